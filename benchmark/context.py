@@ -1,0 +1,53 @@
+"""What the harness hands to a parser besides the data."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NoReturn
+
+from benchmark.errors import BenchmarkError
+
+
+def _no_progress(stage: str, done: float, total: float) -> None:
+    """Outside a run, nobody is watching."""
+
+
+def _no_encoder() -> NoReturn:
+    raise BenchmarkError(
+        "This context has no encoder. In a run, remove `uses_encoder = False` from the parser; "
+        "elsewhere, pass Context(locate_encoder=lambda: NAME_OR_FOLDER)."
+    )
+
+
+def _no_scorer(gold: Sequence[Any], predictions: Sequence[Any]) -> NoReturn:
+    raise BenchmarkError(
+        "This context cannot score dev. Pass "
+        "Context(score=benchmark.tasks.get_task('dialogue').selection_score), or fit without dev."
+    )
+
+
+@dataclass
+class Context:
+    """The circumstances of one `fit` or `predict`. The harness also sets it as `parser.context`."""
+
+    seed: int = 1
+    #: A name that torch accepts: "cpu", "cuda", "cuda:1" or "mps".
+    device: str = "cpu"
+    #: The labels seen in training, sorted.
+    labels: tuple[str, ...] = ()
+    #: `progress(stage, done, total)` moves the progress bar.
+    progress: Callable[[str, float, float], None] = _no_progress
+    #: A folder that survives an interrupted `fit` and is handed to the next attempt.
+    checkpoints: Path | None = None
+    checkpoint_seconds: float = 300.0
+    #: `score(dev, predictions)` is the one number to select by; higher is better.
+    score: Callable[[Sequence[Any], Sequence[Any]], float] = _no_scorer
+    #: JSON values put here go into the result record.
+    notes: dict[str, Any] = field(default_factory=dict)
+    locate_encoder: Callable[[], str] = _no_encoder
+
+    @cached_property
+    def encoder(self) -> str:
+        """The profile's encoder, for `from_pretrained`. It is downloaded on first use."""
+        return self.locate_encoder()

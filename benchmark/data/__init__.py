@@ -1,0 +1,1 @@
+"""Data types, file formats, the corpus manifest, downloads and the bundled sample."""

@@ -1,0 +1,62 @@
+"""Dialogues, their units and the links between them. Indices start at 0."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+
+class Extras(Mapping[str, Any]):
+    """The input's own fields, read-only. Unlike a mapping proxy, it can be copied and pickled."""
+
+    def __init__(self, fields: Mapping[str, Any]) -> None:
+        self._fields = dict(fields)
+
+    def __getitem__(self, key: str) -> Any:
+        return self._fields[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._fields)
+
+    def __len__(self) -> int:
+        return len(self._fields)
+
+    def __repr__(self) -> str:
+        return repr(self._fields)
+
+
+@dataclass(frozen=True, slots=True)
+class Unit:
+    """One discourse unit: a message, or a clause of one."""
+
+    text: str
+    speaker: str = ""
+    id: str | int | None = None
+    extra: Mapping[str, Any] = field(default_factory=dict, hash=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "extra", Extras(self.extra))
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """Unit `dependent` responds to unit `head`. A relation of None leaves the link unlabelled."""
+
+    head: int
+    dependent: int
+    relation: str | None
+    confidence: float | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Dialogue:
+    """Units in order, and any graph over them. A unit without a parent hangs from the root."""
+
+    id: str | int | None
+    units: tuple[Unit, ...]
+    links: tuple[Link, ...] = ()
+    extra: Mapping[str, Any] = field(default_factory=dict, hash=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "units", tuple(self.units))
+        object.__setattr__(self, "links", tuple(self.links))
+        object.__setattr__(self, "extra", Extras(self.extra))

@@ -1,0 +1,66 @@
+"""Atomic writes, digests, and plain words for what goes wrong with a disk."""
+
+import errno
+import hashlib
+import json
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+_DISK_FULL = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT))
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A temporary file that becomes `path` if the block succeeds, and vanishes otherwise."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        yield partial
+        with partial.open("r+b") as file:
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        if error.errno is not None and error.filename in (None, str(partial)):
+            error.filename = str(path)
+        raise
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    """Readers see the old file or the whole new one."""
+    with replacing(path) as partial:
+        partial.write_bytes(content.encode("utf-8") if isinstance(content, str) else content)
+
+
+def digest_json(value: Any) -> str:
+    """The SHA-256 of a JSON value, whatever the order of its keys."""
+    canonical = json.dumps(value, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(canonical.encode("ascii")).hexdigest()
+
+
+def digest_file(path: Path) -> str:
+    """The SHA-256 of a file's bytes."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def digest_text_file(path: Path) -> str:
+    """Like `digest_file`, but a checkout with Windows line endings gives the same digest."""
+    return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+
+
+def explain_disk_error(error: BaseException) -> str | None:
+    """A message for a full disk, or None for any other error."""
+    where = f" at {error.filename}" if isinstance(error, OSError) and error.filename else ""
+    # By text, because safetensors and tokenizers wrap the system's error in their own.
+    if any(words in str(error) for words in _DISK_FULL):
+        return (
+            f"The disk is full{where}. Free some space, or choose another disk with --out or "
+            "DISCOURSE_BENCH_CACHE, then repeat the command: finished work is kept."
+        )
+    return None

@@ -1,0 +1,1 @@
+"""Metrics: functions of gold data and predictions alone."""

@@ -1,0 +1,44 @@
+"""Counts that add up over examples, and the percentages that follow from them."""
+
+from collections.abc import Set
+from dataclasses import dataclass
+from typing import Self
+
+
+@dataclass(frozen=True)
+class Counts:
+    """How many items were right, expected and given."""
+
+    hits: int = 0
+    gold: int = 0
+    predicted: int = 0
+
+    @classmethod
+    def compare(cls, gold: Set[object], predicted: Set[object]) -> Self:
+        """Count two sets against each other."""
+        return cls(len(gold & predicted), len(gold), len(predicted))
+
+    def __add__(self, other: "Counts") -> "Counts":
+        return Counts(
+            self.hits + other.hits, self.gold + other.gold, self.predicted + other.predicted
+        )
+
+    @property
+    def f1(self) -> float:
+        """In percent; 0 where there is nothing to count."""
+        return _percent(2 * self.hits, self.gold + self.predicted)
+
+    def as_json(self) -> dict[str, float]:
+        """The counts, with precision, recall and F1 in percent."""
+        return {
+            "hits": self.hits,
+            "gold": self.gold,
+            "predicted": self.predicted,
+            "precision": _percent(self.hits, self.predicted),
+            "recall": _percent(self.hits, self.gold),
+            "f1": self.f1,
+        }
+
+
+def _percent(part: int, whole: int) -> float:
+    return 100 * part / whole if whole else 0.0

@@ -1,0 +1,103 @@
+"""What a task must tell the harness."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from benchmark.data.manifest import Corpus
+
+Example = TypeVar("Example")
+Answer = TypeVar("Answer")
+
+
+@dataclass(frozen=True)
+class Scores:
+    """The task's metrics in percent, and the counts behind them as JSON."""
+
+    metrics: dict[str, float]
+    counts: dict[str, Any]
+
+
+class Task(ABC, Generic[Example, Answer]):
+    """Its examples, how to hide the gold answer, and how to check, store and score a prediction."""
+
+    name: str
+    title: str
+    #: What its examples are called, in the plural.
+    examples: str
+    #: Each metric's key and column heading.
+    metrics: dict[str, str]
+    #: The metric that selects on dev and ranks the tables.
+    main_metric: str
+    #: For signatures: the scoring conventions, and a number that rises when a score could change.
+    conventions: tuple[str, ...]
+    scorer_version: int
+    predictions_version: int
+    #: For the leaderboard: what the metrics mean, and what `ceiling` stands for.
+    legend: str
+    ceiling_title: str = ""
+
+    @abstractmethod
+    def load(self, corpus: Corpus, split: str) -> list[Example]:
+        """A split of a registered corpus."""
+
+    @abstractmethod
+    def read_gold(self, path: Path) -> list[Example]:
+        """The examples of a user's file."""
+
+    @abstractmethod
+    def fingerprint(self, example: Example) -> str:
+        """Identifies an example by its input alone."""
+
+    @abstractmethod
+    def digest(self, examples: Sequence[Example]) -> str:
+        """Changes with any input or gold answer."""
+
+    @abstractmethod
+    def statistics(self, examples: Sequence[Example]) -> dict[str, int]:
+        """The sizes that `data stats` prints."""
+
+    @abstractmethod
+    def labels(self, examples: Sequence[Example]) -> tuple[str, ...]:
+        """The labels that occur, sorted."""
+
+    @abstractmethod
+    def hide_gold(self, example: Example) -> Example:
+        """The example as `predict` may see it."""
+
+    @abstractmethod
+    def validate(self, examples: Sequence[Example], answers: Any) -> list[Answer]:
+        """What `predict` returned, in normal form, or an error that names the example."""
+
+    @abstractmethod
+    def format_predictions(self, examples: Sequence[Example], answers: Sequence[Answer]) -> str:
+        """The content of a predictions file. It holds no corpus text."""
+
+    @abstractmethod
+    def read_predictions(self, path: Path, examples: Sequence[Example]) -> list[Answer]:
+        """The validated answers of a predictions file."""
+
+    @abstractmethod
+    def score(self, examples: Sequence[Example], answers: Sequence[Answer]) -> Scores:
+        """Score validated answers."""
+
+    @abstractmethod
+    def score_rows(self, scores: Scores) -> list[dict[str, Any]]:
+        """The scores as the rows of a table, for the terminal."""
+
+    def ceiling(self, examples: Sequence[Example]) -> dict[str, float]:
+        """The best metrics within reach of the usual kind of system, if that is short of 100."""
+        return {}
+
+    def selection_score(self, examples: Sequence[Example], answers: Sequence[Any]) -> float:
+        """The main metric, for choices on dev."""
+        return self.score(examples, self.validate(examples, answers)).metrics[self.main_metric]
+
+    def signature(self, source: str, examples: Sequence[Example]) -> str:
+        """Scores can be compared only if their signatures are equal."""
+        return (
+            f"{source}|data:{self.digest(examples)[:12]}"
+            f"|{'+'.join(self.conventions)}|scorer:{self.scorer_version}"
+        )
