@@ -1,0 +1,1 @@
+"""Registry, profiles, job plan, execution and result store. Nothing here knows of links."""

@@ -1,0 +1,36 @@
+"""The command that repeats a result. It holds no absolute path."""
+
+import json
+import shlex
+from pathlib import Path
+
+from benchmark.harness.entrants import Entrant
+from benchmark.harness.records import Experiment
+from benchmark.harness.request import RunRequest
+from benchmark.tasks import DEFAULT_TASK
+
+
+def repeat_command(request: RunRequest, entrant: Entrant, experiment: Experiment, test: str) -> str:
+    """A shell command for one cell and seed."""
+    source = entrant.source
+    parser = f"{portable(str(source.file))}:{source.attribute}" if source.file else source.name
+    words = ["python", "-m", "benchmark", "run", "--parser", parser]
+    if experiment.task != DEFAULT_TASK:
+        words += ["--task", experiment.task]
+    words += ["--profile", portable(request.profile), "--train", experiment.train]
+    words += ["--dev-only"] if request.dev_only else ["--test", test]
+    words += ["--seed", str(experiment.seed)]
+    if "encoder" in experiment.variant:
+        words += ["--encoder", portable(str(request.encoder))]
+    for key, value in entrant.changed.items():
+        text = value if isinstance(value, str) else json.dumps(value)
+        words += ["--set", f"{source.name}.{key}={text}"]
+    return shlex.join(words)
+
+
+def portable(name_or_path: str) -> str:
+    """An absolute path relative to the working folder, or else just its last part."""
+    path = Path(name_or_path)
+    if not path.is_absolute():
+        return name_or_path
+    return path.relative_to(Path.cwd()).as_posix() if path.is_relative_to(Path.cwd()) else path.name

@@ -1,0 +1,119 @@
+"""The parsers of a run, each with its settings resolved."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import ValidationError
+
+from benchmark.errors import BenchmarkError
+from benchmark.harness.code_digest import digest_parser_code
+from benchmark.harness.profile import TaskProfile
+from benchmark.harness.registry import ParserSource, find_parsers, registered_parsers
+from benchmark.harness.request import RunRequest
+from benchmark.messages import describe_invalid, unknown_name
+from benchmark.parser import Card, Parser
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """A parser as the plan sees it. One that cannot be imported still enters, and fails alone."""
+
+    source: ParserSource
+    code_digest: str
+    card: Card = field(default_factory=Card)
+    uses_encoder: bool | None = False
+    settings: dict[str, Any] = field(default_factory=dict)
+    #: The settings that differ from the profile's.
+    changed: dict[str, Any] = field(default_factory=dict)
+
+
+def select_entrants(request: RunRequest, profile: TaskProfile) -> list[Entrant]:
+    """The requested parsers that do the task: floors first, those that need an encoder last."""
+    named = [find_parsers(reference) for reference in request.parsers]
+    sources = [source for candidates in named for source in candidates]
+    if request.all_parsers:
+        sources += registered_parsers()
+    if not sources:
+        raise BenchmarkError("Say which parsers to run: --all, or --parser NAME.")
+    overrides = _parse_overrides(request.overrides)
+    entrants: dict[str, Entrant] = {}
+    for source in sources:
+        if source.name in entrants and entrants[source.name].source == source:
+            continue
+        defaults, changes = profile.parsers.get(source.name, {}), overrides.get(source.name, {})
+        entrant = _enter(source, request.task, defaults, changes)
+        if entrant is not None and entrants.setdefault(source.name, entrant) is not entrant:
+            raise BenchmarkError(
+                f"Two parsers are named {source.name}: {_origin(entrants[source.name].source)} and "
+                f"{_origin(source)}. Rename or uninstall one."
+            )
+    for candidates in named:
+        if candidates[0].name not in entrants:
+            raise BenchmarkError(
+                f"{candidates[0].name} does not do the task {request.task}. Change --task."
+            )
+    for name in overrides.keys() - entrants.keys():
+        raise unknown_name("parser in --set", name, entrants, "It must be one of this run's.")
+    return sorted(entrants.values(), key=lambda one: (not one.card.floor, bool(one.uses_encoder)))
+
+
+def _origin(source: ParserSource) -> str:
+    return f"{source.file or source.module}:{source.attribute}"
+
+
+def _parse_overrides(assignments: Sequence[str]) -> dict[str, dict[str, str]]:
+    overrides: dict[str, dict[str, str]] = {}
+    for assignment in assignments:
+        target, equals, value = assignment.partition("=")
+        parser, _, key = target.strip().rpartition(".")
+        if not (equals and parser and key):
+            raise BenchmarkError(
+                f"Cannot read --set {assignment}. Write PARSER.KEY=VALUE, as structured.epochs=2."
+            )
+        overrides.setdefault(parser, {})[key.replace("-", "_")] = value
+    return overrides
+
+
+def _enter(
+    source: ParserSource, task: str, defaults: dict[str, Any], changes: dict[str, str]
+) -> Entrant | None:
+    digest = digest_parser_code(source)
+    try:
+        parser_class = source.load()
+    except (Exception, SystemExit) as error:
+        if source.file is not None and isinstance(error, BenchmarkError):
+            raise  # the user mistyped the class's name
+        return Entrant(source, digest)  # its jobs will meet the same error, and log it
+    if task not in parser_class.tasks:
+        return None
+    baseline = _resolve(source.name, parser_class, defaults)
+    values = {key: _typed(parser_class, key, text) for key, text in changes.items()}
+    settings = _resolve(source.name, parser_class, defaults | values)
+    changed = {key: value for key, value in settings.items() if value != baseline[key]}
+    return Entrant(source, digest, parser_class.card, parser_class.uses_encoder, settings, changed)
+
+
+def _typed(parser_class: type[Parser], key: str, text: str) -> Any:
+    """JSON where the text is JSON, unless the setting is a string itself."""
+    declared = type(parser_class.settings).model_fields.get(key)
+    if declared is not None and declared.annotation is str:
+        return text
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
+
+
+def _resolve(name: str, parser_class: type[Parser], values: dict[str, Any]) -> dict[str, Any]:
+    known = type(parser_class.settings).model_fields
+    for key in values.keys() - known.keys():
+        raise unknown_name(f"setting of {name}", key, known)
+    try:
+        return parser_class.resolve_settings(values).model_dump(mode="json")
+    except ValidationError as error:
+        raise BenchmarkError(
+            f"Invalid setting of {name}: {describe_invalid(error)}. "
+            f"`discourse-bench parsers list --settings` shows the defaults."
+        ) from error

@@ -1,0 +1,115 @@
+"""A job trains one model and tests it on some splits. Its keys decide what can be reused."""
+
+from enum import IntEnum
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from benchmark.files import digest_json
+from benchmark.harness.records import DataSummary, Experiment, Keys, Record
+from benchmark.harness.registry import ParserSource
+from benchmark.harness.store import Slot, Store
+
+
+class Step(IntEnum):
+    """The earliest step that has to run; each implies the lower ones."""
+
+    NOTHING = 0
+    SCORE = 1
+    PREDICT = 2
+    TRAIN = 3
+
+
+class Evaluation(BaseModel):
+    """One split to predict and score."""
+
+    corpus: str
+    split: str
+    data: DataSummary
+    signature: str
+    in_domain: bool
+    command: str
+
+
+class Job(BaseModel):
+    """All that a worker process needs, as JSON."""
+
+    experiment: Experiment
+    source: ParserSource
+    train_data: DataSummary
+    dev_data: DataSummary
+    evaluations: list[Evaluation]
+    scorer: str
+    encoder_source: str
+    device: str = "cpu"
+    out: Path
+
+    @property
+    def title(self) -> str:
+        return f"{self.experiment.parser} on {self.experiment.train}, seed {self.experiment.seed}"
+
+    @property
+    def model_key(self) -> str:
+        """Dev counts as training data, because it selects the model."""
+        experiment = self.experiment
+        return digest_json(
+            {
+                "task": experiment.task,
+                "code": experiment.code.digest,
+                "class": self.source.attribute,
+                "settings": experiment.settings,
+                "encoder": experiment.encoder and experiment.encoder.revision,
+                "data": [self.train_data.digest, self.dev_data.digest],
+                "seed": experiment.seed,
+            }
+        )
+
+    @property
+    def model_folder(self) -> Path:
+        return Store(self.out).model(self.experiment, self.model_key)
+
+    @property
+    def work_folder(self) -> Path:
+        return Store(self.out).work(self.experiment, self.model_key)
+
+    @property
+    def log_file(self) -> Path:
+        return Store(self.out).log(self.experiment, self.model_key)
+
+    @property
+    def lock_file(self) -> Path:
+        return Store(self.out).lock(self.experiment, self.model_key)
+
+    def slot(self, evaluation: Evaluation) -> Slot:
+        """Where the evaluation's record and predictions go."""
+        return Store(self.out).slot(self.experiment, evaluation.corpus, evaluation.split)
+
+    def keys(self, evaluation: Evaluation) -> Keys:
+        """Each key builds on the one before."""
+        predictions = digest_json([self.model_key, evaluation.data.digest])
+        scores = digest_json([predictions, self.scorer, evaluation.signature])
+        return Keys(model=self.model_key, predictions=predictions, scores=scores)
+
+    def step_for(self, evaluation: Evaluation) -> Step:
+        """What the evaluation needs, given what is on disk now."""
+        record, keys = self.slot(evaluation).intact_record(), self.keys(evaluation)
+        if record is not None and record.keys.predictions == keys.predictions:
+            return Step.NOTHING if record.keys.scores == keys.scores else Step.SCORE
+        return Step.PREDICT if self.model_folder.is_dir() else Step.TRAIN
+
+    def next_step(self) -> Step:
+        """The most that any evaluation needs."""
+        return max(map(self.step_for, self.evaluations))
+
+    def blank_record(self, evaluation: Evaluation) -> Record:
+        """The evaluation's record, before there is any result."""
+        return Record(
+            **dict(self.experiment),
+            test=evaluation.corpus,
+            split=evaluation.split,
+            in_domain=evaluation.in_domain,
+            data={"train": self.train_data, "dev": self.dev_data, "scored": evaluation.data},
+            signature=evaluation.signature,
+            keys=self.keys(evaluation),
+            command=evaluation.command,
+        )

@@ -1,0 +1,173 @@
+"""From a request to a list of jobs."""
+
+import logging
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from benchmark.data.download import CorpusUnavailableError
+from benchmark.data.manifest import get_corpus
+from benchmark.errors import BenchmarkError
+from benchmark.harness.code_digest import digest_module
+from benchmark.harness.commands import portable, repeat_command
+from benchmark.harness.datasets import JOIN, Datasets
+from benchmark.harness.encoders import encoder_version
+from benchmark.harness.entrants import Entrant, select_entrants
+from benchmark.harness.jobs import Evaluation, Job
+from benchmark.harness.profile import SAMPLE_PROFILE, Profile, load_profile
+from benchmark.harness.provenance import project_commit
+from benchmark.harness.records import Code, EncoderVersion, Experiment, ProfileSummary
+from benchmark.harness.request import RunRequest
+from benchmark.tasks import get_task
+
+MAX_SEED = 2**32 - 1
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The jobs of a run, in order, and its output folder."""
+
+    jobs: list[Job]
+    out: Path
+    #: The parsers that declared a need for the encoder.
+    encoder_users: frozenset[str]
+
+
+def plan_run(request: RunRequest) -> Plan:
+    """Check the request and fetch its data. Nothing is trained, and the output is not touched."""
+    profile = load_profile(request.profile)
+    get_task(request.task)
+    entrants = select_entrants(request, profile.for_task(request.task))
+    try:
+        return _Planner(request, profile).plan(entrants)
+    except CorpusUnavailableError as error:
+        if request.corpora or request.train or request.test:
+            raise
+        log.warning("%s\nRunning on the bundled sample instead.", error)
+    return plan_run(replace(request, profile=SAMPLE_PROFILE, out=_sample_folder(request.out)))
+
+
+def _sample_folder(out: Path | None) -> Path | None:
+    """The sample never shares a folder with real results."""
+    if out is not None and any(path.name != SAMPLE_PROFILE for path in out.glob("records/*")):
+        return out / SAMPLE_PROFILE
+    return out
+
+
+class _Planner:
+    def __init__(self, request: RunRequest, profile: Profile) -> None:
+        self.request, self.profile = request, profile
+        self.task = get_task(request.task)
+        self.choices = profile.for_task(request.task)
+        self.datasets = Datasets(self.task, self.choices.caps)
+        self.out = request.out or Path("runs", profile.name)
+        self.encoder = request.encoder or self.choices.encoder
+        self.split = "dev" if request.dev_only else "test"
+
+    def plan(self, entrants: list[Entrant]) -> Plan:
+        seeds = list(dict.fromkeys(self.request.seeds or self.profile.seeds))
+        if not all(0 <= seed <= MAX_SEED for seed in seeds):
+            raise BenchmarkError(f"A seed must lie between 0 and {MAX_SEED}. Change --seed.")
+        cells = self._cells()
+        version = self._encoder_version(entrants)
+        commit, is_edited = project_commit()
+        scorer = digest_module(type(self.task).__module__)
+        jobs = []
+        # Seed by seed, so that an interrupted run already has a whole table.
+        for seed in seeds:
+            for entrant in entrants:
+                code = Code(
+                    digest=entrant.code_digest, commit=commit, uncommitted_changes=is_edited
+                )
+                for train, tests in cells.items():
+                    experiment = self._experiment(entrant, train, seed, code, version)
+                    jobs.append(self._job(entrant, experiment, tests, scorer))
+        users = frozenset(entrant.source.name for entrant in entrants if entrant.uses_encoder)
+        return Plan(jobs, self.out, users)
+
+    def _cells(self) -> dict[str, list[str]]:
+        """The corpora to score, by what is trained on. Their files are fetched here."""
+        request = self.request
+        in_training = [name for train in request.train for name in train.split(JOIN)]
+        corpora = request.corpora or self.choices.corpora
+        tests = list(dict.fromkeys(request.test or [*corpora, *in_training]))
+        # One order for "a+b" and "b+a", so that they are one model.
+        trains = [JOIN.join(sorted(set(train.split(JOIN)))) for train in request.train or corpora]
+        if request.dev_only and set(request.test) - {*in_training, *trains}:
+            log.warning("--dev-only scores each training corpus's own dev split; --test is unused.")
+        cells = {train: train.split(JOIN) if request.dev_only else tests for train in trains}
+        names = [*request.corpora, *request.test, *(n for t in trains for n in t.split(JOIN))]
+        for name in names:
+            get_corpus(name)
+        for train, scored in cells.items():
+            for name, split in [
+                (train, "train"),
+                (train, "dev"),
+                *((n, self.split) for n in scored),
+            ]:
+                self.datasets.examples(name, split)
+        return cells
+
+    def _encoder_version(self, entrants: list[Entrant]) -> EncoderVersion | None:
+        if all(entrant.uses_encoder is False for entrant in entrants):
+            return None
+        try:
+            return encoder_version(self.encoder)
+        except BenchmarkError:
+            if self.request.encoder or any(entrant.uses_encoder for entrant in entrants):
+                raise
+            return None  # an undeclared parser fails only if it does ask for the encoder
+
+    def _experiment(
+        self, entrant: Entrant, train: str, seed: int, code: Code, version: EncoderVersion | None
+    ) -> Experiment:
+        encoder = None if entrant.uses_encoder is False else version
+        variant: dict[str, Any] = dict(entrant.changed)
+        if encoder is not None and self.encoder != self.choices.encoder:
+            variant["encoder"] = encoder.name
+        summary = ProfileSummary(
+            name=self.profile.name,
+            encoder=portable(self.choices.encoder),
+            caps=self.choices.caps,
+            note=self.profile.note,
+        )
+        return Experiment(
+            task=self.task.name,
+            profile=summary,
+            parser=entrant.source.name,
+            card=entrant.card,
+            variant=variant,
+            settings=entrant.settings,
+            seed=seed,
+            train=train,
+            encoder=encoder,
+            code=code,
+        )
+
+    def _job(self, entrant: Entrant, experiment: Experiment, tests: list[str], scorer: str) -> Job:
+        domains = {get_corpus(name).domain for name in experiment.train.split(JOIN)}
+        evaluations = [
+            Evaluation(
+                corpus=test,
+                split=self.split,
+                data=self.datasets.summary(test, self.split),
+                signature=self.task.signature(
+                    f"{test}:{self.split}", self.datasets.examples(test, self.split)
+                ),
+                in_domain=get_corpus(test).domain in domains,
+                command=repeat_command(self.request, entrant, experiment, test),
+            )
+            for test in tests
+        ]
+        return Job(
+            experiment=experiment,
+            source=entrant.source,
+            train_data=self.datasets.summary(experiment.train, "train"),
+            dev_data=self.datasets.summary(experiment.train, "dev"),
+            evaluations=evaluations,
+            scorer=scorer,
+            encoder_source=self.encoder,
+            out=self.out.resolve(),
+        )

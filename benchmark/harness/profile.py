@@ -1,0 +1,66 @@
+"""Profiles: data files that give every parser the same examples and the same encoder."""
+
+import tomllib
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError
+
+from benchmark.data.reading import read_text
+from benchmark.errors import BenchmarkError
+from benchmark.messages import describe_invalid, unknown_name
+
+PROFILE_FOLDER = Path(__file__).parent / "profiles"
+DEFAULT_PROFILE = "quick"
+SAMPLE_PROFILE = "sample"
+
+Caps = dict[Literal["train", "dev", "test"], PositiveInt]
+
+
+class TaskProfile(BaseModel):
+    """A profile's choices for one task."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    corpora: list[str] = Field(min_length=1)
+    encoder: str
+    #: The most examples per corpus, by split.
+    caps: Caps = {}
+    parsers: dict[str, dict[str, Any]] = {}
+
+
+class Profile(BaseModel):
+    """The content of a profile's file, and its name."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    format_version: Literal[1] = 1
+    name: str
+    seeds: list[int] = Field([1], min_length=1)
+    #: Printed above the profile's tables.
+    note: str = ""
+    tasks: dict[str, TaskProfile]
+
+    def for_task(self, task: str) -> TaskProfile:
+        """The section for a task."""
+        if task not in self.tasks:
+            raise BenchmarkError(f"Profile {self.name} needs a [tasks.{task}] section. Add one.")
+        return self.tasks[task]
+
+
+def load_profile(name_or_file: str) -> Profile:
+    """A built-in profile by name, or a user's own `.toml` file."""
+    built_in = {path.stem: path for path in PROFILE_FOLDER.glob("*.toml")}
+    path = built_in.get(name_or_file, Path(name_or_file))
+    if path.suffix != ".toml":
+        raise unknown_name("profile", name_or_file, built_in, "Or name a .toml file.")
+    if name_or_file not in built_in and path.stem in built_in:
+        raise BenchmarkError(
+            f"{path} has the name of a built-in profile, so their results would mix. Rename it."
+        )
+    try:
+        return Profile.model_validate({**tomllib.loads(read_text(path)), "name": path.stem})
+    except tomllib.TOMLDecodeError as error:
+        raise BenchmarkError(f"{path} is not valid TOML: {error}. Correct it there.") from error
+    except ValidationError as error:
+        raise BenchmarkError(f"{path}: {describe_invalid(error)}. Correct it there.") from error

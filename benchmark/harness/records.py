@@ -1,0 +1,147 @@
+"""The result record: one per task, parser, settings, training corpus, test corpus and seed."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ValidationError
+
+from benchmark.data.reading import read_json_values
+from benchmark.errors import BenchmarkError
+from benchmark.files import write_atomically
+from benchmark.harness.profile import Caps
+from benchmark.messages import describe_invalid
+from benchmark.parser import Card
+
+FORMAT_VERSION = 1
+
+
+class DataSummary(BaseModel):
+    """A split after the profile's cap."""
+
+    size: int
+    digest: str
+
+
+class ProfileSummary(BaseModel):
+    """What a table must say about its profile."""
+
+    name: str
+    encoder: str
+    caps: Caps
+    note: str = ""
+
+
+class Code(BaseModel):
+    """The parser's code, and the harness's commit if it is known."""
+
+    digest: str
+    commit: str | None = None
+    uncommitted_changes: bool = False
+
+
+class EncoderVersion(BaseModel):
+    """A Hugging Face name and commit, or a folder's name and digest."""
+
+    name: str
+    revision: str
+
+
+class Effort(BaseModel):
+    """What a stage cost, where it ran, and what the parser noted meanwhile."""
+
+    wall_seconds: float
+    cpu_seconds: float
+    peak_memory_mb: int | None
+    hardware: dict[str, Any]
+    versions: dict[str, str]
+    notes: dict[str, Any] = {}
+
+
+class Training(Effort):
+    """Times are summed over all attempts, if training was interrupted."""
+
+    attempts: int = 1
+    parameters: int | None = None
+
+
+class Keys(BaseModel):
+    """Digests of everything that each step depends on; an equal key means reuse."""
+
+    model: str
+    predictions: str
+    scores: str
+
+
+class PredictionsFile(BaseModel):
+    """It lies beside the record."""
+
+    file: str
+    sha256: str
+    format_version: int
+
+
+class Experiment(BaseModel):
+    """What identifies a trained model to a reader."""
+
+    task: str
+    profile: ProfileSummary
+    parser: str
+    card: Card = Card()
+    #: The settings and options that differ from the profile's.
+    variant: dict[str, Any] = {}
+    settings: dict[str, Any] = {}
+    seed: int
+    train: str
+    encoder: EncoderVersion | None = None
+    code: Code
+
+
+class Record(Experiment):
+    """An experiment's result on one split. A failed one has an error and no scores."""
+
+    format_version: int = FORMAT_VERSION
+    origin: Literal["run", "submitted"] = "run"
+    status: Literal["ok", "failed"] = "ok"
+    error: str | None = None
+    test: str
+    split: str
+    in_domain: bool
+    #: "train", "dev" and "scored".
+    data: dict[str, DataSummary]
+    signature: str
+    scores: dict[str, float] = {}
+    counts: dict[str, Any] = {}
+    ceiling: dict[str, float] = {}
+    #: On the training corpus's dev split.
+    dev_scores: dict[str, float] = {}
+    training: Training | None = None
+    prediction: Effort | None = None
+    predictions: PredictionsFile | None = None
+    keys: Keys
+    command: str
+
+    def write(self, path: Path) -> None:
+        """Store the record atomically."""
+        write_atomically(path, self.model_dump_json(indent=1) + "\n")
+
+
+def read_record(path: Path) -> Record:
+    """A record of this or any earlier format version."""
+    content = read_json_values(path)[0]
+    version = content.get("format_version") if isinstance(content, dict) else None
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise NewerFormatError(
+            f"{path} has record format {version}, newer than this release reads. "
+            "Upgrade discourse-bench."
+        )
+    try:
+        return Record.model_validate(content)
+    except ValidationError as error:
+        raise BenchmarkError(
+            f"{path} is not a valid record ({describe_invalid(error)}). "
+            "Restore it, or delete it and repeat the run."
+        ) from error
+
+
+class NewerFormatError(BenchmarkError):
+    """A later release wrote the file, so it must be neither read nor overwritten."""

@@ -1,0 +1,29 @@
+"""What the user asked `run` for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmark.harness.devices import AUTO
+from benchmark.harness.profile import DEFAULT_PROFILE
+from benchmark.tasks import DEFAULT_TASK
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunRequest:
+    """The options of `run`. Whatever is left empty comes from the profile."""
+
+    all_parsers: bool = False
+    parsers: Sequence[str] = ()
+    corpora: Sequence[str] = ()
+    train: Sequence[str] = ()
+    test: Sequence[str] = ()
+    task: str = DEFAULT_TASK
+    profile: str = DEFAULT_PROFILE
+    seeds: Sequence[int] = ()
+    #: As "PARSER.KEY=VALUE".
+    overrides: Sequence[str] = ()
+    encoder: str | None = None
+    dev_only: bool = False
+    device: str = AUTO
+    out: Path | None = None

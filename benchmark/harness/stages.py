@@ -1,0 +1,218 @@
+"""The stages of one job, as its own process runs them: train, predict, score."""
+
+import json
+import random
+import shutil
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from filelock import FileLock, Timeout
+
+from benchmark.context import Context
+from benchmark.errors import BenchmarkError
+from benchmark.files import digest_text_file, write_atomically
+from benchmark.harness.code_digest import digest_parser_code
+from benchmark.harness.datasets import Datasets
+from benchmark.harness.encoders import encoder_folder, encoder_version
+from benchmark.harness.jobs import Evaluation, Job, Step
+from benchmark.harness.provenance import Stopwatch
+from benchmark.harness.records import DataSummary, Effort, PredictionsFile, Record, Training
+from benchmark.harness.registry import can_save
+from benchmark.parser import Parser
+from benchmark.tasks import get_task
+
+#: Inside a model's folder: what the parser saved, and what the harness adds.
+PARSER_FOLDER = "parser"
+TRAINING_FILE = "training.json"
+DEV_PREDICTIONS_FILE = "dev.predictions"
+MODEL_FORMAT_VERSION = 1
+
+Progress = Callable[[str, float, float], None]
+
+
+class JobStages:
+    """Does whatever of a job is not on disk yet."""
+
+    def __init__(self, job: Job, progress: Progress) -> None:
+        self.job, self.progress = job, progress
+        self.task = get_task(job.experiment.task)
+        self.datasets = Datasets(self.task, job.experiment.profile.caps)
+
+    def run(self) -> None:
+        """Each record is written as soon as it is complete."""
+        job = self.job
+        lock = FileLock(job.lock_file)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            self.progress("waiting for another run", 0, 0)
+            lock.acquire()
+        try:
+            steps = [(evaluation, job.step_for(evaluation)) for evaluation in job.evaluations]
+            for evaluation in (one for one, step in steps if step == Step.SCORE):
+                self._rescore(evaluation)
+            if pending := [evaluation for evaluation, step in steps if step >= Step.PREDICT]:
+                parser, training, dev_scores = self._obtain_model()
+                for evaluation in pending:
+                    self._evaluate(parser, evaluation, training, dev_scores)
+        finally:
+            lock.release()
+
+    @cached_property
+    def parser_class(self) -> type[Parser]:
+        """Imported only if there is something to train or predict."""
+        return self.job.source.load()
+
+    def _obtain_model(self) -> tuple[Parser, Training, dict[str, float]]:
+        job, parser_class = self.job, self.parser_class
+        if digest_parser_code(job.source) != job.experiment.code.digest:
+            raise BenchmarkError("The parser's code changed during the run. Repeat the command.")
+        if not job.model_folder.is_dir():
+            return self._train(parser_class)
+        try:
+            parser = parser_class.load(job.model_folder / PARSER_FOLDER)
+            stored = json.loads((job.model_folder / TRAINING_FILE).read_bytes())
+            return parser, Training.model_validate(stored["training"]), self._stored_dev_scores()
+        except Exception as error:
+            raise BenchmarkError(
+                f"The saved model in {job.model_folder} cannot be loaded ({error}). "
+                "Delete that folder to train it again."
+            ) from error
+
+    def _train(self, parser_class: type[Parser]) -> tuple[Parser, Training, dict[str, float]]:
+        job = self.job
+        train = self._examples(job.experiment.train, "train", job.train_data)
+        dev = self._examples(job.experiment.train, "dev", job.dev_data)
+        self._seed()
+        parser = parser_class(**job.experiment.settings)
+        training = self._fit(parser, train, dev)
+        answers, _ = self._predict(parser, dev, f"{job.experiment.train} dev")
+        if can_save(parser_class):
+            self._save(parser, training, self.task.format_predictions(dev, answers))
+        shutil.rmtree(job.work_folder)
+        return parser, training, self.task.score(dev, answers).metrics
+
+    def _fit(self, parser: Parser, train: list[Any], dev: list[Any]) -> Training:
+        spent_file = self.job.work_folder / "spent.json"
+        spent: dict[str, Any] = {"attempts": 0, "times": {}}
+        with suppress(FileNotFoundError):
+            spent = json.loads(spent_file.read_bytes())
+        attempts, stopwatch, noted_at = spent["attempts"] + 1, Stopwatch(**spent["times"]), 0.0
+
+        def progress(stage: str, done: float, total: float) -> None:
+            nonlocal noted_at
+            if time.monotonic() - noted_at > 5:
+                noted_at = time.monotonic()
+                times = stopwatch.read()
+                write_atomically(spent_file, json.dumps({"attempts": attempts, "times": times}))
+            self.progress(stage, done, total)
+
+        context = parser.context = self._context(progress)
+        context.checkpoints = self.job.work_folder / PARSER_FOLDER
+        context.checkpoints.mkdir(parents=True, exist_ok=True)
+        progress("training", 0, 0)
+        parser.fit(list(train), list(dev), context)
+        effort = stopwatch.effort(self.job.device, context.notes)
+        return Training(**dict(effort), attempts=attempts, parameters=parser.parameter_count())
+
+    def _save(self, parser: Parser, training: Training, dev_predictions: str) -> None:
+        staging = self.job.work_folder / "model"
+        shutil.rmtree(staging, ignore_errors=True)
+        (staging / PARSER_FOLDER).mkdir(parents=True)
+        parser.save(staging / PARSER_FOLDER)
+        description = {
+            "format_version": MODEL_FORMAT_VERSION,
+            "experiment": self.job.experiment.model_dump(mode="json"),
+            "training": training.model_dump(mode="json"),
+        }
+        write_atomically(staging / TRAINING_FILE, json.dumps(description, indent=1) + "\n")
+        write_atomically(staging / DEV_PREDICTIONS_FILE, dev_predictions)
+        self.job.model_folder.parent.mkdir(parents=True, exist_ok=True)
+        staging.rename(self.job.model_folder)
+
+    def _stored_dev_scores(self) -> dict[str, float]:
+        dev = self._examples(self.job.experiment.train, "dev", self.job.dev_data)
+        answers = self.task.read_predictions(self.job.model_folder / DEV_PREDICTIONS_FILE, dev)
+        return self.task.score(dev, answers).metrics
+
+    def _evaluate(
+        self, parser: Parser, evaluation: Evaluation, training: Training, dev: dict[str, float]
+    ) -> None:
+        examples = self._examples(evaluation.corpus, evaluation.split, evaluation.data)
+        answers, effort = self._predict(parser, examples, f"{evaluation.corpus} {evaluation.split}")
+        path = self.job.slot(evaluation).predictions
+        write_atomically(path, self.task.format_predictions(examples, answers))
+        record = self.job.blank_record(evaluation)
+        record.training, record.prediction, record.dev_scores = training, effort, dev
+        record.predictions = PredictionsFile(
+            file=path.name,
+            sha256=digest_text_file(path),
+            format_version=self.task.predictions_version,
+        )
+        self._score(record, evaluation)
+
+    def _rescore(self, evaluation: Evaluation) -> None:
+        record = self.job.slot(evaluation).intact_record()
+        assert record is not None, "the step was chosen under the same lock"
+        record.keys, record.signature = self.job.keys(evaluation), evaluation.signature
+        if self.job.model_folder.is_dir():
+            record.dev_scores = self._stored_dev_scores()
+        self._score(record, evaluation)
+
+    def _score(self, record: Record, evaluation: Evaluation) -> None:
+        """From the file, so that the record is exactly what anyone can recompute."""
+        slot = self.job.slot(evaluation)
+        examples = self._examples(evaluation.corpus, evaluation.split, evaluation.data)
+        scores = self.task.score(examples, self.task.read_predictions(slot.predictions, examples))
+        record.scores, record.counts = scores.metrics, scores.counts
+        record.ceiling = self.task.ceiling(examples)
+        record.write(slot.record)
+        slot.failure.unlink(missing_ok=True)
+
+    def _predict(self, parser: Parser, examples: list[Any], what: str) -> tuple[list[Any], Effort]:
+        context = parser.context = self._context(
+            lambda stage, done, total: self.progress(f"{stage} {what}", done, total)
+        )
+        context.progress("predicting", 0, 0)
+        # A reloaded model must draw the same numbers as one that has just been trained.
+        self._seed()
+        stopwatch = Stopwatch()
+        answers = parser.predict([self.task.hide_gold(example) for example in examples])
+        return self.task.validate(examples, answers), stopwatch.effort(
+            context.device, context.notes
+        )
+
+    def _context(self, progress: Progress) -> Context:
+        job = self.job
+
+        def locate_encoder() -> str:
+            version = job.experiment.encoder or encoder_version(job.encoder_source)
+            return encoder_folder(job.encoder_source, version.revision)
+
+        context = Context(
+            seed=job.experiment.seed,
+            device=job.device,
+            labels=self.task.labels(self.datasets.examples(job.experiment.train, "train")),
+            progress=progress,
+            score=self.task.selection_score,
+        )
+        if self.parser_class.uses_encoder is not False:
+            context.locate_encoder = locate_encoder
+        return context
+
+    def _examples(self, corpora: str, split: str, planned: DataSummary) -> list[Any]:
+        if self.datasets.summary(corpora, split) != planned:
+            raise BenchmarkError(f"{corpora} {split} changed during the run. Repeat the command.")
+        return self.datasets.examples(corpora, split)
+
+    def _seed(self) -> None:
+        """For parsers that draw from the global generators."""
+        random.seed(self.job.experiment.seed)
+        np.random.seed(self.job.experiment.seed)
+        if torch := sys.modules.get("torch"):
+            torch.manual_seed(self.job.experiment.seed)

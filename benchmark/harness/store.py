@@ -1,0 +1,108 @@
+"""Where an output folder keeps records, predictions, models, checkpoints and logs."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmark.errors import BenchmarkError
+from benchmark.files import digest_json, digest_text_file
+from benchmark.harness.records import Experiment, NewerFormatError, Record, read_record
+
+RECORD_SUFFIX = ".record.json"
+FAILURE_SUFFIX = ".failed.json"
+PREDICTIONS_SUFFIX = ".predictions.json"
+
+
+@dataclass(frozen=True)
+class Slot:
+    """The files of one result. A failure lies beside an earlier success and never replaces it."""
+
+    folder: Path
+    stem: str
+
+    @property
+    def record(self) -> Path:
+        return self.folder / (self.stem + RECORD_SUFFIX)
+
+    @property
+    def failure(self) -> Path:
+        return self.folder / (self.stem + FAILURE_SUFFIX)
+
+    @property
+    def predictions(self) -> Path:
+        return self.folder / (self.stem + PREDICTIONS_SUFFIX)
+
+    def intact_record(self) -> Record | None:
+        """The finished record, unless it or its predictions are missing or damaged."""
+        if not self.record.exists():
+            return None
+        try:
+            record = read_record(self.record)
+        except NewerFormatError:
+            raise
+        except BenchmarkError:
+            return None
+        return record if has_intact_predictions(record, self.record) else None
+
+
+@dataclass(frozen=True)
+class Store:
+    """An output folder."""
+
+    root: Path
+
+    def slot(self, experiment: Experiment, test: str, split: str) -> Slot:
+        """The place of an experiment's result on one split."""
+        folder = self.root / "records" / _safe(experiment.profile.name) / _safe(experiment.task)
+        stem = f"{experiment.train}--{test}-{split}--seed{experiment.seed}"
+        return Slot(folder / _parser_folder(experiment), _safe(stem))
+
+    def model(self, experiment: Experiment, key: str) -> Path:
+        """A finished model. The folder appears whole or not at all."""
+        return self.root / "models" / _job_name(experiment, key)
+
+    def work(self, experiment: Experiment, key: str) -> Path:
+        """What an unfinished training leaves for the next attempt."""
+        return self.root / "checkpoints" / _job_name(experiment, key)
+
+    def log(self, experiment: Experiment, key: str) -> Path:
+        """Whatever the job printed, and its traceback if it failed."""
+        return self.root / "logs" / f"{_job_name(experiment, key)}.log"
+
+    def lock(self, experiment: Experiment, key: str) -> Path:
+        """Held while the job runs, so that two commands do not repeat it."""
+        return self.root / "locks" / f"{_job_name(experiment, key)}.lock"
+
+
+def has_intact_predictions(record: Record, path: Path) -> bool:
+    """Whether the predictions beside the record at `path` are the ones that it scored."""
+    if record.predictions is None:
+        return False
+    predictions = path.with_name(Path(record.predictions.file).name)
+    return predictions.is_file() and digest_text_file(predictions) == record.predictions.sha256
+
+
+def find_records(folder: Path) -> dict[Path, Record]:
+    """Every record below a folder. Where the last attempt failed, the failure stands for it."""
+    if not folder.is_dir():
+        raise BenchmarkError(f"{folder} is not a folder. Name one that `run` wrote, as runs/quick.")
+    paths = {
+        str(path).removesuffix(suffix): path
+        for suffix in (RECORD_SUFFIX, FAILURE_SUFFIX)
+        for path in folder.rglob(f"*{suffix}")
+        if not path.name.startswith(".")  # macOS leaves "._" companions in archives
+    }
+    return {path: read_record(path) for path in sorted(paths.values())}
+
+
+def _parser_folder(experiment: Experiment) -> str:
+    suffix = f"-variant-{digest_json(experiment.variant)[:8]}" if experiment.variant else ""
+    return _safe(experiment.parser) + suffix
+
+
+def _job_name(experiment: Experiment, key: str) -> str:
+    return _safe(f"{experiment.parser}--{experiment.train}--seed{experiment.seed}--{key[:12]}")
+
+
+def _safe(name: str) -> str:
+    return re.sub(r"[^\w+.-]|^\.", "_", name)
