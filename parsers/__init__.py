@@ -1,0 +1,1 @@
+"""The built-in systems, one module each. They register through entry points, as any plugin does."""

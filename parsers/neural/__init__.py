@@ -1,0 +1,1 @@
+"""Encoders, batching and the one training loop that all neural systems share."""

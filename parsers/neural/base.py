@@ -1,0 +1,183 @@
+"""Fitting, prediction, saving and loading, shared by the neural dialogue parsers."""
+
+import random
+from abc import abstractmethod
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, Self, TypeVar
+
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+
+from benchmark import Context, Dialogue, Link, Parser
+from parsers.neural.batching import by_tokens
+from parsers.neural.encoder import Encoder
+from parsers.neural.tokenization import Tokens
+from parsers.neural.training import TrainingSettings, train_network
+from parsers.saving import read_state, write_state
+from parsers.windows import ROOT, Window
+
+WEIGHTS_FILE = "weights.safetensors"
+ENCODER_FOLDER = "encoder"
+#: Label 0 is for links from the root; relation i has label i + 1.
+ROOT_LABEL = 0
+
+
+@dataclass(frozen=True)
+class Target:
+    """A gold arc between two nodes of a window. A label of None allows any relation."""
+
+    head: int
+    dependent: int
+    label: int | None
+
+
+@dataclass(frozen=True)
+class WindowExample:
+    """One window of a dialogue, tokenised."""
+
+    window: Window
+    sequences: list[Tokens]
+    targets: list[Target]
+
+    @property
+    def tokens(self) -> int:
+        return sum(len(sequence.ids) for sequence in self.sequences)
+
+    @property
+    def decisions(self) -> int:
+        return len(self.targets)
+
+
+W = TypeVar("W", bound=WindowExample)
+
+
+class NeuralParser(Parser, Generic[W]):
+    """Subclasses say how to build the network, cut a dialogue up, score a batch and decode it."""
+
+    uses_encoder = True
+    settings: TrainingSettings = TrainingSettings()
+
+    encoder: Encoder
+    network: nn.Module
+    relations: list[str]
+
+    @abstractmethod
+    def build_network(self) -> nn.Module:
+        """A new network that contains `self.encoder`."""
+
+    @abstractmethod
+    def prepare(self, dialogue: Dialogue, rng: random.Random | None) -> list[W]:
+        """The dialogue's windows. `rng` is for augmentation in training, and None otherwise."""
+
+    @abstractmethod
+    def summed_loss(self, batch: Sequence[W]) -> Tensor:
+        """The loss, summed over all the targets of the batch."""
+
+    @abstractmethod
+    def decode(self, batch: Sequence[W]) -> list[list[Link]]:
+        """The links into each window's dependents."""
+
+    def fit(self, train: Sequence[Dialogue], dev: Sequence[Dialogue], context: Context) -> None:
+        self.context = context
+        self.relations = sorted({link.relation for d in train for link in d.links if link.relation})
+        torch.manual_seed(context.seed)
+        self.encoder = Encoder.pretrained(context.encoder)
+        self.encoder.freeze(self.settings.freeze_word_embeddings, self.settings.frozen_layers)
+        if self.settings.encoder_dropout is not None:
+            self.encoder.set_dropout(self.settings.encoder_dropout)
+        self.network = self.build_network().to(context.device)
+        unlinked_dev = [Dialogue(dialogue.id, dialogue.units) for dialogue in dev]
+        train_network(
+            self.network,
+            lambda rng: [example for dialogue in train for example in self.prepare(dialogue, rng)],
+            self.summed_loss,
+            (lambda: context.score(dev, self._parse(unlinked_dev))) if dev else None,
+            self.settings,
+            context,
+        )
+
+    def predict(self, dialogues: Sequence[Dialogue]) -> list[list[Link]]:
+        self.network.to(self.context.device)
+        return self._parse(dialogues, self.context.progress)
+
+    def _parse(
+        self,
+        dialogues: Sequence[Dialogue],
+        progress: Callable[[str, float, float], None] | None = None,
+    ) -> list[list[Link]]:
+        self.network.eval()
+        links: list[list[Link]] = [[] for _ in dialogues]
+        owners: deque[int] = deque()
+
+        def examples() -> Iterator[W]:
+            for index, dialogue in enumerate(dialogues):
+                for example in self.prepare(dialogue, None):
+                    owners.append(index)
+                    yield example
+
+        done, total = 0, sum(len(dialogue.units) for dialogue in dialogues)
+        with torch.no_grad():
+            for batch in by_tokens(examples(), self.settings.pass_tokens):
+                for example, found in zip(batch, self.decode(batch), strict=True):
+                    links[owners.popleft()] += found
+                    done += len(example.window.dependents)
+                if progress is not None:
+                    progress("predicting", done, total)
+        return links
+
+    @property
+    def label_count(self) -> int:
+        """The root's label and the relations'. Unlabelled training data still gets one."""
+        return 1 + max(len(self.relations), 1)
+
+    def targets(
+        self, window: Window, parents: dict[int, Link], reachable: Callable[[int, int], bool]
+    ) -> list[Target]:
+        """The gold arcs into a window. A unit whose parent is out of reach teaches nothing."""
+        labels: dict[str | None, int] = {name: i for i, name in enumerate(self.relations, 1)}
+        targets = []
+        for unit in window.dependents:
+            link = parents.get(unit)
+            if link is None:
+                targets.append(Target(0, window.node(unit), ROOT_LABEL))
+            elif reachable(link.head, unit):
+                label = labels.get(link.relation)
+                targets.append(Target(window.node(link.head), window.node(unit), label))
+        return targets
+
+    def links(
+        self, window: Window, choices: Sequence[tuple[int, int]], confidences: Tensor
+    ) -> list[Link]:
+        """Links from the (head, label) chosen for nodes 1..n, and [head, dependent] confidences."""
+        links = []
+        for unit in window.dependents:
+            head, label = choices[window.node(unit) - 1]
+            if window.unit(head) != ROOT:
+                relation = self.relations[label - 1] if self.relations else None
+                confidence = min(1.0, float(confidences[head, window.node(unit)]))
+                links.append(Link(window.unit(head), unit, relation, confidence))
+        return links
+
+    def save(self, folder: Path) -> None:
+        folder = Path(folder)
+        write_state(self, folder, {"relations": self.relations})
+        self.encoder.save_architecture(folder / ENCODER_FOLDER)
+        weights = {name: w.to("cpu", copy=True) for name, w in self.network.state_dict().items()}
+        safetensors.torch.save_file(weights, folder / WEIGHTS_FILE)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        folder = Path(folder)
+        parser, state = read_state(cls, folder)
+        parser.relations = state["relations"]
+        parser.encoder = Encoder.untrained(folder / ENCODER_FOLDER)
+        parser.network = parser.build_network()
+        parser.network.load_state_dict(safetensors.torch.load_file(folder / WEIGHTS_FILE))
+        return parser
+
+    def parameter_count(self) -> int:
+        return sum(weight.numel() for weight in self.network.parameters())

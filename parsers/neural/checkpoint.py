@@ -1,0 +1,74 @@
+"""The state of a training run, in one safetensors file that is replaced atomically."""
+
+import json
+import os
+from collections import defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+
+FORMAT_VERSION = 1
+FILE_NAME = "training.safetensors"
+
+
+@dataclass
+class TrainingState:
+    """The next step to take, and the best epoch so far."""
+
+    epoch: int = 0
+    step: int = 0
+    dev_scores: list[float] = field(default_factory=list)
+    best_weights: dict[str, Tensor] = field(default_factory=dict)
+
+
+def trainable_weights(network: nn.Module) -> dict[str, Tensor]:
+    """A CPU copy of everything in the network that training can change."""
+    frozen = {name for name, weight in network.named_parameters() if not weight.requires_grad}
+    return {
+        name: weight.to("cpu", copy=True).contiguous()
+        for name, weight in network.state_dict().items()
+        if name not in frozen
+    }
+
+
+def save_checkpoint(
+    folder: Path, state: TrainingState, network: nn.Module, optimizer: torch.optim.Optimizer
+) -> None:
+    """An interruption at any moment leaves either the earlier checkpoint or this one."""
+    groups = {"weights": trainable_weights(network), "best": state.best_weights}
+    for index, moments in optimizer.state_dict()["state"].items():
+        groups[str(index)] = {name: moment.cpu() for name, moment in moments.items()}
+    tensors = {f"{group}/{name}": t for group, named in groups.items() for name, t in named.items()}
+    position = {"epoch": state.epoch, "step": state.step, "dev_scores": state.dev_scores}
+    metadata = {"format_version": str(FORMAT_VERSION), "position": json.dumps(position)}
+    folder.mkdir(parents=True, exist_ok=True)
+    partial = folder / f"{FILE_NAME}.partial"
+    try:
+        safetensors.torch.save_file(tensors, partial, metadata)
+        with partial.open("r+b") as file:
+            os.fsync(file.fileno())
+        partial.replace(folder / FILE_NAME)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def restore_checkpoint(
+    folder: Path | None, network: nn.Module, optimizer: torch.optim.Optimizer
+) -> TrainingState:
+    """Load the folder's checkpoint into network and optimizer, or start from the beginning."""
+    if folder is None or not (folder / FILE_NAME).exists():
+        return TrainingState()
+    groups: defaultdict[str, dict[str, Tensor]] = defaultdict(dict)
+    with safetensors.safe_open(folder / FILE_NAME, framework="pt") as file:
+        position = json.loads(file.metadata()["position"])
+        for key in file.keys():  # noqa: SIM118 (not a dict)
+            group, name = key.split("/", 1)
+            groups[group][name] = file.get_tensor(key).clone()
+    network.load_state_dict(groups.pop("weights"), strict=False)
+    best_weights = groups.pop("best", {})
+    moments = {int(index): named for index, named in groups.items()}
+    optimizer.load_state_dict({**optimizer.state_dict(), "state": moments})
+    return TrainingState(**position, best_weights=best_weights)

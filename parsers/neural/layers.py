@@ -1,0 +1,35 @@
+"""Layers that several networks use."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pack_sequence
+
+
+def run_along_lines(rnn: nn.RNNBase, vectors: Tensor, lines: Sequence[Hashable]) -> Tensor:
+    """Run `rnn` over each group of vectors that share a line, in their order, without padding."""
+    members: defaultdict[Hashable, list[int]] = defaultdict(list)
+    for index, line in enumerate(lines):
+        members[line].append(index)
+    packed = pack_sequence([torch.tensor(line) for line in members.values()], enforce_sorted=False)
+    packed = packed.to(vectors.device)
+    outputs: Tensor = rnn(packed._replace(data=vectors[packed.data]))[0].data
+    return outputs[packed.data.argsort()]
+
+
+class RowColumnLSTM(nn.Module):
+    """Lets each pair see its head's other dependents and its dependent's other heads."""
+
+    def __init__(self, input_size: int, hidden_size: int) -> None:
+        super().__init__()
+        self.rows = nn.LSTM(input_size, hidden_size, bidirectional=True)
+        self.columns = nn.LSTM(input_size, hidden_size, bidirectional=True)
+
+    def forward(self, vectors: Tensor, arcs: Sequence[tuple[int, int, int]]) -> Tensor:
+        """One vector per (example, head, dependent), sorted by dependent and then head."""
+        rows = [(example, head) for example, head, _ in arcs]
+        columns = [(example, dependent) for example, _, dependent in arcs]
+        along_rows = run_along_lines(self.rows, vectors, rows)
+        return along_rows + run_along_lines(self.columns, vectors, columns)

@@ -1,0 +1,42 @@
+"""Stand-in names for speakers: one token each, and meaningless outside their dialogue."""
+
+import random
+import re
+import string
+from collections.abc import Sequence
+
+from benchmark import Unit
+
+# Without A and I, which are words.
+LETTERS = tuple(letter for letter in string.ascii_uppercase if letter not in "AI")
+FIRST_NAMES = (
+    *("Anna", "Ben", "Carl", "Diana", "Eric", "Fiona", "George", "Helen", "Ivan", "Julia"),
+    *("Kevin", "Laura", "Martin", "Nina", "Oscar", "Paula", "Rita", "Simon", "Tina", "Victor"),
+)
+# Training draws from the first few names only, so that each is seen often.
+_COMMON_NAMES = 6
+_WORD = re.compile(r"\w+")
+
+
+def rename_speakers(
+    units: Sequence[Unit], names: Sequence[str], rng: random.Random | None, mentions: bool
+) -> list[Unit]:
+    """Give speakers `names` in order of appearance, or at random with `rng`.
+
+    With `mentions`, a one-word name is replaced in the text too. Names are used again once they
+    run out.
+    """
+    speakers = list(dict.fromkeys(unit.speaker for unit in units if unit.speaker))
+    pool = list(names[: max(_COMMON_NAMES, len(speakers))])
+    if rng is not None:
+        rng.shuffle(pool)
+    alias = {speaker: pool[index % len(pool)] for index, speaker in enumerate(speakers)}
+    # A name of one or two letters is more often a word.
+    mentioned = {name.casefold(): alias[name] for name in speakers if mentions and len(name) > 2}
+    return [
+        Unit(
+            _WORD.sub(lambda word: mentioned.get(word[0].casefold(), word[0]), unit.text),
+            alias.get(unit.speaker, ""),
+        )
+        for unit in units
+    ]

@@ -1,0 +1,60 @@
+"""Text to token ids, for any Hugging Face tokenizer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """One input sequence of an encoder."""
+
+    ids: list[int]
+    #: Where the second text of a pair begins, for encoders that have segment embeddings.
+    second_segment: int | None = None
+
+
+class Tokenizer:
+    """Tokenises each text once, then joins the pieces with the model's own special tokens."""
+
+    def __init__(self, pretrained: Any) -> None:
+        self.pretrained = pretrained
+        self.padding_id: int = pretrained.pad_token_id or 0
+        self._opening, self._closing = _special_runs(pretrained("a"))
+        pair = pretrained("a", "b")
+        self._pair_frame = _special_runs(pair)
+        self._marks_segments = 1 in pair.get("token_type_ids", ())
+
+    def split(self, texts: Sequence[str], limit: int) -> list[list[int]]:
+        """The first `limit` tokens of each text. A literal "[SEP]" in a text stays text."""
+        if not texts:
+            return []
+        # JSON can hold half an emoji, which the tokenizer refuses.
+        encodable = [text.encode("utf-8", "replace").decode("utf-8") for text in texts]
+        encoded = self.pretrained(
+            encodable, add_special_tokens=False, split_special_tokens=True, verbose=False
+        )
+        return [ids[:limit] for ids in encoded["input_ids"]]
+
+    def wrap(self, ids: list[int]) -> list[int]:
+        """One text between its start and end tokens."""
+        return self._opening + ids + self._closing
+
+    def pair(self, first: list[int], second: list[int]) -> Tokens:
+        """Two texts as one sequence."""
+        opening, middle, closing = self._pair_frame
+        front = opening + first + middle
+        return Tokens(front + second + closing, len(front) if self._marks_segments else None)
+
+
+def _special_runs(encoding: Any) -> list[list[int]]:
+    """The special tokens before, between and after the texts of an encoding."""
+    runs: list[list[int]] = [[]]
+    previous = None
+    for token, text in zip(encoding["input_ids"], encoding.sequence_ids(), strict=True):
+        if text is None:
+            runs[-1].append(token)
+        elif text != previous:
+            runs.append([])
+        previous = text
+    return runs

@@ -1,0 +1,37 @@
+"""The floor: every unit responds to the one before."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+from benchmark import Card, Context, Dialogue, Link, Parser
+from parsers.saving import read_state, write_state
+
+
+class Previous(Parser):
+    """Links each unit to the previous one, with the commonest training relation."""
+
+    card = Card(encoding="none", decoding="previous unit", labels="commonest", floor=True)
+    uses_encoder = False
+
+    relation: str | None
+
+    def fit(self, train: Sequence[Dialogue], dev: Sequence[Dialogue], context: Context) -> None:
+        counts = Counter(link.relation for d in train for link in d.links if link.relation)
+        self.relation = max(sorted(counts), key=counts.__getitem__, default=None)
+
+    def predict(self, dialogues: Sequence[Dialogue]) -> list[list[Link]]:
+        return [[Link(i - 1, i, self.relation) for i in range(1, len(d.units))] for d in dialogues]
+
+    def save(self, folder: Path) -> None:
+        write_state(self, Path(folder), {"relation": self.relation})
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        parser, state = read_state(cls, Path(folder))
+        parser.relation = state["relation"]
+        return parser
+
+    def parameter_count(self) -> int:
+        return 0

@@ -1,0 +1,49 @@
+"""The versioned JSON file at the top of every built-in parser's saved model."""
+
+import json
+from pathlib import Path
+from typing import Any, TypeVar
+
+from benchmark import BenchmarkError, Parser
+
+FORMAT_VERSION = 1
+FILE_NAME = "parser.json"
+
+P = TypeVar("P", bound=Parser)
+
+
+def _class_name(parser_class: type[Parser]) -> str:
+    return f"{parser_class.__module__}:{parser_class.__qualname__}"
+
+
+def write_state(parser: Parser, folder: Path, state: dict[str, Any]) -> None:
+    """Store the parser's class, its settings and whatever else it learned that fits in JSON."""
+    content = {
+        "format_version": FORMAT_VERSION,
+        "class": _class_name(type(parser)),
+        "settings": parser.settings.model_dump(mode="json"),
+        "state": state,
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / FILE_NAME).write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8")
+
+
+def read_state(parser_class: type[P], folder: Path) -> tuple[P, dict[str, Any]]:
+    """An untrained parser with the stored settings, and the state to fill it with."""
+    path = folder / FILE_NAME
+    try:
+        content = json.loads(path.read_bytes())
+        version = content["format_version"]
+        if version > FORMAT_VERSION:
+            raise BenchmarkError(
+                f"{path} has model format {version}, newer than this release reads. "
+                "Upgrade discourse-bench."
+            )
+        if content["class"] != _class_name(parser_class):
+            raise BenchmarkError(f"{folder} holds a {content['class']}. Load it with that class.")
+        return parser_class(**content["settings"]), content["state"]
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise BenchmarkError(
+            f"{path} is missing or damaged ({error}). Name a folder that `save` wrote, "
+            "or train the model again."
+        ) from error
