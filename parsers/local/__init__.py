@@ -1,0 +1,1 @@
+"""The feature-based local models that `maxent-mst` and `ilp` share."""

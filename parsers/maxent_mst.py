@@ -1,0 +1,37 @@
+"""Afantenos et al. (2015): logistic regressions over features, then a maximum spanning tree."""
+
+from collections import Counter
+
+from pydantic import Field
+
+from benchmark import Card, Link
+from parsers.local.base import LocalParser, LocalSettings, Rules
+from parsers.local.models import LocalScores
+from parsers.local.tree import best_tree
+from parsers.windows import ROOT
+
+
+class MaxentMSTSettings(LocalSettings):
+    chain_turns: bool | None = Field(
+        None, description="inside a turn, attach each unit to the one before; null: dev decides"
+    )
+    turn_starts_only: bool | None = Field(
+        None, description="turns attach only to the first units of turns; null: dev decides"
+    )
+
+
+class MaxentMST(LocalParser):
+    """The best tree by link log-odds, each link labelled afterwards."""
+
+    card = Card(
+        paper="Afantenos et al. 2015",
+        encoding="logistic regression on each pair",
+        decoding="maximum spanning tree",
+        labels="separate",
+        features="words, word classes, speakers, distance",
+    )
+    settings: MaxentMSTSettings = MaxentMSTSettings()
+    rule_names = ("chain_turns", "turn_starts_only")
+
+    def decode(self, scores: LocalScores, rules: Rules, tally: Counter[str]) -> list[Link]:
+        return [scores.link(pair) for pair in best_tree(scores, **rules) if pair[0] != ROOT]
