@@ -101,6 +101,10 @@ class Job(BaseModel):
         """The most that any evaluation needs."""
         return max(map(self.step_for, self.evaluations))
 
+    def is_half_trained(self) -> bool:
+        """Whether an interrupted training has left a checkpoint to resume from."""
+        return self.next_step() == Step.TRAIN and any(self.work_folder.glob("*/*"))
+
     def blank_record(self, evaluation: Evaluation) -> Record:
         """The evaluation's record, before there is any result."""
         return Record(

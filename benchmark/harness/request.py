@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmark.harness.devices import AUTO
 from benchmark.harness.profile import DEFAULT_PROFILE
 from benchmark.tasks import DEFAULT_TASK
 
@@ -25,5 +24,4 @@ class RunRequest:
     overrides: Sequence[str] = ()
     encoder: str | None = None
     dev_only: bool = False
-    device: str = AUTO
     out: Path | None = None

@@ -1,0 +1,1 @@
+"""Thin commands over the library. Results go to standard output, all else to standard error."""

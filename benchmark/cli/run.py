@@ -1,0 +1,136 @@
+"""`run`: train, test and write the tables."""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from filelock import FileLock
+from tabulate import tabulate
+
+from benchmark.files import write_atomically
+from benchmark.harness.devices import AUTO, resolve_device
+from benchmark.harness.execution import execute
+from benchmark.harness.jobs import Step
+from benchmark.harness.plan import Plan, plan_run
+from benchmark.harness.profile import DEFAULT_PROFILE
+from benchmark.harness.request import RunRequest
+from benchmark.harness.store import find_records
+from benchmark.report.page import render_page, render_rankings
+from benchmark.tasks import DEFAULT_TASK
+
+JOB_FAILED = 1
+INTERRUPTED = 130
+_ACTIONS = {
+    Step.NOTHING: "reused",
+    Step.SCORE: "score (predictions reused)",
+    Step.PREDICT: "predict (model reused)",
+    Step.TRAIN: "train",
+}
+
+log = logging.getLogger(__name__)
+
+
+def run(
+    all_parsers: Annotated[bool, typer.Option("--all", help="Every registered parser.")] = False,
+    parser: Annotated[
+        list[str] | None,
+        typer.Option(metavar="P", help="A registered name, or path/to/file.py:Class. Repeatable."),
+    ] = None,
+    corpus: Annotated[
+        list[str] | None,
+        typer.Option(metavar="C", help="Train and test on it. Repeatable; default stac, molweni."),
+    ] = None,
+    profile: Annotated[
+        str, typer.Option(metavar="P", help="quick, cpu, paper, sample, or a .toml file.")
+    ] = DEFAULT_PROFILE,
+    seed: Annotated[
+        list[int] | None, typer.Option(metavar="N", help="Repeatable; default: the profile's.")
+    ] = None,
+    overrides: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="PARSER.KEY=VALUE", help="Change a setting. Repeatable."),
+    ] = None,
+    train: Annotated[
+        list[str] | None,
+        typer.Option(metavar="C[+C]", help="Train on this only; a+b is both at once. Repeatable."),
+    ] = None,
+    test: Annotated[
+        list[str] | None, typer.Option(metavar="C", help="Test on this only. Repeatable.")
+    ] = None,
+    dev_only: Annotated[
+        bool, typer.Option("--dev-only", help="Score the training corpus's dev; never read test.")
+    ] = False,
+    task: Annotated[str, typer.Option(metavar="T", help="What to predict.")] = DEFAULT_TASK,
+    encoder: Annotated[
+        str | None, typer.Option(metavar="E", help="A Hugging Face name, a folder, or tiny.")
+    ] = None,
+    device: Annotated[str, typer.Option(metavar="D", help="auto, cpu, mps, cuda[:N].")] = AUTO,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: runs/PROFILE.")] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="List the jobs, and which are reused.")
+    ] = False,
+) -> None:
+    """Train parsers, test them in and across domains, and write the leaderboard."""
+    if device != AUTO:
+        resolve_device(device)  # refuse before any download
+    request = RunRequest(
+        all_parsers=all_parsers,
+        parsers=parser or (),
+        corpora=corpus or (),
+        train=train or (),
+        test=test or (),
+        task=task,
+        profile=profile,
+        seeds=seed or (),
+        overrides=overrides or (),
+        encoder=encoder,
+        dev_only=dev_only,
+        out=out,
+    )
+    plan = plan_run(request)
+    if dry_run:
+        print(_describe(plan))
+        return
+    try:
+        failures = execute(plan, device)
+    except KeyboardInterrupt:
+        log.warning("Interrupted. Finished jobs are kept; the same command resumes the rest.")
+        raise typer.Exit(INTERRUPTED) from None
+    try:
+        _report(plan)
+    finally:
+        for failure in failures:
+            job = failure.job
+            log.error("Failed: %s. %s\n  Log: %s", job.title, failure.message, job.log_file)
+    if failures:
+        raise typer.Exit(JOB_FAILED)
+
+
+def _describe(plan: Plan) -> str:
+    rows = [
+        [
+            job.experiment.parser,
+            job.experiment.train,
+            job.experiment.seed,
+            ", ".join(f"{one.corpus}:{one.split}" for one in job.evaluations),
+            "resume training" if job.is_half_trained() else _ACTIONS[job.next_step()],
+        ]
+        for job in plan.jobs
+    ]
+    return f"{tabulate(rows, ['parser', 'train', 'seed', 'score on', 'action'])}\n\nIn {plan.out}"
+
+
+def _report(plan: Plan) -> None:
+    """The page covers the whole folder; the terminal shows the tables that this run is in."""
+    page = plan.out / "LEADERBOARD.md"
+    with FileLock(plan.out / "locks" / "page.lock"):
+        records = list(find_records(plan.out).values())
+        write_atomically(page, render_page(records))
+    cells = {
+        (job.experiment.profile.name, job.experiment.train, evaluation.signature)
+        for job in plan.jobs
+        for evaluation in job.evaluations
+    }
+    print(render_rankings([r for r in records if (r.profile.name, r.train, r.signature) in cells]))
+    log.info("Wrote %s.", page)

@@ -1,0 +1,49 @@
+"""`score`: any predictions file against gold data."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from tabulate import tabulate
+
+from benchmark.data.manifest import registered_corpora
+from benchmark.errors import BenchmarkError
+from benchmark.harness.datasets import Datasets
+from benchmark.harness.profile import load_profile
+from benchmark.tasks import DEFAULT_TASK, get_task
+from benchmark.tasks.base import Task
+
+
+def score(
+    gold: Annotated[str, typer.Argument(help="A corpus file, or CORPUS:SPLIT, as stac:test.")],
+    predictions: Annotated[Path, typer.Argument(help="One entry per dialogue, in gold's order.")],
+    task: Annotated[str, typer.Option(metavar="T", help="What was predicted.")] = DEFAULT_TASK,
+    profile: Annotated[
+        str | None, typer.Option(metavar="P", help="Cap CORPUS:SPLIT as this profile does.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Score a predictions file."""
+    scorer = get_task(task)
+    source, examples = _load_gold(scorer, gold, profile)
+    scores = scorer.score(examples, scorer.read_predictions(predictions, examples))
+    signature = scorer.signature(source, examples)
+    if as_json:
+        print(json.dumps({**scores.counts, "signature": signature}, indent=1))
+    else:
+        print(tabulate(scorer.score_rows(scores), "keys", floatfmt=".2f"))
+        print(f"\nSignature: {signature}")
+
+
+def _load_gold(task: Task[Any, Any], gold: str, profile: str | None) -> tuple[str, list[Any]]:
+    corpus, colon, split = gold.rpartition(":")
+    if gold in registered_corpora() and not Path(gold).is_file():
+        raise BenchmarkError(f"Say which split of {gold} to score against, as in {gold}:test.")
+    if colon and split.isalpha() and not Path(gold).exists():
+        caps = load_profile(profile).for_task(task.name).caps if profile else {}
+        return gold, Datasets(task, caps).examples(corpus, split)
+    if profile:
+        raise BenchmarkError("--profile caps a CORPUS:SPLIT, not a file. Leave it out.")
+    # Not the file's name: equal data must have equal signatures.
+    return "file", task.read_gold(Path(gold))

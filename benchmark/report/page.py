@@ -1,0 +1,77 @@
+"""The leaderboard as one Markdown page. The same records always give the same text."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from benchmark.harness.records import Record
+from benchmark.report import tables
+from benchmark.report.published import published_section
+from benchmark.report.rows import Row, profile_key, ranked_groups
+from benchmark.report.text import escape
+from benchmark.tasks import get_task
+
+_HOW_TO_READ = (
+    "Rows are ranked by {metric}, and the best of each column is in bold. With several seeds, a "
+    "score is their mean ± standard deviation. {mark} marks a score below the floor's. *Training* "
+    "is wall time, selection on dev included; *CPU time* is summed over threads."
+)
+
+
+def render_page(records: Sequence[Record], introduction: str = "") -> str:
+    """Every measured table, how the methods differ, and the published results."""
+    parts = ["# Leaderboard", introduction]
+    for _, groups in groupby(ranked_groups(records), key=lambda rows: profile_key(rows[0].first)):
+        parts += _profile_section(list(groups))
+    return "\n\n".join(filter(None, [*parts, published_section(records)])) + "\n"
+
+
+def render_rankings(records: Sequence[Record]) -> str:
+    """The measured tables alone, for the terminal."""
+    parts = [part for rows in ranked_groups(records) for part in _titled_ranking(rows)]
+    notes = dict.fromkeys(escape(record.profile.note) for record in records if record.profile.note)
+    return "\n\n".join([*parts, *notes]) + "\n"
+
+
+def _profile_section(groups: list[list[Row]]) -> list[str]:
+    records = [record for rows in groups for row in rows for record in row.records]
+    profile, task = records[0].profile, get_task(records[0].task)
+    caps = ", ".join(f"{cap:,} {split}" for split, cap in profile.caps.items())
+    limits = f"Caps per corpus: {caps} {task.examples}." if caps else "No split is capped."
+    how_to_read = _HOW_TO_READ.format(
+        metric=task.metrics[task.main_metric], mark=tables.BELOW_FLOOR
+    )
+    parts = [
+        f"## {task.title}: {escape(profile.name)} profile",
+        f"**{escape(profile.note)}**" if profile.note else "",
+        f"Encoder: {escape(profile.encoder)}. {limits} {_machines(records)}".strip(),
+        f"{task.legend} {how_to_read}",
+    ]
+    for heading, members in groupby(groups, key=lambda rows: _heading(rows[0].first)):
+        parts.append(f"### {heading}")
+        parts += [part for rows in members for part in _titled_ranking(rows)]
+    if methods := tables.methods(records):
+        parts += [f"### How the methods differ ({escape(profile.name)} profile)", methods]
+    return parts
+
+
+def _heading(record: Record) -> str:
+    if record.split != "test":
+        return "Dev scores, for tuning"
+    return "In domain" if record.in_domain else "Cross-domain"
+
+
+def _titled_ranking(rows: list[Row]) -> list[str]:
+    first = rows[0].first
+    split = "" if first.split == "test" else f" {first.split}"
+    title = f"{first.train} → {first.test}{split} ({first.profile.name} profile)"
+    return [f"#### {escape(title)}", tables.ranking(rows)]
+
+
+def _machines(records: Sequence[Record]) -> str:
+    machines = {
+        hardware.get("gpu")
+        or f"{hardware.get('processor') or hardware['system']} with {hardware['cores']} cores"
+        + (" (MPS)" if hardware["device"] == "mps" else "")
+        for hardware in (record.training.hardware for record in records if record.training)
+    }
+    return f"Trained on: {escape('; '.join(sorted(machines)))}." if machines else ""
