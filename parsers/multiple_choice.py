@@ -8,7 +8,7 @@ from functools import partial
 import torch
 from pydantic import Field
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy
+from torch.nn.functional import cross_entropy, layer_norm
 
 from benchmark import Card, Dialogue, Link
 from parsers.neural.base import NeuralParser, WindowExample
@@ -29,6 +29,7 @@ class MultipleChoiceSettings(TrainingSettings):
     overlap: int = Field(10, ge=1, description="units that a window shares with the one before")
     unit_tokens: int = Field(48, ge=1)
     dropout: float = Field(0.3, ge=0, lt=1)
+    centre_units: bool = Field(False, description="take the window's mean off each unit's vector")
     relation_weight: float = Field(5.0, ge=0, description="of the relation loss beside the link's")
 
 
@@ -42,11 +43,12 @@ class SequenceExample(WindowExample):
 class HierarchicalScorer(nn.Module):
     """Transformer over tokens, BiGRU over units, and separate link and relation classifiers."""
 
-    def __init__(self, encoder: Encoder, labels: int, dropout: float) -> None:
+    def __init__(self, encoder: Encoder, labels: int, settings: MultipleChoiceSettings) -> None:
         super().__init__()
         size = encoder.size
         self.encoder = encoder
-        self.dropout = nn.Dropout(dropout)
+        self.centre_units = settings.centre_units
+        self.dropout = nn.Dropout(settings.dropout)
         self.gru = nn.GRU(size, size, bidirectional=True)
         # A linear layer over [dependent; head] is the sum of two, each needed once per unit.
         self.link_dependent = nn.Linear(2 * size, size)
@@ -62,17 +64,18 @@ class HierarchicalScorer(nn.Module):
     def node_vectors(self, batch: Sequence[SequenceExample]) -> Sequence[Tensor]:
         """A [nodes, 2 * size] tensor for each example."""
         states = self.encoder.token_states([example.sequences[0] for example in batch])
-        means = torch.stack(
-            [
-                tokens.mean(dim=0)
-                for example, sequence in zip(batch, states, strict=True)
-                for tokens in sequence.split(example.node_tokens)
-            ]
-        )
+        means = torch.cat(list(map(self._pool, batch, states)))
         owners = [index for index, example in enumerate(batch) for _ in example.node_tokens]
         forward, backward = run_along_lines(self.gru, means, owners).chunk(2, dim=1)
         vectors = torch.cat([means, forward + backward], dim=1)
-        return vectors.split([len(example.node_tokens) for example in batch])
+        return torch.split(vectors, [len(example.node_tokens) for example in batch])
+
+    def _pool(self, example: SequenceExample, states: Tensor) -> Tensor:
+        means = torch.stack([tokens.mean(dim=0) for tokens in states.split(example.node_tokens)])
+        if not self.centre_units:
+            return means
+        # A sentence encoder makes all states of one sequence alike; what differs is the signal.
+        return layer_norm(means - means.mean(dim=0), means.shape[1:]) / 2
 
     def link_scores(self, nodes: Tensor) -> Tensor:
         """[dependent, head] scores; the root's own row is meaningless."""
@@ -103,7 +106,7 @@ class MultipleChoice(NeuralParser[SequenceExample]):
     network: HierarchicalScorer
 
     def build_network(self) -> nn.Module:
-        return HierarchicalScorer(self.encoder, self.label_count, self.settings.dropout)
+        return HierarchicalScorer(self.encoder, self.label_count, self.settings)
 
     def prepare(self, dialogue: Dialogue, rng: random.Random | None) -> list[SequenceExample]:
         settings, tokenizer = self.settings, self.encoder.tokenizer
