@@ -102,7 +102,7 @@ class LocalParser(Parser):
         return parser
 
     def parameter_count(self) -> int:
-        return self.models.link_weights.shape[1] + self.models.relation_weights.size
+        return len(self.models.link_weights[1]) + self.models.relation_weights.size
 
 
 def _density(train: Sequence[Dialogue]) -> float:

@@ -53,7 +53,8 @@ class LocalModels:
     def fit(cls, train: Sequence[Dialogue], window: int, strength: float) -> Self:
         """`strength` is the C of scikit-learn: the inverse of the L2 penalty."""
         columns: dict[str, int] = defaultdict(lambda: len(columns))
-        matrices, is_link, labelled_rows, relations = [], [], [], []
+        is_link: list[bool] = []
+        matrices, labelled_rows, relations = [], [], []
         for dialogue in train:
             facts = describe_units(dialogue.units)
             pairs = list(candidate_pairs(facts, window))

@@ -95,9 +95,13 @@ def solve(program: Program, node_limit: int, seconds: float) -> Solution:
         subordinating += [(arc.pair, 1) for arc in program.settled if arc.subordinating]
         _add_right_frontier(problem, links, _sums(subordinating))
 
-    problem.solve(
-        pulp.HiGHS(msg=False, timeLimit=seconds, threads=1, gapRel=0, mip_max_nodes=node_limit)
-    )
+    solver = pulp.HiGHS(msg=False, timeLimit=seconds, threads=1, gapRel=0, mip_max_nodes=node_limit)
+    try:
+        problem.solve(solver)
+    except KeyError as error:
+        # PuLP has no name for the node limit's status, and raises after storing the values.
+        if error.args != (highspy.HighsModelStatus.kSolutionLimit,):
+            raise
     # PuLP also says "Optimal" after a limit, so ask HiGHS itself.
     status = problem.solverModel.getModelStatus()
     infeasible = status == highspy.HighsModelStatus.kInfeasible

@@ -14,7 +14,7 @@ def run_along_lines(rnn: nn.RNNBase, vectors: Tensor, lines: Sequence[Hashable])
     for index, line in enumerate(lines):
         members[line].append(index)
     packed = pack_sequence([torch.tensor(line) for line in members.values()], enforce_sorted=False)
-    packed = packed.to(vectors.device)
+    packed = packed.to(device=vectors.device)
     outputs: Tensor = rnn(packed._replace(data=vectors[packed.data]))[0].data
     return outputs[packed.data.argsort()]
 
