@@ -1,0 +1,77 @@
+import os
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import settings
+
+from benchmark import Context
+from benchmark.cli.main import main
+from benchmark.data.manifest import get_corpus
+from benchmark.data.splits import load_split
+from benchmark.harness.encoders import encoder_folder
+from benchmark.tasks import get_task
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+MIRROR = os.environ.get("DISCOURSE_BENCH_MIRROR")
+# The test models are tiny, and more threads only get in each other's way.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+@pytest.fixture(scope="session")
+def real_cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("real-cache")
+
+
+@pytest.fixture(autouse=True)
+def isolated(request, tmp_path, monkeypatch, real_cache):
+    """No test reaches the network or the user's cache; only `corpora` tests see the mirror."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("DISCOURSE_BENCH_OFFLINE", "1")
+    monkeypatch.setenv("DISCOURSE_BENCH_CACHE", str(tmp_path / "cache"))
+    monkeypatch.delenv("DISCOURSE_BENCH_MIRROR", raising=False)
+    if request.node.get_closest_marker("corpora"):
+        if not MIRROR:
+            pytest.skip("DISCOURSE_BENCH_MIRROR is not set")
+        folder = request.config.invocation_params.dir / MIRROR
+        monkeypatch.setenv("DISCOURSE_BENCH_MIRROR", str(folder) if folder.is_dir() else MIRROR)
+        monkeypatch.setenv("DISCOURSE_BENCH_CACHE", str(real_cache))
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs the program in this process. A traceback would fail the test."""
+
+    def invoke(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as exit_info:
+            main([str(argument) for argument in arguments])
+        return Outcome(exit_info.value.code, *capsys.readouterr())
+
+    return invoke
+
+
+@pytest.fixture(scope="session")
+def sample():
+    corpus = get_corpus("sample-plans")
+    return {split: load_split(corpus, split) for split in corpus.splits}
+
+
+@pytest.fixture(scope="session")
+def make_context():
+    def make(**fields):
+        defaults = {
+            "score": get_task("dialogue").selection_score,
+            "locate_encoder": lambda: encoder_folder("tiny", ""),
+        }
+        return Context(**defaults | fields)
+
+    return make

@@ -1,0 +1,108 @@
+import contextlib
+import gzip
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from benchmark import BenchmarkError, Dialogue, Link, Unit
+from benchmark.data import reading
+from benchmark.data.corpus_json import read_dialogues
+from benchmark.data.predictions_json import read_predictions
+from tests.helpers import dialogue, write_json
+
+RECORD = {
+    "id": "tea",
+    "edus": [{"speaker": "Zoë", "text": "café at 5?"}, {"speaker": "Bo", "text": "yes"}],
+    "relations": [{"x": 0, "y": 1, "type": "QAP"}],
+}
+EXPECTED = Dialogue(
+    "tea", [Unit("café at 5?", "Zoë"), Unit("yes", "Bo")], [Link(0, 1, "Question-answer_pair")]
+)
+TEXT = json.dumps([RECORD, RECORD], ensure_ascii=False, indent=1)
+SAVED_FORMS = {
+    "utf-8": TEXT.encode(),
+    "bom": TEXT.encode("utf-8-sig"),
+    "utf-16": TEXT.encode("utf-16"),
+    "utf-16 without bom": TEXT.encode("utf-16-be"),
+    "windows-1252": TEXT.encode("cp1252"),
+    "crlf": TEXT.replace("\n", "\r\n").encode(),
+    "gzip": gzip.compress(TEXT.encode()),
+    "json lines": f"{json.dumps(RECORD)}\n\n{json.dumps(RECORD)}\n".encode(),
+    "wrapped": f'{{"data": {{"title": "t", "dialogues": {TEXT}}}}}'.encode(),
+    "indices as text": TEXT.replace('"y": 1', '"y": "1"').encode(),
+    "indices as floats": TEXT.replace('"y": 1', '"y": 1.0').encode(),
+}
+
+
+@pytest.mark.parametrize("form", SAVED_FORMS)
+def test_a_file_reads_the_same_however_it_was_saved(form):
+    Path("chat.json").write_bytes(SAVED_FORMS[form])
+    assert read_dialogues(Path("chat.json")) == [EXPECTED, EXPECTED]
+
+
+def test_own_ids_and_extra_fields_are_kept():
+    record = {"id": 7, "room": "a", "edus": [{"id": "m1", "text": "hi", "time": "9:00"}]}
+    [found] = read_dialogues(write_json("chat.json", record))
+    assert found == Dialogue(7, [Unit("hi", "", "m1", {"time": "9:00"})], [], {"room": "a"})
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "is empty"),
+        (b"[]", "holds no dialogues"),
+        (TEXT[:-9].encode(), r"line \d+, column \d+: not valid JSON"),
+        (gzip.compress(TEXT.encode())[:-9], "damaged gzip"),
+        (b"[" * 65 + b"]" * 65, "limit of 64"),
+        (b"[" * 200_000, "limit of 64"),
+        (b"[[]]", "dialogue 0: found"),
+        (b'[{"id": "a", "units": []}]', r"dialogue 0 \(id 'a'\): \"edus\" is missing"),
+        (b'[{"edus": [{"text": "a"}, "b"]}]', "dialogue 0, unit 1"),
+        (json.dumps({"edus": [{"text": "a" * 100_001}]}).encode(), "limit of 100,000"),
+        (json.dumps({"edus": [{"text": ""}] * 100_001}).encode(), "limit of 100,000"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_file_is_named_with_its_fault(content, message):
+    Path("chat.json").write_bytes(content)
+    with pytest.raises(BenchmarkError, match=rf"chat\.json.*{message}"):
+        read_dialogues(Path("chat.json"))
+
+
+def test_json_may_nest_up_to_the_limit():
+    Path("deep.json").write_text("[" * 64 + "]" * 64)
+    assert len(reading.read_json_values(Path("deep.json"))) == 1
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_the_size_limit_holds_after_unpacking_too(monkeypatch, pack):
+    monkeypatch.setattr(reading, "MAX_FILE_BYTES", 1000)
+    Path("big.json").write_bytes(pack(b" " * 1001))
+    with pytest.raises(BenchmarkError, match="limit of 1 GiB"):
+        reading.read_text(Path("big.json"))
+
+
+KEYS = st.sampled_from(["edus", "relations", "text", "speaker", "x", "y", "type", "id", "data"])
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers(-1, 3) | st.floats() | st.text(max_size=3),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=4),
+    max_leaves=12,
+)
+LINKS = st.fixed_dictionaries({"x": JSON, "y": JSON, "type": JSON}, optional={"confidence": JSON})
+RECORDS = st.fixed_dictionaries({"edus": st.just(RECORD["edus"]), "relations": st.lists(LINKS)})
+
+
+@settings(suppress_health_check=list(HealthCheck), max_examples=150)
+@given(st.binary(max_size=20) | (JSON | RECORDS).map(lambda value: json.dumps(value).encode()))
+def test_any_input_gives_valid_links_or_a_message(content):
+    path = Path("any.json")
+    path.write_bytes(content)
+    with contextlib.suppress(BenchmarkError):
+        for found in read_dialogues(path):
+            assert all(0 <= link.head < len(found.units) for link in found.links)
+    with contextlib.suppress(BenchmarkError):
+        [links] = read_predictions(path, [dialogue(2)])
+        assert {(link.head, link.dependent) for link in links} <= {(0, 1), (1, 0)}

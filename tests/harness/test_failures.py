@@ -1,0 +1,144 @@
+"""Failing parsers, killed runs and machines that lack something."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+import torch
+from filelock import FileLock
+
+from benchmark.harness.store import find_records
+from tests.helpers import fit_count, write_plugin
+
+CELL = ["--profile", "sample", "--corpus", "sample-plans"]
+OUT = Path("runs/sample")
+needs_dev_full = pytest.mark.skipif(not Path("/dev/full").exists(), reason="no /dev/full")
+
+
+def test_failing_parsers_fail_alone(cli):
+    Path("unimportable.py").write_text("import no_such_library\n")
+    failing = {
+        write_plugin("Raises", fit="raise ValueError('a | b in ' + __file__)"): "ValueError: a",
+        write_plugin("Dies", fit="import os; os._exit(7)"): "status 7",
+        write_plugin("Short", predict="return []"): "has answers for 0 dialogues",
+        write_plugin("Wild", predict="return [[Link(0, 99, 'x')] for _ in dialogues]"): "out of",
+        "unimportable.py:Absent": "no_such_library",
+    }
+    chosen = [*failing, write_plugin("Chatty", fit="print('{noise')"), "previous"]
+    outcome = cli("run", *CELL, *(word for name in chosen for word in ("--parser", name)))
+
+    assert outcome.status == 1
+    assert "Traceback" not in outcome.err
+    page = (OUT / "LEADERBOARD.md").read_text(encoding="utf-8")
+    rows = {row["parser"]: row for row in json.loads(cli("leaderboard", OUT, "--format=json").out)}
+    assert {name for name, row in rows.items() if row["scores"]} == {"Chatty", "previous"}
+    for reference, reason in failing.items():
+        name = reference.partition(":")[2]
+        assert "failed" in next(line for line in page.splitlines() if line.startswith(f"| {name}"))
+        assert reason in rows[name]["errors"][0]
+        assert reason in outcome.err
+    assert str(Path.cwd()) not in page
+    assert "Traceback" in next(OUT.glob("logs/Raises*")).read_text()
+
+
+def test_a_failure_hides_but_keeps_an_earlier_result(cli):
+    def run_with(fit):
+        status = cli("run", *CELL, "--parser", write_plugin(fit=fit)).status
+        return status, [record.status for record in find_records(OUT).values()]
+
+    assert run_with("") == (0, ["ok"])
+    assert run_with("1 / 0") == (1, ["failed"])
+    assert run_with("") == (0, ["ok"])
+    assert fit_count() == 2
+
+
+@pytest.mark.skipif(os.name != "posix", reason="no SIGKILL")
+def test_an_out_of_memory_kill_is_explained(cli):
+    parser = write_plugin(fit="import os; os.kill(os.getpid(), 9)")
+    assert "lack of memory" in cli("run", *CELL, "--parser", parser).err
+
+
+def test_a_run_killed_in_mid_training_resumes_and_loses_no_finished_job(cli):
+    arguments = ["run", *CELL, "--parser", "previous", "--parser", "multiple-choice"]
+    arguments += ["--set", "multiple-choice.epochs=6", "--device", "cpu"]
+    with subprocess.Popen([sys.executable, "-m", "benchmark", *arguments]) as child:
+        while child.poll() is None and not list(OUT.glob("checkpoints/*/*/training.safetensors")):
+            time.sleep(0.01)
+        child.kill()
+    for lock in OUT.glob("locks/*.lock"):
+        with FileLock(lock, timeout=30):  # the worker has gone with its parent
+            pass
+    [(finished, record)] = find_records(OUT).items()
+    assert record.parser == "previous"
+    written = finished.stat().st_mtime_ns
+    actions = cli(*arguments, "--dry-run").out
+    assert "reused" in actions
+    assert "resume training" in actions
+
+    assert cli(*arguments).status == cli(*arguments, "--out", "whole").status == 0
+    assert finished.stat().st_mtime_ns == written
+    resumed, whole = (
+        next(r for r in find_records(folder).values() if r.parser == "multiple-choice")
+        for folder in (OUT, Path("whole"))
+    )
+    assert resumed.training.attempts == 2
+    assert resumed.training.notes["resumed_from"]["epoch"] >= 1
+    assert resumed.predictions.sha256 == whole.predictions.sha256
+    assert not list(OUT.glob("checkpoints/*"))
+
+
+def test_an_encoder_that_cannot_be_had_offline(cli):
+    outcome = cli("run", *CELL, "--parser", "structured", "--encoder", "nobody/nothing")
+    assert outcome.status == 2
+    assert "nobody/nothing is not a local folder, and cannot be fetched" in outcome.err
+    assert not OUT.exists()
+
+
+def test_an_unreachable_hub(monkeypatch, tmp_path):
+    monkeypatch.delenv("DISCOURSE_BENCH_OFFLINE")
+    monkeypatch.setenv("HF_HOME", str(tmp_path / "hub"))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    arguments = ["run", "--parser", "structured", "--corpus", "sample-plans"]
+    done = subprocess.run([sys.executable, "-m", "benchmark", *arguments], capture_output=True)
+    assert done.returncode == 2
+    assert b"all-MiniLM-L6-v2 is not a local folder, and cannot be fetched" in done.stderr
+    assert b"Traceback" not in done.stderr
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
+def test_cuda_without_a_gpu(cli):
+    outcome = cli("run", *CELL, "--all", "--device", "cuda")
+    assert outcome.status == 2
+    assert "--device cuda is not available" in outcome.err
+    assert "--device cpu" in outcome.err
+
+
+@needs_dev_full
+def test_a_full_disk_in_a_job(cli):
+    outcome = cli("run", *CELL, "--parser", write_plugin(fit="Path('/dev/full').write_text('x')"))
+    assert outcome.status == 1
+    assert "The disk is full" in outcome.err
+
+
+@needs_dev_full
+def test_a_full_disk_leaves_the_old_page_whole(cli, monkeypatch):
+    arguments = ["run", *CELL, "--parser", "previous"]
+    cli(*arguments)
+    page = (OUT / "LEADERBOARD.md").read_bytes()
+    write_bytes = Path.write_bytes
+    monkeypatch.setattr(Path, "write_bytes", lambda _, data: write_bytes(Path("/dev/full"), data))
+    outcome = cli(*arguments)
+    assert outcome.status == 2
+    assert "The disk is full at " + str(OUT / "LEADERBOARD.md") in outcome.err
+    assert (OUT / "LEADERBOARD.md").read_bytes() == page
+
+
+def test_an_output_folder_that_is_a_file(cli):
+    Path("taken").touch()
+    outcome = cli("run", *CELL, "--parser", "previous", "--out", "taken")
+    assert outcome.status == 2
+    assert "taken" in outcome.err

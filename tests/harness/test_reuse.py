@@ -1,0 +1,148 @@
+"""What is reused, and what misses the cache."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from benchmark.data import splits
+from benchmark.data.manifest import DATA_FOLDER
+from benchmark.harness import code_digest
+from benchmark.harness.encoders import encoder_folder
+from benchmark.harness.jobs import Step
+from benchmark.harness.plan import plan_run
+from benchmark.harness.registry import find_parsers
+from benchmark.harness.request import RunRequest
+from benchmark.tasks.dialogue import DialogueTask
+from tests.helpers import fit_count, write_json, write_plugin
+
+PARSER = "mine.py:Mine"
+CELL = ["--profile", "sample", "--train", "sample-plans", "--test", "sample-plans"]
+RECORDS = Path("runs/sample/records/sample/dialogue/Mine")
+RECORD = RECORDS / "sample-plans--sample-plans-test--seed1.record.json"
+
+
+def plan(**options):
+    cell = {"profile": "sample", "train": ["sample-plans"], "test": ["sample-plans"]}
+    return plan_run(RunRequest(**{"parsers": [PARSER], **cell, **options})).jobs
+
+
+def next_step(**options):
+    [job] = plan(**options)
+    return job.next_step()
+
+
+@pytest.fixture
+def finished(cli):
+    Path("words.py").write_text("GREETING = 'hi'\n")
+    write_plugin(fit="import words")
+    assert cli("run", "--parser", PARSER, *CELL).status == 0
+    assert next_step() == Step.NOTHING
+
+
+def test_a_second_run_does_nothing(cli, finished):
+    before = RECORD.read_bytes()
+    assert "0 to run, 1 reused" in cli("run", "--parser", PARSER, *CELL).err
+    assert (fit_count(), RECORD.read_bytes()) == (1, before)
+
+
+def test_a_changed_setting_or_seed_misses(finished):
+    assert next_step(overrides=["Mine.relation=Result"]) == Step.TRAIN
+    assert next_step(seeds=[2]) == Step.TRAIN
+    assert next_step(overrides=["Mine.relation=Comment"], seeds=[1]) == Step.NOTHING
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new"), [("mine.py", "- 1", "- 2"), ("words.py", "hi", "ho")]
+)
+def test_a_changed_line_of_code_misses(finished, file, old, new):
+    Path("unrelated.py").write_text("x = 1\n")
+    assert next_step() == Step.NOTHING
+    Path(file).write_text(Path(file).read_text().replace(old, new))
+    assert next_step() == Step.TRAIN
+
+
+@pytest.mark.parametrize(
+    ("split", "step"), [("train", Step.TRAIN), ("dev", Step.TRAIN), ("test", Step.PREDICT)]
+)
+def test_a_changed_gold_link_misses(finished, monkeypatch, tmp_path, split, step):
+    shutil.copytree(DATA_FOLDER / "sample", tmp_path / "sample")
+    monkeypatch.setattr(splits, "DATA_FOLDER", tmp_path)
+    assert next_step() == Step.NOTHING
+    file = tmp_path / f"sample/sample-plans/{split}.json"
+    dialogues = json.loads(file.read_bytes())
+    dialogues[0]["relations"][0]["type"] = "Sequence"
+    write_json(file, dialogues)
+    assert next_step() == step
+
+
+def test_a_new_test_corpus_retrains_nothing(cli, finished):
+    wider = ["run", "--parser", PARSER, *CELL, "--test", "sample-repairs"]
+    assert "predict (model reused)" in cli(*wider, "--dry-run").out
+    assert cli(*wider).status == 0
+    records = [json.loads(path.read_bytes()) for path in RECORDS.glob("*.record.json")]
+    assert (fit_count(), len(records)) == (1, 2)
+    assert records[0]["training"] == records[1]["training"]
+    assert records[0]["dev_scores"] == records[1]["dev_scores"] != {}
+
+
+def test_a_new_scorer_only_rescores(cli, finished, monkeypatch):
+    before = json.loads(RECORD.read_bytes())
+    write_json(RECORD, before | {"scores": dict.fromkeys(before["scores"], 0.0)})
+    shutil.rmtree("runs/sample/models")
+    monkeypatch.setattr(DialogueTask, "scorer_version", 99)
+    assert next_step() == Step.SCORE
+    assert cli("run", "--parser", PARSER, *CELL).status == 0
+    after = json.loads(RECORD.read_bytes())
+    assert after["signature"].endswith("scorer:99")
+    assert (after["scores"], after["prediction"]) == (before["scores"], before["prediction"])
+    assert fit_count() == 1
+
+
+@pytest.mark.parametrize("kind", ["record", "predictions"])
+def test_a_damaged_result_is_made_again(finished, kind):
+    [path] = RECORDS.glob(f"*.{kind}.json")
+    path.write_text(path.read_text()[:-40])
+    assert next_step() == Step.PREDICT
+
+
+def test_changed_encoder_weights_miss(tmp_path):
+    shutil.copytree(encoder_folder("tiny", ""), tmp_path / "local")
+    options = {"parsers": ["structured", "previous"], "encoder": str(tmp_path / "local")}
+    before = plan(**options)
+    with (tmp_path / "local/model.safetensors").open("ab") as weights:
+        weights.write(b" ")
+    same = [a.model_key == b.model_key for a, b in zip(before, plan(**options), strict=True)]
+    assert same == [True, False]
+    assert [job.experiment.variant for job in before] == [{}, {"encoder": "local"}]
+
+
+def test_a_built_in_digest_covers_its_imports_and_not_the_scorer(monkeypatch):
+    read = []
+    monkeypatch.setattr(code_digest, "digest_text_file", lambda path: read.append(path) or "")
+    code_digest.digest_parser_code(find_parsers("structured")[0])
+    names = {f"{path.parent.name}/{path.name}" for path in read}
+    assert {"parsers/structured.py", "neural/training.py", "trees/partition.py"} <= names
+    assert not {path.parent.name for path in read} & {"scoring", "harness", "report", "local"}
+
+
+def test_relative_imports_are_followed(tmp_path, monkeypatch):
+    (tmp_path / "pack/inner").mkdir(parents=True)
+    files = {"__init__": "", "inner/__init__": "", "inner/a": "from .. import b", "b": "x = 1"}
+    for name, source in files.items():
+        (tmp_path / f"pack/{name}.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    before = code_digest.digest_module("pack.inner.a")
+    (tmp_path / "pack/b.py").write_text("x = 2")
+    assert code_digest.digest_module("pack.inner.a") != before
+
+
+def test_two_commands_on_one_folder_train_once():
+    write_plugin(fit="import time; time.sleep(2)")
+    command = [sys.executable, "-m", "benchmark", "run", "--parser", PARSER, *CELL]
+    children = [subprocess.Popen(command) for _ in range(2)]
+    assert [child.wait(timeout=300) for child in children] == [0, 0]
+    assert fit_count() == 1

@@ -1,0 +1,203 @@
+"""`run` as users call it."""
+
+import ast
+import json
+import shlex
+from pathlib import Path
+
+import pytest
+
+import benchmark
+from benchmark.harness.datasets import Datasets
+from benchmark.harness.plan import plan_run
+from benchmark.harness.profile import PROFILE_FOLDER, load_profile
+from benchmark.harness.progress import RunProgress
+from benchmark.harness.registry import find_parsers
+from benchmark.harness.request import RunRequest
+from benchmark.harness.store import find_records
+from benchmark.tasks import get_task
+from tests.helpers import write_plugin
+
+PLANS, REPAIRS = "sample-plans", "sample-repairs"
+BOTH = f"{PLANS}+{REPAIRS}"
+
+
+def test_without_corpora_everything_runs_on_the_sample(cli):
+    outcome = cli("run", "--all")
+    assert outcome.status == 0, outcome.err
+    assert "Cannot get stac" in outcome.err
+    assert "bundled sample" in outcome.err
+    assert [path.name for path in Path("runs").iterdir()] == ["sample"]
+    page = Path("runs/sample/LEADERBOARD.md").read_text(encoding="utf-8")
+    for text in (page, outcome.out):
+        titles = [line for line in text.splitlines() if line.startswith("#### ")]
+        assert len(titles) == 4
+        assert all("sample" in title for title in titles)
+        assert "model-labelled" in text
+    assert "Published" not in page
+
+    records = list(find_records(Path("runs/sample")).values())
+    assert len(records) == 4 * len({record.parser for record in records}) >= 20
+    assert all(record.scores["rooted_uas"] > 20 for record in records)
+    assert all("fell_back_to_tree" in r.prediction.notes for r in records if r.parser == "ilp")
+    assert not any(str(Path.cwd()) in record.model_dump_json() for record in records)
+
+
+@pytest.mark.parametrize("option", ["--corpus", "--train", "--test"])
+def test_a_named_corpus_never_falls_back(cli, option):
+    outcome = cli("run", "--parser", "previous", option, "stac")
+    assert (outcome.status, outcome.out) == (2, "")
+    assert "data fetch stac" in outcome.err
+    assert not Path("runs").exists()
+
+
+def test_the_sample_stays_out_of_a_folder_of_real_results():
+    Path("mine/records/cpu").mkdir(parents=True)
+    assert plan_run(RunRequest(parsers=["previous"], out=Path("mine"))).out == Path("mine/sample")
+
+
+def test_fit_sees_no_test_data_and_predict_no_links(cli, sample):
+    spy = write_plugin(
+        fit="Path('fit.txt').write_text(repr([[d.id for d in split] for split in (train, dev)]))",
+        predict="print([(d.id, len(d.links)) for d in dialogues], file=open('predict.txt', 'a'))",
+    )
+    assert cli("run", "--parser", spy, "--profile", "sample", "--corpus", PLANS).status == 0
+    ids = {split: [d.id for d in dialogues] for split, dialogues in sample.items()}
+    assert ast.literal_eval(Path("fit.txt").read_text()) == [ids["train"], ids["dev"]]
+    predicted = list(map(ast.literal_eval, Path("predict.txt").read_text().splitlines()))
+    assert predicted == [[(name, 0) for name in ids[split]] for split in ("dev", "test")]
+
+
+def test_a_plugin_needs_only_fit_and_predict(cli):
+    Path("parsers.py").write_text(
+        "from benchmark import Link, Parser\n"
+        "class First(Parser):\n"
+        "    def __init__(self): self.label = 'Comment'\n"
+        "    def fit(self, train, dev, context): assert self.label in context.labels\n"
+        "    def predict(self, dialogues): return [[Link(0, 1, self.label)] for _ in dialogues]\n"
+    )
+    outcome = cli("run", "--parser", "parsers.py:First", "--corpus", PLANS)
+    assert outcome.status == 0, outcome.err
+    assert "| First " in outcome.out
+
+
+@pytest.mark.corpora
+def test_dev_only_never_fetches_test(cli, monkeypatch, tmp_path):
+    monkeypatch.setenv("DISCOURSE_BENCH_CACHE", str(tmp_path / "fresh"))
+    assert cli("run", "--parser", "previous", "--train", "stac", "--dev-only").status == 0
+    assert [path.name for path in (tmp_path / "fresh").rglob("*.json")] == ["train.json"]
+    [record] = find_records(Path("runs/quick")).values()
+    assert (record.test, record.split, record.data["scored"].size) == ("stac", "dev", 20)
+    assert record.scores == record.dev_scores
+
+
+@pytest.mark.parametrize(
+    ("options", "cells"),
+    [
+        ({}, {PLANS: [PLANS, REPAIRS], REPAIRS: [PLANS, REPAIRS]}),
+        ({"corpora": [PLANS, PLANS]}, {PLANS: [PLANS]}),
+        ({"train": [REPAIRS]}, {REPAIRS: [PLANS, REPAIRS]}),
+        ({"test": [PLANS]}, {PLANS: [PLANS], REPAIRS: [PLANS]}),
+        ({"train": [f"{REPAIRS}+{PLANS}"], "test": [PLANS]}, {BOTH: [PLANS]}),
+        ({"dev_only": True}, {PLANS: [PLANS], REPAIRS: [REPAIRS]}),
+        ({"dev_only": True, "train": [PLANS], "test": [REPAIRS]}, {PLANS: [PLANS]}),
+    ],
+)
+def test_which_cells_run(options, cells):
+    jobs = plan_run(RunRequest(parsers=["previous"], profile="sample", **options)).jobs
+    assert {job.experiment.train: [e.corpus for e in job.evaluations] for job in jobs} == cells
+    assert all(job.train_data.size == 28 * len(job.experiment.train.split("+")) for job in jobs)
+
+
+def test_a_dry_run_writes_nothing(cli):
+    outcome = cli("run", "--all", "--profile", "sample", "--seed", 4, "--seed", 5, "--dry-run")
+    jobs = [line.split() for line in outcome.out.splitlines() if line.endswith("train")]
+    assert ["structured", REPAIRS, "5"] in [job[:3] for job in jobs]
+    assert not Path("runs").exists()
+
+
+def test_settings_come_from_the_class_then_the_profile_then_set():
+    overrides = ["structured.epochs=9", "structured.lstm-size=32", "structured.speaker_letters=yes"]
+    request = RunRequest(parsers=["structured"], profile="sample", overrides=overrides)
+    experiment = plan_run(request).jobs[0].experiment
+    assert [experiment.settings[key] for key in ("unit_tokens", "window", "epochs")] == [28, 6, 9]
+    assert experiment.variant == {"epochs": 9, "speaker_letters": True}
+
+
+def test_a_records_command_repeats_it(cli):
+    Path("small.toml").write_text(
+        f'[tasks.dialogue]\ncorpora = ["{PLANS}"]\nencoder = "tiny"\ncaps = {{ test = 4 }}\n'
+    )
+    options = ["--profile", Path("small.toml").resolve(), "--set", "Mine.relation=my label"]
+    cli("run", "--parser", Path(write_plugin()).resolve(), "--seed", 7, *options)
+    [(path, record)] = find_records(Path("runs/small")).items()
+    assert str(Path.cwd()) not in path.read_text()
+    assert "0 to run, 1 reused" in cli(*shlex.split(record.command)[3:]).err
+    predictions = path.with_name(record.predictions.file)
+    scored = cli("score", f"{PLANS}:test", predictions, "--profile", "small.toml", "--json")
+    assert json.loads(scored.out) == {**record.counts, "signature": record.signature}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "hint"),
+    [
+        ("", "--all, or --parser"),
+        ("--parser structurd", "Did you mean 'structured'?"),
+        ("--parser absent.py:Mine", "no file absent.py"),
+        ("--parser mine.py:Yours", "no subclass of benchmark.Parser named Yours"),
+        ("--all --profile fast", "cpu, paper, quick"),
+        ("--all --corpus molwenni", "Did you mean 'molweni'?"),
+        ("--all --task tagging", "Choose from: dialogue"),
+        ("--all --set epochs=2", "PARSER.KEY=VALUE"),
+        ("--all --set structured.epoch=2", "Did you mean 'epochs'?"),
+        ("--all --set structured.epochs=many", "epochs: Input should be a valid integer"),
+        ("--parser previous --set ilp.window=2", "one of this run's"),
+        ("--all --seed -1", "between 0 and"),
+        ("--all --device gpu", "auto, cpu, mps, cuda"),
+    ],
+)
+def test_a_mistake_gets_one_message_and_status_2(cli, arguments, hint):
+    write_plugin()
+    outcome = cli("run", *arguments.split())
+    assert (outcome.status, outcome.out) == (2, "")
+    assert hint in outcome.err
+    assert len(outcome.err.splitlines()) == 1
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in PROFILE_FOLDER.glob("*.toml")))
+def test_profiles_hold_valid_settings(name):
+    for parser, values in load_profile(name).for_task("dialogue").parsers.items():
+        resolved = find_parsers(parser)[0].load().resolve_settings(values).model_dump()
+        assert values.items() <= resolved.items()
+
+
+def test_a_cap_is_a_fixed_scattered_subset_in_corpus_order():
+    def numbers(cap):
+        examples = Datasets(get_task("dialogue"), {"train": cap}).examples(PLANS, "train")
+        return [int(dialogue.id[-3:]) for dialogue in examples]
+
+    assert set(numbers(5)) < set(numbers(10))
+    assert numbers(10) == sorted(numbers(10)) != list(range(1, 11))
+    assert numbers(999) == list(range(1, 29))
+
+
+def test_time_left_counts_from_where_a_resumed_stage_began(monkeypatch, capsys):
+    now = [0.0]
+    monkeypatch.setattr("benchmark.harness.progress.time.monotonic", lambda: now[0])
+    with RunProgress(2) as progress:
+        progress.start_job("a job")
+        progress.update("training", 50, 100)
+        now[0] = 60.0
+        progress.update("training", 60, 100)
+    assert "[1/2] a job: training 60%, 0:04:00 left" in capsys.readouterr().err
+
+
+def test_the_harness_imports_neither_torch_nor_the_parsers():
+    imported = set()
+    for path in Path(benchmark.__file__).parent.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, (ast.Import, ast.ImportFrom)):
+                names = [getattr(node, "module", None) or alias.name for alias in node.names]
+                imported |= {name.partition(".")[0] for name in names}
+    assert "pydantic" in imported
+    assert not imported & {"torch", "transformers", "parsers"}

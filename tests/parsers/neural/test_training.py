@@ -1,0 +1,134 @@
+import itertools
+
+import pytest
+import torch
+
+from benchmark import BenchmarkError
+from benchmark.tasks import get_task
+from parsers.multiple_choice import MultipleChoice
+from parsers.neural import encoder
+from parsers.neural.training import rate_factor
+from parsers.structured import Structured
+
+SMALL = {"epochs": 2, "batch_tokens": 300, "encoder_rate": 1e-3}
+PARSERS = [MultipleChoice, Structured]
+GPUS = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
+
+
+@pytest.fixture
+def train(sample, make_context):
+    def fit(parser_class=MultipleChoice, context=None, **settings):
+        parser = parser_class(**SMALL | settings)
+        parser.fit(sample["train"][:5], sample["dev"][:2], make_context(**context or {}))
+        return parser
+
+    return fit
+
+
+def weights(parser):
+    return parser.network.state_dict()
+
+
+def interrupt_at(step):
+    calls = itertools.count(1)
+
+    def progress(stage, done, total):
+        if next(calls) == step:
+            raise KeyboardInterrupt
+
+    return progress
+
+
+@pytest.mark.parametrize(("parser_class", "step"), [(MultipleChoice, 2), (Structured, 25)])
+def test_a_resumed_run_equals_an_uninterrupted_one(train, tmp_path, parser_class, step):
+    context = {"checkpoints": tmp_path, "checkpoint_seconds": 0}
+    with pytest.raises(KeyboardInterrupt):
+        train(parser_class, context | {"progress": interrupt_at(step)}, epochs=6)
+    resumed, whole = train(parser_class, context, epochs=6), train(parser_class, epochs=6)
+    assert resumed.context.notes.pop("resumed_from") != {"epoch": 0, "step": 0}
+    assert resumed.context.notes == whole.context.notes
+    torch.testing.assert_close(weights(resumed), weights(whole), rtol=0, atol=0)
+
+
+def test_the_best_epoch_on_dev_is_kept(sample, make_context):
+    parser, seen = MultipleChoice(**SMALL | {"epochs": 3}), []
+
+    def score(gold, answers):
+        seen.append({name: weight.clone() for name, weight in weights(parser).items()})
+        return [1.0, 3.0, 2.0][len(seen) - 1]
+
+    parser.fit(sample["train"][:5], sample["dev"][:2], make_context(score=score))
+    assert parser.context.notes["chosen_epoch"] == 2
+    torch.testing.assert_close(weights(parser), seen[1], rtol=0, atol=0)
+    assert not torch.equal(seen[1]["gru.weight_ih_l0"], seen[2]["gru.weight_ih_l0"])
+
+
+@pytest.mark.parametrize("parser_class", PARSERS)
+def test_accumulation_gives_the_same_gradient(train, parser_class, monkeypatch):
+    gradients = []
+    monkeypatch.setattr(
+        "parsers.neural.training._update",
+        lambda network, *_: gradients.append([weight.grad for weight in network.parameters()]),
+    )
+    for pass_tokens in (1, 10**6):
+        fixed = {"epochs": 1, "dropout": 0, "encoder_dropout": 0, "batch_tokens": 10**6}
+        train(parser_class, pass_tokens=pass_tokens, **fixed)
+    torch.testing.assert_close(*gradients, atol=1e-5, rtol=1e-3)
+
+
+def test_frozen_layers_stay_as_they_were(train, make_context):
+    before = encoder.Encoder.pretrained(make_context().encoder).state_dict()
+    after = train(frozen_layers=1).encoder.state_dict()
+    changed = {name for name in before if not torch.equal(before[name], after[name])}
+    assert changed
+    assert all(".layer.1." in name for name in changed)
+
+
+def test_the_rate_warms_up_then_decays():
+    assert [rate_factor(done, 0.1) for done in (0.05, 0.1, 0.55, 1)] == pytest.approx(
+        [0.5, 1, 0.5, 0]
+    )
+
+
+def test_divergence_is_reported(train):
+    with pytest.raises(BenchmarkError, match="Lower encoder_rate"):
+        train(encoder_rate=1e30)
+
+
+def check_mixed_precision(parser, sample):
+    """The encoder computes in bf16, and the tree arithmetic does not."""
+    seen = []
+    linear = next(m for m in parser.encoder.modules() if isinstance(m, torch.nn.Linear))
+    with linear.register_forward_hook(lambda _, __, output: seen.append(output.dtype)):
+        loss = parser.summed_loss(parser.prepare(sample["train"][0], None))
+    assert set(seen) == {torch.bfloat16}
+    assert loss.dtype == (torch.float64 if isinstance(parser, Structured) else torch.float32)
+    assert loss.isfinite()
+
+
+@pytest.mark.parametrize("parser_class", PARSERS)
+def test_the_autocast_path_on_the_cpu(train, sample, parser_class, monkeypatch):
+    monkeypatch.setattr(encoder, "supports_bfloat16", lambda device: True)
+    check_mixed_precision(train(parser_class, epochs=1), sample)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("parser_class", PARSERS)
+@pytest.mark.parametrize("device", GPUS)
+def test_a_gpu_trains_resumes_and_saves_for_the_cpu(train, sample, tmp_path, device, parser_class):
+    if not GPUS[device]:
+        pytest.skip(f"no {device} device")
+    context = {"device": device, "checkpoints": tmp_path, "checkpoint_seconds": 0}
+    with pytest.raises(KeyboardInterrupt):
+        train(parser_class, context | {"progress": interrupt_at(2)})
+    parser = train(parser_class, context)
+    assert next(parser.network.parameters()).device.type == device
+    if encoder.supports_bfloat16(torch.device(device)):
+        check_mixed_precision(parser, sample)
+    parser.save(tmp_path / "model")
+    task = get_task("dialogue")
+    scores = [
+        task.selection_score(sample["test"], model.predict(sample["test"]))
+        for model in (parser, parser_class.load(tmp_path / "model"))
+    ]
+    assert scores[0] == pytest.approx(scores[1], abs=10)

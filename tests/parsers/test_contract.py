@@ -1,0 +1,126 @@
+"""What every built-in parser promises."""
+
+import json
+from dataclasses import replace
+
+import networkx as nx
+import pytest
+
+from benchmark import BenchmarkError, Dialogue, Link, Unit
+from benchmark.harness.registry import registered_parsers
+from benchmark.tasks import get_task
+from parsers.previous import Previous
+from tests.helpers import dialogue
+
+TASK = get_task("dialogue")
+BUILT_IN = {s.name: s for s in registered_parsers() if s.module.startswith("parsers.")}
+NEURAL = {"epochs": 1, "batch_tokens": 512, "encoder_rate": 2e-3, "head_rate": 5e-3}
+SETTINGS = {"multiple-choice": NEURAL, "structured": NEURAL | {"window": 4, "lstm_size": 16}}
+
+
+def fit(name, train, dev, context, **settings):
+    parser = BUILT_IN[name].load()(**SETTINGS.get(name, {}) | settings)
+    parser.fit(train, dev, context)
+    return parser
+
+
+def answers(parser, dialogues):
+    hidden = [TASK.hide_gold(one) for one in dialogues]
+    return TASK.format_predictions(hidden, TASK.validate(hidden, parser.predict(hidden)))
+
+
+@pytest.fixture(scope="module", params=BUILT_IN)
+def trained(request, sample, make_context):
+    return request.param, fit(request.param, sample["train"][:8], sample["dev"][:2], make_context())
+
+
+def test_the_five_are_registered():
+    assert {"previous", "maxent-mst", "ilp", "multiple-choice", "structured"} <= BUILT_IN.keys()
+
+
+def test_odd_dialogues_get_valid_acyclic_answers(trained):
+    texts = ["", "word " * 5000, "[SEP] </s> [PAD]", "\ud83d half an emoji", "茶はいかが 🍵"]
+    odd = [
+        Dialogue("empty", []),
+        dialogue(1),
+        dialogue(6, speakers=[""]),
+        dialogue(40, speakers=[f"guest{number}" for number in range(40)]),
+        Dialogue("texts", [Unit(text, "ana") for text in texts]),
+    ]
+    _, parser = trained
+    found = TASK.validate(odd, parser.predict(odd))
+    assert found[:2] == [[], []]
+    assert parser.predict([]) == []
+    for links in found:
+        assert nx.is_directed_acyclic_graph(nx.DiGraph([(x.head, x.dependent) for x in links]))
+
+
+def test_a_long_dialogue_is_parsed_to_its_end(trained, sample):
+    units = [unit for one in sample["train"] for unit in one.units]
+    [links] = trained[1].predict([Dialogue("long", units)])
+    attached = {link.dependent for link in links}
+    assert all(attached & set(range(start, start + 20)) for start in range(0, len(units) - 20, 20))
+
+
+def test_a_saved_model_gives_the_same_answers(trained, sample, tmp_path):
+    _, parser = trained
+    parser.save(tmp_path / "model")
+    loaded = type(parser).load(tmp_path / "model")
+    assert answers(loaded, sample["test"]) == answers(parser, sample["test"])
+    assert (loaded.settings, loaded.parameter_count()) == (
+        parser.settings,
+        parser.parameter_count(),
+    )
+    kinds = {path.suffix for path in (tmp_path / "model").rglob("*.*")}
+    assert kinds <= {".json", ".safetensors", ".txt"}
+
+
+def test_the_same_seed_gives_the_same_answers(trained, sample, make_context):
+    name, parser = trained
+    again = fit(name, sample["train"][:8], sample["dev"][:2], make_context())
+    assert answers(again, sample["test"]) == answers(parser, sample["test"])
+    if parser.uses_encoder:
+        other = fit(name, sample["train"][:8], sample["dev"][:2], make_context(seed=2))
+        assert answers(other, sample["test"]) != answers(parser, sample["test"])
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_unlabelled_links_are_learned_without_a_relation(name, sample, make_context):
+    train = [
+        replace(one, links=[replace(link, relation=None) for link in one.links])
+        for one in sample["train"][:4]
+    ]
+    found = fit(name, train, [], make_context()).predict(sample["test"][:3])
+    assert {link.relation for links in found for link in links} == {None}
+
+
+@pytest.mark.parametrize("name", sorted(BUILT_IN.keys() - {"previous"}))
+def test_learns_a_pattern_that_the_floor_misses(name, make_context):
+    def chat(chatter):
+        texts = ["who is coming ?", *["nice day"] * chatter, "yes me"]
+        links = [Link(i - 1, i, "Comment") for i in range(1, chatter + 1)]
+        units = [Unit(text, "ab"[index % 2]) for index, text in enumerate(texts)]
+        return Dialogue(None, units, [*links, Link(0, chatter + 1, "Question-answer_pair")])
+
+    chats = [chat(chatter) for chatter in (1, 2, 3)]
+    settings = {"epochs": 6, "batch_tokens": 128} if name in SETTINGS else {}
+    parser = fit(name, chats * 12, [], make_context(), **settings)
+    assert TASK.selection_score(chats, parser.predict(list(map(TASK.hide_gold, chats)))) == 100
+
+
+def test_the_floor_uses_the_commonest_relation(make_context):
+    parser = Previous()
+    parser.fit([dialogue(4, [(0, 1, "A"), (0, 2, "B"), (0, 3, "B")])], [], make_context())
+    assert parser.predict([dialogue(3)]) == [[Link(0, 1, "B"), Link(1, 2, "B")]]
+
+
+def test_a_model_that_cannot_be_read_says_why(trained, tmp_path):
+    parser_class, file = type(trained[1]), tmp_path / "parser.json"
+    with pytest.raises(BenchmarkError, match="missing or damaged"):
+        parser_class.load(tmp_path)
+    file.write_text(json.dumps({"format_version": 99}))
+    with pytest.raises(BenchmarkError, match="Upgrade"):
+        parser_class.load(tmp_path)
+    file.write_text(json.dumps({"format_version": 1, "class": "other:Parser"}))
+    with pytest.raises(BenchmarkError, match="other:Parser"):
+        parser_class.load(tmp_path)

@@ -1,0 +1,177 @@
+import json
+from pathlib import Path
+
+import pytest
+from markdown_it import MarkdownIt
+
+from benchmark.files import digest_text_file, write_atomically
+from benchmark.harness.records import PredictionsFile, Record
+from benchmark.harness.store import Store
+from benchmark.report.page import render_page
+from benchmark.report.rows import ranked_groups
+from benchmark.tasks import get_task
+
+METRICS = get_task("dialogue").metrics
+PROFILE = {"name": "cpu", "encoder": "an encoder", "caps": {"train": 1000}}
+DATA = {name: {"size": 10, "digest": name} for name in ("train", "dev", "scored")}
+
+
+def record(parser, score, **fields):
+    return Record.model_validate(
+        {
+            **{"task": "dialogue", "profile": PROFILE, "parser": parser, "seed": 1},
+            **{"train": "stac", "test": "stac", "split": "test", "in_domain": True, "data": DATA},
+            "code": {"digest": "code"},
+            "keys": dict.fromkeys(("model", "predictions", "scores"), str(score)),
+            "signature": "stac:test|data:1",
+            "scores": dict.fromkeys(METRICS, score),
+            "ceiling": dict.fromkeys(METRICS, 96.0),
+            "command": f"run {parser}",
+            **fields,
+        }
+    )
+
+
+def store(folder, *records):
+    for one in records:
+        slot = Store(Path(folder)).slot(one, one.test, one.split)
+        write_atomically(slot.predictions, f"[]\n{one.scores}")
+        digest = digest_text_file(slot.predictions)
+        one.predictions = PredictionsFile(
+            file=slot.predictions.name, sha256=digest, format_version=1
+        )
+        one.write(slot.record)
+    return slot
+
+
+def table_rows(page):
+    """The cells of every table as a Markdown renderer sees them."""
+    rows, in_cell = [], False
+    for token in MarkdownIt("commonmark").enable("table").parse(page):
+        if token.type == "tr_open":
+            rows.append([])
+        elif token.type == "inline" and in_cell:
+            parts = ("**" if c.type.startswith("strong") else c.content for c in token.children)
+            rows[-1].append("".join(parts))
+            assert not any(child.type in ("html_inline", "link_open") for child in token.children)
+        in_cell = token.type in ("td_open", "th_open")
+    return rows
+
+
+def files(folder):
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def test_ranking_bold_spread_floor_and_ceiling():
+    records = [
+        record("previous", 60, card={"floor": True}),
+        record("weak", 50),
+        *(record("strong", score, seed=seed) for seed, score in enumerate([70, 72, 74])),
+    ]
+    assert [[row[0], row[1], row[5]] for row in table_rows(render_page(records))[1:5]] == [
+        ["strong", "**72.0** ± 2.0", "3"],
+        ["previous (floor)", "60.0", "1"],
+        ["weak", "† 50.0", "1"],
+        ["best forward-only tree", "96.0", ""],
+    ]
+    assert render_page(records) == render_page(records[::-1])
+
+
+@pytest.mark.parametrize(
+    "difference",
+    [
+        {"signature": "stac:test|data:2"},
+        {"profile": PROFILE | {"name": "paper"}},
+        {"profile": PROFILE | {"caps": {}}},
+        {"data": DATA | {"train": {"size": 10, "digest": "other"}}},
+        {"train": "molweni+stac"},
+    ],
+    ids=str,
+)
+def test_unlike_results_are_never_ranked_together(difference):
+    assert len(ranked_groups([record("a", 50), record("b", 60)])) == 1
+    assert len(ranked_groups([record("a", 50), record("b", 60, **difference)])) == 2
+
+
+@pytest.mark.parametrize(
+    "difference", [{"variant": {"epochs": 9}}, {"settings": {"x": 1}}, {"code": {"digest": "new"}}]
+)
+def test_variants_are_never_averaged(difference):
+    records = [record("a", 50), record("a", 60, seed=2, **difference)]
+    best, other = table_rows(render_page(records))[1:3]
+    assert (best[1], other[1]) == ("**60.0**", "50.0")
+    assert best[0] != other[0]
+
+
+def test_a_users_text_stays_text():
+    name = r"a|b <script> *c* _d_ [e](f) `g` \ &amp;"
+    rows = table_rows(render_page([record(name, 50, card={"paper": name})]))
+    assert rows[1][:2] == [name, "**50.0**"]
+    assert [name, name] in [row[:2] for row in rows]
+
+
+def test_published_rows_stand_apart():
+    measured, published = render_page([record("previous", 60.51)]).split("## Published results")
+    assert "74.4" not in measured
+    assert "their set-up differs" in published
+    [row] = [row for row in table_rows(published) if row[0].startswith("Structured")]
+    assert row[2:] == ["83.5 / 59.9", "74.4 / 59.6", "50.6 / 31.6", "64.5 / 38.0"]
+    assert (
+        "60.5 on stac, measured here. Published cross-domain scores above that floor: none"
+        in published
+    )
+    assert "above that floor: 2." in render_page([record("previous", 60.0)])
+
+
+def test_json_covers_every_record_below_the_folders_once(cli):
+    store("runs/a", record("a", 50), record("a", 60, seed=2))
+    store("runs/b", record("a", 40, variant={"epochs": 9}))
+    rows = json.loads(cli("leaderboard", "runs", "runs/a", "--format", "json").out)
+    assert [(row["variant"], row["seeds"], row["scores"]["strict_las"]) for row in rows] == [
+        ({}, [1, 2], 55),
+        ({"epochs": 9}, [1], 40),
+    ]
+    assert {"task", "profile", "parser", "train", "test", "origin", "train_seconds"} <= set(rows[0])
+
+
+@pytest.mark.parametrize(
+    ("content", "hint"),
+    [("{", "not valid JSON"), ("{}", "not a valid record"), ('{"format_version": 99}', "Upgrade")],
+)
+def test_an_unreadable_record_is_named(cli, content, hint):
+    slot = store("runs", record("a", 50))
+    slot.record.write_text(content)
+    outcome = cli("leaderboard", "runs")
+    assert outcome.status == 2
+    assert slot.record.name in outcome.err
+    assert hint in outcome.err
+
+
+def test_publishing_adds_and_loses_nothing(cli):
+    store("first", record("a", 50), record("tuning", 99, split="dev"))
+    store("second", record("b", 60))
+    assert cli("publish", "first").status == cli("publish", "second").status == 0
+    published = files("leaderboard")
+    page = Path("leaderboard/README.md").read_text(encoding="utf-8")
+    assert [row[0] for row in table_rows(page)[1:4]] == ["b", "a", "best forward-only tree"]
+    assert "tuning" not in page
+    assert len(published) == 5
+    assert cli("publish", "first").status == 0
+    assert files("leaderboard") == published
+
+    store("third", record("a", 55), record("c", 70))
+    refusal = cli("publish", "third")
+    assert (refusal.status, files("leaderboard")) == (2, published)
+    assert "--replace" in refusal.err
+    assert cli("publish", "third", "--replace").status == 0
+    assert "55.0" in Path("leaderboard/README.md").read_text(encoding="utf-8")
+
+
+def test_publishing_refuses_edited_predictions_and_foreign_pages(cli):
+    slot = store("runs", record("a", 50))
+    Path("README.md").write_text("my project")
+    assert cli("publish", "runs", "--to", ".").status == 2
+    assert Path("README.md").read_text() == "my project"
+    slot.predictions.write_text("[]")
+    assert "were edited" in cli("publish", "runs").err
+    assert not Path("leaderboard").exists()
