@@ -1,0 +1,32 @@
+# Needs only Python 3.11+ and make. ARGS passes options on: make run ARGS="--profile cpu"
+PYTHON ?= python3
+VENV ?= .venv
+ARGS ?=
+# Where torch comes from, if not from pip's usual index. See the README for the small CPU build.
+TORCH_INDEX ?=
+
+BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+INSTALLED := $(VENV)/.installed
+
+.PHONY: run test lint install
+
+run: $(INSTALLED)
+	$(BIN)/python -m benchmark run --all $(ARGS)
+
+test: $(INSTALLED)
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: $(INSTALLED)
+	$(BIN)/python -m ruff check .
+	$(BIN)/python -m ruff format --check .
+	$(BIN)/python -m mypy
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
+		"Python 3.11 or later is needed. Name one, as in: make run PYTHON=python3.12")'
+	$(PYTHON) -m venv $(VENV)
+	$(if $(TORCH_INDEX),$(BIN)/python -m pip install -c constraints.txt --index-url $(TORCH_INDEX) torch)
+	$(BIN)/python -m pip install -c constraints.txt -e ".[test,lint]"
+	touch $@
