@@ -3,6 +3,7 @@
 import reprlib
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from benchmark.data.links import checked_link, name_dialogue
 from benchmark.data.reading import read_json_values
@@ -84,7 +85,7 @@ def _unit(entry: Any, where: str) -> Unit:
         raise BenchmarkError(
             f'{where}: found {reprlib.repr(entry)}. Write {{"speaker": NAME, "text": TEXT}}.'
         )
-    text, speaker = str(entry["text"]), entry.get("speaker")
+    text, speaker = normalize("NFC", str(entry["text"])), entry.get("speaker")
     if speaker is not None and not _is_scalar(speaker):
         raise BenchmarkError(f"{where}: the speaker is {reprlib.repr(speaker)}. Give a name.")
     if len(text) > MAX_UNIT_CHARACTERS:
@@ -92,7 +93,7 @@ def _unit(entry: Any, where: str) -> Unit:
             f"{where}: {len(text):,} characters is over the limit of {MAX_UNIT_CHARACTERS:,}. "
             "Split the unit."
         )
-    name = "" if speaker is None else str(speaker)
+    name = "" if speaker is None else normalize("NFC", str(speaker).strip())
     return Unit(text, name, entry.get("id"), _others(entry, "id", "speaker", "text"))
 
 

@@ -20,6 +20,7 @@ _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _NOT_SPACE = re.compile(r"\S")
+_OPENING_FENCE = re.compile(r"(\s*)```\w*")
 
 
 def read_text(path: Path) -> str:
@@ -35,7 +36,7 @@ def read_text(path: Path) -> str:
 
 def read_json_values(path: Path) -> list[Any]:
     """The JSON values of a file: one for plain JSON, several for JSON Lines."""
-    text = read_text(path)
+    text = _without_code_fence(read_text(path))
     decoder = json.JSONDecoder()
     too_deep = f"{path} nests JSON deeper than the limit of {MAX_JSON_DEPTH}. Flatten it."
     values, position = [], 0
@@ -45,8 +46,8 @@ def read_json_values(path: Path) -> list[Any]:
             values.append(value)
     except json.JSONDecodeError as error:
         raise BenchmarkError(
-            f"{path}, line {error.lineno}, column {error.colno}: not valid JSON ({error.msg}). "
-            "Correct it there, or write the file again if it was cut short."
+            f"{path}, line {error.lineno}, column {error.colno}: not valid JSON "
+            f"({error.msg}). {_likely_cure(text, error.pos)}"
         ) from error
     except RecursionError as error:
         raise BenchmarkError(too_deep) from error
@@ -57,6 +58,25 @@ def read_json_values(path: Path) -> list[Any]:
     if _nests_too_deep(values):
         raise BenchmarkError(too_deep)
     return values
+
+
+def _without_code_fence(text: str) -> str:
+    """Chat models put their JSON in a Markdown fence. Line numbers stay as they were."""
+    opening = _OPENING_FENCE.match(text)
+    if opening is None:
+        return text
+    return opening[1] + text[opening.end() :].rstrip().removesuffix("```")
+
+
+def _likely_cure(text: str, position: int) -> str:
+    before, after = text[:position].rstrip()[-1:], text[position:].lstrip()[:2]
+    if not after:
+        return "The file is cut short: write it again."
+    if after.startswith(("//", "/*", "#")):
+        return "Remove the comment; JSON has none."
+    if before + after[0] in (",]", ",}") or re.match(r",\s*[\]}]", text[position:]):
+        return "Remove the comma before the closing bracket."
+    return "Correct it there, or write the file again if it was cut short."
 
 
 def _read_bytes(path: Path) -> bytes:

@@ -1,6 +1,7 @@
 """The relation names that all corpora share, and their spellings in public files."""
 
 import re
+from unicodedata import normalize
 
 RELATIONS = (
     "Acknowledgement",
@@ -25,7 +26,7 @@ RELATIONS = (
 
 
 def _skeleton(name: str) -> str:
-    return re.sub(r"[\s_-]", "", name).casefold()
+    return re.sub(r"[\s_\u2010-\u2015-]", "", normalize("NFKC", name)).casefold()
 
 
 _UNIFIED = {_skeleton(name): name for name in RELATIONS} | {
@@ -36,4 +37,4 @@ _UNIFIED = {_skeleton(name): name for name in RELATIONS} | {
 
 def unify_relation(name: str) -> str:
     """The shared spelling of a known relation. Any other name is the user's own, and is kept."""
-    return _UNIFIED.get(_skeleton(name), name.strip())
+    return _UNIFIED.get(_skeleton(name), normalize("NFC", name.strip()))

@@ -52,7 +52,7 @@ def load_profile(name_or_file: str) -> Profile:
     """A built-in profile by name, or a user's own `.toml` file."""
     built_in = {path.stem: path for path in PROFILE_FOLDER.glob("*.toml")}
     path = built_in.get(name_or_file, Path(name_or_file))
-    if path.suffix != ".toml":
+    if path.suffix.lower() != ".toml":
         raise unknown_name("profile", name_or_file, built_in, "Or name a .toml file.")
     if name_or_file not in built_in and path.stem in built_in:
         raise BenchmarkError(

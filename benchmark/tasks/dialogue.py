@@ -10,6 +10,7 @@ from benchmark.data import predictions_json
 from benchmark.data.corpus_json import read_dialogues
 from benchmark.data.links import checked_answer, name_dialogue
 from benchmark.data.manifest import Corpus
+from benchmark.data.relations import RELATIONS
 from benchmark.data.splits import clean_gold, load_split
 from benchmark.data.types import Dialogue, Link, Unit
 from benchmark.errors import BenchmarkError
@@ -110,7 +111,11 @@ class DialogueTask(Task[Dialogue, list[Link]]):
         return predictions_json.format_predictions(examples, answers)
 
     def read_predictions(self, path: Path, examples: Sequence[Dialogue]) -> list[list[Link]]:
-        return predictions_json.read_predictions(path, examples)
+        answers = predictions_json.read_predictions(path, examples)
+        given = {link.relation for links in answers for link in links if link.relation}
+        if strange := sorted(given - {*RELATIONS, *self.labels(examples)}):
+            log.warning("%s: the gold data never uses %s.", path, reprlib.repr(strange))
+        return answers
 
     def score(self, examples: Sequence[Dialogue], answers: Sequence[list[Link]]) -> Scores:
         scores = Scores({}, {})

@@ -26,6 +26,12 @@ def test_json_output(cli):
     assert scores["signature"] in cli("score", "g.json", "p.json").out
 
 
+def test_a_relation_that_gold_never_uses_gets_a_notice(cli):
+    odd = {"relations": [{**ANSWER, "type": "answer"}]}
+    outcome = cli("score", write_json("g.json", GOLD), write_json("p.json", [GOOD, odd]))
+    assert (outcome.status, outcome.err) == (0, "p.json: the gold data never uses ['answer'].\n")
+
+
 @pytest.mark.parametrize(
     ("second", "fault"),
     [

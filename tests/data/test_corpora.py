@@ -72,6 +72,7 @@ def test_the_sample_is_varied(name):
     ("spelling", "unified"),
     [
         *((name, "Question-answer_pair") for name in ("QAP", " QAP", "Question_answer_pair")),
+        ("Q\u2013Elab", "Q-Elab"),
         ("q_elab", "Q-Elab"),
         ("ACKNOWLEDGMENT", "Acknowledgement"),
         ("Clarification question", "Clarification_question"),

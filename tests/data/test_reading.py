@@ -1,6 +1,7 @@
 import contextlib
 import gzip
 import json
+import unicodedata
 from pathlib import Path
 
 import pytest
@@ -29,6 +30,9 @@ SAVED_FORMS = {
     "utf-16 without bom": TEXT.encode("utf-16-be"),
     "windows-1252": TEXT.encode("cp1252"),
     "crlf": TEXT.replace("\n", "\r\n").encode(),
+    "decomposed accents": unicodedata.normalize("NFD", TEXT).encode(),
+    "padded speaker": TEXT.replace('"Bo"', '" Bo "').encode(),
+    "markdown fence": f"```json\n{TEXT}\n```\n".encode(),
     "gzip": gzip.compress(TEXT.encode()),
     "json lines": f"{json.dumps(RECORD)}\n\n{json.dumps(RECORD)}\n".encode(),
     "wrapped": f'{{"data": {{"title": "t", "dialogues": {TEXT}}}}}'.encode(),
@@ -53,6 +57,8 @@ def test_own_ids_and_extra_fields_are_kept():
     ("content", "message"),
     [
         (b"", "is empty"),
+        (b'[{"edus": []},\n]', "Remove the comma"),
+        (b"// made by hand\n[]", "line 1, column 1.*Remove the comment"),
         (b"[]", "holds no dialogues"),
         (TEXT[:-9].encode(), r"line \d+, column \d+: not valid JSON"),
         (gzip.compress(TEXT.encode())[:-9], "damaged gzip"),
