@@ -2,6 +2,9 @@
 
 import ast
 import importlib.util
+import site
+import sys
+import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,17 +15,27 @@ PROJECT_PACKAGES = ("benchmark", "parsers")
 
 
 def digest_parser_code(source: ParserSource) -> str:
-    """Covers the parser's own package, or the files beside it, and our two packages."""
+    """Covers our two packages, and the parser's own package or the user's own files."""
     if source.file is None:
         return digest_module(str(source.module))
-    roots = _package_roots(PROJECT_PACKAGES)
-    return _digest({"": source.file}, roots, source.file.parent)
+    return _digest({"": source.file}, _package_roots(PROJECT_PACKAGES), _user_folders(source))
 
 
 def digest_module(name: str) -> str:
     """Covers an installed module, and what it imports from its own package and from ours."""
     roots = _package_roots((*PROJECT_PACKAGES, name.partition(".")[0]))
-    return _digest(dict(_locate(name, roots, None)), roots, None)
+    return _digest(dict(_locate(name, roots, [])), roots, [])
+
+
+def _user_folders(source: ParserSource) -> list[Path]:
+    """Where a parser file's imports can come from, other than Python and installed libraries."""
+    libraries = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
+    folders = dict.fromkeys([*(Path(entry).resolve() for entry in sys.path), *source.folders])
+    return [
+        folder
+        for folder in folders
+        if not any(folder.is_relative_to(Path(library).resolve()) for library in libraries)
+    ]
 
 
 def _package_roots(packages: tuple[str, ...]) -> dict[str, Path]:
@@ -37,31 +50,26 @@ def _package_roots(packages: tuple[str, ...]) -> dict[str, Path]:
     return roots
 
 
-def _digest(pending: dict[str, Path], roots: dict[str, Path], neighbours: Path | None) -> str:
+def _digest(pending: dict[str, Path], roots: dict[str, Path], folders: list[Path]) -> str:
     digests: dict[str, str] = {}
     while pending:
         name, path = pending.popitem()
         digests[name] = digest_text_file(path)
         for imported in _imports(name, path):
-            found = _locate(imported, roots, neighbours)
+            found = _locate(imported, roots, folders)
             pending.update((module, file) for module, file in found if module not in digests)
     return digest_json(digests)
 
 
-def _locate(
-    name: str, roots: dict[str, Path], neighbours: Path | None
-) -> Iterator[tuple[str, Path]]:
+def _locate(name: str, roots: dict[str, Path], folders: list[Path]) -> Iterator[tuple[str, Path]]:
     """The files that run when `name` is imported: its parent packages' and its own."""
     parts = name.split(".")
-    root = roots.get(parts[0], neighbours)
-    if root is None:
-        return
+    places = [roots[parts[0]]] if parts[0] in roots else folders
     for depth in range(1, len(parts) + 1):
-        base = root.joinpath(*parts[:depth])
-        for path in (base / "__init__.py", base.parent / f"{base.name}.py"):
-            if path.is_file():
-                yield ".".join(parts[:depth]), path
-                break
+        bases = [place.joinpath(*parts[:depth]) for place in places]
+        paths = (path for b in bases for path in (b / "__init__.py", b.parent / f"{b.name}.py"))
+        if path := next(filter(Path.is_file, paths), None):
+            yield ".".join(parts[:depth]), path
 
 
 def _imports(name: str, path: Path) -> Iterator[str]:

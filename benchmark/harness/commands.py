@@ -20,8 +20,8 @@ def repeat_command(request: RunRequest, entrant: Entrant, experiment: Experiment
     words += ["--profile", portable(request.profile), "--train", experiment.train]
     words += ["--dev-only"] if request.dev_only else ["--test", test]
     words += ["--seed", str(experiment.seed)]
-    if "encoder" in experiment.variant:
-        words += ["--encoder", portable(str(request.encoder))]
+    if request.encoder and experiment.encoder:
+        words += ["--encoder", portable(request.encoder)]
     for key, value in entrant.changed.items():
         text = value if isinstance(value, str) else json.dumps(value)
         words += ["--set", f"{source.name}.{key}={text}"]

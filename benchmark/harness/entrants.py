@@ -81,11 +81,12 @@ def _enter(
 ) -> Entrant | None:
     digest = digest_parser_code(source)
     try:
-        parser_class = source.load()
+        parser_class = source.inspect()
     except (Exception, SystemExit) as error:
         if source.file is not None and isinstance(error, BenchmarkError):
             raise  # the user mistyped the class's name
-        return Entrant(source, digest)  # its jobs will meet the same error, and log it
+        # Its jobs will meet the same error, and log it.
+        return Entrant(source, digest, changed={k: _json_or_text(v) for k, v in changes.items()})
     if task not in parser_class.tasks:
         return None
     baseline = _resolve(source.name, parser_class, defaults)
@@ -98,8 +99,10 @@ def _enter(
 def _typed(parser_class: type[Parser], key: str, text: str) -> Any:
     """JSON where the text is JSON, unless the setting is a string itself."""
     declared = type(parser_class.settings).model_fields.get(key)
-    if declared is not None and declared.annotation is str:
-        return text
+    return text if declared is not None and declared.annotation is str else _json_or_text(text)
+
+
+def _json_or_text(text: str) -> Any:
     try:
         return json.loads(text)
     except ValueError:

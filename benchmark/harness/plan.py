@@ -50,7 +50,7 @@ def plan_run(request: RunRequest) -> Plan:
 
 
 def _sample_folder(out: Path | None) -> Path | None:
-    """The sample never shares a folder with real results."""
+    """The sample stays out of a folder that holds real results."""
     if out is not None and any(path.name != SAMPLE_PROFILE for path in out.glob("records/*")):
         return out / SAMPLE_PROFILE
     return out
@@ -126,7 +126,9 @@ class _Planner:
         encoder = None if entrant.uses_encoder is False else version
         variant: dict[str, Any] = dict(entrant.changed)
         if encoder is not None and self.encoder != self.choices.encoder:
-            variant["encoder"] = encoder.name
+            # Folders of different models often share a name, such as "best".
+            suffix = f"@{encoder.revision[:8]}" if Path(self.encoder).is_dir() else ""
+            variant["encoder"] = encoder.name + suffix
         summary = ProfileSummary(
             name=self.profile.name,
             encoder=portable(self.choices.encoder),

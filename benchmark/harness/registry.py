@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from benchmark.errors import BenchmarkError
 from benchmark.files import digest_json
 from benchmark.messages import unknown_name
-from benchmark.parser import Parser
+from benchmark.parser import Card, Parser, Settings
 
 ENTRY_POINT_GROUP = "discourse_bench.parsers"
 
@@ -25,8 +25,30 @@ class ParserSource(BaseModel):
     module: str | None = None
     file: Path | None = None
 
+    @property
+    def folders(self) -> list[Path]:
+        """Where a parser file's own imports are: beside it, or beside the package around it."""
+        folders = [self.file.parent] if self.file else []
+        while folders and (folders[-1] / "__init__.py").is_file():
+            folders.append(folders[-1].parent)
+        return folders[:1] + folders[1:][-1:]
+
+    def inspect(self) -> type[Parser]:
+        """Like `load`, but forgets the file's helpers: another parser may use their names."""
+        path, modules = list(sys.path), set(sys.modules)
+        try:
+            return self.load()
+        finally:
+            added = {Path(entry) for entry in sys.path if entry not in path}
+            sys.path[:] = path
+            for name in sys.modules.keys() - modules:
+                top = name.partition(".")[0]
+                if any((f / top).is_dir() or (f / f"{top}.py").is_file() for f in added):
+                    del sys.modules[name]
+
     def load(self) -> type[Parser]:
         """Import the class. A plugin may raise anything here."""
+        sys.path += [str(folder) for folder in self.folders if str(folder) not in sys.path]
         module = _import_file(self.file) if self.file else importlib.import_module(str(self.module))
         found = getattr(module, self.attribute, None)
         if not (isinstance(found, type) and issubclass(found, Parser)):
@@ -34,6 +56,12 @@ class ParserSource(BaseModel):
                 f"{self.file.name if self.file else self.module} has no subclass of "
                 f"benchmark.Parser named {self.attribute}. Check the name and the base class."
             )
+        for name, kind in (("settings", Settings), ("card", Card)):
+            if not isinstance(getattr(found, name), kind):
+                raise TypeError(
+                    f"{self.attribute}.{name} must be an instance of benchmark.{kind.__name__}, "
+                    f"as in `{name} = {kind.__name__}()`."
+                )
         return found
 
 
@@ -79,8 +107,6 @@ def _import_file(path: Path) -> ModuleType:
     spec = importlib.util.spec_from_file_location(name, path)
     assert spec is not None, "a .py file always has a loader"
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))
     # Not through the bytecode cache, which misses an edit of equal length within one second.
     exec(compile(path.read_bytes(), str(path), "exec", dont_inherit=True), vars(module))
     return module

@@ -76,6 +76,8 @@ class JobStages:
             return self._train(parser_class)
         try:
             parser = parser_class.load(job.model_folder / PARSER_FOLDER)
+            # A plugin's `load` need not restore them, and the record will claim these.
+            parser.settings = parser_class.resolve_settings(job.experiment.settings)
             stored = json.loads((job.model_folder / TRAINING_FILE).read_bytes())
             return parser, Training.model_validate(stored["training"]), self._stored_dev_scores()
         except Exception as error:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import sys
 import threading
 import time
@@ -34,8 +35,12 @@ class _Channel:
 
 def main() -> int:
     """Run the job. Whatever a parser prints goes to standard error, which is the job's log."""
-    channel = _Channel(os.fdopen(os.dup(1), "w"))
+    events = os.dup(1)
+    channel = _Channel(os.fdopen(events, "w"))
     os.dup2(2, 1)
+    if sys.platform != "win32":
+        # A forked helper must not hold the pipe open, or this process's death would go unseen.
+        os.register_at_fork(after_in_child=lambda: os.dup2(2, events))
     job = Job.model_validate_json(sys.stdin.buffer.readline())
     threading.Thread(target=_exit_with_parent, args=(os.dup(0),), daemon=True).start()
     with open(os.devnull, "rb") as nothing:  # noqa: PTH123
@@ -55,6 +60,8 @@ def _exit_with_parent(pipe: int) -> None:
     """The parent holds the pipe open, so even `kill -9` on it leaves no orphan training on."""
     while os.read(pipe, 1024):
         pass
+    if sys.platform != "win32" and os.getpgrp() == os.getpid():
+        os.killpg(0, signal.SIGKILL)
     os._exit(1)
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from benchmark.errors import BenchmarkError
 from benchmark.files import write_atomically
+from benchmark.harness.profile import SAMPLE_PROFILE
 from benchmark.harness.records import Record, read_record
 from benchmark.harness.store import Slot, Store, find_records, has_intact_predictions
 from benchmark.report.page import render_page
@@ -13,7 +14,7 @@ PAGE_NAME = "README.md"
 INTRODUCTION = (
     "`discourse-bench publish` writes this page from the files in [records/](records). Each record "
     "gives its settings, its commit and the command that repeats it, and "
-    "`discourse-bench score CORPUS:test FILE` rescores the predictions beside it."
+    "`discourse-bench score CORPUS:test FILE --profile PROFILE` rescores the predictions beside it."
 )
 
 log = logging.getLogger(__name__)
@@ -30,6 +31,7 @@ def publish(source: Path, target: Path, replace: bool = False) -> Path:
     records = {path: one for path, one in find_records(source).items() if one.split == "test"}
     if not records:
         raise BenchmarkError(f"{source} holds no test results. Run without --dev-only first.")
+    records = _without_stray_sample(records, find_records(target) if target.is_dir() else {})
     additions = []
     for path, record in records.items():
         if record.status == "ok" and not has_intact_predictions(record, path):
@@ -40,13 +42,30 @@ def publish(source: Path, target: Path, replace: bool = False) -> Path:
         slot = Store(target).slot(record, record.test, record.split)
         if _is_news(record, slot, replace):
             additions.append((path, record, slot))
-    if target.is_dir():
-        find_records(target)  # a damaged published record must stop us before the first write
+    if edited := sum(record.code.uncommitted_changes for _, record, _ in additions):
+        log.warning("%d records come from uncommitted code, which nobody else can repeat.", edited)
     for path, record, slot in additions:
         _copy(path, record, slot)
     write_atomically(page, render_page(list(find_records(target).values()), INTRODUCTION))
     log.info("Records: %d added, %d already there.", len(additions), len(records) - len(additions))
     return page
+
+
+def _without_stray_sample(
+    records: dict[Path, Record], published: dict[Path, Record]
+) -> dict[Path, Record]:
+    """The sample's results can be published to try the command, but never beside real ones."""
+    if all(one.profile.name == SAMPLE_PROFILE for one in (*records.values(), *published.values())):
+        return records
+    real = {path: one for path, one in records.items() if one.profile.name != SAMPLE_PROFILE}
+    if not real:
+        raise BenchmarkError(
+            "These results are the bundled sample's, and that leaderboard holds real ones. "
+            "Publish them elsewhere with --to."
+        )
+    if len(real) < len(records):
+        log.warning("The bundled sample's results are left out.")
+    return real
 
 
 def _is_news(record: Record, slot: Slot, replace: bool) -> bool:

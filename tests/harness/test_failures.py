@@ -21,7 +21,10 @@ needs_dev_full = pytest.mark.skipif(not Path("/dev/full").exists(), reason="no /
 
 def test_failing_parsers_fail_alone(cli):
     Path("unimportable.py").write_text("import no_such_library\n")
+    no_instance = write_plugin("Bare")
+    Path("bare.py").write_text(Path("bare.py").read_text().replace("= Options()", "= Options"))
     failing = {
+        no_instance: "must be an instance",
         write_plugin("Raises", fit="raise ValueError('a | b in ' + __file__)"): "ValueError: a",
         write_plugin("Dies", fit="import os; os._exit(7)"): "status 7",
         write_plugin("Short", predict="return []"): "has answers for 0 dialogues",
@@ -58,8 +61,23 @@ def test_a_failure_hides_but_keeps_an_earlier_result(cli):
 
 @pytest.mark.skipif(os.name != "posix", reason="no SIGKILL")
 def test_an_out_of_memory_kill_is_explained(cli):
-    parser = write_plugin(fit="import os; os.kill(os.getpid(), 9)")
-    assert "lack of memory" in cli("run", *CELL, "--parser", parser).err
+    helper = "lock = open('helper.lock', 'w'); fcntl.flock(lock, fcntl.LOCK_EX)"
+    death = "os.kill(os.getpid(), 9) if os.fork() else time.sleep(600)"
+    fit = f"import fcntl, os, time\n{helper}\n{death}"
+    assert "lack of memory" in cli("run", *CELL, "--parser", write_plugin(fit=fit)).err
+    with FileLock("helper.lock", timeout=30):  # the parser's forked helper has gone too
+        pass
+
+
+def test_a_repaired_import_leaves_no_failure_behind(cli):
+    arguments = ["run", *CELL, "--parser", "mine.py:Mine", "--set", "Mine.relation=7"]
+    Path("mine.py").write_text("import no_such_library")
+    assert cli(*arguments).status == 1
+    write_plugin()
+    assert cli(*arguments).status == 0
+    assert [(r.status, r.variant) for r in find_records(OUT).values()] == [
+        ("ok", {"relation": "7"})
+    ]
 
 
 def test_a_run_killed_in_mid_training_resumes_and_loses_no_finished_job(cli):

@@ -117,7 +117,10 @@ def test_changed_encoder_weights_miss(tmp_path):
         weights.write(b" ")
     same = [a.model_key == b.model_key for a, b in zip(before, plan(**options), strict=True)]
     assert same == [True, False]
-    assert [job.experiment.variant for job in before] == [{}, {"encoder": "local"}]
+    assert [job.experiment.variant for job in before] == [
+        {},
+        {"encoder": f"local@{before[1].experiment.encoder.revision[:8]}"},
+    ]
 
 
 def test_a_built_in_digest_covers_its_imports_and_not_the_scorer(monkeypatch):
@@ -127,6 +130,33 @@ def test_a_built_in_digest_covers_its_imports_and_not_the_scorer(monkeypatch):
     names = {f"{path.parent.name}/{path.name}" for path in read}
     assert {"parsers/structured.py", "neural/training.py", "trees/partition.py"} <= names
     assert not {path.parent.name for path in read} & {"scoring", "harness", "report", "local"}
+
+
+def test_a_parser_file_inside_a_package_is_covered(tmp_path):
+    Path("pack").mkdir()
+    files = {"__init__": "", "model": "x = 1", "parser": "import pack.model, elsewhere"}
+    for name, source in files.items():
+        Path(f"pack/{name}.py").write_text(source)
+    Path("elsewhere.py").write_text("x = 1")
+    [source] = find_parsers("pack/parser.py:Mine")
+    digests = {code_digest.digest_parser_code(source)}
+    for file in ("pack/model.py", "elsewhere.py"):
+        Path(file).write_text("x = 2")
+        digests.add(code_digest.digest_parser_code(source))
+    assert len(digests) == 3
+
+
+def test_a_reused_model_keeps_its_settings_even_if_load_forgets_them(cli):
+    write_plugin()
+    forgetful = Path("mine.py").read_text().replace("return cls(", "return cls()  # (")
+    Path("mine.py").write_text(forgetful)
+    for corpus in ("sample-plans", "sample-repairs"):
+        cli("run", "--parser", PARSER, *CELL, "--test", corpus, "--set", "Mine.relation=Result")
+    [late] = Path("runs").rglob("*repairs-test*.predictions.json")
+    assert fit_count() == 1
+    assert {link["type"] for d in json.loads(late.read_bytes()) for link in d["relations"]} == {
+        "Result"
+    }
 
 
 def test_relative_imports_are_followed(tmp_path, monkeypatch):

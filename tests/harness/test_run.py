@@ -81,6 +81,25 @@ def test_a_plugin_needs_only_fit_and_predict(cli):
     assert "| First " in outcome.out
 
 
+def test_two_parser_files_may_have_helpers_of_one_name(cli):
+    for name in ("One", "Two"):
+        Path(name).mkdir()
+        Path(name, "helper.py").write_text(f"OWNER = {name!r}")
+        file = Path(write_plugin(name).partition(":")[0])
+        check = f"import helper\nassert helper.OWNER == {name!r}\n"
+        Path(name, "p.py").write_text(check + file.read_text())
+    outcome = cli("run", "--parser", "One/p.py:One", "--parser", "Two/p.py:Two", "--corpus", PLANS)
+    assert outcome.status == 0, outcome.err
+    assert all(record.settings for record in find_records(Path("runs")).values())
+
+
+def test_auto_gives_every_parser_the_gpu(cli, monkeypatch):
+    monkeypatch.setattr("benchmark.harness.devices._accelerators", lambda: ["cuda:0", "cuda:1"])
+    parser = write_plugin(predict="assert self.context.device == 'cuda:0'")
+    assert cli("run", "--parser", parser, "--corpus", PLANS).status == 0
+    assert "finds only cuda:0, cuda:1" in cli("run", "--all", "--device", "cuda:2").err
+
+
 @pytest.mark.corpora
 def test_dev_only_never_fetches_test(cli, monkeypatch, tmp_path):
     monkeypatch.setenv("DISCOURSE_BENCH_CACHE", str(tmp_path / "fresh"))

@@ -175,3 +175,12 @@ def test_publishing_refuses_edited_predictions_and_foreign_pages(cli):
     slot.predictions.write_text("[]")
     assert "were edited" in cli("publish", "runs").err
     assert not Path("leaderboard").exists()
+
+
+def test_the_sample_is_never_published_beside_real_results(cli):
+    store("runs/sample", record("toy", 50, profile=PROFILE | {"name": "sample"}))
+    store("runs/cpu", record("real", 50))
+    assert cli("publish", "runs/sample", "--to", "trial").status == 0
+    assert "left out" in cli("publish", "runs").err
+    assert cli("publish", "runs/sample").status == 2
+    assert "toy" not in Path("leaderboard/README.md").read_text(encoding="utf-8")
