@@ -8,7 +8,8 @@ from pydantic import Field
 from benchmark import Card, Link
 from parsers.local.base import LocalParser, LocalSettings, Rules
 from parsers.local.models import LocalScores, Pair
-from parsers.local.program import Arc, Program, solve
+from parsers.local.program import Arc, Program
+from parsers.local.solver import solve
 from parsers.local.tree import best_tree
 from parsers.windows import ROOT, Window, split_windows
 
@@ -18,7 +19,10 @@ SUBORDINATING = frozenset(
         *("Elaboration", "Explanation", "Q-Elab", "Question-answer_pair"),
     }
 )
-COUNTED = ("programs", "hit_limit", "infeasible", "invalid_solutions", "fell_back_to_tree")
+COUNTED = (
+    *("programs", "hit_node_limit", "hit_time_limit"),
+    *("infeasible", "invalid_solutions", "fell_back_to_tree"),
+)
 
 
 class ILPSettings(LocalSettings):
@@ -28,6 +32,7 @@ class ILPSettings(LocalSettings):
     right_frontier: bool | None = Field(
         None, description="link only to the right frontier; null: dev decides"
     )
+    max_children: int = Field(7, ge=1)
     program_units: int = Field(30, ge=1, description="dependents per program in a long dialogue")
     node_limit: int = Field(200, ge=0, description="branch-and-bound nodes per program")
     time_limit: float = Field(120.0, gt=0, description="seconds per program; only a guard")
@@ -39,7 +44,7 @@ class ILP(LocalParser):
     card = Card(
         paper="Perret et al. 2016",
         encoding="logistic regression on each pair",
-        decoding="integer program; any acyclic graph",
+        decoding="integer program; forward graph with second parents",
         labels="separate models, joint decoding",
         features="words, word classes, speakers, distance",
     )
@@ -89,10 +94,11 @@ class ILP(LocalParser):
         return Program(
             dependents,
             arcs,
-            len(dependents) + extra_links,
-            forced,
-            rules["right_frontier"],
-            settled,
+            max_links=len(dependents) + extra_links,
+            max_children=self.settings.max_children,
+            forced=forced,
+            right_frontier=rules["right_frontier"],
+            settled=settled,
         )
 
     def _solve(self, program: Program, tally: Counter[str]) -> list[Arc] | None:
@@ -102,7 +108,8 @@ class ILP(LocalParser):
         solution = solve(program, self.settings.node_limit, self.settings.time_limit)
         is_valid = not solution.infeasible and program.violation(solution.arcs) is None
         tally["programs"] += 1
-        tally["hit_limit"] += solution.hit_limit
+        tally["hit_node_limit"] += solution.hit_node_limit
+        tally["hit_time_limit"] += solution.hit_time_limit
         tally["infeasible"] += solution.infeasible
         tally["invalid_solutions"] += not is_valid and not solution.infeasible
         tally["fell_back_to_tree"] += not is_valid
@@ -110,17 +117,16 @@ class ILP(LocalParser):
 
 
 def _labelled_arcs(scores: LocalScores, pair: Pair, link_gain: int) -> list[Arc]:
-    """The labels that an optimum can use: the best one, and the best subordinating one.
+    """The labels that an optimum can use, best first: one subordinating and one not.
 
     A label matters only through its gain and through keeping its head on the frontier.
     """
     probabilities = scores.relation_probabilities[scores.rows[pair]]
-    arcs: list[Arc] = []
+    best: dict[bool, Arc] = {}
     for label in np.argsort(-probabilities, kind="stable").tolist():
         gain = round(100 * float(probabilities[label]))
-        subordinating = scores.relations[label] in SUBORDINATING
-        if not arcs or (subordinating and gain > 0):
-            arcs.append(Arc(*pair, label, subordinating, link_gain + gain))
-        if subordinating:
+        if best and (gain == 0 or len(best) == 2):
             break
-    return arcs
+        subordinating = scores.relations[label] in SUBORDINATING
+        best.setdefault(subordinating, Arc(*pair, label, subordinating, link_gain + gain))
+    return list(best.values())

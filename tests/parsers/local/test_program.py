@@ -3,6 +3,7 @@
 import itertools
 from collections import Counter
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -10,9 +11,8 @@ from scipy.special import logit
 
 from parsers import ilp
 from parsers.ilp import ILP, SUBORDINATING
-from parsers.local import program as programs
 from parsers.local.models import LocalScores
-from parsers.local.program import Solution
+from parsers.local.solver import Solution
 from parsers.local.tree import best_tree
 from parsers.windows import ROOT, Window
 from tests.helpers import all_trees
@@ -56,9 +56,14 @@ def is_feasible(scores, graph, rules, density, max_children=7):
     in_turn = {(i, i + 1) for i in range(units - 1) if scores.turns[i] == scores.turns[i + 1]}
     forced = in_turn if rules["chain_turns"] else set()
 
-    def is_accessible(i, k):
+    @cache
+    def ways(i, k):
         below = (j for j in range(i + 1, k) if graph.get((i, j)) in SUBORDINATING)
-        return k == i + 1 or any(is_accessible(j, k) for j in below)
+        return 1 if k == i + 1 else sum(ways(j, k) > 0 for j in below)
+
+    def keeps_the_frontier():
+        every_pair = itertools.combinations(range(units), 2)
+        return all(ways(*pair) for pair in graph) and all(ways(*pair) <= 2 for pair in every_pair)
 
     return (
         {dependent for _, dependent in graph} == set(range(1, units))
@@ -66,7 +71,7 @@ def is_feasible(scores, graph, rules, density, max_children=7):
         and max(Counter(head for head, _ in graph).values()) <= max_children
         and forced <= graph.keys()
         and all(pair in forced or min(gains(scores, pair, r)) > 0 for pair, r in graph.items())
-        and not (rules["right_frontier"] and not all(is_accessible(*pair) for pair in graph))
+        and (not rules["right_frontier"] or keeps_the_frontier())
     )
 
 
@@ -81,17 +86,16 @@ def all_graphs(units, max_links):
 
 @pytest.mark.parametrize("rules", RULES, ids=str)
 @pytest.mark.parametrize("seed", range(12))
-def test_equals_exhaustive_search(seed, rules, monkeypatch):
+def test_equals_exhaustive_search(seed, rules):
     units, density = [(3, 1.4), (4, 1.0), (4, 1.5), (5, 1.0)][seed % 4] if seed else (5, 1.2)
     max_children = 2 if seed % 3 == 2 else 7  # seven can never bind in so small a case
-    monkeypatch.setattr(programs, "MAX_CHILDREN", max_children)
     scores = random_scores(seed, units)
     feasible = [
         graph
         for graph in all_graphs(units, int(density * units) - 1)
         if is_feasible(scores, graph, rules, density, max_children)
     ]
-    graph, tally = decode(scores, rules, density)
+    graph, tally = decode(scores, rules, density, max_children=max_children)
     assert tally["infeasible"] == tally["fell_back_to_tree"] == (not feasible)
     if feasible:
         assert graph in feasible
@@ -109,10 +113,22 @@ def test_constraints_hold_across_the_programs_of_a_long_dialogue(rules):
     assert len(graph) > 39, "some unit has a second parent"
 
 
+def test_at_most_two_children_of_a_unit_stay_on_the_frontier():
+    scores = random_scores(0, 5, zeros=0)
+    wanted = [(0, 1), (0, 2), (0, 3), (1, 2), (2, 3), (3, 4)]
+    scores.log_odds[:] = [3 if pair in wanted else -9 for pair in scores.rows]
+    scores.relation_probabilities[:] = [0.6, 0.3, 0.1]
+    free, bound = (decode(scores, rules, density=1.4)[0] for rules in RULES[:2])
+    assert free == dict.fromkeys(wanted, "Comment")
+    assert not is_feasible(scores, free, RULES[1], 1.4)
+    assert is_feasible(scores, bound, RULES[1], 1.4)
+    assert sorted(bound.values()) == ["Comment"] * 5 + ["Continuation"]
+
+
 def test_a_real_limit_is_counted_and_the_answer_is_still_valid():
     scores, rules = random_scores(1, 20, zeros=0), RULES[1]
     graph, tally = decode(scores, rules, density=1.2, time_limit=1e-9)
-    assert tally["hit_limit"] == 1
+    assert tally["hit_time_limit"] == 1
     assert tally["fell_back_to_tree"] == tally["invalid_solutions"]
     assert {dependent for _, dependent in graph} <= set(range(1, 20))
     assert tally["fell_back_to_tree"] or is_feasible(scores, graph, rules, 1.2)
@@ -122,7 +138,7 @@ def test_a_node_limit_gives_the_same_answer_every_time():
     scores = random_scores(2, 12, zeros=0)
     answers = [decode(scores, RULES[1], density=1.3, node_limit=0) for _ in range(2)]
     assert answers[0] == answers[1]
-    assert answers[0][1]["hit_limit"] == 1
+    assert answers[0][1]["hit_node_limit"] == 1
 
 
 def test_an_invalid_optimum_falls_back_to_the_tree(monkeypatch):
@@ -133,7 +149,7 @@ def test_an_invalid_optimum_falls_back_to_the_tree(monkeypatch):
     assert graph.keys() == {pair for pair in best_tree(scores, False, False) if pair[0] != ROOT}
 
 
-def test_validation_names_each_broken_constraint(monkeypatch):
+def test_validation_names_each_broken_constraint():
     parser = ILP()
     parser.density = 1.25
     program = parser.program(random_scores(0, 4, zeros=0), RULES[0], Window(0, 0, 4), [])
@@ -147,8 +163,7 @@ def test_validation_names_each_broken_constraint(monkeypatch):
     assert program.violation([*star, replace(arcs[1, 2], gain=999)]) == "candidates"
     assert replace(program, forced=frozenset({(1, 2)})).violation(star) == "turns"
     assert replace(program, right_frontier=True).violation(star) == "right frontier"
-    monkeypatch.setattr(programs, "MAX_CHILDREN", 2)
-    assert program.violation(star) == "out-degree"
+    assert replace(program, max_children=2).violation(star) == "out-degree"
 
 
 @pytest.mark.parametrize("turn_starts_only", [False, True])
