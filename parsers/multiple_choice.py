@@ -8,9 +8,9 @@ from functools import partial
 import torch
 from pydantic import Field
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy, layer_norm
+from torch.nn.functional import cross_entropy
 
-from benchmark import Card, Dialogue, Link
+from benchmark import Card, Dialogue, Link, Unit
 from parsers.neural.base import NeuralParser, WindowExample
 from parsers.neural.encoder import Encoder
 from parsers.neural.layers import run_along_lines
@@ -21,6 +21,7 @@ from parsers.trees.targets import nearest_parents
 from parsers.windows import Window, split_windows
 
 ROOT_TEXT = "start"
+_IGNORED = -1
 
 
 class MultipleChoiceSettings(TrainingSettings):
@@ -29,7 +30,7 @@ class MultipleChoiceSettings(TrainingSettings):
     overlap: int = Field(10, ge=1, description="units that a window shares with the one before")
     unit_tokens: int = Field(48, ge=1)
     dropout: float = Field(0.3, ge=0, lt=1)
-    centre_units: bool = Field(False, description="take the window's mean off each unit's vector")
+    same_speaker: bool = Field(False, description="a pair feature that the paper does not have")
     relation_weight: float = Field(5.0, ge=0, description="of the relation loss beside the link's")
 
 
@@ -38,6 +39,8 @@ class SequenceExample(WindowExample):
     """One sequence that holds the root and every unit, each `node_tokens` long."""
 
     node_tokens: list[int]
+    #: [node, node], 1 where both have the same known speaker.
+    same_speaker: Tensor
 
 
 class HierarchicalScorer(nn.Module):
@@ -47,48 +50,53 @@ class HierarchicalScorer(nn.Module):
         super().__init__()
         size = encoder.size
         self.encoder = encoder
-        self.centre_units = settings.centre_units
         self.dropout = nn.Dropout(settings.dropout)
         self.gru = nn.GRU(size, size, bidirectional=True)
         # A linear layer over [dependent; head] is the sum of two, each needed once per unit.
         self.link_dependent = nn.Linear(2 * size, size)
         self.link_head = nn.Linear(2 * size, size, bias=False)
         self.link_output = nn.Linear(size, 1, bias=False)
-        self.relation = nn.Sequential(
-            self.dropout,
-            nn.Linear(4 * size, size),
-            self.dropout,
-            nn.Linear(size, labels, bias=False),
-        )
+        self.relation_hidden = nn.Linear(4 * size, size)
+        self.relation_output = nn.Linear(size, labels, bias=False)
+        self.speakers = nn.Embedding(2, size) if settings.same_speaker else None
 
     def node_vectors(self, batch: Sequence[SequenceExample]) -> Sequence[Tensor]:
         """A [nodes, 2 * size] tensor for each example."""
         states = self.encoder.token_states([example.sequences[0] for example in batch])
-        means = torch.cat(list(map(self._pool, batch, states)))
+        means = torch.stack(
+            [
+                tokens.mean(dim=0)
+                for example, sequence in zip(batch, states, strict=True)
+                for tokens in torch.split(sequence, example.node_tokens)
+            ]
+        )
         owners = [index for index, example in enumerate(batch) for _ in example.node_tokens]
         forward, backward = run_along_lines(self.gru, means, owners).chunk(2, dim=1)
         vectors = torch.cat([means, forward + backward], dim=1)
         return torch.split(vectors, [len(example.node_tokens) for example in batch])
 
-    def _pool(self, example: SequenceExample, states: Tensor) -> Tensor:
-        means = torch.stack([tokens.mean(dim=0) for tokens in states.split(example.node_tokens)])
-        if not self.centre_units:
-            return means
-        # A sentence encoder makes all states of one sequence alike; what differs is the signal.
-        return layer_norm(means - means.mean(dim=0), means.shape[1:]) / 2
-
-    def link_scores(self, nodes: Tensor) -> Tensor:
+    def link_scores(self, example: SequenceExample, nodes: Tensor) -> Tensor:
         """[dependent, head] scores; the root's own row is meaningless."""
         dependents = self.link_dependent(self.dropout(nodes))
-        heads = self.link_head(self.dropout(nodes))
-        scores: Tensor = self.link_output(self.dropout(dependents[:, None] + heads).tanh())[..., 0]
+        hidden = dependents[:, None] + self.link_head(self.dropout(nodes))
+        if self.speakers is not None:
+            hidden = hidden + self.speakers(example.same_speaker.to(nodes.device))
+        scores: Tensor = self.link_output(self.dropout(hidden).tanh())[..., 0]
         earlier = torch.ones_like(scores, dtype=torch.bool).tril(-1)
         earlier[0, 0] = True
         return scores.masked_fill(~earlier, float("-inf"))
 
-    def relation_scores(self, dependents: Tensor, heads: Tensor) -> Tensor:
+    def relation_scores(
+        self, example: SequenceExample, nodes: Tensor, dependents: list[int], heads: list[int]
+    ) -> Tensor:
         """[pair, label] scores."""
-        scores: Tensor = self.relation(torch.cat([dependents, heads], dim=1))
+        pairs = torch.cat([nodes[dependents], nodes[heads]], dim=1)
+        hidden = self.relation_hidden(self.dropout(pairs))
+        if self.speakers is not None:
+            hidden = hidden + self.speakers(
+                example.same_speaker[dependents, heads].to(nodes.device)
+            )
+        scores: Tensor = self.relation_output(self.dropout(hidden))
         return scores
 
 
@@ -100,7 +108,7 @@ class MultipleChoice(NeuralParser[SequenceExample]):
         encoding="transformer on the dialogue; BiGRU over units",
         decoding="independent choice of parent",
         labels="separate",
-        features="none",
+        features="same speaker, except in the paper profile",
     )
     settings: MultipleChoiceSettings = MultipleChoiceSettings()
     network: HierarchicalScorer
@@ -121,34 +129,45 @@ class MultipleChoice(NeuralParser[SequenceExample]):
             nodes = [root, *units[window.start : window.stop]]
             sequence = Tokens([token for node in nodes for token in node])
             targets = self.targets(window, parents, partial(_is_candidate, window))
-            examples.append(SequenceExample(window, [sequence], targets, list(map(len, nodes))))
+            same = _same_speaker(dialogue.units[window.start : window.stop])
+            lengths = [len(node) for node in nodes]
+            examples.append(SequenceExample(window, [sequence], targets, lengths, same))
         return examples
 
     def summed_loss(self, batch: Sequence[SequenceExample]) -> Tensor:
-        losses, dependents, heads, labels = [], [], [], []
+        losses = []
         for example, nodes in zip(batch, self.network.node_vectors(batch), strict=True):
-            rows = self.network.link_scores(nodes)[[t.dependent for t in example.targets]]
-            gold = torch.tensor([t.head for t in example.targets], device=nodes.device)
-            losses.append(cross_entropy(rows, gold, reduction="sum"))
-            labelled = [target for target in example.targets if target.label is not None]
-            dependents.append(nodes[[target.dependent for target in labelled]])
-            heads.append(nodes[[target.head for target in labelled]])
-            labels += [target.label for target in labelled]
-        scores = self.network.relation_scores(torch.cat(dependents), torch.cat(heads))
-        gold = torch.tensor(labels, dtype=torch.long, device=scores.device)
-        relation_loss = cross_entropy(scores, gold, reduction="sum")
-        return torch.stack(losses).sum() + self.settings.relation_weight * relation_loss
+            dependents = [target.dependent for target in example.targets]
+            heads = [target.head for target in example.targets]
+            labels = [_IGNORED if t.label is None else t.label for t in example.targets]
+            links = self.network.link_scores(example, nodes)[dependents]
+            relations = self.network.relation_scores(example, nodes, dependents, heads)
+            weight = self.settings.relation_weight
+            losses.append(_cross_entropy(links, heads) + weight * _cross_entropy(relations, labels))
+        return torch.stack(losses).sum()
 
     def decode(self, batch: Sequence[SequenceExample]) -> list[list[Link]]:
         links = []
         for example, nodes in zip(batch, self.network.node_vectors(batch), strict=True):
-            probabilities = self.network.link_scores(nodes).softmax(dim=1)
-            heads = probabilities.argmax(dim=1)[1:]
+            probabilities = self.network.link_scores(example, nodes).softmax(dim=1).cpu()
+            dependents, heads = list(range(1, len(nodes))), probabilities[1:].argmax(dim=1).tolist()
+            relations = self.network.relation_scores(example, nodes, dependents, heads)
             # The root's label is not for a link between units.
-            labels = self.network.relation_scores(nodes[1:], nodes[heads])[:, 1:].argmax(dim=1) + 1
-            choices = list(zip(heads.tolist(), labels.tolist(), strict=True))
-            links.append(self.links(example.window, choices, probabilities.T.cpu()))
+            labels = (relations[:, 1:].argmax(dim=1) + 1).tolist()
+            choices = list(zip(heads, labels, strict=True))
+            links.append(self.links(example.window, choices, probabilities.T))
         return links
+
+
+def _cross_entropy(scores: Tensor, gold: list[int]) -> Tensor:
+    classes = torch.tensor(gold, dtype=torch.long, device=scores.device)
+    return cross_entropy(scores, classes, ignore_index=_IGNORED, reduction="sum")
+
+
+def _same_speaker(units: Sequence[Unit]) -> Tensor:
+    numbers = {unit.speaker: number for number, unit in enumerate(units, 1) if unit.speaker}
+    speakers = torch.tensor([0, *(numbers.get(unit.speaker, 0) for unit in units)])
+    return ((speakers[:, None] == speakers) & (speakers > 0)).long()
 
 
 def _is_candidate(window: Window, head: int, dependent: int) -> bool:

@@ -10,6 +10,8 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
+from benchmark import BenchmarkError
+
 FORMAT_VERSION = 1
 FILE_NAME = "training.safetensors"
 
@@ -62,11 +64,19 @@ def restore_checkpoint(
     if folder is None or not (folder / FILE_NAME).exists():
         return TrainingState()
     groups: defaultdict[str, dict[str, Tensor]] = defaultdict(dict)
-    with safetensors.safe_open(folder / FILE_NAME, framework="pt") as file:
-        position = json.loads(file.metadata()["position"])
-        for key in file.keys():  # noqa: SIM118 (not a dict)
-            group, name = key.split("/", 1)
-            groups[group][name] = file.get_tensor(key).clone()
+    try:
+        with safetensors.safe_open(folder / FILE_NAME, framework="pt") as file:
+            if (version := file.metadata()["format_version"]) != str(FORMAT_VERSION):
+                raise ValueError(f"it has format {version}")
+            position = json.loads(file.metadata()["position"])
+            for key in file.keys():  # noqa: SIM118 (not a dict)
+                group, name = key.split("/", 1)
+                groups[group][name] = file.get_tensor(key).clone()
+    except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
+        raise BenchmarkError(
+            f"The checkpoint {folder / FILE_NAME} cannot be read ({error}). "
+            "Delete it to train from the start."
+        ) from error
     network.load_state_dict(groups.pop("weights"), strict=False)
     best_weights = groups.pop("best", {})
     moments = {int(index): named for index, named in groups.items()}

@@ -50,6 +50,12 @@ def test_a_resumed_run_equals_an_uninterrupted_one(train, tmp_path, parser_class
     torch.testing.assert_close(weights(resumed), weights(whole), rtol=0, atol=0)
 
 
+def test_a_damaged_checkpoint_says_what_to_do(train, tmp_path):
+    (tmp_path / "training.safetensors").write_bytes(b"cut short")
+    with pytest.raises(BenchmarkError, match="Delete it to train from the start"):
+        train(context={"checkpoints": tmp_path})
+
+
 def test_the_best_epoch_on_dev_is_kept(sample, make_context):
     parser, seen = MultipleChoice(**SMALL | {"epochs": 3}), []
 
