@@ -90,7 +90,8 @@ def test_unlabelled_links_are_learned_without_a_relation(name, sample, make_cont
         replace(one, links=[replace(link, relation=None) for link in one.links])
         for one in sample["train"][:4]
     ]
-    found = fit(name, train, [], make_context()).predict(sample["test"][:3])
+    settings = {"epochs": 2, "batch_tokens": 1} if name in SETTINGS else {}
+    found = fit(name, train, [], make_context(), **settings).predict(sample["test"][:3])
     assert {link.relation for links in found for link in links} == {None}
 
 
