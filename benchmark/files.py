@@ -24,8 +24,9 @@ def replacing(path: Path) -> Iterator[Path]:
             os.fsync(file.fileno())
         partial.replace(path)
     except OSError as error:
-        if error.errno is not None and error.filename in (None, str(partial)):
-            error.filename = str(path)
+        names = [str(name) for name in (error.filename, error.filename2) if name is not None]
+        if error.errno is not None and (not names or str(partial) in names):
+            error.filename, error.filename2 = str(path), None
         raise
     finally:
         partial.unlink(missing_ok=True)

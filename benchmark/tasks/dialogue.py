@@ -2,6 +2,7 @@
 
 import logging
 import reprlib
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -71,15 +72,13 @@ class DialogueTask(Task[Dialogue, list[Link]]):
 
     def statistics(self, examples: Sequence[Dialogue]) -> dict[str, int]:
         pairs = [{(link.head, link.dependent) for link in d.links} for d in examples]
-        parents = [[dependent for _, dependent in links] for links in pairs]
+        parents = [Counter(dependent for _, dependent in links) for links in pairs]
         return {
             "dialogues": len(examples),
             "units": sum(len(dialogue.units) for dialogue in examples),
             "links": sum(map(len, pairs)),
             "backward_links": sum(head > dependent for links in pairs for head, dependent in links),
-            "units_with_several_parents": sum(
-                dependents.count(unit) > 1 for dependents in parents for unit in set(dependents)
-            ),
+            "units_with_several_parents": sum(n > 1 for unit in parents for n in unit.values()),
             "longest_dialogue": max((len(dialogue.units) for dialogue in examples), default=0),
         }
 

@@ -1,5 +1,6 @@
 """The real download path, against an HTTP server on loopback."""
 
+import errno
 import hashlib
 import os
 import subprocess
@@ -14,6 +15,7 @@ import pytest
 from benchmark.data import download
 from benchmark.data.download import CorpusUnavailableError, cache_folder, fetch_corpus
 from benchmark.data.manifest import Corpus, PinnedFile, SplitSource
+from benchmark.files import explain_disk_error
 
 CONTENT = b'[{"edus": [{"speaker": "ana", "text": "tea?"}], "relations": []}]\n'
 PLACE = {"repository": "owner/repo", "commit": "abc123", "path": "with (brackets)/train.json"}
@@ -136,6 +138,19 @@ def test_a_portable_mirror_works_offline(server, monkeypatch, tmp_path, as_url):
     monkeypatch.setenv("DISCOURSE_BENCH_MIRROR", stick.as_uri() if as_url else str(stick))
     assert fetch_corpus(TOY)[0].read_bytes() == CONTENT
     assert len(server.requests) == 1
+
+
+def test_a_full_cache_is_named_rather_than_the_mirror(server, monkeypatch, tmp_path):
+    def fail(source, target):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(source), None, str(target))
+
+    fetch_corpus(TOY, tmp_path / "stick")
+    (cache_folder() / FILE.location).unlink()
+    monkeypatch.setenv("DISCOURSE_BENCH_MIRROR", str(tmp_path / "stick"))
+    monkeypatch.setattr(download.shutil, "copyfile", fail)
+    with pytest.raises(OSError, match="No space") as error:
+        fetch_corpus(TOY)
+    assert f"full at {cache_folder() / FILE.location}." in explain_disk_error(error.value)
 
 
 def test_two_processes_at_once_download_once(server, tmp_path):
