@@ -17,7 +17,7 @@ class RunProgress:
         self._console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
         self._bars = Progress(
             TextColumn("{task.description}", markup=False),
-            BarColumn(bar_width=20),
+            BarColumn(bar_width=15),
             TaskProgressColumn(),
             TextColumn("{task.fields[left]}", markup=False),
             console=self._console,
@@ -25,7 +25,7 @@ class RunProgress:
             disable=not self._console.is_interactive,
         )
         self._job_count, self._finished = job_count, 0
-        self._jobs_bar = self._bars.add_task("jobs", total=job_count, left="")
+        self._jobs_bar = self._bars.add_task("", total=job_count, left="")
         self._stage_bar = self._bars.add_task("", total=None, left="")
         self._title, self._stage = "", ""
         self._job_start = self._printed_at = 0.0
@@ -43,6 +43,7 @@ class RunProgress:
         """The next job begins."""
         self._title = f"[{self._finished + 1}/{self._job_count}] {title}"
         self._job_start = self._printed_at = time.monotonic()
+        self._bars.update(self._jobs_bar, description=self._title)
         self.update("starting", 0, 0)
 
     def update(self, stage: str, done: float, total: float) -> None:
@@ -51,7 +52,7 @@ class RunProgress:
         if stage != self._stage:
             self._stage, self._first_report = stage, None
             self._bars.remove_task(self._stage_bar)
-            self._stage_bar = self._bars.add_task(f"{self._title}: {stage}", total=None, left="")
+            self._stage_bar = self._bars.add_task(f"  {stage}", total=None, left="")
         if total <= 0:
             return
         # Measured from the first report, since a resumed stage does not start at 0.
