@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import groupby
+from typing import Any
 
 from benchmark.harness.records import Record
 from benchmark.report import tables
@@ -13,7 +14,8 @@ from benchmark.tasks import get_task
 _HOW_TO_READ = (
     "Rows are ranked by {metric}, and the best of each column is in bold. With several seeds, a "
     "score is their mean ± standard deviation. {mark} marks a score below the floor's. *Training* "
-    "is wall time, selection on dev included; *CPU time* is summed over threads."
+    "is wall time, selection on dev included, and grows when jobs share a machine; *CPU time* is "
+    "summed over threads, and is the fairer measure of cost on a CPU."
 )
 
 
@@ -68,10 +70,17 @@ def _titled_ranking(rows: list[Row]) -> list[str]:
 
 
 def _machines(records: Sequence[Record]) -> str:
-    machines = {
-        hardware.get("gpu")
-        or f"{hardware.get('processor') or hardware['system']} with {hardware['cores']} cores"
-        + (" (MPS)" if hardware["device"] == "mps" else "")
-        for hardware in (record.training.hardware for record in records if record.training)
-    }
-    return f"Trained on: {escape('; '.join(sorted(machines)))}." if machines else ""
+    hardware = [record.training.hardware for record in records if record.training]
+    if not hardware:
+        return ""
+    sentence = f"Trained on: {escape('; '.join(sorted(set(map(_machine, hardware)))))}."
+    if threads := sorted({one["threads"] for one in hardware if "threads" in one}):
+        sentence += f" Threads per neural job: {', '.join(map(str, threads))}."
+    return sentence
+
+
+def _machine(hardware: dict[str, Any]) -> str:
+    if "gpu" in hardware:
+        return str(hardware["gpu"])
+    processor = f"{hardware['processor'] or hardware['system']} with {hardware['cores']} cores"
+    return f"{processor} (MPS)" if hardware["device"] == "mps" else processor

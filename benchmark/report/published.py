@@ -8,11 +8,11 @@ from benchmark.harness.records import Record
 from benchmark.report.text import escape, table
 
 _SET_UP = """\
-These numbers are copied from the papers named. They were not measured here, and cannot be ranked
+These numbers are as the sources report them. They were not measured here, and cannot be ranked
 with the tables above, because their set-up differs:
 
-- They train on all of STAC's training file and on Molweni's 9,000 dialogues. Ours hold out four
-  STAC games as dev, and a profile may cap the rest.
+- The papers train on Molweni's 9,000 dialogues, and on their own splits of STAC's training file.
+  Ours hold out four STAC games as dev, and a profile may cap the training data.
 - The strongest use BERT, RoBERTa-base or a large language model. Ours use the profile's encoder.
 - Several of the released systems choose their checkpoint on the test set or, across domains, on
   the target's dev set. Ours choose on the source corpus's dev split alone.
