@@ -20,7 +20,7 @@ GPU_BUCKETS = (0.25, 32768)
 def supports_bfloat16(device: torch.device) -> bool:
     """Whether autocast pays off there. The CPU stays in float32, to repeat results exactly."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return device.type == "mps" and bool(torch.backends.mps.is_macos_or_newer(14, 0))
 
 

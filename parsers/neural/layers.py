@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pack_sequence
+from torch.nn.utils.rnn import PackedSequence, pack_sequence
 
 
 def run_along_lines(rnn: nn.RNNBase, vectors: Tensor, lines: Sequence[Hashable]) -> Tensor:
@@ -14,9 +14,9 @@ def run_along_lines(rnn: nn.RNNBase, vectors: Tensor, lines: Sequence[Hashable])
     for index, line in enumerate(lines):
         members[line].append(index)
     packed = pack_sequence([torch.tensor(line) for line in members.values()], enforce_sorted=False)
-    packed = packed.to(device=vectors.device)
-    outputs: Tensor = rnn(packed._replace(data=vectors[packed.data]))[0].data
-    return outputs[packed.data.argsort()]
+    order = packed.data.to(vectors.device)
+    outputs: Tensor = rnn(PackedSequence(vectors[order], packed.batch_sizes))[0].data
+    return outputs[order.argsort()]
 
 
 class RowColumnLSTM(nn.Module):
