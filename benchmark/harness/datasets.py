@@ -19,6 +19,7 @@ class Datasets:
         self._task = task
         self._caps: dict[str, int] = {str(split): cap for split, cap in caps.items()}
         self._loaded: dict[tuple[str, str], list[Any]] = {}
+        self._summaries: dict[tuple[str, str], DataSummary] = {}
 
     def examples(self, corpora: str, split: str) -> list[Any]:
         """The capped split of a corpus, or of several joined as in "stac+molweni"."""
@@ -30,8 +31,11 @@ class Datasets:
 
     def summary(self, corpora: str, split: str) -> DataSummary:
         """Size and digest of what `examples` returns."""
-        examples = self.examples(corpora, split)
-        return DataSummary(size=len(examples), digest=self._task.digest(examples))
+        if (corpora, split) not in self._summaries:
+            examples = self.examples(corpora, split)
+            summary = DataSummary(size=len(examples), digest=self._task.digest(examples))
+            self._summaries[corpora, split] = summary
+        return self._summaries[corpora, split]
 
     def _capped(self, examples: Sequence[Any], cap: int | None) -> list[Any]:
         """The lowest fingerprints: as good as random, yet fixed by the data alone."""

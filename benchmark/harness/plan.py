@@ -71,6 +71,7 @@ class _Planner:
         if not all(0 <= seed <= MAX_SEED for seed in seeds):
             raise BenchmarkError(f"A seed must lie between 0 and {MAX_SEED}. Change --seed.")
         cells = self._cells()
+        self._fetch(cells)  # first: without the corpora, the sample runs and needs no encoder
         version = self._encoder_version(entrants)
         commit, is_edited = project_commit()
         scorer = digest_module(type(self.task).__module__)
@@ -88,7 +89,7 @@ class _Planner:
         return Plan(jobs, self.out, users)
 
     def _cells(self) -> dict[str, list[str]]:
-        """The corpora to score, by what is trained on. Their files are fetched here."""
+        """The corpora to score, by what is trained on."""
         request = self.request
         in_training = [name for train in request.train for name in train.split(JOIN)]
         corpora = request.corpora or self.choices.corpora
@@ -97,18 +98,18 @@ class _Planner:
         trains = [JOIN.join(sorted(set(train.split(JOIN)))) for train in request.train or corpora]
         if request.dev_only and set(request.test) - {*in_training, *trains}:
             log.warning("--dev-only scores each training corpus's own dev split; --test is unused.")
-        cells = {train: train.split(JOIN) if request.dev_only else tests for train in trains}
-        names = [*request.corpora, *request.test, *(n for t in trains for n in t.split(JOIN))]
-        for name in names:
+        return {train: train.split(JOIN) if request.dev_only else tests for train in trains}
+
+    def _fetch(self, cells: dict[str, list[str]]) -> None:
+        """Check every corpus's name before the first download, then load what the jobs need."""
+        trained_on = [name for train in cells for name in train.split(JOIN)]
+        for name in (*self.request.corpora, *self.request.test, *trained_on):
             get_corpus(name)
-        for train, scored in cells.items():
-            for name, split in [
-                (train, "train"),
-                (train, "dev"),
-                *((n, self.split) for n in scored),
-            ]:
-                self.datasets.examples(name, split)
-        return cells
+        for train, tests in cells.items():
+            self.datasets.examples(train, "train")
+            self.datasets.examples(train, "dev")
+            for test in tests:
+                self.datasets.examples(test, self.split)
 
     def _encoder_version(self, entrants: list[Entrant]) -> EncoderVersion | None:
         if all(entrant.uses_encoder is False for entrant in entrants):

@@ -3,7 +3,6 @@
 import json
 import re
 import string
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -40,13 +39,13 @@ def build_tiny_encoder(folder: Path) -> None:
 
 def _vocabulary() -> list[str]:
     samples = [corpus for corpus in registered_corpora().values() if not corpus.files]
-    words = Counter(
+    words = {
         word
         for corpus in samples
         for dialogue in load_split(corpus, "train")
         for unit in dialogue.units
         for word in re.findall(r"[a-z]{2,}", f"{unit.speaker} {unit.text}".lower())
-    )
+    }
     letters = string.ascii_lowercase + string.digits
     pieces = [*letters, *string.punctuation, *(f"##{letter}" for letter in letters)]
     return SPECIAL_TOKENS + pieces + sorted(words)
