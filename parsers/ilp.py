@@ -26,9 +26,6 @@ COUNTED = (
 
 
 class ILPSettings(LocalSettings):
-    chain_turns: bool | None = Field(
-        None, description="inside a turn, link each unit to the one before; null: dev decides"
-    )
     right_frontier: bool | None = Field(
         None, description="link only to the right frontier; null: dev decides"
     )

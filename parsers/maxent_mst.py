@@ -12,9 +12,6 @@ from parsers.windows import ROOT
 
 
 class MaxentMSTSettings(LocalSettings):
-    chain_turns: bool | None = Field(
-        None, description="inside a turn, attach each unit to the one before; null: dev decides"
-    )
     turn_starts_only: bool | None = Field(
         None, description="turns attach only to the first units of turns; null: dev decides"
     )

@@ -8,6 +8,8 @@ from benchmark import BenchmarkError, Parser
 
 FORMAT_VERSION = 1
 FILE_NAME = "parser.json"
+#: Beside it, in the models that have arrays.
+WEIGHTS_FILE = "weights.safetensors"
 
 P = TypeVar("P", bound=Parser)
 

@@ -13,9 +13,7 @@ from pydantic import Field
 
 from benchmark import Context, Dialogue, Link, Parser, Settings
 from parsers.local.models import LocalModels, LocalScores
-from parsers.saving import read_state, write_state
-
-WEIGHTS_FILE = "weights.safetensors"
+from parsers.saving import WEIGHTS_FILE, read_state, write_state
 
 Rules = dict[str, bool]
 
@@ -23,6 +21,9 @@ Rules = dict[str, bool]
 class LocalSettings(Settings):
     window: int = Field(20, ge=1, description="the longest link, in units")
     inverse_penalty: float = Field(1.0, gt=0, description="C of the logistic regressions")
+    chain_turns: bool | None = Field(
+        None, description="inside a turn, link each unit to the one before; null: dev decides"
+    )
 
 
 class LocalParser(Parser):

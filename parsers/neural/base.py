@@ -17,10 +17,9 @@ from parsers.neural.batching import by_tokens
 from parsers.neural.encoder import Encoder
 from parsers.neural.tokenization import Tokens
 from parsers.neural.training import TrainingSettings, train_network
-from parsers.saving import read_state, write_state
+from parsers.saving import WEIGHTS_FILE, read_state, write_state
 from parsers.windows import ROOT, Window
 
-WEIGHTS_FILE = "weights.safetensors"
 ENCODER_FOLDER = "encoder"
 #: Label 0 is for links from the root; relation i has label i + 1.
 ROOT_LABEL = 0
