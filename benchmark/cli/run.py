@@ -65,6 +65,9 @@ def run(
     encoder: Annotated[
         str | None, typer.Option(metavar="E", help="A Hugging Face name, a folder, or tiny.")
     ] = None,
+    no_speakers: Annotated[
+        bool, typer.Option("--no-speakers", help="Hide who speaks, in training and in tests.")
+    ] = False,
     device: Annotated[str, typer.Option(metavar="D", help="auto, cpu, mps, cuda[:N].")] = AUTO,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: runs/PROFILE.")] = None,
     dry_run: Annotated[
@@ -85,6 +88,7 @@ def run(
         seeds=seed or (),
         overrides=overrides or (),
         encoder=encoder,
+        no_speakers=no_speakers,
         dev_only=dev_only,
         out=out,
     )

@@ -22,8 +22,13 @@ def repeat_command(request: RunRequest, entrant: Entrant, experiment: Experiment
     words += ["--seed", str(experiment.seed)]
     if request.encoder and experiment.encoder:
         words += ["--encoder", portable(request.encoder)]
+    if request.no_speakers:
+        words.append("--no-speakers")
     for key, value in entrant.changed.items():
-        text = value if isinstance(value, str) else json.dumps(value)
+        if key in entrant.files:
+            text = portable(str(entrant.files[key]))
+        else:
+            text = value if isinstance(value, str) else json.dumps(value)
         words += ["--set", f"{source.name}.{key}={text}"]
     return shlex.join(words)
 

@@ -3,11 +3,13 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
 from benchmark.errors import BenchmarkError
+from benchmark.files import digest_file
 from benchmark.harness.code_digest import digest_parser_code
 from benchmark.harness.profile import TaskProfile
 from benchmark.harness.registry import ParserSource, find_parsers, registered_parsers
@@ -27,6 +29,8 @@ class Entrant:
     settings: dict[str, Any] = field(default_factory=dict)
     #: The settings that differ from the profile's.
     changed: dict[str, Any] = field(default_factory=dict)
+    #: The settings that name a file. In `settings`, its name and digest stand for it.
+    files: dict[str, Path] = field(default_factory=dict)
 
 
 def select_entrants(request: RunRequest, profile: TaskProfile) -> list[Entrant]:
@@ -56,7 +60,9 @@ def select_entrants(request: RunRequest, profile: TaskProfile) -> list[Entrant]:
             )
     for name in overrides.keys() - entrants.keys():
         raise unknown_name("parser in --set", name, entrants, "It must be one of this run's.")
-    return sorted(entrants.values(), key=lambda one: (not one.card.floor, bool(one.uses_encoder)))
+    return sorted(
+        entrants.values(), key=lambda one: (not one.card.floor, one.uses_encoder is not False)
+    )
 
 
 def _origin(source: ParserSource) -> str:
@@ -89,11 +95,12 @@ def _enter(
         return Entrant(source, digest, changed={k: _json_or_text(v) for k, v in changes.items()})
     if task not in parser_class.tasks:
         return None
-    baseline = _resolve(source.name, parser_class, defaults)
+    baseline, _ = _resolve(source.name, parser_class, defaults)
     values = {key: _typed(parser_class, key, text) for key, text in changes.items()}
-    settings = _resolve(source.name, parser_class, defaults | values)
+    settings, files = _resolve(source.name, parser_class, defaults | values)
     changed = {key: value for key, value in settings.items() if value != baseline[key]}
-    return Entrant(source, digest, parser_class.card, parser_class.uses_encoder, settings, changed)
+    card, uses_encoder = parser_class.card, parser_class.uses_encoder
+    return Entrant(source, digest, card, uses_encoder, settings, changed, files)
 
 
 def _typed(parser_class: type[Parser], key: str, text: str) -> Any:
@@ -109,14 +116,23 @@ def _json_or_text(text: str) -> Any:
         return text
 
 
-def _resolve(name: str, parser_class: type[Parser], values: dict[str, Any]) -> dict[str, Any]:
+def _resolve(
+    name: str, parser_class: type[Parser], values: dict[str, Any]
+) -> tuple[dict[str, Any], dict[str, Path]]:
+    """The settings as a record holds them, and the files that they name."""
     known = type(parser_class.settings).model_fields
     for key in values.keys() - known.keys():
         raise unknown_name(f"setting of {name}", key, known)
     try:
-        return parser_class.resolve_settings(values).model_dump(mode="json")
+        settings = parser_class.resolve_settings(values)
     except ValidationError as error:
         raise BenchmarkError(
             f"Invalid setting of {name}: {describe_invalid(error)}. "
             f"`discourse-bench parsers list --settings` shows the defaults."
         ) from error
+    files = {key: value.expanduser() for key, value in settings if isinstance(value, Path)}
+    for key, path in files.items():
+        if not path.is_file():
+            raise BenchmarkError(f"{name}.{key} names {path}, which is no file. Correct the path.")
+    digests = {key: f"{path.name}@{digest_file(path)[:12]}" for key, path in files.items()}
+    return settings.model_dump(mode="json") | digests, files

@@ -2,6 +2,7 @@
 
 from enum import IntEnum
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -41,12 +42,20 @@ class Job(BaseModel):
     evaluations: list[Evaluation]
     scorer: str
     encoder_source: str
+    #: Where the files are that `experiment.settings` names by their digests.
+    setting_files: dict[str, Path] = {}
+    no_speakers: bool = False
     device: str = "cpu"
     out: Path
 
     @property
     def title(self) -> str:
         return f"{self.experiment.parser} on {self.experiment.train}, seed {self.experiment.seed}"
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The settings as the parser gets them."""
+        return self.experiment.settings | self.setting_files
 
     @property
     def model_key(self) -> str:
@@ -61,6 +70,7 @@ class Job(BaseModel):
                 "encoder": experiment.encoder and experiment.encoder.revision,
                 "data": [self.train_data.digest, self.dev_data.digest],
                 "seed": experiment.seed,
+                **({"no_speakers": True} if self.no_speakers else {}),
             }
         )
 

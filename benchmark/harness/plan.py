@@ -130,6 +130,8 @@ class _Planner:
             # Folders of different models often share a name, such as "best".
             suffix = f"@{encoder.revision[:8]}" if Path(self.encoder).is_dir() else ""
             variant["encoder"] = encoder.name + suffix
+        if self.request.no_speakers:
+            variant["no_speakers"] = True
         summary = ProfileSummary(
             name=self.profile.name,
             encoder=portable(self.choices.encoder),
@@ -172,5 +174,7 @@ class _Planner:
             evaluations=evaluations,
             scorer=scorer,
             encoder_source=self.encoder,
+            setting_files={key: path.resolve() for key, path in entrant.files.items()},
+            no_speakers=self.request.no_speakers,
             out=self.out.resolve(),
         )

@@ -23,5 +23,6 @@ class RunRequest:
     #: As "PARSER.KEY=VALUE".
     overrides: Sequence[str] = ()
     encoder: str | None = None
+    no_speakers: bool = False
     dev_only: bool = False
     out: Path | None = None

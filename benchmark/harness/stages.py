@@ -77,7 +77,7 @@ class JobStages:
         try:
             parser = parser_class.load(job.model_folder / PARSER_FOLDER)
             # A plugin's `load` need not restore them, and the record will claim these.
-            parser.settings = parser_class.resolve_settings(job.experiment.settings)
+            parser.settings = parser_class.resolve_settings(job.settings)
             stored = json.loads((job.model_folder / TRAINING_FILE).read_bytes())
             return parser, Training.model_validate(stored["training"]), self._stored_dev_scores()
         except Exception as error:
@@ -91,7 +91,7 @@ class JobStages:
         train = self._examples(job.experiment.train, "train", job.train_data)
         dev = self._examples(job.experiment.train, "dev", job.dev_data)
         self._seed()
-        parser = parser_class(**job.experiment.settings)
+        parser = parser_class(**job.settings)
         training = self._fit(parser, train, dev)
         answers, _ = self._predict(parser, dev, f"{job.experiment.train} dev")
         if can_save(parser_class):
@@ -118,7 +118,7 @@ class JobStages:
         context.checkpoints = self.job.work_folder / PARSER_FOLDER
         context.checkpoints.mkdir(parents=True, exist_ok=True)
         progress("training", 0, 0)
-        parser.fit(list(train), list(dev), context)
+        parser.fit(self._as_shown(train), self._as_shown(dev), context)
         effort = stopwatch.effort(self.job.device, context.notes)
         return Training(**dict(effort), attempts=attempts, parameters=parser.parameter_count())
 
@@ -184,10 +184,14 @@ class JobStages:
         # A reloaded model must draw the same numbers as one that has just been trained.
         self._seed()
         stopwatch = Stopwatch()
-        answers = parser.predict([self.task.hide_gold(example) for example in examples])
+        answers = parser.predict([self.task.hide_gold(one) for one in self._as_shown(examples)])
         return self.task.validate(examples, answers), stopwatch.effort(
             context.device, context.notes
         )
+
+    def _as_shown(self, examples: list[Any]) -> list[Any]:
+        """A list of the parser's own, without speakers if the run hides them."""
+        return list(map(self.task.hide_speakers, examples) if self.job.no_speakers else examples)
 
     def _context(self, progress: Progress) -> Context:
         job = self.job

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
+from benchmark.harness.datasets import JOIN
 from benchmark.harness.records import Record
 from benchmark.report import tables
+from benchmark.report.ablations import ablations
 from benchmark.report.published import published_section
 from benchmark.report.rows import Row, profile_key, ranked_groups
 from benchmark.report.text import escape
@@ -51,6 +53,8 @@ def _profile_section(groups: list[list[Row]]) -> list[str]:
     for heading, members in groupby(groups, key=lambda rows: _heading(rows[0].first)):
         parts.append(f"### {heading}")
         parts += [part for rows in members for part in _titled_ranking(rows)]
+    if changes := ablations(groups):
+        parts += [f"### Ablations ({escape(profile.name)} profile)", changes]
     if methods := tables.methods(records):
         parts += [f"### How the methods differ ({escape(profile.name)} profile)", methods]
     return parts
@@ -59,6 +63,8 @@ def _profile_section(groups: list[list[Row]]) -> list[str]:
 def _heading(record: Record) -> str:
     if record.split != "test":
         return "Dev scores, for tuning"
+    if JOIN in record.train:
+        return "Trained on several corpora"
     return "In domain" if record.in_domain else "Cross-domain"
 
 

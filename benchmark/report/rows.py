@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from benchmark.files import digest_json
+from benchmark.harness.datasets import JOIN
 from benchmark.harness.records import Record
 from benchmark.tasks import get_task
 
@@ -104,9 +105,9 @@ def profile_key(record: Record) -> tuple[str, ...]:
 
 
 def _group_key(record: Record) -> tuple[Any, ...]:
-    cell = (record.split != "test", not record.in_domain, record.train, record.test)
+    section = (record.split != "test", JOIN in record.train, not record.in_domain)
     data = digest_json([record.data[name].digest for name in ("train", "dev")])
-    return *profile_key(record), *cell, record.signature, data
+    return *profile_key(record), *section, record.train, record.test, record.signature, data
 
 
 def _row_key(record: Record) -> str:

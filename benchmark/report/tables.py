@@ -62,10 +62,16 @@ def _row_names(rows: Sequence[Row]) -> list[str]:
     ]
 
 
+def describe_variant(record: Record) -> list[str]:
+    """Each difference from the profile, as KEY=VALUE."""
+    return [
+        f"{key}={value if isinstance(value, str) else json.dumps(value)}"
+        for key, value in sorted(record.variant.items())
+    ]
+
+
 def _name(record: Record) -> str:
-    remarks = ["floor"] if record.card.floor else []
-    for key, value in sorted(record.variant.items()):
-        remarks.append(f"{key}={value if isinstance(value, str) else json.dumps(value)}")
+    remarks = (["floor"] if record.card.floor else []) + describe_variant(record)
     return escape(record.parser + (f" ({', '.join(remarks)})" if remarks else ""))
 
 
@@ -83,6 +89,12 @@ def _costs(row: Row) -> list[str]:
     return [
         f"{len(row.finished)}" + (f" ({len(row.failed)} failed)" if row.failed else ""),
         count(row.training("parameters")),
-        duration(row.training("wall_seconds")),
+        duration(row.training("wall_seconds")) + _gpu_mark(row),
         duration(row.training("cpu_seconds")),
     ]
+
+
+def _gpu_mark(row: Row) -> str:
+    trainings = [record.training for record in row.finished if record.training]
+    on_gpu = any(training.hardware["device"] != "cpu" for training in trainings)
+    return " (GPU)" if on_gpu else ""

@@ -87,6 +87,10 @@ class Task(ABC, Generic[Example, Answer]):
     def score_rows(self, scores: Scores) -> list[dict[str, Any]]:
         """The scores as the rows of a table, for the terminal."""
 
+    def hide_speakers(self, example: Example) -> Example:
+        """The example with its gold answer, but without who speaks, if it says that."""
+        return example
+
     def ceiling(self, examples: Sequence[Example]) -> dict[str, float]:
         """The best metrics within reach of the usual kind of system, if that is short of 100."""
         return {}

@@ -90,6 +90,11 @@ class DialogueTask(Task[Dialogue, list[Link]]):
         units = tuple(Unit(unit.text, unit.speaker, unit.id) for unit in example.units)
         return Dialogue(example.id, units)
 
+    def hide_speakers(self, example: Dialogue) -> Dialogue:
+        # Extra fields could name the speaker or the turn.
+        units = tuple(Unit(unit.text, "", unit.id) for unit in example.units)
+        return Dialogue(example.id, units, example.links)
+
     def validate(self, examples: Sequence[Dialogue], answers: Any) -> list[list[Link]]:
         if isinstance(answers, Iterator):
             answers = list(answers)

@@ -16,6 +16,7 @@ from benchmark.harness.jobs import Step
 from benchmark.harness.plan import plan_run
 from benchmark.harness.registry import find_parsers
 from benchmark.harness.request import RunRequest
+from benchmark.harness.store import find_records
 from benchmark.tasks.dialogue import DialogueTask
 from tests.helpers import fit_count, write_json, write_plugin
 
@@ -176,3 +177,26 @@ def test_two_commands_on_one_folder_train_once():
     children = [subprocess.Popen(command) for _ in range(2)]
     assert [child.wait(timeout=300) for child in children] == [0, 0]
     assert fit_count() == 1
+
+
+def test_a_file_setting_counts_by_its_content_and_leaves_no_path(cli, tmp_path):
+    plugin = write_plugin(fit='context.notes["read"] = self.settings.table.read_text()')
+    source = Path("mine.py").read_text()
+    Path("mine.py").write_text(
+        source.replace("(Settings):", "(Settings):\n    table: Path | None = None")
+    )
+    table = tmp_path / "table.txt"
+    command = ["run", "--parser", plugin, "--profile", "sample", "--corpus", "sample-plans"]
+    command += ["--set", f"Mine.table={table}"]
+    refused = cli(*command)
+    assert refused.status == 2
+    assert f"Mine.table names {table}, which is no file" in refused.err
+
+    for content, fits in (("one", 1), ("one", 1), ("two", 2)):
+        table.write_text(content)
+        assert (cli(*command).status, fit_count()) == (0, fits)
+    records = find_records(Path("runs")).values()
+    assert sorted(record.training.notes["read"] for record in records) == ["one", "two"]
+    for record in records:
+        assert str(tmp_path) not in record.model_dump_json()
+        assert record.command.endswith("--set Mine.table=table.txt")

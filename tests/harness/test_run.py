@@ -220,3 +220,18 @@ def test_the_harness_imports_neither_torch_nor_the_parsers():
                 imported |= {name.partition(".")[0] for name in names}
     assert "pydantic" in imported
     assert not imported & {"torch", "transformers", "parsers"}
+
+
+def test_no_speakers_hides_them_from_fit_and_predict_and_gets_its_own_row(cli):
+    note = 'self.context.notes["speakers"] = any(u.speaker for d in {} for u in d.units)'
+    fit = note.format("[*train, *dev]") + "\nassert all(d.links for d in train)"
+    spy = write_plugin(fit=fit, predict=note.format("dialogues"))
+    command = ["run", "--parser", spy, "--profile", "sample", "--corpus", PLANS]
+    assert cli(*command).status == cli(*command, "--no-speakers").status == 0
+    plain, hidden = sorted(find_records(Path("runs")).values(), key=lambda one: len(one.variant))
+    assert (plain.variant, hidden.variant) == ({}, {"no_speakers": True})
+    assert plain.training.notes == plain.prediction.notes == {"speakers": True}
+    assert hidden.training.notes == hidden.prediction.notes == {"speakers": False}
+    assert hidden.signature == plain.signature
+    assert "--no-speakers" in hidden.command
+    assert "### Ablations" in Path("runs/sample/LEADERBOARD.md").read_text(encoding="utf-8")

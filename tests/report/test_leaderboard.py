@@ -184,3 +184,33 @@ def test_the_sample_is_never_published_beside_real_results(cli):
     assert "left out" in cli("publish", "runs").err
     assert cli("publish", "runs/sample").status == 2
     assert "toy" not in Path("leaderboard/README.md").read_text(encoding="utf-8")
+
+
+def test_an_ablation_is_compared_seed_by_seed_with_its_own_parser():
+    records = [
+        *(record("net", score, seed=seed) for seed, score in enumerate([70, 72, 80])),
+        *(record("net", s, seed=seed, variant={"lstms": False}) for seed, s in enumerate([69, 69])),
+        record("net", 60, seed=2, variant={"no_speakers": True}),
+        record("net", 90, seed=9, variant={"unmatched": 1}),
+        record("other", 50, variant={"alone": 1}),
+    ]
+    assert [row for row in table_rows(render_page(records)) if row[0] == "stac → stac"] == [
+        ["stac → stac", "net", "lstms=false", *["-2.0 ± 1.4"] * 4, "2"],
+        ["stac → stac", "net", "no_speakers=true", *["-20.0"] * 4, "1"],
+    ]
+    assert "Ablations" not in render_page(records[:3])
+
+
+def test_rows_trained_on_two_corpora_stand_apart():
+    both = record("net", 70, train="molweni+stac")
+    page = render_page([both, record("net", 60), record("net", 50, test="x", in_domain=False)])
+    headings = [line[4:] for line in page.splitlines() if line.startswith("### ")]
+    assert headings == ["In domain", "Cross-domain", "Trained on several corpora"]
+
+
+@pytest.mark.parametrize(("device", "shown"), [("cpu", "60 s"), ("cuda:0", "60 s (GPU)")])
+def test_training_time_on_a_gpu_is_marked(device, shown):
+    hardware = {"device": device, "processor": "some", "cores": 2}
+    costs = {"wall_seconds": 60, "cpu_seconds": 50, "peak_memory_mb": 1, "versions": {}}
+    page = render_page([record("net", 70, training={"hardware": hardware, **costs})])
+    assert table_rows(page)[1][-2] == shown
