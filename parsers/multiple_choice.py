@@ -3,25 +3,22 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import torch
 from pydantic import Field
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy
 
-from benchmark import Card, Dialogue, Link, Unit
+from benchmark import Card, Dialogue, Link
 from parsers.neural.base import NeuralParser, WindowExample
 from parsers.neural.encoder import Encoder
-from parsers.neural.layers import run_along_lines
-from parsers.neural.speakers import FIRST_NAMES, rename_speakers
+from parsers.neural.layers import run_along_lines, summed_cross_entropy
+from parsers.neural.speakers import FIRST_NAMES, rename_speakers, same_speaker
 from parsers.neural.tokenization import Tokens
 from parsers.neural.training import TrainingSettings
 from parsers.trees.targets import nearest_parents
-from parsers.windows import Window, split_windows
+from parsers.windows import split_windows
 
 ROOT_TEXT = "start"
-_IGNORED = -1
 
 
 class MultipleChoiceSettings(TrainingSettings):
@@ -128,8 +125,8 @@ class MultipleChoice(NeuralParser[SequenceExample]):
         for window in split_windows(sizes, settings.window_units, settings.overlap, room):
             nodes = [root, *units[window.start : window.stop]]
             sequence = Tokens([token for node in nodes for token in node])
-            targets = self.targets(window, parents, partial(_is_candidate, window))
-            same = _same_speaker(dialogue.units[window.start : window.stop])
+            targets = self.targets(window, parents, window.holds_earlier)
+            same = same_speaker(dialogue.units[window.start : window.stop])
             lengths = [len(node) for node in nodes]
             examples.append(SequenceExample(window, [sequence], targets, lengths, same))
         return examples
@@ -139,11 +136,11 @@ class MultipleChoice(NeuralParser[SequenceExample]):
         for example, nodes in zip(batch, self.network.node_vectors(batch), strict=True):
             dependents = [target.dependent for target in example.targets]
             heads = [target.head for target in example.targets]
-            labels = [_IGNORED if t.label is None else t.label for t in example.targets]
+            labels = [target.label for target in example.targets]
             links = self.network.link_scores(example, nodes)[dependents]
             relations = self.network.relation_scores(example, nodes, dependents, heads)
-            weight = self.settings.relation_weight
-            losses.append(_cross_entropy(links, heads) + weight * _cross_entropy(relations, labels))
+            relation_loss = self.settings.relation_weight * summed_cross_entropy(relations, labels)
+            losses.append(summed_cross_entropy(links, heads) + relation_loss)
         return torch.stack(losses).sum()
 
     def decode(self, batch: Sequence[SequenceExample]) -> list[list[Link]]:
@@ -157,21 +154,6 @@ class MultipleChoice(NeuralParser[SequenceExample]):
             choices = list(zip(heads, labels, strict=True))
             links.append(self.links(example.window, choices, probabilities.T))
         return links
-
-
-def _cross_entropy(scores: Tensor, gold: list[int]) -> Tensor:
-    classes = torch.tensor(gold, dtype=torch.long, device=scores.device)
-    return cross_entropy(scores, classes, ignore_index=_IGNORED, reduction="sum")
-
-
-def _same_speaker(units: Sequence[Unit]) -> Tensor:
-    numbers = {unit.speaker: number for number, unit in enumerate(units, 1) if unit.speaker}
-    speakers = torch.tensor([0, *(numbers.get(unit.speaker, 0) for unit in units)])
-    return ((speakers[:, None] == speakers) & (speakers > 0)).long()
-
-
-def _is_candidate(window: Window, head: int, dependent: int) -> bool:
-    return window.start <= head < dependent
 
 
 def _turn_neighbours_forward(links: Sequence[Link]) -> list[Link]:

@@ -10,13 +10,14 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from benchmark import Card, Dialogue, Link, Unit
-from parsers.neural.base import ROOT_LABEL, NeuralParser, WindowExample
+from parsers.neural.arcs import arc_table, reserve_root_label, settle_other_nodes, unit_counts
+from parsers.neural.base import NeuralParser, WindowExample
 from parsers.neural.encoder import Encoder
 from parsers.neural.layers import RowColumnLSTM
 from parsers.neural.speakers import LETTERS, rename_speakers
 from parsers.neural.training import TrainingSettings
 from parsers.trees.decoding import best_labelled_tree
-from parsers.trees.partition import FORBIDDEN, full_precision, log_partition, log_sum, marginals
+from parsers.trees.partition import full_precision, log_partition, log_sum, marginals
 from parsers.trees.targets import nearest_parents
 from parsers.windows import Window, split_windows
 
@@ -54,13 +55,8 @@ class PairScorer(nn.Module):
         arcs = [(index, *arc) for index, example in enumerate(batch) for arc in example.arcs]
         pairs = self.encoder.first_states([pair for example in batch for pair in example.sequences])
         scores = full_precision(self.output(self.dropout(self.lstms(self.dropout(pairs), arcs))))
-
-        examples, heads, dependents = torch.tensor(arcs, device=scores.device).T
-        is_root_label = torch.arange(scores.shape[1], device=scores.device) == ROOT_LABEL
-        scores = scores.masked_fill((heads == 0)[:, None] != is_root_label, FORBIDDEN)
-        nodes = 1 + max(len(example.window) for example in batch)
-        table = scores.new_full((len(batch), nodes, nodes, scores.shape[1]), FORBIDDEN)
-        return table.index_put((examples, heads, dependents), scores)
+        positions = torch.tensor(arcs, device=scores.device)
+        return arc_table(reserve_root_label(scores, positions[:, 1]), positions, batch)
 
 
 class Structured(NeuralParser[PairExample]):
@@ -107,7 +103,7 @@ class Structured(NeuralParser[PairExample]):
 
     def summed_loss(self, batch: Sequence[PairExample]) -> Tensor:
         scores = self.network(batch)
-        scores = _settle_other_nodes(scores, [[t.dependent for t in e.targets] for e in batch])
+        scores = settle_other_nodes(scores, [[t.dependent for t in e.targets] for e in batch])
         arc_scores = log_sum(scores, dim=3)
         labelled, unlabelled = [], []
         for index, example in enumerate(batch):
@@ -117,12 +113,12 @@ class Structured(NeuralParser[PairExample]):
                 else:
                     labelled.append((index, target.head, target.dependent, target.label))
         gold = _total(scores, labelled) + _total(arc_scores, unlabelled)
-        return log_partition(arc_scores, _lengths(batch)).sum() - gold
+        return log_partition(arc_scores, unit_counts(batch)).sum() - gold
 
     def decode(self, batch: Sequence[PairExample]) -> list[list[Link]]:
         dependents = [[e.window.node(unit) for unit in e.window.dependents] for e in batch]
-        scores = _settle_other_nodes(self.network(batch), dependents).cpu()
-        confidences = marginals(log_sum(scores, dim=3), _lengths(batch))
+        scores = settle_other_nodes(self.network(batch), dependents).cpu()
+        confidences = marginals(log_sum(scores, dim=3), unit_counts(batch))
         links = []
         for example, table, confidence in zip(batch, scores, confidences, strict=True):
             nodes = len(example.window) + 1
@@ -131,21 +127,7 @@ class Structured(NeuralParser[PairExample]):
         return links
 
 
-def _settle_other_nodes(scores: Tensor, open_nodes: list[list[int]]) -> Tensor:
-    """Hang all but the open nodes from the root at no cost, so that they decide nothing."""
-    settled = torch.ones(len(scores), 1, scores.shape[2], 1, dtype=torch.bool)
-    for index, nodes in enumerate(open_nodes):
-        settled[index, 0, nodes] = False
-    free_root_arc = torch.full_like(scores[:1, :, :1], FORBIDDEN)
-    free_root_arc[0, 0, 0, ROOT_LABEL] = 0.0
-    return torch.where(settled.to(scores.device), free_root_arc, scores)
-
-
 def _total(scores: Tensor, positions: Sequence[tuple[int, ...]]) -> Tensor:
     if not positions:
         return scores.new_zeros(())
     return scores[tuple(torch.tensor(positions, device=scores.device).T)].sum()
-
-
-def _lengths(batch: Sequence[PairExample]) -> Tensor:
-    return torch.tensor([len(example.window) for example in batch])

@@ -26,6 +26,10 @@ class Window:
         """The units that this window answers for."""
         return range(self.first, self.stop)
 
+    def holds_earlier(self, head: int, dependent: int) -> bool:
+        """Whether `head` is one of the window's units before `dependent`."""
+        return self.start <= head < dependent
+
     def node(self, unit: int) -> int:
         """The window's own number for a unit or for ROOT."""
         return 0 if unit == ROOT else unit - self.start + 1

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from benchmark import Unit
 from parsers.local import lexicon
+from parsers.turns import turn_numbers
 
 _WORD = re.compile(r"\w+(?:'\w+)?")
 _EMOTICON = re.compile(
@@ -27,15 +28,6 @@ class UnitFacts:
     is_question: bool
     content_words: frozenset[str]
     words: frozenset[str]
-
-
-def turn_numbers(units: Sequence[Unit]) -> list[int]:
-    """A turn is a maximal run of units by one speaker. A unit without a speaker is its own."""
-    turns: list[int] = []
-    for index, unit in enumerate(units):
-        continues = index > 0 and bool(unit.speaker) and unit.speaker == units[index - 1].speaker
-        turns.append(turns[-1] + (not continues) if turns else 0)
-    return turns
 
 
 def describe_units(units: Sequence[Unit]) -> list[UnitFacts]:

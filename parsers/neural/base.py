@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, Self, TypeVar
+from typing import ClassVar, Generic, Self, TypeVar
 
 import safetensors.torch
 import torch
@@ -57,7 +57,7 @@ W = TypeVar("W", bound=WindowExample)
 class NeuralParser(Parser, Generic[W]):
     """Subclasses say how to build the network, cut a dialogue up, score a batch and decode it."""
 
-    uses_encoder = True
+    uses_encoder: ClassVar[bool | None] = True
     settings: TrainingSettings = TrainingSettings()
 
     encoder: Encoder
@@ -84,15 +84,37 @@ class NeuralParser(Parser, Generic[W]):
         self.context = context
         self.relations = sorted({link.relation for d in train for link in d.links if link.relation})
         torch.manual_seed(context.seed)
+        self.start_reader(train, context)
+        self.network = self.build_network().to(context.device)
+        self.train(
+            lambda rng: [example for dialogue in train for example in self.prepare(dialogue, rng)],
+            dev,
+            context,
+        )
+
+    def start_reader(self, train: Sequence[Dialogue], context: Context) -> None:
+        """Set up what turns text into vectors: the profile's encoder, unless overridden."""
         self.encoder = Encoder.pretrained(context.encoder)
         self.encoder.freeze(self.settings.freeze_word_embeddings, self.settings.frozen_layers)
         if self.settings.encoder_dropout is not None:
             self.encoder.set_dropout(self.settings.encoder_dropout)
-        self.network = self.build_network().to(context.device)
+
+    def save_reader(self, folder: Path) -> None:
+        """Write what `build_network` and `prepare` need, apart from the weights."""
+        self.encoder.save_architecture(folder / ENCODER_FOLDER)
+
+    def load_reader(self, folder: Path) -> None:
+        """Read what `save_reader` wrote."""
+        self.encoder = Encoder.untrained(folder / ENCODER_FOLDER)
+
+    def train(
+        self, draw: Callable[[random.Random], list[W]], dev: Sequence[Dialogue], context: Context
+    ) -> None:
+        """Train `self.network` on what `draw` gives each epoch. Override it to add a stage."""
         unlinked_dev = [Dialogue(dialogue.id, dialogue.units) for dialogue in dev]
         train_network(
             self.network,
-            lambda rng: [example for dialogue in train for example in self.prepare(dialogue, rng)],
+            draw,
             self.summed_loss,
             (lambda: context.score(dev, self._parse(unlinked_dev))) if dev else None,
             self.settings,
@@ -137,15 +159,23 @@ class NeuralParser(Parser, Generic[W]):
         self, window: Window, parents: dict[int, Link], reachable: Callable[[int, int], bool]
     ) -> list[Target]:
         """The gold arcs into a window. A unit whose parent is out of reach teaches nothing."""
+        lists = {unit: [parents[unit]] for unit in window.dependents if unit in parents}
+        return self.graph_targets(window, lists, reachable)
+
+    def graph_targets(
+        self, window: Window, parents: dict[int, list[Link]], reachable: Callable[[int, int], bool]
+    ) -> list[Target]:
+        """`targets` where a unit can have several parents."""
         labels: dict[str | None, int] = {name: i for i, name in enumerate(self.relations, 1)}
         targets = []
         for unit in window.dependents:
-            link = parents.get(unit)
-            if link is None:
+            if unit not in parents:
                 targets.append(Target(0, window.node(unit), ROOT_LABEL))
-            elif reachable(link.head, unit):
-                label = labels.get(link.relation)
-                targets.append(Target(window.node(link.head), window.node(unit), label))
+            targets += [
+                Target(window.node(link.head), window.node(unit), labels.get(link.relation))
+                for link in parents.get(unit, ())
+                if reachable(link.head, unit)
+            ]
         return targets
 
     def links(
@@ -153,18 +183,21 @@ class NeuralParser(Parser, Generic[W]):
     ) -> list[Link]:
         """Links from the (head, label) chosen for nodes 1..n, and [head, dependent] confidences."""
         links = []
-        for unit in window.dependents:
-            head, label = choices[window.node(unit) - 1]
+        for node in map(window.node, window.dependents):
+            head, label = choices[node - 1]
             if window.unit(head) != ROOT:
-                relation = self.relations[label - 1] if self.relations else None
-                confidence = min(1.0, float(confidences[head, window.node(unit)]))
-                links.append(Link(window.unit(head), unit, relation, confidence))
+                links.append(self.link(window, head, node, label, float(confidences[head, node])))
         return links
+
+    def link(self, window: Window, head: int, node: int, label: int, confidence: float) -> Link:
+        """The link between two of a window's nodes, neither of them the root."""
+        relation = self.relations[label - 1] if self.relations else None
+        return Link(window.unit(head), window.unit(node), relation, min(1.0, confidence))
 
     def save(self, folder: Path) -> None:
         folder = Path(folder)
         write_state(self, folder, {"relations": self.relations})
-        self.encoder.save_architecture(folder / ENCODER_FOLDER)
+        self.save_reader(folder)
         weights = {name: w.to("cpu", copy=True) for name, w in self.network.state_dict().items()}
         safetensors.torch.save_file(weights, folder / WEIGHTS_FILE)
 
@@ -173,7 +206,7 @@ class NeuralParser(Parser, Generic[W]):
         folder = Path(folder)
         parser, state = read_state(cls, folder)
         parser.relations = state["relations"]
-        parser.encoder = Encoder.untrained(folder / ENCODER_FOLDER)
+        parser.load_reader(folder)
         parser.network = parser.build_network()
         parser.network.load_state_dict(safetensors.torch.load_file(folder / WEIGHTS_FILE))
         return parser

@@ -4,12 +4,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol, TypeVar
 
 
-class Example(Protocol):
-    """One input of a network, small enough to fit in memory alone."""
+class Encodable(Protocol):
+    """Anything that can be batched by its size."""
 
     @property
     def tokens(self) -> int:
         """What it costs to encode."""
+
+
+class Example(Encodable, Protocol):
+    """One input of a network, small enough to fit in memory alone."""
 
     @property
     def decisions(self) -> int:
@@ -17,11 +21,12 @@ class Example(Protocol):
 
 
 E = TypeVar("E", bound=Example)
+T = TypeVar("T", bound=Encodable)
 
 
-def by_tokens(examples: Iterable[E], budget: int) -> Iterator[list[E]]:
+def by_tokens(examples: Iterable[T], budget: int) -> Iterator[list[T]]:
     """Consecutive examples, up to `budget` tokens a batch. A larger example goes alone."""
-    batch: list[E] = []
+    batch: list[T] = []
     tokens = 0
     for example in examples:
         if batch and tokens + example.tokens > budget:

@@ -9,12 +9,17 @@ import torch
 from torch import Tensor, nn
 
 from benchmark import BenchmarkError
-from parsers.neural.batching import length_buckets
+from parsers.neural.batching import by_tokens, length_buckets
 from parsers.neural.tokenization import Tokenizer, Tokens
 
 # A CPU pays for every padding token and likes batches that fit its cache; a GPU pays per call.
 CPU_BUCKETS = (0.06, 2048)
 GPU_BUCKETS = (0.25, 32768)
+# Packed sequences share one attention matrix, whose cost is quadratic.
+CPU_PACKED_TOKENS = 256
+GPU_PACKED_TOKENS = 2048
+#: Architectures whose layers and positions we know well enough to take short cuts in.
+_BERT_TYPES = ("bert", "roberta", "xlm-roberta")
 
 
 def supports_bfloat16(device: torch.device) -> bool:
@@ -90,6 +95,13 @@ class Encoder(nn.Module):
                 states[index] = row[: len(sequences[index].ids)]
         return [states[index] for index in range(len(sequences))]
 
+    def packed_states(self, sequences: Sequence[Tokens]) -> Tensor:
+        """`token_states` end to end, as [tokens, size]. Short sequences share a call, unpadded."""
+        if self.transformer.config.model_type not in _BERT_TYPES:
+            return torch.cat(self.token_states(sequences))
+        budget = CPU_PACKED_TOKENS if self.transformer.device.type == "cpu" else GPU_PACKED_TOKENS
+        return torch.cat([self._encode_packed(row) for row in by_tokens(sequences, budget)])
+
     def first_states(self, sequences: Sequence[Tokens]) -> Tensor:
         """The first token's state of each sequence, as [sequences, size]."""
         order, firsts = [], []
@@ -104,10 +116,29 @@ class Encoder(nn.Module):
         device = self.transformer.device
         limits = CPU_BUCKETS if device.type == "cpu" else GPU_BUCKETS
         for bucket in length_buckets([len(sequence.ids) for sequence in sequences], *limits):
-            inputs = self._pad([sequences[index] for index in bucket])
-            with torch.autocast(device.type, torch.bfloat16, enabled=supports_bfloat16(device)):
-                output = self.transformer(**{name: ids.to(device) for name, ids in inputs.items()})
-            yield bucket, output.last_hidden_state.float()
+            yield bucket, self._run(self._pad([sequences[index] for index in bucket]))
+
+    def _encode_packed(self, sequences: list[Tokens]) -> Tensor:
+        # RoBERTa's positions start after its padding index.
+        first = getattr(self.transformer.embeddings, "padding_idx", -1) + 1
+        tokens = [
+            (token, first + place, place >= (one.second_segment or one.tokens), owner)
+            for owner, one in enumerate(sequences)
+            for place, token in enumerate(one.ids)
+        ]
+        table = torch.tensor([tokens], device=self.transformer.device)
+        ids, positions, segments, owners = table.unbind(2)
+        inputs = {"input_ids": ids, "position_ids": positions, "token_type_ids": segments}
+        if len(sequences) > 1:
+            inputs["attention_mask"] = (owners == owners.T)[None, None]
+        return self._run(inputs)[0]
+
+    def _run(self, inputs: dict[str, Tensor]) -> Tensor:
+        device = self.transformer.device
+        with torch.autocast(device.type, torch.bfloat16, enabled=supports_bfloat16(device)):
+            output = self.transformer(**{name: ids.to(device) for name, ids in inputs.items()})
+        states: Tensor = output.last_hidden_state.float()
+        return states
 
     def _pad(self, sequences: list[Tokens]) -> dict[str, Tensor]:
         lengths = [len(sequence.ids) for sequence in sequences]
@@ -132,7 +163,7 @@ class Encoder(nn.Module):
     @contextmanager
     def _last_layer_for_first_token(self) -> Iterator[None]:
         """Skip the last feed-forward block for the other tokens, whose states nobody reads."""
-        if self.transformer.config.model_type not in ("bert", "roberta", "xlm-roberta"):
+        if self.transformer.config.model_type not in _BERT_TYPES:
             yield
             return
         attention = self._layers()[-1].get_submodule("attention")

@@ -5,7 +5,17 @@ from collections.abc import Hashable, Sequence
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import PackedSequence, pack_sequence
+
+_IGNORED = -1
+
+
+def summed_cross_entropy(scores: Tensor, gold: Sequence[int | None]) -> Tensor:
+    """Of [decision, class] scores. A decision whose gold class is None costs nothing."""
+    classes = [_IGNORED if one is None else one for one in gold]
+    wanted = torch.tensor(classes, dtype=torch.long, device=scores.device)
+    return cross_entropy(scores, wanted, ignore_index=_IGNORED, reduction="sum")
 
 
 def run_along_lines(rnn: nn.RNNBase, vectors: Tensor, lines: Sequence[Hashable]) -> Tensor:

@@ -1,11 +1,15 @@
-"""Stand-in names for speakers: one token each, and meaningless outside their dialogue."""
+"""Speakers as networks see them: stand-in names of one token, and who shares a turn."""
 
 import random
 import re
 import string
 from collections.abc import Sequence
 
+import torch
+from torch import Tensor
+
 from benchmark import Unit
+from parsers.turns import turn_numbers
 
 # Without A and I, which are words.
 LETTERS = tuple(letter for letter in string.ascii_uppercase if letter not in "AI")
@@ -40,3 +44,16 @@ def rename_speakers(
         )
         for unit in units
     ]
+
+
+def same_speaker(units: Sequence[Unit]) -> Tensor:
+    """[node, node], 1 where both have the same known speaker. Node 0 is the root."""
+    numbers = {unit.speaker: number for number, unit in enumerate(units, 1) if unit.speaker}
+    speakers = torch.tensor([0, *(numbers.get(unit.speaker, 0) for unit in units)])
+    return ((speakers[:, None] == speakers) & (speakers > 0)).long()
+
+
+def same_turn(units: Sequence[Unit]) -> Tensor:
+    """[node, node], 1 where both lie in one turn. Node 0 is the root."""
+    turns = torch.tensor([-1, *turn_numbers(units)])
+    return (turns[:, None] == turns).long()

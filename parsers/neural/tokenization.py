@@ -13,6 +13,10 @@ class Tokens:
     #: Where the second text of a pair begins, for encoders that have segment embeddings.
     second_segment: int | None = None
 
+    @property
+    def tokens(self) -> int:
+        return len(self.ids)
+
 
 class Tokenizer:
     """Tokenises each text once, then joins the pieces with the model's own special tokens."""
@@ -20,7 +24,7 @@ class Tokenizer:
     def __init__(self, pretrained: Any) -> None:
         self.pretrained = pretrained
         self.padding_id: int = pretrained.pad_token_id or 0
-        self._opening, self._closing = _special_runs(pretrained("a"))
+        self.opening, self.closing = _special_runs(pretrained("a"))
         pair = pretrained("a", "b")
         self._pair_frame = _special_runs(pair)
         self._marks_segments = 1 in pair.get("token_type_ids", ())
@@ -38,7 +42,7 @@ class Tokenizer:
 
     def wrap(self, ids: list[int]) -> list[int]:
         """One text between its start and end tokens."""
-        return self._opening + ids + self._closing
+        return self.opening + ids + self.closing
 
     def pair(self, first: list[int], second: list[int]) -> Tokens:
         """Two texts as one sequence."""

@@ -4,12 +4,14 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from transformers import AutoConfig, AutoModel
 
 from benchmark import BenchmarkError, Unit
 from parsers.neural.batching import length_buckets
 from parsers.neural.encoder import Encoder
 from parsers.neural.layers import RowColumnLSTM
 from parsers.neural.speakers import LETTERS, rename_speakers
+from parsers.neural.tokenization import Tokens
 
 PAIRS = [("who has the map?", "me"), ("ok", "see you at the station then"), ("a b c", "d e f g")]
 
@@ -73,3 +75,15 @@ def test_speakers_are_renamed_consistently():
     drawn = rename_speakers(units, LETTERS, random.Random(1), mentions=False)
     assert len({unit.speaker for unit in drawn}) == 3
     assert [unit.text for unit in drawn] == [unit.text for unit in units]
+
+
+@pytest.mark.parametrize("architecture", ["bert", "roberta", "distilbert"])
+def test_packed_sequences_are_encoded_as_if_alone(encoder, architecture):
+    sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
+    config = AutoConfig.for_model(architecture, vocab_size=50, initializer_range=0.5, **sizes)
+    torch.manual_seed(0)
+    model = Encoder(AutoModel.from_config(config), encoder.tokenizer.pretrained).eval()
+    lengths = (3, 200, 1, 40, 300, 7, 7)
+    sequences = [Tokens(torch.randint(2, 50, (length,)).tolist()) for length in lengths]
+    alone = [model.transformer(torch.tensor([one.ids])).last_hidden_state[0] for one in sequences]
+    torch.testing.assert_close(model.packed_states(sequences), torch.cat(alone), atol=1e-4, rtol=0)

@@ -13,7 +13,7 @@ from scipy.special import logsumexp
 from benchmark import Link
 from parsers.trees.decoding import best_heads, best_labelled_tree
 from parsers.trees.partition import log_partition, marginals
-from parsers.trees.targets import nearest_parents
+from parsers.trees.targets import all_parents, nearest_parents
 from tests.helpers import all_trees
 
 trees_of = cache(lambda units: np.array(all_trees(units)))
@@ -117,3 +117,11 @@ def test_training_targets(backward, later):
     arcs = [(1, 2), (3, 2), (1, 4), (3, 4), (4, 3), (6, 5), (2, 0)]
     parents = nearest_parents([Link(*arc, "A") for arc in arcs], backward)
     assert {unit: link.head for unit, link in parents.items()} == {2: 1, 4: 3} | later
+
+
+@pytest.mark.parametrize(("backward", "later"), [(0, {}), (1, {5: [6]}), (2, {0: [2], 5: [6]})])
+def test_all_parents_keep_every_link_that_closes_no_cycle(backward, later):
+    arcs = [(1, 2), (1, 4), (3, 4), (4, 3), (6, 5), (2, 0), (6, 6)]
+    parents = all_parents([Link(*arc, "A") for arc in arcs], backward)
+    heads = {unit: [link.head for link in links] for unit, links in parents.items()}
+    assert heads == {2: [1], 4: [3, 1]} | later

@@ -1,0 +1,119 @@
+"""Reading units word by word, from GloVe's vectors or from the encoder's input embeddings."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pack_padded_sequence, pad_sequence
+
+from benchmark import Context, Dialogue
+from parsers.neural.base import NeuralParser, W
+from parsers.neural.encoder import Encoder
+from parsers.neural.tokenization import Tokens
+from parsers.neural.training import TrainingSettings
+from parsers.neural.word_vectors import encoder_vectors, read_glove
+
+VOCABULARY_FILE = "vocabulary.json"
+UNKNOWN, BOUNDARY, URL, NUMBER = "<unknown>", "<boundary>", "<url>", "<number>"
+#: These are kept even without a pretrained vector.
+COMMON_WORDS = 1000
+_WORD = re.compile(r"(?P<url>(?:https?://|www\.)\S+)|(?P<number>\d+(?:[.,]\d+)*\b)|\w+|[^\w\s]")
+
+
+class WordSettings(TrainingSettings):
+    """What systems that read words can set."""
+
+    glove: Path | None = Field(None, description="a text file of word vectors; null: the encoder's")
+    word_size: int = Field(100, ge=1, description="of vectors that come from the encoder")
+    unit_tokens: int = Field(48, ge=1)
+
+
+def split_words(text: str) -> list[str]:
+    """Lower-case words and punctuation marks, with placeholders for URLs and numbers."""
+    return [
+        URL if word["url"] else NUMBER if word["number"] else word[0]
+        for word in _WORD.finditer(text.lower())
+    ]
+
+
+class Vocabulary:
+    """The known words, and the vectors that training starts from."""
+
+    def __init__(self, words: list[str], vectors: Tensor) -> None:
+        self.words, self.vectors = words, vectors
+        self._ids = {word: index for index, word in enumerate(words)}
+
+    def encode(self, text: str, limit: int) -> list[int]:
+        """The ids of the first `limit` words."""
+        return [self._ids.get(word, self._ids[UNKNOWN]) for word in split_words(text)[:limit]]
+
+    @property
+    def boundary(self) -> int:
+        """Marks the start or the end of a unit, so that none is empty."""
+        return self._ids[BOUNDARY]
+
+
+class WordGRU(nn.Module):
+    """A unit's vector is the final states of a BiGRU over its words."""
+
+    def __init__(self, vocabulary: Vocabulary, size: int, dropout: float) -> None:
+        super().__init__()
+        self.embeddings = nn.Embedding.from_pretrained(vocabulary.vectors.clone(), freeze=False)
+        # One mask for all the words of a unit.
+        self.dropout = nn.Dropout1d(dropout)
+        self.gru = nn.GRU(vocabulary.vectors.shape[1], size // 2, bidirectional=True)
+
+    def forward(self, units: Sequence[Tokens]) -> Tensor:
+        ids = pad_sequence([torch.tensor(unit.ids) for unit in units], batch_first=True)
+        words = self.dropout(self.embeddings(ids.to(self.embeddings.weight.device)).mT).mT
+        lengths = torch.tensor([unit.tokens for unit in units])
+        packed = pack_padded_sequence(words, lengths, batch_first=True, enforce_sorted=False)
+        return torch.cat(self.gru(packed)[1].unbind(), dim=1)
+
+
+class WordParser(NeuralParser[W]):
+    """A neural parser with a `vocabulary` in place of an encoder, while `reads_words` holds."""
+
+    # With a GloVe file, no encoder is fetched.
+    uses_encoder = None
+    settings: WordSettings = WordSettings()
+    vocabulary: Vocabulary
+
+    @property
+    def reads_words(self) -> bool:
+        return True
+
+    def start_reader(self, train: Sequence[Dialogue], context: Context) -> None:
+        if not self.reads_words:
+            return super().start_reader(train, context)
+        counts = Counter(w for d in train for unit in d.units for w in split_words(unit.text))
+        if self.settings.glove is not None:
+            known, size = read_glove(self.settings.glove, counts)
+        else:
+            encoder = Encoder.pretrained(context.encoder)
+            known, size = encoder_vectors(encoder, list(counts), self.settings.word_size)
+        common = [word for word, _ in counts.most_common(COMMON_WORDS)]
+        words = list(dict.fromkeys([UNKNOWN, BOUNDARY, *common, *known]))
+        vectors = torch.stack([known.get(word, torch.zeros(size)) for word in words])
+        self.vocabulary = Vocabulary(words, vectors)
+        return None
+
+    def save_reader(self, folder: Path) -> None:
+        if not self.reads_words:
+            return super().save_reader(folder)
+        content = {"size": self.vocabulary.vectors.shape[1], "words": self.vocabulary.words}
+        (folder / VOCABULARY_FILE).write_text(json.dumps(content), encoding="utf-8")
+        return None
+
+    def load_reader(self, folder: Path) -> None:
+        if not self.reads_words:
+            return super().load_reader(folder)
+        content = json.loads((folder / VOCABULARY_FILE).read_bytes())
+        words = content["words"]
+        self.vocabulary = Vocabulary(words, torch.zeros(len(words), content["size"]))
+        return None
