@@ -15,7 +15,13 @@ from tests.helpers import dialogue
 TASK = get_task("dialogue")
 BUILT_IN = {s.name: s for s in registered_parsers() if s.module.startswith("parsers.")}
 NEURAL = {"epochs": 1, "batch_tokens": 512, "encoder_rate": 2e-3, "head_rate": 5e-3}
-SETTINGS = {"multiple-choice": NEURAL, "structured": NEURAL | {"window": 4, "lstm_size": 16}}
+SETTINGS = {
+    "multiple-choice": NEURAL,
+    "structured": NEURAL | {"window": 4, "lstm_size": 16},
+    "deep-sequential": NEURAL | {"size": 32, "dropout": 0.1},
+    "self-aware": NEURAL | {"teacher_epochs": 1, "head_rate": 2e-3, "dropout": 0.1},
+    "one-pass": NEURAL | {"pair_size": 32},
+}
 
 
 def fit(name, train, dev, context, **settings):
@@ -34,8 +40,8 @@ def trained(request, sample, make_context):
     return request.param, fit(request.param, sample["train"][:8], sample["dev"][:2], make_context())
 
 
-def test_the_five_are_registered():
-    assert {"previous", "maxent-mst", "ilp", "multiple-choice", "structured"} <= BUILT_IN.keys()
+def test_the_eight_are_registered():
+    assert BUILT_IN.keys() == {"previous", "maxent-mst", "ilp", *SETTINGS}
 
 
 def test_odd_dialogues_get_valid_acyclic_answers(trained):
@@ -79,7 +85,7 @@ def test_the_same_seed_gives_the_same_answers(trained, sample, make_context):
     name, parser = trained
     again = fit(name, sample["train"][:8], sample["dev"][:2], make_context())
     assert answers(again, sample["test"]) == answers(parser, sample["test"])
-    if parser.uses_encoder:
+    if name in SETTINGS:
         other = fit(name, sample["train"][:8], sample["dev"][:2], make_context(seed=2))
         assert answers(other, sample["test"]) != answers(parser, sample["test"])
 

@@ -5,20 +5,25 @@ import torch
 
 from benchmark import BenchmarkError
 from benchmark.tasks import get_task
+from parsers.deep_sequential.parser import DeepSequential
 from parsers.multiple_choice import MultipleChoice
 from parsers.neural import encoder
 from parsers.neural.training import rate_factor
+from parsers.one_pass.parser import OnePass
+from parsers.self_aware.parser import SelfAware
 from parsers.structured import Structured
 
 SMALL = {"epochs": 2, "batch_tokens": 300, "encoder_rate": 1e-3}
-PARSERS = [MultipleChoice, Structured]
+WITH_ENCODER = [MultipleChoice, Structured, SelfAware, OnePass]
+PARSERS = [*WITH_ENCODER, DeepSequential]
+OWN_SETTINGS = {SelfAware: {"teacher_epochs": 1}, DeepSequential: {"size": 16}}
 GPUS = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
 
 
 @pytest.fixture
 def train(sample, make_context):
     def fit(parser_class=MultipleChoice, context=None, **settings):
-        parser = parser_class(**SMALL | settings)
+        parser = parser_class(**SMALL | OWN_SETTINGS.get(parser_class, {}) | settings)
         parser.fit(sample["train"][:5], sample["dev"][:2], make_context(**context or {}))
         return parser
 
@@ -39,7 +44,10 @@ def interrupt_at(step):
     return progress
 
 
-@pytest.mark.parametrize(("parser_class", "step"), [(MultipleChoice, 2), (Structured, 25)])
+@pytest.mark.parametrize(
+    ("parser_class", "step"),
+    [(MultipleChoice, 2), (Structured, 25), (OnePass, 5), (DeepSequential, 3)],
+)
 def test_a_resumed_run_equals_an_uninterrupted_one(train, tmp_path, parser_class, step):
     context = {"checkpoints": tmp_path, "checkpoint_seconds": 0}
     with pytest.raises(KeyboardInterrupt):
@@ -72,13 +80,14 @@ def test_the_best_epoch_on_dev_is_kept(sample, make_context):
 @pytest.mark.parametrize("parser_class", PARSERS)
 def test_accumulation_gives_the_same_gradient(train, parser_class, monkeypatch):
     gradients = []
+    no_teacher = {"distillation_weight": 0} if parser_class is SelfAware else {}
     monkeypatch.setattr(
         "parsers.neural.training._update",
         lambda network, *_: gradients.append([weight.grad for weight in network.parameters()]),
     )
     for pass_tokens in (1, 10**6):
         fixed = {"epochs": 1, "dropout": 0, "encoder_dropout": 0, "batch_tokens": 10**6}
-        train(parser_class, pass_tokens=pass_tokens, **fixed)
+        train(parser_class, pass_tokens=pass_tokens, **fixed | no_teacher)
     torch.testing.assert_close(*gradients, atol=1e-5, rtol=1e-3)
 
 
@@ -112,7 +121,7 @@ def check_mixed_precision(parser, sample):
     assert loss.isfinite()
 
 
-@pytest.mark.parametrize("parser_class", PARSERS)
+@pytest.mark.parametrize("parser_class", WITH_ENCODER)
 def test_the_autocast_path_on_the_cpu(train, sample, parser_class, monkeypatch):
     monkeypatch.setattr(encoder, "supports_bfloat16", lambda device: True)
     check_mixed_precision(train(parser_class, epochs=1), sample)
@@ -129,7 +138,7 @@ def test_a_gpu_trains_resumes_and_saves_for_the_cpu(train, sample, tmp_path, dev
         train(parser_class, context | {"progress": interrupt_at(2)})
     parser = train(parser_class, context)
     assert next(parser.network.parameters()).device.type == device
-    if encoder.supports_bfloat16(torch.device(device)):
+    if parser_class in WITH_ENCODER and encoder.supports_bfloat16(torch.device(device)):
         check_mixed_precision(parser, sample)
     parser.save(tmp_path / "model")
     task = get_task("dialogue")

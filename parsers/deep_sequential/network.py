@@ -1,0 +1,154 @@
+"""Two predictors that walk through a batch of windows, one unit at a time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import pad
+from torch.nn.utils.rnn import pad_sequence
+
+from parsers.deep_sequential.settings import DeepSequentialSettings
+from parsers.neural.arcs import arc_table
+from parsers.neural.base import ROOT_LABEL, WindowExample
+from parsers.neural.words import Vocabulary, WordGRU
+from parsers.trees.partition import FORBIDDEN
+
+_PAIR_FEATURES = 3
+
+
+@dataclass(frozen=True)
+class UnitsExample(WindowExample):
+    """One sequence of words for each unit."""
+
+    #: For each node, its speaker's number within the window.
+    speakers: Tensor
+    #: [head, dependent, feature]: distance, same speaker and same turn.
+    features: Tensor
+    #: [head, dependent], true for the candidates.
+    allowed: Tensor
+
+
+@dataclass
+class Reading:
+    """One predictor's view of a batch, as [example, node, ...]."""
+
+    units: Tensor
+    as_head: Tensor
+    as_dependent: Tensor
+    speakers: Tensor
+    features: Tensor
+    #: The structured states [example, speaker, size] of the nodes that are linked so far.
+    history: list[Tensor]
+    #: The same in one tensor. It carries gradients only once every node is linked.
+    states: Tensor
+
+
+class Predictor(nn.Module):
+    """The link and the relation predictor are one of these each, and share nothing."""
+
+    def __init__(
+        self, vocabulary: Vocabulary, labels: int, outputs: int, settings: DeepSequentialSettings
+    ) -> None:
+        super().__init__()
+        size = settings.size
+        self.words = WordGRU(vocabulary, size, settings.dropout)
+        self.dropout = nn.Dropout1d(settings.dropout)
+        self.sequence = nn.GRU(size, size, batch_first=True)
+        self.relations = nn.Parameter(torch.zeros(labels, settings.relation_size))
+        self.own_speaker = nn.GRUCell(settings.relation_size + size, size)
+        self.other_speaker = nn.GRUCell(settings.relation_size + size, size)
+        # One hidden layer over the whole pair, in parts that are needed once per unit or per pair.
+        self.head = nn.Linear(size, 2 * size)
+        self.dependent = nn.Linear(2 * size, 2 * size, bias=False)
+        self.pair = nn.Linear(size + _PAIR_FEATURES, 2 * size, bias=False)
+        self.output = nn.Linear(2 * size, outputs)
+
+    def read(self, batch: Sequence[UnitsExample], speakers: Tensor, features: Tensor) -> Reading:
+        """Everything that does not depend on the links."""
+        vectors = self.words([unit for example in batch for unit in example.sequences])
+        by_example = vectors.split([len(example.sequences) for example in batch])
+        units = pad(pad_sequence(list(by_example), batch_first=True), (0, 0, 1, 0))
+        dropped = self.dropout(units.mT).mT
+        so_far = self.sequence(dropped)[0]
+        as_dependent = self.dependent(torch.cat([units, so_far], dim=2))
+        states = units.new_zeros(*speakers.shape, int(speakers.max()) + 1, units.shape[2])
+        root = states[:, 0].clone()
+        return Reading(dropped, self.head(so_far), as_dependent, speakers, features, [root], states)
+
+    def score(self, reading: Reading, examples: Tensor, heads: Tensor, nodes: Tensor) -> Tensor:
+        """The outputs for the arcs that three indices name. They may broadcast."""
+        states = reading.states[examples, heads, reading.speakers[examples, nodes]]
+        hidden = self.pair(torch.cat([states, reading.features[examples, heads, nodes]], dim=-1))
+        hidden = hidden + reading.as_head[examples, heads] + reading.as_dependent[examples, nodes]
+        scores: Tensor = self.output(hidden.tanh())
+        return scores
+
+    def attach(self, reading: Reading, heads: list[int], labels: Tensor) -> None:
+        """Give the next node of each example its states, from its head's."""
+        node = len(reading.history)
+        above = torch.stack([reading.history[head][index] for index, head in enumerate(heads)])
+        step = torch.cat([self.relations[labels], reading.units[:, node]], dim=1)
+        steps = step.repeat_interleave(above.shape[1], dim=0)
+        others = self.other_speaker(steps, above.flatten(0, 1)).view_as(above)
+        speaker = (torch.arange(len(heads), device=step.device), reading.speakers[:, node])
+        states = others.index_put(speaker, self.own_speaker(step, above[speaker]))
+        reading.history.append(states)
+        reading.states[:, node] = states.detach()
+
+
+class Parse(NamedTuple):
+    """The decisions for a batch."""
+
+    #: [example, head, dependent].
+    link_scores: Tensor
+    #: [example][node - 1], as (head, label).
+    choices: list[list[tuple[int, int]]]
+    relation_reading: Reading
+
+
+class SequentialNetwork(nn.Module):
+    """Both predictors follow their own decisions, in training too."""
+
+    def __init__(
+        self, vocabulary: Vocabulary, labels: int, settings: DeepSequentialSettings
+    ) -> None:
+        super().__init__()
+        self.links = Predictor(vocabulary, labels, 1, settings)
+        self.relations = Predictor(vocabulary, labels, labels, settings)
+
+    def forward(self, batch: Sequence[UnitsExample]) -> Parse:
+        device = self.links.relations.device
+        speakers = pad_sequence([one.speakers for one in batch], batch_first=True).to(device)
+        features = _pad_squares([example.features for example in batch]).to(device)
+        allowed = _pad_squares([example.allowed for example in batch]).to(device)
+        links = self.links.read(batch, speakers, features)
+        relations = self.relations.read(batch, speakers, features)
+        examples = torch.arange(len(batch), device=device)
+        nodes = torch.arange(speakers.shape[1], device=device)
+        steps = []
+        for node in range(1, len(nodes)):
+            with torch.no_grad():
+                scores = self.links.score(links, examples[:, None], nodes[:node], nodes[node, None])
+                heads = scores[..., 0].masked_fill(~allowed[:, :node, node], FORBIDDEN).argmax(1)
+                scores = self.relations.score(relations, examples, heads, nodes[node, None])
+                labels = torch.where(heads == 0, ROOT_LABEL, scores[:, 1:].argmax(dim=1) + 1)
+            chosen = heads.tolist()
+            self.links.attach(links, chosen, labels)
+            self.relations.attach(relations, chosen, labels)
+            steps.append(list(zip(chosen, labels.tolist(), strict=True)))
+        # Scoring all arcs again at once keeps the loop out of most of the backward pass.
+        for reading in (links, relations):
+            reading.states = torch.stack(reading.history, dim=1)
+        arcs = allowed.nonzero()
+        table = arc_table(self.links.score(links, *arcs.T)[:, 0], arcs, batch)
+        return Parse(table, [list(choices) for choices in zip(*steps, strict=True)], relations)
+
+
+def _pad_squares(tables: Sequence[Tensor]) -> Tensor:
+    nodes = max(map(len, tables))
+    padded = tables[0].new_zeros(len(tables), nodes, nodes, *tables[0].shape[2:])
+    for index, table in enumerate(tables):
+        padded[index, : len(table), : len(table)] = table
+    return padded

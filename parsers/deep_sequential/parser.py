@@ -1,0 +1,94 @@
+"""How `deep-sequential` cuts a dialogue up, and what it learns from."""
+
+import random
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from benchmark import Card, Dialogue, Link
+from parsers.deep_sequential.network import Parse, SequentialNetwork, UnitsExample
+from parsers.deep_sequential.settings import DeepSequentialSettings
+from parsers.neural.layers import summed_cross_entropy
+from parsers.neural.speakers import same_speaker, same_turn
+from parsers.neural.tokenization import Tokens
+from parsers.neural.words import WordParser
+from parsers.trees.targets import all_parents
+from parsers.windows import split_windows
+
+
+class DeepSequential(WordParser[UnitsExample]):
+    """Each unit in turn takes its best parent and then a relation, given the links before it."""
+
+    card = Card(
+        paper="Shi and Huang 2019",
+        encoding="GRUs over words, units and the tree so far",
+        decoding="greedy, unit by unit",
+        labels="separate",
+        features="distance, same speaker, same turn",
+    )
+    settings: DeepSequentialSettings = DeepSequentialSettings()
+    network: SequentialNetwork
+
+    def build_network(self) -> nn.Module:
+        return SequentialNetwork(self.vocabulary, self.label_count, self.settings)
+
+    def prepare(self, dialogue: Dialogue, rng: random.Random | None) -> list[UnitsExample]:
+        settings, vocabulary = self.settings, self.vocabulary
+        sequences = [
+            Tokens([*vocabulary.encode(unit.text, settings.unit_tokens), vocabulary.boundary])
+            for unit in dialogue.units
+        ]
+        parents = all_parents(dialogue.links)
+        sizes = [sequence.tokens for sequence in sequences]
+        examples = []
+        for window in split_windows(sizes, settings.reach + settings.chunk_units, settings.reach):
+            units = dialogue.units[window.start : window.stop]
+            names = [unit.speaker for unit in units]
+            nodes = torch.arange(len(units) + 1)
+            distance = (nodes - nodes[:, None]) * (nodes[:, None] > 0)
+            allowed = (distance > 0) & (distance <= settings.reach)
+            allowed[0, 1:] = settings.several_roots | (nodes[1:] == 1)
+            features = torch.stack([distance, same_speaker(units), same_turn(units)], dim=2)
+            examples.append(
+                UnitsExample(
+                    window,
+                    sequences[window.start : window.stop],
+                    self.graph_targets(window, parents, lambda h, d: d - h <= settings.reach),
+                    torch.tensor([0, *map(list(dict.fromkeys(names)).index, names)]),
+                    features.float(),
+                    allowed,
+                )
+            )
+        return examples
+
+    def summed_loss(self, batch: Sequence[UnitsExample]) -> Tensor:
+        parse: Parse = self.network(batch)
+        loss = parse.link_scores.new_zeros(())
+        for example, scores in zip(batch, parse.link_scores, strict=True):
+            heads = _link_targets(example)
+            loss = loss + summed_cross_entropy(scores.T[list(heads)], list(heads.values()))
+        gold = [(i, t) for i, example in enumerate(batch) for t in example.targets if t.head]
+        if gold:
+            arcs = torch.tensor([(i, t.head, t.dependent) for i, t in gold], device=loss.device)
+            scores = self.network.relations.score(parse.relation_reading, *arcs.T)
+            loss = loss + summed_cross_entropy(scores, [target.label for _, target in gold])
+        return loss
+
+    def decode(self, batch: Sequence[UnitsExample]) -> list[list[Link]]:
+        parse: Parse = self.network(batch)
+        confidences = parse.link_scores.softmax(dim=1).cpu()
+        return list(map(self.links, [one.window for one in batch], parse.choices, confidences))
+
+
+def _link_targets(example: UnitsExample) -> dict[int, int]:
+    """Each node's earliest gold head. Where only one root is allowed, others follow unit 0."""
+    heads = {target.dependent: target.head for target in example.targets}
+    for node, head in list(heads.items()):
+        if example.allowed[head, node]:
+            continue
+        if example.window.start == 0 and example.allowed[1, node]:
+            heads[node] = 1
+        else:
+            del heads[node]
+    return heads

@@ -1,0 +1,1 @@
+"""Our own parser: one encoder pass per dialogue, and a small network over pairs of units."""

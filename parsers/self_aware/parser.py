@@ -1,0 +1,197 @@
+"""How `self-aware` cuts a dialogue up, trains its teacher and its student, and picks links."""
+
+import copy
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy, mse_loss
+
+from benchmark import Card, Context, Dialogue, Link
+from parsers.neural.batching import by_tokens
+from parsers.neural.layers import summed_cross_entropy
+from parsers.neural.speakers import same_speaker, same_turn
+from parsers.neural.tokenization import Tokens
+from parsers.neural.training import train_network
+from parsers.neural.words import WordGRU, WordParser, WordSettings
+from parsers.self_aware.graph import NODE_SIZE
+from parsers.self_aware.network import (
+    UNLABELLED,
+    FirstToken,
+    GraphExample,
+    GraphNetwork,
+    GraphScores,
+)
+from parsers.trees.targets import all_parents
+from parsers.windows import Window, split_windows
+
+TEACHER_FOLDER = "teacher"
+
+
+class SelfAwareSettings(WordSettings):
+    epochs: int = Field(20, ge=1)
+    teacher_epochs: int = Field(10, ge=1)
+    encoder_rate: float = Field(1e-5, ge=0)
+    head_rate: float = Field(3e-4, ge=0, description="learning rate of the new layers")
+    batch_tokens: int = Field(800, ge=1, description="tokens per optimiser step")
+    pretrained: bool = Field(True, description="the encoder reads each unit; false with glove")
+    window_units: int = Field(28, ge=2, description="units per window of a long dialogue")
+    overlap: int = Field(10, ge=1, description="units that a window shares with the one before")
+    dropout: float = Field(0.5, ge=0, lt=1)
+    none_weight: float = Field(0.2, ge=0, description="of labelling unlinked pairs as none")
+    recognition_weight: float = Field(0.2, ge=0, description="of relations from early rounds")
+    distillation_weight: float = Field(3.0, ge=0, description="0 trains no teacher")
+
+
+class SelfAware(WordParser[GraphExample]):
+    """Each unit picks its parent, and then the relation, from the states of its edges."""
+
+    card = Card(
+        paper="Wang et al. 2021",
+        encoding="transformer on each unit; BiGRU; graph network with edge states",
+        decoding="independent choice of parent",
+        labels="separate",
+        features="distance, same speaker, same turn",
+    )
+    settings: SelfAwareSettings = SelfAwareSettings()
+    network: GraphNetwork
+
+    @property
+    def reads_words(self) -> bool:
+        return self.settings.glove is not None or not self.settings.pretrained
+
+    def build_network(self) -> nn.Module:
+        dropout = self.settings.dropout
+        if self.reads_words:
+            reader: nn.Module = WordGRU(self.vocabulary, NODE_SIZE, dropout)
+        else:
+            reader = FirstToken(self.encoder)
+        return GraphNetwork(reader, self.label_count, dropout, sees_gold=False)
+
+    def prepare(self, dialogue: Dialogue, rng: random.Random | None) -> list[GraphExample]:
+        settings = self.settings
+        sequences = self._tokenise([unit.text for unit in dialogue.units])
+        sizes = [sequence.tokens for sequence in sequences]
+        parents = all_parents(dialogue.links)
+        examples = []
+        for window in split_windows(sizes, settings.window_units, settings.overlap):
+            units = dialogue.units[window.start : window.stop]
+            examples.append(
+                GraphExample(
+                    window,
+                    sequences[window.start : window.stop],
+                    self.graph_targets(window, parents, window.holds_earlier),
+                    same_speaker(units),
+                    same_turn(units),
+                    self._gold_table(window, parents),
+                )
+            )
+        return examples
+
+    def _tokenise(self, texts: list[str]) -> list[Tokens]:
+        limit = self.settings.unit_tokens
+        if self.reads_words:
+            words = self.vocabulary
+            return [Tokens([words.boundary, *words.encode(text, limit)]) for text in texts]
+        tokenizer = self.encoder.tokenizer
+        pieces = tokenizer.split(texts, min(limit, self.encoder.max_tokens - 2))
+        return [Tokens(tokenizer.wrap(ids)) for ids in pieces]
+
+    def _gold_table(self, window: Window, parents: dict[int, list[Link]]) -> Tensor:
+        """It covers the overlap too, which the teacher sees but is not asked about."""
+        gold = torch.zeros(len(window) + 1, len(window) + 1, dtype=torch.long)
+        whole = replace(window, first=window.start)
+        for target in self.graph_targets(whole, parents, window.holds_earlier):
+            label = UNLABELLED if target.label is None else target.label
+            gold[target.head, target.dependent] = gold[target.dependent, target.head] = label
+        return gold
+
+    def train(
+        self,
+        draw: Callable[[random.Random], list[GraphExample]],
+        dev: Sequence[Dialogue],
+        context: Context,
+    ) -> None:
+        # Nothing in an example is random, so the teacher's states are computed once.
+        examples = draw(random.Random(context.seed))
+        if self.settings.distillation_weight:
+            examples = self._with_teacher_edges(examples, context)
+        super().train(lambda _: examples, dev, context)
+
+    def _with_teacher_edges(
+        self, examples: list[GraphExample], context: Context
+    ) -> list[GraphExample]:
+        settings = self.settings
+        reader = copy.deepcopy(self.network.reader)
+        teacher = GraphNetwork(reader, self.label_count, settings.dropout, sees_gold=True)
+        teacher.to(context.device)
+
+        def summed_loss(batch: Sequence[GraphExample]) -> Tensor:
+            return torch.stack(list(map(self._parsing_loss, batch, teacher(batch)))).sum()
+
+        stage = replace(
+            context,
+            checkpoints=context.checkpoints and context.checkpoints / TEACHER_FOLDER,
+            progress=lambda _, done, total: context.progress("training the teacher", done, total),
+            notes={},
+        )
+        schedule = settings.model_copy(update={"epochs": settings.teacher_epochs})
+        train_network(teacher, lambda _: examples, summed_loss, None, schedule, stage)
+        with torch.no_grad():
+            return [
+                replace(example, teacher_edges=torch.stack(scores.edges).half().cpu())
+                for batch in by_tokens(examples, settings.pass_tokens)
+                for example, scores in zip(batch, teacher(batch), strict=True)
+            ]
+
+    def summed_loss(self, batch: Sequence[GraphExample]) -> Tensor:
+        losses = [
+            self._parsing_loss(example, scores)
+            + example.decisions * self._auxiliary_loss(example, scores.edges)
+            for example, scores in zip(batch, self.network(batch), strict=True)
+        ]
+        return torch.stack(losses).sum()
+
+    def _parsing_loss(self, example: GraphExample, scores: GraphScores) -> Tensor:
+        nodes = [target.dependent for target in example.targets]
+        heads = [target.head for target in example.targets]
+        labels = [target.label for target in example.targets]
+        loss = summed_cross_entropy(scores.links[nodes], heads)
+        loss = loss + summed_cross_entropy(scores.relations[nodes, heads], labels)
+        unlinked = (example.gold == 0).tril(-1)
+        unlinked[nodes, heads] = False
+        shares = (unlinked / unlinked.sum().clamp(min=1)).to(loss.device)
+        none_loss = -(shares * scores.relations.log_softmax(dim=2)[..., 0]).sum()
+        return loss + self.settings.none_weight * example.decisions * none_loss
+
+    def _auxiliary_loss(self, example: GraphExample, edges: list[Tensor]) -> Tensor:
+        """Relation recognition and distillation, as means over the window's pairs."""
+        settings, device = self.settings, edges[0].device
+        gold = example.gold[1:, 1:].flatten().to(device)
+        weights = torch.ones(self.label_count)
+        weights[0] = len(gold) ** -0.5
+        early = torch.stack(edges[:-1])[:, 1:, 1:].flatten(0, 2)
+        loss = settings.recognition_weight * cross_entropy(
+            self.network.recognition(early),
+            gold.repeat(len(edges) - 1),
+            weights.to(device),
+            ignore_index=UNLABELLED,
+        )
+        if example.teacher_edges is not None:
+            wanted = example.teacher_edges.to(device).float()
+            for layer, own, teacher in zip(self.network.imitation, edges, wanted, strict=True):
+                loss = loss + settings.distillation_weight * mse_loss(layer(own), teacher)
+        return loss
+
+    def decode(self, batch: Sequence[GraphExample]) -> list[list[Link]]:
+        links = []
+        for example, scores in zip(batch, self.network(batch), strict=True):
+            heads = scores.links[1:].argmax(dim=1)
+            # "None" is no answer for a link that was chosen.
+            labels = (scores.relations[1:, :, 1:].argmax(dim=2) + 1).gather(1, heads[:, None])
+            choices = list(zip(heads.tolist(), labels[:, 0].tolist(), strict=True))
+            links.append(self.links(example.window, choices, scores.links.softmax(dim=1).T.cpu()))
+        return links
