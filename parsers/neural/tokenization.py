@@ -24,6 +24,7 @@ class Tokenizer:
     def __init__(self, pretrained: Any) -> None:
         self.pretrained = pretrained
         self.padding_id: int = pretrained.pad_token_id or 0
+        self.mask_id: int = pretrained.mask_token_id or pretrained.unk_token_id or 0
         self.opening, self.closing = _special_runs(pretrained("a"))
         pair = pretrained("a", "b")
         self._pair_frame = _special_runs(pair)

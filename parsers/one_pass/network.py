@@ -15,6 +15,14 @@ from parsers.neural.layers import RowColumnLSTM, run_along_lines
 from parsers.one_pass.pairs import FEATURE_COUNT, FEATURE_VALUES
 from parsers.one_pass.settings import OnePassSettings
 
+#: A speaker's letter and its colon.
+SPEAKER_TOKENS = 2
+# Few parents are one of several, so their log-odds start here.
+_SHARED_PRIOR = -3.0
+_NEARBY_KINDS = 7
+# Probabilities are small beside a pair's own vector.
+_FEEDBACK_SCALE = 3.0
+
 
 @dataclass(frozen=True)
 class OnePassExample(WindowExample):
@@ -28,7 +36,7 @@ class OnePassExample(WindowExample):
 
 
 class ArcScores(NamedTuple):
-    """Tables that are indexed [example, head, dependent], in log space."""
+    """Tables in log space, indexed [example, head, dependent]."""
 
     #: With a last axis for the label.
     labelled: Tensor
@@ -36,106 +44,104 @@ class ArcScores(NamedTuple):
     shared: Tensor
 
 
-class Head(nn.Module):
-    def __init__(self, width, labels, settings):
+class ArcScorer(nn.Module):
+    """A small MLP on each pair's vector."""
+
+    def __init__(self, labels: int, settings: OnePassSettings) -> None:
         super().__init__()
-        size = settings.pair_size
-        self.settings = settings
-        self.dropout = nn.Dropout(settings.dropout)
-        self.unit_lstm = nn.LSTM(width, 128, bidirectional=True) if settings.unit_lstm else None
-        self.projections = nn.Linear(width + 256 * settings.unit_lstm, 4 * size)
-        self.features = nn.Embedding(FEATURE_COUNT * FEATURE_VALUES, size)
-        nn.init.normal_(self.features.weight, std=0.2)
-        self.norm = nn.LayerNorm(size) if settings.norm else nn.Identity()
-        self.lstms = RowColumnLSTM(size, size // 2) if settings.lstms else None
-        self.output = nn.Sequential(
-            nn.Linear(size, size), nn.GELU(), self.dropout, nn.Linear(size, 2 + labels)
+        size, self.joint_labels = settings.pair_size, settings.joint_labels
+        self.layers = nn.Sequential(
+            nn.Linear(size, size),
+            nn.GELU(),
+            nn.Dropout(settings.dropout),
+            nn.Linear(size, 2 + labels),
         )
-        self.aux = nn.Linear(width, 2 * labels) if settings.aux else None
-        if settings.feedback:
-            self.back = nn.Linear(7 * labels, size)
-            self.output2 = nn.Sequential(
-                nn.Linear(size, size), nn.GELU(), self.dropout, nn.Linear(size, 2 + labels)
-            )
 
-    def forward(self, nodes, batch, arcs, positions, first_nodes, features):
-        nodes = self.dropout(nodes)
-        self.aux_scores = self.aux and self.aux(nodes)
-        if self.unit_lstm is not None:
-            owners = [i for i, e in enumerate(batch) for _ in e.node_tokens]
-            nodes = torch.cat(
-                [nodes, self.dropout(run_along_lines(self.unit_lstm, nodes, owners))], 1
-            )
-        as_head, as_dependent = self.projections(nodes).chunk(2, dim=1)
-        head, head_factor = as_head[first_nodes + positions[:, 1]].chunk(2, dim=1)
-        dependent, dependent_factor = as_dependent[first_nodes + positions[:, 2]].chunk(2, dim=1)
-        pairs = head + dependent + head_factor * dependent_factor + self.features(features).sum(1)
-        pairs = self.norm(pairs)
-        if self.lstms is not None:
-            pairs = pairs + self.lstms(self.dropout(pairs), arcs)
-        out = [self.tables(self.output(pairs), positions, batch)]
-        if self.settings.feedback:
-            t = out[0].labelled.detach()
-            p = (t - t.logsumexp(dim=(1, 3), keepdim=True)).exp().nan_to_num(0.0)
-            e, h, d = positions.T
-            incoming, outgoing = p.sum(1), p.sum(2)
-            before = p.cumsum(2) - p
-            nxt = torch.roll(p, -1, 2)
-            f = torch.cat(
-                [
-                    incoming[e, h],
-                    outgoing[e, d],
-                    before[e, h, d],
-                    p[e, h, d - 1],
-                    nxt[e, h, d],
-                    incoming[e, d - 1],
-                    (outgoing[:, :, None] - p.cumsum(2))[e, h, d],
-                ],
-                1,
-            )
-            out.append(self.tables(self.output2(pairs + 3 * self.back(f)), positions, batch))
-        return out
-
-    def tables(self, scores, positions, batch):
-        link, shared = scores[:, :1], scores[:, 1] - 3
-        labelled = reserve_root_label(scores[:, 2:], positions[:, 1])
-        if not self.settings.joint_labels:
-            labelled = labelled.log_softmax(dim=1)
-        return ArcScores(
-            arc_table(link + labelled, positions, batch), arc_table(shared, positions, batch)
-        )
+    def forward(self, pairs: Tensor, arcs: Tensor, batch: Sequence[OnePassExample]) -> ArcScores:
+        scores = self.layers(pairs)
+        link, shared = scores[:, :1], scores[:, 1] + _SHARED_PRIOR
+        labels = reserve_root_label(scores[:, 2:], arcs[:, 1])
+        labelled = link + (labels if self.joint_labels else labels.log_softmax(dim=1))
+        return ArcScores(arc_table(labelled, arcs, batch), arc_table(shared, arcs, batch))
 
 
 class OnePassNetwork(nn.Module):
+    """Returns the first scores, and with feedback the second ones after them."""
+
     def __init__(self, encoder: Encoder, labels: int, settings: OnePassSettings) -> None:
         super().__init__()
-        self.encoder, self.settings = encoder, settings
-        self.heads = nn.ModuleList(
-            Head((2 + settings.bag) * encoder.size, labels, settings) for _ in range(settings.heads)
+        size, width = settings.pair_size, (4 if settings.word_ends else 2) * encoder.size
+        self.encoder, self.word_ends = encoder, settings.word_ends
+        self.dropout = nn.Dropout(settings.dropout)
+        self.unit_lstm = nn.LSTM(width, size, bidirectional=True) if settings.unit_lstm else None
+        self.projections = nn.Linear(width + 2 * size * settings.unit_lstm, 4 * size)
+        self.features = nn.Embedding(FEATURE_COUNT * FEATURE_VALUES, size)
+        nn.init.normal_(self.features.weight, std=0.2)
+        self.norm = nn.LayerNorm(size)
+        self.lstms = RowColumnLSTM(size, size // 2) if settings.lstms else None
+        self.scorers = nn.ModuleList(
+            ArcScorer(labels, settings) for _ in range(1 + settings.feedback)
         )
+        self.feedback = nn.Linear(_NEARBY_KINDS * labels, size) if settings.feedback else None
         self.calibration = Calibration()
 
-    def forward(self, batch: Sequence[OnePassExample]) -> list[list[ArcScores]]:
+    def forward(self, batch: Sequence[OnePassExample]) -> list[ArcScores]:
         nodes = self._node_vectors(batch)
-        arcs = [(index, *arc) for index, example in enumerate(batch) for arc in example.arcs]
-        positions = torch.tensor(arcs, device=nodes.device)
-        counts = torch.tensor([len(example.node_tokens) for example in batch])
-        first_nodes = (counts.cumsum(0) - counts).to(nodes.device)[positions[:, 0]]
-        features = torch.cat([example.features for example in batch])
-        features = (features + FEATURE_VALUES * torch.arange(FEATURE_COUNT)).to(nodes.device)
-        return [head(nodes, batch, arcs, positions, first_nodes, features) for head in self.heads]
+        listed = [(index, *arc) for index, example in enumerate(batch) for arc in example.arcs]
+        arcs = torch.tensor(listed, device=nodes.device)
+        pairs = self._pair_vectors(batch, nodes, arcs)
+        if self.lstms is not None:
+            pairs = pairs + self.lstms(self.dropout(pairs), listed)
+        passes = [self.scorers[0](pairs, arcs, batch)]
+        if self.feedback is not None:
+            nearby = self.feedback(nearby_links(passes[0].labelled.detach(), arcs))
+            passes.append(self.scorers[1](pairs + _FEEDBACK_SCALE * nearby, arcs, batch))
+        return passes
 
     def _node_vectors(self, batch: Sequence[OnePassExample]) -> Tensor:
-        """Each node's first token beside the mean of its tokens."""
-        device = self.encoder.transformer.device
-        sizes = torch.tensor([size for example in batch for size in example.node_tokens])
-        owners = torch.repeat_interleave(sizes).to(device)
-        sizes = sizes.to(device)
         states = self.encoder.packed_states([example.sequences[0] for example in batch])
-        firsts = states[sizes.cumsum(0) - sizes]
-        if self.settings.bag:
-            ids = torch.tensor([t for e in batch for t in e.sequences[0].ids]).to(device)
-            words = self.encoder.transformer.get_input_embeddings()(ids)
-            states = torch.cat([states, words / words.std()], 1)
+        sizes = torch.tensor([size for example in batch for size in example.node_tokens])
+        owners, sizes = torch.repeat_interleave(sizes).to(states.device), sizes.to(states.device)
+        starts = sizes.cumsum(0) - sizes
         sums = states.new_zeros(len(sizes), states.shape[1]).index_add(0, owners, states)
-        return torch.cat([firsts, sums / sizes[:, None]], dim=1)
+        parts = [states[starts], sums / sizes[:, None]]
+        if self.word_ends:
+            first, last = (sizes - 1).clamp(max=SPEAKER_TOKENS), (sizes - 2).clamp(min=0)
+            parts += [states[starts + first], states[starts + last]]
+        nodes: Tensor = self.dropout(torch.cat(parts, dim=1))
+        if self.unit_lstm is None:
+            return nodes
+        windows = [index for index, example in enumerate(batch) for _ in example.node_tokens]
+        in_context = run_along_lines(self.unit_lstm, nodes, windows)
+        return torch.cat([nodes, self.dropout(in_context)], dim=1)
+
+    def _pair_vectors(self, batch: Sequence[OnePassExample], nodes: Tensor, arcs: Tensor) -> Tensor:
+        counts = torch.tensor([len(example.node_tokens) for example in batch])
+        roots = (counts.cumsum(0) - counts).to(nodes.device)[arcs[:, 0]]
+        as_head, as_dependent = self.projections(nodes).chunk(2, dim=1)
+        head, head_factor = as_head[roots + arcs[:, 1]].chunk(2, dim=1)
+        dependent, dependent_factor = as_dependent[roots + arcs[:, 2]].chunk(2, dim=1)
+        rows = torch.cat([example.features for example in batch])
+        rows = (rows + FEATURE_VALUES * torch.arange(FEATURE_COUNT)).to(nodes.device)
+        features = self.features(rows).sum(dim=1)
+        pairs: Tensor = self.norm(head + dependent + head_factor * dependent_factor + features)
+        return pairs
+
+
+def nearby_links(labelled: Tensor, arcs: Tensor) -> Tensor:
+    """For each arc, the probability of every label on the links around it."""
+    chances = (labelled - labelled.logsumexp(dim=(1, 3), keepdim=True)).exp().nan_to_num(0.0)
+    incoming, outgoing, up_to = chances.sum(dim=1), chances.sum(dim=2), chances.cumsum(dim=2)
+    example, head, dependent = arcs.T
+    # After the last node comes the root, which no link enters.
+    before, after = dependent - 1, (dependent + 1) % chances.shape[2]
+    kinds = [
+        incoming[example, head],
+        incoming[example, before],
+        outgoing[example, dependent],
+        chances[example, head, before],
+        chances[example, head, after],
+        up_to[example, head, before],
+        outgoing[example, head] - up_to[example, head, dependent],
+    ]
+    return torch.cat(kinds, dim=1)

@@ -1,0 +1,161 @@
+import itertools
+import math
+import random
+
+import pytest
+import torch
+
+from benchmark import Dialogue, Link, Unit
+from benchmark.tasks import get_task
+from parsers.neural.calibration import calibration_error
+from parsers.one_pass.inference import gold_mask, parent_loss
+from parsers.one_pass.network import nearby_links
+from parsers.one_pass.pairs import FEATURE_COUNT, ROOT_FEATURES, PairDescriber
+from parsers.one_pass.parser import OnePass
+from tests.helpers import all_trees, dialogue
+
+LINKS = [(1, 0, "A"), (0, 2, "A"), (1, 2, "B"), (2, 3, None)]
+CHATS = [dialogue(4, LINKS), dialogue(2, [(0, 1, "B")])]
+SMALL = {"epochs": 1, "pair_size": 16}
+
+
+def build(make_context, **settings):
+    parser = OnePass(**SMALL | settings)
+    parser.fit(CHATS, [], make_context())
+    for weight in parser.network.scorers.parameters():  # large, so that choices differ
+        torch.nn.init.normal_(weight, std=0.5)
+    return parser, [example for chat in CHATS for example in parser.prepare(chat, None)]
+
+
+def structures(table, units, tree):
+    """The score of every labelled choice of heads, or of those that form a tree."""
+    nodes = range(1, units + 1)
+    all_heads = all_trees(units) if tree else itertools.product(range(units + 1), repeat=units)
+    labelled = itertools.product(all_heads, itertools.product(range(3), repeat=units))
+    choices = (tuple(zip(heads, nodes, labels, strict=True)) for heads, labels in labelled)
+    totals = {choice: sum(table[h][m][r] for h, m, r in choice) for choice in choices}
+    return {choice: total for choice, total in totals.items() if total > -math.inf}
+
+
+@pytest.mark.parametrize("tree", [False, True])
+@pytest.mark.parametrize("joint_labels", [False, True])
+@torch.no_grad()
+def test_loss_choice_and_confidence_equal_enumeration(make_context, tree, joint_labels):
+    with torch.enable_grad():
+        settings = {"tree": tree, "joint_labels": joint_labels, "second_parents": False}
+        parser, batch = build(make_context, backward=2, feedback=False, **settings)
+    expected_loss = 0
+    for example, links in zip(batch, parser.predict(CHATS), strict=True):
+        table = parser.network([example])[0].labelled[0].tolist()  # alone, to test padding too
+        totals = structures(table, len(example.window), tree)
+        z = sum(map(math.exp, totals.values()))
+        gold = {
+            (t.head, t.dependent, r)
+            for t in example.targets
+            for r in range(3)
+            if t.label in (r, None)
+        }
+        expected_loss -= math.log(
+            sum(math.exp(t) for one, t in totals.items() if gold >= set(one)) / z
+        )
+
+        by_heads = {}
+        for choice, total in totals.items():
+            by_heads.setdefault(tuple(h for h, _, _ in choice), []).append(math.exp(total))
+        best = max(by_heads, key=lambda heads: (max if joint_labels else sum)(by_heads[heads]))
+        expected = [
+            (h - 1, m - 1, "AB"[table[h][m][2] > table[h][m][1]])
+            for m, h in enumerate(best, 1)
+            if h
+        ]
+        assert [(link.head, link.dependent, link.relation) for link in links] == expected
+        for link in links:
+            share = sum(sum(w) for h, w in by_heads.items() if h[link.dependent] == link.head + 1)
+            assert link.confidence == pytest.approx(share / z, abs=1e-4)
+    assert float(parser.summed_loss(batch)) == pytest.approx(expected_loss, abs=1e-3)
+
+
+@pytest.mark.parametrize("backward", [0, 2])
+def test_the_matrix_tree_loss_is_a_softmax_unless_links_go_backward(make_context, backward):
+    parser, batch = build(make_context, backward=backward)
+    scores = parser.network(batch)[-1].labelled
+    losses = [parent_loss(scores, gold_mask(batch, scores), batch, tree) for tree in (False, True)]
+    softmax, tree = (torch.autograd.grad(loss, scores)[0] for loss in losses)
+    assert (losses[0].item() == pytest.approx(losses[1].item(), abs=1e-4)) == (backward == 0)
+    assert torch.allclose(softmax, tree, atol=1e-5) == (backward == 0)
+
+
+def test_feedback_equals_plain_sums(make_context):
+    parser, batch = build(make_context, backward=1)
+    table = parser.network(batch)[0].labelled.detach()
+    for index, example in enumerate(batch):
+        nodes = len(example.window) + 1
+        p = torch.zeros(nodes, nodes + 1, 3)
+        for m in range(1, nodes):
+            p[:, m] = table[index, :nodes, m].flatten().softmax(0).view(nodes, 3)
+        for h, m in example.arcs:
+            into, out_of = [p[:, h].sum(0), p[:, m - 1].sum(0)], [p[m].sum(0)]
+            siblings = [p[h, m - 1], p[h, m + 1], p[h, :m].sum(0), p[h, m + 1 :].sum(0)]
+            found = nearby_links(table, torch.tensor([[index, h, m]]))[0]
+            torch.testing.assert_close(found, torch.cat(into + out_of + siblings))
+
+
+@pytest.mark.parametrize("second_parents", [False, True])
+def test_a_unit_can_learn_to_take_two_parents(make_context, second_parents):
+    units = [Unit(*unit) for unit in [("tea ?", "a"), ("no", "b"), ("no", "c"), ("ok", "a")]]
+    links = [Link(0, 1, "Answer"), Link(0, 2, "Answer"), Link(1, 3, "Ok"), Link(2, 3, "Ok")]
+    parser = OnePass(epochs=8, batch_tokens=40, head_rate=5e-3, second_parents=second_parents)
+    parser.fit([Dialogue("d", units, links)] * 12, [], make_context())
+    found = {(x.head, x.dependent, x.relation) for x in parser.predict([Dialogue("d", units)])[0]}
+    assert found <= {(link.head, link.dependent, link.relation) for link in links}
+    assert len(found) == 3 + second_parents
+
+
+def test_the_reported_calibration_error_is_that_of_the_saved_model(make_context, sample, tmp_path):
+    parser, dev = OnePass(**SMALL), sample["train"][8:]
+    parser.fit(sample["train"][:8], dev, make_context())
+    parser.save(tmp_path)
+    answers = OnePass.load(tmp_path).predict(list(map(get_task("dialogue").hide_gold, dev)))
+    outcomes = [
+        (
+            link.confidence,
+            any((g.head, g.dependent) == (link.head, link.dependent) for g in d.links),
+        )
+        for d, links in zip(dev, answers, strict=True)
+        for link in links
+    ]
+    errors = parser.context.notes["dev_calibration_error"]
+    assert calibration_error(*zip(*outcomes, strict=True)) == pytest.approx(
+        errors["scaled"], abs=0.01
+    )
+    assert errors["scaled"] != errors["unscaled"]
+
+
+def test_windows_bound_the_work_for_any_length(make_context):
+    parser, _ = build(make_context, word_dropout=0.5)
+    rng = random.Random(0)
+    units = [Unit("guest7 word " * rng.randrange(40), f"guest{i % 90}") for i in range(500)]
+    examples = parser.prepare(Dialogue("long", units), rng)
+    assert [unit for example in examples for unit in example.window.dependents] == list(range(500))
+    assert max(example.tokens for example in examples) <= parser.encoder.max_tokens
+    assert max(len(example.window) for example in examples) <= parser.settings.window_units
+
+
+def test_words_are_hidden_in_training_only_and_never_the_speaker(make_context):
+    parser, _ = build(make_context, word_dropout=0.999)
+    chat, tokenizer = Dialogue("d", [Unit("a b c", "ana")]), parser.encoder.tokenizer
+    drawn, plain = (
+        parser.prepare(chat, rng)[0].sequences[0].ids for rng in (random.Random(0), None)
+    )
+    assert [token == tokenizer.mask_id for token in drawn] == [0, 0, 0, 1, 1, 1, 0]
+    assert tokenizer.mask_id not in plain
+
+
+def test_pair_features_stay_in_range_and_apart_from_the_roots():
+    rng = random.Random(0)
+    texts, speakers = ["ana ?", "bob red blue green tea", ""], ["ana", "bob", "cy", "di", "ed", ""]
+    describer = PairDescriber([Unit(rng.choice(texts), rng.choice(speakers)) for _ in range(60)])
+    for pair in itertools.permutations(range(60), 2):
+        features = describer.describe(*pair)
+        assert len(features) == FEATURE_COUNT
+        assert 0 <= min(features) <= max(features) < min(ROOT_FEATURES)
