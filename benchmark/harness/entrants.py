@@ -15,7 +15,7 @@ from benchmark.harness.profile import TaskProfile
 from benchmark.harness.registry import ParserSource, find_parsers, registered_parsers
 from benchmark.harness.request import RunRequest
 from benchmark.messages import describe_invalid, unknown_name
-from benchmark.parser import Card, Parser
+from benchmark.parser import Card, Parser, Settings
 
 
 @dataclass(frozen=True)
@@ -95,10 +95,12 @@ def _enter(
         return Entrant(source, digest, changed={k: _json_or_text(v) for k, v in changes.items()})
     if task not in parser_class.tasks:
         return None
-    baseline, _ = _resolve(source.name, parser_class, defaults)
+    baseline = _resolve(source.name, parser_class, defaults).model_dump(mode="json")
     values = {key: _typed(parser_class, key, text) for key, text in changes.items()}
-    settings, files = _resolve(source.name, parser_class, defaults | values)
-    changed = {key: value for key, value in settings.items() if value != baseline[key]}
+    resolved = _resolve(source.name, parser_class, defaults | values)
+    files, given = _setting_files(source.name, resolved), resolved.model_dump(mode="json")
+    settings = given | {key: f"{f.name}@{digest_file(f)[:12]}" for key, f in files.items()}
+    changed = {key: settings[key] for key, value in given.items() if value != baseline[key]}
     card, uses_encoder = parser_class.card, parser_class.uses_encoder
     return Entrant(source, digest, card, uses_encoder, settings, changed, files)
 
@@ -116,23 +118,22 @@ def _json_or_text(text: str) -> Any:
         return text
 
 
-def _resolve(
-    name: str, parser_class: type[Parser], values: dict[str, Any]
-) -> tuple[dict[str, Any], dict[str, Path]]:
-    """The settings as a record holds them, and the files that they name."""
+def _resolve(name: str, parser_class: type[Parser], values: dict[str, Any]) -> Settings:
     known = type(parser_class.settings).model_fields
     for key in values.keys() - known.keys():
         raise unknown_name(f"setting of {name}", key, known)
     try:
-        settings = parser_class.resolve_settings(values)
+        return parser_class.resolve_settings(values)
     except ValidationError as error:
         raise BenchmarkError(
             f"Invalid setting of {name}: {describe_invalid(error)}. "
             f"`discourse-bench parsers list --settings` shows the defaults."
         ) from error
+
+
+def _setting_files(name: str, settings: Settings) -> dict[str, Path]:
     files = {key: value.expanduser() for key, value in settings if isinstance(value, Path)}
     for key, path in files.items():
         if not path.is_file():
             raise BenchmarkError(f"{name}.{key} names {path}, which is no file. Correct the path.")
-    digests = {key: f"{path.name}@{digest_file(path)[:12]}" for key, path in files.items()}
-    return settings.model_dump(mode="json") | digests, files
+    return files

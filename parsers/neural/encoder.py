@@ -130,7 +130,8 @@ class Encoder(nn.Module):
         ids, positions, segments, owners = table.unbind(2)
         inputs = {"input_ids": ids, "position_ids": positions, "token_type_ids": segments}
         if len(sequences) > 1:
-            inputs["attention_mask"] = (owners == owners.T)[None, None]
+            # Additive, because some attention implementations would add a boolean mask as it is.
+            inputs["attention_mask"] = torch.where(owners == owners.T, 0.0, -torch.inf)[None, None]
         return self._run(inputs)[0]
 
     def _run(self, inputs: dict[str, Tensor]) -> Tensor:

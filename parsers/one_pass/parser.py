@@ -48,8 +48,9 @@ class OnePass(NeuralParser[OnePassExample]):
     def prepare(self, dialogue: Dialogue, rng: random.Random | None) -> list[OnePassExample]:
         settings, tokenizer = self.settings, self.encoder.tokenizer
         limit = min(settings.unit_tokens, self.encoder.max_tokens // 4)
-        texts = tokenizer.split([unit.text for unit in dialogue.units], limit)
-        limits = [len(text) + SPEAKER_TOKENS for text in texts]
+        # The letters depend on the windows, and the windows on the sizes, so one stands for all.
+        drafts = [_line(unit.speaker and LETTERS[0], unit.text) for unit in dialogue.units]
+        limits = list(map(len, tokenizer.split(drafts, SPEAKER_TOKENS + limit)))
         sizes = [limit + len(tokenizer.closing) for limit in limits]
         room = self.encoder.max_tokens - len(tokenizer.opening)
         parents = all_parents(dialogue.links, settings.backward)
@@ -76,7 +77,7 @@ class OnePass(NeuralParser[OnePassExample]):
         """The tokens of the root and of each unit. Letters start afresh in every window."""
         tokenizer, dropout = self.encoder.tokenizer, self.settings.word_dropout
         named = rename_speakers(units, LETTERS, rng, mentions=True)
-        texts = [f"{unit.speaker}: {unit.text}" if unit.speaker else unit.text for unit in named]
+        texts = [_line(unit.speaker, unit.text) for unit in named]
         nodes = [tokenizer.opening]
         for unit, ids, limit in zip(
             named, tokenizer.split(texts, max(limits)), limits, strict=True
@@ -117,6 +118,11 @@ class OnePass(NeuralParser[OnePassExample]):
                 ]
             )
         return links
+
+
+def _line(letter: str, text: str) -> str:
+    """With the space, RoBERTa has one token for a letter as a speaker and as a mention."""
+    return f" {letter}: {text}" if letter else f" {text}"
 
 
 def _holds(window: Window, head: int, dependent: int) -> bool:

@@ -183,7 +183,7 @@ def test_a_file_setting_counts_by_its_content_and_leaves_no_path(cli, tmp_path):
     plugin = write_plugin(fit='context.notes["read"] = self.settings.table.read_text()')
     source = Path("mine.py").read_text()
     Path("mine.py").write_text(
-        source.replace("(Settings):", "(Settings):\n    table: Path | None = None")
+        source.replace("(Settings):", "(Settings):\n    table: Path = Path('absent')")
     )
     table = tmp_path / "table.txt"
     command = ["run", "--parser", plugin, "--profile", "sample", "--corpus", "sample-plans"]

@@ -4,10 +4,12 @@ import random
 
 import pytest
 import torch
+from transformers import RobertaTokenizer
 
 from benchmark import Dialogue, Link, Unit
 from benchmark.tasks import get_task
 from parsers.neural.calibration import calibration_error
+from parsers.neural.tokenization import Tokenizer
 from parsers.one_pass.inference import gold_mask, parent_loss
 from parsers.one_pass.network import nearby_links
 from parsers.one_pass.pairs import FEATURE_COUNT, ROOT_FEATURES, PairDescriber
@@ -159,3 +161,15 @@ def test_pair_features_stay_in_range_and_apart_from_the_roots():
         features = describer.describe(*pair)
         assert len(features) == FEATURE_COUNT
         assert 0 <= min(features) <= max(features) < min(ROOT_FEATURES)
+
+
+def test_a_byte_level_tokenizer_loses_no_word_and_matches_mentions(make_context):
+    """It splits "tea" and " tea" differently, as RoBERTa's does."""
+    parser, _ = build(make_context)
+    words = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", *"ĠBCtea:", "te", "tea", "ĠB", "ĠC"]
+    merges = [("t", "e"), ("te", "a"), ("Ġ", "B"), ("Ġ", "C")]
+    pretrained = RobertaTokenizer({word: index for index, word in enumerate(words)}, merges)
+    parser.encoder.tokenizer = Tokenizer(pretrained)
+    [example] = parser.prepare(Dialogue("d", [Unit("tea tea", "ana"), Unit("ana", "bob")]), None)
+    written = " ".join(pretrained.convert_ids_to_tokens(example.sequences[0].ids))
+    assert written == "<s> ĠB : Ġ tea Ġ tea </s> ĠC : ĠB </s>"

@@ -190,13 +190,13 @@ def test_an_ablation_is_compared_seed_by_seed_with_its_own_parser():
     records = [
         *(record("net", score, seed=seed) for seed, score in enumerate([70, 72, 80])),
         *(record("net", s, seed=seed, variant={"lstms": False}) for seed, s in enumerate([69, 69])),
-        record("net", 60, seed=2, variant={"no_speakers": True}),
+        record("net", 60, seed=2, variant={"no_speakers": True}, code={"digest": "edited"}),
         record("net", 90, seed=9, variant={"unmatched": 1}),
         record("other", 50, variant={"alone": 1}),
     ]
     assert [row for row in table_rows(render_page(records)) if row[0] == "stac → stac"] == [
         ["stac → stac", "net", "lstms=false", *["-2.0 ± 1.4"] * 4, "2"],
-        ["stac → stac", "net", "no_speakers=true", *["-20.0"] * 4, "1"],
+        ["stac → stac", "net", "no_speakers=true ‡", *["-20.0"] * 4, "1"],
     ]
     assert "Ablations" not in render_page(records[:3])
 

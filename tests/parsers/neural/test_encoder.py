@@ -78,11 +78,13 @@ def test_speakers_are_renamed_consistently():
 
 
 @pytest.mark.parametrize("architecture", ["bert", "roberta", "distilbert"])
-def test_packed_sequences_are_encoded_as_if_alone(encoder, architecture):
+@pytest.mark.parametrize("attention", ["sdpa", "eager"])
+def test_packed_sequences_are_encoded_as_if_alone(encoder, architecture, attention):
     sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
     config = AutoConfig.for_model(architecture, vocab_size=50, initializer_range=0.5, **sizes)
     torch.manual_seed(0)
-    model = Encoder(AutoModel.from_config(config), encoder.tokenizer.pretrained).eval()
+    transformer = AutoModel.from_config(config, attn_implementation=attention)
+    model = Encoder(transformer, encoder.tokenizer.pretrained).eval()
     lengths = (3, 200, 1, 40, 300, 7, 7)
     sequences = [Tokens(torch.randint(2, 50, (length,)).tolist()) for length in lengths]
     alone = [model.transformer(torch.tensor([one.ids])).last_hidden_state[0] for one in sequences]
