@@ -10,7 +10,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from parsers.neural.arcs import settle_other_nodes, unit_counts
 from parsers.neural.base import WindowExample
-from parsers.one_pass.network import ArcScores
+from parsers.one_pass.pair_network import ArcScores
 from parsers.one_pass.settings import OnePassSettings
 from parsers.trees.decoding import best_heads
 from parsers.trees.partition import FORBIDDEN, log_partition, log_sum, marginals
@@ -61,6 +61,11 @@ def shared_parent_loss(scores: ArcScores, gold: Tensor) -> Tensor:
     )
     labels = scores.labelled[is_shared].log_softmax(dim=1).masked_fill(~gold[is_shared], FORBIDDEN)
     return loss - _SHARED_LABEL_WEIGHT * labels.logsumexp(dim=1).sum()
+
+
+def average(members: Sequence[ArcScores]) -> ArcScores:
+    """The mean in log space: a link needs the support of every member."""
+    return ArcScores(*(torch.stack(tables).mean(dim=0) for tables in zip(*members, strict=True)))
 
 
 def choose(

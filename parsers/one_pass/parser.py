@@ -11,20 +11,24 @@ from benchmark import Card, Context, Dialogue, Link, Unit
 from parsers.neural.base import NeuralParser
 from parsers.neural.speakers import LETTERS, rename_speakers
 from parsers.neural.tokenization import Tokens
-from parsers.one_pass.inference import choose, gold_mask, parent_loss, shared_parent_loss
-from parsers.one_pass.network import SPEAKER_TOKENS, OnePassExample, OnePassNetwork
+from parsers.one_pass.inference import average, choose, gold_mask, parent_loss, shared_parent_loss
+from parsers.one_pass.network import OnePassNetwork
+from parsers.one_pass.pair_network import OnePassExample
 from parsers.one_pass.pairs import ROOT_FEATURES, PairDescriber
 from parsers.one_pass.settings import OnePassSettings
 from parsers.trees.targets import all_parents
 from parsers.windows import Window, split_windows
 
+#: A letter and its colon.
+_SPEAKER_TOKENS = 2
+
 
 class OnePass(NeuralParser[OnePassExample]):
-    """Encodes each window once, and scores its pairs of units with a small network."""
+    """Encodes each window once, and scores its pairs of units with small networks."""
 
     card = Card(
         paper="ours, 2026",
-        encoding="transformer on the dialogue; row and column LSTMs over pairs",
+        encoding="transformer on the dialogue, and a convolution on words; row and column LSTMs",
         decoding="independent choice of parent, and further parents",
         labels="separate",
         features="distance, speakers, turns, mentions, shared words, question marks",
@@ -50,7 +54,7 @@ class OnePass(NeuralParser[OnePassExample]):
         limit = min(settings.unit_tokens, self.encoder.max_tokens // 4)
         # The letters depend on the windows, and the windows on the sizes, so one stands for all.
         drafts = [_line(unit.speaker and LETTERS[0], unit.text) for unit in dialogue.units]
-        limits = list(map(len, tokenizer.split(drafts, SPEAKER_TOKENS + limit)))
+        limits = list(map(len, tokenizer.split(drafts, _SPEAKER_TOKENS + limit)))
         sizes = [limit + len(tokenizer.closing) for limit in limits]
         room = self.encoder.max_tokens - len(tokenizer.opening)
         parents = all_parents(dialogue.links, settings.backward)
@@ -83,7 +87,7 @@ class OnePass(NeuralParser[OnePassExample]):
             named, tokenizer.split(texts, max(limits)), limits, strict=True
         ):
             if rng is not None and dropout:
-                for place in range(SPEAKER_TOKENS if unit.speaker else 0, len(ids)):
+                for place in range(_SPEAKER_TOKENS if unit.speaker else 0, len(ids)):
                     ids[place] = tokenizer.mask_id if rng.random() < dropout else ids[place]
             nodes.append(ids[:limit] + tokenizer.closing)
         return nodes
@@ -99,15 +103,18 @@ class OnePass(NeuralParser[OnePassExample]):
         return arcs
 
     def summed_loss(self, batch: Sequence[OnePassExample]) -> Tensor:
-        passes = self.network(batch)
+        members = self.network(batch)
+        passes = [scores for member in members for scores in member]
         gold = gold_mask(batch, passes[0].labelled)
         losses = [parent_loss(one.labelled, gold, batch, self.settings.tree) for one in passes]
         if self.settings.second_parents:
             losses += [shared_parent_loss(scores, gold).to(losses[0]) for scores in passes]
-        return torch.stack(losses).sum() / len(passes)
+        return torch.stack(losses).sum() / len(members[0])
 
     def decode(self, batch: Sequence[OnePassExample]) -> list[list[Link]]:
-        chosen = choose(self.network(batch)[-1], batch, self.settings)
+        chosen = choose(
+            average([passes[-1] for passes in self.network(batch)]), batch, self.settings
+        )
         links = []
         for example, choices in zip(batch, chosen, strict=True):
             scaled = self.network.calibration(torch.tensor([one.probability for one in choices]))
