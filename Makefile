@@ -8,13 +8,16 @@ TORCH_INDEX ?=
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALLED := $(VENV)/.installed
 
-.PHONY: run test lint install
+.PHONY: run test speed lint install
 
 run: $(INSTALLED)
 	$(BIN)/python -m benchmark run --all $(ARGS)
 
 test: $(INSTALLED)
 	$(BIN)/python -m pytest $(ARGS)
+
+speed: $(INSTALLED)
+	$(BIN)/python -m pytest tests/speed $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/python -m ruff check .

@@ -11,21 +11,19 @@ from benchmark.tasks import get_task
 from parsers.neural.calibration import calibration_error
 from parsers.neural.tokenization import Tokenizer
 from parsers.one_pass.inference import gold_mask, parent_loss
-from parsers.one_pass.network import nearby_links
+from parsers.one_pass.pair_network import nearby_links
 from parsers.one_pass.pairs import FEATURE_COUNT, ROOT_FEATURES, PairDescriber
 from parsers.one_pass.parser import OnePass
 from tests.helpers import all_trees, dialogue
 
 LINKS = [(1, 0, "A"), (0, 2, "A"), (1, 2, "B"), (2, 3, None)]
 CHATS = [dialogue(4, LINKS), dialogue(2, [(0, 1, "B")])]
-SMALL = {"epochs": 1, "pair_size": 16}
+SMALL = {"epochs": 1, "pair_size": 16, "head_rate": 1e-2}
 
 
 def build(make_context, **settings):
     parser = OnePass(**SMALL | settings)
     parser.fit(CHATS, [], make_context())
-    for weight in parser.network.scorers.parameters():  # large, so that choices differ
-        torch.nn.init.normal_(weight, std=0.5)
     return parser, [example for chat in CHATS for example in parser.prepare(chat, None)]
 
 
@@ -44,11 +42,16 @@ def structures(table, units, tree):
 @torch.no_grad()
 def test_loss_choice_and_confidence_equal_enumeration(make_context, tree, joint_labels):
     with torch.enable_grad():
-        settings = {"tree": tree, "joint_labels": joint_labels, "second_parents": False}
-        parser, batch = build(make_context, backward=2, feedback=False, **settings)
+        settings = {
+            "tree": tree,
+            "joint_labels": joint_labels,
+            "second_parents": False,
+            "epochs": 5,
+        }
+        parser, batch = build(make_context, backward=2, feedback=False, word_networks=0, **settings)
     expected_loss = 0
     for example, links in zip(batch, parser.predict(CHATS), strict=True):
-        table = parser.network([example])[0].labelled[0].tolist()  # alone, to test padding too
+        table = parser.network([example])[0][0].labelled[0].tolist()  # alone, to test padding too
         totals = structures(table, len(example.window), tree)
         z = sum(map(math.exp, totals.values()))
         gold = {
@@ -70,7 +73,7 @@ def test_loss_choice_and_confidence_equal_enumeration(make_context, tree, joint_
             for m, h in enumerate(best, 1)
             if h
         ]
-        assert [(link.head, link.dependent, link.relation) for link in links] == expected
+        assert [(link.head, link.dependent, link.relation) for link in links] == expected != []
         for link in links:
             share = sum(sum(w) for h, w in by_heads.items() if h[link.dependent] == link.head + 1)
             assert link.confidence == pytest.approx(share / z, abs=1e-4)
@@ -80,7 +83,7 @@ def test_loss_choice_and_confidence_equal_enumeration(make_context, tree, joint_
 @pytest.mark.parametrize("backward", [0, 2])
 def test_the_matrix_tree_loss_is_a_softmax_unless_links_go_backward(make_context, backward):
     parser, batch = build(make_context, backward=backward)
-    scores = parser.network(batch)[-1].labelled
+    scores = parser.network(batch)[0][-1].labelled
     losses = [parent_loss(scores, gold_mask(batch, scores), batch, tree) for tree in (False, True)]
     softmax, tree = (torch.autograd.grad(loss, scores)[0] for loss in losses)
     assert (losses[0].item() == pytest.approx(losses[1].item(), abs=1e-4)) == (backward == 0)
@@ -89,7 +92,7 @@ def test_the_matrix_tree_loss_is_a_softmax_unless_links_go_backward(make_context
 
 def test_feedback_equals_plain_sums(make_context):
     parser, batch = build(make_context, backward=1)
-    table = parser.network(batch)[0].labelled.detach()
+    table = parser.network(batch)[0][0].labelled.detach()
     for index, example in enumerate(batch):
         nodes = len(example.window) + 1
         p = torch.zeros(nodes, nodes + 1, 3)
@@ -173,3 +176,29 @@ def test_a_byte_level_tokenizer_loses_no_word_and_matches_mentions(make_context)
     [example] = parser.prepare(Dialogue("d", [Unit("tea tea", "ana"), Unit("ana", "bob")]), None)
     written = " ".join(pretrained.convert_ids_to_tokens(example.sequences[0].ids))
     assert written == "<s> ĠB : Ġ tea Ġ tea </s> ĠC : ĠB </s>"
+
+
+def test_members_learn_apart_and_decide_together(make_context):
+    parser, batch = build(make_context, word_networks=2, second_parents=False, epochs=30)
+    members = [passes[-1].labelled for passes in parser.network(batch)]
+    assert len(members) == 3
+    members[1][members[1].isfinite()].sum().backward()
+    reached = {name for name, w in parser.network.named_parameters() if w.grad is not None}
+    assert {name[:15] for name in reached} == {"word_networks.0"}
+
+    chances = (sum(members) / 3)[0].logsumexp(dim=2).softmax(dim=0).tolist()
+    links = parser.predict(CHATS)[0]
+    assert links
+    for link in links:
+        assert link.confidence == pytest.approx(
+            chances[link.head + 1][link.dependent + 1], abs=1e-5
+        )
+
+
+def test_a_batch_gives_the_scores_of_each_window_alone(make_context):
+    parser, batch = build(make_context)
+    for index, example in enumerate(batch):
+        nodes = len(example.window) + 1
+        for alone, together in zip(parser.network([example]), parser.network(batch), strict=True):
+            expected = together[-1].labelled[index, :nodes, :nodes]
+            torch.testing.assert_close(alone[-1].labelled[0], expected, atol=1e-4, rtol=1e-4)
