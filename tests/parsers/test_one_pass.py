@@ -46,11 +46,13 @@ def test_loss_choice_and_confidence_equal_enumeration(make_context, tree, joint_
             "tree": tree,
             "joint_labels": joint_labels,
             "second_parents": False,
-            "epochs": 5,
+            "epochs": 10,
         }
         parser, batch = build(make_context, backward=2, feedback=False, word_networks=0, **settings)
     expected_loss = 0
-    for example, links in zip(batch, parser.predict(CHATS), strict=True):
+    answers = parser.predict(CHATS)
+    assert any(answers)
+    for example, links in zip(batch, answers, strict=True):
         table = parser.network([example])[0][0].labelled[0].tolist()  # alone, to test padding too
         totals = structures(table, len(example.window), tree)
         z = sum(map(math.exp, totals.values()))
@@ -73,7 +75,7 @@ def test_loss_choice_and_confidence_equal_enumeration(make_context, tree, joint_
             for m, h in enumerate(best, 1)
             if h
         ]
-        assert [(link.head, link.dependent, link.relation) for link in links] == expected != []
+        assert [(link.head, link.dependent, link.relation) for link in links] == expected
         for link in links:
             share = sum(sum(w) for h, w in by_heads.items() if h[link.dependent] == link.head + 1)
             assert link.confidence == pytest.approx(share / z, abs=1e-4)

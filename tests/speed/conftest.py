@@ -1,0 +1,99 @@
+"""Options, set-ups and the closing table of ratios. No test here asserts a time."""
+
+import os
+
+import pytest
+import torch
+from tabulate import tabulate
+
+from tests.speed.workloads import Setup
+
+GPUS = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
+DEVICES = ["cpu", *(device for device, is_present in GPUS.items() if is_present)]
+#: Title, the two measurements to divide, and the target.
+RATIOS = [
+    ("structured training against the baseline", "baseline", "train structured", "7 or more"),
+    ("one-pass training against the baseline", "baseline", "train one-pass", "100 or more"),
+    (
+        "one-pass prediction against structured",
+        "predict structured",
+        "predict one-pass",
+        "10 or more",
+    ),
+    ("one-pass prediction against its encoder", "encoder", "predict one-pass", "0.7 or more"),
+]
+#: By set-up and then by measurement: seconds, or megabytes.
+FIGURES = {}
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--smoke", action="store_true", help="tiny encoder, bundled sample, no meaning"
+    )
+    parser.addoption("--threads", type=int, default=os.cpu_count(), help="of PyTorch on the CPU")
+
+
+def pytest_generate_tests(metafunc):
+    """`setup` is both profiles' encoders, and `small_setup` the cpu profile's, on each device."""
+    for name, profiles in (("setup", ["cpu", "paper"]), ("small_setup", ["cpu"])):
+        if name not in metafunc.fixturenames:
+            continue
+        if metafunc.config.getoption("smoke"):
+            setups = [Setup("sample", device, "sample-plans", 4) for device in DEVICES]
+        else:
+            sizes = {device: 16 if device == "cpu" else 256 for device in DEVICES}
+            setups = [Setup(p, d, "stac", size) for d, size in sizes.items() for p in profiles]
+        metafunc.parametrize(name, setups, ids=lambda one: f"{one.profile}_profile-on_{one.device}")
+
+
+@pytest.fixture(autouse=True)
+def isolated(request):
+    """Unlike the tests, this suite uses the user's caches, and downloads what they lack."""
+    torch.set_num_threads(request.config.getoption("threads"))
+
+
+@pytest.fixture
+def note():
+    """Keeps a figure for the table; of several with one name, the lowest."""
+
+    def keep(setup, name, figure):
+        figures = FIGURES.setdefault(setup.title, {})
+        figures[name] = min(figure, figures.get(name, figure))
+
+    return keep
+
+
+@pytest.fixture
+def measure(benchmark, pytestconfig):
+    """The median seconds of some rounds of `work`."""
+
+    def run(setup, group, work, rounds):
+        def finish():
+            work()
+            setup.wait()
+
+        benchmark.group = f"{group} ({setup.title})"
+        rounds = 1 if pytestconfig.getoption("smoke") else rounds
+        # A GPU picks its kernels in the first round.
+        benchmark.pedantic(finish, rounds=rounds, warmup_rounds=int(setup.device != "cpu"))
+        return benchmark.stats.stats.median
+
+    return run
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_terminal_summary(terminalreporter):
+    lines = []
+    for title, figures in FIGURES.items():
+        scaled = [name.removesuffix(" 2000") for name in figures if name.endswith(" 2000")]
+        growth = [
+            (f"{n}, 2,000 units against 200", f"{n} 2000", f"{n} 200", "12 or less") for n in scaled
+        ]
+        for name, above, below, target in (*RATIOS, *growth):
+            if above in figures and below in figures:
+                sides = figures[above], figures[below]
+                lines.append([title, name, *sides, sides[0] / sides[1], target])
+    if lines:
+        headers = ["Set-up", "Measure", "Seconds or MB", "Divided by", "Ratio", "Target"]
+        terminalreporter.section("ratios")
+        terminalreporter.write_line(tabulate(lines, headers, "pipe", floatfmt=".3g"))

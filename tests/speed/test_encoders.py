@@ -1,0 +1,71 @@
+"""Training and prediction of the pair encoder and of one-pass, on one sample of dialogues."""
+
+import pytest
+import torch
+
+from parsers.neural.encoder import Encoder, supports_bfloat16
+
+# The released recipe of Chi and Rudnicky, on STAC's training file.
+CHUNK_PAIRS, PAIR_TOKENS, CHUNKS_PER_DIALOGUE = 210, 56, 1261 / 1086
+CHANGES = {"structured": {"window": 8}, "one-pass": {}}
+ROUNDS = {"structured": 1, "one-pass": 3}
+
+
+def test_baseline(setup, measure, note):
+    """The encoder's work for one chunk. Every chunk is padded to this size."""
+    transformer = Encoder.pretrained(setup.context().encoder).transformer.to(setup.device).train()
+    ids = torch.randint(5, 100, (CHUNK_PAIRS, PAIR_TOKENS), device=setup.device)
+    autocast = supports_bfloat16(ids.device)
+
+    def work():
+        # Parts bound the memory of a CPU, and cost it no time.
+        for part in ids.split(30 if setup.device == "cpu" else CHUNK_PAIRS):
+            with torch.autocast(setup.device, torch.bfloat16, enabled=autocast):
+                states = transformer(input_ids=part).last_hidden_state
+            states[:, 0].float().square().mean().backward()
+
+    seconds = measure(setup, "training", work, rounds=1 if setup.device == "cpu" else 10)
+    note(setup, "baseline", seconds * CHUNKS_PER_DIALOGUE)
+    assert all(weight.grad is not None for weight in transformer.parameters())
+
+
+@pytest.mark.parametrize("name", CHANGES)
+def test_training(setup, measure, note, name):
+    """A whole epoch: tokenising, both passes and the optimiser's steps."""
+    parser, dialogues, context = (
+        setup.parser(name, **CHANGES[name]),
+        setup.dialogues,
+        setup.context(),
+    )
+    before = next(w for w in parser.encoder.parameters() if w.requires_grad).clone()
+
+    def draw(rng):
+        return [example for dialogue in dialogues for example in parser.prepare(dialogue, rng)]
+
+    seconds = measure(setup, "training", lambda: parser.train(draw, [], context), ROUNDS[name])
+    note(setup, f"train {name}", seconds / setup.size)
+    assert not before.equal(next(w for w in parser.encoder.parameters() if w.requires_grad))
+
+
+@pytest.mark.parametrize("name", CHANGES)
+def test_prediction(setup, measure, note, name):
+    parser, dialogues, found = setup.parser(name, **CHANGES[name]), setup.dialogues, []
+    rounds = 2 * ROUNDS[name] - 1
+    seconds = measure(setup, "prediction", lambda: found.append(parser.predict(dialogues)), rounds)
+    note(setup, f"predict {name}", seconds / setup.size)
+    assert len(found[-1]) == len(dialogues)
+
+
+@pytest.mark.parametrize("batching", ["token_states", "packed_states"])
+def test_bare_encoder(setup, measure, note, batching):
+    """One-pass's own tokens, tokenised beforehand. The faster way to batch them counts."""
+    parser, states = setup.parser("one-pass"), []
+    examples = [example for one in setup.dialogues for example in parser.prepare(one, None)]
+    sequences = [example.sequences[0] for example in examples]
+
+    @torch.no_grad()
+    def work():
+        states[:] = [getattr(parser.encoder, batching)(sequences)]
+
+    note(setup, "encoder", measure(setup, "prediction", work, rounds=5) / setup.size)
+    assert len(states[0]) in (len(sequences), sum(example.tokens for example in examples))
