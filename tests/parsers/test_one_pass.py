@@ -46,7 +46,7 @@ def test_loss_choice_and_confidence_equal_enumeration(make_context, tree, joint_
             "tree": tree,
             "joint_labels": joint_labels,
             "second_parents": False,
-            "epochs": 10,
+            "epochs": 25,
         }
         parser, batch = build(make_context, backward=2, feedback=False, word_networks=0, **settings)
     expected_loss = 0
