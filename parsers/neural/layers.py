@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
+from itertools import zip_longest
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
-from torch.nn.utils.rnn import PackedSequence, pack_sequence
+from torch.nn.utils.rnn import PackedSequence
 
 _IGNORED = -1
 
@@ -23,9 +24,14 @@ def run_along_lines(rnn: nn.RNNBase, vectors: Tensor, lines: Sequence[Hashable])
     members: defaultdict[Hashable, list[int]] = defaultdict(list)
     for index, line in enumerate(lines):
         members[line].append(index)
-    packed = pack_sequence([torch.tensor(line) for line in members.values()], enforce_sorted=False)
-    order = packed.data.to(vectors.device)
-    outputs: Tensor = rnn(PackedSequence(vectors[order], packed.batch_sizes))[0].data
+    # What `pack_sequence` does, without a tensor for each of the many short lines.
+    groups = list(members.values())
+    by_length = torch.tensor(list(map(len, groups))).argsort(descending=True)
+    longest_first = [groups[index] for index in by_length.tolist()]
+    steps = [[i for i in step if i is not None] for step in zip_longest(*longest_first)]
+    order = torch.tensor([index for step in steps for index in step], device=vectors.device)
+    sizes = torch.tensor([len(step) for step in steps])
+    outputs: Tensor = rnn(PackedSequence(vectors[order], sizes))[0].data
     return outputs[order.argsort()]
 
 

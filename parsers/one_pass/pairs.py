@@ -55,5 +55,5 @@ class PairDescriber:
         )
 
 
-def _bits(*flags: bool) -> int:
-    return sum(flag << place for place, flag in enumerate(flags))
+def _bits(first: bool, second: bool = False, third: bool = False) -> int:
+    return first + 2 * second + 4 * third

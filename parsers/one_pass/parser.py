@@ -4,6 +4,7 @@ import random
 from collections.abc import Callable, Sequence
 from functools import partial
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -70,7 +71,7 @@ class OnePass(NeuralParser[OnePassExample]):
                     self.graph_targets(window, parents, partial(_holds, window)),
                     [len(node) for node in nodes],
                     list(arcs),
-                    torch.tensor(list(arcs.values())),
+                    torch.from_numpy(np.array(list(arcs.values()))),
                 )
             )
         return examples
