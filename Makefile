@@ -14,7 +14,7 @@ run: $(INSTALLED)
 	$(BIN)/python -m benchmark run --all $(ARGS)
 
 test: $(INSTALLED)
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile -p no:benchmark $(ARGS)
 
 speed: $(INSTALLED)
 	$(BIN)/python -m pytest tests/speed $(ARGS)

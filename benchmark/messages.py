@@ -11,9 +11,16 @@ from benchmark.errors import BenchmarkError
 def unknown_name(kind: str, name: str, choices: Iterable[str], advice: str = "") -> BenchmarkError:
     """An error with the bad name, the likeliest meant one and all valid ones."""
     valid = sorted(choices)
-    guess = "".join(f" Did you mean {match!r}?" for match in get_close_matches(name, valid, n=1))
+    guess = suggestion(name, valid)
     listing = f"Choose from: {', '.join(valid)}." if valid else "There are none."
     return BenchmarkError(f"Unknown {kind} {name!r}.{guess} {listing} {advice}".strip())
+
+
+def suggestion(name: str, choices: Iterable[str]) -> str:
+    """A question with the likeliest meant name, to follow a full stop; or nothing."""
+    by_lower_case = {choice.lower(): choice for choice in sorted(choices)}
+    matches = get_close_matches(name.lower(), by_lower_case, n=1)
+    return "".join(f" Did you mean {by_lower_case[match]!r}?" for match in matches)
 
 
 def describe_invalid(error: ValidationError) -> str:

@@ -41,7 +41,8 @@ def read_state(parser_class: type[P], folder: Path) -> tuple[P, dict[str, Any]]:
                 f"{path} has model format {version}, newer than this release reads. "
                 "Upgrade discourse-bench."
             )
-        if content["class"] != _class_name(parser_class):
+        # Not the module: a plugin's depends on whether it was imported or run as a file.
+        if str(content["class"]).rpartition(":")[2] != parser_class.__qualname__:
             raise BenchmarkError(f"{folder} holds a {content['class']}. Load it with that class.")
         return parser_class(**content["settings"]), content["state"]
     except (OSError, ValueError, KeyError, TypeError) as error:

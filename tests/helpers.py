@@ -1,6 +1,7 @@
 import itertools
 import json
 import textwrap
+import time
 from pathlib import Path
 
 from benchmark import Dialogue, Link, Unit
@@ -71,3 +72,19 @@ def all_trees(unit_count):
         for heads in itertools.product(range(unit_count + 1), repeat=unit_count)
         if all(reaches_root(heads, node) for node in range(1, unit_count + 1))
     ]
+
+
+#: Lines for `fit` that end only once two trainings have begun.
+MEET = """import time
+deadline = time.time() + 120
+while len(Path("fits.txt").read_text().split()) < 2:
+    assert time.time() < deadline, "the jobs ran one after the other"
+    time.sleep(0.05)"""
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return found

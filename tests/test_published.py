@@ -2,40 +2,31 @@
 
 import json
 import re
+import shlex
 from pathlib import Path
 
 import pytest
 
 from benchmark.harness.store import find_records, has_intact_predictions
-from benchmark.report.page import render_page
-from benchmark.report.publishing import INTRODUCTION
+from benchmark.report.site import leftover_files, outdated_files, published_site
 
 PROJECT = Path(__file__).parents[1]
 RECORDS = find_records(PROJECT / "leaderboard")
 
 
-def test_the_page_is_what_the_records_give():
-    page = (PROJECT / "leaderboard/README.md").read_text(encoding="utf-8")
-    assert page == render_page(list(RECORDS.values()), INTRODUCTION)
+def test_the_pages_and_plots_are_what_the_records_give():
+    site = published_site(list(RECORDS.values()))
+    assert outdated_files(PROJECT / "leaderboard", site) == []
+    assert leftover_files(PROJECT / "leaderboard", site) == []
+    assert all(record.analysis for record in RECORDS.values())
 
 
 def test_every_record_names_a_commit_and_has_its_predictions():
     assert len(RECORDS) >= 20
     for path, record in RECORDS.items():
-        assert record.code.commit
+        assert record.code.commit or record.origin == "submitted"
         assert not record.code.uncommitted_changes
         assert has_intact_predictions(record, path)
-
-
-@pytest.mark.corpora
-def test_every_score_follows_from_its_predictions(cli):
-    for path, record in RECORDS.items():
-        predictions = path.with_name(record.predictions.file)
-        scored = json.loads(cli("score", f"{record.test}:test", predictions, "--json").out)
-        assert scored == {**record.counts, "signature": record.signature}
-        for metric, score in record.scores.items():
-            convention, measure = metric.split("_")
-            assert score == scored[convention][measure]["f1"]
 
 
 def test_the_readme_repeats_the_leaderboard(cli):
@@ -58,10 +49,20 @@ def test_the_readme_repeats_the_leaderboard(cli):
     }
 
 
-def test_the_documented_plugin_runs(cli):
-    guide = (PROJECT / "docs/extending.md").read_text(encoding="utf-8")
-    Path("first.py").write_text(re.search(r"```python\n(.*?)```", guide, re.DOTALL)[1])
-    command = re.search(r"^discourse-bench (run .*)$", guide, re.MULTILINE)[1]
-    outcome = cli(*command.split())
-    assert outcome.status == 0
-    assert "First (relation=Result)" in outcome.out
+@pytest.mark.corpora
+def test_the_plugin_guide_works_word_for_word(cli):
+    guide = (PROJECT / "docs/plugins.md").read_text(encoding="utf-8")
+    steps = guide[: guide.index("\n## The interface")]
+    outputs = ""
+    for command in re.findall(r"^discourse-bench (.*)$", steps, re.MULTILINE):
+        outcome = cli(*shlex.split(command, comments=True))
+        assert outcome.status == 0, outcome.err
+        outputs += outcome.out
+    claims = [
+        line
+        for block in re.findall(r"```text\n(.*?)```", steps, re.DOTALL)
+        for line in block.splitlines()
+    ]
+    assert len(claims) > 3
+    for claim in claims:
+        assert "".join(claim.split()) in "".join(outputs.split())

@@ -1,18 +1,24 @@
-"""`data`: list, fetch and count the corpora."""
+"""`data`: list, fetch, count, export and audit the corpora."""
 
 import json
 import logging
+import shlex
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from tabulate import tabulate
 
+from benchmark.cli.options import AsJson
+from benchmark.data.audit import DIALOGUES, audit_corpus
 from benchmark.data.download import cache_folder, fetch_corpus, is_cached
 from benchmark.data.manifest import Corpus, get_corpus, registered_corpora
+from benchmark.harness.submission import export_splits
+from benchmark.report.text import printable
 from benchmark.tasks import DEFAULT_TASK, get_task
 
-app = typer.Typer(help="List, fetch and count the corpora.", no_args_is_help=True)
+app = typer.Typer(help="List, fetch, count, export and audit the corpora.", no_args_is_help=True)
 log = logging.getLogger(__name__)
 
 
@@ -48,7 +54,7 @@ def fetch(
 @app.command()
 def stats(
     corpus: str,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Count the dialogues, units and links of each split."""
     task, entry = get_task(DEFAULT_TASK), get_corpus(corpus)
@@ -61,6 +67,46 @@ def stats(
             for name in next(iter(counts.values()))
         ]
         print(tabulate(rows, [corpus, *counts], intfmt=","))
+
+
+@app.command()
+def export(
+    corpus: str,
+    to: Annotated[Path, typer.Option(metavar="DIR", help="Gets train, dev and test files.")],
+    profile: Annotated[
+        str | None, typer.Option(metavar="P", help="Cap the splits as this profile does.")
+    ] = None,
+) -> None:
+    """Write our splits for a system that runs elsewhere, the test set without its links."""
+    for path in export_splits(DEFAULT_TASK, corpus, to, profile):
+        print(path)
+    entry = get_corpus(corpus)
+    log.info("%s is licensed %s. Please cite %s.", entry.name, entry.licence, entry.citation)
+    words = ["--test", corpus, *(["--profile", profile] if profile else [])]
+    log.info(
+        'Fill in the "relations" of the test file, then run: '
+        "discourse-bench submit FILE --name NAME %s",
+        shlex.join(words),
+    )
+
+
+@app.command()
+def audit(corpus: str, as_json: AsJson = False) -> None:
+    """Find repeats within and across splits, and flawed links, in the files as published."""
+    findings = audit_corpus(get_corpus(corpus))
+    if as_json:
+        print(json.dumps([asdict(one) | {"count": len(one.cases)} for one in findings], indent=1))
+        return
+    splits = list(dict.fromkeys(one.split for one in findings))
+    counts: dict[str, dict[str, int]] = {}
+    for one in findings:
+        counts.setdefault(one.kind, {})[one.split] = len(one.cases)
+    rows = [[kind, *map(found.get, splits)] for kind, found in counts.items()]
+    print(tabulate(rows, [corpus, *splits], intfmt=","))
+    print("\nThe first cases, by their position in the split's file (--json lists all):")
+    for one in findings:
+        if one.cases and one.kind != DIALOGUES:
+            print(f"  {one.split}, {one.kind}: {printable('; '.join(one.cases[:3]))}")
 
 
 def _whereabouts(corpus: Corpus) -> str:

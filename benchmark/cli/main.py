@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from benchmark.cli import data, leaderboard, listing, run, score
+from benchmark.cli import compare, data, leaderboard, plugins, publish, run, score, submit
 from benchmark.errors import BenchmarkError
 from benchmark.files import explain_disk_error
 
@@ -23,9 +23,12 @@ app = typer.Typer(
 app.command()(run.run)
 app.command()(score.score)
 app.command()(leaderboard.leaderboard)
-app.command()(leaderboard.publish)
+app.command()(compare.compare)
+app.command()(submit.submit)
+app.command()(publish.publish)
+app.command()(publish.verify)
 app.add_typer(data.app, name="data")
-app.add_typer(listing.app, name="parsers")
+app.add_typer(plugins.app, name="parsers")
 
 
 def main(arguments: list[str] | None = None) -> None:

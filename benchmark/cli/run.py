@@ -5,21 +5,19 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from filelock import FileLock
 from tabulate import tabulate
 
-from benchmark.files import write_atomically
+from benchmark.cli.options import FAILED, Overrides
 from benchmark.harness.devices import AUTO, resolve_device
 from benchmark.harness.execution import execute
 from benchmark.harness.jobs import Step
 from benchmark.harness.plan import Plan, plan_run
 from benchmark.harness.profile import DEFAULT_PROFILE
 from benchmark.harness.request import RunRequest
-from benchmark.harness.store import find_records
-from benchmark.report.page import render_page, render_rankings
+from benchmark.report.page import render_rankings
+from benchmark.report.site import RUN_PAGE, write_run_page
 from benchmark.tasks import DEFAULT_TASK
 
-JOB_FAILED = 1
 INTERRUPTED = 130
 _ACTIONS = {
     Step.NOTHING: "reused",
@@ -47,10 +45,7 @@ def run(
     seed: Annotated[
         list[int] | None, typer.Option(metavar="N", help="Repeatable; default: the profile's.")
     ] = None,
-    overrides: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="PARSER.KEY=VALUE", help="Change a setting. Repeatable."),
-    ] = None,
+    overrides: Overrides = None,
     train: Annotated[
         list[str] | None,
         typer.Option(metavar="C[+C]", help="Train on this only; a+b is both at once. Repeatable."),
@@ -70,12 +65,21 @@ def run(
     ] = False,
     device: Annotated[str, typer.Option(metavar="D", help="auto, cpu, mps, cuda[:N].")] = AUTO,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: runs/PROFILE.")] = None,
+    jobs: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Jobs at a time, one per GPU if several.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run the jobs on this Dask cluster.")
+    ] = None,
+    timeout: Annotated[
+        float | None, typer.Option(metavar="S", min=0.1, help="Fail a job after so many seconds.")
+    ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="List the jobs, and which are reused.")
     ] = False,
 ) -> None:
     """Train parsers, test them in and across domains, and write the leaderboard."""
-    if device != AUTO:
+    if device != AUTO and scheduler is None:
         resolve_device(device)  # refuse before any download
     request = RunRequest(
         all_parsers=all_parsers,
@@ -91,13 +95,14 @@ def run(
         no_speakers=no_speakers,
         dev_only=dev_only,
         out=out,
+        timeout=timeout,
     )
     plan = plan_run(request)
     if dry_run:
         print(_describe(plan))
         return
     try:
-        failures = execute(plan, device)
+        failures = execute(plan, device, jobs, scheduler)
     except KeyboardInterrupt:
         log.warning("Interrupted. Finished jobs are kept; the same command resumes the rest.")
         raise typer.Exit(INTERRUPTED) from None
@@ -108,7 +113,7 @@ def run(
             job = failure.job
             log.error("Failed: %s. %s\n  Log: %s", job.title, failure.message, job.log_file)
     if failures:
-        raise typer.Exit(JOB_FAILED)
+        raise typer.Exit(FAILED)
 
 
 def _describe(plan: Plan) -> str:
@@ -127,14 +132,11 @@ def _describe(plan: Plan) -> str:
 
 def _report(plan: Plan) -> None:
     """The page covers the whole folder; the terminal shows the tables that this run is in."""
-    page = plan.out / "LEADERBOARD.md"
-    with FileLock(plan.out / "locks" / "page.lock"):
-        records = list(find_records(plan.out).values())
-        write_atomically(page, render_page(records))
+    records = write_run_page(plan.out)
     cells = {
         (job.experiment.profile.name, job.experiment.train, evaluation.signature)
         for job in plan.jobs
         for evaluation in job.evaluations
     }
     print(render_rankings([r for r in records if (r.profile.name, r.train, r.signature) in cells]))
-    log.info("Wrote %s.", page)
+    log.info("Wrote %s.", plan.out / RUN_PAGE)

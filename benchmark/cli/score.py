@@ -7,10 +7,13 @@ from typing import Annotated, Any
 import typer
 from tabulate import tabulate
 
+from benchmark.cli.options import AsJson
 from benchmark.data.manifest import registered_corpora
 from benchmark.errors import BenchmarkError
 from benchmark.harness.datasets import Datasets
 from benchmark.harness.profile import load_profile
+from benchmark.report.text import span
+from benchmark.scoring.significance import as_system, interval
 from benchmark.tasks import DEFAULT_TASK, get_task
 from benchmark.tasks.base import Task
 
@@ -22,17 +25,28 @@ def score(
     profile: Annotated[
         str | None, typer.Option(metavar="P", help="Cap CORPUS:SPLIT as this profile does.")
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Score a predictions file."""
     scorer = get_task(task)
     source, examples = _load_gold(scorer, gold, profile)
-    scores = scorer.score(examples, scorer.read_predictions(predictions, examples))
+    answers = scorer.read_predictions(predictions, examples)
+    scores = scorer.score(examples, answers)
+    intervals = {
+        metric: interval(as_system([tallies]))
+        for metric, tallies in scorer.analyse(examples, answers).by_example.items()
+    }
     signature = scorer.signature(source, examples)
     if as_json:
-        print(json.dumps({**scores.counts, "signature": signature}, indent=1))
+        print(
+            json.dumps({**scores.counts, "intervals": intervals, "signature": signature}, indent=1)
+        )
     else:
-        print(tabulate(scorer.score_rows(scores), "keys", floatfmt=".2f"))
+        rows = [
+            row | {"95% interval": span(intervals[metric])}
+            for metric, row in zip(scores.metrics, scorer.score_rows(scores), strict=True)
+        ]
+        print(tabulate(rows, "keys", floatfmt=".2f"))
         print(f"\nSignature: {signature}")
 
 

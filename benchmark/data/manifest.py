@@ -59,6 +59,8 @@ class Corpus(_Entry):
     citation: str
     #: Corpora of one domain count as in domain for each other.
     domain: str
+    #: Markdown, printed under the tables that score on it.
+    caveat: str = ""
     stray_labels: tuple[str, ...] = ()
     splits: dict[str, SplitSource]
 

@@ -2,7 +2,7 @@
 
 import json
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,14 +23,23 @@ def fingerprint(dialogue: Dialogue) -> str:
 
 def format_predictions(dialogues: Sequence[Dialogue], answers: Sequence[Sequence[Link]]) -> str:
     """A JSON list with one dialogue a line."""
-    lines = [
-        json.dumps(
-            {"fingerprint": fingerprint(dialogue), "relations": list(map(_link_entry, links))},
-            separators=(",", ":"),
-        )
+    return _one_a_line(
+        {"fingerprint": fingerprint(dialogue), "relations": list(map(_link_entry, links))}
         for dialogue, links in zip(dialogues, answers, strict=True)
-    ]
-    return "[\n" + ",\n".join(lines) + "\n]\n"
+    )
+
+
+def format_dialogues(dialogues: Sequence[Dialogue]) -> str:
+    """A corpus file that becomes a predictions file once its "relations" are filled in."""
+    return _one_a_line(
+        {
+            "id": dialogue.id,
+            "fingerprint": fingerprint(dialogue),
+            "edus": [{"speaker": unit.speaker, "text": unit.text} for unit in dialogue.units],
+            "relations": list(map(_link_entry, dialogue.links)),
+        }
+        for dialogue in dialogues
+    )
 
 
 def read_predictions(path: Path, gold: Sequence[Dialogue]) -> list[list[Link]]:
@@ -70,6 +79,11 @@ def _check_same_dialogue(record: dict[str, Any], dialogue: Dialogue, where: str)
         raise BenchmarkError(
             f"{where}: it has {len(units)} units, and the gold one {len(dialogue.units)}. {advice}"
         )
+
+
+def _one_a_line(entries: Iterable[dict[str, Any]]) -> str:
+    lines = [json.dumps(entry, separators=(",", ":")) for entry in entries]
+    return "[\n" + ",\n".join(lines) + "\n]\n"
 
 
 def _link_entry(link: Link) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from pathlib import Path
 
 from benchmark.data.corpus_json import read_dialogues
 from benchmark.data.download import fetch_file
@@ -11,17 +12,27 @@ from benchmark.data.types import Dialogue
 
 def load_split(corpus: Corpus, split: str) -> list[Dialogue]:
     """One split, fetched if need be."""
-    source = corpus.source(split)
-    path = fetch_file(source.file, corpus) if source.file else DATA_FOLDER / str(source.bundled)
-    dialogues = read_dialogues(path)
-    if source.ids is not None:
-        dialogues = [dialogue for dialogue in dialogues if dialogue.id in source.ids]
-    if source.except_ids_of is not None:
-        held_out = corpus.source(source.except_ids_of).ids or ()
-        dialogues = [dialogue for dialogue in dialogues if dialogue.id not in held_out]
-    if source.drop_repeats:
+    dialogues = list(read_uncleaned(corpus, split).values())
+    if corpus.source(split).drop_repeats:
         dialogues = _without_repeats(dialogues)
     return [clean_gold(dialogue, corpus.stray_labels) for dialogue in dialogues]
+
+
+def split_file(corpus: Corpus, split: str) -> Path:
+    """The file that holds a split, and perhaps another too."""
+    source = corpus.source(split)
+    return fetch_file(source.file, corpus) if source.file else DATA_FOLDER / str(source.bundled)
+
+
+def read_uncleaned(corpus: Corpus, split: str) -> dict[int, Dialogue]:
+    """A split's dialogues with all their flaws, by their position in its file."""
+    source = corpus.source(split)
+    held_out = corpus.source(source.except_ids_of).ids or () if source.except_ids_of else ()
+    return {
+        position: dialogue
+        for position, dialogue in enumerate(read_dialogues(split_file(corpus, split)))
+        if (source.ids is None or dialogue.id in source.ids) and dialogue.id not in held_out
+    }
 
 
 def clean_gold(dialogue: Dialogue, stray_labels: Collection[str] = ()) -> Dialogue:

@@ -18,13 +18,29 @@ def digest_parser_code(source: ParserSource) -> str:
     """Covers our two packages, and the parser's own package or the user's own files."""
     if source.file is None:
         return digest_module(str(source.module))
-    return _digest({"": source.file}, _package_roots(PROJECT_PACKAGES), _user_folders(source))
+    return _digest(_modules_of_file(source))
+
+
+def user_modules(source: ParserSource) -> dict[str, Path]:
+    """A parser file and the user's modules that it imports, as they would lie in one folder."""
+    files = {}
+    for name, path in _modules_of_file(source).items():
+        parts = name.split(".")
+        if parts[0] not in PROJECT_PACKAGES:
+            folders = parts if name and path.name == "__init__.py" else parts[:-1]
+            files["/".join([*folders, path.name])] = path
+    return files
 
 
 def digest_module(name: str) -> str:
     """Covers an installed module, and what it imports from its own package and from ours."""
     roots = _package_roots((*PROJECT_PACKAGES, name.partition(".")[0]))
-    return _digest(dict(_locate(name, roots, [])), roots, [])
+    return _digest(_with_imports(dict(_locate(name, roots, [])), roots, []))
+
+
+def _modules_of_file(source: ParserSource) -> dict[str, Path]:
+    assert source.file is not None
+    return _with_imports({"": source.file}, _package_roots(PROJECT_PACKAGES), _user_folders(source))
 
 
 def _user_folders(source: ParserSource) -> list[Path]:
@@ -50,15 +66,21 @@ def _package_roots(packages: tuple[str, ...]) -> dict[str, Path]:
     return roots
 
 
-def _digest(pending: dict[str, Path], roots: dict[str, Path], folders: list[Path]) -> str:
-    digests: dict[str, str] = {}
+def _digest(modules: dict[str, Path]) -> str:
+    return digest_json({name: digest_text_file(path) for name, path in modules.items()})
+
+
+def _with_imports(
+    pending: dict[str, Path], roots: dict[str, Path], folders: list[Path]
+) -> dict[str, Path]:
+    modules: dict[str, Path] = {}
     while pending:
         name, path = pending.popitem()
-        digests[name] = digest_text_file(path)
+        modules[name] = path
         for imported in _imports(name, path):
             found = _locate(imported, roots, folders)
-            pending.update((module, file) for module, file in found if module not in digests)
-    return digest_json(digests)
+            pending.update((module, file) for module, file in found if module not in modules)
+    return modules
 
 
 def _locate(name: str, roots: dict[str, Path], folders: list[Path]) -> Iterator[tuple[str, Path]]:

@@ -12,6 +12,16 @@ from benchmark.tasks.base import Task
 JOIN = "+"
 
 
+def joined(corpora: str) -> str:
+    """One order for "a+b" and "b+a", so that they are one model."""
+    return JOIN.join(sorted(set(corpora.split(JOIN))))
+
+
+def is_in_domain(train: str, test: str) -> bool:
+    """Whether any of the training corpora has the test corpus's domain."""
+    return get_corpus(test).domain in {get_corpus(name).domain for name in train.split(JOIN)}
+
+
 class Datasets:
     """Loads each split when it is first asked for, and only then."""
 

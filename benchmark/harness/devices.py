@@ -15,6 +15,14 @@ print("mps" if torch.backends.mps.is_available() else "")
 """
 
 
+def job_devices(requested: str, jobs: int) -> list[str]:
+    """A device for each job that runs at a time. Of several GPUs, each takes one job at most."""
+    device = resolve_device(requested)
+    if requested in (AUTO, "cuda") and device.startswith("cuda") and len(_accelerators()) > 1:
+        return _accelerators()[:jobs]
+    return [device] * jobs
+
+
 def resolve_device(requested: str) -> str:
     """A name that torch accepts: the requested device, or for "auto" the best one present."""
     if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", requested):

@@ -1,21 +1,20 @@
 """The parsers of a run, each with its settings resolved."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
 from benchmark.errors import BenchmarkError
 from benchmark.files import digest_file
 from benchmark.harness.code_digest import digest_parser_code
+from benchmark.harness.inspection import ImportFailure, Question, inspect_parser, json_or_text
 from benchmark.harness.profile import TaskProfile
-from benchmark.harness.registry import ParserSource, find_parsers, registered_parsers
+from benchmark.harness.registry import ParserSource, find_parsers, name_clash, registered_parsers
 from benchmark.harness.request import RunRequest
-from benchmark.messages import describe_invalid, unknown_name
-from benchmark.parser import Card, Parser, Settings
+from benchmark.harness.shadowing import check_not_shadowed
+from benchmark.messages import unknown_name
+from benchmark.parser import Card
 
 
 @dataclass(frozen=True)
@@ -31,6 +30,7 @@ class Entrant:
     changed: dict[str, Any] = field(default_factory=dict)
     #: The settings that name a file. In `settings`, its name and digest stand for it.
     files: dict[str, Path] = field(default_factory=dict)
+    import_failure: ImportFailure | None = None
 
 
 def select_entrants(request: RunRequest, profile: TaskProfile) -> list[Entrant]:
@@ -41,18 +41,21 @@ def select_entrants(request: RunRequest, profile: TaskProfile) -> list[Entrant]:
         sources += registered_parsers()
     if not sources:
         raise BenchmarkError("Say which parsers to run: --all, or --parser NAME.")
+    check_not_shadowed(is_needed=any(source.is_built_in for source in sources))
     overrides = _parse_overrides(request.overrides)
     entrants: dict[str, Entrant] = {}
     for source in sources:
         if source.name in entrants and entrants[source.name].source == source:
             continue
-        defaults, changes = profile.parsers.get(source.name, {}), overrides.get(source.name, {})
-        entrant = _enter(source, request.task, defaults, changes)
+        question = Question(
+            source=source,
+            task=request.task,
+            defaults=profile.parsers.get(source.name, {}),
+            changes=overrides.get(source.name, {}),
+        )
+        entrant = _enter(question, request.timeout)
         if entrant is not None and entrants.setdefault(source.name, entrant) is not entrant:
-            raise BenchmarkError(
-                f"Two parsers are named {source.name}: {_origin(entrants[source.name].source)} and "
-                f"{_origin(source)}. Rename or uninstall one."
-            )
+            raise name_clash(entrants[source.name].source, source)
     for candidates in named:
         if candidates[0].name not in entrants:
             raise BenchmarkError(
@@ -63,10 +66,6 @@ def select_entrants(request: RunRequest, profile: TaskProfile) -> list[Entrant]:
     return sorted(
         entrants.values(), key=lambda one: (not one.card.floor, one.uses_encoder is not False)
     )
-
-
-def _origin(source: ParserSource) -> str:
-    return f"{source.file or source.module}:{source.attribute}"
 
 
 def _parse_overrides(assignments: Sequence[str]) -> dict[str, dict[str, str]]:
@@ -82,58 +81,20 @@ def _parse_overrides(assignments: Sequence[str]) -> dict[str, dict[str, str]]:
     return overrides
 
 
-def _enter(
-    source: ParserSource, task: str, defaults: dict[str, Any], changes: dict[str, str]
-) -> Entrant | None:
-    digest = digest_parser_code(source)
-    try:
-        parser_class = source.inspect()
-    except (Exception, SystemExit) as error:
-        if source.file is not None and isinstance(error, BenchmarkError):
-            raise  # the user mistyped the class's name
-        # Its jobs will meet the same error, and log it.
-        return Entrant(source, digest, changed={k: _json_or_text(v) for k, v in changes.items()})
-    if task not in parser_class.tasks:
+def _enter(question: Question, timeout: float | None) -> Entrant | None:
+    source = question.source
+    digest, found = digest_parser_code(source), inspect_parser(question, timeout)
+    if isinstance(found, ImportFailure):
+        changed = {key: json_or_text(text) for key, text in question.changes.items()}
+        return Entrant(source, digest, changed=changed, import_failure=found)
+    if question.task not in found.tasks:
         return None
-    baseline = _resolve(source.name, parser_class, defaults).model_dump(mode="json")
-    values = {key: _typed(parser_class, key, text) for key, text in changes.items()}
-    resolved = _resolve(source.name, parser_class, defaults | values)
-    files, given = _setting_files(source.name, resolved), resolved.model_dump(mode="json")
-    settings = given | {key: f"{f.name}@{digest_file(f)[:12]}" for key, f in files.items()}
-    changed = {key: settings[key] for key, value in given.items() if value != baseline[key]}
-    card, uses_encoder = parser_class.card, parser_class.uses_encoder
-    return Entrant(source, digest, card, uses_encoder, settings, changed, files)
-
-
-def _typed(parser_class: type[Parser], key: str, text: str) -> Any:
-    """JSON where the text is JSON, unless the setting is a string itself."""
-    declared = type(parser_class.settings).model_fields.get(key)
-    return text if declared is not None and declared.annotation is str else _json_or_text(text)
-
-
-def _json_or_text(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except ValueError:
-        return text
-
-
-def _resolve(name: str, parser_class: type[Parser], values: dict[str, Any]) -> Settings:
-    known = type(parser_class.settings).model_fields
-    for key in values.keys() - known.keys():
-        raise unknown_name(f"setting of {name}", key, known)
-    try:
-        return parser_class.resolve_settings(values)
-    except ValidationError as error:
-        raise BenchmarkError(
-            f"Invalid setting of {name}: {describe_invalid(error)}. "
-            f"`discourse-bench parsers list --settings` shows the defaults."
-        ) from error
-
-
-def _setting_files(name: str, settings: Settings) -> dict[str, Path]:
-    files = {key: value.expanduser() for key, value in settings if isinstance(value, Path)}
-    for key, path in files.items():
+    settings = dict(found.settings)
+    for key, path in found.files.items():
         if not path.is_file():
-            raise BenchmarkError(f"{name}.{key} names {path}, which is no file. Correct the path.")
-    return files
+            raise BenchmarkError(
+                f"{source.name}.{key} names {path}, which is no file. Correct the path."
+            )
+        settings[key] = f"{path.name}@{digest_file(path)[:12]}"
+    changed = {k: settings[k] for k, value in found.settings.items() if value != found.baseline[k]}
+    return Entrant(source, digest, found.card, found.uses_encoder, settings, changed, found.files)

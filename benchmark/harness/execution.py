@@ -2,16 +2,20 @@
 
 import logging
 import re
-from contextlib import suppress
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from dataclasses import dataclass
 
 from benchmark.errors import BenchmarkError
 from benchmark.files import explain_disk_error
-from benchmark.harness.devices import AUTO, resolve_device
+from benchmark.harness import cluster
+from benchmark.harness.claims import JobQueue
+from benchmark.harness.devices import AUTO
 from benchmark.harness.encoders import encoder_folder
 from benchmark.harness.jobs import Job, Step
+from benchmark.harness.lanes import Lane, local_lanes
 from benchmark.harness.plan import Plan
-from benchmark.harness.process import run_in_process
+from benchmark.harness.process import Supervision
 from benchmark.harness.progress import RunProgress
 from benchmark.harness.records import read_record
 from benchmark.harness.store import FAILURE_SUFFIX
@@ -27,15 +31,40 @@ class Failure:
     message: str
 
 
-def execute(plan: Plan, device: str = AUTO) -> list[Failure]:
+def execute(
+    plan: Plan, device: str = AUTO, jobs: int | None = None, scheduler: str | None = None
+) -> list[Failure]:
     """Run what cannot be reused. Every job is tried, whatever happened to the others."""
-    steps = [job.next_step() for job in plan.jobs]
-    pending = [job for job, step in zip(plan.jobs, steps, strict=True) if step != Step.NOTHING]
-    if pending:
-        device = resolve_device(device)
-    for job, step in zip(plan.jobs, steps, strict=True):
+    pending = [job for job in plan.jobs if job.next_step() != Step.NOTHING]
+    with _lanes(device, jobs, scheduler, len(pending)) as lanes:
+        _prepare(plan)
+        log.info("Jobs: %d to run, %d reused.", len(pending), len(plan.jobs) - len(pending))
+        queue = JobQueue(pending)
+        with RunProgress(len(pending)) as progress, ThreadPoolExecutor(len(lanes) or 1) as pool:
+            try:
+                running = [pool.submit(_work, lane, queue, plan, progress) for lane in lanes]
+                wait(running, return_when=FIRST_EXCEPTION)
+            finally:
+                queue.stopped.set()
+    failures = [failure for lane in running for failure in lane.result()]
+    return sorted(failures, key=lambda failure: pending.index(failure.job))
+
+
+def _lanes(
+    device: str, jobs: int | None, scheduler: str | None, pending: int
+) -> AbstractContextManager[list[Lane]]:
+    if not pending:
+        return nullcontext([])
+    if scheduler is not None:
+        return cluster.cluster_lanes(scheduler, device, min(jobs or cluster.DEFAULT_JOBS, pending))
+    return nullcontext(local_lanes(device, min(jobs or 1, pending)))
+
+
+def _prepare(plan: Plan) -> None:
+    for job in plan.jobs:
         encoder = job.experiment.encoder
-        if step == Step.TRAIN and encoder and job.experiment.parser in plan.encoder_users:
+        is_user = job.experiment.parser in plan.encoder_users
+        if encoder and is_user and job.next_step() == Step.TRAIN:
             encoder_folder(job.encoder_source, encoder.revision)
         for evaluation in job.evaluations:
             slot, needed = job.slot(evaluation), job.step_for(evaluation)
@@ -46,19 +75,37 @@ def execute(plan: Plan, device: str = AUTO) -> list[Failure]:
                     "%s came from other code, settings or data; it will be replaced.", slot.record
                 )
     _forget_outdated_failures(plan)
-    log.info("Jobs: %d to run, %d reused.", len(pending), len(plan.jobs) - len(pending))
 
+
+def _work(lane: Lane, queue: JobQueue, plan: Plan, progress: RunProgress) -> list[Failure]:
     failures = []
-    with RunProgress(len(pending)) as progress:
-        for job in pending:
-            progress.start_job(job.title)
-            job.device = device
-            message = run_in_process(job, progress)
+    with closing(queue.claims()) as claims:
+        for job in claims:
+            display = progress.follow(job.title)
+            if job.next_step() == Step.NOTHING:
+                display.finish("done by another run")
+                continue
+            supervision = Supervision(
+                on_event=display.report, should_stop=queue.stopped.is_set, timeout=plan.timeout
+            )
+            message = _log_import_failure(job) or lane(job, supervision)
+            if queue.stopped.is_set():
+                break
             if message is not None:
                 failures.append(Failure(job, message))
                 _record_failure(job, message)
-            progress.finish_job(failed=message is not None)
+            display.finish("done in {time}" if message is None else "FAILED after {time}")
     return failures
+
+
+def _log_import_failure(job: Job) -> str | None:
+    """Its settings are unknown, so the job must not run even if the import would work now."""
+    if job.import_failure is None:
+        return None
+    job.log_file.parent.mkdir(parents=True, exist_ok=True)
+    with job.log_file.open("a", encoding="utf-8") as file:
+        file.write(job.import_failure.log)
+    return f"It cannot be imported. {job.import_failure.message}"
 
 
 def _forget_outdated_failures(plan: Plan) -> None:

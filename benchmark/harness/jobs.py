@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from benchmark.files import digest_json
+from benchmark.harness.inspection import ImportFailure
 from benchmark.harness.records import DataSummary, Experiment, Keys, Record
 from benchmark.harness.registry import ParserSource
 from benchmark.harness.store import Slot, Store
@@ -45,6 +46,7 @@ class Job(BaseModel):
     #: Where the files are that `experiment.settings` names by their digests.
     setting_files: dict[str, Path] = {}
     no_speakers: bool = False
+    import_failure: ImportFailure | None = None
     device: str = "cpu"
     out: Path
 

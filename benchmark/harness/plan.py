@@ -10,7 +10,7 @@ from benchmark.data.manifest import get_corpus
 from benchmark.errors import BenchmarkError
 from benchmark.harness.code_digest import digest_module
 from benchmark.harness.commands import portable, repeat_command
-from benchmark.harness.datasets import JOIN, Datasets
+from benchmark.harness.datasets import JOIN, Datasets, is_in_domain, joined
 from benchmark.harness.encoders import encoder_version
 from benchmark.harness.entrants import Entrant, select_entrants
 from benchmark.harness.jobs import Evaluation, Job
@@ -33,6 +33,7 @@ class Plan:
     out: Path
     #: The parsers that declared a need for the encoder.
     encoder_users: frozenset[str]
+    timeout: float | None = None
 
 
 def plan_run(request: RunRequest) -> Plan:
@@ -47,6 +48,20 @@ def plan_run(request: RunRequest) -> Plan:
             raise
         log.warning("%s\nRunning on the bundled sample instead.", error)
     return plan_run(replace(request, profile=SAMPLE_PROFILE, out=_sample_folder(request.out)))
+
+
+def check_seeds(seeds: list[int]) -> None:
+    """NumPy takes no others."""
+    if not all(0 <= seed <= MAX_SEED for seed in seeds):
+        raise BenchmarkError(f"A seed must lie between 0 and {MAX_SEED}. Change --seed.")
+
+
+def summarise_profile(profile: Profile, task: str) -> ProfileSummary:
+    """What a record says of its profile."""
+    choices = profile.for_task(task)
+    return ProfileSummary(
+        name=profile.name, encoder=portable(choices.encoder), caps=choices.caps, note=profile.note
+    )
 
 
 def _sample_folder(out: Path | None) -> Path | None:
@@ -68,8 +83,7 @@ class _Planner:
 
     def plan(self, entrants: list[Entrant]) -> Plan:
         seeds = list(dict.fromkeys(self.request.seeds or self.profile.seeds))
-        if not all(0 <= seed <= MAX_SEED for seed in seeds):
-            raise BenchmarkError(f"A seed must lie between 0 and {MAX_SEED}. Change --seed.")
+        check_seeds(seeds)
         cells = self._cells()
         self._fetch(cells)  # first: without the corpora, the sample runs and needs no encoder
         version = self._encoder_version(entrants)
@@ -86,7 +100,7 @@ class _Planner:
                     experiment = self._experiment(entrant, train, seed, code, version)
                     jobs.append(self._job(entrant, experiment, tests, scorer))
         users = frozenset(entrant.source.name for entrant in entrants if entrant.uses_encoder)
-        return Plan(jobs, self.out, users)
+        return Plan(jobs, self.out, users, self.request.timeout)
 
     def _cells(self) -> dict[str, list[str]]:
         """The corpora to score, by what is trained on."""
@@ -94,8 +108,7 @@ class _Planner:
         in_training = [name for train in request.train for name in train.split(JOIN)]
         corpora = request.corpora or self.choices.corpora
         tests = list(dict.fromkeys(request.test or [*corpora, *in_training]))
-        # One order for "a+b" and "b+a", so that they are one model.
-        trains = [JOIN.join(sorted(set(train.split(JOIN)))) for train in request.train or corpora]
+        trains = list(map(joined, request.train or corpora))
         if request.dev_only and set(request.test) - {*in_training, *trains}:
             log.warning("--dev-only scores each training corpus's own dev split; --test is unused.")
         return {train: train.split(JOIN) if request.dev_only else tests for train in trains}
@@ -132,15 +145,9 @@ class _Planner:
             variant["encoder"] = encoder.name + suffix
         if self.request.no_speakers:
             variant["no_speakers"] = True
-        summary = ProfileSummary(
-            name=self.profile.name,
-            encoder=portable(self.choices.encoder),
-            caps=self.choices.caps,
-            note=self.profile.note,
-        )
         return Experiment(
             task=self.task.name,
-            profile=summary,
+            profile=summarise_profile(self.profile, self.task.name),
             parser=entrant.source.name,
             card=entrant.card,
             variant=variant,
@@ -152,7 +159,6 @@ class _Planner:
         )
 
     def _job(self, entrant: Entrant, experiment: Experiment, tests: list[str], scorer: str) -> Job:
-        domains = {get_corpus(name).domain for name in experiment.train.split(JOIN)}
         evaluations = [
             Evaluation(
                 corpus=test,
@@ -161,7 +167,7 @@ class _Planner:
                 signature=self.task.signature(
                     f"{test}:{self.split}", self.datasets.examples(test, self.split)
                 ),
-                in_domain=get_corpus(test).domain in domains,
+                in_domain=is_in_domain(experiment.train, test),
                 command=repeat_command(self.request, entrant, experiment, test),
             )
             for test in tests
@@ -176,5 +182,6 @@ class _Planner:
             encoder_source=self.encoder,
             setting_files={key: path.resolve() for key, path in entrant.files.items()},
             no_speakers=self.request.no_speakers,
+            import_failure=entrant.import_failure,
             out=self.out.resolve(),
         )

@@ -1,57 +1,134 @@
-"""Starts one job's worker process, follows it, and sees that nothing of it is left running."""
+"""Calls a function in a child process, follows it, and sees that nothing of it is left running."""
 
 import json
 import os
 import signal
 import subprocess
 import sys
+import threading
+import time
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from benchmark.harness.jobs import Job
-from benchmark.harness.progress import RunProgress
+from benchmark.harness.worker import Channel
+
+_Child = subprocess.Popen[bytes]
+_POLL_SECONDS = 0.1
+_EXIT_SECONDS = 30
 
 
-def run_in_process(job: Job, progress: RunProgress) -> str | None:
-    """None if the job finished, and otherwise the reason."""
-    job.log_file.parent.mkdir(parents=True, exist_ok=True)
-    # The same search path as here, so that the worker runs the code that the plan digested.
+@dataclass(frozen=True, kw_only=True)
+class Supervision:
+    """How a child is started and watched."""
+
+    #: Gets whatever the child sends before its result.
+    on_event: Callable[[dict[str, Any]], None] = lambda event: None
+    should_stop: Callable[[], bool] = lambda: False
+    timeout: float | None = None
+    environment: Mapping[str, str] = field(default_factory=dict)
+    folder: Path | None = None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What the function returned, or why it did not."""
+
+    result: Any = None
+    error: str | None = None
+
+
+def call_in_process(
+    function: Callable[[Any, Channel], Any], argument: Any, log: Path, supervision: Supervision
+) -> Outcome:
+    """The argument and the result travel as JSON. The child's output is added to `log`."""
+    call = {"function": f"{function.__module__}:{function.__name__}", "argument": argument}
+    # The same search path as here, so that the child runs the code that the plan digested.
     search_path = os.pathsep.join(entry or str(Path.cwd()) for entry in sys.path)
-    environment = {**os.environ, "PYTHONPATH": search_path, "PYTHONHASHSEED": "0"}
-    command = [sys.executable, "-P", "-u", "-m", "benchmark.harness.worker"]
-    pipe = subprocess.PIPE
+    fixed = {"PYTHONPATH": search_path, "PYTHONHASHSEED": "0"}
+    log.parent.mkdir(parents=True, exist_ok=True)
     with (
-        job.log_file.open("ab") as log_file,
+        log.open("ab") as log_file,
         subprocess.Popen(
-            command,
-            stdin=pipe,
-            stdout=pipe,
+            [sys.executable, "-P", "-u", "-m", "benchmark.harness.worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
             stderr=log_file,
-            env=environment,
+            env={**os.environ, **supervision.environment, **fixed},
+            cwd=supervision.folder,
             start_new_session=True,
         ) as child,
     ):
-        assert child.stdin is not None
-        assert child.stdout is not None
+        watchdog = _Watchdog(child, supervision)
         try:
-            with suppress(BrokenPipeError):
-                child.stdin.write(job.model_dump_json().encode() + b"\n")
-                child.stdin.flush()
-            for line in child.stdout:
-                event = json.loads(line) if line.startswith(b"{") else {}
-                if "stage" in event:
-                    progress.update(event["stage"], event["done"], event["total"])
-                elif "error" in event or "finished" in event:
-                    with suppress(subprocess.TimeoutExpired):
-                        child.wait(timeout=30)
-                    return str(event["error"]) if "error" in event else None
-            return _explain_exit(child.wait())
+            watchdog.start()
+            if outcome := _follow(child, call, supervision):
+                watchdog.dismiss()
+                with suppress(subprocess.TimeoutExpired):
+                    child.wait(timeout=_EXIT_SECONDS)
+                return outcome
+            status = child.wait()
         finally:
+            watchdog.dismiss()
             _end_with_helpers(child)
+    reason = watchdog.reason or _explain_exit(status)
+    with suppress(OSError), log.open("a", encoding="utf-8") as text:
+        print(reason, file=text)
+    return Outcome(error=reason)
 
 
-def _end_with_helpers(child: "subprocess.Popen[bytes]") -> None:
-    """A parser may have started processes of its own; they share the worker's process group."""
+def _follow(child: _Child, call: dict[str, Any], supervision: Supervision) -> Outcome | None:
+    assert child.stdin is not None
+    assert child.stdout is not None
+    with suppress(BrokenPipeError):
+        child.stdin.write(json.dumps(call).encode() + b"\n")
+        child.stdin.flush()
+    for line in child.stdout:
+        if not (line.startswith(b"{") and line.endswith(b"\n")):
+            continue  # printed at start-up, or cut off by the child's death
+        event = json.loads(line)
+        if "result" in event or "error" in event:
+            return Outcome(**event)
+        supervision.on_event(event)
+    return None
+
+
+class _Watchdog(threading.Thread):
+    """Ends a child that is past its time, or that nobody waits for any more."""
+
+    def __init__(self, child: _Child, supervision: Supervision) -> None:
+        super().__init__(daemon=True)
+        self._child, self._supervision = child, supervision
+        self._dismissed = threading.Event()
+        self.reason: str | None = None
+
+    def dismiss(self) -> None:
+        self._dismissed.set()
+
+    def run(self) -> None:
+        timeout, start = self._supervision.timeout, time.monotonic()
+        while self.reason is None and not self._dismissed.wait(_POLL_SECONDS):
+            if self._supervision.should_stop():
+                self.reason = "Interrupted."
+            elif timeout is not None and time.monotonic() - start > timeout:
+                self.reason = (
+                    f"It was stopped at the timeout of {timeout:g} s; the log shows where it was. "
+                    "If it is only slow, raise --timeout."
+                )
+                self._ask_for_traceback()
+        if self.reason is not None:
+            _end_with_helpers(self._child)
+
+    def _ask_for_traceback(self) -> None:
+        if sys.platform != "win32":
+            self._child.send_signal(signal.SIGUSR1)
+            self._dismissed.wait(1)
+
+
+def _end_with_helpers(child: _Child) -> None:
+    """A parser may have started processes of its own; they share the child's process group."""
     child.kill()
     if sys.platform != "win32":
         with suppress(ProcessLookupError, PermissionError):
@@ -61,9 +138,9 @@ def _end_with_helpers(child: "subprocess.Popen[bytes]") -> None:
 def _explain_exit(status: int) -> str:
     if status == -9:
         return (
-            "The job's process was killed, most likely for lack of memory. Close other programs "
-            "and repeat the command to resume, or start afresh with smaller settings "
+            "Its process was killed, most likely for lack of memory. Close other programs or lower "
+            "--jobs and repeat the command to resume, or start afresh with smaller settings "
             "(pass_tokens and chunk_units in our neural parsers)."
         )
     cause = f"signal {-status}, {signal.strsignal(-status)}" if status < 0 else f"status {status}"
-    return f"The job's process ended early ({cause})."
+    return f"Its process ended early ({cause})."

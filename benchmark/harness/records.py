@@ -1,9 +1,10 @@
 """The result record: one per task, parser, settings, training corpus, test corpus and seed."""
 
+import re
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from benchmark.data.reading import read_json_values
 from benchmark.errors import BenchmarkError
@@ -11,8 +12,10 @@ from benchmark.files import write_atomically
 from benchmark.harness.profile import Caps
 from benchmark.messages import describe_invalid
 from benchmark.parser import Card
+from benchmark.scoring.analysis import Analysis
 
 FORMAT_VERSION = 1
+_INDENTED_NUMBERS = re.compile(r"\[\n[\d,\s]+\]")
 
 
 class DataSummary(BaseModel):
@@ -94,13 +97,13 @@ class Experiment(BaseModel):
     train: str
     encoder: EncoderVersion | None = None
     code: Code
+    origin: Literal["run", "submitted"] = "run"
 
 
 class Record(Experiment):
     """An experiment's result on one split. A failed one has an error and no scores."""
 
     format_version: int = FORMAT_VERSION
-    origin: Literal["run", "submitted"] = "run"
     status: Literal["ok", "failed"] = "ok"
     error: str | None = None
     test: str
@@ -119,10 +122,24 @@ class Record(Experiment):
     predictions: PredictionsFile | None = None
     keys: Keys
     command: str
+    analysis: Analysis | None = None
+    #: The file that it was read from. It is never stored.
+    location: Path | None = Field(None, exclude=True)
+
+    @model_validator(mode="after")
+    def _counts_every_example(self) -> Self:
+        if missing := {"train", "dev", "scored"} - self.data.keys():
+            raise ValueError(f"data lacks {', '.join(sorted(missing))}")
+        tallies = self.analysis.by_example.values() if self.analysis else ()
+        if any(len(one.hits) != self.data["scored"].size for one in tallies):
+            raise ValueError("the analysis and the scored data differ in size")
+        return self
 
     def write(self, path: Path) -> None:
         """Store the record atomically."""
-        write_atomically(path, self.model_dump_json(indent=1) + "\n")
+        text = self.model_dump_json(indent=1)
+        compact = _INDENTED_NUMBERS.sub(lambda numbers: "".join(numbers[0].split()), text)
+        write_atomically(path, compact + "\n")
 
 
 def read_record(path: Path) -> Record:
@@ -135,7 +152,7 @@ def read_record(path: Path) -> Record:
             "Upgrade discourse-bench."
         )
     try:
-        return Record.model_validate(content)
+        return Record.model_validate(content).model_copy(update={"location": path})
     except ValidationError as error:
         raise BenchmarkError(
             f"{path} is not a valid record ({describe_invalid(error)}). "

@@ -4,17 +4,23 @@ import importlib
 import importlib.util
 import sys
 from importlib.metadata import entry_points
+from inspect import isabstract
 from pathlib import Path
 from types import ModuleType
+from typing import TypeGuard
 
 from pydantic import BaseModel
 
 from benchmark.errors import BenchmarkError
-from benchmark.files import digest_json
-from benchmark.messages import unknown_name
+from benchmark.harness.shadowing import PARSERS_PACKAGE, shadowing_path
+from benchmark.messages import suggestion, unknown_name
 from benchmark.parser import Card, Parser, Settings
 
 ENTRY_POINT_GROUP = "discourse_bench.parsers"
+
+
+class NoSuchClassError(BenchmarkError):
+    """The user named a class that the file does not have."""
 
 
 class ParserSource(BaseModel):
@@ -33,29 +39,27 @@ class ParserSource(BaseModel):
             folders.append(folders[-1].parent)
         return folders[:1] + folders[1:][-1:]
 
-    def inspect(self) -> type[Parser]:
-        """Like `load`, but forgets the file's helpers: another parser may use their names."""
-        path, modules = list(sys.path), set(sys.modules)
-        try:
-            return self.load()
-        finally:
-            added = {Path(entry) for entry in sys.path if entry not in path}
-            sys.path[:] = path
-            for name in sys.modules.keys() - modules:
-                top = name.partition(".")[0]
-                if any((f / top).is_dir() or (f / f"{top}.py").is_file() for f in added):
-                    del sys.modules[name]
+    @property
+    def is_built_in(self) -> bool:
+        return str(self.module).startswith(f"{PARSERS_PACKAGE}.")
+
+    @property
+    def origin(self) -> str:
+        """For messages."""
+        return f"{self.file or self.module}:{self.attribute}"
 
     def load(self) -> type[Parser]:
         """Import the class. A plugin may raise anything here."""
+        if shadowing_path() is None:
+            # Before a plugin's folder joins the path, where it may have a `parsers` of its own.
+            importlib.import_module(PARSERS_PACKAGE)
         sys.path += [str(folder) for folder in self.folders if str(folder) not in sys.path]
         module = _import_file(self.file) if self.file else importlib.import_module(str(self.module))
         found = getattr(module, self.attribute, None)
-        if not (isinstance(found, type) and issubclass(found, Parser)):
-            raise BenchmarkError(
-                f"{self.file.name if self.file else self.module} has no subclass of "
-                f"benchmark.Parser named {self.attribute}. Check the name and the base class."
-            )
+        if not _is_parser(found):
+            raise self._no_such_class(module)
+        if missing := sorted(found.__abstractmethods__):
+            raise TypeError(f"{self.attribute} must define {' and '.join(missing)}.")
         for name, kind in (("settings", Settings), ("card", Card)):
             if not isinstance(getattr(found, name), kind):
                 raise TypeError(
@@ -64,6 +68,16 @@ class ParserSource(BaseModel):
                 )
         return found
 
+    def _no_such_class(self, module: ModuleType) -> Exception:
+        names = [n for n, one in vars(module).items() if _is_parser(one) and not isabstract(one)]
+        message = (
+            f"{self.file.name if self.file else self.module} has no subclass of benchmark.Parser "
+            f"named {self.attribute}.{suggestion(self.attribute, names)} "
+            "Check the name and the base class."
+        )
+        # A wrong entry point is the plugin's fault, and must not stop --all.
+        return NoSuchClassError(message) if self.file else ImportError(message)
+
 
 def registered_parsers() -> list[ParserSource]:
     """Every installed parser. Two may share a name if they declare different tasks."""
@@ -71,7 +85,7 @@ def registered_parsers() -> list[ParserSource]:
     if not points:
         raise BenchmarkError("No parser is registered. Install the project first: `pip install .`")
     return [
-        ParserSource(name=point.name, module=point.module, attribute=point.attr)
+        ParserSource(name=point.name, module=point.module, attribute=point.attr or "")
         for _, point in sorted(points.items())
     ]
 
@@ -79,11 +93,19 @@ def registered_parsers() -> list[ParserSource]:
 def find_parsers(reference: str) -> list[ParserSource]:
     """What a `--parser` value may mean; the task picks among several."""
     file, _, attribute = reference.rpartition(":")
-    if file.endswith(".py"):
-        if not Path(file).is_file():
-            raise BenchmarkError(f"There is no file {file}. Write --parser path/to/file.py:Class.")
-        return [ParserSource(name=attribute, attribute=attribute, file=Path(file).resolve())]
     registered = registered_parsers()
+    if reference.removesuffix(":").endswith(".py"):
+        raise BenchmarkError(f"Name the class too, as in {reference.removesuffix(':')}:MyParser.")
+    if file.endswith(".py"):
+        path = Path(file)
+        if not path.is_file():
+            guess = suggestion(file, map(str, path.parent.glob("*.py")))
+            raise BenchmarkError(f"There is no file {file}.{guess} Write path/to/file.py:Class.")
+        source = ParserSource(name=attribute, attribute=attribute, file=path.resolve())
+        for other in registered:
+            if other.name == source.name:
+                raise name_clash(other, source)
+        return [source]
     matches = [source for source in registered if source.name == reference]
     if not matches:
         names = {source.name for source in registered}
@@ -91,19 +113,36 @@ def find_parsers(reference: str) -> list[ParserSource]:
     return matches
 
 
+def name_clash(first: ParserSource, second: ParserSource) -> BenchmarkError:
+    """Their results would share a row."""
+    return BenchmarkError(
+        f"Two parsers are named {first.name}: {first.origin} and {second.origin}. "
+        "Rename or uninstall one."
+    )
+
+
 def can_save(parser_class: type[Parser]) -> bool:
     """Whether the class has both a `save` and a `load` of its own."""
+    return saving_methods(parser_class) == {"save", "load"}
+
+
+def saving_methods(parser_class: type[Parser]) -> set[str]:
+    """Those of `save` and `load` that the class offers."""
     inherited = {
         name
         for base in parser_class.__mro__[: parser_class.__mro__.index(Parser)]
         for name in vars(base)
     }
-    return {"save", "load"} <= inherited
+    return {"save", "load"} & inherited
+
+
+def _is_parser(value: object) -> TypeGuard[type[Parser]]:
+    return isinstance(value, type) and issubclass(value, Parser)
 
 
 def _import_file(path: Path) -> ModuleType:
     # Under its own name, a plugin called parsers.py or json.py would displace the real module.
-    name = f"_plugin_{path.stem}_{digest_json(str(path))[:8]}"
+    name = f"_plugin_{path.stem}"
     spec = importlib.util.spec_from_file_location(name, path)
     assert spec is not None, "a .py file always has a loader"
     module = sys.modules[name] = importlib.util.module_from_spec(spec)

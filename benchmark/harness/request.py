@@ -26,3 +26,5 @@ class RunRequest:
     no_speakers: bool = False
     dev_only: bool = False
     out: Path | None = None
+    #: Seconds for each job, and for a plugin's import.
+    timeout: float | None = None

@@ -23,6 +23,8 @@ from benchmark.harness.jobs import Evaluation, Job, Step
 from benchmark.harness.provenance import Stopwatch
 from benchmark.harness.records import DataSummary, Effort, PredictionsFile, Record, Training
 from benchmark.harness.registry import can_save
+from benchmark.harness.rescoring import scored
+from benchmark.harness.worker import Channel
 from benchmark.parser import Parser
 from benchmark.tasks import get_task
 
@@ -33,6 +35,19 @@ DEV_PREDICTIONS_FILE = "dev.predictions"
 MODEL_FORMAT_VERSION = 1
 
 Progress = Callable[[str, float, float], None]
+
+
+def run_job(job: Any, channel: Channel) -> None:
+    """The function of a job's process."""
+    JobStages(Job.model_validate(job), channel.progress).run()
+
+
+def seed_globally(seed: int) -> None:
+    """For parsers that draw from the global generators."""
+    random.seed(seed)
+    np.random.seed(seed)
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(seed)
 
 
 class JobStages:
@@ -69,9 +84,13 @@ class JobStages:
         return self.job.source.load()
 
     def _obtain_model(self) -> tuple[Parser, Training, dict[str, float]]:
-        job, parser_class = self.job, self.parser_class
+        job = self.job
         if digest_parser_code(job.source) != job.experiment.code.digest:
-            raise BenchmarkError("The parser's code changed during the run. Repeat the command.")
+            raise BenchmarkError(
+                "The parser's code is not what the run began with. Repeat the command; on a "
+                "cluster, first install the same version of the parser on every worker."
+            )
+        parser_class = self.parser_class
         if not job.model_folder.is_dir():
             return self._train(parser_class)
         try:
@@ -90,7 +109,7 @@ class JobStages:
         job = self.job
         train = self._examples(job.experiment.train, "train", job.train_data)
         dev = self._examples(job.experiment.train, "dev", job.dev_data)
-        self._seed()
+        seed_globally(self.job.experiment.seed)
         parser = parser_class(**job.settings)
         training = self._fit(parser, train, dev)
         answers, _ = self._predict(parser, dev, f"{job.experiment.train} dev")
@@ -170,10 +189,7 @@ class JobStages:
         """From the file, so that the record is exactly what anyone can recompute."""
         slot = self.job.slot(evaluation)
         examples = self._examples(evaluation.corpus, evaluation.split, evaluation.data)
-        scores = self.task.score(examples, self.task.read_predictions(slot.predictions, examples))
-        record.scores, record.counts = scores.metrics, scores.counts
-        record.ceiling = self.task.ceiling(examples)
-        record.write(slot.record)
+        scored(record, slot.predictions, examples).write(slot.record)
         slot.failure.unlink(missing_ok=True)
 
     def _predict(self, parser: Parser, examples: list[Any], what: str) -> tuple[list[Any], Effort]:
@@ -182,7 +198,7 @@ class JobStages:
         )
         context.progress("predicting", 0, 0)
         # A reloaded model must draw the same numbers as one that has just been trained.
-        self._seed()
+        seed_globally(self.job.experiment.seed)
         stopwatch = Stopwatch()
         answers = parser.predict([self.task.hide_gold(one) for one in self._as_shown(examples)])
         return self.task.validate(examples, answers), stopwatch.effort(
@@ -215,10 +231,3 @@ class JobStages:
         if self.datasets.summary(corpora, split) != planned:
             raise BenchmarkError(f"{corpora} {split} changed during the run. Repeat the command.")
         return self.datasets.examples(corpora, split)
-
-    def _seed(self) -> None:
-        """For parsers that draw from the global generators."""
-        random.seed(self.job.experiment.seed)
-        np.random.seed(self.job.experiment.seed)
-        if torch := sys.modules.get("torch"):
-            torch.manual_seed(self.job.experiment.seed)

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from benchmark.errors import BenchmarkError
 from benchmark.files import digest_json, digest_text_file
@@ -19,6 +20,11 @@ class Slot:
 
     folder: Path
     stem: str
+
+    @classmethod
+    def of(cls, path: Path) -> Self:
+        """The slot that a record, failure or predictions file belongs to."""
+        return cls(path.parent, path.name.rsplit(".", 2)[0])
 
     @property
     def record(self) -> Path:
@@ -53,9 +59,17 @@ class Store:
 
     def slot(self, experiment: Experiment, test: str, split: str) -> Slot:
         """The place of an experiment's result on one split."""
-        folder = self.root / "records" / _safe(experiment.profile.name) / _safe(experiment.task)
+        folder = (
+            self.root / "records" / safe_name(experiment.profile.name) / safe_name(experiment.task)
+        )
         stem = f"{experiment.train}--{test}-{split}--seed{experiment.seed}"
-        return Slot(folder / _parser_folder(experiment), _safe(stem))
+        return Slot(folder / _parser_folder(experiment), safe_name(stem))
+
+    def claim(self, experiment: Experiment) -> Path:
+        """Held by the command that is making an experiment's results, whatever its code."""
+        parts = (experiment.profile.name, experiment.task, _parser_folder(experiment))
+        name = f"{'--'.join(parts)}--{experiment.train}--seed{experiment.seed}.claim"
+        return self.root / "locks" / safe_name(name)
 
     def model(self, experiment: Experiment, key: str) -> Path:
         """A finished model. The folder appears whole or not at all."""
@@ -74,11 +88,17 @@ class Store:
         return self.root / "locks" / f"{_job_name(experiment, key)}.lock"
 
 
+def predictions_beside(record: Record, path: Path) -> Path:
+    """The predictions file of the finished record at `path`."""
+    assert record.predictions is not None
+    return path.parent / Path(record.predictions.file).name
+
+
 def has_intact_predictions(record: Record, path: Path) -> bool:
     """Whether the predictions beside the record at `path` are the ones that it scored."""
     if record.predictions is None:
         return False
-    predictions = path.with_name(Path(record.predictions.file).name)
+    predictions = predictions_beside(record, path)
     return predictions.is_file() and digest_text_file(predictions) == record.predictions.sha256
 
 
@@ -89,20 +109,33 @@ def find_records(folder: Path) -> dict[Path, Record]:
     paths = {
         str(path).removesuffix(suffix): path
         for suffix in (RECORD_SUFFIX, FAILURE_SUFFIX)
-        for path in folder.rglob(f"*{suffix}")
-        if not path.name.startswith(".")  # macOS leaves "._" companions in archives
+        for path in find_files(folder, suffix)
     }
     return {path: read_record(path) for path in sorted(paths.values())}
 
 
+def find_files(folder: Path, suffix: str) -> list[Path]:
+    """Not hidden ones: results still arriving from a cluster, and macOS's "._" companions."""
+    return sorted(
+        path
+        for path in folder.rglob(f"*{suffix}")
+        if not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    )
+
+
 def _parser_folder(experiment: Experiment) -> str:
     suffix = f"-variant-{digest_json(experiment.variant)[:8]}" if experiment.variant else ""
-    return _safe(experiment.parser) + suffix
+    origin = "" if experiment.origin == "run" else f"-{experiment.origin}"
+    name = safe_name(experiment.parser)
+    if name != experiment.parser:  # "a b" and "a/b" must not share a folder
+        name += f"-{digest_json(experiment.parser)[:8]}"
+    return name + origin + suffix
 
 
 def _job_name(experiment: Experiment, key: str) -> str:
-    return _safe(f"{experiment.parser}--{experiment.train}--seed{experiment.seed}--{key[:12]}")
+    return safe_name(f"{experiment.parser}--{experiment.train}--seed{experiment.seed}--{key[:12]}")
 
 
-def _safe(name: str) -> str:
+def safe_name(name: str) -> str:
+    """The name with whatever a file system might refuse replaced."""
     return re.sub(r"[^\w+.-]|^\.", "_", name)

@@ -1,7 +1,9 @@
-"""The process of one job: it reads the job from standard input and reports in JSON lines."""
+"""A child process: it reads one call from standard input and reports in JSON lines."""
 
+import faulthandler
 import json
 import os
+import pkgutil
 import signal
 import sys
 import threading
@@ -12,21 +14,24 @@ from typing import Any, TextIO
 
 from benchmark.errors import BenchmarkError
 from benchmark.files import explain_disk_error
-from benchmark.harness.jobs import Job
-from benchmark.harness.stages import JobStages
 
 PROGRESS_INTERVAL_SECONDS = 0.2
 
 
-class _Channel:
+class Channel:
+    """The way back to the parent."""
+
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
         self._last = ("", 0.0)
 
     def send(self, **event: Any) -> None:
-        print(json.dumps(event), file=self._stream, flush=True)
+        """Any JSON values."""
+        self._stream.write(json.dumps(event) + "\n")
+        self._stream.flush()
 
     def progress(self, stage: str, done: float, total: float) -> None:
+        """A new stage at once, and progress within it a few times a second."""
         now = time.monotonic()
         if stage != self._last[0] or now - self._last[1] > PROGRESS_INTERVAL_SECONDS:
             self._last = (stage, now)
@@ -34,26 +39,37 @@ class _Channel:
 
 
 def main() -> int:
-    """Run the job. Whatever a parser prints goes to standard error, which is the job's log."""
+    """Make the call. Whatever a parser prints goes to standard error, which is the log."""
     events = os.dup(1)
-    channel = _Channel(os.fdopen(events, "w"))
+    channel = Channel(os.fdopen(events, "w"))
     os.dup2(2, 1)
+    faulthandler.enable()
     if sys.platform != "win32":
+        faulthandler.register(signal.SIGUSR1)  # the parent asks where a hung parser is
         # A forked helper must not hold the pipe open, or this process's death would go unseen.
         os.register_at_fork(after_in_child=lambda: os.dup2(2, events))
-    job = Job.model_validate_json(sys.stdin.buffer.readline())
+    call = json.loads(sys.stdin.buffer.readline())
     threading.Thread(target=_exit_with_parent, args=(os.dup(0),), daemon=True).start()
     with open(os.devnull, "rb") as nothing:  # noqa: PTH123
         os.dup2(nothing.fileno(), 0)
     try:
-        JobStages(job, channel.progress).run()
-    except (Exception, SystemExit) as error:
-        channel.send(error=_explain(error))
+        result = pkgutil.resolve_name(call["function"])(call["argument"], channel)
+    except BaseException as error:
         with suppress(OSError):  # the log's disk may be the full one
             traceback.print_exc()
+        channel.send(error=explain(error))
         return 1
-    channel.send(finished=True)
+    channel.send(result=result)
     return 0
+
+
+def explain(error: BaseException) -> str:
+    """One message for whatever a parser raised."""
+    if isinstance(error, BenchmarkError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return f"The parser ran out of memory. {error}".strip()
+    return explain_disk_error(error) or f"{type(error).__name__}: {error}"
 
 
 def _exit_with_parent(pipe: int) -> None:
@@ -63,12 +79,6 @@ def _exit_with_parent(pipe: int) -> None:
     if sys.platform != "win32" and os.getpgrp() == os.getpid():
         os.killpg(0, signal.SIGKILL)
     os._exit(1)
-
-
-def _explain(error: BaseException) -> str:
-    if isinstance(error, BenchmarkError):
-        return str(error)
-    return explain_disk_error(error) or f"{type(error).__name__}: {error}"
 
 
 if __name__ == "__main__":

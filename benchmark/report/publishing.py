@@ -1,63 +1,89 @@
-"""Adds a run's records and predictions to a published leaderboard, and rewrites its page."""
+"""Adds a run's records and predictions to a published leaderboard, and rewrites its pages."""
 
 import logging
+from collections.abc import Sequence
 from pathlib import Path
 
+from benchmark.data.download import CorpusUnavailableError
 from benchmark.errors import BenchmarkError
 from benchmark.files import write_atomically
 from benchmark.harness.profile import SAMPLE_PROFILE
 from benchmark.harness.records import Record, read_record
-from benchmark.harness.store import Slot, Store, find_records, has_intact_predictions
-from benchmark.report.page import render_page
-
-PAGE_NAME = "README.md"
-INTRODUCTION = (
-    "`discourse-bench publish` writes this page from the files in [records/](records). Each record "
-    "gives its settings, its commit and the command that repeats it, and "
-    "`discourse-bench score CORPUS:test FILE --profile PROFILE` rescores the predictions beside it."
+from benchmark.harness.rescoring import Gold, MismatchError
+from benchmark.harness.store import (
+    Slot,
+    Store,
+    find_records,
+    has_intact_predictions,
+    predictions_beside,
 )
+from benchmark.report import site
+from benchmark.report.loading import with_analyses
+from benchmark.report.rows import ranked_groups
+from benchmark.report.selection import Scope, ambiguous_row, select, unknown_row
 
 log = logging.getLogger(__name__)
 
 
-def publish(source: Path, target: Path, replace: bool = False) -> Path:
-    """Copy the test results of `source`, and return the page. A refusal changes nothing."""
-    page = target / PAGE_NAME
+def publish(
+    source: Path | None,
+    target: Path,
+    replace: bool = False,
+    withdraw: Sequence[str] = (),
+    scope: Scope = Scope(),  # noqa: B008
+) -> Path:
+    """Withdraw rows, add test results, and return the page. A refusal changes nothing."""
+    page = target / site.FRONT_PAGE
     if page.exists() and not (target / "records").is_dir():
         raise BenchmarkError(
             f"{page} is not a leaderboard's page, and would be overwritten. "
             "Choose another folder with --to."
         )
-    records = {path: one for path, one in find_records(source).items() if one.split == "test"}
-    if not records:
-        raise BenchmarkError(f"{source} holds no test results. Run without --dev-only first.")
-    records = _without_stray_sample(records, find_records(target) if target.is_dir() else {})
-    additions = []
-    for path, record in records.items():
-        if record.status == "ok" and not has_intact_predictions(record, path):
-            raise BenchmarkError(
-                f"The predictions beside {path} are missing or were edited. "
-                f"Make them again with `{record.command}`."
-            )
-        slot = Store(target).slot(record, record.test, record.split)
-        if _is_news(record, slot, replace):
-            additions.append((path, record, slot))
-    if edited := sum(record.code.uncommitted_changes for _, record, _ in additions):
-        log.warning("%d records come from uncommitted code, which nobody else can repeat.", edited)
-    for path, record, slot in additions:
-        _copy(path, record, slot)
-    write_atomically(page, render_page(list(find_records(target).values()), INTRODUCTION))
-    log.info("Records: %d added, %d already there.", len(additions), len(records) - len(additions))
+    published = list(find_records(target).values()) if target.is_dir() else []
+    if source is None and not published:
+        raise BenchmarkError(f"Nothing is published in {target}. Name a folder that `run` wrote.")
+    withdrawn = _withdrawn(published, withdraw, scope)
+    offered = _test_results(source, published, scope) if source else []
+    additions = _additions(offered, target, replace, withdrawn)
+
+    for slot in withdrawn:
+        for path in (slot.record, slot.failure, slot.predictions):
+            site.remove_with_empty_folders(path, target / "records")
+    for slot, record in additions.items():
+        _copy(record, slot)
+    site.write_site(target, site.published_site(_completed(target)))
+    counts = (len(additions), len(offered) - len(additions), len(withdrawn))
+    log.info("Records: %d added, %d already there, %d withdrawn.", *counts)
     return page
 
 
-def _without_stray_sample(
-    records: dict[Path, Record], published: dict[Path, Record]
-) -> dict[Path, Record]:
-    """The sample's results can be published to try the command, but never beside real ones."""
-    if all(one.profile.name == SAMPLE_PROFILE for one in (*records.values(), *published.values())):
+def _slot(record: Record, target: Path) -> Slot:
+    return Store(target).slot(record, record.test, record.split)
+
+
+def _withdrawn(published: list[Record], names: Sequence[str], scope: Scope) -> set[Slot]:
+    groups = ranked_groups(filter(scope.holds, published)) if names else []
+    slots = set()
+    for name in names:
+        chosen = [select(rows, name) for rows in groups]
+        if not any(chosen):
+            raise unknown_row(name, [row for rows in groups for row in rows])
+        for rows in chosen:
+            if len(rows) > 1:
+                raise ambiguous_row(name, rows)
+            slots |= {Slot.of(one.location) for row in rows for one in row.records if one.location}
+    return slots
+
+
+def _test_results(source: Path, published: list[Record], scope: Scope) -> list[Record]:
+    """The sample's can be published to try the command, but never beside real ones."""
+    records = [r for r in find_records(source).values() if r.split == "test" and scope.holds(r)]
+    if not records:
+        advice = "Run without --dev-only first." if scope == Scope() else "Choose other tables."
+        raise BenchmarkError(f"{source} holds no test results to publish. {advice}")
+    if all(one.profile.name == SAMPLE_PROFILE for one in (*records, *published)):
         return records
-    real = {path: one for path, one in records.items() if one.profile.name != SAMPLE_PROFILE}
+    real = [one for one in records if one.profile.name != SAMPLE_PROFILE]
     if not real:
         raise BenchmarkError(
             "These results are the bundled sample's, and that leaderboard holds real ones. "
@@ -68,6 +94,43 @@ def _without_stray_sample(
     return real
 
 
+def _additions(
+    offered: list[Record], target: Path, replace: bool, withdrawn: set[Slot]
+) -> dict[Slot, Record]:
+    gold = Gold()
+    additions: dict[Slot, Record] = {}
+    for record in sorted(offered, key=lambda one: one.status != "ok"):
+        slot = _slot(record, target)
+        if slot in additions:
+            if record.status == "ok" and _outcome(record) != _outcome(additions[slot]):
+                raise BenchmarkError(
+                    f"{additions[slot].location} and {record.location} are different results "
+                    "for one row and seed. Publish only the folder of one of them."
+                )
+        elif slot in withdrawn or _is_news(record, slot, replace):
+            additions[slot] = _checked(record, gold) if record.status == "ok" else record
+    if edited := sum(record.code.uncommitted_changes for record in additions.values()):
+        log.warning("%d records come from uncommitted code, which nobody else can repeat.", edited)
+    return additions
+
+
+def _checked(record: Record, gold: Gold) -> Record:
+    assert record.location is not None
+    try:
+        return gold.rescored(record, record.location)
+    except CorpusUnavailableError:
+        return record  # `verify` checks it where the corpus is at hand
+    except MismatchError as error:
+        raise BenchmarkError(
+            f"{record.location} cannot be published: {error}. "
+            f"Delete it, and make it again with `{record.command}`."
+        ) from error
+
+
+def _outcome(record: Record) -> object:
+    return record.keys.predictions, record.predictions, record.scores, record.signature
+
+
 def _is_news(record: Record, slot: Slot, replace: bool) -> bool:
     if not slot.record.exists():
         return True
@@ -75,8 +138,7 @@ def _is_news(record: Record, slot: Slot, replace: bool) -> bool:
         log.warning("`%s` failed; its published result stays.", record.command)
         return False
     published = read_record(slot.record)
-    outcome = {"keys", "predictions", "scores"}
-    if published.model_dump(include=outcome) == record.model_dump(include=outcome):
+    if _outcome(published) == _outcome(record):
         return not has_intact_predictions(published, slot.record)
     if not replace:
         raise BenchmarkError(
@@ -86,11 +148,22 @@ def _is_news(record: Record, slot: Slot, replace: bool) -> bool:
     return True
 
 
-def _copy(path: Path, record: Record, slot: Slot) -> None:
+def _copy(record: Record, slot: Slot) -> None:
+    assert record.location is not None
     if record.predictions is None:
-        write_atomically(slot.failure, path.read_bytes())
+        record.write(slot.failure)
         return
-    name = Path(record.predictions.file).name
-    write_atomically(slot.folder / name, path.with_name(name).read_bytes())
-    write_atomically(slot.record, path.read_bytes())
+    predictions = predictions_beside(record, record.location)
+    write_atomically(slot.folder / predictions.name, predictions.read_bytes())
+    record.write(slot.record)
     slot.failure.unlink(missing_ok=True)
+
+
+def _completed(target: Path) -> list[Record]:
+    """The published records. A missing analysis is added for good, so readers need no corpus."""
+    stored = find_records(target)
+    records = with_analyses(stored.values())
+    for (path, before), record in zip(stored.items(), records, strict=True):
+        if record.analysis and not before.analysis:
+            record.write(path)
+    return records

@@ -1,15 +1,19 @@
 """Records gathered into rows, and rows into the groups that may be ranked together."""
 
+import json
 import logging
 import statistics
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from benchmark.files import digest_json
 from benchmark.harness.datasets import JOIN
 from benchmark.harness.records import Record
+from benchmark.scoring import significance
+from benchmark.scoring.counts import Counts
 from benchmark.tasks import get_task
 
 log = logging.getLogger(__name__)
@@ -20,6 +24,8 @@ class Row:
     """Records that differ in nothing but their seed."""
 
     records: list[Record]
+    #: Of the paired test against the best row of its group, which has none.
+    p_against_best: float | None = None
 
     @property
     def first(self) -> Record:
@@ -46,6 +52,86 @@ class Row:
         metrics = self.scores if len(self.finished) > 1 else {}
         return {metric: statistics.stdev(self._values(metric)) for metric in metrics}
 
+    @property
+    def identifier(self) -> str:
+        """Tells rows of one name apart, in every table alike."""
+        return _row_key(self.first)[:8]
+
+    @property
+    def differences(self) -> list[str]:
+        """Each difference from the profile, as KEY=VALUE."""
+        return [
+            f"{key}={value if isinstance(value, str) else json.dumps(value)}"
+            for key, value in sorted(self.first.variant.items())
+        ]
+
+    @property
+    def name(self) -> str:
+        """The parser, with what a reader must know about it."""
+        first = self.first
+        remarks = ["floor"] * first.card.floor + ["submitted"] * (first.origin == "submitted")
+        remarks += self.differences
+        return first.parser + (f" ({', '.join(remarks)})" if remarks else "")
+
+    @property
+    def command(self) -> str:
+        """What repeats all of its seeds: one line, unless they differ in more than `--seed`."""
+        seeds_by_rest: dict[tuple[str, ...], list[str]] = {}
+        for record in self.records:
+            before, seed, after = record.command.partition(f" --seed {record.seed}")
+            seeds_by_rest.setdefault((before, after), []).append(seed)
+        return "\n".join(a + "".join(seeds) + b for (a, b), seeds in seeds_by_rest.items())
+
+    @property
+    def commits(self) -> list[str]:
+        return sorted({record.code.commit for record in self.records if record.code.commit})
+
+    @property
+    def is_tied_with_best(self) -> bool:
+        return self.p_against_best is not None and self.p_against_best >= significance.LEVEL
+
+    @cached_property
+    def systems(self) -> dict[str, significance.Array]:
+        """Each metric's counts by seed and example; empty unless every seed has them."""
+        analyses = [record.analysis for record in self.finished if record.analysis]
+        if len(analyses) < len(self.finished):
+            return {}
+        return {
+            metric: significance.as_system([one.by_example[metric] for one in analyses])
+            for metric in self.scores
+            if all(metric in one.by_example for one in analyses)
+        }
+
+    @cached_property
+    def intervals(self) -> dict[str, significance.Interval]:
+        """The 95% bootstrap intervals of `scores`."""
+        return {metric: significance.interval(system) for metric, system in self.systems.items()}
+
+    @cached_property
+    def breakdowns(self) -> dict[str, dict[str, Counts]]:
+        """Summed over seeds."""
+        totals: dict[str, dict[str, Counts]] = {}
+        for analysis in filter(None, (record.analysis for record in self.finished)):
+            for name, buckets in analysis.breakdowns.items():
+                sums = totals.setdefault(name, {})
+                for bucket, counts in buckets.items():
+                    sums[bucket] = sums.get(bucket, Counts()) + Counts(*counts)
+        return totals if self.systems else {}
+
+    @cached_property
+    def confusion(self) -> dict[str, Counter[str]]:
+        """Summed over seeds."""
+        totals: dict[str, Counter[str]] = {}
+        for analysis in filter(None, (record.analysis for record in self.finished)):
+            for label, given in analysis.confusion.items():
+                totals.setdefault(label, Counter()).update(given)
+        return totals if self.systems else {}
+
+    @property
+    def is_trained_on_gpu(self) -> bool:
+        trainings = [record.training for record in self.finished if record.training]
+        return any(training.hardware.get("device", "cpu") != "cpu" for training in trainings)
+
     def training(self, field: str) -> float | None:
         """The mean of a field of the training records, where they have it."""
         values = [getattr(record.training, field, None) for record in self.finished]
@@ -70,11 +156,22 @@ class Row:
             "errors": [record.error for record in self.failed],
             "scores": self.scores,
             "spread": self.spread,
+            "intervals": self.intervals,
+            "p_against_best": self.p_against_best,
+            "tied_with_best": self.is_tied_with_best,
             "parameters": None if parameters is None else round(parameters),
             "train_seconds": self.training("wall_seconds"),
             "train_cpu_seconds": self.training("cpu_seconds"),
             "signature": first.signature,
+            "id": self.identifier,
+            "command": self.command,
             "commands": [record.command for record in self.records],
+            "commits": self.commits,
+            "breakdowns": {
+                name: {bucket: counts.as_json() for bucket, counts in buckets.items()}
+                for name, buckets in self.breakdowns.items()
+            },
+            "confusion": self.confusion,
         }
 
     def _values(self, metric: str) -> list[float]:
@@ -86,16 +183,22 @@ def ranked_groups(records: Iterable[Record]) -> list[list[Row]]:
     groups: defaultdict[tuple[Any, ...], defaultdict[str, dict[int, Record]]]
     groups = defaultdict(lambda: defaultdict(dict))
     for record in records:
-        seeds = groups[_group_key(record)][_row_key(record)]
+        seeds = groups[group_key(record)][_row_key(record)]
         kept = seeds.setdefault(record.seed, record)
         if kept.status != "ok":
             seeds[record.seed] = record
         elif record.status == "ok" and record.scores != kept.scores:
             log.warning("Two results differ for `%s`; the first is shown.", record.command)
     return [
-        sorted((Row([seeds[seed] for seed in sorted(seeds)]) for seeds in rows.values()), key=_rank)
+        _ranked([Row([seeds[seed] for seed in sorted(seeds)]) for seeds in rows.values()])
         for _, rows in sorted(groups.items())
     ]
+
+
+def group_title(record: Record) -> str:
+    """What a table of this record's group is called."""
+    split = "" if record.split == "test" else f" {record.split}"
+    return f"{record.train} → {record.test}{split} ({record.profile.name} profile)"
 
 
 def profile_key(record: Record) -> tuple[str, ...]:
@@ -104,7 +207,8 @@ def profile_key(record: Record) -> tuple[str, ...]:
     return record.task, profile.name, profile.encoder, str(sorted(profile.caps.items()))
 
 
-def _group_key(record: Record) -> tuple[Any, ...]:
+def group_key(record: Record) -> tuple[Any, ...]:
+    """Equal for the records that may be ranked together."""
     section = (record.split != "test", JOIN in record.train, not record.in_domain)
     data = digest_json([record.data[name].digest for name in ("train", "dev")])
     return *profile_key(record), *section, record.train, record.test, record.signature, data
@@ -114,6 +218,19 @@ def _row_key(record: Record) -> str:
     encoder = record.encoder and record.encoder.revision
     identity = [record.parser, record.origin, record.variant]
     return digest_json([*identity, record.settings, record.code.digest, encoder])
+
+
+def _ranked(rows: list[Row]) -> list[Row]:
+    best, *others = sorted(rows, key=_rank)
+    metric = get_task(best.first.task).main_metric
+
+    def tested(row: Row) -> Row:
+        if metric not in best.systems or metric not in row.systems:
+            return row
+        p_value = significance.paired_p_value(best.systems[metric], row.systems[metric])
+        return replace(row, p_against_best=p_value)
+
+    return [best, *map(tested, others)]
 
 
 def _rank(row: Row) -> tuple[float, str, str]:

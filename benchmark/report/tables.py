@@ -1,44 +1,54 @@
 """The Markdown tables of measured results."""
 
-import json
-from collections import Counter
 from collections.abc import Sequence
 
 from benchmark.harness.records import Record
+from benchmark.report import ranking as content
 from benchmark.report.rows import Row
-from benchmark.report.text import count, duration, escape, table
+from benchmark.report.text import code_block, escape, folded, paragraphs, printable, span, table
 from benchmark.tasks import get_task
 
-BELOW_FLOOR = "†"
 _ERROR_CHARACTERS = 400
 
 
 def ranking(rows: Sequence[Row]) -> str:
     """One group's table, with its sizes, signature and failures."""
-    first = rows[0].first
-    task = get_task(first.task)
-    names = _row_names(rows)
-    best = {m: max(round(row.scores.get(m, -1), 1) for row in rows) for m in task.metrics}
-    floor = next((row.scores for row in rows if row.first.card.floor and row.finished), {})
+    task = get_task(rows[0].first.task)
+    names = list(map(escape, content.row_names(rows)))
     lines = [
-        [name, *(_score(row, m, best[m], floor.get(m)) for m in task.metrics), *_costs(row)]
-        for name, row in zip(names, rows, strict=True)
+        [
+            name + f" {content.TIED}" * row.is_tied_with_best,
+            *map(_score, cells),
+            *content.costs(row),
+        ]
+        for name, row, cells in zip(names, rows, content.score_cells(rows), strict=True)
     ]
-    ceiling = next((record.ceiling for row in rows for record in row.finished), None)
-    if ceiling:
+    if ceiling := content.ceiling(rows):
         lines.append([f"*{task.ceiling_title}*", *(f"*{ceiling[m]:.1f}*" for m in task.metrics)])
-    headers = ["Parser", *task.metrics.values(), "Seeds", "Parameters", "Training", "CPU time"]
+    headers = ["Parser", *task.metrics.values(), *content.COST_HEADERS]
     lines = [line + [""] * (len(headers) - len(line)) for line in lines]
-    sizes = (
-        f"Trained on {first.data['train'].size:,} {task.examples}, scored on "
-        f"{first.data['scored'].size:,}. Signature: `{first.signature.replace('`', '')}`"
-    )
+    signature = printable(rows[0].first.signature).replace("`", "")
     failures = [
         f"- {name}, seed {record.seed}, failed: {escape(str(record.error)[:_ERROR_CHARACTERS])}"
         for name, row in zip(names, rows, strict=True)
         for record in row.failed
     ]
-    return "\n\n".join(filter(None, [table(headers, lines), sizes, "\n".join(failures)]))
+    sizes = f"{content.sizes(rows)} Signature: `{signature}`"
+    return paragraphs(
+        table(headers, lines), sizes, content.caveat(rows[0].first), "\n".join(failures)
+    )
+
+
+def commands(rows: Sequence[Row]) -> str:
+    """How to repeat each row."""
+    lines = []
+    for name, row in zip(content.row_names(rows), rows, strict=True):
+        commits = " or ".join(commit[:10] for commit in row.commits)
+        lines += [
+            f"# {printable(name + (f', at commit {commits}' if commits else ''))}",
+            row.command,
+        ]
+    return folded("The command that repeats each row", code_block("\n".join(lines), "sh"))
 
 
 def methods(records: Sequence[Record]) -> str:
@@ -53,48 +63,13 @@ def methods(records: Sequence[Record]) -> str:
     return table(headers, lines, text_columns=len(headers)) if lines else ""
 
 
-def _row_names(rows: Sequence[Row]) -> list[str]:
-    names = [_name(row.first) for row in rows]
-    repeats = Counter(names)
-    return [
-        f"{name} (model {row.first.keys.model[:8]})" if repeats[name] > 1 else name
-        for name, row in zip(names, rows, strict=True)
-    ]
-
-
-def describe_variant(record: Record) -> list[str]:
-    """Each difference from the profile, as KEY=VALUE."""
-    return [
-        f"{key}={value if isinstance(value, str) else json.dumps(value)}"
-        for key, value in sorted(record.variant.items())
-    ]
-
-
-def _name(record: Record) -> str:
-    remarks = (["floor"] if record.card.floor else []) + describe_variant(record)
-    return escape(record.parser + (f" ({', '.join(remarks)})" if remarks else ""))
-
-
-def _score(row: Row, metric: str, best: float, floor: float | None) -> str:
-    if not row.finished:
+def _score(cell: content.Cell | None) -> str:
+    if cell is None:
         return "failed"
-    score = round(row.scores[metric], 1)
-    text = f"**{score:.1f}**" if score == best else f"{score:.1f}"
-    if row.spread:
-        text += f" ± {row.spread[metric]:.1f}"
-    return f"{BELOW_FLOOR} {text}" if floor is not None and score < round(floor, 1) else text
-
-
-def _costs(row: Row) -> list[str]:
-    return [
-        f"{len(row.finished)}" + (f" ({len(row.failed)} failed)" if row.failed else ""),
-        count(row.training("parameters")),
-        duration(row.training("wall_seconds")) + _gpu_mark(row),
-        duration(row.training("cpu_seconds")),
+    parts = [
+        content.BELOW_FLOOR * cell.is_below_floor,
+        f"**{cell.score:.1f}**" if cell.is_best else f"{cell.score:.1f}",
+        "" if cell.spread is None else f"± {cell.spread:.1f}",
+        span(cell.interval) if cell.interval else "",
     ]
-
-
-def _gpu_mark(row: Row) -> str:
-    trainings = [record.training for record in row.finished if record.training]
-    on_gpu = any(training.hardware["device"] != "cpu" for training in trainings)
-    return " (GPU)" if on_gpu else ""
+    return " ".join(filter(None, parts))

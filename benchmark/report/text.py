@@ -1,5 +1,7 @@
 """Numbers and users' text as Markdown."""
 
+import html
+import math
 import re
 from collections.abc import Sequence
 
@@ -11,13 +13,46 @@ _MARKUP = re.compile(r"[\\`*\[\]|<>&~$]|(?<![^\W_])_|_(?![^\W_])")
 
 def escape(text: object) -> str:
     """Text that stays text, on one line."""
-    return _MARKUP.sub(lambda match: "\\" + match[0], " ".join(str(text).split()))
+    return _MARKUP.sub(lambda match: "\\" + match[0], printable(text))
 
 
 def table(headers: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int = 1) -> str:
     """A pipe table whose first columns are text, and the others numbers."""
     alignment = ["left" if index < text_columns else "right" for index in range(len(headers))]
     return str(tabulate(rows, headers, "pipe", disable_numparse=True, colalign=alignment))
+
+
+def code_block(text: str, language: str = "") -> str:
+    """Fenced with more backticks than the text has in a row."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text}\n{fence}"
+
+
+def folded(summary: str, content: str) -> str:
+    """A section that opens on a click. The summary is plain text."""
+    title = html.escape(printable(summary))
+    return f"<details><summary>{title}</summary>\n\n{content}\n\n</details>"
+
+
+def paragraphs(*parts: str) -> str:
+    """Those that are not empty."""
+    return "\n\n".join(filter(None, parts))
+
+
+def printable(text: object) -> str:
+    """One line, without the control characters that a terminal or a file format would act on."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "\ufffd", " ".join(str(text).split()))
+
+
+def span(interval: tuple[float, float], signed: bool = False) -> str:
+    """An interval of scores, or of their differences."""
+    low, high = interval
+    return f"({low:+z.1f} to {high:+z.1f})" if signed else f"({low:.1f}\N{EN DASH}{high:.1f})"
+
+
+def probability(value: float) -> str:
+    """A p-value, rounded down so that it shows on which side of 0.05 it lies."""
+    return "< 0.001" if value < 0.001 else f"{math.floor(value * 1000) / 1000:.3f}"
 
 
 def duration(seconds: float | None) -> str:

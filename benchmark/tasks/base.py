@@ -1,12 +1,13 @@
 """What a task must tell the harness."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from benchmark.data.manifest import Corpus
+from benchmark.scoring.analysis import Analysis, Breakdown
 
 Example = TypeVar("Example")
 Answer = TypeVar("Answer")
@@ -38,6 +39,9 @@ class Task(ABC, Generic[Example, Answer]):
     #: For the leaderboard: what the metrics mean, and what `ceiling` stands for.
     legend: str
     ceiling_title: str = ""
+    #: What `analyse` breaks the scores down by, and what its confusion matrix counts.
+    breakdowns: Mapping[str, Breakdown]
+    confusion_legend: str = ""
 
     @abstractmethod
     def load(self, corpus: Corpus, split: str) -> list[Example]:
@@ -84,12 +88,28 @@ class Task(ABC, Generic[Example, Answer]):
         """Score validated answers."""
 
     @abstractmethod
+    def analyse(self, examples: Sequence[Example], answers: Sequence[Answer]) -> Analysis:
+        """The counts behind `score`, by example and by whatever else explains them."""
+
+    @abstractmethod
+    def describe(self, example: Example) -> str:
+        """A line by which a reader recognises the example. It may quote the corpus."""
+
+    @abstractmethod
+    def format_examples(self, examples: Sequence[Example]) -> str:
+        """The content of a corpus file."""
+
+    @abstractmethod
     def score_rows(self, scores: Scores) -> list[dict[str, Any]]:
-        """The scores as the rows of a table, for the terminal."""
+        """A row for each metric, in their order, for the terminal."""
 
     def hide_speakers(self, example: Example) -> Example:
         """The example with its gold answer, but without who speaks, if it says that."""
         return example
+
+    def repeat_groups(self, examples: Sequence[Example]) -> list[int]:
+        """A number for each example, shared by those that nearly repeat each other."""
+        return list(range(len(examples)))
 
     def ceiling(self, examples: Sequence[Example]) -> dict[str, float]:
         """The best metrics within reach of the usual kind of system, if that is short of 100."""

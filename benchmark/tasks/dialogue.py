@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from benchmark.data import predictions_json
+from benchmark.data import audit, predictions_json
 from benchmark.data.corpus_json import read_dialogues
 from benchmark.data.links import checked_answer, name_dialogue
 from benchmark.data.manifest import Corpus
@@ -16,7 +16,8 @@ from benchmark.data.splits import clean_gold, load_split
 from benchmark.data.types import Dialogue, Link, Unit
 from benchmark.errors import BenchmarkError
 from benchmark.files import digest_json
-from benchmark.scoring import attachment
+from benchmark.scoring import attachment, breakdowns
+from benchmark.scoring.analysis import Analysis
 from benchmark.tasks.base import Scores, Task
 
 log = logging.getLogger(__name__)
@@ -44,6 +45,11 @@ class DialogueTask(Task[Dialogue, list[Link]]):
         "parent; *strict* counts only links between units."
     )
     ceiling_title = "best forward-only tree"
+    breakdowns = breakdowns.BREAKDOWNS
+    confusion_legend = (
+        "Each line takes the gold links of one relation, and says how many of them were "
+        "predicted with each relation, or missed."
+    )
 
     def load(self, corpus: Corpus, split: str) -> list[Dialogue]:
         return load_split(corpus, split)
@@ -128,12 +134,26 @@ class DialogueTask(Task[Dialogue, list[Link]]):
             scores.counts.setdefault(convention, {})[measure] = counts.as_json()
         return scores
 
+    def analyse(self, examples: Sequence[Dialogue], answers: Sequence[list[Link]]) -> Analysis:
+        return breakdowns.analyse(examples, answers)
+
+    def describe(self, example: Dialogue) -> str:
+        opening = " / ".join(unit.text for unit in example.units[:10])
+        name = "" if example.id is None else f"{example.id}, "
+        return f"{name}{len(example.units)} units: {' '.join(opening.split())[:50]}"
+
+    def format_examples(self, examples: Sequence[Dialogue]) -> str:
+        return predictions_json.format_dialogues(examples)
+
     def score_rows(self, scores: Scores) -> list[dict[str, Any]]:
         return [
             {"score": f"{convention} {measure.upper()}", **counts}
             for convention, measures in scores.counts.items()
             for measure, counts in measures.items()
         ]
+
+    def repeat_groups(self, examples: Sequence[Dialogue]) -> list[int]:
+        return audit.repeat_groups(examples)
 
     def ceiling(self, examples: Sequence[Dialogue]) -> dict[str, float]:
         return self.score(examples, list(map(attachment.best_forward_tree, examples))).metrics

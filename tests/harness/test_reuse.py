@@ -2,8 +2,6 @@
 
 import json
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -169,14 +167,6 @@ def test_relative_imports_are_followed(tmp_path, monkeypatch):
     before = code_digest.digest_module("pack.inner.a")
     (tmp_path / "pack/b.py").write_text("x = 2")
     assert code_digest.digest_module("pack.inner.a") != before
-
-
-def test_two_commands_on_one_folder_train_once():
-    write_plugin(fit="import time; time.sleep(2)")
-    command = [sys.executable, "-m", "benchmark", "run", "--parser", PARSER, *CELL]
-    children = [subprocess.Popen(command) for _ in range(2)]
-    assert [child.wait(timeout=300) for child in children] == [0, 0]
-    assert fit_count() == 1
 
 
 def test_a_file_setting_counts_by_its_content_and_leaves_no_path(cli, tmp_path):

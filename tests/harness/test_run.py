@@ -154,7 +154,9 @@ def test_a_records_command_repeats_it(cli):
     assert "0 to run, 1 reused" in cli(*shlex.split(record.command)[3:]).err
     predictions = path.with_name(record.predictions.file)
     scored = cli("score", f"{PLANS}:test", predictions, "--profile", "small.toml", "--json")
-    assert json.loads(scored.out) == {**record.counts, "signature": record.signature}
+    assert (
+        json.loads(scored.out).items() >= {**record.counts, "signature": record.signature}.items()
+    )
 
 
 @pytest.mark.parametrize(
@@ -163,6 +165,11 @@ def test_a_records_command_repeats_it(cli):
         ("", "--all, or --parser"),
         ("--parser structurd", "Did you mean 'structured'?"),
         ("--parser absent.py:Mine", "no file absent.py"),
+        ("--parser mien.py:Mine", "Did you mean 'mine.py'?"),
+        ("--parser mine.py", "as in mine.py:MyParser"),
+        ("--parser mine.py:mine", "Did you mean 'Mine'?"),
+        ("--parser mine.py:previous", "Two parsers are named previous"),
+        ("--parser mine.py:Mine --set Mine.relatoin=x", "Did you mean 'relation'?"),
         ("--parser mine.py:Yours", "no subclass of benchmark.Parser named Yours"),
         ("--all --profile fast", "cpu, paper, quick"),
         ("--all --corpus molwenni", "Did you mean 'molweni'?"),
@@ -204,10 +211,10 @@ def test_time_left_counts_from_where_a_resumed_stage_began(monkeypatch, capsys):
     now = [0.0]
     monkeypatch.setattr("benchmark.harness.progress.time.monotonic", lambda: now[0])
     with RunProgress(2) as progress:
-        progress.start_job("a job")
-        progress.update("training", 50, 100)
+        job = progress.follow("a job")
+        job.update("training", 50, 100)
         now[0] = 60.0
-        progress.update("training", 60, 100)
+        job.update("training", 60, 100)
     assert "[1/2] a job: training 60%, 0:04:00 left" in capsys.readouterr().err
 
 

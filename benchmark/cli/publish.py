@@ -1,0 +1,46 @@
+"""`publish` and `verify`: a leaderboard for others, and their check of it."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from benchmark.cli.options import FAILED, OnlyProfile, OnlyTask, OnlyTest, OnlyTrain
+from benchmark.report import publishing, verification
+from benchmark.report.selection import Scope
+
+
+def publish(
+    folder: Annotated[
+        Path | None,
+        typer.Argument(metavar="DIR", help="What `run` wrote. Without it, nothing is added."),
+    ] = None,
+    to: Annotated[Path, typer.Option(help="The published leaderboard.")] = Path("leaderboard"),
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Overwrite published results that differ.")
+    ] = False,
+    withdraw: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ROW", help="Remove a row, named as for `compare`. Repeatable."),
+    ] = None,
+    task: OnlyTask = None,
+    profile: OnlyProfile = None,
+    train: OnlyTrain = None,
+    test: OnlyTest = None,
+) -> None:
+    """Add a run's test records and predictions to a leaderboard, and rewrite its pages."""
+    scope = Scope(task, profile, train, test)
+    print(publishing.publish(folder, to, replace, withdraw or (), scope))
+
+
+def verify(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="What `publish` or `run` wrote.")],
+) -> None:
+    """Rescore every prediction, and check the records, tables and plots against the result."""
+    verdict = verification.verify(folder)
+    for problem in verdict.problems:
+        print(problem)
+    if verdict.problems:
+        print(f"Not verified. Problems: {len(verdict.problems)}.")
+        raise typer.Exit(FAILED)
+    print(f"Verified. Records: {verdict.records}. Pages and plots: {verdict.pages}.")

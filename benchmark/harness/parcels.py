@@ -1,0 +1,117 @@
+"""A job with every file that it needs, and its results, for a machine with a disk of its own."""
+
+import io
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmark.data.download import fetch_file
+from benchmark.data.manifest import get_corpus
+from benchmark.harness.code_digest import user_modules
+from benchmark.harness.datasets import JOIN
+from benchmark.harness.encoders import TINY
+from benchmark.harness.jobs import Job, Step
+
+CACHE, OUT = "cache", "out"
+_JOB = "job.json"
+_WEIGHTS = (".safetensors", ".bin", ".npy", ".npz")
+#: A zip file. The names in it are relative to the folder that it is unpacked into.
+Parcel = bytes
+
+
+def pack_job(job: Job) -> Parcel:
+    """Corpus files, a plugin's code, local inputs, and whatever earlier attempts have left."""
+    files = dict(_corpus_files(job)) | dict(_job_files(job))
+    moved = job.model_copy(deep=True)
+    if job.source.file is not None:
+        files |= {f"plugin/{name}": path for name, path in user_modules(job.source).items()}
+        moved.source.file = Path("plugin", job.source.file.name)
+    for key, path in job.setting_files.items():
+        moved.setting_files[key] = Path("settings", key, path.name)
+        files[moved.setting_files[key].as_posix()] = path
+    encoder = Path(job.encoder_source)
+    if job.experiment.encoder and job.encoder_source != TINY and encoder.is_dir():
+        moved.encoder_source = f"encoder/{encoder.resolve().name}"
+        files |= {f"{moved.encoder_source}/{p.name}": p for p in encoder.iterdir() if p.is_file()}
+    moved.out = Path(OUT)
+    return _zip(files, {_JOB: moved.model_dump_json()})
+
+
+def unpack_job(parcel: Parcel, folder: Path) -> Job:
+    """The job, with its paths inside `folder`. It must run there, with CACHE as the cache."""
+    zipfile.ZipFile(io.BytesIO(parcel)).extractall(folder)
+    job = Job.model_validate_json((folder / _JOB).read_bytes())
+    job.out = folder / OUT
+    job.setting_files = {key: folder / path for key, path in job.setting_files.items()}
+    if job.source.file is not None:
+        job.source.file = folder / job.source.file
+    return job
+
+
+def pack_results(job: Job, with_model: bool) -> Parcel:
+    """Records, predictions and the log; and the model, or the checkpoint of an unfinished one."""
+    files = dict(_job_files(job, with_model))
+    return _zip(files | dict(_named(job, [job.log_file])), {})
+
+
+def unpack_results(parcel: Parcel, job: Job) -> None:
+    """Move them into the job's output folder. Each file and model appears whole or not at all."""
+    job.work_folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".", dir=job.work_folder.parent) as staging:
+        zipfile.ZipFile(io.BytesIO(parcel)).extractall(staging)
+        remote = job.model_copy(update={"out": Path(staging, OUT)})
+        if remote.log_file.is_file():
+            job.log_file.parent.mkdir(parents=True, exist_ok=True)
+            with job.log_file.open("ab") as log:
+                log.write(remote.log_file.read_bytes())
+        if not job.model_folder.is_dir():
+            _move(remote.model_folder, job.model_folder)
+        shutil.rmtree(job.work_folder, ignore_errors=True)
+        _move(remote.work_folder, job.work_folder)
+        for evaluation in job.evaluations:
+            if remote.step_for(evaluation) == Step.NOTHING:
+                theirs, ours = remote.slot(evaluation), job.slot(evaluation)
+                _move(theirs.predictions, ours.predictions)
+                _move(theirs.record, ours.record)
+                ours.failure.unlink(missing_ok=True)
+
+
+def _move(source: Path, target: Path) -> None:
+    if source.exists():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        source.replace(target)
+
+
+def _corpus_files(job: Job) -> Iterator[tuple[str, Path]]:
+    """Only the splits that the job reads: with --dev-only, no test file leaves this machine."""
+    trained_on = job.experiment.train.split(JOIN)
+    splits = [(name, split) for name in trained_on for split in ("train", "dev")]
+    for name, split in splits + [(one.corpus, one.split) for one in job.evaluations]:
+        corpus = get_corpus(name)
+        if file := corpus.source(split).file:
+            yield f"{CACHE}/{file.location}", fetch_file(file, corpus)
+
+
+def _job_files(job: Job, with_model: bool = True) -> Iterator[tuple[str, Path]]:
+    slots = [job.slot(evaluation) for evaluation in job.evaluations]
+    paths = [path for slot in slots for path in (slot.record, slot.predictions)]
+    folders = [job.work_folder, *([job.model_folder] if with_model else [])]
+    return _named(job, paths + [path for folder in folders for path in folder.rglob("*")])
+
+
+def _named(job: Job, paths: list[Path]) -> Iterator[tuple[str, Path]]:
+    for path in filter(Path.exists, paths):
+        yield f"{OUT}/{path.relative_to(job.out).as_posix()}", path
+
+
+def _zip(files: dict[str, Path], texts: dict[str, str]) -> Parcel:
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", compresslevel=1, strict_timestamps=False) as archive:
+        for name, path in files.items():
+            packing = zipfile.ZIP_STORED if path.suffix in _WEIGHTS else zipfile.ZIP_DEFLATED
+            archive.write(path, name, packing)
+        for name, text in texts.items():
+            archive.writestr(name, text)
+    return content.getvalue()

@@ -1,0 +1,70 @@
+"""A record's scores from its predictions file and the gold data."""
+
+from pathlib import Path
+from typing import Any
+
+from benchmark.data.download import CorpusUnavailableError
+from benchmark.errors import BenchmarkError
+from benchmark.harness.datasets import Datasets
+from benchmark.harness.records import Record
+from benchmark.harness.store import has_intact_predictions, predictions_beside
+from benchmark.tasks import get_task
+
+
+def scored(record: Record, predictions: Path, examples: list[Any]) -> Record:
+    """A copy of the record with everything that follows from its predictions."""
+    task = get_task(record.task)
+    answers = task.read_predictions(predictions, examples)
+    scores = task.score(examples, answers)
+    results = {
+        "scores": scores.metrics,
+        "counts": scores.counts,
+        "ceiling": task.ceiling(examples),
+        "analysis": task.analyse(examples, answers),
+    }
+    return record.model_copy(update=results)
+
+
+class MismatchError(BenchmarkError):
+    """A record does not say what its predictions and the gold data give."""
+
+
+class Gold:
+    """The gold data that records were scored on. Each split is tried once."""
+
+    def __init__(self) -> None:
+        self._datasets: dict[tuple[str, str], Datasets] = {}
+        self._unavailable: dict[tuple[str, str], CorpusUnavailableError] = {}
+
+    def examples(self, record: Record) -> list[Any]:
+        """The very examples that the record counts, or an error."""
+        caps, split = record.profile.caps, (record.test, record.split)
+        if split in self._unavailable:
+            raise self._unavailable[split]
+        fresh = Datasets(get_task(record.task), caps)
+        datasets = self._datasets.setdefault((record.task, str(sorted(caps.items()))), fresh)
+        try:
+            summary = datasets.summary(*split)
+        except CorpusUnavailableError as error:
+            self._unavailable[split] = error
+            raise
+        if summary != record.data["scored"]:
+            raise MismatchError(f"it was scored on other data than {record.test} {record.split}")
+        return datasets.examples(*split)
+
+    def rescored(self, record: Record, path: Path) -> Record:
+        """The record at `path` with its analysis, once all that it claims has proved true."""
+        if not has_intact_predictions(record, path):
+            raise MismatchError("its predictions are missing or were edited")
+        examples = self.examples(record)
+        fresh = scored(record, predictions_beside(record, path), examples)
+        source = f"{record.test}:{record.split}"
+        fresh.signature = get_task(record.task).signature(source, examples)
+        for metric in sorted(record.scores.keys() | fresh.scores.keys()):
+            stated, found = record.scores.get(metric), fresh.scores.get(metric)
+            if stated != found:
+                raise MismatchError(f"it says {metric} {stated}, but its predictions give {found}")
+        claims = ["counts", "ceiling", "signature", *(["analysis"] if record.analysis else [])]
+        if wrong := [key for key in claims if getattr(record, key) != getattr(fresh, key)]:
+            raise MismatchError(f"its predictions give other values for {' and '.join(wrong)}")
+        return fresh

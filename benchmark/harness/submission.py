@@ -1,0 +1,146 @@
+"""Our splits for a system that runs elsewhere, and its predictions as a record."""
+
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+
+from benchmark.data.manifest import get_corpus
+from benchmark.errors import BenchmarkError
+from benchmark.files import digest_json, digest_text_file, write_atomically
+from benchmark.harness.commands import portable
+from benchmark.harness.datasets import JOIN, Datasets, is_in_domain, joined
+from benchmark.harness.plan import check_seeds, summarise_profile
+from benchmark.harness.profile import Profile, load_profile
+from benchmark.harness.records import Code, Keys, PredictionsFile, Record
+from benchmark.harness.registry import registered_parsers
+from benchmark.harness.rescoring import scored
+from benchmark.harness.store import Store
+from benchmark.parser import Card
+from benchmark.tasks import DEFAULT_TASK, get_task
+
+#: For a system that saw whole splits: the first whose caps cut nothing. Most rows are in cpu.
+_WHOLE_DATA_PROFILES = ("cpu", "paper")
+_MAX_NAME_CHARACTERS = 60
+SUBMITTED = "submitted"
+
+
+def export_splits(task_name: str, corpus: str, folder: Path, profile: str | None) -> list[Path]:
+    """Write each split, as the profile caps it. The test split lacks its gold answers."""
+    task = get_task(task_name)
+    datasets = Datasets(task, load_profile(profile).for_task(task.name).caps if profile else {})
+    contents = {}
+    for split in get_corpus(corpus).splits:
+        examples = datasets.examples(corpus, split)
+        shown = list(map(task.hide_gold, examples)) if split == "test" else examples
+        contents[folder / f"{split}.json"] = task.format_examples(shown)
+    for path, content in contents.items():
+        if path.exists() and path.read_bytes() != content.encode():
+            raise BenchmarkError(f"{path} holds something else. Remove it, or change --to.")
+    for path, content in contents.items():
+        write_atomically(path, content)
+    return list(contents)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Submission:
+    """What `submit` was told."""
+
+    predictions: Path
+    name: str
+    test: str
+    train: str
+    task: str = DEFAULT_TASK
+    profile: str | None = None
+    seed: int = 1
+    card: Card = Card()  # noqa: RUF009
+    out: Path | None = None
+    replace: bool = False
+
+
+def submit(submission: Submission) -> tuple[Path, Record]:
+    """Score the predictions and store them, without any text. Returns the folder and the record."""
+    _check_name(submission.name)
+    check_seeds([submission.seed])
+    task, profile = get_task(submission.task), _profile(submission)
+    datasets = Datasets(task, profile.for_task(task.name).caps)
+    examples = datasets.examples(submission.test, "test")
+    content = task.format_predictions(
+        examples, task.read_predictions(submission.predictions, examples)
+    )
+    record = _blank_record(submission, profile, datasets, digest_json(content))
+    out = submission.out or Path("runs", profile.name)
+    slot = Store(out).slot(record, record.test, record.split)
+    record.command = _command(submission, record, slot.predictions.name)
+    with FileLock(Store(out).claim(record)):
+        earlier = slot.intact_record()
+        if earlier and earlier.keys != record.keys and not submission.replace:
+            raise BenchmarkError(
+                f"{slot.record} already holds other predictions of {record.parser}. "
+                "Pass --replace to overwrite them, or another --seed or --name to keep both."
+            )
+        write_atomically(slot.predictions, content)
+        record.predictions = PredictionsFile(
+            file=slot.predictions.name,
+            sha256=digest_text_file(slot.predictions),
+            format_version=task.predictions_version,
+        )
+        record = scored(record, slot.predictions, examples)
+        record.write(slot.record)
+    return out, record
+
+
+def _check_name(name: str) -> None:
+    if not name.strip() or len(name) > _MAX_NAME_CHARACTERS or not name.isprintable():
+        raise BenchmarkError(f"--name takes 1 to {_MAX_NAME_CHARACTERS} printable characters.")
+    if name in {source.name for source in registered_parsers()}:
+        raise BenchmarkError(f"{name} is the name of a parser that runs here. Choose another.")
+
+
+def _profile(submission: Submission) -> Profile:
+    if submission.profile:
+        return load_profile(submission.profile)
+    whole = Datasets(get_task(submission.task), {})
+    splits = [(name, split) for name in submission.train.split(JOIN) for split in ("train", "dev")]
+    sizes = [(split, len(whole.examples(name, split))) for name, split in splits]
+    for name in _WHOLE_DATA_PROFILES:
+        profile = load_profile(name)
+        caps = {str(split): cap for split, cap in profile.for_task(submission.task).caps.items()}
+        if all(size <= caps.get(split, size) for split, size in sizes):
+            break
+    return profile
+
+
+def _blank_record(submission: Submission, profile: Profile, datasets: Datasets, key: str) -> Record:
+    task, train, test = get_task(submission.task), joined(submission.train), submission.test
+    return Record(
+        task=task.name,
+        profile=summarise_profile(profile, task.name),
+        parser=submission.name,
+        card=submission.card,
+        origin="submitted",
+        code=Code(digest=SUBMITTED),
+        seed=submission.seed,
+        train=train,
+        test=test,
+        split="test",
+        in_domain=is_in_domain(train, test),
+        data={
+            "train": datasets.summary(train, "train"),
+            "dev": datasets.summary(train, "dev"),
+            "scored": datasets.summary(test, "test"),
+        },
+        signature=task.signature(f"{test}:test", datasets.examples(test, "test")),
+        keys=Keys(model=SUBMITTED, predictions=key, scores=key),
+        command="",
+    )
+
+
+def _command(submission: Submission, record: Record, file: str) -> str:
+    """With the stored copy of the predictions, which is the one that others can get."""
+    words = ["python", "-m", "benchmark", "submit", file, "--name", record.parser]
+    words += [] if record.task == DEFAULT_TASK else ["--task", record.task]
+    words += ["--profile", portable(submission.profile or record.profile.name)]
+    words += ["--train", record.train, "--test", record.test, "--seed", str(record.seed)]
+    return shlex.join(words)

@@ -1,0 +1,118 @@
+"""Two rows on the same test data: their difference, a paired test, and where it comes from."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from benchmark.errors import BenchmarkError
+from benchmark.harness.records import Record
+from benchmark.harness.rescoring import Gold
+from benchmark.report.loading import packaged_records
+from benchmark.report.rows import Row, group_key, group_title, ranked_groups
+from benchmark.report.selection import Scope, ambiguous_row, select, unknown_row
+from benchmark.scoring import significance
+from benchmark.tasks import get_task
+
+PUBLISHED = "published:"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`a` against `b`, in one table."""
+
+    a: Row
+    b: Row
+    seed: int
+
+    def metrics(self, gold: Gold, group_repeats: bool) -> dict[str, dict[str, Any]]:
+        """Both scores, a minus b with its 95% interval, and the paired test's p."""
+        task, results = get_task(self.a.first.task), {}
+        groups = task.repeat_groups(gold.examples(self.a.first)) if group_repeats else None
+        for metric in task.metrics:
+            ours, theirs = (
+                significance.grouped(row.systems[metric], groups) if groups else row.systems[metric]
+                for row in (self.a, self.b)
+            )
+            a, b = self.a.scores[metric], self.b.scores[metric]
+            results[metric] = {
+                "a": a,
+                "b": b,
+                "difference": a - b,
+                "interval": significance.difference_interval(ours, theirs, self.seed),
+                "p_value": significance.paired_p_value(ours, theirs, self.seed),
+            }
+        return results
+
+    def largest_gaps(self, count: int, gold: Gold) -> list[dict[str, Any]]:
+        """The examples with the largest difference in hits, as means over seeds."""
+        first = self.a.finished[0]
+        task = get_task(first.task)
+        a, b = (row.systems[task.main_metric][..., 0].mean(axis=0) for row in (self.a, self.b))
+        order = np.argsort(-abs(a - b).round(6), kind="stable")[:count].tolist()
+        examples = None
+        with suppress(BenchmarkError):  # without the corpus, the positions must do
+            examples = gold.examples(first)
+        assert first.analysis is not None
+        return [
+            {
+                "position": index,
+                "a_hits": float(a[index]),
+                "b_hits": float(b[index]),
+                "gold": first.analysis.by_example[task.main_metric].gold[index],
+                "description": task.describe(examples[index]) if examples else "",
+            }
+            for index in order
+            if not np.isclose(a[index], b[index])
+        ]
+
+
+def compare(records: Sequence[Record], a: str, b: str, scope: Scope, seed: int) -> list[Comparison]:
+    """One for each table that holds both. A name that `records` lack is a published row's."""
+    own = _rows(records)
+    needs_package = not all(select(own, name) for name in (a, b))
+    published = _rows(packaged_records()) if needs_package else []
+    ours, theirs = (_by_table(name, own, published) for name in (a, b))
+    shared = [key for key in ours if key in theirs and scope.holds(ours[key][0].first)]
+    if not shared:
+        raise BenchmarkError(
+            f"{a} and {b} share no table{'' if scope == Scope() else ' among those chosen'}. "
+            f"{a} is in: {_titles(ours)}. {b} is in: {_titles(theirs)}. "
+            "Run both with one profile on the same corpora; the published rows use --profile cpu."
+        )
+    return [Comparison(_only(a, ours[key]), _only(b, theirs[key]), seed) for key in shared]
+
+
+def _rows(records: Sequence[Record]) -> list[Row]:
+    return [row for rows in ranked_groups(records) for row in rows]
+
+
+def _by_table(name: str, own: list[Row], published: list[Row]) -> dict[Any, list[Row]]:
+    bare = name.removeprefix(PUBLISHED)
+    rows = select(own, name) or select(published, bare)
+    if not rows:
+        raise unknown_row(bare, published if bare != name else own + published)
+    tables: dict[Any, list[Row]] = {}
+    for row in rows:
+        if row.finished:
+            tables.setdefault(group_key(row.first), []).append(row)
+    if not tables:
+        raise BenchmarkError(f"Every job of {name} failed. Its logs say why; run it again.")
+    return tables
+
+
+def _titles(tables: dict[Any, list[Row]]) -> str:
+    return ", ".join(group_title(rows[0].first) for rows in tables.values())
+
+
+def _only(name: str, rows: list[Row]) -> Row:
+    if len(rows) > 1:
+        raise ambiguous_row(name, rows)
+    if rows[0].systems.keys() != get_task(rows[0].first.task).metrics.keys():
+        raise BenchmarkError(
+            f"The records of {name} lack the counts of each example, and cannot be rescored. "
+            f"Repeat `{rows[0].first.command}`."
+        )
+    return rows[0]

@@ -1,0 +1,1 @@
+"""The leaderboard in formats other than Markdown."""

@@ -1,0 +1,44 @@
+"""The leaderboard as CSV, with a line for each row."""
+
+import csv
+import io
+from collections.abc import Sequence
+from typing import Any
+
+from benchmark.harness.records import Record
+from benchmark.report.rows import Row, ranked_groups
+from benchmark.tasks import get_task
+
+_FORMULA_STARTS = ("=", "+", "-", "@")
+_LEADING = ("task", "profile", "train", "test", "split", "parser", "variant", "origin", "status")
+_TRAILING = ("p_against_best", "tied_with_best", "parameters", "train_seconds", "train_cpu_seconds")
+
+
+def render_csv(records: Sequence[Record]) -> str:
+    """Each metric has four columns: its mean, deviation over seeds, and its interval's ends."""
+    metrics = dict.fromkeys(
+        metric for record in records for metric in get_task(record.task).metrics
+    )
+    lines = [_line(row, list(metrics)) for rows in ranked_groups(records) for row in rows]
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerows([list(lines[0]), *(map(csv_cell, line.values()) for line in lines)])
+    return text.getvalue()
+
+
+def csv_cell(value: Any) -> Any:
+    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    if isinstance(value, str):
+        return f"'{value}" if value.lstrip().startswith(_FORMULA_STARTS) else value
+    return round(value, 4) if isinstance(value, float) else value
+
+
+def _line(row: Row, metrics: list[str]) -> dict[str, Any]:
+    facts = row.as_json() | {"variant": ", ".join(row.differences)}
+    line = {key: facts[key] for key in _LEADING} | {"seeds": " ".join(map(str, facts["seeds"]))}
+    for metric in metrics:
+        low, high = row.intervals.get(metric, (None, None))
+        line[metric], line[f"{metric}_sd"] = row.scores.get(metric), row.spread.get(metric)
+        line[f"{metric}_low"], line[f"{metric}_high"] = low, high
+    line |= {key: facts[key] for key in _TRAILING}
+    return line | {"signature": row.first.signature, "command": row.command}

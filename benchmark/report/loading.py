@@ -1,0 +1,61 @@
+"""The records that a report shows: those of some folders, and those that the package carries."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from benchmark.errors import BenchmarkError
+from benchmark.harness.records import Record
+from benchmark.harness.rescoring import Gold
+from benchmark.harness.store import find_records
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+
+log = logging.getLogger(__name__)
+
+
+def packaged_folder() -> Path:
+    """The project's own leaderboard: inside a wheel, or beside the package in a checkout."""
+    installed = _PACKAGE / "published"
+    return installed if installed.is_dir() else _PACKAGE.parent / "leaderboard"
+
+
+def is_packaged(record: Record) -> bool:
+    """Whether `packaged_records` gave it."""
+    return record.location is not None and record.location.is_relative_to(packaged_folder())
+
+
+def packaged_records() -> list[Record]:
+    """The published results of this release."""
+    if not (packaged_folder() / "records").is_dir():
+        raise BenchmarkError("This copy lacks the published records. Install it again.")
+    return load_records([packaged_folder()])
+
+
+def load_records(folders: Sequence[Path]) -> list[Record]:
+    """Every record below the folders, with its analysis wherever that can be had."""
+    return with_analyses(record for folder in folders for record in find_records(folder).values())
+
+
+def require_records(folders: Sequence[Path]) -> list[Record]:
+    """`load_records`, for a command that has nothing to do without any."""
+    records = load_records(folders)
+    if not records:
+        names = ", ".join(map(str, folders))
+        raise BenchmarkError(f"There is no record below {names}. Name a folder that `run` wrote.")
+    return records
+
+
+def with_analyses(records: Iterable[Record]) -> list[Record]:
+    """A record without an analysis gets one from its predictions. No file changes."""
+    gold, completed, reasons = Gold(), [], []
+    for record in records:
+        if record.status == "ok" and record.analysis is None and record.location is not None:
+            try:
+                record = gold.rescored(record, record.location)
+            except BenchmarkError as error:
+                reasons.append(f"{record.location}: {str(error).splitlines()[0].rstrip('.')}")
+        completed.append(record)
+    if reasons:
+        log.warning("%d records are shown without intervals, first %s.", len(reasons), reasons[0])
+    return completed

@@ -1,0 +1,152 @@
+"""Plots as SVG. Each carries a digest of its data, so a stale one is found without drawing."""
+
+import io
+import warnings
+import zlib
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from benchmark.files import digest_json
+from benchmark.report.text import printable
+
+_STYLE = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "discourse-bench",
+    "text.parse_math": False,
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "grid.color": "#e4e4e4",
+    "legend.frameon": False,
+}
+_COLOURS = (
+    *("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00"),
+    *("#56b4e9", "#7b3294", "#555555", "#8c510a", "#a6b800"),
+)
+_MARKERS = "os^DvPX"
+_TIME_TICKS = {0.1: "0.1 s", 1: "1 s", 10: "10 s", 60: "1 min", 600: "10 min", 3600: "1 h"}
+_TIME_TICKS |= {36_000: "10 h", 360_000: "100 h"}
+
+
+@dataclass(frozen=True)
+class Plot:
+    """`draw(axes, **data)`, where `data` is JSON."""
+
+    MARK: ClassVar[str] = "discourse-bench plot"
+
+    name: str
+    title: str
+    draw: Callable[..., None]
+    data: dict[str, Any]
+
+    @property
+    def stamp(self) -> str:
+        """What the SVG of this very data contains."""
+        return f"{self.MARK} {digest_json([self.title, _rounded(self.data)])[:16]}"
+
+    def svg(self) -> str:
+        """Equal data give equal text, with one version of matplotlib."""
+        import matplotlib.style
+        from matplotlib.figure import Figure
+
+        text = io.StringIO()
+        with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # on glyphs: the reader's fonts draw the text
+            figure = Figure(figsize=(7.5, 3.4), layout="constrained")
+            axes = figure.subplots()
+            axes.set_title(printable(self.title), loc="left", fontweight="bold")
+            self.draw(axes, **_rounded(self.data))
+            figure.savefig(text, format="svg", metadata={"Date": None, "Creator": self.stamp})
+        return text.getvalue()
+
+
+def lines(
+    axes: Any, buckets: list[str], series: dict[str, list[Any]], axis: str, measure: str
+) -> None:
+    """A line for each parser."""
+    styles = _styles(series)
+    marks = [axes.plot(values, linewidth=1.2, **styles[name])[0] for name, values in series.items()]
+    axes.set_xticks(range(len(buckets)), [name.replace(" (", "\n(") for name in buckets])
+    axes.set(xlabel=axis, ylabel=measure)
+    axes.grid(axis="y")
+    _legend(axes, marks, series)
+
+
+def dots(
+    axes: Any, buckets: list[str], series: dict[str, list[Any]], axis: str, measure: str
+) -> None:
+    """A band for each bucket, with a dot for each parser."""
+    axes.figure.set_figheight(max(2.8, 1 + 0.3 * len(buckets)))
+    styles, marks = _styles(series), []
+    for index, (name, values) in enumerate(series.items()):
+        offset = 0.55 * ((index + 0.5) / len(series) - 0.5)
+        places = [place + offset for place in range(len(buckets))]
+        marks += axes.plot(values, places, linestyle="", **styles[name])
+    for place in range(0, len(buckets), 2):
+        axes.axhspan(place - 0.5, place + 0.5, color="#f4f4f4", zorder=0)
+    axes.set_yticks(range(len(buckets)), list(map(printable, buckets)))
+    axes.set(xlabel=measure, ylabel=axis, xlim=(-2, 102), ylim=(len(buckets) - 0.5, -0.5))
+    axes.grid(axis="x")
+    _legend(axes, marks, series)
+
+
+def matrix(axes: Any, rows: list[str], columns: list[str], shares: list[list[float]]) -> None:
+    """A heat map of percentages."""
+    axes.figure.set_figheight(2 + 0.27 * len(rows))
+    axes.pcolormesh(shares, cmap="Blues", vmin=0, vmax=100)
+    for y, line in enumerate(shares):
+        for x, share in enumerate(line):
+            if share >= 5:
+                colour = "white" if share > 55 else "black"
+                axes.text(x + 0.5, y + 0.5, f"{share:.0f}", ha="center", va="center", c=colour)
+    slanted = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+    axes.set_xticks([x + 0.5 for x in range(len(columns))], [*map(printable, columns)], **slanted)
+    axes.set_yticks([y + 0.5 for y in range(len(rows))], list(map(printable, rows)))
+    axes.set(xlabel="Predicted", ylabel="Gold", ylim=(len(rows), 0))
+
+
+def costs(axes: Any, points: dict[str, list[float]], y_label: str) -> None:
+    """Each parser's [seconds, score, low, high]."""
+    axes.figure.set_figheight(3)
+    styles, marks = _styles(points), []
+    for name, (seconds, score, low, high) in points.items():
+        axes.vlines(seconds, low, high, color=styles[name]["color"], linewidth=1, alpha=0.6)
+        marks += axes.plot(seconds, score, linestyle="", **styles[name] | {"markersize": 7})
+    times = [point[0] for point in points.values()]
+    axes.set_xscale("log")
+    axes.set_xticks(list(_TIME_TICKS), list(_TIME_TICKS.values()))
+    axes.minorticks_off()
+    axes.set(xlabel="CPU time of training", ylabel=y_label, xlim=(min(times) / 4, max(times) * 4))
+    axes.grid()
+    _legend(axes, marks, points)
+
+
+def _styles(names: Iterable[str]) -> dict[str, dict[str, Any]]:
+    """By name, so that a parser mostly looks the same from plot to plot."""
+    styles: dict[str, dict[str, Any]] = {}
+    free: list[str] = []
+    for name in sorted(names):
+        free = free or list(_COLOURS)
+        code = zlib.crc32(name.encode("utf-8", "replace"))
+        start = code % len(_COLOURS)
+        colour = next(one for one in _COLOURS[start:] + _COLOURS if one in free)
+        free.remove(colour)
+        styles[name] = {"color": colour, "marker": _MARKERS[code % len(_MARKERS)], "markersize": 4}
+    return styles
+
+
+def _legend(axes: Any, marks: list[Any], names: Iterable[str]) -> None:
+    # matplotlib hides a label that begins with an underscore.
+    labels = ["\N{ZERO WIDTH SPACE}" * name.startswith("_") + printable(name) for name in names]
+    axes.legend(marks, labels, loc="upper left", bbox_to_anchor=(1.01, 1))
+
+
+def _rounded(value: Any) -> Any:
+    """The last bits of a float differ between machines, and must not change the stamp."""
+    if isinstance(value, dict):
+        return {key: _rounded(one) for key, one in value.items()}
+    if isinstance(value, list):
+        return list(map(_rounded, value))
+    return round(value, 2) if isinstance(value, float) else value

@@ -1,0 +1,86 @@
+"""What a ranked table says, whatever the format that shows it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from benchmark.data.manifest import registered_corpora
+from benchmark.harness.records import Record
+from benchmark.report.loading import is_packaged
+from benchmark.report.rows import Row
+from benchmark.report.text import count, duration
+from benchmark.scoring.significance import Interval
+from benchmark.tasks import get_task
+
+BELOW_FLOOR, TIED = "†", "≈"
+COST_HEADERS = ("Seeds", "Parameters", "Training", "CPU time")
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One score."""
+
+    score: float
+    spread: float | None
+    interval: Interval | None
+    is_best: bool
+    is_below_floor: bool
+
+
+def score_cells(rows: Sequence[Row]) -> list[list[Cell | None]]:
+    """By row and metric; None where every seed failed. Scores compare as they are printed."""
+    metrics = get_task(rows[0].first.task).metrics
+    best = {m: max(round(row.scores.get(m, -1), 1) for row in rows) for m in metrics}
+    floor = next((row.scores for row in rows if row.first.card.floor and row.finished), {})
+
+    def cell(row: Row, metric: str) -> Cell | None:
+        if metric not in row.scores:
+            return None
+        score = round(row.scores[metric], 1)
+        is_below = score < round(floor.get(metric, 0), 1)
+        spread, interval = row.spread.get(metric), row.intervals.get(metric)
+        return Cell(score, spread, interval, score == best[metric], is_below)
+
+    return [[cell(row, metric) for metric in metrics] for row in rows]
+
+
+def row_names(rows: Sequence[Row]) -> list[str]:
+    """Plain text, and distinct."""
+    repeats = Counter(row.name for row in rows)
+    from_package = [is_packaged(row.first) for row in rows]
+    return [
+        row.name
+        if repeats[row.name] == 1
+        else f"{row.name} @{row.identifier}" + ", published" * (packaged > all(from_package))
+        for row, packaged in zip(rows, from_package, strict=True)
+    ]
+
+
+def costs(row: Row) -> list[str]:
+    """The cells under COST_HEADERS."""
+    return [
+        f"{len(row.finished)}" + (f" ({len(row.failed)} failed)" if row.failed else ""),
+        count(row.training("parameters")),
+        duration(row.training("wall_seconds")) + " (GPU)" * row.is_trained_on_gpu,
+        duration(row.training("cpu_seconds")),
+    ]
+
+
+def ceiling(rows: Sequence[Row]) -> dict[str, float]:
+    """The task's upper bound on this data, if it has one."""
+    return next((record.ceiling for row in rows for record in row.finished), {})
+
+
+def caveat(record: Record) -> str:
+    """What a reader must know about the corpus that was scored."""
+    corpus = registered_corpora().get(record.test)
+    return corpus.caveat if corpus else ""
+
+
+def sizes(rows: Sequence[Row]) -> str:
+    """A sentence on the data."""
+    first = rows[0].first
+    return (
+        f"Trained on {first.data['train'].size:,} {get_task(first.task).examples}, scored on "
+        f"{first.data['scored'].size:,}."
+    )

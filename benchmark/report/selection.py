@@ -1,0 +1,61 @@
+"""How a command line names a row: NAME, NAME:KEY=VALUE,... for a variant, or NAME@ID."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from benchmark.errors import BenchmarkError
+from benchmark.harness.datasets import joined
+from benchmark.harness.records import Record
+from benchmark.messages import unknown_name
+from benchmark.report.rows import Row
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The tables that a command is about. None stands for all."""
+
+    task: str | None = None
+    profile: str | None = None
+    train: str | None = None
+    test: str | None = None
+
+    def holds(self, record: Record) -> bool:
+        train = self.train and joined(self.train)
+        wanted = (self.task, self.profile, train, self.test)
+        found = (record.task, record.profile.name, record.train, record.test)
+        return all(one in (None, other) for one, other in zip(wanted, found, strict=True))
+
+
+def selector(row: Row) -> str:
+    """The usual way to name the row."""
+    return row.first.parser + (f":{','.join(row.differences)}" if row.differences else "")
+
+
+def select(rows: Iterable[Row], name: str) -> list[Row]:
+    """The rows of that name. A table's own wording works too, and so does `file.py:Class`."""
+    file, _, attribute = name.rpartition(":")
+    wanted = _compact(attribute if file.endswith(".py") else name)
+    return [row for row in rows if wanted in map(_compact, _names(row))]
+
+
+def unknown_row(name: str, rows: Iterable[Row]) -> BenchmarkError:
+    """An error that lists the valid names."""
+    return unknown_name("row", name, set(map(selector, rows)))
+
+
+def ambiguous_row(name: str, rows: Iterable[Row]) -> BenchmarkError:
+    """An error that says how to name each of the rows alone."""
+    choices = sorted({f"{row.first.parser}@{row.identifier}" for row in rows})
+    return BenchmarkError(
+        f"Several rows of one table are named {name}, as their code, settings or origin differ. "
+        f"Name one of: {', '.join(choices)}."
+    )
+
+
+def _names(row: Row) -> list[str]:
+    names = [selector(row), row.name]
+    return [*names, *(f"{name}@{row.identifier}" for name in (row.first.parser, *names))]
+
+
+def _compact(name: str) -> str:
+    return "".join(name.split())

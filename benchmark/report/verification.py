@@ -1,0 +1,94 @@
+"""Checks that a folder's records follow from its predictions, and its pages from its records."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from benchmark.data.download import CorpusUnavailableError
+from benchmark.errors import BenchmarkError
+from benchmark.harness import store
+from benchmark.harness.datasets import is_in_domain
+from benchmark.harness.records import NewerFormatError, Record, read_record
+from benchmark.harness.rescoring import Gold, MismatchError
+from benchmark.report import site
+from benchmark.report.page import render_page
+
+
+@dataclass
+class Verdict:
+    """How much was checked, and what is wrong."""
+
+    records: int = 0
+    pages: int = 0
+    problems: list[str] = field(default_factory=list)
+
+
+def verify(folder: Path) -> Verdict:
+    """Every published or output folder at or below `folder`."""
+    if not folder.is_dir():
+        raise BenchmarkError(f"{folder} is not a folder. Name one that `publish` or `run` wrote.")
+    verdict = Verdict()
+    records = _check_records(folder, verdict)
+    roots = sorted({_root(path, folder) for path in records})
+    if not roots and not verdict.problems:
+        if not any((folder / name).is_file() for name in (site.FRONT_PAGE, site.RUN_PAGE)):
+            raise BenchmarkError(f"{folder} holds no results. Name a folder that `publish` wrote.")
+        verdict.problems.append(f"{folder}: its page has no records behind it.")
+    if not verdict.problems:  # pages cannot be judged by records that are wrong
+        for root in roots:
+            verdict.problems += _check_pages(root, records, verdict)
+    return verdict
+
+
+def _root(record: Path, folder: Path) -> Path:
+    """The folder that holds records/PROFILE/TASK/PARSER/FILE."""
+    return record.parents[4] if len(record.relative_to(folder).parts) > 4 else folder
+
+
+def _check_records(folder: Path, verdict: Verdict) -> dict[Path, Record]:
+    gold, records = Gold(), {}
+    for suffix in (store.RECORD_SUFFIX, store.FAILURE_SUFFIX):
+        for path in store.find_files(folder, suffix):
+            verdict.records += 1
+            try:
+                records[path] = _checked(read_record(path), path, gold)
+            except (CorpusUnavailableError, NewerFormatError):
+                raise  # neither right nor wrong: it cannot be checked here
+            except MismatchError as error:
+                verdict.problems.append(f"{path}: {error}.")
+            except BenchmarkError as error:
+                verdict.problems.append(
+                    str(error) if str(path) in str(error) else f"{path}: {error}"
+                )
+    for path in store.find_files(folder, store.PREDICTIONS_SUFFIX):
+        if not store.Slot.of(path).record.is_file():
+            verdict.problems.append(f"{path}: its record is missing.")
+    return records
+
+
+def _checked(record: Record, path: Path, gold: Gold) -> Record:
+    slot = store.Store(Path()).slot(record, record.test, record.split)
+    place = slot.record if record.status == "ok" else slot.failure
+    if path.resolve().parts[-len(place.parts) :] != place.parts:
+        raise MismatchError(f"by what it says of itself, it belongs at {place.as_posix()}")
+    if record.status != "ok":
+        return record
+    rescored = gold.rescored(record, path)
+    if record.in_domain != is_in_domain(record.train, record.test):
+        raise MismatchError("in_domain does not fit its corpora")
+    return rescored
+
+
+def _check_pages(root: Path, checked: dict[Path, Record], verdict: Verdict) -> Iterator[str]:
+    records = [checked[path] for path in store.find_records(root)]
+    is_run = any((root / name).exists() for name in (site.RUN_PAGE, "locks"))
+    pages: site.Site = {site.RUN_PAGE: render_page(records)} if is_run else {}
+    if not is_run or (root / site.BREAKDOWNS).is_dir():
+        pages |= site.published_site(records)
+    verdict.pages += len(pages)
+    cure = "Repeat the run." if is_run else f"Rewrite it with `publish --to {root}`."
+    for name in site.outdated_files(root, pages):
+        fault = "does not agree with the records" if (root / name).exists() else "is missing"
+        yield f"{root / name} {fault}. {cure}"
+    for name in site.leftover_files(root, pages):
+        yield f"{root / name} has no records behind it. {cure}"

@@ -1,0 +1,84 @@
+"""--jobs, --timeout, and several commands on one folder."""
+
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from filelock import FileLock
+
+from benchmark.harness.store import find_records
+from tests.helpers import MEET, fit_count, wait_until, write_plugin
+
+CELL = ["--profile", "sample", "--corpus", "sample-plans"]
+TWO_SEEDS = ["--seed", "1", "--seed", "2"]
+NOTE = "import os; context.notes.update(threads=os.environ.get('OMP_NUM_THREADS'))"
+
+
+def trainings():
+    return [record.training for record in find_records(Path("runs")).values()]
+
+
+def test_jobs_run_side_by_side_and_share_the_threads(cli, monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS")
+    monkeypatch.setattr("benchmark.harness.lanes._cores", lambda: 7)
+    plugin = write_plugin(fit=f"{MEET}\n{NOTE}")
+    assert cli("run", "--parser", plugin, *CELL, *TWO_SEEDS, "--jobs", 8).status == 0
+    assert [training.notes for training in trainings()] == [{"threads": "3"}] * 2
+
+
+def test_each_gpu_takes_one_job(cli, monkeypatch):
+    monkeypatch.setattr("benchmark.harness.devices._accelerators", lambda: ["cuda:0", "cuda:1"])
+    seeds = [*TWO_SEEDS, "--seed", 3]
+    outcome = cli("run", "--parser", write_plugin(fit=MEET), *CELL, *seeds, "--jobs", 3)
+    assert "2 jobs at a time, one per GPU" in outcome.err
+    assert {one.hardware["device"] for one in trainings()[:2]} == {"cuda:0", "cuda:1"}
+
+
+def test_two_commands_share_the_work_and_repeat_none(cli):
+    arguments = ["run", "--parser", write_plugin(fit=MEET), *CELL, *TWO_SEEDS, "--device", "cpu"]
+    children = [subprocess.Popen([sys.executable, "-m", "benchmark", *arguments]) for _ in range(2)]
+    assert [child.wait(timeout=300) for child in children] == [0, 0]
+    assert fit_count() == 2
+    assert cli("verify", "runs").status == 0
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+def test_hangs_and_crashes_fail_alone_with_a_traceback(cli):
+    Path("stuck.py").write_text("import time\ntime.sleep(600)\n")
+    hog = "import resource; resource.setrlimit(resource.RLIMIT_AS, (2**34, -1)); bytearray(2**40)"
+    failing = {
+        "stuck.py:Stuck": ("timeout of 8 s", 'stuck.py", line 2'),
+        write_plugin("Hangs", fit="import time; time.sleep(600)"): ("timeout of 8 s", "in fit"),
+        write_plugin("Faults", fit="import ctypes; ctypes.string_at(0)"): ("signal 11", "in fit"),
+        write_plugin("Hog", fit=hog): ("ran out of memory", "in fit"),
+        write_plugin("Quits", fit="raise KeyboardInterrupt"): ("KeyboardInterrupt", "in fit"),
+    }
+    chosen = [f"--parser={name}" for name in (*failing, "previous")]
+    assert cli("run", *CELL, *chosen, "--timeout", 8, "--jobs", 2, "--device", "cpu").status == 1
+    records = {record.parser: record for record in find_records(Path("runs")).values()}
+    assert records["previous"].status == "ok"
+    for reference, (reason, place) in failing.items():
+        name = reference.partition(":")[2]
+        assert reason in records[name].error
+        assert place in next(Path("runs").glob(f"*/logs/{name}--*")).read_text()
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+def test_an_interrupt_ends_every_job_and_marks_none_as_failed():
+    hold = "import filelock, time; held = filelock.FileLock(f'{context.seed}.lock'); held.acquire()"
+    plugin = write_plugin(fit=f"{hold}\nPath(f'{{context.seed}}.up').touch(); time.sleep(600)")
+    arguments = ["run", "--parser", plugin, *CELL, *TWO_SEEDS, "--jobs", "2", "--device", "cpu"]
+    with subprocess.Popen(
+        [sys.executable, "-m", "benchmark", *arguments],
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as child:
+        wait_until(lambda: len(list(Path().glob("*.up"))) == 2)
+        child.send_signal(signal.SIGINT)
+        assert child.wait(timeout=60) == 130
+    for seed in (1, 2):
+        with FileLock(f"{seed}.lock", timeout=30):
+            pass
+    assert not find_records(Path("runs"))

@@ -1,0 +1,127 @@
+"""`publish` with real records, and `verify`."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from benchmark.report.plots import Plot
+
+RECORDS = Path("leaderboard/records/sample/dialogue")
+RECORD = RECORDS / "poor-submitted/sample-plans--sample-plans-test--seed1.record.json"
+PREDICTIONS = RECORD.with_name(RECORD.name.replace("record", "predictions"))
+BREAKDOWNS = Path("leaderboard/breakdowns/dialogue--sample--sample-plans--sample-plans")
+
+
+def files(folder):
+    return {p.relative_to(folder): p.read_bytes() for p in Path(folder).rglob("*") if p.is_file()}
+
+
+@pytest.fixture
+def quick_plots(monkeypatch):
+    monkeypatch.setattr(Plot, "svg", lambda plot: f"<svg>{plot.stamp}</svg>")
+
+
+@pytest.fixture
+def published(cli, three_rows, quick_plots):
+    assert cli("publish", "runs").status == cli("verify", "leaderboard").status == 0
+
+
+def test_publishing_again_gives_the_same_bytes_and_no_corpus_text(cli, three_rows, sample):
+    cli("publish", "runs")
+    cli("publish", "runs", "--to", "again")
+    assert files("leaderboard") == files("again")
+    everything = b"".join(files("leaderboard").values()).decode()
+    assert not any(u.text in everything for d in sample["test"] for u in d.units if " " in u.text)
+    for page in Path("leaderboard").rglob("*.md"):
+        targets = re.findall(r"\]\((.*?)\)", page.read_text(encoding="utf-8"))
+        assert targets
+        assert all((page.parent / target).exists() for target in targets)
+    assert len(list(BREAKDOWNS.glob("*.svg"))) == 7
+
+
+def edit(path, change):
+    content = json.loads(path.read_bytes())
+    change(content)
+    path.write_text(json.dumps(content))
+
+
+def replace(path, old, new):
+    text = path.read_text(encoding="utf-8")
+    assert old in text
+    path.write_text(text.replace(old, new, 1), encoding="utf-8")
+
+
+TAMPERING = {
+    "score": lambda: edit(RECORD, lambda r: r["scores"].update(strict_uas=99.0)),
+    "no score": lambda: edit(RECORD, lambda r: r["scores"].pop("rooted_las")),
+    "count": lambda: edit(RECORD, lambda r: r["counts"]["rooted"]["las"].update(hits=1)),
+    "tally": lambda: edit(
+        RECORD, lambda r: r["analysis"]["by_example"]["rooted_las"]["hits"].sort()
+    ),
+    "signature": lambda: edit(RECORD, lambda r: r.update(signature="other")),
+    "cap": lambda: edit(RECORD, lambda r: r["profile"].update(caps={"test": 3})),
+    "origin": lambda: edit(RECORD, lambda r: r.update(origin="run")),
+    "domain": lambda: edit(RECORD, lambda r: r.update(in_domain=False)),
+    "task": lambda: edit(RECORD, lambda r: r.update(task="other")),
+    "damaged record": lambda: RECORD.write_text("{"),
+    "predictions": lambda: replace(PREDICTIONS, '"x":0', '"x":4'),
+    "no predictions": PREDICTIONS.unlink,
+    "no record": RECORD.unlink,
+    "no row": lambda: shutil.rmtree(RECORD.parent),
+    "no records": lambda: shutil.rmtree(RECORDS),
+    "table": lambda: replace(Path("leaderboard/README.md"), "100.0", "100.1"),
+    "no page": Path("leaderboard/README.md").unlink,
+    "breakdown": lambda: replace(BREAKDOWNS / "README.md", "100.0", "99.0"),
+    "no plot": (BREAKDOWNS / "distance.svg").unlink,
+    "other plot": lambda: shutil.copy(BREAKDOWNS / "distance.svg", BREAKDOWNS / "relation.svg"),
+}
+
+
+@pytest.mark.parametrize("kind", TAMPERING)
+def test_verify_finds_it(cli, published, kind):
+    TAMPERING[kind]()
+    outcome = cli("verify", "leaderboard")
+    assert outcome.status == 1
+    assert outcome.out.startswith("leaderboard")
+
+
+def test_an_edited_score_stays_wrong_with_a_page_to_match(cli, published):
+    TAMPERING["score"]()
+    assert cli("publish").status == 0
+    assert "it says strict_uas 99.0, but its predictions give" in cli("verify", "leaderboard").out
+    refusal = cli("publish", "leaderboard", "--to", "copy")
+    assert (refusal.status, Path("copy").exists()) == (2, False)
+
+
+def test_a_checkout_with_windows_line_endings_verifies(cli, published):
+    for name, content in files("leaderboard").items():
+        Path("leaderboard", name).write_bytes(content.replace(b"\n", b"\r\n"))
+    assert cli("verify", "leaderboard").status == 0
+
+
+def test_without_the_gold_data_nothing_is_verified(cli):
+    outcome = cli("verify", Path(__file__).parents[2] / "leaderboard")
+    assert (outcome.status, outcome.out) == (2, "")
+    assert "data fetch" in outcome.err
+
+
+def test_a_row_goes_only_when_withdrawn(cli, published):
+    before = files("leaderboard")
+    assert "Did you mean 'poor'?" in cli("publish", "--withdraw", "pooor").err
+    assert cli("publish", "--withdraw", "poor", "--test", "sample-repairs").status == 2
+    assert files("leaderboard") == before
+    assert cli("publish", "--withdraw", "poor").status == cli("verify", "leaderboard").status == 0
+    assert not any(b"poor" in content for content in files("leaderboard").values())
+    (BREAKDOWNS / "notes.md").write_text("mine")
+    assert cli("publish", "--withdraw", "close", "--withdraw", "perfect").status == 0
+    assert {path.name for path in files("leaderboard")} == {"README.md", "notes.md"}
+
+
+def test_two_results_for_one_place_are_refused(cli, submit, quick_plots):
+    submit("mine")
+    submit("mine", lambda dialogue, link: link == 0, "--out", "runs/other")
+    assert "different results for one row" in cli("publish", "runs").err
+    assert not Path("leaderboard").exists()
