@@ -34,7 +34,7 @@ def grouped(system: Array, groups: Sequence[int]) -> Array:
     """With each group of examples added up to one, so that they are resampled together."""
     names, places = np.unique(groups, return_inverse=True)
     sums = np.zeros((len(system), len(names), 2))
-    np.add.at(sums, (slice(None), places), system)
+    np.add.at(sums.swapaxes(0, 1), places, system.swapaxes(0, 1))
     return sums
 
 

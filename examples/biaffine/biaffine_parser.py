@@ -38,10 +38,10 @@ class Scorer(nn.Module):
         distances = places - places[:, None]
         scores: Tensor = torch.einsum("hi,lij,dj->hdl", heads, self.pairing, dependents)
         # The factor lets this small table learn as fast as the other layers.
-        scores = scores + 10 * self.by_distance(distances.clamp(min=0))
+        prior: Tensor = 10 * self.by_distance(distances.clamp(min=0))
         is_root_label = torch.arange(scores.shape[2], device=nodes.device) == 0
         allowed = (distances > 0)[..., None] & ((places == 0)[:, None, None] == is_root_label)
-        return scores.masked_fill(~allowed, toolkit.FORBIDDEN)
+        return (scores + prior).masked_fill(~allowed, toolkit.FORBIDDEN)
 
 
 class Biaffine(toolkit.NeuralParser[toolkit.WindowExample]):
