@@ -12,8 +12,10 @@ from tabulate import tabulate
 
 from benchmark.cli.options import AsJson
 from benchmark.data.audit import DIALOGUES, audit_corpus
+from benchmark.data.catalogue import Catalogue
 from benchmark.data.download import cache_folder, fetch_corpus, is_cached
 from benchmark.data.manifest import Corpus, get_corpus, registered_corpora
+from benchmark.harness.datasets import Datasets
 from benchmark.harness.submission import export_splits
 from benchmark.report.text import printable
 from benchmark.tasks import DEFAULT_TASK, get_task
@@ -57,8 +59,12 @@ def stats(
     as_json: AsJson = False,
 ) -> None:
     """Count the dialogues, units and links of each split."""
-    task, entry = get_task(DEFAULT_TASK), get_corpus(corpus)
-    counts = {split: task.statistics(task.load(entry, split)) for split in entry.splits}
+    datasets = Datasets(get_task(DEFAULT_TASK), {})
+    entry = _find(corpus, datasets.catalogue)
+    counts = {
+        split: datasets.task.statistics(datasets.whole(entry.name, split))
+        for split in entry.all_splits
+    }
     if as_json:
         print(json.dumps(counts, indent=1))
     else:
@@ -80,8 +86,8 @@ def export(
     """Write our splits for a system that runs elsewhere, the test set without its links."""
     for path in export_splits(DEFAULT_TASK, corpus, to, profile):
         print(path)
-    entry = get_corpus(corpus)
-    log.info("%s is licensed %s. Please cite %s.", entry.name, entry.licence, entry.citation)
+    if (entry := _find(corpus, Catalogue())).folder is None:
+        log.info("%s is licensed %s. Please cite %s.", entry.name, entry.licence, entry.citation)
     words = ["--test", corpus, *(["--profile", profile] if profile else [])]
     log.info(
         'Fill in the "relations" of the test file, then run: '
@@ -93,7 +99,7 @@ def export(
 @app.command()
 def audit(corpus: str, as_json: AsJson = False) -> None:
     """Find repeats within and across splits, and flawed links, in the files as published."""
-    findings = audit_corpus(get_corpus(corpus))
+    findings = audit_corpus(_find(corpus, Catalogue()))
     if as_json:
         print(json.dumps([asdict(one) | {"count": len(one.cases)} for one in findings], indent=1))
         return
@@ -107,6 +113,10 @@ def audit(corpus: str, as_json: AsJson = False) -> None:
     for one in findings:
         if one.cases and one.kind != DIALOGUES:
             print(f"  {one.split}, {one.kind}: {printable('; '.join(one.cases[:3]))}")
+
+
+def _find(reference: str, catalogue: Catalogue) -> Corpus:
+    return catalogue.get(catalogue.one_name(reference))
 
 
 def _whereabouts(corpus: Corpus) -> str:

@@ -6,7 +6,19 @@ import sys
 
 import typer
 
-from benchmark.cli import compare, data, leaderboard, plugins, publish, run, score, submit
+from benchmark.cli import (
+    compare,
+    data,
+    leaderboard,
+    parse,
+    plugins,
+    publish,
+    run,
+    score,
+    show,
+    submit,
+    train,
+)
 from benchmark.errors import BenchmarkError
 from benchmark.files import explain_disk_error
 
@@ -27,6 +39,9 @@ app.command()(compare.compare)
 app.command()(submit.submit)
 app.command()(publish.publish)
 app.command()(publish.verify)
+app.command()(train.train)
+app.command()(parse.parse)
+app.command()(show.show)
 app.add_typer(data.app, name="data")
 app.add_typer(plugins.app, name="parsers")
 

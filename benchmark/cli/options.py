@@ -4,8 +4,11 @@ from typing import Annotated
 
 import typer
 
+from benchmark.data.readers import Form
+
 #: A job, a check or a verification failed.
 FAILED = 1
+INTERRUPTED = 130
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 OnlyTask = Annotated[str | None, typer.Option(metavar="T", help="Only this task's tables.")]
@@ -15,4 +18,17 @@ OnlyTest = Annotated[str | None, typer.Option(metavar="C", help="Only tables tes
 Overrides = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="PARSER.KEY=VALUE", help="Change a setting. Repeatable."),
+]
+Device = Annotated[str, typer.Option(metavar="D", help="auto, cpu, mps, cuda[:N].")]
+Encoder = Annotated[
+    str | None, typer.Option(metavar="E", help="A Hugging Face name, a folder, or tiny.")
+]
+NoSpeakers = Annotated[
+    bool, typer.Option("--no-speakers", help="Hide who speaks, in training and afterwards.")
+]
+InputFormat = Annotated[
+    Form | None, typer.Option("--input-format", help="Default: by the file's content and name.")
+]
+TrustCode = Annotated[
+    bool, typer.Option("--trust-code", help="Run the plugin code inside someone else's model.")
 ]

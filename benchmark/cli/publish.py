@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from benchmark.cli.options import FAILED, OnlyProfile, OnlyTask, OnlyTest, OnlyTrain
+from benchmark.data.catalogue import Catalogue
 from benchmark.report import publishing, verification
 from benchmark.report.selection import Scope
 
@@ -35,9 +36,15 @@ def publish(
 
 def verify(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="What `publish` or `run` wrote.")],
+    corpus: Annotated[
+        list[str] | None, typer.Option(metavar="FOLDER", help="Where a user's corpus lies now.")
+    ] = None,
 ) -> None:
     """Rescore every prediction, and check the records, tables and plots against the result."""
-    verdict = verification.verify(folder)
+    catalogue = Catalogue()
+    for reference in corpus or ():
+        catalogue.name(reference)
+    verdict = verification.verify(folder, catalogue)
     for problem in verdict.problems:
         print(problem)
     if verdict.problems:

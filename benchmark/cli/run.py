@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from tabulate import tabulate
 
-from benchmark.cli.options import FAILED, Overrides
+from benchmark.cli.options import FAILED, INTERRUPTED, Device, Encoder, NoSpeakers, Overrides
 from benchmark.harness.devices import AUTO, resolve_device
 from benchmark.harness.execution import execute
 from benchmark.harness.jobs import Step
@@ -18,7 +18,6 @@ from benchmark.report.page import render_rankings
 from benchmark.report.site import RUN_PAGE, write_run_page
 from benchmark.tasks import DEFAULT_TASK
 
-INTERRUPTED = 130
 _ACTIONS = {
     Step.NOTHING: "reused",
     Step.SCORE: "score (predictions reused)",
@@ -37,7 +36,7 @@ def run(
     ] = None,
     corpus: Annotated[
         list[str] | None,
-        typer.Option(metavar="C", help="Train and test on it. Repeatable; default stac, molweni."),
+        typer.Option(metavar="C", help="A name or a folder. Repeatable; default stac, molweni."),
     ] = None,
     profile: Annotated[
         str, typer.Option(metavar="P", help="quick, cpu, paper, sample, or a .toml file.")
@@ -57,13 +56,9 @@ def run(
         bool, typer.Option("--dev-only", help="Score the training corpus's dev; never read test.")
     ] = False,
     task: Annotated[str, typer.Option(metavar="T", help="What to predict.")] = DEFAULT_TASK,
-    encoder: Annotated[
-        str | None, typer.Option(metavar="E", help="A Hugging Face name, a folder, or tiny.")
-    ] = None,
-    no_speakers: Annotated[
-        bool, typer.Option("--no-speakers", help="Hide who speaks, in training and in tests.")
-    ] = False,
-    device: Annotated[str, typer.Option(metavar="D", help="auto, cpu, mps, cuda[:N].")] = AUTO,
+    encoder: Encoder = None,
+    no_speakers: NoSpeakers = False,
+    device: Device = AUTO,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: runs/PROFILE.")] = None,
     jobs: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="Jobs at a time, one per GPU if several.")

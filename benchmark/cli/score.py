@@ -50,13 +50,22 @@ def score(
         print(f"\nSignature: {signature}")
 
 
+def named_split(datasets: Datasets, reference: str) -> list[Any] | None:
+    """The examples of CORPUS:SPLIT; None if the reference is a file's."""
+    corpus, colon, split = reference.rpartition(":")
+    is_corpus = reference in registered_corpora() or Path(reference).is_dir()
+    if is_corpus and not Path(reference).is_file():
+        raise BenchmarkError(f"Say which split of {reference} you mean, as in {reference}:test.")
+    if colon and split.isalpha() and not Path(reference).exists():
+        return datasets.examples(datasets.catalogue.one_name(corpus), split)
+    return None
+
+
 def _load_gold(task: Task[Any, Any], gold: str, profile: str | None) -> tuple[str, list[Any]]:
-    corpus, colon, split = gold.rpartition(":")
-    if gold in registered_corpora() and not Path(gold).is_file():
-        raise BenchmarkError(f"Say which split of {gold} to score against, as in {gold}:test.")
-    if colon and split.isalpha() and not Path(gold).exists():
-        caps = load_profile(profile).for_task(task.name).caps if profile else {}
-        return gold, Datasets(task, caps).examples(corpus, split)
+    datasets = Datasets(task, load_profile(profile).for_task(task.name).caps if profile else {})
+    if (examples := named_split(datasets, gold)) is not None:
+        corpus, _, split = gold.rpartition(":")
+        return f"{datasets.catalogue.name(corpus)}:{split}", examples
     if profile:
         raise BenchmarkError("--profile caps a CORPUS:SPLIT, not a file. Leave it out.")
     # Not the file's name: equal data must have equal signatures.

@@ -5,8 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from unicodedata import normalize
 
-from benchmark.data.corpus_json import read_dialogue_records
 from benchmark.data.manifest import Corpus
+from benchmark.data.readers import Form, detect_form
+from benchmark.data.readers.json_dialogues import dialogue_records
+from benchmark.data.reading import json_values, read_source
 from benchmark.data.relations import RELATIONS, unify_relation
 from benchmark.data.splits import read_uncleaned, split_file
 from benchmark.data.types import Dialogue
@@ -66,6 +68,15 @@ class TextIndex:
             return None
         keys = _keys_but_one(_texts(dialogue))
         return min((self._but_one[key] for key in keys if key in self._but_one), default=None)
+
+
+def count_repeats(earlier: Sequence[Dialogue], later: Sequence[Dialogue]) -> tuple[int, int]:
+    """How many of `later` repeat one of `earlier`, and how many more nearly do."""
+    index = TextIndex()
+    for position, dialogue in enumerate(earlier):
+        index.add(position, dialogue)
+    same = sum(index.same(dialogue) is not None for dialogue in later)
+    return same, sum(index.similar(dialogue) is not None for dialogue in later)
 
 
 def repeat_groups(dialogues: Sequence[Dialogue]) -> list[int]:
@@ -177,10 +188,12 @@ def _dialogue_flaws(dialogue: Dialogue, usual: set[str | None]) -> Iterator[tupl
 
 
 def _spellings(corpus: Corpus, split: str, dialogues: Mapping[int, Dialogue]) -> list[str]:
-    records = read_dialogue_records(split_file(corpus, split))
-    names = Counter(
-        link["type"] for position in dialogues for link in records[position].get("relations") or ()
-    )
+    source = read_source(split_file(corpus, split))
+    if detect_form(source) is not Form.JSON:
+        return []
+    records = dialogue_records(json_values(source))
+    linked = [position for position, dialogue in dialogues.items() if dialogue.links]
+    names = Counter(link["type"] for position in linked for link in records[position]["relations"])
     return [
         f"{name!r} for {unify_relation(name)}, {count:,} times"
         for name, count in names.most_common()

@@ -7,6 +7,7 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
+from benchmark.errors import BenchmarkError
 from benchmark.messages import unknown_name
 
 DATA_FOLDER = Path(__file__).parent
@@ -41,10 +42,12 @@ class PinnedFile(_Entry):
 
 
 class SplitSource(_Entry):
-    """A downloaded or a bundled file, and which of its examples belong to the split."""
+    """A file, and which of its examples belong to the split."""
 
     file: PinnedFile | None = None
     bundled: str | None = None
+    #: A user's own file.
+    path: Path | None = None
     ids: tuple[str, ...] | None = None
     except_ids_of: str | None = None
     drop_repeats: bool = False
@@ -62,7 +65,21 @@ class Corpus(_Entry):
     #: Markdown, printed under the tables that score on it.
     caveat: str = ""
     stray_labels: tuple[str, ...] = ()
+    #: For a user's own corpus.
+    folder: Path | None = None
     splits: dict[str, SplitSource]
+
+    @property
+    def holds_dev_out(self) -> bool:
+        """Whether a part of the training file has to serve as dev."""
+        return "train" in self.splits and "dev" not in self.splits
+
+    @property
+    def all_splits(self) -> list[str]:
+        """Those with a file, and a dev split that is held out."""
+        return [
+            one for one in SPLITS if one in self.splits or (one == "dev" and self.holds_dev_out)
+        ]
 
     @property
     def files(self) -> list[PinnedFile]:
@@ -71,6 +88,8 @@ class Corpus(_Entry):
 
     def source(self, split: str) -> SplitSource:
         """Where a split comes from."""
+        if split in SPLITS and split not in self.splits:
+            raise BenchmarkError(f"{self.folder} has no {split} file. Add one, as {split}.json.")
         if split not in self.splits:
             raise unknown_name(f"split of {self.name}", split, self.splits)
         return self.splits[split]

@@ -6,8 +6,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from benchmark.data.corpus_json import read_dialogue_records, read_links
 from benchmark.data.links import checked_answer, name_dialogue
+from benchmark.data.readers import Form, detect_form, dialogues_in
+from benchmark.data.readers.json_dialogues import dialogue_records, read_links
+from benchmark.data.reading import json_values, read_source
 from benchmark.data.types import Dialogue, Link
 from benchmark.errors import BenchmarkError
 from benchmark.files import digest_json
@@ -44,7 +46,16 @@ def format_dialogues(dialogues: Sequence[Dialogue]) -> str:
 
 def read_predictions(path: Path, gold: Sequence[Dialogue]) -> list[list[Link]]:
     """The links of a predictions file, checked against the dialogues that they answer."""
-    records = read_dialogue_records(path)
+    source = read_source(path)
+    if detect_form(source) is Form.TABLE:
+        records = [
+            {"edus": list(one.units), "relations": list(map(_link_entry, one.links))}
+            for one in dialogues_in(source)
+        ]
+        if not any(record["relations"] for record in records):
+            raise BenchmarkError(f"{path} has no links. Add the columns head and relation.")
+    else:
+        records = dialogue_records(json_values(source))
     check_answer_count(len(records), gold, str(path))
     answers = []
     for position, (record, dialogue) in enumerate(zip(records, gold, strict=True)):

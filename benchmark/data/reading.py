@@ -2,9 +2,13 @@
 
 import codecs
 import gzip
+import io
 import json
 import re
+import sys
 import zlib
+from contextlib import nullcontext
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +16,7 @@ from benchmark.errors import BenchmarkError
 
 MAX_FILE_BYTES = 2**30
 MAX_JSON_DEPTH = 64
+STANDARD_INPUT = Path("-")
 
 _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -19,24 +24,54 @@ _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+_SNIFFED_CHARACTERS = 1024
 _NOT_SPACE = re.compile(r"\S")
 _OPENING_FENCE = re.compile(r"(\s*)```\w*")
 
 
-def read_text(path: Path) -> str:
-    """The text of a plain or gzipped file in UTF-8, UTF-16, UTF-32 or Windows-1252."""
-    content = _read_bytes(path)
+@dataclass(frozen=True)
+class Source:
+    """A text, and what messages call it."""
+
+    name: str
+    text: str
+
+
+def read_source(path: Path) -> Source:
+    """A plain or gzipped file, or standard input, in UTF-8, UTF-16, UTF-32 or Windows-1252."""
+    name = "standard input" if path == STANDARD_INPUT else str(path)
+    content = _read_bytes(path, name)
     for encoding in _likely_encodings(content):
         try:
-            return content.decode(encoding).lstrip("\ufeff")
-        except UnicodeDecodeError:
+            text = content.decode(encoding).lstrip("\ufeff")
+        except UnicodeDecodeError as error:
+            if encoding == "utf-8" and _is_mostly_utf8(content):
+                line = content.count(b"\n", 0, error.start) + 1
+                raise BenchmarkError(
+                    f"{name}, line {line}: this is not UTF-8, though other lines are. Correct it, "
+                    "and save the whole file as UTF-8."
+                ) from error
             continue
-    raise BenchmarkError(f"{path} is not text in any usual encoding. Save it as UTF-8.")
+        if "\0" not in text[:_SNIFFED_CHARACTERS]:
+            return Source(name, text)
+    raise BenchmarkError(
+        f"{name} is not text in any usual encoding. Save it as UTF-8, and a workbook as CSV."
+    )
+
+
+def read_text(path: Path) -> str:
+    """The text of `read_source`."""
+    return read_source(path).text
 
 
 def read_json_values(path: Path) -> list[Any]:
     """The JSON values of a file: one for plain JSON, several for JSON Lines."""
-    text = _without_code_fence(read_text(path))
+    return json_values(read_source(path))
+
+
+def json_values(source: Source) -> list[Any]:
+    """The same for text that is already at hand."""
+    path, text = source.name, _without_code_fence(source.text)
     decoder = json.JSONDecoder()
     too_deep = f"{path} nests JSON deeper than the limit of {MAX_JSON_DEPTH}. Flatten it."
     values, position = [], 0
@@ -79,24 +114,37 @@ def _likely_cure(text: str, position: int) -> str:
     return "Correct it there, or write the file again if it was cut short."
 
 
-def _read_bytes(path: Path) -> bytes:
-    too_large = f"{path} is over the limit of 1 GiB. Split it into smaller files."
+def _read_bytes(path: Path, name: str) -> bytes:
+    too_large = f"{name} is over the limit of 1 GiB. Split it into smaller files."
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
+        is_file = path != STANDARD_INPUT
+        if is_file and path.stat().st_size > MAX_FILE_BYTES:
             raise BenchmarkError(too_large)
-        with path.open("rb") as file:
-            is_gzipped = file.peek(2).startswith(b"\x1f\x8b")
-            stream = gzip.GzipFile(fileobj=file) if is_gzipped else file
-            content = bytearray()
-            while (block := stream.read(2**24)) and len(content) <= MAX_FILE_BYTES:
-                content += block
+        with path.open("rb") if is_file else nullcontext(sys.stdin.buffer) as file:
+            content = _up_to_the_limit(file)
+        if content.startswith(b"\x1f\x8b") and len(content) <= MAX_FILE_BYTES:
+            content = _up_to_the_limit(gzip.GzipFile(fileobj=io.BytesIO(content)))
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise BenchmarkError(f"{path} is a damaged gzip file ({error}). Copy it again.") from error
+        raise BenchmarkError(f"{name} is a damaged gzip file ({error}). Copy it again.") from error
     except OSError as error:
-        raise BenchmarkError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+        raise BenchmarkError(f"Cannot read {name}: {error.strerror}. Check the path.") from error
     if len(content) > MAX_FILE_BYTES:
         raise BenchmarkError(too_large)
+    return content
+
+
+def _up_to_the_limit(stream: Any) -> bytes:
+    content = bytearray()
+    while len(content) <= MAX_FILE_BYTES and (block := stream.read(2**24)):
+        content += block
     return bytes(content)
+
+
+def _is_mostly_utf8(content: bytes) -> bool:
+    """Windows-1252 would then garble more characters than it repairs."""
+    text = content.decode("utf-8", "replace")
+    broken = text.count("\ufffd")
+    return len(text) - len(text.encode("ascii", "ignore")) - broken >= broken
 
 
 def _likely_encodings(content: bytes) -> tuple[str, ...]:

@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from benchmark.data.corpus_json import read_dialogues
 from benchmark.data.download import fetch_file
 from benchmark.data.manifest import DATA_FOLDER, Corpus
+from benchmark.data.readers import read_dialogues
 from benchmark.data.types import Dialogue
 
 
@@ -21,7 +21,9 @@ def load_split(corpus: Corpus, split: str) -> list[Dialogue]:
 def split_file(corpus: Corpus, split: str) -> Path:
     """The file that holds a split, and perhaps another too."""
     source = corpus.source(split)
-    return fetch_file(source.file, corpus) if source.file else DATA_FOLDER / str(source.bundled)
+    if source.file:
+        return fetch_file(source.file, corpus)
+    return source.path or DATA_FOLDER / str(source.bundled)
 
 
 def read_uncleaned(corpus: Corpus, split: str) -> dict[int, Dialogue]:

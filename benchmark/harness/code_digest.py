@@ -12,6 +12,7 @@ from benchmark.files import digest_json, digest_text_file
 from benchmark.harness.registry import ParserSource
 
 PROJECT_PACKAGES = ("benchmark", "parsers")
+_NEVER_TRUE = ("TYPE_CHECKING", "typing.TYPE_CHECKING")
 
 
 def digest_parser_code(source: ParserSource) -> str:
@@ -100,6 +101,9 @@ def _imports(name: str, path: Path) -> Iterator[str]:
     except (SyntaxError, ValueError):
         return  # importing it will report the fault
     package = name.split(".") if path.name == "__init__.py" else name.split(".")[:-1]
+    for node in ast.walk(tree):
+        if isinstance(node, ast.If) and ast.unparse(node.test) in _NEVER_TRUE:
+            node.body = []  # it never runs
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)

@@ -3,53 +3,89 @@
 from collections.abc import Sequence
 from typing import Any
 
-from benchmark.data.manifest import get_corpus
+from benchmark.data.catalogue import JOIN, Catalogue
+from benchmark.data.manifest import Corpus
+from benchmark.errors import BenchmarkError
 from benchmark.harness.profile import Caps
 from benchmark.harness.records import DataSummary
 from benchmark.tasks.base import Task
 
-#: Joins the corpora of a model that trains on several.
-JOIN = "+"
-
-
-def joined(corpora: str) -> str:
-    """One order for "a+b" and "b+a", so that they are one model."""
-    return JOIN.join(sorted(set(corpora.split(JOIN))))
-
-
-def is_in_domain(train: str, test: str) -> bool:
-    """Whether any of the training corpora has the test corpus's domain."""
-    return get_corpus(test).domain in {get_corpus(name).domain for name in train.split(JOIN)}
+#: Without a dev file, one in so many training examples is held out.
+HELD_OUT_EVERY = 10
 
 
 class Datasets:
     """Loads each split when it is first asked for, and only then."""
 
-    def __init__(self, task: Task[Any, Any], caps: Caps) -> None:
-        self._task = task
+    def __init__(
+        self, task: Task[Any, Any], caps: Caps, catalogue: Catalogue | None = None
+    ) -> None:
+        self.task = task
+        self.catalogue = catalogue or Catalogue()
         self._caps: dict[str, int] = {str(split): cap for split, cap in caps.items()}
-        self._loaded: dict[tuple[str, str], list[Any]] = {}
+        self._whole: dict[tuple[str, str], list[Any]] = {}
+        self._capped: dict[tuple[str, str], list[Any]] = {}
         self._summaries: dict[tuple[str, str], DataSummary] = {}
 
     def examples(self, corpora: str, split: str) -> list[Any]:
         """The capped split of a corpus, or of several joined as in "stac+molweni"."""
         for name in corpora.split(JOIN):
-            if (name, split) not in self._loaded:
-                examples = self._task.load(get_corpus(name), split)
-                self._loaded[name, split] = self._capped(examples, self._caps.get(split))
-        return [example for name in corpora.split(JOIN) for example in self._loaded[name, split]]
+            if (name, split) not in self._capped:
+                self._capped[name, split] = self._cap(
+                    self.whole(name, split), self._caps.get(split)
+                )
+        return [example for name in corpora.split(JOIN) for example in self._capped[name, split]]
+
+    def whole(self, name: str, split: str) -> list[Any]:
+        """One corpus's split without its cap."""
+        if (name, split) not in self._whole:
+            corpus = self.catalogue.get(name)
+            if corpus.holds_dev_out and split in ("train", "dev"):
+                self._whole[name, "train"], self._whole[name, "dev"] = self._hold_out(corpus)
+            else:
+                self._whole[name, split] = self._load(corpus, split)
+        return self._whole[name, split]
 
     def summary(self, corpora: str, split: str) -> DataSummary:
         """Size and digest of what `examples` returns."""
         if (corpora, split) not in self._summaries:
             examples = self.examples(corpora, split)
-            summary = DataSummary(size=len(examples), digest=self._task.digest(examples))
+            summary = DataSummary(size=len(examples), digest=self.task.digest(examples))
             self._summaries[corpora, split] = summary
         return self._summaries[corpora, split]
 
-    def _capped(self, examples: Sequence[Any], cap: int | None) -> list[Any]:
+    def held_out(self, corpora: str) -> list[str]:
+        """Those whose dev split is a part of their training file."""
+        return [name for name in corpora.split(JOIN) if self.catalogue.get(name).holds_dev_out]
+
+    def unseen_labels(self, train: str, test: str, split: str) -> dict[str, int]:
+        """How often each label that training never saw occurs in the scored split."""
+        seen = self.task.label_counts(self.examples(train, "train"))
+        counts = self.task.label_counts(self.examples(test, split))
+        return {label: counts[label] for label in sorted(counts.keys() - seen.keys())}
+
+    def _load(self, corpus: Corpus, split: str) -> list[Any]:
+        path = corpus.source(split).path
+        return self.task.read_gold(path) if path else self.task.load(corpus, split)
+
+    def _hold_out(self, corpus: Corpus) -> tuple[list[Any], list[Any]]:
+        """By fingerprint, so that repeats stay together and the file's order does not matter."""
+        examples = self._load(corpus, "train")
+        prints = list(map(self.task.fingerprint, examples))
+        distinct = sorted(set(prints))
+        if len(distinct) < 2:
+            raise BenchmarkError(
+                f"{corpus.folder} has no dev file, and too few {self.task.examples} in train to "
+                f"hold any out. Add a dev file, or divide train into several {self.task.examples}."
+            )
+        first_held_out = distinct[-max(1, len(distinct) // HELD_OUT_EVERY)]
+        pairs = list(zip(examples, prints, strict=True))
+        train = [example for example, mark in pairs if mark < first_held_out]
+        return train, [example for example, mark in pairs if mark >= first_held_out]
+
+    def _cap(self, examples: Sequence[Any], cap: int | None) -> list[Any]:
         """The lowest fingerprints: as good as random, yet fixed by the data alone."""
         if cap is None:
             return list(examples)
-        ranked = sorted(range(len(examples)), key=lambda i: self._task.fingerprint(examples[i]))
+        ranked = sorted(range(len(examples)), key=lambda i: self.task.fingerprint(examples[i]))
         return [examples[index] for index in sorted(ranked[:cap])]

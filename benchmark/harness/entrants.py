@@ -53,7 +53,7 @@ def select_entrants(request: RunRequest, profile: TaskProfile) -> list[Entrant]:
             defaults=profile.parsers.get(source.name, {}),
             changes=overrides.get(source.name, {}),
         )
-        entrant = _enter(question, request.timeout)
+        entrant = _enter(question, request)
         if entrant is not None and entrants.setdefault(source.name, entrant) is not entrant:
             raise name_clash(entrants[source.name].source, source)
     for candidates in named:
@@ -81,14 +81,16 @@ def _parse_overrides(assignments: Sequence[str]) -> dict[str, dict[str, str]]:
     return overrides
 
 
-def _enter(question: Question, timeout: float | None) -> Entrant | None:
+def _enter(question: Question, request: RunRequest) -> Entrant | None:
     source = question.source
-    digest, found = digest_parser_code(source), inspect_parser(question, timeout)
+    digest, found = digest_parser_code(source), inspect_parser(question, request.timeout)
     if isinstance(found, ImportFailure):
         changed = {key: json_or_text(text) for key, text in question.changes.items()}
         return Entrant(source, digest, changed=changed, import_failure=found)
     if question.task not in found.tasks:
         return None
+    if request.needs_saving and not found.can_save:
+        raise BenchmarkError(f"{source.name} cannot be saved. Give it a `save` and a `load`.")
     settings = dict(found.settings)
     for key, path in found.files.items():
         if not path.is_file():

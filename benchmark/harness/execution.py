@@ -12,6 +12,7 @@ from benchmark.harness import cluster
 from benchmark.harness.claims import JobQueue
 from benchmark.harness.devices import AUTO
 from benchmark.harness.encoders import encoder_folder
+from benchmark.harness.folders import note_folders
 from benchmark.harness.jobs import Job, Step
 from benchmark.harness.lanes import Lane, local_lanes
 from benchmark.harness.plan import Plan
@@ -19,6 +20,7 @@ from benchmark.harness.process import Supervision
 from benchmark.harness.progress import RunProgress
 from benchmark.harness.records import read_record
 from benchmark.harness.store import FAILURE_SUFFIX
+from benchmark.models.bundled_code import remember_code
 
 log = logging.getLogger(__name__)
 
@@ -61,6 +63,9 @@ def _lanes(
 
 
 def _prepare(plan: Plan) -> None:
+    for source in {job.source.origin: job.source for job in plan.jobs if job.source.file}.values():
+        remember_code(source)
+    note_folders(plan.out, {name: path for job in plan.jobs for name, path in job.folders.items()})
     for job in plan.jobs:
         encoder = job.experiment.encoder
         is_user = job.experiment.parser in plan.encoder_users

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from benchmark.errors import BenchmarkError
 from benchmark.harness.process import Supervision, call_in_process
-from benchmark.harness.registry import NoSuchClassError, ParserSource
+from benchmark.harness.registry import NoSuchClassError, ParserSource, can_save
 from benchmark.harness.worker import Channel
 from benchmark.messages import describe_invalid, unknown_name
 from benchmark.parser import Card, Parser, Settings
@@ -38,6 +38,7 @@ class Description(BaseModel):
     tasks: tuple[str, ...]
     card: Card
     uses_encoder: bool | None
+    can_save: bool
     #: With the profile's values, and with `--set` too.
     baseline: dict[str, Any]
     settings: dict[str, Any]
@@ -97,6 +98,7 @@ def _describe(parser_class: type[Parser], question: Question) -> Description:
         tasks=parser_class.tasks,
         card=parser_class.card,
         uses_encoder=parser_class.uses_encoder,
+        can_save=can_save(parser_class),
         baseline=baseline.model_dump(mode="json"),
         settings=settings.model_dump(mode="json"),
         meanings={key: field.description or "" for key, field in fields.items()},

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from benchmark.files import digest_json
 from benchmark.harness.inspection import ImportFailure
-from benchmark.harness.records import DataSummary, Experiment, Keys, Record
+from benchmark.harness.records import DataSummary, Experiment, Keys, Record, TrainingCorpus
 from benchmark.harness.registry import ParserSource
 from benchmark.harness.store import Slot, Store
 
@@ -30,6 +30,8 @@ class Evaluation(BaseModel):
     data: DataSummary
     signature: str
     in_domain: bool
+    folder: str | None = None
+    unseen_labels: dict[str, int] = {}
     command: str
 
 
@@ -40,6 +42,9 @@ class Job(BaseModel):
     source: ParserSource
     train_data: DataSummary
     dev_data: DataSummary
+    corpora: list[TrainingCorpus]
+    #: Where the user's own corpora are, by name.
+    folders: dict[str, Path] = {}
     evaluations: list[Evaluation]
     scorer: str
     encoder_source: str
@@ -124,6 +129,8 @@ class Job(BaseModel):
             test=evaluation.corpus,
             split=evaluation.split,
             in_domain=evaluation.in_domain,
+            test_folder=evaluation.folder,
+            unseen_labels=evaluation.unseen_labels,
             data={"train": self.train_data, "dev": self.dev_data, "scored": evaluation.data},
             signature=evaluation.signature,
             keys=self.keys(evaluation),

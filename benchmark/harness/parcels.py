@@ -7,15 +7,14 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from benchmark.data.catalogue import JOIN, Catalogue
 from benchmark.data.download import fetch_file
-from benchmark.data.manifest import get_corpus
 from benchmark.harness.code_digest import user_modules
-from benchmark.harness.datasets import JOIN
 from benchmark.harness.encoders import TINY
 from benchmark.harness.jobs import Job, Step
 
 CACHE, OUT = "cache", "out"
-_JOB = "job.json"
+_JOB, _CORPORA = "job.json", "corpora"
 _WEIGHTS = (".safetensors", ".bin", ".npy", ".npz")
 #: A zip file. The names in it are relative to the folder that it is unpacked into.
 Parcel = bytes
@@ -35,7 +34,7 @@ def pack_job(job: Job) -> Parcel:
     if job.experiment.encoder and job.encoder_source != TINY and encoder.is_dir():
         moved.encoder_source = f"encoder/{encoder.resolve().name}"
         files |= {f"{moved.encoder_source}/{p.name}": p for p in encoder.iterdir() if p.is_file()}
-    moved.out = Path(OUT)
+    moved.out, moved.folders = Path(OUT), {name: Path(_CORPORA, name) for name in job.folders}
     return _zip(files, {_JOB: moved.model_dump_json()})
 
 
@@ -44,6 +43,7 @@ def unpack_job(parcel: Parcel, folder: Path) -> Job:
     zipfile.ZipFile(io.BytesIO(parcel)).extractall(folder)
     job = Job.model_validate_json((folder / _JOB).read_bytes())
     job.out = folder / OUT
+    job.folders = {name: folder / path for name, path in job.folders.items()}
     job.setting_files = {key: folder / path for key, path in job.setting_files.items()}
     if job.source.file is not None:
         job.source.file = folder / job.source.file
@@ -89,9 +89,12 @@ def _corpus_files(job: Job) -> Iterator[tuple[str, Path]]:
     trained_on = job.experiment.train.split(JOIN)
     splits = [(name, split) for name in trained_on for split in ("train", "dev")]
     for name, split in splits + [(one.corpus, one.split) for one in job.evaluations]:
-        corpus = get_corpus(name)
-        if file := corpus.source(split).file:
-            yield f"{CACHE}/{file.location}", fetch_file(file, corpus)
+        corpus = Catalogue(job.folders).get(name)
+        source = corpus.source("train" if split == "dev" and corpus.holds_dev_out else split)
+        if source.file:
+            yield f"{CACHE}/{source.file.location}", fetch_file(source.file, corpus)
+        elif source.path:
+            yield f"{_CORPORA}/{name}/{source.path.name}", source.path
 
 
 def _job_files(job: Job, with_model: bool = True) -> Iterator[tuple[str, Path]]:

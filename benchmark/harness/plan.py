@@ -5,18 +5,25 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from benchmark.data.catalogue import JOIN, is_in_domain
 from benchmark.data.download import CorpusUnavailableError
-from benchmark.data.manifest import get_corpus
 from benchmark.errors import BenchmarkError
+from benchmark.harness.cells import choose_cells, load_cells
 from benchmark.harness.code_digest import digest_module
-from benchmark.harness.commands import portable, repeat_command
-from benchmark.harness.datasets import JOIN, Datasets, is_in_domain, joined
+from benchmark.harness.commands import corpus_reference, portable, repeat_command
+from benchmark.harness.datasets import Datasets
 from benchmark.harness.encoders import encoder_version
 from benchmark.harness.entrants import Entrant, select_entrants
 from benchmark.harness.jobs import Evaluation, Job
 from benchmark.harness.profile import SAMPLE_PROFILE, Profile, load_profile
 from benchmark.harness.provenance import project_commit
-from benchmark.harness.records import Code, EncoderVersion, Experiment, ProfileSummary
+from benchmark.harness.records import (
+    Code,
+    EncoderVersion,
+    Experiment,
+    ProfileSummary,
+    TrainingCorpus,
+)
 from benchmark.harness.request import RunRequest
 from benchmark.tasks import get_task
 
@@ -40,6 +47,8 @@ def plan_run(request: RunRequest) -> Plan:
     """Check the request and fetch its data. Nothing is trained, and the output is not touched."""
     profile = load_profile(request.profile)
     get_task(request.task)
+    if not request.is_capped:
+        profile.for_task(request.task).caps = {}
     entrants = select_entrants(request, profile.for_task(request.task))
     try:
         return _Planner(request, profile).plan(entrants)
@@ -77,6 +86,7 @@ class _Planner:
         self.task = get_task(request.task)
         self.choices = profile.for_task(request.task)
         self.datasets = Datasets(self.task, self.choices.caps)
+        self.catalogue = self.datasets.catalogue
         self.out = request.out or Path("runs", profile.name)
         self.encoder = request.encoder or self.choices.encoder
         self.split = "dev" if request.dev_only else "test"
@@ -84,8 +94,9 @@ class _Planner:
     def plan(self, entrants: list[Entrant]) -> Plan:
         seeds = list(dict.fromkeys(self.request.seeds or self.profile.seeds))
         check_seeds(seeds)
-        cells = self._cells()
-        self._fetch(cells)  # first: without the corpora, the sample runs and needs no encoder
+        cells = choose_cells(self.request, self.choices.corpora, self.catalogue)
+        # First: without the corpora, the sample runs and needs no encoder.
+        load_cells(cells, self.datasets, self.split)
         version = self._encoder_version(entrants)
         commit, is_edited = project_commit()
         scorer = digest_module(type(self.task).__module__)
@@ -101,28 +112,6 @@ class _Planner:
                     jobs.append(self._job(entrant, experiment, tests, scorer))
         users = frozenset(entrant.source.name for entrant in entrants if entrant.uses_encoder)
         return Plan(jobs, self.out, users, self.request.timeout)
-
-    def _cells(self) -> dict[str, list[str]]:
-        """The corpora to score, by what is trained on."""
-        request = self.request
-        in_training = [name for train in request.train for name in train.split(JOIN)]
-        corpora = request.corpora or self.choices.corpora
-        tests = list(dict.fromkeys(request.test or [*corpora, *in_training]))
-        trains = list(map(joined, request.train or corpora))
-        if request.dev_only and set(request.test) - {*in_training, *trains}:
-            log.warning("--dev-only scores each training corpus's own dev split; --test is unused.")
-        return {train: train.split(JOIN) if request.dev_only else tests for train in trains}
-
-    def _fetch(self, cells: dict[str, list[str]]) -> None:
-        """Check every corpus's name before the first download, then load what the jobs need."""
-        trained_on = [name for train in cells for name in train.split(JOIN)]
-        for name in (*self.request.corpora, *self.request.test, *trained_on):
-            get_corpus(name)
-        for train, tests in cells.items():
-            self.datasets.examples(train, "train")
-            self.datasets.examples(train, "dev")
-            for test in tests:
-                self.datasets.examples(test, self.split)
 
     def _encoder_version(self, entrants: list[Entrant]) -> EncoderVersion | None:
         if all(entrant.uses_encoder is False for entrant in entrants):
@@ -154,11 +143,23 @@ class _Planner:
             settings=entrant.settings,
             seed=seed,
             train=train,
+            held_out=self.datasets.held_out(train),
             encoder=encoder,
             code=code,
         )
 
+    def _training_corpus(self, name: str) -> TrainingCorpus:
+        corpus = self.catalogue.get(name)
+        return TrainingCorpus(
+            name=name,
+            licence=corpus.licence,
+            citation=corpus.citation,
+            train_size=self.datasets.summary(name, "train").size,
+            dev_size=self.datasets.summary(name, "dev").size,
+        )
+
     def _job(self, entrant: Entrant, experiment: Experiment, tests: list[str], scorer: str) -> Job:
+        folders = {name: path.resolve() for name, path in self.catalogue.folders.items()}
         evaluations = [
             Evaluation(
                 corpus=test,
@@ -168,7 +169,9 @@ class _Planner:
                     f"{test}:{self.split}", self.datasets.examples(test, self.split)
                 ),
                 in_domain=is_in_domain(experiment.train, test),
-                command=repeat_command(self.request, entrant, experiment, test),
+                folder=corpus_reference(test, self.catalogue) if test in folders else None,
+                unseen_labels=self.datasets.unseen_labels(experiment.train, test, self.split),
+                command=repeat_command(self.request, entrant, experiment, test, self.catalogue),
             )
             for test in tests
         ]
@@ -177,6 +180,8 @@ class _Planner:
             source=entrant.source,
             train_data=self.datasets.summary(experiment.train, "train"),
             dev_data=self.datasets.summary(experiment.train, "dev"),
+            corpora=list(map(self._training_corpus, experiment.train.split(JOIN))),
+            folders=folders,
             evaluations=evaluations,
             scorer=scorer,
             encoder_source=self.encoder,

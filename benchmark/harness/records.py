@@ -83,6 +83,16 @@ class PredictionsFile(BaseModel):
     format_version: int
 
 
+class TrainingCorpus(BaseModel):
+    """One corpus that a model learned from, and its terms."""
+
+    name: str
+    licence: str
+    citation: str
+    train_size: int
+    dev_size: int
+
+
 class Experiment(BaseModel):
     """What identifies a trained model to a reader."""
 
@@ -95,6 +105,8 @@ class Experiment(BaseModel):
     settings: dict[str, Any] = {}
     seed: int
     train: str
+    #: The training corpora whose dev split is a part of their training file.
+    held_out: list[str] = []
     encoder: EncoderVersion | None = None
     code: Code
     origin: Literal["run", "submitted"] = "run"
@@ -109,6 +121,10 @@ class Record(Experiment):
     test: str
     split: str
     in_domain: bool
+    #: For a user's own corpus: its folder, as `command` has it.
+    test_folder: str | None = None
+    #: How often the scored split has each label that training never saw.
+    unseen_labels: dict[str, int] = {}
     #: "train", "dev" and "scored".
     data: dict[str, DataSummary]
     signature: str

@@ -19,12 +19,15 @@ class RunRequest:
     test: Sequence[str] = ()
     task: str = DEFAULT_TASK
     profile: str = DEFAULT_PROFILE
+    is_capped: bool = True
     seeds: Sequence[int] = ()
     #: As "PARSER.KEY=VALUE".
     overrides: Sequence[str] = ()
     encoder: str | None = None
     no_speakers: bool = False
     dev_only: bool = False
+    #: Whether to refuse a parser that has no `save` and `load`.
+    needs_saving: bool = False
     out: Path | None = None
     #: Seconds for each job, and for a plugin's import.
     timeout: float | None = None

@@ -3,9 +3,11 @@
 from pathlib import Path
 from typing import Any
 
+from benchmark.data.catalogue import Catalogue
 from benchmark.data.download import CorpusUnavailableError
 from benchmark.errors import BenchmarkError
 from benchmark.harness.datasets import Datasets
+from benchmark.harness.folders import find_test_folder
 from benchmark.harness.records import Record
 from benchmark.harness.store import has_intact_predictions, predictions_beside
 from benchmark.tasks import get_task
@@ -32,8 +34,9 @@ class MismatchError(BenchmarkError):
 class Gold:
     """The gold data that records were scored on. Each split is tried once."""
 
-    def __init__(self) -> None:
-        self._datasets: dict[tuple[str, str], Datasets] = {}
+    def __init__(self, catalogue: Catalogue | None = None) -> None:
+        self._catalogue = catalogue or Catalogue()
+        self._datasets: dict[tuple[Any, ...], Datasets] = {}
         self._unavailable: dict[tuple[str, str], CorpusUnavailableError] = {}
 
     def examples(self, record: Record) -> list[Any]:
@@ -41,8 +44,10 @@ class Gold:
         caps, split = record.profile.caps, (record.test, record.split)
         if split in self._unavailable:
             raise self._unavailable[split]
-        fresh = Datasets(get_task(record.task), caps)
-        datasets = self._datasets.setdefault((record.task, str(sorted(caps.items()))), fresh)
+        folders = {record.test: self._folder(record)} if record.test_folder else {}
+        fresh = Datasets(get_task(record.task), caps, Catalogue(folders))
+        key = (record.task, *sorted(caps.items()), *folders.values())
+        datasets = self._datasets.setdefault(key, fresh)
         try:
             summary = datasets.summary(*split)
         except CorpusUnavailableError as error:
@@ -51,6 +56,15 @@ class Gold:
         if summary != record.data["scored"]:
             raise MismatchError(f"it was scored on other data than {record.test} {record.split}")
         return datasets.examples(*split)
+
+    def _folder(self, record: Record) -> Path:
+        folder = self._catalogue.folders.get(record.test) or find_test_folder(record)
+        if folder is None:
+            raise CorpusUnavailableError(
+                f"The corpus {record.test} is not at {record.test_folder}. Work in the folder "
+                "that it lies in, or give `verify` its path with --corpus."
+            )
+        return folder
 
     def rescored(self, record: Record, path: Path) -> Record:
         """The record at `path` with its analysis, once all that it claims has proved true."""

@@ -14,6 +14,7 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from benchmark.context import Context
+from benchmark.data.catalogue import Catalogue
 from benchmark.errors import BenchmarkError
 from benchmark.files import digest_text_file, write_atomically
 from benchmark.harness.code_digest import digest_parser_code
@@ -25,14 +26,16 @@ from benchmark.harness.records import DataSummary, Effort, PredictionsFile, Reco
 from benchmark.harness.registry import can_save
 from benchmark.harness.rescoring import scored
 from benchmark.harness.worker import Channel
+from benchmark.models.bundled_code import bundle_code
+from benchmark.models.description import (
+    CODE_FOLDER,
+    DEV_PREDICTIONS_FILE,
+    PARSER_FOLDER,
+    Description,
+    read_description,
+)
 from benchmark.parser import Parser
 from benchmark.tasks import get_task
-
-#: Inside a model's folder: what the parser saved, and what the harness adds.
-PARSER_FOLDER = "parser"
-TRAINING_FILE = "training.json"
-DEV_PREDICTIONS_FILE = "dev.predictions"
-MODEL_FORMAT_VERSION = 1
 
 Progress = Callable[[str, float, float], None]
 
@@ -56,7 +59,7 @@ class JobStages:
     def __init__(self, job: Job, progress: Progress) -> None:
         self.job, self.progress = job, progress
         self.task = get_task(job.experiment.task)
-        self.datasets = Datasets(self.task, job.experiment.profile.caps)
+        self.datasets = Datasets(self.task, job.experiment.profile.caps, Catalogue(job.folders))
 
     def run(self) -> None:
         """Each record is written as soon as it is complete."""
@@ -97,8 +100,7 @@ class JobStages:
             parser = parser_class.load(job.model_folder / PARSER_FOLDER)
             # A plugin's `load` need not restore them, and the record will claim these.
             parser.settings = parser_class.resolve_settings(job.settings)
-            stored = json.loads((job.model_folder / TRAINING_FILE).read_bytes())
-            return parser, Training.model_validate(stored["training"]), self._stored_dev_scores()
+            return parser, read_description(job.model_folder).training, self._stored_dev_scores()
         except Exception as error:
             raise BenchmarkError(
                 f"The saved model in {job.model_folder} cannot be loaded ({error}). "
@@ -113,10 +115,19 @@ class JobStages:
         parser = parser_class(**job.settings)
         training = self._fit(parser, train, dev)
         answers, _ = self._predict(parser, dev, f"{job.experiment.train} dev")
+        dev_scores = self.task.score(dev, answers).metrics
         if can_save(parser_class):
-            self._save(parser, training, self.task.format_predictions(dev, answers))
+            description = Description(
+                experiment=job.experiment,
+                training=training,
+                corpora=job.corpora,
+                labels=list(self.task.labels(train)),
+                dev_scores=dev_scores,
+                code_file=job.source.file.name if job.source.file else None,
+            )
+            self._save(parser, description, self.task.format_predictions(dev, answers))
         shutil.rmtree(job.work_folder)
-        return parser, training, self.task.score(dev, answers).metrics
+        return parser, training, dev_scores
 
     def _fit(self, parser: Parser, train: list[Any], dev: list[Any]) -> Training:
         spent_file = self.job.work_folder / "spent.json"
@@ -141,17 +152,14 @@ class JobStages:
         effort = stopwatch.effort(self.job.device, context.notes)
         return Training(**dict(effort), attempts=attempts, parameters=parser.parameter_count())
 
-    def _save(self, parser: Parser, training: Training, dev_predictions: str) -> None:
+    def _save(self, parser: Parser, description: Description, dev_predictions: str) -> None:
         staging = self.job.work_folder / "model"
         shutil.rmtree(staging, ignore_errors=True)
         (staging / PARSER_FOLDER).mkdir(parents=True)
         parser.save(staging / PARSER_FOLDER)
-        description = {
-            "format_version": MODEL_FORMAT_VERSION,
-            "experiment": self.job.experiment.model_dump(mode="json"),
-            "training": training.model_dump(mode="json"),
-        }
-        write_atomically(staging / TRAINING_FILE, json.dumps(description, indent=1) + "\n")
+        if description.code_file:
+            bundle_code(self.job.source, staging / CODE_FOLDER)
+        description.write(staging)
         write_atomically(staging / DEV_PREDICTIONS_FILE, dev_predictions)
         self.job.model_folder.parent.mkdir(parents=True, exist_ok=True)
         staging.rename(self.job.model_folder)
@@ -181,6 +189,7 @@ class JobStages:
         record = self.job.slot(evaluation).intact_record()
         assert record is not None, "the step was chosen under the same lock"
         record.keys, record.signature = self.job.keys(evaluation), evaluation.signature
+        record.unseen_labels = evaluation.unseen_labels
         if self.job.model_folder.is_dir():
             record.dev_scores = self._stored_dev_scores()
         self._score(record, evaluation)

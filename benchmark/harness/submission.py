@@ -1,16 +1,17 @@
 """Our splits for a system that runs elsewhere, and its predictions as a record."""
 
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from filelock import FileLock
 
-from benchmark.data.manifest import get_corpus
+from benchmark.data.catalogue import JOIN, Catalogue, is_in_domain
 from benchmark.errors import BenchmarkError
 from benchmark.files import digest_json, digest_text_file, write_atomically
-from benchmark.harness.commands import portable
-from benchmark.harness.datasets import JOIN, Datasets, is_in_domain, joined
+from benchmark.harness.commands import corpus_reference, portable
+from benchmark.harness.datasets import Datasets
+from benchmark.harness.folders import note_folders
 from benchmark.harness.plan import check_seeds, summarise_profile
 from benchmark.harness.profile import Profile, load_profile
 from benchmark.harness.records import Code, Keys, PredictionsFile, Record
@@ -31,8 +32,9 @@ def export_splits(task_name: str, corpus: str, folder: Path, profile: str | None
     task = get_task(task_name)
     datasets = Datasets(task, load_profile(profile).for_task(task.name).caps if profile else {})
     contents = {}
-    for split in get_corpus(corpus).splits:
-        examples = datasets.examples(corpus, split)
+    name = datasets.catalogue.one_name(corpus)
+    for split in datasets.catalogue.get(name).all_splits:
+        examples = datasets.examples(name, split)
         shown = list(map(task.hide_gold, examples)) if split == "test" else examples
         contents[folder / f"{split}.json"] = task.format_examples(shown)
     for path, content in contents.items():
@@ -63,8 +65,11 @@ def submit(submission: Submission) -> tuple[Path, Record]:
     """Score the predictions and store them, without any text. Returns the folder and the record."""
     _check_name(submission.name)
     check_seeds([submission.seed])
-    task, profile = get_task(submission.task), _profile(submission)
-    datasets = Datasets(task, profile.for_task(task.name).caps)
+    catalogue = Catalogue()
+    train, test = catalogue.name(submission.train), catalogue.one_name(submission.test)
+    submission = replace(submission, train=train, test=test)
+    task, profile = get_task(submission.task), _profile(submission, catalogue)
+    datasets = Datasets(task, profile.for_task(task.name).caps, catalogue)
     examples = datasets.examples(submission.test, "test")
     content = task.format_predictions(
         examples, task.read_predictions(submission.predictions, examples)
@@ -72,7 +77,8 @@ def submit(submission: Submission) -> tuple[Path, Record]:
     record = _blank_record(submission, profile, datasets, digest_json(content))
     out = submission.out or Path("runs", profile.name)
     slot = Store(out).slot(record, record.test, record.split)
-    record.command = _command(submission, record, slot.predictions.name)
+    record.command = _command(submission, record, slot.predictions.name, catalogue)
+    note_folders(out, catalogue.folders)
     with FileLock(Store(out).claim(record)):
         earlier = slot.intact_record()
         if earlier and earlier.keys != record.keys and not submission.replace:
@@ -98,10 +104,10 @@ def _check_name(name: str) -> None:
         raise BenchmarkError(f"{name} is the name of a parser that runs here. Choose another.")
 
 
-def _profile(submission: Submission) -> Profile:
+def _profile(submission: Submission, catalogue: Catalogue) -> Profile:
     if submission.profile:
         return load_profile(submission.profile)
-    whole = Datasets(get_task(submission.task), {})
+    whole = Datasets(get_task(submission.task), {}, catalogue)
     splits = [(name, split) for name in submission.train.split(JOIN) for split in ("train", "dev")]
     sizes = [(split, len(whole.examples(name, split))) for name, split in splits]
     for name in _WHOLE_DATA_PROFILES:
@@ -113,7 +119,8 @@ def _profile(submission: Submission) -> Profile:
 
 
 def _blank_record(submission: Submission, profile: Profile, datasets: Datasets, key: str) -> Record:
-    task, train, test = get_task(submission.task), joined(submission.train), submission.test
+    task, train, test = get_task(submission.task), submission.train, submission.test
+    catalogue = datasets.catalogue
     return Record(
         task=task.name,
         profile=summarise_profile(profile, task.name),
@@ -126,6 +133,9 @@ def _blank_record(submission: Submission, profile: Profile, datasets: Datasets, 
         test=test,
         split="test",
         in_domain=is_in_domain(train, test),
+        held_out=datasets.held_out(train),
+        test_folder=corpus_reference(test, catalogue) if test in catalogue.folders else None,
+        unseen_labels=datasets.unseen_labels(train, test, "test"),
         data={
             "train": datasets.summary(train, "train"),
             "dev": datasets.summary(train, "dev"),
@@ -137,10 +147,11 @@ def _blank_record(submission: Submission, profile: Profile, datasets: Datasets, 
     )
 
 
-def _command(submission: Submission, record: Record, file: str) -> str:
+def _command(submission: Submission, record: Record, file: str, catalogue: Catalogue) -> str:
     """With the stored copy of the predictions, which is the one that others can get."""
     words = ["python", "-m", "benchmark", "submit", file, "--name", record.parser]
     words += [] if record.task == DEFAULT_TASK else ["--task", record.task]
     words += ["--profile", portable(submission.profile or record.profile.name)]
-    words += ["--train", record.train, "--test", record.test, "--seed", str(record.seed)]
+    train, test = (corpus_reference(name, catalogue) for name in (record.train, record.test))
+    words += ["--train", train, "--test", test, "--seed", str(record.seed)]
     return shlex.join(words)

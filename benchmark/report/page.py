@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import Any
 
-from benchmark.harness.datasets import JOIN
+from benchmark.data.catalogue import JOIN
 from benchmark.harness.records import Record
 from benchmark.report import tables
 from benchmark.report.ablations import ablations

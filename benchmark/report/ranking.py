@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from benchmark.data.manifest import registered_corpora
+from benchmark.harness.cells import describe_unseen
 from benchmark.harness.records import Record
 from benchmark.report.loading import is_packaged
 from benchmark.report.rows import Row
@@ -78,9 +79,16 @@ def caveat(record: Record) -> str:
 
 
 def sizes(rows: Sequence[Row]) -> str:
-    """A sentence on the data."""
+    """A few sentences on the data, in plain text."""
     first = rows[0].first
-    return (
+    sentences = [
         f"Trained on {first.data['train'].size:,} {get_task(first.task).examples}, scored on "
         f"{first.data['scored'].size:,}."
-    )
+    ]
+    for name in first.held_out:
+        sentences.append(f"{name} has no dev file, so a fixed tenth of train is held out as dev.")
+    if unseen := next(
+        (one.unseen_labels for r in rows for one in r.records if one.unseen_labels), None
+    ):
+        sentences.append(describe_unseen(unseen))
+    return " ".join(sentences)

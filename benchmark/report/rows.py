@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from benchmark.data.catalogue import JOIN
 from benchmark.files import digest_json
-from benchmark.harness.datasets import JOIN
 from benchmark.harness.records import Record
 from benchmark.scoring import significance
 from benchmark.scoring.counts import Counts

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from benchmark.data.catalogue import JOIN
 from benchmark.errors import BenchmarkError
-from benchmark.harness.datasets import joined
 from benchmark.harness.records import Record
 from benchmark.messages import unknown_name
 from benchmark.report.rows import Row
@@ -20,7 +20,7 @@ class Scope:
     test: str | None = None
 
     def holds(self, record: Record) -> bool:
-        train = self.train and joined(self.train)
+        train = self.train and JOIN.join(sorted(self.train.split(JOIN)))
         wanted = (self.task, self.profile, train, self.test)
         found = (record.task, record.profile.name, record.train, record.test)
         return all(one in (None, other) for one, other in zip(wanted, found, strict=True))

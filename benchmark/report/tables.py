@@ -33,7 +33,7 @@ def ranking(rows: Sequence[Row]) -> str:
         for name, row in zip(names, rows, strict=True)
         for record in row.failed
     ]
-    sizes = f"{content.sizes(rows)} Signature: `{signature}`"
+    sizes = f"{escape(content.sizes(rows))} Signature: `{signature}`"
     return paragraphs(
         table(headers, lines), sizes, content.caveat(rows[0].first), "\n".join(failures)
     )

@@ -41,7 +41,9 @@ def paragraphs(*parts: str) -> str:
 
 def printable(text: object) -> str:
     """One line, without the control characters that a terminal or a file format would act on."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "\ufffd", " ".join(str(text).split()))
+    return re.sub(
+        r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", "\ufffd", " ".join(str(text).split())
+    )
 
 
 def span(interval: tuple[float, float], signed: bool = False) -> str:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from benchmark.data.catalogue import Catalogue, is_in_domain
 from benchmark.data.download import CorpusUnavailableError
 from benchmark.errors import BenchmarkError
 from benchmark.harness import store
-from benchmark.harness.datasets import is_in_domain
 from benchmark.harness.records import NewerFormatError, Record, read_record
 from benchmark.harness.rescoring import Gold, MismatchError
 from benchmark.report import site
@@ -23,12 +23,12 @@ class Verdict:
     problems: list[str] = field(default_factory=list)
 
 
-def verify(folder: Path) -> Verdict:
+def verify(folder: Path, catalogue: Catalogue | None = None) -> Verdict:
     """Every published or output folder at or below `folder`."""
     if not folder.is_dir():
         raise BenchmarkError(f"{folder} is not a folder. Name one that `publish` or `run` wrote.")
     verdict = Verdict()
-    records = _check_records(folder, verdict)
+    records = _check_records(folder, Gold(catalogue), verdict)
     roots = sorted({_root(path, folder) for path in records})
     if not roots and not verdict.problems:
         if not any((folder / name).is_file() for name in (site.FRONT_PAGE, site.RUN_PAGE)):
@@ -45,8 +45,8 @@ def _root(record: Path, folder: Path) -> Path:
     return record.parents[4] if len(record.relative_to(folder).parts) > 4 else folder
 
 
-def _check_records(folder: Path, verdict: Verdict) -> dict[Path, Record]:
-    gold, records = Gold(), {}
+def _check_records(folder: Path, gold: Gold, verdict: Verdict) -> dict[Path, Record]:
+    records = {}
     for suffix in (store.RECORD_SUFFIX, store.FAILURE_SUFFIX):
         for path in store.find_files(folder, suffix):
             verdict.records += 1

@@ -1,6 +1,7 @@
 """What a task must tell the harness."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -64,8 +65,8 @@ class Task(ABC, Generic[Example, Answer]):
         """The sizes that `data stats` prints."""
 
     @abstractmethod
-    def labels(self, examples: Sequence[Example]) -> tuple[str, ...]:
-        """The labels that occur, sorted."""
+    def label_counts(self, examples: Sequence[Example]) -> Counter[str]:
+        """How often each label occurs."""
 
     @abstractmethod
     def hide_gold(self, example: Example) -> Example:
@@ -106,6 +107,14 @@ class Task(ABC, Generic[Example, Answer]):
     def hide_speakers(self, example: Example) -> Example:
         """The example with its gold answer, but without who speaks, if it says that."""
         return example
+
+    def labels(self, examples: Sequence[Example]) -> tuple[str, ...]:
+        """The labels that occur, sorted."""
+        return tuple(sorted(self.label_counts(examples)))
+
+    @abstractmethod
+    def overlap(self, earlier: Sequence[Example], later: Sequence[Example]) -> tuple[int, int]:
+        """How many of `later` repeat one of `earlier`, and how many more nearly do."""
 
     def repeat_groups(self, examples: Sequence[Example]) -> list[int]:
         """A number for each example, shared by those that nearly repeat each other."""

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from benchmark.data import audit, predictions_json
-from benchmark.data.corpus_json import read_dialogues
 from benchmark.data.links import checked_answer, name_dialogue
 from benchmark.data.manifest import Corpus
+from benchmark.data.readers import read_dialogues
 from benchmark.data.relations import RELATIONS
 from benchmark.data.splits import clean_gold, load_split
 from benchmark.data.types import Dialogue, Link, Unit
@@ -59,7 +59,10 @@ class DialogueTask(Task[Dialogue, list[Link]]):
         if loops := sum(link.head == link.dependent for d in dialogues for link in d.links):
             log.warning("%s: %d links from a unit to itself are not scored.", path, loops)
         if not any(dialogue.links for dialogue in dialogues):
-            raise BenchmarkError(f'{path} has no links to score against. Add its "relations".')
+            raise BenchmarkError(
+                f'{path} has no links to learn from or score against. Add its "relations", or in '
+                "a table the columns head and relation."
+            )
         return [clean_gold(dialogue) for dialogue in dialogues]
 
     def fingerprint(self, example: Dialogue) -> str:
@@ -88,8 +91,11 @@ class DialogueTask(Task[Dialogue, list[Link]]):
             "longest_dialogue": max((len(dialogue.units) for dialogue in examples), default=0),
         }
 
-    def labels(self, examples: Sequence[Dialogue]) -> tuple[str, ...]:
-        return tuple(sorted({one.relation for d in examples for one in d.links if one.relation}))
+    def label_counts(self, examples: Sequence[Dialogue]) -> Counter[str]:
+        return Counter(one.relation for d in examples for one in d.links if one.relation)
+
+    def overlap(self, earlier: Sequence[Dialogue], later: Sequence[Dialogue]) -> tuple[int, int]:
+        return audit.count_repeats(earlier, later)
 
     def hide_gold(self, example: Dialogue) -> Dialogue:
         # A corpus's extra fields could repeat the answer, so they go too.

@@ -27,23 +27,28 @@ def rename_speakers(
 ) -> list[Unit]:
     """Give speakers `names` in order of appearance, or at random with `rng`.
 
-    With `mentions`, a one-word name is replaced in the text too. Names are used again once they
-    run out.
+    With `mentions`, a one-word name is replaced in the text too. Once the names run out, a
+    newcomer takes that of the speaker who has been silent longest.
     """
     speakers = list(dict.fromkeys(unit.speaker for unit in units if unit.speaker))
     pool = list(names[: max(_COMMON_NAMES, len(speakers))])
     if rng is not None:
         rng.shuffle(pool)
-    alias = {speaker: pool[index % len(pool)] for index, speaker in enumerate(speakers)}
-    # A name of one or two letters is more often a word.
-    mentioned = {name.casefold(): alias[name] for name in speakers if mentions and len(name) > 2}
-    return [
-        Unit(
-            _WORD.sub(lambda word: mentioned.get(word[0].casefold(), word[0]), unit.text),
-            alias.get(unit.speaker, ""),
-        )
-        for unit in units
-    ]
+    alias = dict(zip(speakers, pool, strict=False))
+    renamed = []
+    for unit in units:
+        if unit.speaker:  # it moves to the end, so the first entry is the longest silent
+            alias[unit.speaker] = alias.pop(
+                unit.speaker if unit.speaker in alias else next(iter(alias))
+            )
+        # A name of one or two letters is more often a word.
+        mentioned = {name.casefold(): alias[name] for name in alias if mentions and len(name) > 2}
+        renamed.append(Unit(_replace_words(unit.text, mentioned), alias.get(unit.speaker, "")))
+    return renamed
+
+
+def _replace_words(text: str, by_lower_case: dict[str, str]) -> str:
+    return _WORD.sub(lambda word: by_lower_case.get(word[0].casefold(), word[0]), text)
 
 
 def same_speaker(units: Sequence[Unit]) -> Tensor:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmark.data.corpus_json import read_dialogues
+from benchmark.data.readers import read_dialogues
 from benchmark.harness.store import find_records
 from benchmark.tasks import get_task
 from tests.helpers import write_json

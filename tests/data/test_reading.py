@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from benchmark import BenchmarkError, Dialogue, Link, Unit
 from benchmark.data import reading
-from benchmark.data.corpus_json import read_dialogues
 from benchmark.data.predictions_json import read_predictions
+from benchmark.data.readers import read_dialogues
 from tests.helpers import dialogue, write_json
 
 RECORD = {

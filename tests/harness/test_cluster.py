@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
+from benchmark.data.manifest import DATA_FOLDER
 from benchmark.harness.encoders import encoder_folder
 from benchmark.harness.store import find_records
 from tests.helpers import wait_until, write_plugin
@@ -86,6 +87,12 @@ def test_predictions_equal_a_local_runs(cli, cluster):
 @pytest.mark.corpora
 def test_workers_need_no_corpus_of_their_own(cli, cluster):
     assert cli("run", "--parser", "previous", "--corpus", "stac", *on(cluster)).status == 0
+
+
+def test_a_users_corpus_travels(cli, cluster):
+    shutil.copytree(DATA_FOLDER / "sample/sample-plans", "mine", ignore=lambda *_: ["dev.json"])
+    arguments = ["run", "--parser", "previous", "--corpus", "mine", *on(cluster)]
+    assert cli(*arguments).status == cli("verify", "runs").status == 0
 
 
 def test_a_file_plugin_travels_with_its_helpers_files_and_model(cli, cluster, tmp_path):

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from itertools import cycle, islice
 
 import networkx as nx
 import pytest
@@ -9,6 +10,7 @@ import pytest
 from benchmark import BenchmarkError, Dialogue, Link, Unit
 from benchmark.harness.registry import registered_parsers
 from benchmark.tasks import get_task
+from parsers.neural.speakers import LETTERS, rename_speakers
 from parsers.previous import Previous
 from tests.helpers import dialogue
 
@@ -49,6 +51,7 @@ def test_odd_dialogues_get_valid_acyclic_answers(trained):
     odd = [
         Dialogue("empty", []),
         dialogue(1),
+        Dialogue("one empty message", [Unit("")]),
         dialogue(6, speakers=[""]),
         dialogue(40, speakers=[f"guest{number}" for number in range(40)]),
         Dialogue("texts", [Unit(text, "ana") for text in texts]),
@@ -62,10 +65,11 @@ def test_odd_dialogues_get_valid_acyclic_answers(trained):
 
 
 def test_a_long_dialogue_is_parsed_to_its_end(trained, sample):
-    units = [unit for one in sample["train"] for unit in one.units]
+    units = islice(cycle(unit for one in sample["train"] for unit in one.units), 1000)
     [links] = trained[1].predict([Dialogue("long", units)])
     attached = {link.dependent for link in links}
-    assert all(attached & set(range(start, start + 20)) for start in range(0, len(units) - 20, 20))
+    assert all(attached & set(range(start, start + 20)) for start in range(0, 1000, 20))
+    assert all(0 <= link.confidence <= 1 for link in links)
 
 
 def test_a_saved_model_gives_the_same_answers(trained, sample, tmp_path):
@@ -113,6 +117,14 @@ def test_learns_a_pattern_that_the_floor_misses(name, make_context):
     settings = {"epochs": 6, "batch_tokens": 128} if name in SETTINGS else {}
     parser = fit(name, chats * 12, [], make_context(), **settings)
     assert TASK.selection_score(chats, parser.predict(list(map(TASK.hide_gold, chats)))) == 100
+
+
+def test_in_a_crowd_recent_speakers_never_share_a_stand_in():
+    speakers = [name for number in range(60) for name in (f"guest{number}", "host")]
+    renamed = rename_speakers(dialogue(120, speakers=speakers).units, LETTERS, None, mentions=False)
+    assert len({unit.speaker for unit in renamed[1::2]}) == 1
+    for start in range(100):
+        assert len({unit.speaker for unit in renamed[start : start + 20]}) == 11
 
 
 def test_the_floor_uses_the_commonest_relation(make_context):

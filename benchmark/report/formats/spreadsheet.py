@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from benchmark.harness.records import Record
+from benchmark.output.records import csv_cell
 from benchmark.report.rows import Row, ranked_groups
 from benchmark.tasks import get_task
 
-_FORMULA_STARTS = ("=", "+", "-", "@")
 _LEADING = ("task", "profile", "train", "test", "split", "parser", "variant", "origin", "status")
 _TRAILING = ("p_against_best", "tied_with_best", "parameters", "train_seconds", "train_cpu_seconds")
 
@@ -26,13 +26,6 @@ def render_csv(records: Sequence[Record]) -> str:
     return text.getvalue()
 
 
-def csv_cell(value: Any) -> Any:
-    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
-    if isinstance(value, str):
-        return f"'{value}" if value.lstrip().startswith(_FORMULA_STARTS) else value
-    return round(value, 4) if isinstance(value, float) else value
-
-
 def _line(row: Row, metrics: list[str]) -> dict[str, Any]:
     facts = row.as_json() | {"variant": ", ".join(row.differences)}
     line = {key: facts[key] for key in _LEADING} | {"seeds": " ".join(map(str, facts["seeds"]))}
@@ -41,4 +34,5 @@ def _line(row: Row, metrics: list[str]) -> dict[str, Any]:
         line[metric], line[f"{metric}_sd"] = row.scores.get(metric), row.spread.get(metric)
         line[f"{metric}_low"], line[f"{metric}_high"] = low, high
     line |= {key: facts[key] for key in _TRAILING}
-    return line | {"signature": row.first.signature, "command": row.command}
+    line |= {"signature": row.first.signature, "command": row.command}
+    return {key: round(one, 4) if isinstance(one, float) else one for key, one in line.items()}

@@ -1,0 +1,47 @@
+"""Where a command's result goes, and in which format."""
+
+import logging
+import os
+import sys
+from collections.abc import Iterable
+from enum import StrEnum
+from pathlib import Path
+from typing import TypeVar
+
+from benchmark.errors import BenchmarkError
+from benchmark.files import write_atomically
+
+F = TypeVar("F", bound=StrEnum)
+
+log = logging.getLogger(__name__)
+
+
+def choose_format(named: F | None, out: Path | None, usual: F, inputs: Iterable[Path | None]) -> F:
+    """The named one, else that of `out`'s suffix. A bad `out` is refused before the work starts."""
+    if out is None:
+        return named or usual
+    if out.is_dir():
+        raise BenchmarkError(f"{out} is a folder. Give --out a file's name.")
+    if any(one and one.resolve() == out.resolve() for one in inputs):
+        raise BenchmarkError(f"{out} is an input, and would be overwritten. Choose another --out.")
+    formats = {f".{one}": one for one in type(usual)}
+    if named is None and out.suffix.lower() not in formats:
+        raise BenchmarkError(
+            f"The name {out.name} says no format. Pass --format with {', '.join(type(usual))}."
+        )
+    return named or formats[out.suffix.lower()]
+
+
+def write_result(content: str | bytes, out: Path | None) -> None:
+    """As UTF-8, with the line endings that it has."""
+    # Half an emoji, which JSON can hold, goes out as its JSON escape.
+    data = content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content
+    if out is None:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
+    elif out.exists() and not out.is_file():  # a device or a pipe must not be replaced
+        out.write_bytes(data)
+    else:
+        write_atomically(Path(os.path.realpath(out)), data)
+        log.info("Wrote %s.", out)

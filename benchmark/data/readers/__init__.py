@@ -1,0 +1,56 @@
+"""One way in for conversations, in whatever form people have them."""
+
+import re
+from enum import StrEnum
+from pathlib import Path
+
+from benchmark.data.readers import json_dialogues, tables, transcripts
+from benchmark.data.reading import Source, json_values, read_source
+from benchmark.data.types import Dialogue
+from benchmark.errors import BenchmarkError
+
+
+class Form(StrEnum):
+    """How a file is laid out."""
+
+    JSON = "json"
+    TABLE = "table"
+    TRANSCRIPT = "transcript"
+    #: A message on each line, without speakers. It is never guessed, as any text would do.
+    LINES = "lines"
+
+
+_BY_SUFFIX = {
+    **dict.fromkeys((".json", ".jsonl", ".ndjson"), Form.JSON),
+    **dict.fromkeys((".csv", ".tsv", ".tab", ".psv"), Form.TABLE),
+}
+# Not every "[": a log's lines may begin with a time or a name in brackets.
+_JSON_START = re.compile(r'\s*(\{|\[\s*([\[\]{"]|$)|```json)')
+
+
+def read_dialogues(path: Path, form: Form | None = None) -> list[Dialogue]:
+    """Every dialogue of a file, or of standard input for "-", with nothing left out."""
+    return dialogues_in(read_source(path), form)
+
+
+def dialogues_in(source: Source, form: Form | None = None) -> list[Dialogue]:
+    """The same for text that is already at hand."""
+    match form or detect_form(source):
+        case Form.JSON:
+            return json_dialogues.dialogues_in(json_values(source), source.name)
+        case Form.TABLE:
+            return tables.dialogues_in(source)
+        case Form.TRANSCRIPT:
+            return [transcripts.dialogue_in(source)]
+        case Form.LINES:
+            return [transcripts.lines_in(source)]
+
+
+def detect_form(source: Source) -> Form:
+    """By how the text begins, then by the file's name, then by whether it has a header."""
+    if not source.text.strip():
+        raise BenchmarkError(f"{source.name} is empty. It should hold at least one dialogue.")
+    if _JSON_START.match(source.text):
+        return Form.JSON
+    suffix = Path(source.name.lower().removesuffix(".gz")).suffix
+    return _BY_SUFFIX.get(suffix) or (Form.TABLE if tables.has_header(source) else Form.TRANSCRIPT)

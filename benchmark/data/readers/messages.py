@@ -1,0 +1,155 @@
+"""From messages with named fields to units and dialogues, for JSON and tables alike."""
+
+import re
+import reprlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+from unicodedata import normalize
+
+from benchmark.data.types import Unit
+from benchmark.errors import BenchmarkError
+
+MAX_UNIT_CHARACTERS = 100_000
+MAX_DIALOGUE_UNITS = 100_000
+
+#: The usual names for each field, in ranks: a lower rank counts only where no higher one is there.
+_NAMES = {
+    "text": (
+        "text utterance message content body msg messagetext utterancetext messagecontent",
+        "value edu sentence comment transcript line chat",
+    ),
+    "speaker": (
+        "speaker speakername",
+        "username authorname sendername displayname nick nickname",
+        "author user sender from who participant person",
+        "name",
+        "speakerid userid authorid senderid",
+        "role",
+    ),
+    "id": ("messageid msgid utteranceid unitid eduid uttid", "id"),
+    "dialogue": (
+        "dialogueid dialogid conversationid convid chatid sessionid meetingid",
+        "dialogue dialog conversation session meeting",
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Fields:
+    """Which keys could hold what. Several for one field are rivals of equal rank."""
+
+    text: tuple[str, ...]
+    speaker: tuple[str, ...]
+    id: tuple[str, ...]
+    dialogue: tuple[str, ...]
+
+
+def plain_name(key: str) -> str:
+    """Without letter case, spaces and punctuation."""
+    return re.sub(r"[\W_]", "", normalize("NFKC", key)).casefold()
+
+
+@lru_cache(maxsize=256)
+def find_fields(keys: tuple[str, ...]) -> Fields:
+    """What a message's keys, or a table's columns, stand for."""
+
+    def best(ranks: Iterable[str]) -> tuple[str, ...]:
+        found = (
+            tuple(key for name in rank.split() for key in keys if plain_name(key) == name)
+            for rank in ranks
+        )
+        return next(filter(None, found), ())
+
+    return Fields(**{field: best(ranks) for field, ranks in _NAMES.items()})
+
+
+def message_fields(message: Mapping[Any, Any]) -> Fields:
+    """A null counts only for the text: a chat API sends one with each tool call."""
+    given = find_fields(tuple(str(key) for key, value in message.items() if value is not None))
+    text = given.text or find_fields(tuple(map(str, message))).text
+    return Fields(text, given.speaker, given.id, given.dialogue)
+
+
+def read_unit(message: Any, where: str, fields: Fields | None = None) -> Unit:
+    """A message as a unit. Its other fields become the unit's extras."""
+    if isinstance(message, Mapping):
+        fields = fields or message_fields(message)
+    if fields is None or not fields.text:
+        raise BenchmarkError(
+            f'{where}: found {reprlib.repr(message)}. Write {{"speaker": NAME, "text": TEXT}}, '
+            'or {"role": ROLE, "content": TEXT}.'
+        )
+    content, speaker, unit_id = (
+        message[keys[0]] if keys else None for keys in (fields.text, fields.speaker, fields.id)
+    )
+    # A structure holds more than its text or name, so it stays among the extras.
+    used = {
+        keys[0]
+        for keys in (fields.text, fields.speaker, fields.id)
+        if keys and (is_scalar(message[keys[0]]) or message[keys[0]] is None)
+    }
+    extra = {key: value for key, value in message.items() if key not in used}
+    text, name = _text(content, where), _speaker(speaker, where)
+    return new_unit(
+        text, name, where, unit_id if is_scalar(unit_id) and unit_id != "" else None, extra
+    )
+
+
+def new_unit(
+    text: str, speaker: str, where: str, unit_id: Any = None, extra: Mapping[str, Any] | None = None
+) -> Unit:
+    """A unit in normal form, within the limit."""
+    text = normalize("NFC", text)
+    if len(text) > MAX_UNIT_CHARACTERS:
+        raise BenchmarkError(
+            f"{where}: {len(text):,} characters is over the limit of {MAX_UNIT_CHARACTERS:,}. "
+            "Split the unit."
+        )
+    return Unit(text, normalize("NFC", speaker.strip()), unit_id, extra or {})
+
+
+def check_unit_count(count: int, where: str) -> None:
+    """Refuse a dialogue over the limit."""
+    if count > MAX_DIALOGUE_UNITS:
+        raise BenchmarkError(
+            f"{where}: {count:,} units is over the limit of {MAX_DIALOGUE_UNITS:,}. "
+            "Split the dialogue."
+        )
+
+
+def by_dialogue(names: Sequence[Any]) -> dict[Any, list[int]]:
+    """The messages' positions for each dialogue. One without a name continues the one before."""
+    groups: dict[Any, list[int]] = {}
+    current = None
+    for position, name in enumerate(names):
+        current = name if is_scalar(name) and name != "" else current
+        groups.setdefault(current, []).append(position)
+    return groups
+
+
+def is_scalar(value: Any) -> bool:
+    """Text or a number."""
+    return isinstance(value, (str, int, float)) and not isinstance(value, bool)
+
+
+def _text(content: Any, where: str) -> str:
+    if content is None or is_scalar(content):
+        return "" if content is None else str(content)
+    if isinstance(content, list) and all(isinstance(part, (str, dict)) for part in content):
+        parts = [part.get("text") if isinstance(part, dict) else part for part in content]
+        is_typed = all(isinstance(part, str) or {"type", "text"} & part.keys() for part in content)
+        if is_typed:  # images and tool calls have a type, and no text
+            return "\n".join(part for part in parts if isinstance(part, str))
+    raise BenchmarkError(f"{where}: the text is {reprlib.repr(content)}. Make it a string.")
+
+
+def _speaker(speaker: Any, where: str) -> str:
+    name = speaker
+    if isinstance(speaker, dict):
+        fields = message_fields(speaker)
+        name = next((speaker[key] for key in (*fields.speaker, *fields.id)), speaker)
+    if name is not None and not is_scalar(name):
+        raise BenchmarkError(f"{where}: the speaker is {reprlib.repr(speaker)}. Give a name.")
+    return "" if name is None else str(name)

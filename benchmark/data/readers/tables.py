@@ -1,0 +1,227 @@
+"""CSV, TSV and their kin: a message in each row, under a header that names the columns."""
+
+import csv
+import io
+import itertools
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from benchmark.data.links import checked_link, name_dialogue
+from benchmark.data.readers import messages
+from benchmark.data.readers.messages import Fields, plain_name
+from benchmark.data.reading import MAX_FILE_BYTES, Source
+from benchmark.data.types import Dialogue, Link, Unit
+from benchmark.errors import BenchmarkError
+
+#: What a spreadsheet would run as a formula. We write an apostrophe before it.
+FORMULA = re.compile(r"'*\s*[=+\-@]")
+_SEPARATORS = ("\t", ",", ";", "|")
+#: For a table of one column, whose commas are text.
+_NO_SEPARATOR = "\x1f"
+_HEADER_WITHIN_LINES = 30
+_LINK_COLUMNS = {
+    "index": ("index",),
+    "head": ("head", "parent", "headid", "parentid", "replyto", "inreplyto"),
+    "relation": ("relation", "relationtype", "type", "label"),
+    "confidence": ("confidence",),
+}
+_NO_HEAD = ("", "-", "_", "-1", "none", "null", "nan", "na", "n/a", "root")
+
+
+@dataclass(frozen=True)
+class _Header:
+    line: int
+    separator: str
+    columns: tuple[str, ...]
+
+    @property
+    def fields(self) -> Fields:
+        return messages.find_fields(self.columns)
+
+    @property
+    def known(self) -> int:
+        """How many of a message's fields it names."""
+        return sum(map(bool, vars(self.fields).values()))
+
+
+@dataclass(frozen=True)
+class _Row:
+    where: str
+    cells: dict[str, str]
+
+
+def has_header(source: Source) -> bool:
+    """Whether text under any file name is a table."""
+    header = _find_header(source)
+    return bool(header and header.known > 1 and not any(": " in one for one in header.columns))
+
+
+def dialogues_in(source: Source) -> list[Dialogue]:
+    """One dialogue, or one for each value of a dialogue column."""
+    header = _find_header(source)
+    if header is None:
+        first = source.text.strip().partition("\n")[0][:80]
+        raise BenchmarkError(
+            f"{source.name} has no header with a column for the text; it begins with {first!r}. "
+            "Name the columns, as in speaker,text."
+        )
+    _check_columns(header, f"{source.name}, line {header.line}")
+    rows = list(_rows(source, header))
+    if not rows:
+        raise BenchmarkError(f"{source.name} has a header, but no rows. Add a message.")
+    owners = [next(map(row.cells.get, header.fields.dialogue), None) for row in rows]
+    dialogues: list[Dialogue] = []
+    for dialogue_id, positions in messages.by_dialogue(owners).items():
+        dialogue = _dialogue(dialogue_id, [rows[position] for position in positions], header)
+        where = f"{source.name}, {name_dialogue(len(dialogues), dialogue_id)}"
+        messages.check_unit_count(len(dialogue.units), where)
+        dialogues.append(dialogue)
+    return dialogues
+
+
+def _find_header(source: Source) -> _Header | None:
+    """The first line that names a text column and another field; failing that, just the text."""
+    lines = itertools.islice(io.StringIO(source.text, newline=None), _HEADER_WITHIN_LINES)
+    found = []
+    for number, line in enumerate(lines, 1):
+        for separator in _SEPARATORS:
+            try:
+                [cells] = csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True)
+            except csv.Error:
+                continue
+            separator = separator if len(cells) > 1 else _NO_SEPARATOR
+            header = _Header(number, separator, tuple(cell.strip() for cell in cells))
+            if header.fields.text:
+                found.append(header)
+    return min(found, key=lambda one: (one.known < 2, one.line, -len(one.columns)), default=None)
+
+
+def _check_columns(header: _Header, where: str) -> None:
+    for field, rivals in vars(header.fields).items():
+        if len(rivals) > 1:
+            raise BenchmarkError(
+                f"{where}: the columns {' and '.join(map(repr, rivals))} could each be the "
+                f"{field}. Rename those that are not."
+            )
+    for name, count in Counter(filter(None, header.columns)).items():
+        if count > 1:
+            raise BenchmarkError(
+                f"{where}: {count} columns are named {name!r}. Rename all but one."
+            )
+
+
+def _rows(source: Source, header: _Header) -> Iterator[_Row]:
+    width = len(header.columns)
+    for number, raw in _records(source, header):
+        cells, where = [cell.strip() for cell in raw], f"{source.name}, line {number}"
+        is_rule = header.separator == "|" and all(re.fullmatch(":?-{3,}:?|", one) for one in cells)
+        if not any(cells) or is_rule or tuple(cells) == header.columns:
+            continue
+        is_short = len(cells) <= header.columns.index(header.fields.text[0])
+        if any(cells[width:]) or (is_short and len(cells) == 1):
+            raise BenchmarkError(
+                f"{where}: {len(cells)} cells under {width} columns. Put a text with "
+                f"{header.separator!r} or a line break in double quotes, and remove any footer."
+            )
+        pairs = itertools.zip_longest(header.columns, cells[:width], fillvalue="")
+        named = {
+            name or f"column {place}": cell
+            for place, (name, cell) in enumerate(pairs, 1)
+            if name or cell
+        }
+        yield _Row(where, named)
+
+
+def _records(source: Source, header: _Header) -> list[tuple[int, list[str]]]:
+    """The cells below the header, each row with the line that it begins on."""
+    csv.field_size_limit(MAX_FILE_BYTES)  # our own limit on a unit has the better message
+    lines = list(io.StringIO(source.text, newline=None))[header.line :]
+    reader = csv.reader(lines, delimiter=header.separator, skipinitialspace=True, strict=True)
+    records, start, fault = [], header.line + 1, None
+    try:
+        for cells in reader:
+            records.append((start, cells))
+            start = header.line + reader.line_num + 1
+    except csv.Error as error:
+        fault = error
+    if header.separator == "\t" and (fault or len(records) < len(lines)):
+        # Many programs write TSV without quoting, so a quote there is part of the text.
+        plain = [(n, line.split("\t")) for n, line in enumerate(lines, header.line + 1)]
+        if all(
+            len(cells) == len(header.columns) or not "".join(cells).strip() for _, cells in plain
+        ):
+            return plain
+    if fault:
+        raise BenchmarkError(
+            f"{source.name}, line {start}: a cell's quotes do not match ({fault}). Put the whole "
+            'cell in double quotes, and write a quote inside it as "".'
+        )
+    return records
+
+
+def _link_columns(header: _Header) -> dict[str, str]:
+    """Empty unless the table says both where each message attaches, and how."""
+    by_name = {plain_name(column): column for column in header.columns}
+    found = {
+        role: column
+        for role, names in _LINK_COLUMNS.items()
+        if (column := next(filter(None, map(by_name.get, names)), None))
+    }
+    # "type" and "label" are too common to mean a relation beside a mere reply_to.
+    is_clear = "head" in found and "relation" in found
+    if is_clear and "reply" in plain_name(found["head"]):
+        is_clear = plain_name(found["relation"]).startswith("relation")
+    return found if is_clear else {}
+
+
+def _dialogue(dialogue_id: str | None, rows: list[_Row], header: _Header) -> Dialogue:
+    """Rows that follow each other with one index, or one id, are a unit with several parents."""
+    columns = _link_columns(header)
+    is_ours = columns.keys() == _LINK_COLUMNS.keys()
+    label = columns.get("index") or next(iter(header.fields.id), None)
+    if "id" in plain_name(columns.get("head", "")) and header.fields.id:
+        label = header.fields.id[0]
+    dropped = {*columns.values(), *header.fields.dialogue}
+    units: list[Unit] = []
+    places: dict[str, int] = {}
+    dependents = []
+    for row in rows:
+        cells = {k: _unguarded(v) if is_ours else v for k, v in row.cells.items()}
+        unit = messages.read_unit(
+            {key: cell for key, cell in cells.items() if key not in dropped},
+            row.where,
+            header.fields,
+        )
+        name = _whole(cells[label]) if label else str(len(units))
+        if columns and name in places and (places[name], unit) != (len(units) - 1, units[-1]):
+            raise BenchmarkError(f"{row.where}: {label} {name!r} is taken. Give each its own.")
+        if not columns or name not in places:
+            places[name] = len(units)
+            units.append(unit)
+        dependents.append((row.where, cells, len(units) - 1))
+    links = []
+    for where, cells, dependent in dependents if columns else ():
+        head = _whole(cells[columns["head"]])
+        if head in places:
+            confidence: Any = cells.get(columns.get("confidence", ""), "").replace(",", ".") or None
+            link = Link(places[head], dependent, cells[columns["relation"]], confidence)
+            links.append(checked_link(link, len(units), where))
+        elif head.lower() not in _NO_HEAD:
+            raise BenchmarkError(
+                f"{where}: the {columns['head']} is {head!r}, which is the "
+                f"{label or 'position, from 0,'} of no message in its dialogue. "
+                "Correct it, or leave it empty."
+            )
+    return Dialogue(dialogue_id, tuple(units), tuple(links))
+
+
+def _whole(cell: str) -> str:
+    """A column of whole numbers with gaps often comes back as 3.0."""
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", cell)
+
+
+def _unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell

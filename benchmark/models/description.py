@@ -1,0 +1,92 @@
+"""What a model's folder says about itself, to programs and to people."""
+
+import json
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from benchmark.data.reading import read_json_values
+from benchmark.errors import BenchmarkError
+from benchmark.files import write_atomically
+from benchmark.harness.records import Experiment, Training, TrainingCorpus
+from benchmark.messages import describe_invalid
+from benchmark.report.text import duration, escape, paragraphs, table
+from benchmark.tasks import get_task
+
+FORMAT_VERSION = 1
+#: Inside a model's folder: what the parser saved, and what the harness adds.
+PARSER_FOLDER = "parser"
+CODE_FOLDER = "code"
+DESCRIPTION_FILE = "training.json"
+DEV_PREDICTIONS_FILE = "dev.predictions"
+
+
+class Description(BaseModel):
+    """The content of DESCRIPTION_FILE."""
+
+    format_version: int = FORMAT_VERSION
+    experiment: Experiment
+    training: Training
+    corpora: list[TrainingCorpus] = []
+    labels: list[str] = []
+    dev_scores: dict[str, float] = {}
+    #: For a parser that is not installed: its file, inside CODE_FOLDER.
+    code_file: str | None = None
+
+    def write(self, folder: Path) -> None:
+        """Store it, and beside it the same in words."""
+        content = json.dumps(self.model_dump(mode="json"), indent=1)
+        write_atomically(folder / DESCRIPTION_FILE, content + "\n")
+        write_atomically(folder / "README.md", self.card())
+
+    def card(self) -> str:
+        """A short Markdown page."""
+        experiment, task = self.experiment, get_task(self.experiment.task)
+        corpora = [
+            [
+                *map(escape, (one.name, one.licence, one.citation)),
+                f"{one.train_size:,}",
+                f"{one.dev_size:,}",
+            ]
+            for one in self.corpora
+        ]
+        headers = ["Corpus", "Licence", "Cite", f"Training {task.examples}", "Dev"]
+        scores = [[task.metrics[key], f"{score:.1f}"] for key, score in self.dev_scores.items()]
+        encoder = f" It builds on {escape(experiment.encoder.name)}." if experiment.encoder else ""
+        held_out = " and ".join(map(escape, experiment.held_out))
+        page = paragraphs(
+            f"# {escape(experiment.parser)}, trained on {escape(experiment.train)}",
+            f"{task.title} with discourse-bench: `discourse-bench parse THIS_FOLDER FILE`. Profile "
+            f"{escape(experiment.profile.name)}, seed {experiment.seed}, "
+            f"{duration(self.training.wall_seconds)} of training.{encoder}",
+            table(headers, corpora, text_columns=3),
+            "Check those licences, and any encoder's, before you use or share the model.",
+            table(["On dev", "Score"], scores),
+            "Dev also chose the model, so expect less on new data, and far less in another domain."
+            + (
+                f" For {held_out}, dev is a held-out part of the training file." if held_out else ""
+            ),
+        )
+        return page + "\n"
+
+
+def read_description(folder: Path) -> Description:
+    """That of a model of this or any earlier format version."""
+    path = folder / DESCRIPTION_FILE
+    if not path.is_file():
+        below = sorted(folder.glob(f"**/{DESCRIPTION_FILE}")) if folder.is_dir() else []
+        hint = f"One is {below[0].parent}." if below else "Name a folder that `train` wrote."
+        raise BenchmarkError(f"{folder} is not a model: it has no {DESCRIPTION_FILE}. {hint}")
+    content = read_json_values(path)[0]
+    version = content.get("format_version") if isinstance(content, dict) else None
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise BenchmarkError(
+            f"{path} has model format {version}, newer than this release reads. "
+            "Upgrade discourse-bench."
+        )
+    try:
+        return Description.model_validate(content)
+    except ValidationError as error:
+        raise BenchmarkError(
+            f"{path} is damaged ({describe_invalid(error)}). Copy or train the model again."
+        ) from error

@@ -1,0 +1,105 @@
+"""A trained model, ready to parse."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from benchmark.context import Context
+from benchmark.data.types import Dialogue, Unit
+from benchmark.errors import BenchmarkError
+from benchmark.harness.devices import AUTO, resolve_device
+from benchmark.harness.encoders import encoder_folder
+from benchmark.harness.registry import ParserSource, registered_parsers
+from benchmark.harness.shadowing import check_not_shadowed
+from benchmark.harness.stages import seed_globally
+from benchmark.models.bundled_code import is_remembered, private_copy
+from benchmark.models.conversations import as_dialogues
+from benchmark.models.description import CODE_FOLDER, PARSER_FOLDER, Description, read_description
+from benchmark.output.parse import Parse
+from benchmark.parser import Parser
+from benchmark.tasks.dialogue import DialogueTask
+
+
+class Model:
+    """What `load_model` returns. `description` says what it was trained on."""
+
+    def __init__(self, parser: Parser, description: Description) -> None:
+        self.parser, self.description = parser, description
+
+    def parse(self, conversation: Any) -> Parse:
+        """One conversation: a list of messages, a transcript, a Dialogue, a dict or a file."""
+        dialogues = as_dialogues(conversation)
+        if len(dialogues) > 1:
+            raise BenchmarkError(f"That is {len(dialogues)} conversations. Use `parse_all`.")
+        return self.parse_all(dialogues)[0]
+
+    def parse_all(
+        self, conversations: Any, progress: Callable[[str, float, float], None] | None = None
+    ) -> list[Parse]:
+        """A list of conversations, or a file of them. Links in the input are replaced."""
+        task, dialogues = DialogueTask(), as_dialogues(conversations)
+        shown = list(map(self._as_shown, dialogues))
+        self.parser.context.progress = progress or Context.progress
+        answers = task.validate(shown, self.parser.predict(shown))
+        return [
+            Parse(dialogue.id, dialogue.units, tuple(links), dialogue.extra)
+            for dialogue, links in zip(dialogues, answers, strict=True)
+        ]
+
+    def seed(self) -> None:
+        """Seed the global generators as a run does, for a parser that draws from them."""
+        seed_globally(self.description.experiment.seed)
+
+    def _as_shown(self, dialogue: Dialogue) -> Dialogue:
+        """Formats differ in line breaks and padding, which must not change the links."""
+        hides = self.description.experiment.variant.get("no_speakers")
+        units = (
+            Unit(" ".join(unit.text.split()), "" if hides else unit.speaker, unit.id)
+            for unit in dialogue.units
+        )
+        return Dialogue(dialogue.id, tuple(units))
+
+
+def load_model(path: str | os.PathLike[str], device: str = AUTO, trust_code: bool = False) -> Model:
+    """A folder that `train` or `run` wrote. `trust_code` lets a stranger's plugin in it run."""
+    folder = Path(path).expanduser()
+    description = read_description(folder)
+    experiment, encoder = description.experiment, description.experiment.encoder
+    source = _source(description, folder, trust_code)
+    check_not_shadowed(is_needed=source.is_built_in)
+    # Looking for a GPU takes seconds, which a parser without an encoder need not spend.
+    device = "cpu" if device == AUTO and encoder is None else resolve_device(device)
+    try:
+        parser = source.load().load(folder / PARSER_FOLDER)
+        # A plugin's `load` need not restore them. A file setting is only a name by now.
+        files = {key: value for key, value in parser.settings if isinstance(value, Path)}
+        parser.settings = type(parser).resolve_settings(experiment.settings | files)
+    except BenchmarkError:
+        raise
+    except Exception as error:
+        raise BenchmarkError(
+            f"The model in {folder} cannot be loaded ({type(error).__name__}: {error}). "
+            "Copy the whole folder again, and install what its parser needs."
+        ) from error
+    context = Context(seed=experiment.seed, device=device, labels=tuple(description.labels))
+    if encoder is not None:
+        context.locate_encoder = lambda: encoder_folder(encoder.name, encoder.revision)
+    parser.context = context
+    return Model(parser, description)
+
+
+def _source(description: Description, folder: Path, trust_code: bool) -> ParserSource:
+    name, code = description.experiment.parser, folder / CODE_FOLDER
+    if description.code_file is not None:
+        if not (trust_code or is_remembered(code)):
+            raise BenchmarkError(
+                f"{code} holds the Python code of {name}, which you have not run before. If you "
+                "trust it, pass --trust-code, or trust_code=True in Python."
+            )
+        file = private_copy(code) / Path(description.code_file).name
+        return ParserSource(name=name, attribute=name, file=file)
+    for source in registered_parsers():
+        if source.name == name:
+            return source
+    raise BenchmarkError(f"{folder} needs the parser {name}. Install the package that has it.")

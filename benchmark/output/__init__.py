@@ -1,0 +1,1 @@
+"""Dialogues with their links, for people and for other programs."""

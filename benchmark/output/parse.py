@@ -1,0 +1,40 @@
+"""The result of parsing one conversation."""
+
+from typing import Any
+
+from benchmark.data.types import Dialogue
+from benchmark.output import dot, records, threads
+
+
+class Parse(Dialogue):
+    """The input's dialogue, ids and extra fields included, with the predicted `links`."""
+
+    __slots__ = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        """An entry of the corpus JSON."""
+        return records.as_record(self)
+
+    def to_dot(self) -> str:
+        """A Graphviz graph."""
+        return dot.render_dot([self])
+
+    def threads(self) -> str:
+        """Each message indented under the one that it responds to."""
+        return threads.render_threads([self])
+
+    def to_networkx(self) -> Any:
+        """A MultiDiGraph from heads to dependents. Its nodes are the units' indices."""
+        import networkx as nx
+
+        graph = nx.MultiDiGraph()
+        graph.graph.update(self.extra, id=self.id)
+        graph.add_nodes_from(
+            (index, {"id": None, **records.unit_record(unit)})
+            for index, unit in enumerate(self.units)
+        )
+        for link in self.links:
+            graph.add_edge(
+                link.head, link.dependent, relation=link.relation, confidence=link.confidence
+            )
+        return graph

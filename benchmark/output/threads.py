@@ -1,0 +1,38 @@
+"""Dialogues as indented threads, for the terminal."""
+
+from collections.abc import Iterator, Sequence
+
+from benchmark.data.types import Dialogue, Link
+from benchmark.output.labels import dialogue_title, link_label, unit_label
+
+#: A long exchange would otherwise run off the screen.
+MAX_INDENTS = 12
+
+
+def render_threads(dialogues: Sequence[Dialogue]) -> str:
+    """A line for each unit, which ends with all of its parents."""
+    blocks = []
+    for position, dialogue in enumerate(dialogues):
+        has_title = len(dialogues) > 1 or dialogue.id is not None
+        blocks.append(
+            "\n".join([dialogue_title(position, dialogue)] * has_title + [*_lines(dialogue)])
+        )
+    return "\n\n".join(blocks) + "\n"
+
+
+def _lines(dialogue: Dialogue) -> Iterator[str]:
+    parents: list[list[Link]] = [[] for _ in dialogue.units]
+    for link in sorted(dialogue.links, key=lambda one: (-(one.confidence or 0), -one.head)):
+        parents[link.dependent].append(link)
+    # Under the surest earlier parent. A later one could close a cycle.
+    replies: dict[int | None, list[int]] = {}
+    for index, links in enumerate(parents):
+        head = next((link.head for link in links if link.head < index), None)
+        replies.setdefault(head, []).append(index)
+    pending = [(index, 0) for index in reversed(replies.get(None, []))]
+    while pending:
+        index, depth = pending.pop()
+        pending += [(reply, depth + 1) for reply in reversed(replies.get(index, []))]
+        links_text = "; ".join(f"{link.head} {link_label(link)}" for link in parents[index])
+        line = "  " * min(depth, MAX_INDENTS) + unit_label(index, dialogue.units[index])
+        yield f"{line}  [← {links_text}]" if links_text else line
