@@ -76,6 +76,11 @@ def is_in_domain(train: str, test: str) -> bool:
     return domains.get(test, test) in {domains.get(name, name) for name in train.split(JOIN)}
 
 
+def is_bundled(name: str) -> bool:
+    """Whether it is one of the sample's corpora."""
+    return name in registered_corpora() and not registered_corpora()[name].files
+
+
 def _folder_corpus(name: str, folder: Path) -> Corpus:
     files = [
         path for path in sorted(folder.iterdir()) if path.is_file() and path.name[0] not in ".~"

@@ -25,6 +25,7 @@ _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _SNIFFED_CHARACTERS = 1024
+_BINARY = re.compile("[\x01\x04-\x08]")
 _NOT_SPACE = re.compile(r"\S")
 _OPENING_FENCE = re.compile(r"(\s*)```\w*")
 
@@ -52,8 +53,9 @@ def read_source(path: Path) -> Source:
                     "and save the whole file as UTF-8."
                 ) from error
             continue
-        if "\0" not in text[:_SNIFFED_CHARACTERS]:
-            return Source(name, text)
+        start = text[:_SNIFFED_CHARACTERS]
+        if not ("\0" in start and _BINARY.search(start)):
+            return Source(name, text.rstrip("\0"))
     raise BenchmarkError(
         f"{name} is not text in any usual encoding. Save it as UTF-8, and a workbook as CSV."
     )
@@ -71,7 +73,7 @@ def read_json_values(path: Path) -> list[Any]:
 
 def json_values(source: Source) -> list[Any]:
     """The same for text that is already at hand."""
-    path, text = source.name, _without_code_fence(source.text)
+    path, text = source.name, without_code_fence(source.text)
     decoder = json.JSONDecoder()
     too_deep = f"{path} nests JSON deeper than the limit of {MAX_JSON_DEPTH}. Flatten it."
     values, position = [], 0
@@ -95,8 +97,8 @@ def json_values(source: Source) -> list[Any]:
     return values
 
 
-def _without_code_fence(text: str) -> str:
-    """Chat models put their JSON in a Markdown fence. Line numbers stay as they were."""
+def without_code_fence(text: str) -> str:
+    """Chat models put their answer in a Markdown fence. Line numbers stay as they were."""
     opening = _OPENING_FENCE.match(text)
     if opening is None:
         return text

@@ -26,7 +26,7 @@ RELATIONS = (
 
 
 def _skeleton(name: str) -> str:
-    return re.sub(r"[\s_\u2010-\u2015-]", "", normalize("NFKC", name)).casefold()
+    return re.sub(r"[\s_.\u2010-\u2015-]", "", normalize("NFKC", name)).casefold()
 
 
 _UNIFIED = {_skeleton(name): name for name in RELATIONS} | {

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Generator, Sequence
 
 from filelock import FileLock, Timeout
@@ -19,6 +20,7 @@ class JobQueue:
 
     def __init__(self, jobs: Sequence[Job]) -> None:
         self.stopped = threading.Event()
+        self.since = time.time()
         self._waiting = list(jobs)
         self._mutex = threading.Lock()
         self._has_waited = False

@@ -1,6 +1,7 @@
 """Lanes that send their jobs to a Dask cluster."""
 
 import logging
+import traceback
 import uuid
 import warnings
 from collections.abc import Iterator
@@ -43,6 +44,8 @@ def _connect(address: str) -> Any:
         raise BenchmarkError(
             '--scheduler needs Dask. Run `pip install ".[cluster]"` in discourse-bench\'s folder.'
         ) from error
+    # It prints tracebacks for what we report in a line, and keep in the job's log.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
         return distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, RuntimeError) as error:
@@ -87,6 +90,9 @@ def _run_there(
             return "Interrupted."
         error, results = future.result()
     except Exception as fault:
+        job.log_file.parent.mkdir(parents=True, exist_ok=True)
+        with job.log_file.open("a", encoding="utf-8") as file:
+            traceback.print_exc(file=file)
         return (
             f"The cluster did not finish the job ({type(fault).__name__}: {fault}). Check that its "
             "scheduler and workers are up and have discourse-bench, then repeat the command."

@@ -24,12 +24,16 @@ def digest_parser_code(source: ParserSource) -> str:
 
 def user_modules(source: ParserSource) -> dict[str, Path]:
     """A parser file and the user's modules that it imports, as they would lie in one folder."""
-    files = {}
+    root, own = source.folders[-1], source.relative_file
+    files = {(f / "__init__.py").as_posix(): root / f / "__init__.py" for f in own.parents[:-1]}
     for name, path in _modules_of_file(source).items():
         parts = name.split(".")
-        if parts[0] not in PROJECT_PACKAGES:
-            folders = parts if name and path.name == "__init__.py" else parts[:-1]
-            files["/".join([*folders, path.name])] = path
+        if parts[0] in PROJECT_PACKAGES:
+            continue
+        folders = parts if name and path.name == "__init__.py" else parts[:-1]
+        place = Path(*folders, path.name)
+        is_beside = path == source.folders[0] / place
+        files[(own.parent / place if is_beside else place).as_posix()] = path
     return files
 
 

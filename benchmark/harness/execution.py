@@ -93,7 +93,8 @@ def _work(lane: Lane, queue: JobQueue, plan: Plan, progress: RunProgress) -> lis
             supervision = Supervision(
                 on_event=display.report, should_stop=queue.stopped.is_set, timeout=plan.timeout
             )
-            message = _log_import_failure(job) or lane(job, supervision)
+            message = _fresh_failure(job, queue.since) or _log_import_failure(job)
+            message = message or lane(job, supervision)
             if queue.stopped.is_set():
                 break
             if message is not None:
@@ -101,6 +102,16 @@ def _work(lane: Lane, queue: JobQueue, plan: Plan, progress: RunProgress) -> lis
                 _record_failure(job, message)
             display.finish("done in {time}" if message is None else "FAILED after {time}")
     return failures
+
+
+def _fresh_failure(job: Job, since: float) -> str | None:
+    """Why this very job failed in another command, while this one was under way."""
+    for evaluation in job.evaluations:
+        path = job.slot(evaluation).failure
+        with suppress(OSError, BenchmarkError):
+            if path.stat().st_mtime > since and read_record(path).keys == job.keys(evaluation):
+                return read_record(path).error
+    return None
 
 
 def _log_import_failure(job: Job) -> str | None:

@@ -92,6 +92,8 @@ def _describe(parser_class: type[Parser], question: Question) -> Description:
             key: text if key in fields and fields[key].annotation is str else json_or_text(text)
             for key, text in question.changes.items()
         }
+        if not question.changes:
+            _check_own_defaults(parser_class)
         baseline = _resolve(name, parser_class, question.defaults)
         settings = _resolve(name, parser_class, question.defaults | values)
     return Description(
@@ -104,6 +106,14 @@ def _describe(parser_class: type[Parser], question: Question) -> Description:
         meanings={key: field.description or "" for key, field in fields.items()},
         files={key: value.expanduser() for key, value in settings if isinstance(value, Path)},
     )
+
+
+def _check_own_defaults(parser_class: type[Parser]) -> None:
+    """A fault in them is the plugin's, and must not stop the run as the user's mistakes do."""
+    try:
+        parser_class.resolve_settings({})
+    except ValidationError as error:
+        raise ValueError(f"a default setting is invalid: {describe_invalid(error)}") from error
 
 
 def _resolve(name: str, parser_class: type[Parser], values: dict[str, Any]) -> Settings:

@@ -26,7 +26,7 @@ def pack_job(job: Job) -> Parcel:
     moved = job.model_copy(deep=True)
     if job.source.file is not None:
         files |= {f"plugin/{name}": path for name, path in user_modules(job.source).items()}
-        moved.source.file = Path("plugin", job.source.file.name)
+        moved.source.file = Path("plugin", job.source.relative_file)
     for key, path in job.setting_files.items():
         moved.setting_files[key] = Path("settings", key, path.name)
         files[moved.setting_files[key].as_posix()] = path

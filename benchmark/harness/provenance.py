@@ -54,11 +54,9 @@ def project_commit() -> tuple[str | None, bool]:
         with suppress(OSError, subprocess.CalledProcessError):
             changes = _git(checkout, "status", "--porcelain", "--", "benchmark", "parsers")
             return _git(checkout, "rev-parse", "HEAD"), bool(changes)
-    with suppress(metadata.PackageNotFoundError):
-        origin = json.loads(
-            metadata.distribution(DISTRIBUTION).read_text("direct_url.json") or "{}"
-        )
-        return origin.get("vcs_info", {}).get("commit_id"), False
+    with suppress(OSError):  # setup.py leaves it in a wheel that was built from a checkout
+        stamp = json.loads((checkout / "benchmark/commit.json").read_bytes())
+        return stamp["commit"], stamp["is_edited"]
     return None, False
 
 

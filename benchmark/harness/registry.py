@@ -40,6 +40,12 @@ class ParserSource(BaseModel):
         return folders[:1] + folders[1:][-1:]
 
     @property
+    def relative_file(self) -> Path:
+        """The parser's file, with the packages around it."""
+        assert self.file is not None
+        return self.file.relative_to(self.folders[-1])
+
+    @property
     def is_built_in(self) -> bool:
         return str(self.module).startswith(f"{PARSERS_PACKAGE}.")
 
@@ -54,7 +60,7 @@ class ParserSource(BaseModel):
             # Before a plugin's folder joins the path, where it may have a `parsers` of its own.
             importlib.import_module(PARSERS_PACKAGE)
         sys.path += [str(folder) for folder in self.folders if str(folder) not in sys.path]
-        module = _import_file(self.file) if self.file else importlib.import_module(str(self.module))
+        module = _import_file(self) if self.file else importlib.import_module(str(self.module))
         found = getattr(module, self.attribute, None)
         if not _is_parser(found):
             raise self._no_such_class(module)
@@ -140,9 +146,16 @@ def _is_parser(value: object) -> TypeGuard[type[Parser]]:
     return isinstance(value, type) and issubclass(value, Parser)
 
 
-def _import_file(path: Path) -> ModuleType:
-    # Under its own name, a plugin called parsers.py or json.py would displace the real module.
-    name = f"_plugin_{path.stem}"
+def _import_file(source: ParserSource) -> ModuleType:
+    """Under its own name, so that relative imports work and a parser's workers can find it."""
+    path, name = source.file, ".".join(source.relative_file.with_suffix("").parts)
+    assert path is not None
+    try:
+        found = importlib.util.find_spec(name)
+    except (ModuleNotFoundError, ValueError):
+        found = None
+    if not (found and found.origin and Path(found.origin).resolve() == path):
+        name = f"_plugin_{path.stem}"  # parsers.py or json.py must not displace the real module
     spec = importlib.util.spec_from_file_location(name, path)
     assert spec is not None, "a .py file always has a loader"
     module = sys.modules[name] = importlib.util.module_from_spec(spec)

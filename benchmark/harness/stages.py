@@ -123,7 +123,7 @@ class JobStages:
                 corpora=job.corpora,
                 labels=list(self.task.labels(train)),
                 dev_scores=dev_scores,
-                code_file=job.source.file.name if job.source.file else None,
+                code_file=job.source.relative_file.as_posix() if job.source.file else None,
             )
             self._save(parser, description, self.task.format_predictions(dev, answers))
         shutil.rmtree(job.work_folder)

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from benchmark.data.catalogue import JOIN, Catalogue, is_in_domain
+from benchmark.data.catalogue import JOIN, Catalogue, is_bundled, is_in_domain
 from benchmark.errors import BenchmarkError
 from benchmark.files import digest_json, digest_text_file, write_atomically
 from benchmark.harness.commands import corpus_reference, portable
 from benchmark.harness.datasets import Datasets
 from benchmark.harness.folders import note_folders
 from benchmark.harness.plan import check_seeds, summarise_profile
-from benchmark.harness.profile import Profile, load_profile
+from benchmark.harness.profile import SAMPLE_PROFILE, Profile, load_profile
 from benchmark.harness.records import Code, Keys, PredictionsFile, Record
 from benchmark.harness.registry import registered_parsers
 from benchmark.harness.rescoring import scored
@@ -105,8 +105,8 @@ def _check_name(name: str) -> None:
 
 
 def _profile(submission: Submission, catalogue: Catalogue) -> Profile:
-    if submission.profile:
-        return load_profile(submission.profile)
+    if submission.profile or is_bundled(submission.test):
+        return load_profile(submission.profile or SAMPLE_PROFILE)
     whole = Datasets(get_task(submission.task), {}, catalogue)
     splits = [(name, split) for name in submission.train.split(JOIN) for split in ("train", "dev")]
     sizes = [(split, len(whole.examples(name, split))) for name, split in splits]

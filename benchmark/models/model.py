@@ -13,7 +13,7 @@ from benchmark.harness.encoders import encoder_folder
 from benchmark.harness.registry import ParserSource, registered_parsers
 from benchmark.harness.shadowing import check_not_shadowed
 from benchmark.harness.stages import seed_globally
-from benchmark.models.bundled_code import is_remembered, private_copy
+from benchmark.models.bundled_code import code_files, importable_copy, is_remembered
 from benchmark.models.conversations import as_dialogues
 from benchmark.models.description import CODE_FOLDER, PARSER_FOLDER, Description, read_description
 from benchmark.output.parse import Parse
@@ -92,12 +92,14 @@ def load_model(path: str | os.PathLike[str], device: str = AUTO, trust_code: boo
 def _source(description: Description, folder: Path, trust_code: bool) -> ParserSource:
     name, code = description.experiment.parser, folder / CODE_FOLDER
     if description.code_file is not None:
+        if description.code_file not in code_files(code):
+            raise BenchmarkError(f"{code} lacks {description.code_file}. Copy the model again.")
         if not (trust_code or is_remembered(code)):
             raise BenchmarkError(
                 f"{code} holds the Python code of {name}, which you have not run before. If you "
                 "trust it, pass --trust-code, or trust_code=True in Python."
             )
-        file = private_copy(code) / Path(description.code_file).name
+        file = importable_copy(code) / description.code_file
         return ParserSource(name=name, attribute=name, file=file)
     for source in registered_parsers():
         if source.name == name:

@@ -5,6 +5,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import cycle, islice
+from numbers import Integral
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
@@ -70,7 +71,9 @@ class Trial:
         return self._predict(self.parser, self.test)
 
     def trains(self) -> None:
-        assert self.parser is not None
+        count = self.parser.parameter_count()
+        if count is not None and not (isinstance(count, Integral) and count >= 0):
+            raise BenchmarkError(f"`parameter_count` returned {count!r}. Return an int, or None.")
 
     def answers_each(self) -> None:
         is_list = isinstance(self.returned, (list, tuple))

@@ -70,12 +70,16 @@ class Comparison:
 
 
 def compare(records: Sequence[Record], a: str, b: str, scope: Scope, seed: int) -> list[Comparison]:
-    """One for each table that holds both. A name that `records` lack is a published row's."""
+    """One for each table that holds both. If `records` have none, the published rows fill in."""
     own = _rows(records)
-    needs_package = not all(select(own, name) for name in (a, b))
-    published = _rows(packaged_records()) if needs_package else []
-    ours, theirs = (_by_table(name, own, published) for name in (a, b))
-    shared = [key for key in ours if key in theirs and scope.holds(ours[key][0].first)]
+
+    def tables(published: list[Row]) -> tuple[Any, Any, list[Any]]:
+        ours, theirs = (_by_table(name, own, published) for name in (a, b))
+        return ours, theirs, [k for k in ours if k in theirs and scope.holds(ours[k][0].first)]
+
+    ours, theirs, shared = tables([]) if select(own, a) and select(own, b) else ({}, {}, [])
+    if not shared:
+        ours, theirs, shared = tables(_rows(packaged_records()))
     if not shared:
         raise BenchmarkError(
             f"{a} and {b} share no table{'' if scope == Scope() else ' among those chosen'}. "
@@ -91,7 +95,9 @@ def _rows(records: Sequence[Record]) -> list[Row]:
 
 def _by_table(name: str, own: list[Row], published: list[Row]) -> dict[Any, list[Row]]:
     bare = name.removeprefix(PUBLISHED)
-    rows = select(own, name) or select(published, bare)
+    rows = select(own, name)
+    taken = {group_key(row.first) for row in rows}
+    rows += [row for row in select(published, bare) if group_key(row.first) not in taken]
     if not rows:
         raise unknown_row(bare, published if bare != name else own + published)
     tables: dict[Any, list[Row]] = {}

@@ -106,5 +106,6 @@ def _machines(records: Sequence[Record]) -> str:
 def _machine(hardware: dict[str, Any]) -> str:
     if "gpu" in hardware:
         return str(hardware["gpu"])
-    processor = f"{hardware['processor'] or hardware['system']} with {hardware['cores']} cores"
-    return f"{processor} (MPS)" if hardware["device"] == "mps" else processor
+    name = hardware.get("processor") or hardware.get("system", "an unknown processor")
+    processor = f"{name} with {hardware.get('cores', '?')} cores"
+    return f"{processor} (MPS)" if hardware.get("device") == "mps" else processor

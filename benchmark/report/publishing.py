@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
+from benchmark.data.catalogue import is_bundled
 from benchmark.data.download import CorpusUnavailableError
 from benchmark.errors import BenchmarkError
 from benchmark.files import write_atomically
@@ -34,7 +35,7 @@ def publish(
 ) -> Path:
     """Withdraw rows, add test results, and return the page. A refusal changes nothing."""
     page = target / site.FRONT_PAGE
-    if page.exists() and not (target / "records").is_dir():
+    if page.exists() and not site.has_front_page(target):
         raise BenchmarkError(
             f"{page} is not a leaderboard's page, and would be overwritten. "
             "Choose another folder with --to."
@@ -43,7 +44,7 @@ def publish(
     if source is None and not published:
         raise BenchmarkError(f"Nothing is published in {target}. Name a folder that `run` wrote.")
     withdrawn = _withdrawn(published, withdraw, scope)
-    offered = _test_results(source, published, scope) if source else []
+    offered = _test_results(source, target, published, scope) if source else []
     additions = _additions(offered, target, replace, withdrawn)
 
     for slot in withdrawn:
@@ -75,15 +76,19 @@ def _withdrawn(published: list[Record], names: Sequence[str], scope: Scope) -> s
     return slots
 
 
-def _test_results(source: Path, published: list[Record], scope: Scope) -> list[Record]:
+def _test_results(
+    source: Path, target: Path, published: list[Record], scope: Scope
+) -> list[Record]:
     """The sample's can be published to try the command, but never beside real ones."""
     records = [r for r in find_records(source).values() if r.split == "test" and scope.holds(r)]
     if not records:
         advice = "Run without --dev-only first." if scope == Scope() else "Choose other tables."
         raise BenchmarkError(f"{source} holds no test results to publish. {advice}")
-    if all(one.profile.name == SAMPLE_PROFILE for one in (*records, *published)):
+    inside = (target / "records").resolve()
+    records = [r for r in records if r.location and not r.location.resolve().is_relative_to(inside)]
+    if not records or all(map(_is_sample, (*records, *published))):
         return records
-    real = [one for one in records if one.profile.name != SAMPLE_PROFILE]
+    real = [one for one in records if not _is_sample(one)]
     if not real:
         raise BenchmarkError(
             "These results are the bundled sample's, and that leaderboard holds real ones. "
@@ -92,6 +97,10 @@ def _test_results(source: Path, published: list[Record], scope: Scope) -> list[R
     if len(real) < len(records):
         log.warning("The bundled sample's results are left out.")
     return real
+
+
+def _is_sample(record: Record) -> bool:
+    return record.profile.name == SAMPLE_PROFILE or is_bundled(record.test)
 
 
 def _additions(
@@ -109,8 +118,11 @@ def _additions(
                 )
         elif slot in withdrawn or _is_news(record, slot, replace):
             additions[slot] = _checked(record, gold) if record.status == "ok" else record
-    if edited := sum(record.code.uncommitted_changes for record in additions.values()):
-        log.warning("%d records come from uncommitted code, which nobody else can repeat.", edited)
+    codes = [record.code for record in additions.values() if record.origin == "run"]
+    if loose := sum(code.uncommitted_changes or not code.commit for code in codes):
+        log.warning(
+            "%d records come from code at no known commit, so nobody can repeat them.", loose
+        )
     return additions
 
 
@@ -138,14 +150,14 @@ def _is_news(record: Record, slot: Slot, replace: bool) -> bool:
         log.warning("`%s` failed; its published result stays.", record.command)
         return False
     published = read_record(slot.record)
+    if replace and published.model_dump() != record.model_dump():
+        return True
     if _outcome(published) == _outcome(record):
         return not has_intact_predictions(published, slot.record)
-    if not replace:
-        raise BenchmarkError(
-            f"{slot.record} already holds another result of `{record.command}`. "
-            "Pass --replace to overwrite it, or publish elsewhere with --to."
-        )
-    return True
+    raise BenchmarkError(
+        f"{slot.record} already holds another result of `{record.command}`. "
+        "Pass --replace to overwrite it, or publish elsewhere with --to."
+    )
 
 
 def _copy(record: Record, slot: Slot) -> None:

@@ -63,6 +63,14 @@ def published_site(records: Sequence[Record]) -> Site:
     return site
 
 
+def has_front_page(folder: Path) -> bool:
+    """Whether the folder's README is a leaderboard, rather than somebody's own text."""
+    text = _text(folder / FRONT_PAGE)
+    return (
+        text.startswith("# Leaderboard\n") or "`discourse-bench publish` writes this page" in text
+    )
+
+
 def outdated_files(folder: Path, site: Site) -> list[str]:
     """Those of the site that are missing from the folder, or differ there."""
 

@@ -83,7 +83,7 @@ def _check_pages(root: Path, checked: dict[Path, Record], verdict: Verdict) -> I
     records = [checked[path] for path in store.find_records(root)]
     is_run = any((root / name).exists() for name in (site.RUN_PAGE, "locks"))
     pages: site.Site = {site.RUN_PAGE: render_page(records)} if is_run else {}
-    if not is_run or (root / site.BREAKDOWNS).is_dir():
+    if not is_run or site.has_front_page(root) or (root / site.BREAKDOWNS).is_dir():
         pages |= site.published_site(records)
     verdict.pages += len(pages)
     cure = "Repeat the run." if is_run else f"Rewrite it with `publish --to {root}`."

@@ -23,7 +23,10 @@ def test_failing_parsers_fail_alone(cli):
     Path("unimportable.py").write_text("import no_such_library\n")
     no_instance = write_plugin("Bare")
     Path("bare.py").write_text(Path("bare.py").read_text().replace("= Options()", "= Options"))
+    bad_default = write_plugin("Typo")
+    Path("typo.py").write_text(Path("typo.py").read_text().replace('str = "Comment"', "str = 7"))
     failing = {
+        bad_default: "a default setting is invalid",
         no_instance: "must be an instance",
         write_plugin("Raises", fit="raise ValueError('a | b in ' + __file__)"): "ValueError: a",
         write_plugin("Dies", fit="import os; os._exit(7)"): "status 7",

@@ -37,6 +37,18 @@ def test_each_gpu_takes_one_job(cli, monkeypatch):
     assert {one.hardware["device"] for one in trainings()[:2]} == {"cuda:0", "cuda:1"}
 
 
+def test_two_commands_do_not_repeat_a_failure_either():
+    wait = "import time\nwhile not Path('go').exists(): time.sleep(0.05)\n1 / 0"
+    command = [sys.executable, "-m", "benchmark", "run", "--parser", write_plugin(fit=wait), *CELL]
+    with subprocess.Popen([*command, "--device=cpu"]) as first:
+        wait_until(fit_count)
+        with subprocess.Popen([*command, "--device=cpu"], stderr=subprocess.PIPE) as second:
+            has_waited = any(b"Waiting" in line for line in second.stderr)
+            Path("go").touch()
+            assert b"ZeroDivisionError" in second.stderr.read()
+    assert (has_waited, first.returncode, second.returncode, fit_count()) == (True, 1, 1, 1)
+
+
 def test_two_commands_share_the_work_and_repeat_none(cli):
     arguments = ["run", "--parser", write_plugin(fit=MEET), *CELL, *TWO_SEEDS, "--device", "cpu"]
     children = [subprocess.Popen([sys.executable, "-m", "benchmark", *arguments]) for _ in range(2)]

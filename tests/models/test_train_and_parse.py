@@ -114,6 +114,19 @@ def test_a_plugins_model_brings_its_code_and_asks_strangers_for_trust(cli, monke
     assert cli("parse", "moved", TEST_FILE, "--trust-code").status == 0
 
 
+def test_plugins_in_packages_with_workers_keep_their_own_helpers(cli):
+    workers = "import joblib; joblib.Parallel(2)([joblib.delayed(Mine.resolve_settings)({})])"
+    write_plugin(fit=workers, predict="self.settings = Options(relation=NAME)")
+    Path("lab").mkdir()
+    Path("lab/__init__.py").touch()
+    Path("lab/mine.py").write_text("from .names import NAME\n" + Path("mine.py").read_text())
+    for name in ("first", "second one"):
+        Path("lab/names.py").write_text(f"NAME = {name!r}")
+        assert cli("train", "lab/mine.py:Mine", *SAMPLE, "--out", name).status == 0
+    models = {name: benchmark.load_model(name) for name in ("first", "second one")}
+    assert all(one.parse(CHAT).links[0].relation == name for name, one in models.items())
+
+
 def test_training_overwrites_nothing_by_accident_and_resumes(cli):
     fit = "mark = context.checkpoints / 'mark'\nif not mark.exists(): mark.touch(); 1 / 0"
     train = ["train", write_plugin(fit=fit), *SAMPLE, "--out"]

@@ -84,6 +84,11 @@ def test_a_hang_is_a_finding(cli):
     assert failed(cli("parsers", "check", plugin, "--timeout", 8)) == ["a long dialogue"]
 
 
+def test_a_wrong_parameter_count_is_found(cli):
+    plugin = write_plugin(fit="self.parameter_count = lambda: 1.5")
+    assert "`parameter_count` returned 1.5" in cli("parsers", "check", plugin).out
+
+
 def test_saving_is_optional_but_not_by_halves(cli):
     plugin, file = write_plugin(), Path("mine.py")
     file.write_text(file.read_text().replace("def load", "def other"))

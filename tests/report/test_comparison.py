@@ -74,6 +74,11 @@ def test_published_rows_need_no_corpus(cli, three_rows):
     assert "one-pass is better than previous" in outcome.out
 
 
+def test_a_local_row_in_another_table_does_not_hide_the_published_one(cli):
+    cli("run", "--parser", "previous", "--profile", "sample", "--corpus", "sample-plans")
+    assert "stac → stac (cpu profile)" in cli("compare", "runs", "ilp", "previous").out
+
+
 def test_records_without_an_analysis_get_their_intervals(cli, three_rows):
     before = cli("leaderboard", "runs").out
     for path in Path("runs").rglob("*.record.json"):

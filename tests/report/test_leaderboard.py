@@ -179,6 +179,7 @@ def test_publishing_refuses_edited_predictions_and_foreign_pages(cli):
 
 def test_the_sample_is_never_published_beside_real_results(cli):
     store("runs/sample", record("toy", 50, profile=PROFILE | {"name": "sample"}))
+    store("runs/cpu", record("toy", 50, test="sample-plans"))
     store("runs/cpu", record("real", 50))
     assert cli("publish", "runs/sample", "--to", "trial").status == 0
     assert "left out" in cli("publish", "runs").err

@@ -120,6 +120,32 @@ def test_a_row_goes_only_when_withdrawn(cli, published):
     assert {path.name for path in files("leaderboard")} == {"README.md", "notes.md"}
 
 
+def test_withdrawing_from_the_folder_that_is_named_as_dir(cli, published):
+    assert cli("publish", "leaderboard", "--withdraw", "poor").status == 0
+    assert (cli("verify", "leaderboard").status, RECORD.exists()) == (0, False)
+
+
+def test_replace_also_mends_what_is_not_a_score(cli, published, submit):
+    submit("perfect", lambda dialogue, link: False, "--paper", "Corrected 2026")
+    TAMPERING["count"]()
+    assert cli("publish", "runs", "--replace").status == cli("verify", "leaderboard").status == 0
+    assert "Corrected 2026" in Path("leaderboard/README.md").read_text(encoding="utf-8")
+
+
+def test_a_runs_page_beside_it_does_not_excuse_an_edited_readme(cli, published):
+    shutil.copy("runs/sample/LEADERBOARD.md", "leaderboard")
+    shutil.rmtree("leaderboard/breakdowns")
+    TAMPERING["table"]()
+    assert "README.md does not agree" in cli("verify", "leaderboard").out
+
+
+def test_a_users_readme_beside_a_records_folder_stays(cli, three_rows):
+    Path("project/records").mkdir(parents=True)
+    Path("project/README.md").write_text("mine")
+    assert cli("publish", "runs", "--to", "project").status == 2
+    assert Path("project/README.md").read_text() == "mine"
+
+
 def test_two_results_for_one_place_are_refused(cli, submit, quick_plots):
     submit("mine")
     submit("mine", lambda dialogue, link: link == 0, "--out", "runs/other")

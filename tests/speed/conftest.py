@@ -85,10 +85,18 @@ def measure(benchmark, pytestconfig):
 def pytest_terminal_summary(terminalreporter):
     lines = []
     for title, figures in FIGURES.items():
-        scaled = [name.removesuffix(" 2000") for name in figures if name.endswith(" 2000")]
+        scaled = [name.removesuffix(" 200") for name in figures if name.endswith(" 200")]
+        parsed = [name.removesuffix(" parse 20000") for name in figures if "parse 20000" in name]
         growth = [
             (f"{n}, 2,000 units against 200", f"{n} 2000", f"{n} 200", "12 or less") for n in scaled
         ]
+        for n in parsed:
+            ratio = f"{n}, 20,000 messages against 2,000"
+            growth.append((ratio, f"{n} parse 20000", f"{n} parse 2000", "12 or less"))
+            peak = figures[f"{n} peak 20000"]
+            lines.append(
+                [title, f"{n}, peak for 20,000 messages", peak, 2000, peak / 2000, "under 1"]
+            )
         for name, above, below, target in (*RATIOS, *growth):
             if above in figures and below in figures:
                 sides = figures[above], figures[below]

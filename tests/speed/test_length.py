@@ -1,21 +1,27 @@
 """How time and memory grow with the length of a dialogue."""
 
+import json
 import multiprocessing
 import re
 import sys
+import time
 from collections import Counter
 from functools import lru_cache
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
 
 from benchmark.harness.registry import registered_parsers
+from benchmark.models.model import Model
+from benchmark.output.records import render_json
 from parsers.trees.decoding import best_heads
 from parsers.trees.partition import FORBIDDEN, log_partition
 
 BUILT_IN = [source.name for source in registered_parsers() if source.module.startswith("parsers.")]
 LONG = (200, 2000)
+VERY_LONG = (2000, 20_000)
 SHORT = (10, 20, 40, 80)
 
 
@@ -32,6 +38,37 @@ def test_time(small_setup, measure, note, name, units):
     seconds = measure(small_setup, name, lambda: found.extend(parser.predict([dialogue])), rounds)
     note(small_setup, f"{name} time {units}", seconds)
     assert all(link.dependent < units for link in found[-1])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
+@pytest.mark.parametrize("name", ["maxent-mst", "one-pass"])
+def test_a_very_long_log(request, small_setup, note, tmp_path, name):
+    """What `parse` does with a transcript, once the model is loaded."""
+    parser = trained(small_setup, name)
+    parser.save(tmp_path)
+    sizes = (20, 200) if request.config.getoption("smoke") else VERY_LONG
+    for label, messages in zip(VERY_LONG, sizes, strict=True):
+        units = small_setup.joined(messages).units
+        log = tmp_path / "chat.txt"
+        log.write_text("".join(f"{u.speaker}: {u.text}\n" for u in units), encoding="utf-8")
+        arguments = type(parser), tmp_path, log, small_setup.device, torch.get_num_threads()
+        with multiprocessing.get_context("spawn").Pool(1) as pool:
+            found, seconds, peak = pool.apply(parse_file, arguments)
+        assert found == messages
+        note(small_setup, f"{name} parse {label}", seconds)
+        note(small_setup, f"{name} peak {label}", peak)
+
+
+def parse_file(parser_class, folder, log, device, threads):
+    """Reading, parsing and writing in a new process: its units, seconds and peak megabytes."""
+    torch.set_num_threads(threads)
+    parser = parser_class.load(folder)
+    parser.context.device = device
+    loaded = Model(parser, SimpleNamespace(experiment=SimpleNamespace(variant={})))
+    start = time.perf_counter()
+    written = render_json(loaded.parse_all(log))
+    seconds, peak = time.perf_counter() - start, status_megabytes("VmHWM")
+    return len(json.loads(written)[0]["edus"]), seconds, peak
 
 
 def status_megabytes(field):

@@ -5,7 +5,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from benchmark.data.readers import json_dialogues, tables, transcripts
-from benchmark.data.reading import Source, json_values, read_source
+from benchmark.data.reading import Source, json_values, read_source, without_code_fence
 from benchmark.data.types import Dialogue
 from benchmark.errors import BenchmarkError
 
@@ -25,7 +25,9 @@ _BY_SUFFIX = {
     **dict.fromkeys((".csv", ".tsv", ".tab", ".psv"), Form.TABLE),
 }
 # Not every "[": a log's lines may begin with a time or a name in brackets.
-_JSON_START = re.compile(r'\s*(\{|\[\s*([\[\]{"]|$)|```json)')
+_JSON_START = re.compile(r'\s*(\{|\[\s*([\[\]{"]|$))')
+#: The colours of terminals and IRC clients, and the padding of fixed-width exports.
+_NOT_TEXT = re.compile(r"\x1b\[[\d;]*[mK]|\x03(\d\d?(,\d\d?)?)?|[\x00\x02\x0f\x16\x1d\x1f]")
 
 
 def read_dialogues(path: Path, form: Form | None = None) -> list[Dialogue]:
@@ -35,7 +37,10 @@ def read_dialogues(path: Path, form: Form | None = None) -> list[Dialogue]:
 
 def dialogues_in(source: Source, form: Form | None = None) -> list[Dialogue]:
     """The same for text that is already at hand."""
-    match form or detect_form(source):
+    form = form or detect_form(source)
+    if form is not Form.JSON:
+        source = Source(source.name, _NOT_TEXT.sub("", without_code_fence(source.text)))
+    match form:
         case Form.JSON:
             return json_dialogues.dialogues_in(json_values(source), source.name)
         case Form.TABLE:
@@ -50,7 +55,7 @@ def detect_form(source: Source) -> Form:
     """By how the text begins, then by the file's name, then by whether it has a header."""
     if not source.text.strip():
         raise BenchmarkError(f"{source.name} is empty. It should hold at least one dialogue.")
-    if _JSON_START.match(source.text):
+    if _JSON_START.match(without_code_fence(source.text)):
         return Form.JSON
     suffix = Path(source.name.lower().removesuffix(".gz")).suffix
     return _BY_SUFFIX.get(suffix) or (Form.TABLE if tables.has_header(source) else Form.TRANSCRIPT)

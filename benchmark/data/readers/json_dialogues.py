@@ -17,7 +17,8 @@ def dialogues_in(values: list[Any], name: str) -> list[Dialogue]:
     records = dialogue_records(values)
     if not records:
         raise BenchmarkError(f"{name} holds no dialogues. Name a file with at least one.")
-    if _is_message(records[0]):
+    is_dialogue = isinstance(records[0], dict) and _unit_list(records[0])
+    if not is_dialogue and any(map(_is_message, records[:10])):
         return _from_messages(records, name)
     return [_dialogue(record, position, name) for position, record in enumerate(records)]
 
@@ -80,7 +81,7 @@ def _from_messages(records: list[Any], name: str) -> list[Dialogue]:
     units = [messages.read_unit(one, f"{name}, message {i}") for i, one in enumerate(records)]
     owners = [next(map(one.get, messages.message_fields(one).dialogue), None) for one in records]
     dialogues: list[Dialogue] = []
-    for dialogue_id, positions in messages.by_dialogue(owners).items():
+    for dialogue_id, positions in messages.by_dialogue(owners, f"{name}, message 0").items():
         where = f"{name}, {name_dialogue(len(dialogues), dialogue_id)}"
         messages.check_unit_count(len(positions), where)
         dialogues.append(Dialogue(dialogue_id, tuple(units[position] for position in positions)))

@@ -119,13 +119,15 @@ def check_unit_count(count: int, where: str) -> None:
         )
 
 
-def by_dialogue(names: Sequence[Any]) -> dict[Any, list[int]]:
+def by_dialogue(names: Sequence[Any], first: str) -> dict[Any, list[int]]:
     """The messages' positions for each dialogue. One without a name continues the one before."""
     groups: dict[Any, list[int]] = {}
     current = None
     for position, name in enumerate(names):
         current = name if is_scalar(name) and name != "" else current
         groups.setdefault(current, []).append(position)
+    if None in groups and len(groups) > 1:
+        raise BenchmarkError(f"{first} names no dialogue, though others do. Give it one.")
     return groups
 
 

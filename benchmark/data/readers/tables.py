@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
+from unicodedata import normalize
 
 from benchmark.data.links import checked_link, name_dialogue
 from benchmark.data.readers import messages
@@ -28,7 +29,8 @@ _LINK_COLUMNS = {
     "relation": ("relation", "relationtype", "type", "label"),
     "confidence": ("confidence",),
 }
-_NO_HEAD = ("", "-", "_", "-1", "none", "null", "nan", "na", "n/a", "root")
+_BLANK = ("", "-", "_", "none", "null", "nan", "na", "n/a")
+_ROOT = ("-1", "root")
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ def dialogues_in(source: Source) -> list[Dialogue]:
         raise BenchmarkError(f"{source.name} has a header, but no rows. Add a message.")
     owners = [next(map(row.cells.get, header.fields.dialogue), None) for row in rows]
     dialogues: list[Dialogue] = []
-    for dialogue_id, positions in messages.by_dialogue(owners).items():
+    for dialogue_id, positions in messages.by_dialogue(owners, rows[0].where).items():
         dialogue = _dialogue(dialogue_id, [rows[position] for position in positions], header)
         where = f"{source.name}, {name_dialogue(len(dialogues), dialogue_id)}"
         messages.check_unit_count(len(dialogue.units), where)
@@ -85,17 +87,19 @@ def dialogues_in(source: Source) -> list[Dialogue]:
 def _find_header(source: Source) -> _Header | None:
     """The first line that names a text column and another field; failing that, just the text."""
     lines = itertools.islice(io.StringIO(source.text, newline=None), _HEADER_WITHIN_LINES)
-    found = []
+    found, widest = [], Counter[str]()
     for number, line in enumerate(lines, 1):
         for separator in _SEPARATORS:
             try:
                 [cells] = csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True)
             except csv.Error:
                 continue
-            separator = separator if len(cells) > 1 else _NO_SEPARATOR
-            header = _Header(number, separator, tuple(cell.strip() for cell in cells))
-            if header.fields.text:
+            columns = tuple(cell.strip() for cell in cells)
+            header = _Header(number, separator if len(cells) > 1 else _NO_SEPARATOR, columns)
+            # Below a row as full, a lone "message" or "comment" is a value, not a column's name.
+            if header.fields.text and (header.known > 1 or widest[separator] < max(len(cells), 2)):
                 found.append(header)
+            widest[separator] = max(widest[separator], sum(map(bool, columns)))
     return min(found, key=lambda one: (one.known < 2, one.line, -len(one.columns)), default=None)
 
 
@@ -209,18 +213,26 @@ def _dialogue(dialogue_id: str | None, rows: list[_Row], header: _Header) -> Dia
             confidence: Any = cells.get(columns.get("confidence", ""), "").replace(",", ".") or None
             link = Link(places[head], dependent, cells[columns["relation"]], confidence)
             links.append(checked_link(link, len(units), where))
-        elif head.lower() not in _NO_HEAD:
+        elif not _has_no_parent(head, cells[columns["relation"]]):
             raise BenchmarkError(
                 f"{where}: the {columns['head']} is {head!r}, which is the "
                 f"{label or 'position, from 0,'} of no message in its dialogue. "
-                "Correct it, or leave it empty."
+                "Correct it, or leave both it and the relation empty."
             )
     return Dialogue(dialogue_id, tuple(units), tuple(links))
 
 
+def _has_no_parent(head: str, relation: str) -> bool:
+    """A relation beside a blank head is a link whose head was lost."""
+    return head.lower() in _ROOT or (head.lower() in _BLANK and relation.lower() in _BLANK + _ROOT)
+
+
 def _whole(cell: str) -> str:
-    """A column of whole numbers with gaps often comes back as 3.0."""
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", cell)
+    """A spreadsheet may write the whole number 3 as 3.0 or 3E+00."""
+    cell = normalize("NFKC", cell)
+    if not re.fullmatch(r"-?\d{1,15}([.,]0+|([.,]\d{1,15})?E\+\d\d)", cell):
+        return cell
+    return f"{float(cell.replace(',', '.')):.0f}"
 
 
 def _unguarded(cell: str) -> str:
