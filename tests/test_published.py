@@ -32,13 +32,12 @@ def test_every_record_names_a_commit_and_has_its_predictions():
 def test_the_readme_repeats_the_leaderboard(cli):
     lines = (PROJECT / "README.md").read_text(encoding="utf-8").splitlines()
     table = [[cell.strip(" `*") for cell in line.split("|")[1:-1]] for line in lines]
-    [cells] = [row[1:] for row in table if row[:1] == ["Parser"]]
-    stated = {
-        (row[0], cell.lower()): scores
-        for row in table
-        for cell, scores in zip(cells, row[1:], strict=False)
-        if re.fullmatch(r"[\d.]+ / [\d.]+", scores)
-    }
+    stated, cells = {}, []
+    for name, *values in filter(None, table):
+        cells = values if name == "Parser" else cells
+        for cell, scores in zip(cells, values, strict=False):
+            if re.fullmatch(r"[\d.]+ / [\d.]+", scores):
+                stated[name, cell.lower()] = scores
     rows = json.loads(cli("leaderboard", PROJECT / "leaderboard", "--format", "json").out)
     assert stated == {
         (row["parser"], f"{row['train']} → {row['test']}"): (

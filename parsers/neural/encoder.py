@@ -34,6 +34,11 @@ class Encoder(nn.Module):
 
     def __init__(self, transformer: Any, tokenizer: Any) -> None:
         super().__init__()
+        if not hasattr(transformer, "embeddings"):
+            raise BenchmarkError(
+                f"A {transformer.config.model_type} model is not an encoder. "
+                "Pass --encoder one like BERT, RoBERTa, DeBERTa or MPNet."
+            )
         if getattr(transformer, "pooler", None) is not None:
             transformer.pooler = None
         self.transformer = transformer
@@ -136,6 +141,8 @@ class Encoder(nn.Module):
 
     def _run(self, inputs: dict[str, Tensor]) -> Tensor:
         device = self.transformer.device
+        if getattr(self.transformer.config, "type_vocab_size", 2) < 2:
+            inputs = {name: ids for name, ids in inputs.items() if name != "token_type_ids"}
         with torch.autocast(device.type, torch.bfloat16, enabled=supports_bfloat16(device)):
             output = self.transformer(**{name: ids.to(device) for name, ids in inputs.items()})
         states: Tensor = output.last_hidden_state.float()
@@ -159,7 +166,7 @@ class Encoder(nn.Module):
         for module in self.transformer.modules():
             if isinstance(module, nn.ModuleList) and len(module) == depth:
                 return module
-        raise BenchmarkError("This encoder has no separate layers. Set frozen_layers to 0.")
+        return nn.ModuleList()  # ALBERT's layers share their weights, so none can be frozen
 
     @contextmanager
     def _last_layer_for_first_token(self) -> Iterator[None]:

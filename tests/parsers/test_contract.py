@@ -3,9 +3,11 @@
 import json
 from dataclasses import replace
 from itertools import cycle, islice
+from pathlib import Path
 
 import networkx as nx
 import pytest
+from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 from benchmark import BenchmarkError, Dialogue, Link, Unit
 from benchmark.harness.registry import registered_parsers
@@ -117,6 +119,31 @@ def test_learns_a_pattern_that_the_floor_misses(name, make_context):
     settings = {"epochs": 6, "batch_tokens": 128} if name in SETTINGS else {}
     parser = fit(name, chats * 12, [], make_context(), **settings)
     assert TASK.selection_score(chats, parser.predict(list(map(TASK.hide_gold, chats)))) == 100
+
+
+def save_encoder(kind, make_context, **sizes):
+    tokenizer = AutoTokenizer.from_pretrained(make_context().encoder)
+    sizes |= {"hidden_size": 16, "num_hidden_layers": 3, "num_attention_heads": 2}
+    config = AutoConfig.for_model(kind, vocab_size=len(tokenizer), pad_token_id=0, **sizes)
+    AutoModel.from_config(config).save_pretrained(kind)
+    tokenizer.save_pretrained(kind)
+    return make_context(locate_encoder=lambda: kind)
+
+
+@pytest.mark.parametrize("kind", ["albert", "deberta-v2", "distilbert", "mpnet", "xlm-roberta"])
+def test_other_encoders_work(kind, sample, make_context):
+    context = save_encoder(kind, make_context, intermediate_size=16, type_vocab_size=1)
+    for name in ("structured", "one-pass"):
+        parser = fit(name, sample["train"][:1], [], context, frozen_layers=2)
+        parser.save(Path(name))
+        assert answers(parser.load(Path(name)), sample["dev"][:1]) == answers(
+            parser, sample["dev"][:1]
+        )
+
+
+def test_a_model_that_is_no_encoder_is_refused(sample, make_context):
+    with pytest.raises(BenchmarkError, match="gpt2 model is not an encoder"):
+        fit("one-pass", sample["train"][:1], [], save_encoder("gpt2", make_context))
 
 
 def test_in_a_crowd_recent_speakers_never_share_a_stand_in():
