@@ -155,7 +155,17 @@ def _likely_encodings(content: bytes) -> tuple[str, ...]:
             return (encoding,)
     if b"\0" in content[:2]:
         return ("utf-16-be" if content[0] == 0 else "utf-16-le",)
+    for encoding in ("utf-16-le", "utf-16-be"):  # without a mark, and not beginning in ASCII
+        newline = "\n".encode(encoding)
+        breaks = sum(content[i : i + 2] == newline for i in range(0, _SNIFFED_CHARACTERS, 2))
+        if 2 * breaks > content.count(b"\n", 0, _SNIFFED_CHARACTERS) and not _is_plain(content):
+            return (encoding,)
     return ("utf-8", "cp1252")
+
+
+def _is_plain(content: bytes) -> bool:
+    """ASCII with a padding NUL here and there."""
+    return content.isascii() and 8 * content.count(b"\0") < len(content)
 
 
 def _nests_too_deep(values: list[Any]) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
@@ -16,6 +16,8 @@ from benchmark.scoring.analysis import Analysis
 
 FORMAT_VERSION = 1
 _INDENTED_NUMBERS = re.compile(r"\[\n[\d,\s]+\]")
+
+M = TypeVar("M", bound=BaseModel)
 
 
 class DataSummary(BaseModel):
@@ -160,20 +162,25 @@ class Record(Experiment):
 
 def read_record(path: Path) -> Record:
     """A record of this or any earlier format version."""
+    cure = "Restore it, or delete it and repeat the run."
+    record = read_versioned(path, Record, "record", FORMAT_VERSION, cure)
+    return record.model_copy(update={"location": path})
+
+
+def read_versioned(path: Path, shape: type[M], kind: str, newest: int, cure: str) -> M:
+    """A JSON file with a `format_version` up to `newest`."""
     content = read_json_values(path)[0]
     version = content.get("format_version") if isinstance(content, dict) else None
-    if isinstance(version, int) and version > FORMAT_VERSION:
+    if isinstance(version, int) and version > newest:
         raise NewerFormatError(
-            f"{path} has record format {version}, newer than this release reads. "
+            f"{path} has {kind} format {version}, newer than this release reads. "
             "Upgrade discourse-bench."
         )
     try:
-        return Record.model_validate(content).model_copy(update={"location": path})
+        return shape.model_validate(content)
     except ValidationError as error:
-        raise BenchmarkError(
-            f"{path} is not a valid record ({describe_invalid(error)}). "
-            "Restore it, or delete it and repeat the run."
-        ) from error
+        fault = describe_invalid(error)
+        raise BenchmarkError(f"{path} is not a valid {kind} ({fault}). {cure}") from error
 
 
 class NewerFormatError(BenchmarkError):

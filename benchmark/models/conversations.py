@@ -37,6 +37,16 @@ def as_dialogues(given: Any) -> list[Dialogue]:
     return json_dialogues.dialogues_in(plain if isinstance(given, Mapping) else [plain], _NAME)
 
 
+def as_many_dialogues(given: Any) -> list[Dialogue]:
+    """Where a list holds conversations, a text in it is a transcript or a path, not a message."""
+    if isinstance(given, (str, bytes, os.PathLike, Mapping)) or not isinstance(given, Iterable):
+        return as_dialogues(given)
+    items = list(given)
+    if all(isinstance(item, (str, os.PathLike, Dialogue)) for item in items):
+        return [dialogue for item in items for dialogue in as_dialogues(item)]
+    return as_dialogues(items)
+
+
 def _as_json(item: Any) -> Any:
     """A message may also be a text, a (speaker, text) pair or a Unit."""
     match item:

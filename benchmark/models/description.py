@@ -3,13 +3,11 @@
 import json
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from benchmark.data.reading import read_json_values
 from benchmark.errors import BenchmarkError
 from benchmark.files import write_atomically
-from benchmark.harness.records import Experiment, Training, TrainingCorpus
-from benchmark.messages import describe_invalid
+from benchmark.harness.records import Experiment, Training, TrainingCorpus, read_versioned
 from benchmark.report.text import duration, escape, paragraphs, table
 from benchmark.tasks import get_task
 
@@ -77,16 +75,4 @@ def read_description(folder: Path) -> Description:
         below = sorted(folder.glob(f"**/{DESCRIPTION_FILE}")) if folder.is_dir() else []
         hint = f"One is {below[0].parent}." if below else "Name a folder that `train` wrote."
         raise BenchmarkError(f"{folder} is not a model: it has no {DESCRIPTION_FILE}. {hint}")
-    content = read_json_values(path)[0]
-    version = content.get("format_version") if isinstance(content, dict) else None
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        raise BenchmarkError(
-            f"{path} has model format {version}, newer than this release reads. "
-            "Upgrade discourse-bench."
-        )
-    try:
-        return Description.model_validate(content)
-    except ValidationError as error:
-        raise BenchmarkError(
-            f"{path} is damaged ({describe_invalid(error)}). Copy or train the model again."
-        ) from error
+    return read_versioned(path, Description, "model", FORMAT_VERSION, "Copy or train it again.")

@@ -14,7 +14,7 @@ from benchmark.harness.registry import ParserSource, registered_parsers
 from benchmark.harness.shadowing import check_not_shadowed
 from benchmark.harness.stages import seed_globally
 from benchmark.models.bundled_code import code_files, importable_copy, is_remembered
-from benchmark.models.conversations import as_dialogues
+from benchmark.models.conversations import as_dialogues, as_many_dialogues
 from benchmark.models.description import CODE_FOLDER, PARSER_FOLDER, Description, read_description
 from benchmark.output.parse import Parse
 from benchmark.parser import Parser
@@ -38,7 +38,7 @@ class Model:
         self, conversations: Any, progress: Callable[[str, float, float], None] | None = None
     ) -> list[Parse]:
         """A list of conversations, or a file of them. Links in the input are replaced."""
-        task, dialogues = DialogueTask(), as_dialogues(conversations)
+        task, dialogues = DialogueTask(), as_many_dialogues(conversations)
         shown = list(map(self._as_shown, dialogues))
         self.parser.context.progress = progress or Context.progress
         answers = task.validate(shown, self.parser.predict(shown))

@@ -74,6 +74,23 @@ FORMS = {
     "bracketed.txt": log("[10:02:03] {}: {}\n", indent=""),
     "iso.log": log("2026-05-03T10:02:03+02:00 {}: {}\n"),
     "phone.txt": log("5/3/26, 10:02 PM - {}: {}\n", indent=""),
+    "web.txt": log("[10:02, 5/3/2026] {}: {}\n", indent=""),
+    "french.txt": log("05/03/2026 à 10:02 - {}: {}\n"),
+    "spanish.txt": log("5/3/26, 10:02 a. m. - {}: {}\n"),
+    "finnish.txt": log("5.3.2026 10.02.11 - {}: {}\n"),
+    "ranges.txt": log("[00:00.000 --> 00:03.000] {}: {}\n"),
+    "colon.txt": log("10:02: {}: {}\n"),
+    "bare-after.txt": log("{} 00:01:02: {}\n"),
+    "one-time.txt": "[00:00] " + log("{}: {}\n"),
+    "stray-space.txt": " " + log("{}: {}\n"),
+    "headed.txt": log("{}  0:03\n{}\n\n", indent=""),
+    "meeting.txt": log("00:02:01\t{}\t{}\n"),
+    "spaced-nicks.log": log("[10:03] <{}> {}\n"),
+    "cues.vtt": "WEBVTT\n\n" + log("7\n00:00:01.000 --> 00:00:03.000\n{}: {}\n\n", indent=""),
+    "two-cell-title.csv": "Meeting,Transcript\n\n" + table(","),
+    "dated-title": "Exported: 3 May\n" + table(","),
+    "other-key.json": as_json([{"id": "m1", "transcript": messages("speaker", "text")}]),
+    "response.json": as_json({"message": "success", "result": messages("speaker", "text")}),
     "after.txt": log("{} (10:02): {}\n"),
 }
 IRC_FORMS = {
@@ -133,6 +150,33 @@ def test_what_is_left_out_or_doubtful_is_said(caplog):
     assert "a.txt, line 2 ('old tom: hello'): read as part of the message before" in caplog.text
 
 
+@pytest.mark.parametrize(
+    ("text", "speakers"),
+    [
+        ("[1:01] <a> which?\n[1:02] <b> just time, user, message\n[1:03] <a> ok, thanks", "aba"),
+        ("a: columns\n  id,name,comment\nb: ok, thanks", "ab"),
+        ("a: it fails\n<html>\n<head>\n<body>\nb: close them", "ab"),
+        ("[1:01] a: buy\nb: milk\n[1:02] b: ok\n[1:03] a: thanks", "aba"),
+        ("Host: tea?\n   b: yes\nHost: milk?\n   b: no", ["Host", "b"] * 2),
+        ("[1:01] * Joins: c (c@host)\n[1:02] <a> hi", "a"),
+        ("Dr. Li, MD: hello\nb: see you\nTomorrow 10:30", ["Dr. Li, MD", "b"]),
+        ("WEBVTT\n\n00:01.000 --> 00:03.000\n<v Bo Li>hi</v>", ["Bo Li"]),
+        ("user_id,role,content\n42,user,hi\n42,assistant,hello", ["42", "assistant"]),
+        ("id,parent_id,type,author,body\n1,,post,a,tea?\n2,1,comment,b,yes", "ab"),
+        ('[{"role": "a", "content": "rain?"}, {"role": "b", "tool_calls": [{"id": 1}]}]', "ab"),
+    ],
+)
+def test_lines_that_look_like_something_else(text, speakers):
+    [found] = read("standard input", text)
+    assert [unit.speaker for unit in found.units] == list(speakers)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf_16_without_a_mark_in_another_script(encoding):
+    Path("chat").write_bytes("安娜: 你好\n小波: 好\n".encode(encoding))
+    assert said(read_dialogues(Path("chat"))[0]) == [("安娜", "你好"), ("小波", "好")]
+
+
 def test_plain_lines_are_read_on_request():
     [found] = dialogues_in(Source("a.txt", "hi\n\nnote: this\n"), Form.LINES)
     assert said(found) == [("", "hi"), ("", "note: this")]
@@ -160,7 +204,7 @@ def test_several_dialogues_in_a_list_of_messages():
     [
         "text,head,relation\na,,\nb,0.0,qap\nc,1,mine\n",
         "id,text,head,relation\n1,a,n/a,ROOT\n2,b,1E+00,QAP.\n3,c,\uff12,mine\n",
-        "id,text,parent_id,type\n1,a,,\n2,b,1,QAP\n3,c,2,mine\n",
+        "id,text,parent_id,relation\n1,a,,\n2,b,1,QAP\n3,c,2,mine\n",
         "index;text;head;relation;confidence\n1;a;-1;;\n2;b;1;qap;0,5\n3;c;2;mine;1\n",
     ],
 )
@@ -185,6 +229,9 @@ def test_tsv_without_quoting_keeps_its_quotes():
         ("a.csv", "chat_id,text\n,(words)\nA,hi\n", "line 2 names no dialogue"),
         ("a.csv", "text,head,relation\na,,\nb,NaN,QAP\n", "line 3: the head is 'NaN'"),
         ("a.json", '[{"role": "a"}, {"role": "b", "content": "x"}]', "message 0: found"),
+        ("a.csv", "line,speaker,words\n1,ana,hi\n", "'line' holds only numbers"),
+        ("a.csv", "text,head,relation\na,0,root\nb,1,QAP\n", "line 2: .* Heads count from 0"),
+        ("a.txt", "Tuesday at 10:02 or so\nand 11:15 too\n", "names no speaker"),
         ("a.csv", "x,x,text\na,b,c\n", "2 columns are named 'x'"),
         ("a.csv", 'speaker,text\nana,"a\nb"\nbo,yes, please\n', "line 4: 3 cells under 2 columns"),
         ("a.csv", "speaker,text\nana,hi\nsecond line\n", "line 3: 1 cells"),

@@ -51,6 +51,7 @@ def test_every_form_gives_the_same_links(model):
     for given in (*FORMS, *FORMS.values(), padded, json.loads(FORMS["request.json"])):
         assert loaded.parse(given).to_dict()["relations"] == expected
     assert [len(one.units) for one in loaded.parse_all([CHAT, ["just one"]])] == [5, 1]
+    assert [len(one.units) for one in loaded.parse_all(["plain.txt", "a: hi\nb: yo"])] == [5, 2]
 
 
 @pytest.mark.parametrize(

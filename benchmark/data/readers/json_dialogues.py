@@ -9,7 +9,15 @@ from benchmark.data.types import Dialogue, Link
 from benchmark.errors import BenchmarkError
 
 #: Where a dialogue may keep its units.
-_UNIT_LISTS = ("edus", "messages", "utterances", "turns", "conversation", "conversations")
+_UNIT_LISTS = (
+    "edus",
+    "messages",
+    "utterances",
+    "turns",
+    "segments",
+    "conversation",
+    "conversations",
+)
 
 
 def dialogues_in(values: list[Any], name: str) -> list[Dialogue]:
@@ -67,8 +75,23 @@ def read_links(record: Any, unit_count: int, where: str) -> list[Link]:
 
 
 def _unit_list(record: dict[str, Any]) -> str | None:
-    lists = (key for key in _UNIT_LISTS if isinstance(record.get(key), list))
-    return next(lists, "edus" if "edus" in record else None)
+    """The key of a dialogue's units: a usual one, or the only one with a list of messages."""
+    if key := next((key for key in _UNIT_LISTS if isinstance(record.get(key), list)), None):
+        return key
+    if "edus" in record:
+        return "edus"
+    own = messages.message_fields(record)
+    if own.speaker and own.text and messages.is_scalar(record[own.text[0]]):
+        return None  # a message, with its attachments or replies
+    keys = [key for key, value in record.items() if _holds_speech(value)]
+    return keys[0] if len(keys) == 1 else None
+
+
+def _holds_speech(value: Any) -> bool:
+    if not (isinstance(value, list) and value and isinstance(value[0], dict)):
+        return False
+    fields = messages.message_fields(value[0])
+    return bool(fields.speaker and fields.text)
 
 
 def _is_message(record: Any) -> bool:

@@ -3,7 +3,7 @@
 import re
 import reprlib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 from unicodedata import normalize
@@ -23,7 +23,7 @@ _NAMES = {
     "speaker": (
         "speaker speakername",
         "username authorname sendername displayname nick nickname",
-        "author user sender from who participant person",
+        "author user sender from who participant person character",
         "name",
         "speakerid userid authorid senderid",
         "role",
@@ -51,6 +51,11 @@ def plain_name(key: str) -> str:
     return re.sub(r"[\W_]", "", normalize("NFKC", key)).casefold()
 
 
+def is_plainly_text(key: str) -> bool:
+    """Whether the name could hardly stand for anything else."""
+    return plain_name(key) in _NAMES["text"][0].split()
+
+
 @lru_cache(maxsize=256)
 def find_fields(keys: tuple[str, ...]) -> Fields:
     """What a message's keys, or a table's columns, stand for."""
@@ -75,8 +80,12 @@ def message_fields(message: Mapping[Any, Any]) -> Fields:
 def read_unit(message: Any, where: str, fields: Fields | None = None) -> Unit:
     """A message as a unit. Its other fields become the unit's extras."""
     if isinstance(message, Mapping):
-        fields = fields or message_fields(message)
-    if fields is None or not fields.text:
+        fields = _with_machine_role(fields or message_fields(message), message)
+    # A tool call or a photo has a speaker and something structured, but no text.
+    has_attachment = (
+        fields and fields.speaker and any(isinstance(v, (dict, list)) for v in message.values())
+    )
+    if fields is None or not (fields.text or has_attachment):
         raise BenchmarkError(
             f'{where}: found {reprlib.repr(message)}. Write {{"speaker": NAME, "text": TEXT}}, '
             'or {"role": ROLE, "content": TEXT}.'
@@ -134,6 +143,15 @@ def by_dialogue(names: Sequence[Any], first: str) -> dict[Any, list[int]]:
 def is_scalar(value: Any) -> bool:
     """Text or a number."""
     return isinstance(value, (str, int, float)) and not isinstance(value, bool)
+
+
+def _with_machine_role(fields: Fields, message: Mapping[Any, Any]) -> Fields:
+    """Beside a role, `user` or `user_id` is the account, also in what the assistant says."""
+    is_account = fields.speaker and plain_name(fields.speaker[0]).startswith("user")
+    roles = [key for key in message if plain_name(str(key)) == "role"] if is_account else []
+    if roles and str(message[roles[0]]).lower() in ("assistant", "system", "tool"):
+        return replace(fields, speaker=(roles[0],))
+    return fields
 
 
 def _text(content: Any, where: str) -> str:

@@ -12,6 +12,7 @@ from unicodedata import normalize
 
 from benchmark.data.links import checked_link, name_dialogue
 from benchmark.data.readers import messages
+from benchmark.data.readers.lines import opens_message, read_line
 from benchmark.data.readers.messages import Fields, plain_name
 from benchmark.data.reading import MAX_FILE_BYTES, Source
 from benchmark.data.types import Dialogue, Link, Unit
@@ -56,9 +57,16 @@ class _Row:
 
 
 def has_header(source: Source) -> bool:
-    """Whether text under any file name is a table."""
+    """Whether text under any file name is a table, rather than a chat that quotes one."""
     header = _find_header(source)
-    return bool(header and header.known > 1 and not any(": " in one for one in header.columns))
+    if header is None or header.known < 2:
+        return False
+    lines = list(itertools.islice(io.StringIO(source.text, newline=None), 2 * _HEADER_WITHIN_LINES))
+    above, (own, *below) = lines[: header.line - 1], lines[header.line - 1 :]
+    if read_line(0, own).opening:
+        return False
+    is_inside_a_chat = own[0].isspace() or not below or any(map(opens_message, below[:3]))
+    return not (any(map(opens_message, above)) and is_inside_a_chat)
 
 
 def dialogues_in(source: Source) -> list[Dialogue]:
@@ -74,6 +82,12 @@ def dialogues_in(source: Source) -> list[Dialogue]:
     rows = list(_rows(source, header))
     if not rows:
         raise BenchmarkError(f"{source.name} has a header, but no rows. Add a message.")
+    text = header.fields.text[0]
+    if not messages.is_plainly_text(text) and all(row.cells[text].isdigit() for row in rows):
+        raise BenchmarkError(
+            f"{source.name}: the column {text!r} holds only numbers, and no other is known as the "
+            "text. Rename the messages' column to text."
+        )
     owners = [next(map(row.cells.get, header.fields.dialogue), None) for row in rows]
     dialogues: list[Dialogue] = []
     for dialogue_id, positions in messages.by_dialogue(owners, rows[0].where).items():
@@ -87,8 +101,13 @@ def dialogues_in(source: Source) -> list[Dialogue]:
 def _find_header(source: Source) -> _Header | None:
     """The first line that names a text column and another field; failing that, just the text."""
     lines = itertools.islice(io.StringIO(source.text, newline=None), _HEADER_WITHIN_LINES)
-    found, widest = [], Counter[str]()
+    found: list[_Header] = []
+    widest = Counter[str]()
     for number, line in enumerate(lines, 1):
+        if not line.strip(f"{''.join(_SEPARATORS)} \n") and found and found[0].line == number - 1:
+            # A title such as "Meeting,Transcript" stands apart from what follows.
+            found = [one for one in found if messages.is_plainly_text(one.fields.text[0])]
+            widest.clear()
         for separator in _SEPARATORS:
             try:
                 [cells] = csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True)
@@ -174,9 +193,9 @@ def _link_columns(header: _Header) -> dict[str, str]:
         for role, names in _LINK_COLUMNS.items()
         if (column := next(filter(None, map(by_name.get, names)), None))
     }
-    # "type" and "label" are too common to mean a relation beside a mere reply_to.
+    # Beside a forum's parent_id or reply_to, "type" and "label" mean something else.
     is_clear = "head" in found and "relation" in found
-    if is_clear and "reply" in plain_name(found["head"]):
+    if is_clear and not plain_name(found["head"]).startswith("head"):
         is_clear = plain_name(found["relation"]).startswith("relation")
     return found if is_clear else {}
 
@@ -188,7 +207,7 @@ def _dialogue(dialogue_id: str | None, rows: list[_Row], header: _Header) -> Dia
     label = columns.get("index") or next(iter(header.fields.id), None)
     if "id" in plain_name(columns.get("head", "")) and header.fields.id:
         label = header.fields.id[0]
-    dropped = {*columns.values(), *header.fields.dialogue}
+    dropped = {*header.fields.dialogue, *(columns[k] for k in columns if k != "index" or is_ours)}
     units: list[Unit] = []
     places: dict[str, int] = {}
     dependents = []
@@ -209,6 +228,11 @@ def _dialogue(dialogue_id: str | None, rows: list[_Row], header: _Header) -> Dia
     links = []
     for where, cells, dependent in dependents if columns else ():
         head = _whole(cells[columns["head"]])
+        if label is None and places.get(head) == dependent:
+            raise BenchmarkError(
+                f"{where}: the message is its own head. Heads count from 0, unless a column named "
+                "index or id numbers the messages."
+            )
         if head in places:
             confidence: Any = cells.get(columns.get("confidence", ""), "").replace(",", ".") or None
             link = Link(places[head], dependent, cells[columns["relation"]], confidence)

@@ -1,74 +1,29 @@
 """Plain text: `speaker: text` transcripts and IRC logs, with or without times."""
 
-import io
 import logging
 import re
 from collections import Counter
-from dataclasses import dataclass
-from enum import Enum, auto
+from dataclasses import replace
 
 from benchmark.data.readers import messages
+from benchmark.data.readers.lines import Line, Opening, Style, is_name, read_lines
 from benchmark.data.reading import Source
 from benchmark.data.types import Dialogue
 from benchmark.errors import BenchmarkError
 
-_DATE = r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|(?:[A-Z][a-z]{2} ){1,2} ?\d{1,2}(?:,? \d{4})?"
-_CLOCK = (
-    r"\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d{1,9})?"
-    r"(?:\s?(?:[AaPp]\.?[Mm]\.?|UTC|GMT)(?!\w)|Z(?!\w)|\s?[+-]\d\d:?\d\d(?!\d))?"
-)
-_TIME = rf"(?:(?:{_DATE})[,\sT]{{1,3}})?{_CLOCK}"
-_LEADING_TIME = re.compile(rf"(?:[\[(]({_TIME}|{_DATE})[\])]|({_TIME})(?=\s))\s*(?:[-|:]\s)?\s*")
-_TRAILING_TIME = rf"\s*[\[(](?P<time>{_TIME})[\])]"
-_IRC = re.compile(r"<[ ~&@%+]?(?P<name>[^\s<>]{1,40})>(?:\s|$)")
-_TABBED = re.compile(r"[~&@%+]?(?P<name>[^\s:]{1,40})\t")
-_NAMED = re.compile(
-    r"(?P<name>[^\s:\uff1a][^:\uff1a\t]{0,59}?)"
-    rf"(?:{_TRAILING_TIME})?\s?(?:(?P<spaced>:(?:\*\*)?(?:\s|$)|\uff1a)|:(?!//))"
-)
 _ACTION = re.compile(r"\*\s+(?P<name>\S{1,40})\s")
 _NOTICE = re.compile(
-    r"(?:-!-|\*\*\*|===|-->|<--|---?|=!=)\s|\*\s+\S+ .{0,200}has (?:joined|left|quit)"
-)
-_PARTICLES = frozenset(
-    ("al", "bin", "da", "de", "del", "der", "di", "du", "la", "le", "van", "von")
+    r"(?:-!-|\*\*\*|===|-->|<--|---?|=!=)\s"
+    r"|\*\s+(?:(?:Joins|Parts|Quits):|\S+ .{0,200}has (?:joined|left|quit))"
 )
 _MAX_TITLE_LINES = 10
 
 log = logging.getLogger(__name__)
 
 
-class _Style(Enum):
-    IRC = auto()
-    TABBED = auto()
-    NAMED = auto()
-
-
-@dataclass(frozen=True)
-class _Line:
-    number: int
-    indent: int
-    whole: str
-    time: str
-    #: What follows a leading time.
-    rest: str
-
-
-@dataclass(frozen=True)
-class _Opening:
-    """How a line would begin a message."""
-
-    style: _Style
-    speaker: str
-    time: str
-    text: str
-    #: "Ana: hi" rather than "Ana:hi".
-    is_spaced: bool = True
-
-
 def lines_in(source: Source) -> Dialogue:
     """Each line that is not blank, as a message without a speaker."""
-    lines = _lines(source)
+    lines = read_lines(source)
     messages.check_unit_count(len(lines), source.name)
     units = [messages.new_unit(one.whole, "", f"{source.name}, line {one.number}") for one in lines]
     return Dialogue(None, tuple(units))
@@ -76,25 +31,28 @@ def lines_in(source: Source) -> Dialogue:
 
 def dialogue_in(source: Source) -> Dialogue:
     """The whole text as one dialogue. A line that begins no message continues the one before."""
-    lines = _lines(source)
+    lines = _without_alignment(read_lines(source))
     layout = _Layout(source, lines)
-    drafts: list[tuple[int, _Opening, list[str]]] = []
-    skipped: list[_Line] = []
+    drafts: list[tuple[int, Opening, list[str]]] = []
+    skipped: list[Line] = []
+    doubtful: list[Line] = []
     for line in lines:
         if layout.is_notice(line):
             skipped.append(line)
-        elif opening := layout.opening(line):
+        elif opening := layout.opening(line, is_first=not drafts):
             drafts.append((line.number, opening, [opening.text]))
         elif drafts and not (layout.is_timed and line.time and line.indent <= layout.indent):
             drafts[-1][2].append(line.whole)
+            doubtful += [line] * layout.may_name_a_speaker(line)
         else:
             skipped.append(line)
-    if not drafts or sum(line.number < drafts[0][0] for line in lines) > layout.max_title_lines:
+    title_lines = sum(line.number < drafts[0][0] for line in lines) if drafts else 0
+    if not drafts or (layout.style is Style.NAMED and title_lines > _MAX_TITLE_LINES):
         raise _no_speaker(source, lines[0])
     messages.check_unit_count(len(drafts), source.name)
     _notify(source, skipped, "left out as a title, or as a notice that nobody said")
-    advice = "read as part of the message before. If it names a speaker, capitalise the name"
-    _notify(source, layout.doubtful, advice)
+    advice = "If it is a message, write it as the others, with a capitalised name"
+    _notify(source, doubtful, f"read as part of the message before. {advice}")
     units = [
         messages.new_unit(
             "\n".join(filter(None, texts)),
@@ -110,96 +68,82 @@ def dialogue_in(source: Source) -> Dialogue:
 class _Layout:
     """What the file as a whole says about which lines begin a message."""
 
-    def __init__(self, source: Source, lines: list[_Line]) -> None:
-        found = {line.number: one for line in lines if (one := _opening(line))}
-        openers = [line for line in lines if line.number in found and not _NOTICE.match(line.rest)]
-        if not openers:
+    def __init__(self, source: Source, lines: list[Line]) -> None:
+        found = [(x, x.opening) for x in lines if x.opening and not _NOTICE.match(x.rest)]
+        # A pasted <html> looks like an empty IRC message.
+        found = [(x, one) for x, one in found if one.text or one.style is not Style.IRC] or found
+        if not found:
             raise _no_speaker(source, lines[0])
-        # Times are padded with spaces at times, so a line that has one is never "indented".
-        timed = [line for line in openers if found[line.number].time]
-        self.indent = min(line.indent for line in openers)
-        flush = [line for line in openers if line.indent == self.indent]
-        self.is_timed = bool(timed) and (timed[0] is openers[0] or 2 * len(timed) >= len(flush))
-        if self.is_timed:
-            self.indent = max(line.indent for line in timed)
-        typical = [found[line.number] for line in (timed if self.is_timed else flush)]
+        self.indent = min(line.indent for line, _ in found)
+        flush = [one for line, one in found if line.indent == self.indent]
+        timed = [one for _, one in found if one.time]
+        self.is_timed = _are_all_timed(timed, [one for one in flush if not one.time])
+        if self.is_timed:  # times may be padded with spaces
+            self.indent = max(line.indent for line, one in found if one.time)
+        typical = timed if self.is_timed else flush
         [(self.style, _)] = Counter(one.style for one in typical).most_common(1)
         spaced = [one for one in typical if one.is_spaced]
         self._needs_space = 2 * len(spaced) >= len(typical)
         self._turns = Counter(one.speaker for one in (spaced if self._needs_space else typical))
-        self._found = found
-        self.max_title_lines = max(_MAX_TITLE_LINES, len(lines) * (self.style is not _Style.NAMED))
-        self.doubtful: list[_Line] = []
 
-    def is_notice(self, line: _Line) -> bool:
+    def is_notice(self, line: Line) -> bool:
         """Joins, parts and the like."""
-        is_log = self.style is not _Style.NAMED or bool(self.is_timed and line.time)
+        is_log = self.style in (Style.IRC, Style.TABBED) or bool(self.is_timed and line.time)
         return is_log and line.indent <= self.indent and bool(_NOTICE.match(line.rest))
 
-    def opening(self, line: _Line) -> _Opening | None:
-        if line.indent > self.indent:
+    def opening(self, line: Line, is_first: bool) -> Opening | None:
+        """None for a line that begins no message."""
+        if line.indent > self.indent and not is_first:
             return None
-        action = _ACTION.match(line.rest)
-        if (
-            action
-            and self.style is not _Style.NAMED
-            and (line.time or action["name"] in self._turns)
-        ):
-            return _Opening(
-                self.style, action["name"], line.time, line.rest[action.end() :].strip()
-            )
-        one = self._found.get(line.number)
-        if one is None:
+        action = self.style in (Style.IRC, Style.TABBED) and _ACTION.match(line.rest)
+        if action and (line.time or action["name"] in self._turns):
+            return Opening(self.style, action["name"], line.time, line.rest[action.end() :].strip())
+        one = line.opening
+        # In an IRC log, "ana: try this" is addressed to Ana.
+        if one is None or one.style is not self.style or (self.is_timed and not one.time):
             return None
-        is_known = one.speaker in self._turns
-        if one.style is not self.style or (self._needs_space and not one.is_spaced):
-            # In an IRC log, "ana: try this" is addressed to Ana.
-            return one if is_known and self.style is _Style.NAMED else None
-        if self.is_timed:
-            return one if one.time or is_known else None
-        if one.style is _Style.NAMED and self._turns[one.speaker] < 2 and not _is_name(one.speaker):
-            if len(one.speaker.split()) <= 3:
-                self.doubtful.append(line)
+        if self._needs_space and not one.is_spaced:
+            return one if one.speaker in self._turns else None
+        if one.style is Style.IRC and not (one.text or one.time or one.speaker in self._turns):
             return None
-        return one
+        is_plain = one.style is Style.NAMED and not one.time
+        return (
+            None if is_plain and self._turns[one.speaker] < 2 and not is_name(one.speaker) else one
+        )
+
+    def may_name_a_speaker(self, line: Line) -> bool:
+        """For a line that was read as a continuation."""
+        one = line.opening
+        if one is None or not (one.style is self.style is Style.NAMED and one.is_spaced):
+            return False
+        is_flush = line.indent <= self.indent
+        return len(one.speaker.split()) <= 3 if is_flush else one.speaker in self._turns
 
 
-def _lines(source: Source) -> list[_Line]:
-    lines = []
-    for number, raw in enumerate(io.StringIO(source.text, newline=None), 1):
-        # Phones put direction marks before the lines of an export.
-        if whole := raw.strip().lstrip("\u200e\u200f\ufeff"):
-            time = _LEADING_TIME.match(whole)
-            stamp, rest = (time[1] or time[2], whole[time.end() :]) if time else ("", whole)
-            lines.append(_Line(number, len(raw) - len(raw.lstrip()), whole, stamp, rest))
-    if not lines:
-        raise BenchmarkError(f"{source.name} is empty. It should hold at least one message.")
-    return lines
-
-
-def _opening(line: _Line) -> _Opening | None:
-    if match := _IRC.match(line.rest):
-        return _Opening(_Style.IRC, match["name"], line.time, line.rest[match.end() :].strip())
-    # The tab before an empty message has been stripped with the line's end.
-    if line.time and "\t" in line.whole and (match := _TABBED.match(line.rest + "\t")):
-        return _Opening(_Style.TABBED, match["name"], line.time, line.rest[match.end() :].strip())
-    if match := _NAMED.match(line.rest):
-        speaker, text = match["name"].strip("* "), line.rest[match.end() :].strip()
-        time = line.time or match["time"] or ""
-        return _Opening(_Style.NAMED, speaker, time, text, bool(match["spaced"]))
-    return None
-
-
-def _is_name(speaker: str) -> bool:
-    """For what stands before a colon only once: "Mary Ann" is, and "the error is" is not."""
-    words = speaker.split()
-    if len(words) > 4 or re.search(r"[,?!=\"]", speaker):
+def _are_all_timed(timed: list[Opening], untimed: list[Opening]) -> bool:
+    """Whether every message has a time, rather than one here and there."""
+    if not timed:
         return False
-    numbered = len(words) == 2 and (words[1].isdigit() or len(words[1]) == 1)
-    return len(words) == 1 or numbered or all(not w[0].islower() or w in _PARTICLES for w in words)
+    [(style, _)] = Counter(one.style for one in timed).most_common(1)
+    if style is Style.HEADED:
+        return len(timed) > len(untimed)
+    rivals = [one for one in untimed if one.style is style]
+    turns = Counter(one.speaker for one in (*timed, *rivals))
+    regulars = sum(turns[one.speaker] > 1 for one in rivals)
+    return 2 * regulars < len(timed) if len(timed) > 1 else not untimed
 
 
-def _no_speaker(source: Source, line: _Line) -> BenchmarkError:
+def _without_alignment(lines: list[Line]) -> list[Line]:
+    """Names that are padded so that their colons line up are not indented."""
+    named = [line for line in lines if line.opening and line.opening.style is Style.NAMED]
+    columns = {line.indent + line.whole.find(":") for line in named}
+    if len(columns) > 1 or len(named) < 3:
+        return lines
+    numbers = {line.number for line in named}
+    return [replace(line, indent=0) if line.number in numbers else line for line in lines]
+
+
+def _no_speaker(source: Source, line: Line) -> BenchmarkError:
     return BenchmarkError(
         f"{source.name}, line {line.number}: {line.whole[:60]!r} names no speaker, and the text is "
         "neither JSON nor a table with a header. Write `speaker: text`; or, for a message on each "
@@ -207,10 +151,8 @@ def _no_speaker(source: Source, line: _Line) -> BenchmarkError:
     )
 
 
-def _notify(source: Source, lines: list[_Line], what: str) -> None:
+def _notify(source: Source, lines: list[Line], what: str) -> None:
     if lines:
         others = f" and {len(lines) - 1:,} more" if len(lines) > 1 else ""
-        first = lines[0]
-        log.warning(
-            "%s, line %d (%r)%s: %s.", source.name, first.number, first.whole[:40], others, what
-        )
+        place = f"{source.name}, line {lines[0].number} ({lines[0].whole[:40]!r}){others}"
+        log.warning("%s: %s.", place, what)
