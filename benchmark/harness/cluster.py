@@ -90,9 +90,7 @@ def _run_there(
             return "Interrupted."
         error, results = future.result()
     except Exception as fault:
-        job.log_file.parent.mkdir(parents=True, exist_ok=True)
-        with job.log_file.open("a", encoding="utf-8") as file:
-            traceback.print_exc(file=file)
+        job.add_to_log(traceback.format_exc())
         return (
             f"The cluster did not finish the job ({type(fault).__name__}: {fault}). Check that its "
             "scheduler and workers are up and have discourse-bench, then repeat the command."

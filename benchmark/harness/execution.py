@@ -109,8 +109,9 @@ def _fresh_failure(job: Job, since: float) -> str | None:
     for evaluation in job.evaluations:
         path = job.slot(evaluation).failure
         with suppress(OSError, BenchmarkError):
-            if path.stat().st_mtime > since and read_record(path).keys == job.keys(evaluation):
-                return read_record(path).error
+            failure = read_record(path) if path.stat().st_mtime > since else None
+            if failure and failure.keys == job.keys(evaluation):
+                return failure.error
     return None
 
 
@@ -118,9 +119,7 @@ def _log_import_failure(job: Job) -> str | None:
     """Its settings are unknown, so the job must not run even if the import would work now."""
     if job.import_failure is None:
         return None
-    job.log_file.parent.mkdir(parents=True, exist_ok=True)
-    with job.log_file.open("a", encoding="utf-8") as file:
-        file.write(job.import_failure.log)
+    job.add_to_log(job.import_failure.log)
     return f"It cannot be imported. {job.import_failure.message}"
 
 

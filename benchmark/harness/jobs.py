@@ -97,6 +97,14 @@ class Job(BaseModel):
     def lock_file(self) -> Path:
         return Store(self.out).lock(self.experiment, self.model_key)
 
+    def add_to_log(self, text: str) -> None:
+        """For what happened outside the job's own process here."""
+        self.log_file.parent.mkdir(parents=True, exist_ok=True)
+        with self.log_file.open(
+            "a", encoding="utf-8", errors="surrogateescape", newline=""
+        ) as file:
+            file.write(text)
+
     def slot(self, evaluation: Evaluation) -> Slot:
         """Where the evaluation's record and predictions go."""
         return Store(self.out).slot(self.experiment, evaluation.corpus, evaluation.split)

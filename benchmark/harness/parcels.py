@@ -63,9 +63,7 @@ def unpack_results(parcel: Parcel, job: Job) -> None:
         zipfile.ZipFile(io.BytesIO(parcel)).extractall(staging)
         remote = job.model_copy(update={"out": Path(staging, OUT)})
         if remote.log_file.is_file():
-            job.log_file.parent.mkdir(parents=True, exist_ok=True)
-            with job.log_file.open("ab") as log:
-                log.write(remote.log_file.read_bytes())
+            job.add_to_log(remote.log_file.read_bytes().decode("utf-8", "surrogateescape"))
         if not job.model_folder.is_dir():
             _move(remote.model_folder, job.model_folder)
         shutil.rmtree(job.work_folder, ignore_errors=True)
