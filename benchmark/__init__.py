@@ -8,6 +8,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from benchmark.context import Context
+from benchmark.data.documents import Argument, Document, Pair, Sentence, Token
 from benchmark.data.types import Dialogue, Link, Unit
 from benchmark.errors import BenchmarkError
 from benchmark.parser import Card, Parser, Settings
@@ -16,13 +17,18 @@ if TYPE_CHECKING:
     from benchmark.models.model import load_model
 
 __all__ = [
+    "Argument",
     "BenchmarkError",
     "Card",
     "Context",
     "Dialogue",
+    "Document",
     "Link",
+    "Pair",
     "Parser",
+    "Sentence",
     "Settings",
+    "Token",
     "Unit",
     "load_model",
 ]

@@ -46,6 +46,8 @@ class Context:
     #: JSON values put here go into the result record.
     notes: dict[str, Any] = field(default_factory=dict)
     locate_encoder: Callable[[], str] = _no_encoder
+    #: Which of the parser's `tasks` this is.
+    task: str = "dialogue"
 
     @cached_property
     def encoder(self) -> str:

@@ -52,6 +52,11 @@ class Parser(ABC):
         """The class's defaults with `overrides` validated and applied."""
         return type(cls.settings).model_validate({**cls.settings.model_dump(), **overrides})
 
+    @classmethod
+    def obstacle(cls, task: str, settings: Settings) -> str | None:
+        """Why it cannot do one of its `tasks` with these settings, and the cure; usually None."""
+        return None
+
     @abstractmethod
     def fit(self, train: Sequence[Any], dev: Sequence[Any], context: Context) -> None:
         """Learn from `train`; make every choice on `dev`."""

@@ -10,12 +10,13 @@ from typing import Annotated
 import typer
 from tabulate import tabulate
 
-from benchmark.cli.options import AsJson
+from benchmark.cli.options import AsJson, CorpusTask
 from benchmark.data.audit import DIALOGUES, audit_corpus
 from benchmark.data.catalogue import Catalogue
 from benchmark.data.download import cache_folder, fetch_corpus, is_cached
 from benchmark.data.manifest import Corpus, get_corpus, registered_corpora
-from benchmark.harness.datasets import Datasets
+from benchmark.errors import BenchmarkError
+from benchmark.harness.datasets import Datasets, tasks_of
 from benchmark.harness.submission import export_splits
 from benchmark.report.text import printable
 from benchmark.tasks import DEFAULT_TASK, get_task
@@ -28,12 +29,13 @@ log = logging.getLogger(__name__)
 def list_corpora() -> None:
     """Show every corpus, its licence, and whether it is on this machine."""
     rows = [
-        [corpus.name, _whereabouts(corpus), corpus.licence, corpus.citation, corpus.description]
+        [corpus.name, _whereabouts(corpus), _terms(corpus), corpus.citation, corpus.description]
         for corpus in registered_corpora().values()
     ]
     headers = ["corpus", "here", "licence", "cite", "description"]
-    print(tabulate(rows, headers, maxcolwidths=[None, None, None, None, 44]))
-    print(f"\nCache: {cache_folder()}")
+    print(tabulate(rows, headers, maxcolwidths=[None, None, 24, 28, 44]))
+    print("\nA README is in data/CORPUS of github.com/disrpt/sharedtask2021, or sharedtask2023.")
+    print(f"Cache: {cache_folder()}")
 
 
 @app.command()
@@ -57,14 +59,18 @@ def fetch(
 def stats(
     corpus: str,
     as_json: AsJson = False,
+    task: Annotated[str | None, typer.Option(metavar="T", help="Count only its files.")] = None,
 ) -> None:
-    """Count the dialogues, units and links of each split."""
-    datasets = Datasets(get_task(DEFAULT_TASK), {})
-    entry = _find(corpus, datasets.catalogue)
-    counts = {
-        split: datasets.task.statistics(datasets.whole(entry.name, split))
-        for split in entry.all_splits
-    }
+    """Count each split: dialogues, units and links, or documents, tokens and labels."""
+    catalogue = Catalogue()
+    entry = _find(corpus, catalogue)
+    counts: dict[str, dict[str, int]] = {split: {} for split in entry.all_splits}
+    tasks = [task] if task else tasks_of(entry) or [DEFAULT_TASK]
+    for name in [DEFAULT_TASK] if DEFAULT_TASK in tasks else tasks:
+        datasets = Datasets(get_task(name), {}, catalogue, allow_masked=True)
+        for split, sizes in counts.items():
+            for key, size in datasets.task.statistics(datasets.whole(entry.name, split)).items():
+                sizes.setdefault(key, size)
     if as_json:
         print(json.dumps(counts, indent=1))
     else:
@@ -82,16 +88,20 @@ def export(
     profile: Annotated[
         str | None, typer.Option(metavar="P", help="Cap the splits as this profile does.")
     ] = None,
+    task: CorpusTask = None,
 ) -> None:
-    """Write our splits for a system that runs elsewhere, the test set without its links."""
-    for path in export_splits(DEFAULT_TASK, corpus, to, profile):
+    """Write our splits for a system that runs elsewhere, the test set without its answers."""
+    entry = _find(corpus, Catalogue())
+    task = task or next(iter(tasks_of(entry)), DEFAULT_TASK)
+    for path in export_splits(task, corpus, to, profile):
         print(path)
-    if (entry := _find(corpus, Catalogue())).folder is None:
+    if entry.folder is None:
         log.info("%s is licensed %s. Please cite %s.", entry.name, entry.licence, entry.citation)
     words = ["--test", corpus, *(["--profile", profile] if profile else [])]
+    words += [] if task == DEFAULT_TASK else ["--task", task]
     log.info(
-        'Fill in the "relations" of the test file, then run: '
-        "discourse-bench submit FILE --name NAME %s",
+        "Fill in the %s of the test file, then run: discourse-bench submit FILE --name NAME %s",
+        '"relations"' if task == DEFAULT_TASK else "last column",
         shlex.join(words),
     )
 
@@ -99,7 +109,10 @@ def export(
 @app.command()
 def audit(corpus: str, as_json: AsJson = False) -> None:
     """Find repeats within and across splits, and flawed links, in the files as published."""
-    findings = audit_corpus(_find(corpus, Catalogue()))
+    entry = _find(corpus, Catalogue())
+    if DEFAULT_TASK not in entry.tasks:
+        raise BenchmarkError(f"{corpus} has no dialogues to audit. `data stats` checks its files.")
+    findings = audit_corpus(entry)
     if as_json:
         print(json.dumps([asdict(one) | {"count": len(one.cases)} for one in findings], indent=1))
         return
@@ -117,6 +130,10 @@ def audit(corpus: str, as_json: AsJson = False) -> None:
 
 def _find(reference: str, catalogue: Catalogue) -> Corpus:
     return catalogue.get(catalogue.one_name(reference))
+
+
+def _terms(corpus: Corpus) -> str:
+    return corpus.licence.partition(", at ")[0]
 
 
 def _whereabouts(corpus: Corpus) -> str:

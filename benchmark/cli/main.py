@@ -8,6 +8,7 @@ import typer
 
 from benchmark.cli import (
     compare,
+    convert,
     data,
     leaderboard,
     parse,
@@ -34,6 +35,7 @@ app = typer.Typer(
 )
 app.command()(run.run)
 app.command()(score.score)
+app.command()(convert.convert)
 app.command()(leaderboard.leaderboard)
 app.command()(compare.compare)
 app.command()(submit.submit)

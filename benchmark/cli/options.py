@@ -11,6 +11,10 @@ FAILED = 1
 INTERRUPTED = 130
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+CorpusTask = Annotated[
+    str | None,
+    typer.Option(metavar="T", help="Default: the first that the corpus is labelled for."),
+]
 OnlyTask = Annotated[str | None, typer.Option(metavar="T", help="Only this task's tables.")]
 OnlyProfile = Annotated[str | None, typer.Option(metavar="P", help="Only this profile's tables.")]
 OnlyTrain = Annotated[str | None, typer.Option(metavar="C", help="Only tables trained on it.")]

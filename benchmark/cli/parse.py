@@ -9,13 +9,18 @@ from typing import Annotated
 import typer
 
 from benchmark.cli.options import Device, InputFormat, TrustCode
-from benchmark.cli.writing import choose_format, write_result
+from benchmark.cli.writing import check_out, choose_format, write_result
 from benchmark.data.readers import read_dialogues
 from benchmark.data.types import Dialogue
+from benchmark.errors import BenchmarkError
 from benchmark.harness.devices import AUTO
 from benchmark.harness.progress import task_bar
-from benchmark.models.model import load_model
+from benchmark.models.description import read_description
+from benchmark.models.model import Model, load_model
 from benchmark.output import dot, records, threads
+from benchmark.tasks import get_task
+from benchmark.tasks.detection import is_shared_task_file
+from benchmark.tasks.documents import DocumentTask
 
 
 class Format(StrEnum):
@@ -47,17 +52,40 @@ def parse(
     input_format: InputFormat = None,
     device: Device = AUTO,
     trust_code: TrustCode = False,
+    segmenter: Annotated[
+        Path | None, typer.Option(metavar="MODEL", help="First split the messages into units.")
+    ] = None,
 ) -> None:
-    """Link each message to those that it responds to. A message is one unit."""
+    """Link each message to those that it responds to; or, with a DISRPT model, label its file."""
+    task = get_task(read_description(model.expanduser()).experiment.task)
+    if isinstance(task, DocumentTask) and segmenter is None:
+        if output_format or input_format or not is_shared_task_file(file):
+            raise BenchmarkError(
+                f"{model} does {task.name}: give it a .{task.layers[0]} file, without a format. "
+                "For a chat, name a dialogue parser's model, and a segmenter's with --segmenter."
+            )
+        check_out(out, [file])
+        documents = task.read_input(file)
+        task.refuse_masked(documents, str(file))
+        with redirect_stdout(sys.stderr), task_bar() as progress:
+            answers = _seeded(model, device, trust_code).predict(documents, progress)
+        write_result(task.format_official(file, documents, answers), out)
+        return
     usual = Format.THREADS if out is None and sys.stdout.isatty() else Format.JSON
     chosen = choose_format(output_format, out, usual, inputs=[file])
-    parsed = parse_with(model, read_dialogues(file, input_format), device, trust_code)
+    parsed = parse_with(model, read_dialogues(file, input_format), device, trust_code, segmenter)
     write_result(_RENDERERS[chosen](parsed), out)
 
 
-def parse_with(model: Path, dialogues: list[Dialogue], device: str, trust: bool) -> list[Dialogue]:
+def parse_with(
+    model: Path, dialogues: list[Dialogue], device: str, trust: bool, segmenter: Path | None = None
+) -> list[Dialogue]:
     """Whatever the parser prints stays out of the result."""
     with redirect_stdout(sys.stderr), task_bar() as progress:
-        loaded = load_model(model, device, trust)
-        loaded.seed()
-        return list(loaded.parse_all(dialogues, progress))
+        return list(_seeded(model, device, trust, segmenter).parse_all(dialogues, progress))
+
+
+def _seeded(model: Path, device: str, trust: bool, segmenter: Path | None = None) -> Model:
+    loaded = load_model(model, device, trust, segmenter)
+    loaded.seed()
+    return loaded

@@ -50,7 +50,8 @@ def list_parsers(
         for key, value in found.settings.items():
             rows.append([f"{source.name}.{key}", json.dumps(value), found.meanings.get(key, "")])
     headers = ["setting", "default", "meaning"] if settings else ["parser", "tasks", "paper"]
-    print(tabulate(rows, headers, disable_numparse=True))
+    widths = None if settings else [None, 48, None]
+    print(tabulate(rows, headers, disable_numparse=True, maxcolwidths=widths))
     for name in sorted({name for (name, _), count in uses.items() if count > 1}):
         log.warning("Several parsers are named %s, so none of them can run. Uninstall one.", name)
 
@@ -71,13 +72,14 @@ def check(
     parser: Annotated[str, typer.Argument(metavar="P", help="A name, or path/to/file.py:Class.")],
     overrides: Overrides = None,
     timeout: Timeout = DEFAULT_TIMEOUT,
+    task: Annotated[str | None, typer.Option(metavar="T", help="Default: its first.")] = None,
 ) -> None:
-    """Test that a parser keeps the contract, on a few sample dialogues with a tiny encoder."""
+    """Test that a parser keeps the contract, on a few sample examples with a tiny encoder."""
     with tempfile.NamedTemporaryFile(prefix="parsers-check-", suffix=".log", delete=False) as file:
         log_file = Path(file.name)
     failures = 0
     try:
-        results = check_parser(parser, overrides or (), timeout, log_file, _print)
+        results = check_parser(parser, overrides or (), timeout, log_file, _print, task)
         failures = sum(result.status == contract.FAILED for result in results)
     finally:
         if not failures:
@@ -89,8 +91,6 @@ def check(
 
 
 def _print(result: Result) -> None:
-    lines = [result.reason]
-    if result.status == contract.FAILED and result.check in contract.CHECKS:
-        lines.append(contract.CHECKS[result.check].advice)
+    lines = [result.reason, result.advice]
     details = "".join(f"\n{'':10}{line}" for line in lines if line)
     print(f"{result.status:8}{result.check}{details}", flush=True)

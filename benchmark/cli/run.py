@@ -16,7 +16,7 @@ from benchmark.harness.profile import DEFAULT_PROFILE
 from benchmark.harness.request import RunRequest
 from benchmark.report.page import render_rankings
 from benchmark.report.site import RUN_PAGE, write_run_page
-from benchmark.tasks import DEFAULT_TASK
+from benchmark.tasks import DEFAULT_TASK, TASKS
 
 _ACTIONS = {
     Step.NOTHING: "reused",
@@ -36,7 +36,7 @@ def run(
     ] = None,
     corpus: Annotated[
         list[str] | None,
-        typer.Option(metavar="C", help="A name or a folder. Repeatable; default stac, molweni."),
+        typer.Option(metavar="C", help="A name or a folder. Repeatable; default: the profile's."),
     ] = None,
     profile: Annotated[
         str, typer.Option(metavar="P", help="quick, cpu, paper, sample, or a .toml file.")
@@ -55,7 +55,9 @@ def run(
     dev_only: Annotated[
         bool, typer.Option("--dev-only", help="Score the training corpus's dev; never read test.")
     ] = False,
-    task: Annotated[str, typer.Option(metavar="T", help="What to predict.")] = DEFAULT_TASK,
+    task: Annotated[
+        str, typer.Option(metavar="T", help=f"One of {', '.join(TASKS)}; disrpt for the last five.")
+    ] = DEFAULT_TASK,
     encoder: Encoder = None,
     no_speakers: NoSpeakers = False,
     device: Device = AUTO,
@@ -114,6 +116,7 @@ def run(
 def _describe(plan: Plan) -> str:
     rows = [
         [
+            job.experiment.task,
             job.experiment.parser,
             job.experiment.train,
             job.experiment.seed,
@@ -122,7 +125,9 @@ def _describe(plan: Plan) -> str:
         ]
         for job in plan.jobs
     ]
-    return f"{tabulate(rows, ['parser', 'train', 'seed', 'score on', 'action'])}\n\nIn {plan.out}"
+    headers = ["task", "parser", "train", "seed", "score on", "action"]
+    first = int(all(job.experiment.task == DEFAULT_TASK for job in plan.jobs))
+    return f"{tabulate([row[first:] for row in rows], headers[first:])}\n\nIn {plan.out}"
 
 
 def _report(plan: Plan) -> None:

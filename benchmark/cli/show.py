@@ -9,9 +9,9 @@ from typing import Annotated
 
 import typer
 
+from benchmark.cli.gold import named_split
 from benchmark.cli.options import InputFormat, TrustCode
 from benchmark.cli.parse import parse_with
-from benchmark.cli.score import named_split
 from benchmark.cli.writing import choose_format, write_result
 from benchmark.data.readers import read_dialogues
 from benchmark.data.types import Dialogue, Link

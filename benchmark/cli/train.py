@@ -12,6 +12,7 @@ from benchmark.harness.devices import AUTO, resolve_device
 from benchmark.harness.request import RunRequest
 from benchmark.models.description import read_description
 from benchmark.models.training import train_model
+from benchmark.tasks import DEFAULT_TASK, get_task
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +32,9 @@ def train(
     no_speakers: NoSpeakers = False,
     device: Device = AUTO,
     replace: Annotated[bool, typer.Option("--replace", help="Overwrite a model there.")] = False,
+    task: Annotated[
+        str, typer.Option(metavar="T", help="What it predicts; segmentation-plain for a segmenter.")
+    ] = DEFAULT_TASK,
 ) -> None:
     """Train one parser on one corpus or several, and save a model that `parse` can use."""
     if device != AUTO:
@@ -38,6 +42,7 @@ def train(
     request = RunRequest(
         parsers=[parser],
         train=[JOIN.join([*corpus, *(more_corpora or ())])],
+        task=get_task(task).name,
         profile=profile,
         is_capped=not all_data,
         seeds=[seed],

@@ -20,16 +20,21 @@ def choose_format(named: F | None, out: Path | None, usual: F, inputs: Iterable[
     """The named one, else that of `out`'s suffix. A bad `out` is refused before the work starts."""
     if out is None:
         return named or usual
-    if out.is_dir():
-        raise BenchmarkError(f"{out} is a folder. Give --out a file's name.")
-    if any(one and one.resolve() == out.resolve() for one in inputs):
-        raise BenchmarkError(f"{out} is an input, and would be overwritten. Choose another --out.")
+    check_out(out, inputs)
     formats = {f".{one}": one for one in type(usual)}
     if named is None and out.suffix.lower() not in formats:
         raise BenchmarkError(
             f"The name {out.name} says no format. Pass --format with {', '.join(type(usual))}."
         )
     return named or formats[out.suffix.lower()]
+
+
+def check_out(out: Path | None, inputs: Iterable[Path | None]) -> None:
+    """It must be neither a folder nor one of the inputs."""
+    if out and out.is_dir():
+        raise BenchmarkError(f"{out} is a folder. Give --out a file's name.")
+    if out and any(one and one.resolve() == out.resolve() for one in inputs):
+        raise BenchmarkError(f"{out} is an input, and would be overwritten. Choose another --out.")
 
 
 def write_result(content: str | bytes, out: Path | None) -> None:

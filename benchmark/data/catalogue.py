@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from benchmark.data.manifest import Corpus, SplitSource, registered_corpora
+from benchmark.data.manifest import LAYERS, Corpus, SplitSource, registered_corpora
 from benchmark.data.reading import read_text
 from benchmark.errors import BenchmarkError
 from benchmark.messages import unknown_name
@@ -86,19 +86,20 @@ def _folder_corpus(name: str, folder: Path) -> Corpus:
         path for path in sorted(folder.iterdir()) if path.is_file() and path.name[0] not in ".~"
     ]
     splits = {}
-    for split, words in _SPLIT_WORDS.items():
-        found = [path for path in files if _names_split(path, words)]
-        exact = [path for path in found if path.name.lower().partition(".")[0] in words]
-        found = exact or found
-        if len(found) > 1:
-            names = " and ".join(path.name for path in found)
-            raise BenchmarkError(f"{folder}: {names} could each be the {split} file. Keep one.")
-        if found:
-            splits[split] = SplitSource(path=found[0])
+    for split in _SPLIT_WORDS:
+        layers = {
+            layer: SplitSource(path=path)
+            for layer in LAYERS
+            if (path := _split_file(files, split, (f".{layer}",)))
+        }
+        dialogues = _split_file(files, split, _SUFFIXES)
+        if dialogues or layers:
+            splits[split] = SplitSource(path=dialogues, layers=layers)
     if not splits.keys() & {"train", "test"}:
         raise BenchmarkError(
             f"{folder} has no train or test file. Name them as train.json, dev.json and test.json; "
-            f"they may also end in {', '.join(_SUFFIXES[1:])} or .gz."
+            f"they may also end in {', '.join(_SUFFIXES[1:])} or .gz, and for the DISRPT tasks "
+            "in .tok, .conllu or .rels."
         )
     licences = (path for path in files if path.stem.lower() in ("license", "licence"))
     terms = next((read_text(path).strip().partition("\n")[0][:200] for path in licences), "")
@@ -108,14 +109,27 @@ def _folder_corpus(name: str, folder: Path) -> Corpus:
         licence=terms.strip() or "not stated",
         citation="",
         domain=name,
+        tasks=("dialogue",) if any(one.path for one in splits.values()) else (),
         folder=folder,
         splits=splits,
     )
 
 
-def _names_split(path: Path, words: set[str]) -> bool:
+def _split_file(files: list[Path], split: str, suffixes: tuple[str, ...]) -> Path | None:
+    words = _SPLIT_WORDS[split]
+    found = [path for path in files if _names_split(path, words, suffixes)]
+    found = [path for path in found if path.name.lower().partition(".")[0] in words] or found
+    if len(found) > 1:
+        names = " and ".join(path.name for path in found)
+        raise BenchmarkError(
+            f"{found[0].parent}: {names} could each be the {split} file. Keep one."
+        )
+    return next(iter(found), None)
+
+
+def _names_split(path: Path, words: set[str], suffixes: tuple[str, ...]) -> bool:
     """As train.csv, chats_train.jsonl.gz or TRAIN_307.json. The last such word decides."""
     name = path.name.lower().removesuffix(".gz")
     known = set().union(*_SPLIT_WORDS.values())
     mentioned = [word for word in re.findall("[a-z]+", name) if word in known]
-    return name.endswith(_SUFFIXES) and bool(mentioned) and mentioned[-1] in words
+    return name.endswith(suffixes) and bool(mentioned) and mentioned[-1] in words

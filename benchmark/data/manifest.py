@@ -1,9 +1,10 @@
-"""The registered corpora, as `corpora.toml` describes them."""
+"""The registered corpora, as `corpora.toml` and `disrpt/corpora.toml` describe them."""
 
+import csv
 import tomllib
 from functools import cache
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
@@ -12,6 +13,8 @@ from benchmark.messages import unknown_name
 
 DATA_FOLDER = Path(__file__).parent
 SPLITS = ("train", "dev", "test")
+#: The suffixes of a DISRPT split's files.
+LAYERS = ("tok", "conllu", "rels")
 
 
 class _Entry(BaseModel):
@@ -51,6 +54,8 @@ class SplitSource(_Entry):
     ids: tuple[str, ...] | None = None
     except_ids_of: str | None = None
     drop_repeats: bool = False
+    #: The files of a DISRPT corpus, by their suffix.
+    layers: dict[str, "SplitSource"] = {}
 
 
 class Corpus(_Entry):
@@ -65,6 +70,10 @@ class Corpus(_Entry):
     #: Markdown, printed under the tables that score on it.
     caveat: str = ""
     stray_labels: tuple[str, ...] = ()
+    #: Those that it is labelled for. A folder's DISRPT tasks show only in its files.
+    tasks: tuple[str, ...] = ("dialogue",)
+    #: Whether its licence keeps some of its text from being published.
+    is_masked: bool = False
     #: For a user's own corpus.
     folder: Path | None = None
     splits: dict[str, SplitSource]
@@ -84,12 +93,16 @@ class Corpus(_Entry):
     @property
     def files(self) -> list[PinnedFile]:
         """What has to be downloaded; nothing for the bundled sample."""
-        return list(dict.fromkeys(split.file for split in self.splits.values() if split.file))
+        sources = [one for split in self.splits.values() for one in (split, *split.layers.values())]
+        return list(dict.fromkeys(source.file for source in sources if source.file))
 
     def source(self, split: str) -> SplitSource:
         """Where a split comes from."""
         if split in SPLITS and split not in self.splits:
-            raise BenchmarkError(f"{self.folder} has no {split} file. Add one, as {split}.json.")
+            suffix = next((key for one in self.splits.values() for key in one.layers), "json")
+            raise BenchmarkError(
+                f"{self.folder} has no {split} file. Add one, as {split}.{suffix}."
+            )
         if split not in self.splits:
             raise unknown_name(f"split of {self.name}", split, self.splits)
         return self.splits[split]
@@ -105,8 +118,34 @@ def registered_corpora() -> dict[str, Corpus]:
                 split["file"] = manifest["files"][split["file"]]
     return {
         name: Corpus.model_validate({"name": name, "domain": name, **entry})
-        for name, entry in manifest["corpora"].items()
+        for name, entry in (manifest["corpora"] | _disrpt_entries()).items()
     }
+
+
+def _disrpt_entries() -> dict[str, dict[str, Any]]:
+    """Every such corpus has the same nine files, so the manifest names only its release."""
+    folder = DATA_FOLDER / "disrpt"
+    manifest = tomllib.loads((folder / "corpora.toml").read_text(encoding="utf-8"))
+    with (folder / "files.tsv").open(encoding="utf-8", newline="") as table:
+        digests = {row.pop("file"): row for row in csv.DictReader(table, delimiter="\t")}
+
+    def source(name: str, release: dict[str, str] | None, file: str) -> dict[str, Any]:
+        if release is None:
+            return {"bundled": f"sample/{name}/{file}"}
+        known = {key: value for key, value in digests[f"{name}_{file}"].items() if value != "-"}
+        return {"file": {**release, "path": f"data/{name}/{name}_{file}", **known}}
+
+    entries: dict[str, dict[str, Any]] = manifest["corpora"]
+    for name, entry in entries.items():
+        entry["tasks"] = manifest["tasks"][entry.pop("labelled")]
+        if release := manifest["releases"].get(entry.pop("release", "")):
+            place = f"github.com/{release['repository']}/tree/{release['commit'][:7]}/data/{name}"
+            entry["licence"] = f"as its README says, at {place}"
+        entry["splits"] = {
+            split: {"layers": {key: source(name, release, f"{split}.{key}") for key in LAYERS}}
+            for split in SPLITS
+        }
+    return entries
 
 
 def get_corpus(name: str) -> Corpus:

@@ -1,13 +1,14 @@
-"""The dialogues of a registered corpus's splits."""
+"""The files of a corpus's splits, and the dialogues in them."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from benchmark.data.download import fetch_file
-from benchmark.data.manifest import DATA_FOLDER, Corpus
+from benchmark.data.manifest import DATA_FOLDER, Corpus, SplitSource
 from benchmark.data.readers import read_dialogues
 from benchmark.data.types import Dialogue
+from benchmark.errors import BenchmarkError
 
 
 def load_split(corpus: Corpus, split: str) -> list[Dialogue]:
@@ -21,6 +22,21 @@ def load_split(corpus: Corpus, split: str) -> list[Dialogue]:
 def split_file(corpus: Corpus, split: str) -> Path:
     """The file that holds a split, and perhaps another too."""
     source = corpus.source(split)
+    if source.layers and not source.path:
+        raise BenchmarkError(f"{corpus.name} has no {split} file of dialogues, only DISRPT's.")
+    return _locate(source, corpus)
+
+
+def layer_file(corpus: Corpus, split: str, suffixes: Sequence[str]) -> Path:
+    """The split's file with the first of those suffixes that it has."""
+    layers = corpus.source(split).layers
+    for suffix in suffixes:
+        if suffix in layers:
+            return _locate(layers[suffix], corpus)
+    raise BenchmarkError(f"{corpus.folder} has no {split}.{suffixes[0]}. Add it, or change --task.")
+
+
+def _locate(source: SplitSource, corpus: Corpus) -> Path:
     if source.file:
         return fetch_file(source.file, corpus)
     return source.path or DATA_FOLDER / str(source.bundled)

@@ -25,7 +25,7 @@ def choose_cells(request: RunRequest, defaults: Sequence[str], catalogue: Catalo
     if not trains:
         raise BenchmarkError(
             f"There is no train file in {' or '.join(corpora)}. To test on it across domains, "
-            "say what to train on, as in --train stac."
+            "say what to train on, with --train C."
         )
     in_training = [name for train in trains for name in train.split(JOIN)]
     named_tests = list(dict.fromkeys(map(catalogue.one_name, request.test)))
@@ -40,6 +40,14 @@ def choose_cells(request: RunRequest, defaults: Sequence[str], catalogue: Catalo
             "--test, or pass --dev-only."
         )
     return dict.fromkeys(trains, tests)
+
+
+def in_domain_cells(cells: Cells) -> Cells:
+    """Each model's own corpora alone, if any of them is scored."""
+    return {
+        train: [test for test in tests if test in train.split(JOIN)] or tests
+        for train, tests in cells.items()
+    }
 
 
 def load_cells(cells: Cells, datasets: Datasets, scored_split: str) -> None:
@@ -69,8 +77,11 @@ def load_cells(cells: Cells, datasets: Datasets, scored_split: str) -> None:
             if same or near:
                 log.warning(
                     "The splits overlap, which inflates scores: %d %s of %s repeat one of %s, "
-                    "and %d nearly do. `data audit FOLDER` lists those within a corpus.",
+                    "and %d nearly do.%s",
                     *(same, examples, " ".join(second), " ".join(first), near),
+                    ""
+                    if datasets.task.suite
+                    else " `data audit FOLDER` lists those within a corpus.",
                 )
 
 

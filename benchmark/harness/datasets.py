@@ -4,25 +4,46 @@ from collections.abc import Sequence
 from typing import Any
 
 from benchmark.data.catalogue import JOIN, Catalogue
+from benchmark.data.disrpt.masking import MaskedTextError
 from benchmark.data.manifest import Corpus
 from benchmark.errors import BenchmarkError
 from benchmark.harness.profile import Caps
 from benchmark.harness.records import DataSummary
+from benchmark.tasks import TASKS
 from benchmark.tasks.base import Task
 
 #: Without a dev file, one in so many training examples is held out.
 HELD_OUT_EVERY = 10
 
 
+def tasks_of(corpus: Corpus) -> list[str]:
+    """Those that it has gold data for."""
+    return [name for name, task in TASKS.items() if task.covers(corpus)]
+
+
+def check_covered(task: Task[Any, Any], corpus: Corpus) -> None:
+    """A folder that fits no task passes, so that its reader can say what is missing."""
+    if not task.covers(corpus) and (others := tasks_of(corpus)):
+        raise BenchmarkError(
+            f"{corpus.folder or corpus.name} has no gold data for the task {task.name}. "
+            f"Pass --task with one of: {', '.join(others)}."
+        )
+
+
 class Datasets:
     """Loads each split when it is first asked for, and only then."""
 
     def __init__(
-        self, task: Task[Any, Any], caps: Caps, catalogue: Catalogue | None = None
+        self,
+        task: Task[Any, Any],
+        caps: Caps,
+        catalogue: Catalogue | None = None,
+        allow_masked: bool = False,
     ) -> None:
-        self.task = task
+        self.task, self._allow_masked = task, allow_masked
         self.catalogue = catalogue or Catalogue()
         self._caps: dict[str, int] = {str(split): cap for split, cap in caps.items()}
+        self._checked: set[str] = set()
         self._whole: dict[tuple[str, str], list[Any]] = {}
         self._capped: dict[tuple[str, str], list[Any]] = {}
         self._summaries: dict[tuple[str, str], DataSummary] = {}
@@ -65,8 +86,15 @@ class Datasets:
         return {label: counts[label] for label in sorted(counts.keys() - seen.keys())}
 
     def _load(self, corpus: Corpus, split: str) -> list[Any]:
-        path = corpus.source(split).path
-        return self.task.read_gold(path) if path else self.task.load(corpus, split)
+        if corpus.name not in self._checked:
+            check_covered(self.task, corpus)
+            if corpus.is_masked and not self._allow_masked:
+                raise MaskedTextError(f"Licensed text of {corpus.name} is masked with underscores.")
+            self._checked.add(corpus.name)
+        examples = self.task.load(corpus, split)
+        if not self._allow_masked:
+            self.task.refuse_masked(examples, f"{corpus.folder or corpus.name} ({split})")
+        return examples
 
     def _hold_out(self, corpus: Corpus) -> tuple[list[Any], list[Any]]:
         """By fingerprint, so that repeats stay together and the file's order does not matter."""

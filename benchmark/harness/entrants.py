@@ -1,6 +1,7 @@
 """The parsers of a run, each with its settings resolved."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,12 @@ from benchmark.harness.request import RunRequest
 from benchmark.harness.shadowing import check_not_shadowed
 from benchmark.messages import unknown_name
 from benchmark.parser import Card
+
+log = logging.getLogger(__name__)
+
+
+class WrongTaskError(BenchmarkError):
+    """A parser that the user named does not do the task."""
 
 
 @dataclass(frozen=True)
@@ -31,10 +38,19 @@ class Entrant:
     #: The settings that name a file. In `settings`, its name and digest stand for it.
     files: dict[str, Path] = field(default_factory=dict)
     import_failure: ImportFailure | None = None
+    #: Why it cannot do the task with these settings.
+    obstacle: str | None = None
 
 
 def select_entrants(request: RunRequest, profile: TaskProfile) -> list[Entrant]:
     """The requested parsers that do the task: floors first, those that need an encoder last."""
+    return entrants_by_task(request, {request.task: profile})[request.task]
+
+
+def entrants_by_task(
+    request: RunRequest, profiles: Mapping[str, TaskProfile]
+) -> dict[str, list[Entrant]]:
+    """The same for each task that has any. A named parser must do at least one."""
     named = [find_parsers(reference) for reference in request.parsers]
     sources = [source for candidates in named for source in candidates]
     if request.all_parsers:
@@ -43,26 +59,42 @@ def select_entrants(request: RunRequest, profile: TaskProfile) -> list[Entrant]:
         raise BenchmarkError("Say which parsers to run: --all, or --parser NAME.")
     check_not_shadowed(is_needed=any(source.is_built_in for source in sources))
     overrides = _parse_overrides(request.overrides)
+    found = {task: _entrants(sources, task, one, request) for task, one in profiles.items()}
+    able = {task: [one for one in group if not one.obstacle] for task, group in found.items()}
+    names = {one.source.name for group in able.values() for one in group}
+    obstacles = [
+        (one.source.name, f"{one.source.name} does not support {task} as it is. {one.obstacle}")
+        for task, group in found.items()
+        for one in group
+        if one.obstacle
+    ]
+    for name in (candidates[0].name for candidates in named if candidates[0].name not in names):
+        usual = f"{name} does not do the task {request.task}. Change --task; `parsers list` helps."
+        raise WrongTaskError(dict(obstacles).get(name, usual))
+    for name in overrides.keys() - names - dict(obstacles).keys():
+        raise unknown_name("parser in --set", name, names, "It must be one of this run's.")
+    for _, message in obstacles:
+        log.warning("%s", message)
+    return {task: group for task, group in able.items() if group}
+
+
+def _entrants(
+    sources: Sequence[ParserSource], task: str, profile: TaskProfile, request: RunRequest
+) -> list[Entrant]:
+    overrides = _parse_overrides(request.overrides)
     entrants: dict[str, Entrant] = {}
     for source in sources:
         if source.name in entrants and entrants[source.name].source == source:
             continue
         question = Question(
             source=source,
-            task=request.task,
+            task=task,
             defaults=profile.parsers.get(source.name, {}),
             changes=overrides.get(source.name, {}),
         )
         entrant = _enter(question, request)
         if entrant is not None and entrants.setdefault(source.name, entrant) is not entrant:
             raise name_clash(entrants[source.name].source, source)
-    for candidates in named:
-        if candidates[0].name not in entrants:
-            raise BenchmarkError(
-                f"{candidates[0].name} does not do the task {request.task}. Change --task."
-            )
-    for name in overrides.keys() - entrants.keys():
-        raise unknown_name("parser in --set", name, entrants, "It must be one of this run's.")
     return sorted(
         entrants.values(), key=lambda one: (not one.card.floor, one.uses_encoder is not False)
     )
@@ -83,12 +115,15 @@ def _parse_overrides(assignments: Sequence[str]) -> dict[str, dict[str, str]]:
 
 def _enter(question: Question, request: RunRequest) -> Entrant | None:
     source = question.source
-    digest, found = digest_parser_code(source), inspect_parser(question, request.timeout)
+    found = inspect_parser(question, request.timeout)
+    if not isinstance(found, ImportFailure) and question.task not in found.tasks:
+        return None
+    digest = digest_parser_code(source)
     if isinstance(found, ImportFailure):
         changed = {key: json_or_text(text) for key, text in question.changes.items()}
         return Entrant(source, digest, changed=changed, import_failure=found)
-    if question.task not in found.tasks:
-        return None
+    if found.obstacle:
+        return Entrant(source, digest, obstacle=found.obstacle)
     if request.needs_saving and not found.can_save:
         raise BenchmarkError(f"{source.name} cannot be saved. Give it a `save` and a `load`.")
     settings = dict(found.settings)

@@ -45,6 +45,7 @@ class Description(BaseModel):
     meanings: dict[str, str]
     #: The settings that name a file.
     files: dict[str, Path]
+    obstacle: str | None = None
 
 
 def inspect_parser(question: Question, timeout: float | None = None) -> Description | ImportFailure:
@@ -87,7 +88,8 @@ def _answer(argument: Any, channel: Channel) -> Any:
 def _describe(parser_class: type[Parser], question: Question) -> Description:
     name, fields = question.source.name, type(parser_class.settings).model_fields
     baseline = settings = parser_class.settings
-    if question.task in parser_class.tasks:
+    obstacle = None
+    if question.task is not None and question.task in parser_class.tasks:
         values = {
             key: text if key in fields and fields[key].annotation is str else json_or_text(text)
             for key, text in question.changes.items()
@@ -96,6 +98,7 @@ def _describe(parser_class: type[Parser], question: Question) -> Description:
             _check_own_defaults(parser_class)
         baseline = _resolve(name, parser_class, question.defaults)
         settings = _resolve(name, parser_class, question.defaults | values)
+        obstacle = parser_class.obstacle(question.task, settings)
     return Description(
         tasks=parser_class.tasks,
         card=parser_class.card,
@@ -105,6 +108,7 @@ def _describe(parser_class: type[Parser], question: Question) -> Description:
         settings=settings.model_dump(mode="json"),
         meanings={key: field.description or "" for key, field in fields.items()},
         files={key: value.expanduser() for key, value in settings if isinstance(value, Path)},
+        obstacle=obstacle,
     )
 
 

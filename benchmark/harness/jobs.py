@@ -11,6 +11,7 @@ from benchmark.harness.inspection import ImportFailure
 from benchmark.harness.records import DataSummary, Experiment, Keys, Record, TrainingCorpus
 from benchmark.harness.registry import ParserSource
 from benchmark.harness.store import Slot, Store
+from benchmark.tasks import DEFAULT_TASK
 
 
 class Step(IntEnum):
@@ -57,7 +58,9 @@ class Job(BaseModel):
 
     @property
     def title(self) -> str:
-        return f"{self.experiment.parser} on {self.experiment.train}, seed {self.experiment.seed}"
+        experiment = self.experiment
+        task = "" if experiment.task == DEFAULT_TASK else f" ({experiment.task})"
+        return f"{experiment.parser}{task} on {experiment.train}, seed {experiment.seed}"
 
     @property
     def settings(self) -> dict[str, Any]:

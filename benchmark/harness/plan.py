@@ -6,14 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from benchmark.data.catalogue import JOIN, is_in_domain
+from benchmark.data.disrpt.masking import MaskedTextError
 from benchmark.data.download import CorpusUnavailableError
 from benchmark.errors import BenchmarkError
-from benchmark.harness.cells import choose_cells, load_cells
+from benchmark.harness.cells import Cells, choose_cells, in_domain_cells, load_cells
 from benchmark.harness.code_digest import digest_module
 from benchmark.harness.commands import corpus_reference, portable, repeat_command
+from benchmark.harness.coverage import check_all_used, masked_corpora, narrowed
 from benchmark.harness.datasets import Datasets
 from benchmark.harness.encoders import encoder_version
-from benchmark.harness.entrants import Entrant, select_entrants
+from benchmark.harness.entrants import Entrant, entrants_by_task
 from benchmark.harness.jobs import Evaluation, Job
 from benchmark.harness.profile import SAMPLE_PROFILE, Profile, load_profile
 from benchmark.harness.provenance import project_commit
@@ -25,7 +27,7 @@ from benchmark.harness.records import (
     TrainingCorpus,
 )
 from benchmark.harness.request import RunRequest
-from benchmark.tasks import get_task
+from benchmark.tasks import TASK_GROUPS, get_task, task_names
 
 MAX_SEED = 2**32 - 1
 
@@ -46,12 +48,13 @@ class Plan:
 def plan_run(request: RunRequest) -> Plan:
     """Check the request and fetch its data. Nothing is trained, and the output is not touched."""
     profile = load_profile(request.profile)
-    get_task(request.task)
+    choices = {task: profile.for_task(task) for task in task_names(request.task)}
     if not request.is_capped:
-        profile.for_task(request.task).caps = {}
-    entrants = select_entrants(request, profile.for_task(request.task))
+        for section in choices.values():
+            section.caps = {}
+    entrants = entrants_by_task(request, choices)
     try:
-        return _Planner(request, profile).plan(entrants)
+        return _plan_tasks(request, profile, entrants)
     except CorpusUnavailableError as error:
         if request.corpora or request.train or request.test:
             raise
@@ -73,6 +76,25 @@ def summarise_profile(profile: Profile, task: str) -> ProfileSummary:
     )
 
 
+def _plan_tasks(request: RunRequest, profile: Profile, entrants: dict[str, list[Entrant]]) -> Plan:
+    parts = [request]
+    if request.task in TASK_GROUPS:
+        parts = [part for task in entrants if (part := narrowed(request, get_task(task)))]
+        check_all_used(request, parts)
+    planners = [_Planner(part, profile) for part in parts]
+    masked = ", ".join(sorted({name for planner in planners for name in planner.masked}))
+    planners = [planner for planner in planners if planner.corpora]
+    if not planners:
+        raise MaskedTextError(f"There is nothing to run on: the text of {masked} is masked.")
+    # First: without the corpora, the sample runs and needs no encoder.
+    cells = [planner.load(entrants[planner.task.name]) for planner in planners]
+    if masked and (request.corpora or profile.name != SAMPLE_PROFILE):
+        log.warning("%s", MaskedTextError(f"Skipped, as their text is masked: {masked}."))
+    jobs = [job for one, own in zip(planners, cells, strict=True) for job in one.jobs(own)]
+    users = {one.source.name for group in entrants.values() for one in group if one.uses_encoder}
+    return Plan(jobs, planners[0].out, frozenset(users), request.timeout)
+
+
 def _sample_folder(out: Path | None) -> Path | None:
     """The sample stays out of a folder that holds real results."""
     if out is not None and any(path.name != SAMPLE_PROFILE for path in out.glob("records/*")):
@@ -90,28 +112,38 @@ class _Planner:
         self.out = request.out or Path("runs", profile.name)
         self.encoder = request.encoder or self.choices.encoder
         self.split = "dev" if request.dev_only else "test"
+        self.seeds = list(dict.fromkeys(request.seeds or self.choices.seeds or profile.seeds))
+        check_seeds(self.seeds)
+        self.masked = masked_corpora(request, self.datasets)
+        self.corpora = [c for c in request.corpora or self.choices.corpora if c not in self.masked]
 
-    def plan(self, entrants: list[Entrant]) -> Plan:
-        seeds = list(dict.fromkeys(self.request.seeds or self.profile.seeds))
-        check_seeds(seeds)
-        cells = choose_cells(self.request, self.choices.corpora, self.catalogue)
-        # First: without the corpora, the sample runs and needs no encoder.
-        load_cells(cells, self.datasets, self.split)
-        version = self._encoder_version(entrants)
+    def load(self, entrants: list[Entrant]) -> list[tuple[Entrant, Cells]]:
+        """Choose each parser's cells, and read their data."""
+        request, crossing = self.request, self.choices.cross_domain
+        matrix = own = choose_cells(replace(request, corpora=()), self.corpora, self.catalogue)
+        if crossing is not None and not (request.corpora or request.test):
+            own = in_domain_cells(matrix)
+        chosen = [(one, matrix if one.source.name in (crossing or ()) else own) for one in entrants]
+        is_crossed = any(cells is matrix for _, cells in chosen)
+        load_cells(matrix if is_crossed else own, self.datasets, self.split)
+        return chosen
+
+    def jobs(self, chosen: list[tuple[Entrant, Cells]]) -> list[Job]:
+        """One for each seed, parser and training corpus."""
+        version = self._encoder_version([entrant for entrant, _ in chosen])
         commit, is_edited = project_commit()
         scorer = digest_module(type(self.task).__module__)
         jobs = []
         # Seed by seed, so that an interrupted run already has a whole table.
-        for seed in seeds:
-            for entrant in entrants:
+        for seed in self.seeds:
+            for entrant, cells in chosen:
                 code = Code(
                     digest=entrant.code_digest, commit=commit, uncommitted_changes=is_edited
                 )
                 for train, tests in cells.items():
                     experiment = self._experiment(entrant, train, seed, code, version)
                     jobs.append(self._job(entrant, experiment, tests, scorer))
-        users = frozenset(entrant.source.name for entrant in entrants if entrant.uses_encoder)
-        return Plan(jobs, self.out, users, self.request.timeout)
+        return jobs
 
     def _encoder_version(self, entrants: list[Entrant]) -> EncoderVersion | None:
         if all(entrant.uses_encoder is False for entrant in entrants):

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError
 from benchmark.data.reading import read_text
 from benchmark.errors import BenchmarkError
 from benchmark.messages import describe_invalid, unknown_name
+from benchmark.tasks import TASK_GROUPS
 
 PROFILE_FOLDER = Path(__file__).parent / "profiles"
 DEFAULT_PROFILE = "quick"
@@ -26,6 +27,10 @@ class TaskProfile(BaseModel):
     encoder: str
     #: The most examples per corpus, by split.
     caps: Caps = {}
+    #: In place of the profile's.
+    seeds: list[int] = []
+    #: Unless a run names its corpora, only these parsers are tested across them. None for all.
+    cross_domain: list[str] | None = None
     parsers: dict[str, dict[str, Any]] = {}
 
 
@@ -59,8 +64,27 @@ def load_profile(name_or_file: str) -> Profile:
             f"{path} has the name of a built-in profile, so their results would mix. Rename it."
         )
     try:
-        return Profile.model_validate({**tomllib.loads(read_text(path)), "name": path.stem})
+        content = _with_groups_resolved(tomllib.loads(read_text(path)))
+        return Profile.model_validate({**content, "name": path.stem})
     except tomllib.TOMLDecodeError as error:
         raise BenchmarkError(f"{path} is not valid TOML: {error}. Correct it there.") from error
     except ValidationError as error:
         raise BenchmarkError(f"{path}: {describe_invalid(error)}. Correct it there.") from error
+
+
+def _with_groups_resolved(content: dict[str, Any]) -> dict[str, Any]:
+    """A section such as [tasks.disrpt] holds for each of its tasks; a narrower one wins."""
+    sections = content.get("tasks")
+    if not isinstance(sections, dict):
+        return content
+    resolved: dict[str, Any] = {}
+    for name in (*TASK_GROUPS, *(name for name in sections if name not in TASK_GROUPS)):
+        for task in TASK_GROUPS.get(name, [name]) if name in sections else ():
+            resolved[task] = _merged(resolved.get(task), sections[name])
+    return content | {"tasks": resolved}
+
+
+def _merged(wide: Any, narrow: Any) -> Any:
+    if isinstance(wide, dict) and isinstance(narrow, dict):
+        return wide | {key: _merged(wide.get(key), value) for key, value in narrow.items()}
+    return narrow

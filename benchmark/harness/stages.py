@@ -231,6 +231,7 @@ class JobStages:
             labels=self.task.labels(self.datasets.examples(job.experiment.train, "train")),
             progress=progress,
             score=self.task.selection_score,
+            task=self.task.name,
         )
         if self.parser_class.uses_encoder is not False:
             context.locate_encoder = locate_encoder

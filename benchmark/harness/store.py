@@ -8,6 +8,7 @@ from typing import Self
 from benchmark.errors import BenchmarkError
 from benchmark.files import digest_json, digest_text_file
 from benchmark.harness.records import Experiment, NewerFormatError, Record, read_record
+from benchmark.tasks import DEFAULT_TASK
 
 RECORD_SUFFIX = ".record.json"
 FAILURE_SUFFIX = ".failed.json"
@@ -133,7 +134,9 @@ def _parser_folder(experiment: Experiment) -> str:
 
 
 def _job_name(experiment: Experiment, key: str) -> str:
-    return safe_name(f"{experiment.parser}--{experiment.train}--seed{experiment.seed}--{key[:12]}")
+    task = [] if experiment.task == DEFAULT_TASK else [experiment.task]
+    parts = [experiment.parser, *task, experiment.train, f"seed{experiment.seed}", key[:12]]
+    return safe_name("--".join(parts))
 
 
 def safe_name(name: str) -> str:

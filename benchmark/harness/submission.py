@@ -31,12 +31,12 @@ def export_splits(task_name: str, corpus: str, folder: Path, profile: str | None
     """Write each split, as the profile caps it. The test split lacks its gold answers."""
     task = get_task(task_name)
     datasets = Datasets(task, load_profile(profile).for_task(task.name).caps if profile else {})
-    contents = {}
+    contents: dict[Path, str] = {}
     name = datasets.catalogue.one_name(corpus)
-    for split in datasets.catalogue.get(name).all_splits:
-        examples = datasets.examples(name, split)
-        shown = list(map(task.hide_gold, examples)) if split == "test" else examples
-        contents[folder / f"{split}.json"] = task.format_examples(shown)
+    entry = datasets.catalogue.get(name)
+    for split in entry.all_splits:
+        files = task.export(entry, split, datasets.examples(name, split))
+        contents |= {folder / file: content for file, content in files.items()}
     for path, content in contents.items():
         if path.exists() and path.read_bytes() != content.encode():
             raise BenchmarkError(f"{path} holds something else. Remove it, or change --to.")

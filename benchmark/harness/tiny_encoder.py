@@ -39,6 +39,7 @@ def build_tiny_encoder(folder: Path) -> None:
 
 def _vocabulary() -> list[str]:
     samples = [corpus for corpus in registered_corpora().values() if not corpus.files]
+    samples = [corpus for corpus in samples if "dialogue" in corpus.tasks]
     words = {
         word
         for corpus in samples

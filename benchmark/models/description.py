@@ -17,6 +17,8 @@ PARSER_FOLDER = "parser"
 CODE_FOLDER = "code"
 DESCRIPTION_FILE = "training.json"
 DEV_PREDICTIONS_FILE = "dev.predictions"
+#: Raw messages have neither sentences nor syntax.
+SEGMENTER_TASK = "segmentation-plain"
 
 
 class Description(BaseModel):
@@ -52,9 +54,12 @@ class Description(BaseModel):
         scores = [[task.metrics[key], f"{score:.1f}"] for key, score in self.dev_scores.items()]
         encoder = f" It builds on {escape(experiment.encoder.name)}." if experiment.encoder else ""
         held_out = " and ".join(map(escape, experiment.held_out))
+        use = "parse THIS_FOLDER FILE"
+        if experiment.task == SEGMENTER_TASK:
+            use = "parse MODEL FILE --segmenter THIS_FOLDER"
         page = paragraphs(
             f"# {escape(experiment.parser)}, trained on {escape(experiment.train)}",
-            f"{task.title} with discourse-bench: `discourse-bench parse THIS_FOLDER FILE`. Profile "
+            f"{task.title} with discourse-bench: `discourse-bench {use}`. Profile "
             f"{escape(experiment.profile.name)}, seed {experiment.seed}, "
             f"{duration(self.training.wall_seconds)} of training.{encoder}",
             table(headers, corpora, text_columns=3),

@@ -1,11 +1,15 @@
 """A trained model, ready to parse."""
 
+import logging
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from benchmark.context import Context
+from benchmark.data.catalogue import JOIN
+from benchmark.data.manifest import registered_corpora
 from benchmark.data.types import Dialogue, Unit
 from benchmark.errors import BenchmarkError
 from benchmark.harness.devices import AUTO, resolve_device
@@ -15,10 +19,19 @@ from benchmark.harness.shadowing import check_not_shadowed
 from benchmark.harness.stages import seed_globally
 from benchmark.models.bundled_code import code_files, importable_copy, is_remembered
 from benchmark.models.conversations import as_dialogues, as_many_dialogues
-from benchmark.models.description import CODE_FOLDER, PARSER_FOLDER, Description, read_description
+from benchmark.models.description import (
+    CODE_FOLDER,
+    PARSER_FOLDER,
+    SEGMENTER_TASK,
+    Description,
+    read_description,
+)
+from benchmark.models.segmenting import split_messages
 from benchmark.output.parse import Parse
 from benchmark.parser import Parser
-from benchmark.tasks.dialogue import DialogueTask
+from benchmark.tasks import DEFAULT_TASK, get_task
+
+log = logging.getLogger(__name__)
 
 
 class Model:
@@ -26,6 +39,9 @@ class Model:
 
     def __init__(self, parser: Parser, description: Description) -> None:
         self.parser, self.description = parser, description
+        self.task = get_task(description.experiment.task)
+        #: If set, it splits messages into units before they are linked.
+        self.segmenter: Model | None = None
 
     def parse(self, conversation: Any) -> Parse:
         """One conversation: a list of messages, a transcript, a Dialogue, a dict or a file."""
@@ -38,32 +54,73 @@ class Model:
         self, conversations: Any, progress: Callable[[str, float, float], None] | None = None
     ) -> list[Parse]:
         """A list of conversations, or a file of them. Links in the input are replaced."""
-        task, dialogues = DialogueTask(), as_many_dialogues(conversations)
-        shown = list(map(self._as_shown, dialogues))
-        self.parser.context.progress = progress or Context.progress
-        answers = task.validate(shown, self.parser.predict(shown))
+        if self.task.name != DEFAULT_TASK:
+            raise BenchmarkError(
+                f"This model does {self.task.name}, and links no chat. Use `predict`."
+            )
+        dialogues = as_many_dialogues(conversations)
+        if self.segmenter is not None:
+            dialogues = split_messages(
+                dialogues, partial(self.segmenter.predict, progress=progress)
+            )
+        answers = self.predict(list(map(_with_plain_spaces, dialogues)), progress)
         return [
             Parse(dialogue.id, dialogue.units, tuple(links), dialogue.extra)
             for dialogue, links in zip(dialogues, answers, strict=True)
         ]
 
+    def predict(
+        self, examples: Sequence[Any], progress: Callable[[str, float, float], None] | None = None
+    ) -> list[Any]:
+        """The checked answer of the model's task for each Dialogue or Document."""
+        shown = list(map(self.task.hide_gold, examples))
+        if self.description.experiment.variant.get("no_speakers"):
+            shown = list(map(self.task.hide_speakers, shown))
+        self.parser.context.progress = progress or Context.progress
+        return self.task.validate(shown, self.parser.predict(shown))
+
     def seed(self) -> None:
         """Seed the global generators as a run does, for a parser that draws from them."""
         seed_globally(self.description.experiment.seed)
 
-    def _as_shown(self, dialogue: Dialogue) -> Dialogue:
-        """Formats differ in line breaks and padding, which must not change the links."""
-        hides = self.description.experiment.variant.get("no_speakers")
-        units = (
-            Unit(" ".join(unit.text.split()), "" if hides else unit.speaker, unit.id)
-            for unit in dialogue.units
-        )
-        return Dialogue(dialogue.id, tuple(units))
 
-
-def load_model(path: str | os.PathLike[str], device: str = AUTO, trust_code: bool = False) -> Model:
+def load_model(
+    path: str | os.PathLike[str],
+    device: str = AUTO,
+    trust_code: bool = False,
+    segmenter: str | os.PathLike[str] | None = None,
+) -> Model:
     """A folder that `train` or `run` wrote. `trust_code` lets a stranger's plugin in it run."""
     folder = Path(path).expanduser()
+    if segmenter is None:
+        return _load(folder, device, trust_code)
+    _check_pair(folder, Path(segmenter).expanduser())
+    model = _load(folder, device, trust_code)
+    model.segmenter = load_model(segmenter, device, trust_code)
+    return model
+
+
+def _with_plain_spaces(dialogue: Dialogue) -> Dialogue:
+    """Formats differ in line breaks and padding, which must not change the links."""
+    units = (Unit(" ".join(one.text.split()), one.speaker, one.id) for one in dialogue.units)
+    return Dialogue(dialogue.id, tuple(units))
+
+
+def _check_pair(linker: Path, segmenter: Path) -> None:
+    first, second = (read_description(folder).experiment for folder in (linker, segmenter))
+    if first.task != DEFAULT_TASK:
+        raise BenchmarkError(f"{linker} does {first.task}. Name a dialogue parser's model first.")
+    if second.task != SEGMENTER_TASK:
+        raise BenchmarkError(
+            f"{segmenter} does {second.task}, so it cannot split raw messages. Make a segmenter "
+            f"with `train discodisco --task {SEGMENTER_TASK} --corpus eng.sdrt.stac`."
+        )
+    corpora = map(registered_corpora().get, second.train.split(JOIN))
+    for caveat in filter(None, (corpus and corpus.caveat for corpus in corpora)):
+        log.info("On the segmenter: %s", caveat)
+
+
+def _load(folder: Path, device: str, trust_code: bool) -> Model:
     description = read_description(folder)
     experiment, encoder = description.experiment, description.experiment.encoder
     source = _source(description, folder, trust_code)
@@ -82,7 +139,8 @@ def load_model(path: str | os.PathLike[str], device: str = AUTO, trust_code: boo
             f"The model in {folder} cannot be loaded ({type(error).__name__}: {error}). "
             "Copy the whole folder again, and install what its parser needs."
         ) from error
-    context = Context(seed=experiment.seed, device=device, labels=tuple(description.labels))
+    labels = tuple(description.labels)
+    context = Context(seed=experiment.seed, device=device, labels=labels, task=experiment.task)
     if encoder is not None:
         context.locate_encoder = lambda: encoder_folder(encoder.name, encoder.revision)
     parser.context = context
@@ -101,7 +159,8 @@ def _source(description: Description, folder: Path, trust_code: bool) -> ParserS
             )
         file = importable_copy(code) / description.code_file
         return ParserSource(name=name, attribute=name, file=file)
-    for source in registered_parsers():
-        if source.name == name:
+    namesakes = [source for source in registered_parsers() if source.name == name]
+    for source in namesakes:
+        if len(namesakes) == 1 or description.experiment.task in source.load().tasks:
             return source
     raise BenchmarkError(f"{folder} needs the parser {name}. Install the package that has it.")

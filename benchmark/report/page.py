@@ -1,18 +1,18 @@
 """The leaderboard as one Markdown page. The same records always give the same text."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
-from benchmark.data.catalogue import JOIN
 from benchmark.harness.records import Record
 from benchmark.report import tables
 from benchmark.report.ablations import ablations
-from benchmark.report.published import published_section
+from benchmark.report.published import OFFICIAL_SET_UP, OFFICIAL_TITLE, published_section
 from benchmark.report.ranking import BELOW_FLOOR, TIED
-from benchmark.report.rows import Row, group_title, profile_key, ranked_groups
+from benchmark.report.rows import profile_key, ranked_groups
+from benchmark.report.sections import Groups, Supplement, result_parts
 from benchmark.report.text import escape, paragraphs
-from benchmark.tasks import get_task
+from benchmark.tasks import TASKS, get_task
 
 _HOW_TO_READ = (
     "Rows are ranked by {metric}, and the best of each column is in bold. With several seeds, a "
@@ -28,27 +28,45 @@ _SUBMITTED = (
     "A row marked *submitted* was scored here from predictions made elsewhere. What it was trained "
     "on, and that it never saw the test set, is its submitter's word."
 )
-
-#: Markdown to put under a group's table.
-Supplement = Callable[[list[Row]], str]
+_MEANS = (
+    "A mean gives every corpus the same weight, and is ranked only with means over the same "
+    "corpora. Its interval resamples the documents of each, and its CPU time is their sum."
+)
 
 
 def render_page(
-    records: Sequence[Record], introduction: str = "", supplement: Supplement = lambda rows: ""
+    records: Sequence[Record],
+    introduction: str = "",
+    supplement: Supplement = lambda rows: "",
+    title: str = "Leaderboard",
 ) -> str:
     """Every measured table, how the methods differ, and the published results."""
-    parts = ["# Leaderboard", introduction]
-    for _, groups in groupby(ranked_groups(records), key=lambda rows: profile_key(rows[0].first)):
-        parts += _profile_section(list(groups), supplement)
-    return paragraphs(*parts, published_section(records)) + "\n"
+    own = [part for groups in _sections(records, "") for part in _own_section(groups, supplement)]
+    parts = [f"# {title}", introduction, *own, published_section(records)]
+    for suite in _suites(records):
+        parts += _suite_sections(_sections(records, suite), supplement)
+    return paragraphs(*parts) + "\n"
 
 
 def render_rankings(records: Sequence[Record]) -> str:
     """The measured tables alone, for the terminal."""
-    parts = [part for rows in ranked_groups(records) for part in _titled_ranking(rows)]
+    parts = [part for groups in _sections(records, "") for part in result_parts(groups, None)]
+    for groups in (one for suite in _suites(records) for one in _sections(records, suite)):
+        parts += [f"## {get_task(groups[0][0].first.task).title}", *result_parts(groups, None)]
     notes = dict.fromkeys(escape(record.profile.note) for record in records if record.profile.note)
     legends = dict.fromkeys(_how_to_read(record.task) for record in records)
     return paragraphs(*parts, *legends, *notes) + "\n"
+
+
+def _suites(records: Sequence[Record]) -> list[str]:
+    return sorted({get_task(record.task).suite for record in records} - {""})
+
+
+def _sections(records: Sequence[Record], suite: str) -> list[Groups]:
+    """The groups of each task and profile, in the tasks' own order."""
+    groups = ranked_groups(record for record in records if get_task(record.task).suite == suite)
+    groups.sort(key=lambda rows: list(TASKS).index(rows[0].first.task))
+    return [list(one) for _, one in groupby(groups, key=lambda rows: profile_key(rows[0].first))]
 
 
 def _how_to_read(task_name: str) -> str:
@@ -57,8 +75,36 @@ def _how_to_read(task_name: str) -> str:
     return _HOW_TO_READ.format(metric=metric, examples=task.examples, tied=TIED, below=BELOW_FLOOR)
 
 
-def _profile_section(groups: list[list[Row]], supplement: Supplement) -> list[str]:
-    records = [record for rows in groups for row in rows for record in row.records]
+def _own_section(groups: Groups, supplement: Supplement) -> list[str]:
+    records = _records(groups)
+    legend = f"{_how_to_read(records[0].task)} {_COSTS}"
+    parts = _profile_section(groups, supplement, legend)
+    if methods := tables.methods(records):
+        name = escape(records[0].profile.name)
+        parts += [f"### How the methods differ ({name} profile)", methods]
+    return parts
+
+
+def _suite_sections(sections: list[Groups], supplement: Supplement) -> list[str]:
+    """What the tasks share is said once, after them."""
+    parts = [part for groups in sections for part in _profile_section(groups, supplement, "")]
+    records = [record for groups in sections for record in _records(groups)]
+    legend = _HOW_TO_READ.format(
+        metric="their score",
+        examples=get_task(records[0].task).examples,
+        tied=TIED,
+        below=BELOW_FLOOR,
+    )
+    parts += ["## How to read these tables", _MEANS, f"{legend} {_COSTS}"]
+    if methods := tables.methods(records):
+        parts += ["## How the systems differ", methods]
+    if any(OFFICIAL_TITLE in part for part in parts):
+        parts += ["## About the official results", OFFICIAL_SET_UP]
+    return parts
+
+
+def _profile_section(groups: Groups, supplement: Supplement, legend: str) -> list[str]:
+    records = _records(groups)
     profile, task = records[0].profile, get_task(records[0].task)
     caps = ", ".join(f"{cap:,} {split}" for split, cap in profile.caps.items())
     limits = f"Caps per corpus: {caps} {task.examples}." if caps else "No split is capped."
@@ -67,30 +113,17 @@ def _profile_section(groups: list[list[Row]], supplement: Supplement) -> list[st
         f"**{escape(profile.note)}**" if profile.note else "",
         f"Encoder: {escape(profile.encoder)}. {limits} {_machines(records)}".strip(),
         task.legend,
-        f"{_how_to_read(task.name)} {_COSTS}",
+        legend,
         _SUBMITTED if any(record.origin == "submitted" for record in records) else "",
+        *result_parts(groups, supplement),
     ]
-    for heading, members in groupby(groups, key=lambda rows: _heading(rows[0].first)):
-        parts.append(f"### {heading}")
-        for rows in members:
-            parts += [*_titled_ranking(rows), tables.commands(rows), supplement(rows)]
     if changes := ablations(groups):
         parts += [f"### Ablations ({escape(profile.name)} profile)", changes]
-    if methods := tables.methods(records):
-        parts += [f"### How the methods differ ({escape(profile.name)} profile)", methods]
     return parts
 
 
-def _heading(record: Record) -> str:
-    if record.split != "test":
-        return "Dev scores, for tuning"
-    if JOIN in record.train:
-        return "Trained on several corpora"
-    return "In domain" if record.in_domain else "Cross-domain"
-
-
-def _titled_ranking(rows: list[Row]) -> list[str]:
-    return [f"#### {escape(group_title(rows[0].first))}", tables.ranking(rows)]
+def _records(groups: Groups) -> list[Record]:
+    return [record for rows in groups for row in rows for record in row.records]
 
 
 def _machines(records: Sequence[Record]) -> str:

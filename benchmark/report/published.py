@@ -1,11 +1,13 @@
-"""Other people's published scores, in a table of their own."""
+"""Other people's published scores, in tables of their own."""
 
 import csv
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import fmean
 
 from benchmark.harness.records import Record
 from benchmark.report.text import escape, table
+from benchmark.tasks import DEFAULT_TASK
 
 _SET_UP = """\
 These numbers are as the sources report them. They were not measured here, and cannot be ranked
@@ -21,11 +23,35 @@ with the tables above, because their set-up differs:
 
 Each cell is UAS / LAS; each column is training corpus → test corpus."""
 
+OFFICIAL_TITLE = "Official 2021 results, as published"
+OFFICIAL_SET_UP = """\
+They are from the shared task's overview (Zeldes et al. 2021), and their means are computed from
+it. They were not measured here, and are not ranked with ours: those systems used larger encoders,
+often one per language, and sentence splitters and parsers for plain input. The 2021 scorer also
+counts the header of a .rels file as a right answer, which adds up to 0.4 to an accuracy."""
+
+
+def official_table(task: str, corpora: Sequence[str] = ()) -> str:
+    """Over those corpora, if the shared task had them all; by default over all of its own."""
+    systems: dict[str, dict[str, float]] = {}
+    for entry in _entries(task):
+        systems.setdefault(entry["system"], {})[entry["test"]] = float(entry["value"])
+    known = sorted({corpus for scores in systems.values() for corpus in scores})
+    if not systems or not set(corpora) <= set(known):
+        return ""
+    columns = corpora or known
+    rows = {name: [scores[corpus] for corpus in columns] for name, scores in systems.items()}
+    lines = [
+        [name, *(f"{score:.1f}" for score in (fmean(scores), *scores))]
+        for name, scores in sorted(rows.items(), key=lambda row: -fmean(row[1]))
+    ]
+    scope = "on the same corpora" if corpora else "on the shared task's own corpora"
+    return f"*{OFFICIAL_TITLE}, {scope}:*\n\n{table(['System', 'Mean', *columns], lines)}"
+
 
 def published_section(records: Sequence[Record]) -> str:
-    """The published rows, if any of the records is for one of their tasks and corpora."""
-    with Path(__file__).with_suffix(".tsv").open(encoding="utf-8", newline="") as file:
-        entries = list(csv.DictReader(file, delimiter="\t"))
+    """The published dialogue parsers, if any of the records is for one of their corpora."""
+    entries = _entries(DEFAULT_TASK)
     measured = {(record.task, record.test) for record in records if record.split == "test"}
     if not any((entry["task"], entry["test"]) in measured for entry in entries):
         return ""
@@ -41,6 +67,11 @@ def published_section(records: Sequence[Record]) -> str:
     headers = ["System", "Source", *(f"{train} → {test}" for train, test in cells)]
     parts = ["## Published results", _SET_UP, table(headers, lines, text_columns=2)]
     return "\n\n".join(filter(None, [*parts, _floor_remark(entries, records)]))
+
+
+def _entries(task: str) -> list[dict[str, str]]:
+    with Path(__file__).with_suffix(".tsv").open(encoding="utf-8", newline="") as file:
+        return [entry for entry in csv.DictReader(file, delimiter="\t") if entry["task"] == task]
 
 
 def _floor_remark(entries: list[dict[str, str]], records: Sequence[Record]) -> str:

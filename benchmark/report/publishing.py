@@ -34,8 +34,7 @@ def publish(
     scope: Scope = Scope(),  # noqa: B008
 ) -> Path:
     """Withdraw rows, add test results, and return the page. A refusal changes nothing."""
-    page = target / site.FRONT_PAGE
-    if page.exists() and not site.has_front_page(target):
+    for page in site.foreign_pages(target):
         raise BenchmarkError(
             f"{page} is not a leaderboard's page, and would be overwritten. "
             "Choose another folder with --to."
@@ -55,7 +54,7 @@ def publish(
     site.write_site(target, site.published_site(_completed(target)))
     counts = (len(additions), len(offered) - len(additions), len(withdrawn))
     log.info("Records: %d added, %d already there, %d withdrawn.", *counts)
-    return page
+    return target / site.FRONT_PAGE
 
 
 def _slot(record: Record, target: Path) -> Slot:

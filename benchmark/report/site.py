@@ -15,8 +15,10 @@ from benchmark.report.page import render_page
 from benchmark.report.plots import Plot
 from benchmark.report.rows import Row, group_title
 from benchmark.report.text import escape, paragraphs
+from benchmark.tasks import TASKS, get_task
 
 RUN_PAGE, FRONT_PAGE, BREAKDOWNS = "LEADERBOARD.md", "README.md", "breakdowns"
+SUITE_PAGES = {task.suite: f"{task.suite}.md" for task in TASKS.values() if task.suite}
 INTRODUCTION = (
     "`discourse-bench publish` writes this page from the files in [records/](records), and "
     "`discourse-bench verify FOLDER` checks it: it scores every prediction there again, against "
@@ -24,7 +26,7 @@ INTRODUCTION = (
 )
 _MARK = "<!-- Written by discourse-bench publish. -->"
 _BREAKDOWNS_INTRODUCTION = (
-    f"Back to the [leaderboard](../../{FRONT_PAGE}). Scores are in percent, from counts summed "
+    "Back to the [leaderboard](../../{page}). Scores are in percent, from counts summed "
     "over seeds. They have no intervals, so read them beside the size of their bucket."
 )
 
@@ -41,7 +43,7 @@ def write_run_page(folder: Path) -> list[Record]:
 
 
 def published_site(records: Sequence[Record]) -> Site:
-    """The front page, and a page of breakdowns with its plots for each table."""
+    """The front page, a page for each suite of tasks, and one of breakdowns for each table."""
     site: Site = {}
 
     def add_breakdowns(rows: list[Row]) -> str:
@@ -50,17 +52,36 @@ def published_site(records: Sequence[Record]) -> Site:
         folder = f"{BREAKDOWNS}/{name}"
         while f"{folder}/{FRONT_PAGE}" in site:  # the profile or the data was edited in between
             folder += "_"
-        content = render_breakdowns(rows, _placing(site, folder, ""), level=2)
+        suite = get_task(first.task).suite
+        # A suite has too many tables for each to carry plots.
+        place = (lambda plot: None) if suite else _placing(site, folder, "")
+        content = render_breakdowns(rows, place, level=2)
         if not content:
             return ""
         title = f"# Breakdowns: {escape(group_title(first))}"
-        page = paragraphs(title, _BREAKDOWNS_INTRODUCTION, content, _MARK)
-        site[f"{folder}/{FRONT_PAGE}"] = page + "\n"
+        introduction = _BREAKDOWNS_INTRODUCTION.format(page=SUITE_PAGES.get(suite, FRONT_PAGE))
+        site[f"{folder}/{FRONT_PAGE}"] = paragraphs(title, introduction, content, _MARK) + "\n"
+        if suite:
+            return f"[Breakdowns of this table]({quote(folder)}/{FRONT_PAGE})"
         link = f"[Breakdowns of this table, with plots]({quote(folder)}/{FRONT_PAGE})"
         return paragraphs(link, picture(cost_plot(rows), _placing(site, folder, f"{folder}/")))
 
-    site[FRONT_PAGE] = render_page(records, INTRODUCTION, add_breakdowns)
+    introduction = INTRODUCTION
+    for suite, name in SUITE_PAGES.items():
+        if own := [record for record in records if get_task(record.task).suite == suite]:
+            title = f"{suite.upper()} leaderboard"
+            site[name] = render_page(own, INTRODUCTION, add_breakdowns, title) + f"\n{_MARK}\n"
+            introduction += f" The {suite.upper()} tasks have [a page of their own]({name})."
+    others = [record for record in records if not get_task(record.task).suite]
+    site[FRONT_PAGE] = render_page(others, introduction, add_breakdowns)
     return site
+
+
+def foreign_pages(folder: Path) -> list[Path]:
+    """Files of somebody's own that have the name of one of our pages."""
+    suites = [folder / name for name in SUITE_PAGES.values() if _MARK not in _text(folder / name)]
+    front = [] if has_front_page(folder) else [folder / FRONT_PAGE]
+    return [path for path in (*front, *suites) if path.exists()]
 
 
 def has_front_page(folder: Path) -> bool:
@@ -86,6 +107,7 @@ def outdated_files(folder: Path, site: Site) -> list[str]:
 def leftover_files(folder: Path, site: Site) -> list[str]:
     """Pages and plots of ours that belong to no table any more. A user's own files stay."""
     paths = {path.relative_to(folder).as_posix(): path for path in folder.glob(f"{BREAKDOWNS}/*/*")}
+    paths |= {name: folder / name for name in SUITE_PAGES.values()}
     return sorted(
         name
         for name, path in paths.items()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from benchmark.harness.records import Record
 from benchmark.report import ranking as content
-from benchmark.report.rows import Row
+from benchmark.report.rows import Row, group_title
 from benchmark.report.text import code_block, escape, folded, paragraphs, printable, span, table
 from benchmark.tasks import get_task
 
@@ -49,6 +49,20 @@ def commands(rows: Sequence[Row]) -> str:
             row.command,
         ]
     return folded("The command that repeats each row", code_block("\n".join(lines), "sh"))
+
+
+def cell_commands(rows: Sequence[Row]) -> str:
+    """How to repeat the cells of a matrix, and why any failed."""
+    commits = " or ".join(sorted({commit[:10] for row in rows for commit in row.commits}))
+    lines = [f"# at commit {printable(commits)}"] * bool(commits) + [row.command for row in rows]
+    failures = [
+        f"- {escape(f'{row.name}, {group_title(record)}')}, failed: "
+        f"{escape(str(record.error)[:_ERROR_CHARACTERS])}"
+        for row in rows
+        for record in row.failed
+    ]
+    block = folded("The command that repeats each cell", code_block("\n".join(lines), "sh"))
+    return paragraphs("\n".join(failures), block)
 
 
 def methods(records: Sequence[Record]) -> str:

@@ -43,6 +43,12 @@ def interval(system: Array, seed: int = DEFAULT_SEED) -> Interval:
     return _middle(_resampled_scores(system, seed))
 
 
+def mean_interval(corpora: Sequence[Array], seed: int = DEFAULT_SEED) -> Interval:
+    """The same for a system's mean over corpora, each resampled on its own."""
+    scores = [_resampled_scores(system, seed + place) for place, system in enumerate(corpora)]
+    return _middle(np.mean(scores, axis=0))
+
+
 def difference_interval(first: Array, second: Array, seed: int = DEFAULT_SEED) -> Interval:
     """The same for `first` minus `second`, with both scored on each resample."""
     return _middle(_resampled_scores(first, seed) - _resampled_scores(second, seed))

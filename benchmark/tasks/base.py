@@ -27,6 +27,8 @@ class Task(ABC, Generic[Example, Answer]):
 
     name: str
     title: str
+    #: Tasks of one suite share a page, and are ranked by their mean over corpora.
+    suite: str = ""
     #: What its examples are called, in the plural.
     examples: str
     #: Each metric's key and column heading.
@@ -46,7 +48,7 @@ class Task(ABC, Generic[Example, Answer]):
 
     @abstractmethod
     def load(self, corpus: Corpus, split: str) -> list[Example]:
-        """A split of a registered corpus."""
+        """A split of a corpus that the task covers."""
 
     @abstractmethod
     def read_gold(self, path: Path) -> list[Example]:
@@ -97,12 +99,20 @@ class Task(ABC, Generic[Example, Answer]):
         """A line by which a reader recognises the example. It may quote the corpus."""
 
     @abstractmethod
-    def format_examples(self, examples: Sequence[Example]) -> str:
-        """The content of a corpus file."""
+    def export(self, corpus: Corpus, split: str, examples: Sequence[Example]) -> dict[str, str]:
+        """The content of a split's files, by their names. Test lacks its gold answers."""
 
     @abstractmethod
     def score_rows(self, scores: Scores) -> list[dict[str, Any]]:
         """A row for each metric, in their order, for the terminal."""
+
+    def covers(self, corpus: Corpus) -> bool:
+        """Whether the corpus has gold data for this task."""
+        return self.name in corpus.tasks
+
+    def refuse_masked(self, examples: Sequence[Example], source: str) -> None:
+        """An error if their text is withheld, which in most tasks it never is."""
+        return
 
     def hide_speakers(self, example: Example) -> Example:
         """The example with its gold answer, but without who speaks, if it says that."""

@@ -52,7 +52,8 @@ class DialogueTask(Task[Dialogue, list[Link]]):
     )
 
     def load(self, corpus: Corpus, split: str) -> list[Dialogue]:
-        return load_split(corpus, split)
+        path = corpus.source(split).path
+        return self.read_gold(path) if path else load_split(corpus, split)
 
     def read_gold(self, path: Path) -> list[Dialogue]:
         dialogues = read_dialogues(path)
@@ -149,7 +150,12 @@ class DialogueTask(Task[Dialogue, list[Link]]):
         return f"{name}{len(example.units)} units: {' '.join(opening.split())[:50]}"
 
     def format_examples(self, examples: Sequence[Dialogue]) -> str:
+        """The content of a corpus file."""
         return predictions_json.format_dialogues(examples)
+
+    def export(self, corpus: Corpus, split: str, examples: Sequence[Dialogue]) -> dict[str, str]:
+        shown = list(map(self.hide_gold, examples)) if split == "test" else examples
+        return {f"{split}.json": self.format_examples(shown)}
 
     def score_rows(self, scores: Scores) -> list[dict[str, Any]]:
         return [

@@ -86,6 +86,12 @@ class Encoder(nn.Module):
             for module in (self.transformer.embeddings, *self._layers()[:layers]):
                 module.requires_grad_(False)
 
+    def keep_layers(self, count: int) -> None:
+        """Drop the layers above the lowest `count`."""
+        del self._layers()[count:]
+        config = self.transformer.config
+        config.num_hidden_layers = min(count, config.num_hidden_layers)
+
     def set_dropout(self, rate: float) -> None:
         """Replace the rates that the encoder was published with."""
         for module in self.transformer.modules():

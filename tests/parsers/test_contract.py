@@ -1,4 +1,4 @@
-"""What every built-in parser promises."""
+"""What every built-in dialogue parser promises."""
 
 import json
 from dataclasses import replace
@@ -17,7 +17,9 @@ from parsers.previous import Previous
 from tests.helpers import dialogue
 
 TASK = get_task("dialogue")
-BUILT_IN = {s.name: s for s in registered_parsers() if s.module.startswith("parsers.")}
+BUILT_IN = {
+    s.name: s for s in registered_parsers() if s.is_built_in and "dialogue" in s.load().tasks
+}
 NEURAL = {"epochs": 1, "batch_tokens": 512, "encoder_rate": 2e-3, "head_rate": 5e-3}
 SETTINGS = {
     "multiple-choice": NEURAL,

@@ -19,7 +19,7 @@ from benchmark.output.records import render_json
 from parsers.trees.decoding import best_heads
 from parsers.trees.partition import FORBIDDEN, log_partition
 
-BUILT_IN = [source.name for source in registered_parsers() if source.module.startswith("parsers.")]
+BUILT_IN = [s.name for s in registered_parsers() if s.is_built_in and "dialogue" in s.load().tasks]
 LONG = (200, 2000)
 VERY_LONG = (2000, 20_000)
 SHORT = (10, 20, 40, 80)

@@ -1,0 +1,1 @@
+"""The files of the DISRPT shared tasks of 2021, 2023 and 2025."""

@@ -1,0 +1,21 @@
+"""Tab-separated lines, without quoting."""
+
+from collections.abc import Iterator
+
+from benchmark.data.reading import Source
+from benchmark.errors import BenchmarkError
+
+EMPTY = "_"
+
+
+def numbered_lines(source: Source) -> Iterator[tuple[int, str]]:
+    """Not `splitlines`, which also breaks at characters that a form may hold."""
+    text = source.text.replace("\r\n", "\n").replace("\r", "\n")
+    for number, line in enumerate(text.split("\n"), 1):
+        # Files that were joined have a byte order mark inside, and spreadsheets pad with tabs.
+        yield number, line.lstrip("\ufeff").strip("\t ")
+
+
+def fault(source: Source, number: int, message: str) -> BenchmarkError:
+    """An error that names the file and the line."""
+    return BenchmarkError(f"{source.name}, line {number}: {message}")

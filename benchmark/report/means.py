@@ -1,0 +1,57 @@
+"""A system's mean over corpora. Only means over the same corpora share a table."""
+
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from benchmark.report.rows import Row
+from benchmark.scoring import significance
+from benchmark.tasks import get_task
+
+
+@dataclass(frozen=True)
+class Mean:
+    """One system's rows, one for each corpus of its table."""
+
+    rows: list[Row]
+
+    @property
+    def scores(self) -> list[float]:
+        return [row.scores[self._metric] for row in self.rows]
+
+    @property
+    def score(self) -> float:
+        """Every corpus weighs the same."""
+        return statistics.fmean(self.scores)
+
+    @property
+    def interval(self) -> significance.Interval | None:
+        if not all(self._metric in row.systems for row in self.rows):
+            return None
+        return significance.mean_interval([row.systems[self._metric] for row in self.rows])
+
+    @property
+    def cpu_seconds(self) -> float | None:
+        """Of all its trainings together, if each is known."""
+        times = [time for row in self.rows if (time := row.training("cpu_seconds")) is not None]
+        return sum(times) if len(times) == len(self.rows) else None
+
+    @property
+    def _metric(self) -> str:
+        return get_task(self.rows[0].first.task).main_metric
+
+
+def mean_tables(groups: Sequence[Sequence[Row]]) -> list[list[Mean]]:
+    """For each set of corpora that some system finished, all that did, best first."""
+    systems: dict[str, dict[int, Row]] = {}
+    for place, rows in enumerate(groups):
+        for row in rows:
+            if row.finished:
+                systems.setdefault(row.identifier, {})[place] = row
+    sets = {tuple(rows) for rows in systems.values() if len(rows) > 1}
+    tables = []
+    for places in sorted(sets, key=lambda places: (-len(places), places)):
+        covering = (rows for rows in systems.values() if rows.keys() >= set(places))
+        means = [Mean([rows[place] for place in places]) for rows in covering]
+        tables.append(sorted(means, key=lambda mean: (-mean.score, mean.rows[0].name)))
+    return tables

@@ -1,0 +1,197 @@
+"""Segmentation and connective detection, each on treebanked and on plain input."""
+
+import logging
+import reprlib
+from abc import abstractmethod
+from collections import Counter, defaultdict, deque
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+from benchmark.data.disrpt import official, token_files
+from benchmark.data.disrpt.token_lines import Label, Line
+from benchmark.data.documents import Document, Token
+from benchmark.data.manifest import Corpus
+from benchmark.data.reading import Source, read_source
+from benchmark.errors import BenchmarkError
+from benchmark.files import digest_json
+from benchmark.scoring import documents as scoring
+from benchmark.scoring.analysis import Analysis
+from benchmark.tasks.base import Scores
+from benchmark.tasks.documents import DocumentTask, Item
+
+Span = tuple[int, int]
+
+log = logging.getLogger(__name__)
+
+
+class TaggingTask(DocumentTask[Item]):
+    """A label on some tokens, scored by F1."""
+
+    metrics = {"f1": "F1"}  # noqa: RUF012
+    main_metric = "f1"
+    #: The task's name and title without its kind of input.
+    family: str
+    family_title: str
+    what_is_scored: str
+    #: The labels of a token that begins an item, and of one that is outside all.
+    beginning: Label
+    outside: Label
+
+    def __init__(self, is_treebanked: bool) -> None:
+        self.is_treebanked = is_treebanked
+        kind = "treebanked" if is_treebanked else "plain"
+        self.name, self.title = f"{self.family}-{kind}", f"{self.family_title}, {kind}"
+        self.layers = ("conllu",) if is_treebanked else ("tok", "conllu")
+        given = "sentences and their syntax" if is_treebanked else "tokens, without sentences"
+        self.legend = f"Systems get {given}. Scores are F1 in percent over {self.what_is_scored}."
+
+    @abstractmethod
+    def items_in(self, lines: Sequence[Line]) -> list[Item]:
+        """The answer that a document's token lines spell."""
+
+    @abstractmethod
+    def token_labels(self, answer: list[Item]) -> Mapping[int, Label]:
+        """The inverse of `items_in`."""
+
+    @abstractmethod
+    def without_other_labels(self, document: Document) -> Document:
+        """A file may be labelled for both tasks."""
+
+    def covers(self, corpus: Corpus) -> bool:
+        if corpus.folder is None or not super().covers(corpus):
+            return super().covers(corpus)
+        split = next(k for k, one in corpus.splits.items() if one.layers.keys() & set(self.layers))
+        return any(map(self.gold_answer, self.read_input(self.gold_file(corpus, split))))
+
+    def read_input(self, path: Path) -> list[Document]:
+        documents = map(self.without_other_labels, token_files.read_documents(read_source(path)))
+        if self.is_treebanked:
+            return list(documents)
+        return [replace(d, tokens=tuple(map(Token, d.words)), sentences=()) for d in documents]
+
+    def read_gold(self, path: Path) -> list[Document]:
+        documents = self.read_input(path)
+        if not any(map(self.gold_answer, documents)):
+            raise BenchmarkError(
+                f"{path} marks no {self.counted} to learn from or score against. Put "
+                f"{' or '.join(self.beginning.value)} in the last column, or change --task."
+            )
+        return documents
+
+    def fingerprint(self, example: Document) -> str:
+        return digest_json(example.words)[:12]
+
+    def label_counts(self, examples: Sequence[Document]) -> Counter[str]:
+        return Counter()
+
+    def read_official(self, source: Source, examples: Sequence[Document]) -> list[list[Item]]:
+        answers = list(map(self.items_in, official.align_tokens(source, examples)))
+        if not any(answers):
+            log.warning("%s has no %s.", source.name, " or ".join(self.beginning.value))
+        return answers
+
+    def format_official(
+        self, file: Path, examples: Sequence[Document], answers: Sequence[list[Item]] | None
+    ) -> str:
+        waiting: defaultdict[tuple[str, str], deque[list[Item]]] = defaultdict(deque)
+        for document, answer in zip(examples, answers or [[]] * len(examples), strict=True):
+            waiting[document.id, self.fingerprint(document)].append(answer)
+
+        def labels_for(document: Document) -> Mapping[int, Label] | None:
+            queue = waiting[document.id, self.fingerprint(document)]
+            return self.token_labels(queue.popleft()) if queue else None
+
+        return official.relabel_tokens(read_source(file), labels_for, self.outside)
+
+    def score(self, examples: Sequence[Document], answers: Sequence[list[Item]]) -> Scores:
+        counts = self.total(examples, answers)
+        return Scores({"f1": counts.f1}, counts.as_json())
+
+
+class SegmentationTask(TaggingTask[int]):
+    """An answer lists the first token of each discourse unit."""
+
+    family, family_title = "segmentation", "Segmentation"
+    what_is_scored = "the tokens that begin a discourse unit"
+    conventions = ("starts",)
+    breakdowns = scoring.START_BREAKDOWNS
+    answer_key, counted = "starts", "units"
+    answer_advice = "the indices of the tokens that begin a unit, from 0"
+    beginning, outside = Label.START, Label.NO_START
+
+    def gold_answer(self, example: Document) -> list[int]:
+        return list(example.starts)
+
+    def without_other_labels(self, document: Document) -> Document:
+        return replace(document, connectives=())
+
+    def items_in(self, lines: Sequence[Line]) -> list[int]:
+        return list(token_files.starts_in(lines))
+
+    def token_labels(self, answer: list[int]) -> Mapping[int, Label]:
+        return dict.fromkeys(answer, Label.START)
+
+    def check_items(self, document: Document, items: list[Any]) -> list[int]:
+        starts = sorted(_index(item, len(document.tokens) - 1) for item in items)
+        for first, second in pairwise(starts):
+            if first == second:  # most likely a 0 or 1 for each token
+                raise ValueError(f"token {first} is named twice")
+        return starts
+
+    def analyse(self, examples: Sequence[Document], answers: Sequence[list[int]]) -> Analysis:
+        return scoring.analyse_starts(examples, answers)
+
+
+class ConnectiveTask(TaggingTask[Span]):
+    """An answer lists the (start, stop) of each connective."""
+
+    family, family_title = "connectives", "Connective detection"
+    what_is_scored = "connectives, whose first and last token must both be right"
+    conventions = ("exact-spans",)
+    breakdowns = scoring.CONNECTIVE_BREAKDOWNS
+    answer_key = counted = "connectives"
+    answer_advice = "the (start, stop) of each connective, as in a slice of the tokens"
+    beginning, outside = Label.CONNECTIVE, Label.NO_CONNECTIVE
+
+    def gold_answer(self, example: Document) -> list[Span]:
+        return list(example.connectives)
+
+    def without_other_labels(self, document: Document) -> Document:
+        return replace(document, starts=())
+
+    def items_in(self, lines: Sequence[Line]) -> list[Span]:
+        return list(token_files.connectives_in(lines))
+
+    def token_labels(self, answer: list[Span]) -> Mapping[int, Label]:
+        return {
+            index: Label.CONNECTIVE if index == start else Label.INSIDE
+            for start, stop in answer
+            for index in range(start, stop)
+        }
+
+    def check_items(self, document: Document, items: list[Any]) -> list[Span]:
+        spans = []
+        for item in items:
+            if not hasattr(item, "__len__") or len(item) != 2:
+                raise ValueError(f"{reprlib.repr(item)} is no pair")
+            start, stop = (_index(end, len(document.tokens)) for end in item)
+            if start >= stop:
+                raise ValueError(f"({start}, {stop}) holds no token")
+            spans.append((start, stop))
+        for first, second in pairwise(sorted(spans)):
+            if second[0] < first[1]:
+                raise ValueError(f"{first} and {second} overlap")
+        return sorted(spans)
+
+    def analyse(self, examples: Sequence[Document], answers: Sequence[list[Span]]) -> Analysis:
+        return scoring.analyse_connectives(examples, answers)
+
+
+def _index(value: Any, highest: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not 0 <= int(value) <= highest:
+        raise ValueError(f"{reprlib.repr(value)} is not a whole number from 0 to {highest}")
+    return int(value)

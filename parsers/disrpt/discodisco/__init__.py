@@ -1,0 +1,1 @@
+"""DisCoDisCo: the winner of all three tasks of 2021."""

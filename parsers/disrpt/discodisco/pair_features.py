@@ -1,0 +1,88 @@
+"""Hand-made features of each pair of units in a document."""
+
+from bisect import bisect_right
+from collections import Counter
+
+from benchmark import Argument, Document, Pair, Sentence
+from parsers.disrpt.grammar import bucket, relation
+
+_CONTENT_LETTERS = 4
+
+
+def pair_features(document: Document) -> list[list[str]]:
+    """They use the document's other pairs and their directions, but no label."""
+    layout = _Layout(document)
+    rows = map(layout.features, document.pairs)
+    # Most features mean something else when the relation runs the other way.
+    return [
+        [*row, *(f"{pair.direction} {name}" for name in row)]
+        for pair, row in zip(document.pairs, rows, strict=True)
+    ]
+
+
+class _Layout:
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        self.sentence_starts = [sentence.start for sentence in document.sentences]
+        ends = list(map(_head_and_dependent, document.pairs))
+        self.children = Counter(head for head, _ in ends)
+        self.parents = Counter(dependent for _, dependent in ends)
+        self.ranks = {start: i for i, start in enumerate(sorted(self.children | self.parents))}
+
+    def features(self, pair: Pair) -> list[str]:
+        first, second = pair.first, pair.second
+        distance = self.ranks[_start(second)] - self.ranks[_start(first)]
+        ratio = bucket(len(first.tokens)) - bucket(len(second.tokens))
+        row = [
+            f"direction={pair.direction}",
+            f"distance={distance if abs(distance) < 4 else f'about {bucket(distance)}'}",
+            f"length ratio={ratio}",
+            f"overlap={bucket(len(_content_words(first) & _content_words(second)))}",
+        ]
+        one, other = self._sentence(first), self._sentence(second)
+        if one and other:
+            row.append(f"same sentence={one == other}")
+            row += [f"same speaker={one.speaker == other.speaker}"] * bool(one.speaker)
+        for side, unit, partner in (("first", first, second), ("second", second, first)):
+            row += [f"{side} {name}" for name in self._unit_features(unit, partner)]
+        return row
+
+    def _unit_features(self, unit: Argument, partner: Argument) -> list[str]:
+        if not unit.tokens:
+            return ["missing"]
+        start, rank = _start(unit), self.ranks[_start(unit)]
+        row = [
+            f"length={bucket(len(unit.tokens))}",
+            f"has gap={unit.tokens[-1] - start >= len(unit.tokens)}",
+            f"place={5 * rank // len(self.ranks) if rank else 'first'}",
+            f"children={min(self.children[start], 4)}",
+            f"parents={min(self.parents[start], 3)}",
+        ]
+        if sentence := self._sentence(unit):
+            tokens, inside = self.document.tokens, set(unit.tokens)
+            tops = [tokens[i] for i in unit.tokens if tokens[i].head not in inside]
+            row.append(f"sentence={start == sentence.start} {unit.tokens[-1] == sentence.stop - 1}")
+            for top in [one for one in tops if one.upos != "PUNCT"][:1]:
+                row += [f"function={relation(top)}", f"head={top.upos}"]
+                row.append(f"hangs from partner={top.head in partner.tokens}")
+        return row
+
+    def _sentence(self, unit: Argument) -> Sentence | None:
+        if not (unit.tokens and self.sentence_starts):
+            return None
+        return self.document.sentences[bisect_right(self.sentence_starts, unit.tokens[0]) - 1]
+
+
+def _start(unit: Argument) -> int:
+    return unit.tokens[0] if unit.tokens else -1
+
+
+def _head_and_dependent(pair: Pair) -> tuple[int, int]:
+    first, second = _start(pair.first), _start(pair.second)
+    return (second, first) if pair.direction == "1>2" else (first, second)
+
+
+def _content_words(unit: Argument) -> set[str]:
+    """Short words stand in for a list of stop words, except in Chinese and Japanese."""
+    words = filter(str.isalpha, unit.text.lower().split())
+    return {word for word in words if len(word) >= _CONTENT_LETTERS or word[1:] > "\u2e80"}

@@ -1,0 +1,40 @@
+"""The system, which builds a tagger or a pair classifier as the task demands."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from benchmark import Card, Document
+from parsers.disrpt import tags
+from parsers.disrpt.discodisco.pair_features import pair_features
+from parsers.disrpt.discodisco.relations import PairClassifier
+from parsers.disrpt.discodisco.settings import DisCoDisCoSettings
+from parsers.disrpt.discodisco.tagging import FeatureTagger, word_features
+from parsers.disrpt.neural.base import DocumentParser, Inventory, Network
+from parsers.disrpt.vocabulary import Vocabulary, frequent
+from parsers.neural.encoder import Encoder
+
+
+class DisCoDisCo(DocumentParser):
+    """A fine-tuned transformer, helped by hand-made features."""
+
+    tasks = (*tags.TAGGING, tags.RELATIONS)
+    card = Card(
+        paper="Gessler et al. 2021",
+        encoding="fine-tuned transformer; a BiLSTM for tags, direction marks for pairs",
+        decoding="softmax; a CRF for connectives",
+        features="grammar, clauses, shape; for pairs distance, speaker, children",
+    )
+    settings: DisCoDisCoSettings = DisCoDisCoSettings()
+
+    def collect(self, train: Sequence[Document]) -> Inventory:
+        describe = pair_features if self.task == tags.RELATIONS else word_features
+        return {
+            "features": frequent(row for document in train for row in describe(document)),
+            "labels": sorted({str(pair.label) for document in train for pair in document.pairs}),
+        }
+
+    def build_network(self, encoder: Encoder) -> Network[Any]:
+        features, labels = (Vocabulary(self.inventory[key]) for key in ("features", "labels"))
+        if self.task == tags.RELATIONS:
+            return PairClassifier(encoder, self.settings, features, labels)
+        return FeatureTagger(encoder, self.task, self.settings, features)

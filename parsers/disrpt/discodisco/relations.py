@@ -1,0 +1,95 @@
+"""Relations: the two units as one sequence, with marks for their direction."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from benchmark import Argument, Document, Pair
+from parsers.disrpt.discodisco.pair_features import pair_features
+from parsers.disrpt.discodisco.settings import DisCoDisCoSettings
+from parsers.disrpt.neural.base import Network
+from parsers.disrpt.neural.layers import FeatureSum
+from parsers.disrpt.neural.pieces import WordPieces
+from parsers.disrpt.vocabulary import Vocabulary
+from parsers.neural.encoder import Encoder
+from parsers.neural.layers import summed_cross_entropy
+from parsers.neural.tokenization import Tokens
+
+_MARKS_AND_SPECIAL_TOKENS = 8
+
+
+@dataclass(frozen=True)
+class PairExample:
+    sequence: Tokens
+    #: Where the sequence's second half begins.
+    middle: int
+    features: list[int]
+    label: int | None
+    decisions: int = 1
+
+    @property
+    def tokens(self) -> int:
+        return self.sequence.tokens
+
+
+class PairClassifier(Network[PairExample]):
+    """It reads the first token's state, each unit's mean state, and the hand-made features."""
+
+    def __init__(
+        self,
+        encoder: Encoder,
+        settings: DisCoDisCoSettings,
+        features: Vocabulary,
+        labels: Vocabulary,
+    ) -> None:
+        super().__init__()
+        self.encoder, self.pieces = encoder, WordPieces(encoder.tokenizer)
+        self.features, self.labels = features, labels
+        self.limit = min(
+            settings.unit_pieces, (encoder.max_tokens - _MARKS_AND_SPECIAL_TOKENS) // 2
+        )
+        self.embedding = FeatureSum(len(features), settings.feature_size)
+        self.output = nn.Sequential(
+            nn.Dropout(settings.dropout),
+            nn.Linear(3 * encoder.size + settings.feature_size, settings.hidden_size),
+            nn.GELU(),
+            nn.Linear(settings.hidden_size, len(labels)),
+        )
+
+    def examples(self, document: Document, rng: random.Random | None) -> list[PairExample]:
+        return list(map(self._example, document.pairs, pair_features(document)))
+
+    def scores(self, batch: Sequence[PairExample]) -> Tensor:
+        states = self.encoder.packed_states([one.sequence for one in batch])
+        pooled = [
+            torch.cat([own[0], own[: one.middle].mean(dim=0), own[one.middle :].mean(dim=0)])
+            for one, own in zip(batch, states.split([one.tokens for one in batch]), strict=True)
+        ]
+        features = self.embedding([one.features for one in batch])
+        scores: Tensor = self.output(torch.cat([torch.stack(pooled), features], dim=1))
+        return scores
+
+    def summed_loss(self, batch: Sequence[PairExample]) -> Tensor:
+        return summed_cross_entropy(self.scores(batch), [one.label for one in batch])
+
+    def answer(self, scores: Tensor) -> list[str]:
+        return [self.labels.names[number] for number in scores.argmax(dim=1).tolist()]
+
+    def _example(self, pair: Pair, features: list[str]) -> PairExample:
+        first = self._unit(pair.first, "}>" if pair.direction == "1>2" else "")
+        second = self._unit(pair.second, "<{" if pair.direction == "1<2" else "")
+        sequence = self.encoder.tokenizer.pair(first, second)
+        middle = sequence.tokens - len(second) - len(self.encoder.tokenizer.closing)
+        label = next(iter(self.labels.numbers([pair.label or ""])), None)
+        return PairExample(sequence, middle, self.features.numbers(features), label)
+
+    def _unit(self, unit: Argument, marks: str) -> list[int]:
+        ids = [piece for word in self.pieces(unit.text.split()) for piece in word]
+        if len(ids) > self.limit:
+            ending = max(1, self.limit // 3)
+            ids = ids[: self.limit - ending] + ids[-ending:]
+        around = [pieces[0] for pieces in self.pieces(list(marks))]
+        return around[:1] + ids + around[1:]

@@ -1,0 +1,146 @@
+"""DiscRel: two stacked random forests over sentence embeddings."""
+
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import safetensors.numpy
+import torch
+from pydantic import Field
+
+from benchmark import Card, Context, Document, Pair, Parser, Settings
+from parsers.disrpt.forests import Array, Forest
+from parsers.disrpt.neural.encoder_files import ENCODER_FOLDER, store_encoder
+from parsers.disrpt.tags import RELATIONS
+from parsers.neural.batching import by_tokens
+from parsers.neural.encoder import Encoder
+from parsers.neural.tokenization import Tokens
+from parsers.saving import WEIGHTS_FILE, read_state, write_state
+
+_PASS_TOKENS = 4096
+
+
+class DiscRelSettings(Settings):
+    trees: int = Field(300, ge=1)
+    groups: int = Field(5, ge=1, description="coarse classes of the first forest")
+    components: int = Field(16, ge=1, description="principal components kept of an embedding")
+    leaf_size: int = Field(3, ge=1)
+    feature_share: float = Field(0.25, gt=0, le=1, description="features that a split may try")
+
+
+class DiscRel(Parser):
+    """The first forest picks a coarse class, and the second the label."""
+
+    tasks = (RELATIONS,)
+    card = Card(
+        paper="Varachkina and Pannach 2021",
+        encoding="frozen sentence embeddings",
+        decoding="two stacked random forests",
+        labels="coarse class, then label",
+        features="direction, distance of the embeddings",
+    )
+    uses_encoder = True
+    settings: DiscRelSettings = DiscRelSettings()
+
+    source: str
+    encoder: Encoder
+    labels: list[str]
+    #: [embedding, component]
+    projection: Array
+    coarse: Forest
+    fine: Forest
+
+    def fit(self, train: Sequence[Document], dev: Sequence[Document], context: Context) -> None:
+        from sklearn.decomposition import PCA
+
+        self.context, self.source = context, context.encoder
+        self.encoder = Encoder.pretrained(self.source)
+        pairs = [pair for document in train for pair in document.pairs]
+        self.labels = sorted({str(pair.label) for pair in pairs})
+        gold = np.array([self.labels.index(str(pair.label)) for pair in pairs])
+        embeddings = self._embed(pairs)
+        units = embeddings.reshape(-1, self.encoder.size)
+        analysis = PCA(min(self.settings.components, *units.shape), svd_solver="full").fit(units)
+        self.projection = np.ascontiguousarray(analysis.components_.T)
+        rows = self._rows(pairs, embeddings)
+        groups = self._group_labels(rows, gold)
+        first = self._learner(oob_score=True).fit(rows, groups[gold])
+        self.coarse = Forest.of(first, len(first.classes_))
+        # Out of bag, so that the second forest learns how often the first is wrong.
+        stacked = np.hstack([rows, first.oob_decision_function_])
+        self.fine = Forest.of(self._learner().fit(stacked, gold), len(self.labels))
+
+    def predict(self, dialogues: Sequence[Document]) -> list[list[str]]:
+        pairs = [pair for document in dialogues for pair in document.pairs]
+        rows = self._rows(pairs, self._embed(pairs))
+        shares = self.fine.probabilities(np.hstack([rows, self.coarse.probabilities(rows)]))
+        labels = (self.labels[number] for number in shares.argmax(axis=1))
+        return [list(islice(labels, len(document.pairs))) for document in dialogues]
+
+    def save(self, folder: Path) -> None:
+        write_state(self, Path(folder), {"labels": self.labels})
+        store_encoder(self.source, Path(folder, ENCODER_FOLDER))
+        arrays = self.coarse.arrays("coarse") | self.fine.arrays("fine")
+        arrays["projection"] = self.projection
+        safetensors.numpy.save_file(arrays, Path(folder, WEIGHTS_FILE))
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        parser, state = read_state(cls, Path(folder))
+        parser.labels, parser.source = state["labels"], str(Path(folder, ENCODER_FOLDER))
+        parser.encoder = Encoder.pretrained(parser.source)
+        arrays = safetensors.numpy.load_file(Path(folder, WEIGHTS_FILE))
+        parser.coarse, parser.fine = (Forest.from_arrays(n, arrays) for n in ("coarse", "fine"))
+        parser.projection = arrays["projection"]
+        return parser
+
+    def parameter_count(self) -> int:
+        weights = sum(weight.numel() for weight in self.encoder.parameters())
+        return weights + len(self.coarse.children) + len(self.fine.children)
+
+    @torch.no_grad()
+    def _embed(self, pairs: Sequence[Pair]) -> Array:
+        """[pair, side, size]: the mean over tokens, as Sentence-BERT pools them."""
+        sides = [one.text for pair in pairs for one in (pair.first, pair.second)]
+        texts, tokenizer = list(dict.fromkeys(sides)), self.encoder.tokenizer
+        pieces = tokenizer.split(texts, self.encoder.max_tokens - len(tokenizer.wrap([])))
+        self.encoder.to(self.context.device).eval()
+        means: list[Array] = []
+        for batch in by_tokens((Tokens(tokenizer.wrap(ids)) for ids in pieces), _PASS_TOKENS):
+            states = self.encoder.packed_states(batch).cpu().split([one.tokens for one in batch])
+            means += [one.mean(dim=0).numpy() for one in states]
+            self.context.progress("embedding", len(means), len(texts))
+        by_text = dict(zip(texts, means, strict=True))
+        return np.array([by_text[text] for text in sides]).reshape(-1, 2, self.encoder.size)
+
+    def _rows(self, pairs: Sequence[Pair], embeddings: Array) -> Array:
+        first, second = embeddings[:, 0], embeddings[:, 1]
+        directions = [{"1>2": 1, "1<2": -1}.get(pair.direction, 0) for pair in pairs]
+        distances = np.linalg.norm(first - second, axis=1)
+        projected = [first @ self.projection, second @ self.projection]
+        return np.column_stack([directions, distances, *projected]).astype(np.float32)
+
+    def _group_labels(self, rows: Array, gold: Array) -> Array:
+        """Each label's coarse class. The paper's are not known, so ours are clusters of labels."""
+        from sklearn.cluster import KMeans
+        from sklearn.preprocessing import StandardScaler
+
+        scaled = StandardScaler().fit_transform(rows)
+        centres = np.array([scaled[gold == label].mean(axis=0) for label in range(gold.max() + 1)])
+        count = min(self.settings.groups, len(np.unique(centres, axis=0)))
+        clusters = KMeans(count, n_init=10, random_state=self.context.seed)
+        groups = clusters.fit_predict(centres, sample_weight=np.bincount(gold))
+        return np.unique(groups, return_inverse=True)[1]
+
+    def _learner(self, **options: Any) -> Any:
+        from sklearn.ensemble import RandomForestClassifier
+
+        return RandomForestClassifier(
+            self.settings.trees,
+            min_samples_leaf=self.settings.leaf_size,
+            max_features=self.settings.feature_share,
+            random_state=self.context.seed,
+            **options,
+        )

@@ -1,0 +1,108 @@
+"""disCut: a frozen transformer and a character CNN under a BiLSTM."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Self
+
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+
+from benchmark import BenchmarkError, Card, Context, Document
+from parsers.disrpt import tags
+from parsers.disrpt.neural.base import DocumentParser, Inventory
+from parsers.disrpt.neural.layers import BiLSTM, CharacterCNN
+from parsers.disrpt.neural.tagger import Stretch, Tagger, TaggerSettings
+from parsers.disrpt.vocabulary import Vocabulary, frequent
+from parsers.neural.encoder import Encoder
+
+_WORD_CHARACTERS = 20
+
+
+class DisCutSettings(TaggerSettings):
+    epochs: int = Field(10, ge=1)
+    batch_tokens: int = Field(512, ge=1, description="tokens per optimiser step")
+    dropout: float = Field(0.5, ge=0, lt=1)
+    filters: int = Field(128, ge=1, description="of the character CNN")
+    lstm_size: int = Field(100, ge=1)
+    lstm_layers: int = Field(2, ge=1)
+    target: str = Field("", description="after pooled training, go on with this corpus alone")
+    target_epochs: int = Field(3, ge=1)
+
+
+class FrozenTagger(Tagger):
+    shifts_windows = False
+
+    def __init__(
+        self, encoder: Encoder, task: str, settings: DisCutSettings, characters: Vocabulary
+    ) -> None:
+        super().__init__(encoder.requires_grad_(False), task, settings)
+        self.characters = characters
+        self.spelling = CharacterCNN(len(characters), settings.filters)
+        size, dropout = settings.lstm_size, settings.dropout
+        self.lstm = BiLSTM(encoder.size + settings.filters, size, settings.lstm_layers, dropout)
+        self.output = nn.Sequential(nn.Dropout(dropout), nn.Linear(2 * size, tags.tag_count(task)))
+        #: While it is a dict, each window goes through the encoder only once.
+        self.kept_states: dict[tuple[tuple[int, ...], ...], Tensor] | None = None
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        self.encoder.eval()
+        return self
+
+    def describe(self, document: Document) -> list[list[int]]:
+        return [self.characters.numbers(word[:_WORD_CHARACTERS]) for word in document.words]
+
+    def word_scores(self, batch: Sequence[Stretch]) -> Tensor:
+        spelling = self.spelling([word for one in batch for word in one.descriptions])
+        vectors = torch.cat([self._frozen_states(batch).to(spelling.device), spelling], dim=1)
+        scores: Tensor = self.output(self.lstm(vectors, [len(one.firsts) for one in batch]))
+        return scores
+
+    def _frozen_states(self, batch: Sequence[Stretch]) -> Tensor:
+        kept = {} if self.kept_states is None else self.kept_states
+        keys = [(tuple(one.sequence.ids), tuple(one.firsts)) for one in batch]
+        if new := {key: one for key, one in zip(keys, batch, strict=True) if key not in kept}:
+            states = self.word_states(list(new.values())).cpu()
+            sizes = [len(one.firsts) for one in new.values()]
+            kept.update(zip(new, states.split(sizes), strict=True))
+        return torch.cat([kept[key] for key in keys])
+
+
+class DisCut(DocumentParser):
+    """To pool related corpora, train on `a+b`; `target` then specialises the model."""
+
+    tasks = tags.TAGGING
+    card = Card(
+        paper="Kamaladdini Ezzabady, Muller and Braud 2021",
+        encoding="frozen transformer, character CNN, BiLSTM",
+        decoding="softmax per token",
+        features="none",
+    )
+    settings: DisCutSettings = DisCutSettings()
+    network: FrozenTagger
+
+    def collect(self, train: Sequence[Document]) -> Inventory:
+        return {"characters": frequent(word for document in train for word in document.words)}
+
+    def build_network(self, encoder: Encoder) -> FrozenTagger:
+        characters = Vocabulary(self.inventory["characters"])
+        return FrozenTagger(encoder, self.task, self.settings, characters)
+
+    def train(self, train: Sequence[Document], dev: Sequence[Document], context: Context) -> None:
+        target, corpora = self.settings.target, sorted({document.corpus for document in train})
+        if target and target not in corpora:
+            raise BenchmarkError(f"discut.target must be one of --train's: {', '.join(corpora)}.")
+        self.network.kept_states = {}
+        self.run_stage(train, dev, self.settings, context)
+        if target:
+            context.notes["pooled"] = dict(context.notes)
+            folder = context.checkpoints and context.checkpoints / "target"
+            update = {"epochs": self.settings.target_epochs, "min_steps": 0}
+            self.run_stage(
+                [document for document in train if document.corpus == target],
+                [document for document in dev if document.corpus == target],
+                self.settings.model_copy(update=update),
+                replace(context, checkpoints=folder),
+            )
+        self.network.kept_states = None

@@ -1,0 +1,123 @@
+"""The floors of the DISRPT tasks."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+from benchmark import Card, Context, Document, Parser
+from parsers.disrpt.tags import CONNECTIVES, RELATIONS
+from parsers.saving import read_state, write_state
+
+# Latin, Arabic, Devanagari and full-width.
+_FINAL_MARKS = frozenset(".!?\u2026\u061f\u06d4\u0964\u3002\uff01\uff1f")
+
+
+class Floor(Parser):
+    """It learns at most a few values, which fit in JSON."""
+
+    uses_encoder: ClassVar[bool | None] = False
+    learned: Any = None
+
+    def fit(self, train: Sequence[Document], dev: Sequence[Document], context: Context) -> None:
+        """Nothing, unless overridden."""
+
+    def save(self, folder: Path) -> None:
+        write_state(self, Path(folder), {"learned": self.learned})
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        parser, state = read_state(cls, Path(folder))
+        parser.learned = state["learned"]
+        return parser
+
+    def parameter_count(self) -> int:
+        return 0
+
+
+class SentenceStarts(Floor):
+    """Each sentence is one unit."""
+
+    tasks = ("segmentation-treebanked",)
+    card = Card(encoding="none", decoding="a unit at each sentence start", floor=True)
+
+    def predict(self, dialogues: Sequence[Document]) -> list[list[int]]:
+        return [[sentence.start for sentence in document.sentences] for document in dialogues]
+
+
+class Punctuation(Floor):
+    """A unit begins at the start, and after each full stop, question or exclamation mark."""
+
+    tasks = ("segmentation-plain",)
+    card = Card(encoding="none", decoding="a unit after each final punctuation mark", floor=True)
+
+    def predict(self, dialogues: Sequence[Document]) -> list[list[int]]:
+        return [list(_after_final_marks(document.words)) for document in dialogues]
+
+
+class Lexicon(Floor):
+    """Marks each phrase that was a connective at least half of the times that train has it."""
+
+    tasks = CONNECTIVES
+    card = Card(encoding="none", decoding="longest match in a lexicon from train", floor=True)
+
+    def fit(self, train: Sequence[Document], dev: Sequence[Document], context: Context) -> None:
+        texts = list(map(_lowered, train))
+        marked = Counter(
+            words[start:stop]
+            for words, document in zip(texts, train, strict=True)
+            for start, stop in document.connectives
+        )
+        seen = Counter(
+            phrase
+            for length in set(map(len, marked))
+            for words in texts
+            for start in range(len(words) - length + 1)
+            if (phrase := words[start : start + length]) in marked
+        )
+        self.learned = sorted(one for one, count in marked.items() if 2 * count >= seen[one])
+
+    def predict(self, dialogues: Sequence[Document]) -> list[list[tuple[int, int]]]:
+        phrases = set(map(tuple, self.learned))
+        return [list(_longest_matches(_lowered(document), phrases)) for document in dialogues]
+
+
+class Commonest(Floor):
+    """Gives every pair the commonest training label."""
+
+    tasks = (RELATIONS,)
+    card = Card(encoding="none", labels="commonest", floor=True)
+
+    def fit(self, train: Sequence[Document], dev: Sequence[Document], context: Context) -> None:
+        counts = Counter(str(pair.label) for document in train for pair in document.pairs)
+        self.learned = max(sorted(counts), key=counts.__getitem__)
+
+    def predict(self, dialogues: Sequence[Document]) -> list[list[str]]:
+        return [[self.learned] * len(document.pairs) for document in dialogues]
+
+
+def _after_final_marks(words: Sequence[str]) -> Iterator[int]:
+    is_due = True
+    for index, word in enumerate(words):
+        is_final = set(word) <= _FINAL_MARKS
+        closes = all(unicodedata.category(character) in ("Pe", "Pf") for character in word)
+        if not index or (is_due and not (is_final or closes)):
+            yield index
+            is_due = False
+        is_due |= is_final
+
+
+def _lowered(document: Document) -> tuple[str, ...]:
+    return tuple(word.lower() for word in document.words)
+
+
+def _longest_matches(
+    words: tuple[str, ...], phrases: set[tuple[str, ...]]
+) -> Iterator[tuple[int, int]]:
+    lengths, start = sorted(set(map(len, phrases)), reverse=True), 0
+    while start < len(words):
+        matches = (one for n in lengths if (one := words[start : start + n]) in phrases)
+        if length := len(next(matches, ())):
+            yield start, start + length
+        start += length or 1

@@ -1,0 +1,1 @@
+"""What the neural DISRPT systems are built from."""

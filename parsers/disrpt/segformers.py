@@ -1,0 +1,40 @@
+"""SegFormers: a fine-tuned transformer with a linear layer on top."""
+
+from collections.abc import Sequence
+
+from torch import Tensor, nn
+
+from benchmark import Card
+from parsers.disrpt import tags
+from parsers.disrpt.neural.base import DocumentParser
+from parsers.disrpt.neural.tagger import Stretch, Tagger, TaggerSettings
+from parsers.neural.encoder import Encoder
+
+
+class LinearTagger(Tagger):
+    def __init__(self, encoder: Encoder, task: str, settings: TaggerSettings) -> None:
+        super().__init__(encoder, task, settings)
+        output = nn.Linear(encoder.size, tags.tag_count(task))
+        self.output = nn.Sequential(nn.Dropout(settings.dropout), output)
+
+    def word_scores(self, batch: Sequence[Stretch]) -> Tensor:
+        scores: Tensor = self.output(self.word_states(batch))
+        return scores
+
+
+class SegFormers(DocumentParser):
+    """It reads one sentence at a time, or plain input in windows."""
+
+    tasks = tags.TAGGING
+    card = Card(
+        paper="Bakshi and Sharma 2021",
+        encoding="fine-tuned transformer",
+        decoding="softmax per token",
+        features="none",
+    )
+    settings: TaggerSettings = TaggerSettings(
+        epochs=5, encoder_rate=1e-5, head_rate=1e-5, batch_tokens=256
+    )
+
+    def build_network(self, encoder: Encoder) -> LinearTagger:
+        return LinearTagger(encoder, self.task, self.settings)

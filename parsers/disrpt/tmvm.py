@@ -1,0 +1,119 @@
+"""TMVM: boundaries from clauses and their verb groups, without knowing any word."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import safetensors.numpy
+from pydantic import Field
+
+from benchmark import Card, Context, Document, Parser, Settings
+from parsers.disrpt import syntax, tags
+from parsers.disrpt.forests import Array, Forest
+from parsers.disrpt.grammar import token_features
+from parsers.disrpt.vocabulary import Vocabulary, frequent
+from parsers.saving import WEIGHTS_FILE, read_state, write_state
+
+_THRESHOLDS = (0.5, 0.45, 0.55, 0.4, 0.6, 0.35, 0.3, 0.25, 0.2, 0.15)
+_SEEN_IN_NEIGHBOURS = ("upos=", "deprel=", "from start=0", "new clause")
+
+
+class TMVMSettings(Settings):
+    trees: int = Field(100, ge=1)
+    context_tokens: int = Field(2, ge=0, description="neighbours on each side")
+    feature_share: float = Field(0.1, gt=0, le=1, description="features that a split may try")
+    spacy_pipeline: str = Field("", description="name or folder; it parses plain input")
+
+
+class TMVM(Parser):
+    """A random forest tags each token from the grammar around it."""
+
+    tasks = tags.TAGGING
+    card = Card(
+        paper="Dönicke 2021",
+        encoding="grammar, without words; plain input is unsupported unless a parser is supplied",
+        decoding="random forest, with a threshold from dev",
+        features="clauses, verb groups, subtrees",
+    )
+    uses_encoder = False
+    settings: TMVMSettings = TMVMSettings()
+
+    task: str
+    vocabulary: Vocabulary
+    forest: Forest
+    threshold: float
+
+    @classmethod
+    def obstacle(cls, task: str, settings: Settings) -> str | None:
+        if tags.is_plain(task) and not getattr(settings, "spacy_pipeline", ""):
+            return "It needs syntax. Supply a parser with --set tmvm.spacy_pipeline=NAME."
+        return None
+
+    def fit(self, train: Sequence[Document], dev: Sequence[Document], context: Context) -> None:
+        from sklearn.ensemble import RandomForestClassifier
+
+        self.task = tags.task_of(self, context)
+        rows = [row for document in train for row in self._features(document)]
+        self.vocabulary = Vocabulary(frequent(rows) or [""])
+        learner = RandomForestClassifier(
+            self.settings.trees,
+            max_features=self.settings.feature_share,
+            min_samples_leaf=2,
+            random_state=context.seed,
+        )
+        learner.fit(self._matrix(rows), [tag for one in train for tag in tags.gold_tags(one)])
+        self.forest = Forest.of(learner, tags.tag_count(self.task))
+        shares = list(map(self._probabilities, dev))
+
+        def dev_score(threshold: float) -> float:
+            return context.score(dev, [self._decode(one, threshold) for one in shares])
+
+        self.threshold = max(_THRESHOLDS, key=dev_score) if dev else _THRESHOLDS[0]
+        context.notes["threshold"] = self.threshold
+
+    def predict(self, dialogues: Sequence[Document]) -> list[Any]:
+        return [self._decode(self._probabilities(one), self.threshold) for one in dialogues]
+
+    def save(self, folder: Path) -> None:
+        state = {"task": self.task, "threshold": self.threshold, "features": self.vocabulary.names}
+        write_state(self, Path(folder), state)
+        safetensors.numpy.save_file(self.forest.arrays("tags"), Path(folder, WEIGHTS_FILE))
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        parser, state = read_state(cls, Path(folder))
+        parser.task, parser.threshold = state["task"], state["threshold"]
+        parser.vocabulary = Vocabulary(state["features"])
+        arrays = safetensors.numpy.load_file(Path(folder, WEIGHTS_FILE))
+        parser.forest = Forest.from_arrays("tags", arrays)
+        return parser
+
+    def parameter_count(self) -> int:
+        return len(self.forest.children)
+
+    def _features(self, document: Document) -> Iterator[list[str]]:
+        if tags.is_plain(self.task):
+            document = syntax.parsed(document, self.settings.spacy_pipeline)
+        own, reach = token_features(document), self.settings.context_tokens
+        shown = [[name for name in row if name.startswith(_SEEN_IN_NEIGHBOURS)] for row in own]
+        for index, row in enumerate(own):
+            around = range(max(0, index - reach), min(len(own), index + reach + 1))
+            yield row + [f"{i - index} {name}" for i in around if i != index for name in shown[i]]
+
+    def _matrix(self, rows: Sequence[list[str]]) -> Any:
+        from scipy.sparse import csr_matrix
+
+        numbers = list(map(self.vocabulary.numbers, rows))
+        columns = np.array([number for row in numbers for number in row], np.int32)
+        ends = np.cumsum([0, *map(len, numbers)], dtype=np.int32)
+        values = np.ones(len(columns), np.float32)
+        return csr_matrix((values, columns, ends), (len(rows), len(self.vocabulary)))
+
+    def _probabilities(self, document: Document) -> Array:
+        return self.forest.probabilities(self._matrix(list(self._features(document))))
+
+    def _decode(self, shares: Array, threshold: float) -> Any:
+        is_marked = 1 - shares[:, tags.OUTSIDE] > threshold
+        likeliest = tags.BEGIN + shares[:, tags.BEGIN :].argmax(axis=1)
+        return tags.as_answer(self.task, np.where(is_marked, likeliest, tags.OUTSIDE).tolist())
