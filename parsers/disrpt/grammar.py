@@ -81,31 +81,40 @@ def token_features(document: Document) -> list[list[str]]:
     """Each token's class, its place in sentence and tree, and the clauses on both sides of it."""
     tokens, trees = document.tokens, Trees(document.tokens)
     groups = {clause: trees.verb_group(clause) for clause in set(trees.clause)}
-    features = [_own_features(trees, index) for index in range(len(tokens))]
+    features = list(map(_class_features, tokens))
     for sentence in document.sentences:
-        word, since_change = None, 0
+        heads = trees.heads[sentence.start : sentence.stop]
+        has_tree = len(heads) == 1 or any(head is not None for head in heads)
+        word, since_change, begun = None, 0, set()
         for index in range(sentence.start, sentence.stop):
             own, clause = features[index], trees.clause[index]
             own.append(f"from start={bucket(index - sentence.start)}")
             own.append(f"to end={bucket(sentence.stop - index - 1)}")
-            if tokens[index].upos == "PUNCT":
+            own += _tree_features(trees, index) if has_tree else []
+            if tokens[index].upos == "PUNCT" or not has_tree:
                 continue
             if word is not None and (closed := trees.closed.get(word)) is not None:
                 own += [f"after={relation(tokens[closed])}", f"after size={trees.size(closed)}"]
             if word is not None and trees.clause[word] != clause:
-                kind = "new" if trees.opened.get(index) == clause else "resumed"
-                own += [f"{kind} clause", f"{kind} clause={relation(tokens[clause])}"]
+                # A main clause is delayed where its subordinate one comes first.
+                kind = "new" if trees.first[clause] == index else "delayed"
+                kind = "resumed" if clause in begun else kind
+                own += [f"change={kind}", f"change={kind} {relation(tokens[clause])}"]
                 own += [f"clause {item}" for item in groups[clause]]
                 own += [f"last clause {item}" for item in groups[trees.clause[word]]]
                 own.append(f"last clause size={bucket(since_change)}")
                 since_change = 0
             word, since_change = index, since_change + 1
+            begun.add(clause)
     return features
 
 
-def _own_features(trees: Trees, index: int) -> list[str]:
-    token, head = trees.tokens[index], trees.heads[index]
-    own = [f"upos={token.upos}", f"deprel={relation(token)}", *_selected(token, _CLASS_FEATURES)]
+def _class_features(token: Token) -> list[str]:
+    return [f"upos={token.upos}", f"deprel={relation(token)}", *_selected(token, _CLASS_FEATURES)]
+
+
+def _tree_features(trees: Trees, index: int) -> list[str]:
+    head, own = trees.heads[index], []
     if head is not None:
         own += [f"head={trees.tokens[head].upos}", f"to head={bucket(head - index)}"]
     if (opened := trees.opened.get(index)) is not None:

@@ -16,7 +16,7 @@ from parsers.disrpt.vocabulary import Vocabulary, frequent
 from parsers.saving import WEIGHTS_FILE, read_state, write_state
 
 _THRESHOLDS = (0.5, 0.45, 0.55, 0.4, 0.6, 0.35, 0.3, 0.25, 0.2, 0.15)
-_SEEN_IN_NEIGHBOURS = ("upos=", "deprel=", "from start=0", "new clause")
+_SEEN_IN_NEIGHBOURS = ("upos=", "deprel=", "from start=0", "change=")
 
 
 class TMVMSettings(Settings):

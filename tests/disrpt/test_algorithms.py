@@ -125,9 +125,24 @@ def test_a_new_clause_is_described_by_its_verb_group():
     ]
     tokens = [Token(form, "", upos, "", *syntax) for form, upos, *syntax in rows]
     features = token_features(Document("d", tokens, [Sentence(0, 6)]))
-    assert [i for i, row in enumerate(features) if "new clause" in row] == [2]
-    wanted = {"new clause=advcl", "clause modal", "clause subject", "last clause Mood=Imp"}
+    assert [i for i, row in enumerate(features) if "change=new" in row] == [2]
+    wanted = {"change=new advcl", "clause modal", "clause subject", "last clause Mood=Imp"}
     assert wanted <= set(features[2])
+
+
+@pytest.mark.parametrize(
+    ("heads", "changes"),
+    [
+        ([(3, "nsubj"), (2, "acl"), (3, "obj"), (None, "root")], [None, "new", "resumed", None]),
+        ([(1, "advcl"), (None, "root")], [None, "delayed"]),
+        ([(None, "advcl"), (None, "root")], [None, None]),
+    ],
+)
+def test_a_clause_is_new_delayed_or_resumed_where_there_is_a_tree(heads, changes):
+    tokens = [Token("w", head=head, deprel=deprel) for head, deprel in heads]
+    rows = token_features(Document("d", tokens, [Sentence(0, len(tokens))]))
+    kinds = ("new", "delayed", "resumed")
+    assert [next((k for k in kinds if f"change={k}" in row), None) for row in rows] == changes
 
 
 def test_a_pair_knows_its_distance_speakers_and_children():

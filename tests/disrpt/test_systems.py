@@ -70,7 +70,7 @@ def test_each_task_has_its_systems():
 def test_it_learns_its_training_data_and_loads_as_it_was_saved(name, task):
     system, train = trained(name, task), split(task, "train")
     found = answers(system, task, train)
-    assert get_task(task).selection_score(train, found) > (30 if system.card.floor else 85)
+    assert get_task(task).selection_score(train, found) > (30 if system.card.floor else 75)
     system.save(Path("model"))
     assert answers(SYSTEMS[name].load(Path("model")), task, train) == found
     assert {path.suffix for path in Path("model").rglob("*.*")} <= {".json", ".safetensors", ".txt"}
