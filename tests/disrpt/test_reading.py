@@ -42,6 +42,8 @@ def test_a_tok_file():
         lambda text: text.encode("utf-16"),
         lambda text: gzip.compress(text.encode()),
         lambda text: text.strip().encode(),
+        lambda text: text.replace(" ", "\xa0").encode(),
+        lambda text: f"```conllu\n{text}```".encode(),
         lambda text: text.replace("\n", "\t\t\n").encode(),
         lambda text: text.replace("\t_\n", "\n").encode(),
         lambda text: text.replace("\t_" * 7, "").encode(),
@@ -137,6 +139,12 @@ def test_a_quote_is_text_unless_the_whole_cell_is_escaped():
     [document] = read_pairs(Source("x", text))
     found = [one.text for pair in document.pairs for one in (pair.first, pair.second)]
     assert found == ['" rain', '" mud "', 'a " b "', "c"]
+
+
+def test_a_spreadsheets_quotes_and_decomposed_accents_change_nothing():
+    clean = rels(row("café"), row("café", label="é"))
+    quoted = re.sub(r"[^\t\n]+", r'"\g<0>"', clean.replace("é", "e\u0301", 2))
+    assert read_pairs(Source("x", quoted)) == read_pairs(Source("x", clean))
 
 
 def test_texts_are_rebuilt_from_offsets():

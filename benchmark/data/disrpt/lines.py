@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from benchmark.data.reading import Source
+from benchmark.data.reading import Source, without_code_fence
 from benchmark.errors import BenchmarkError
 
 EMPTY = "_"
@@ -10,7 +10,7 @@ EMPTY = "_"
 
 def numbered_lines(source: Source) -> Iterator[tuple[int, str]]:
     """Not `splitlines`, which also breaks at characters that a form may hold."""
-    text = source.text.replace("\r\n", "\n").replace("\r", "\n")
+    text = without_code_fence(source.text).replace("\r\n", "\n").replace("\r", "\n")
     for number, line in enumerate(text.split("\n"), 1):
         # Files that were joined have a byte order mark inside, and spreadsheets pad with tabs.
         yield number, line.lstrip("\ufeff").strip("\t ")

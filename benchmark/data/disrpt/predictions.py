@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from benchmark.data.reading import Source, json_values
+from benchmark.data.reading import Source, json_values, without_code_fence
 from benchmark.errors import BenchmarkError
 
 FORMAT_VERSION = 1
@@ -22,7 +22,7 @@ def format_predictions(task: str, key: str, marks: Sequence[str], answers: Seque
 
 def is_json(source: Source) -> bool:
     """As opposed to the shared task's formats."""
-    return source.text.lstrip()[:1] in ("{", "[")
+    return without_code_fence(source.text).lstrip()[:1] in ("{", "[")
 
 
 def stated_task(source: Source) -> str | None:

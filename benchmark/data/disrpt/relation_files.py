@@ -4,6 +4,7 @@ import re
 import reprlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from unicodedata import normalize
 
 from benchmark.data.disrpt.lines import EMPTY, fault, numbered_lines
 from benchmark.data.documents import Argument, Document, Pair
@@ -15,7 +16,7 @@ LABEL = "label"
 _NEEDED = ("doc", "unit1_toks", "unit2_toks", "unit1_txt", "unit2_txt", "dir", LABEL)
 _DIRECTIONS = {"1>2": "1>2", "1<2": "1<2", EMPTY: ""}
 _RANGE = re.compile(r"([1-9][0-9]{0,8})(?:-([1-9][0-9]{0,8}))?")
-_CSV_ESCAPED = re.compile(r'"((?:[^"]|"")*""(?:[^"]|"")*)"')
+_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 _MAX_UNIT_TOKENS = 100_000
 
 
@@ -28,12 +29,18 @@ class Row:
 
 
 def split_lines(source: Source) -> list[tuple[int, list[str]]]:
-    """The cells of each line that is not blank."""
-    return [
+    """The cells of each line that is not blank. Quotes are text, unless the header has them too."""
+    lines = [
         (number, [cell.strip(" ") for cell in text.split("\t")])
         for number, text in numbered_lines(source)
         if text
     ]
+    is_quoted = bool(lines) and all(map(_QUOTED.fullmatch, lines[0][1]))
+    for _, cells in lines:
+        cells[:] = map(_unquoted, cells) if is_quoted else cells
+        # The document and the label, which are compared.
+        cells[0], cells[-1] = normalize("NFC", cells[0]), normalize("NFC", cells[-1])
+    return lines
 
 
 def read_rows(source: Source) -> list[Row]:
@@ -100,14 +107,18 @@ def read_offsets(source: Source, number: int, cell: str) -> tuple[int, ...]:
     return tuple(sorted(indices))
 
 
+def _unquoted(cell: str) -> str:
+    quoted = _QUOTED.fullmatch(cell)
+    return quoted[1].replace('""', '"') if quoted else cell
+
+
 def _argument(source: Source, row: Row, side: str, document: Document | None) -> Argument:
     indices = read_offsets(source, row.number, row.cells[f"unit{side}_toks"])
     if not indices:
         return Argument("")
     if document is None:
         text = row.cells[f"unit{side}_txt"]
-        escaped = _CSV_ESCAPED.fullmatch(text)
-        return Argument(escaped[1].replace('""', '"') if escaped else text, indices)
+        return Argument(_unquoted(text) if '""' in text else text, indices)
     if indices[-1] >= len(document.tokens):
         raise fault(
             source,

@@ -4,12 +4,13 @@ import re
 import reprlib
 from dataclasses import dataclass, field
 from enum import Enum
+from unicodedata import normalize
 
 from benchmark.data.disrpt.lines import EMPTY, fault, numbered_lines
 from benchmark.data.reading import Source
 
 COLUMNS = 10
-_NEW_DOCUMENT = re.compile(r"#\s*newdoc(?:[ _]id)?\s*(?:=\s*(.*))?", re.IGNORECASE)
+_NEW_DOCUMENT = re.compile(r"#\s*newdoc(?:[\s_]+id)?\s*(?:=\s*(.*))?", re.IGNORECASE)
 _NON_TOKEN = re.compile(r"[0-9]+[-.][0-9]+")
 _ID = re.compile(r"([0-9]{1,9})(\D.*)?")
 _LABEL = re.compile(r"(beginseg|seg|conn)=", re.IGNORECASE)
@@ -60,7 +61,7 @@ def read_blocks(source: Source) -> list[Block]:
     blocks = [Block()]
     for line in lines:
         if not line.columns and (marker := _NEW_DOCUMENT.fullmatch(line.text)):
-            blocks.append(Block(marker[1] or ""))
+            blocks.append(Block(normalize("NFC", marker[1] or "")))
         blocks[-1].lines.append(line)
         if blanks_divide and not line.text:
             blocks.append(Block())
