@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from benchmark.cli.gold import AllowMasked, CapsOption, GoldArgument, TaskOption, load_gold
-from benchmark.cli.writing import check_out, write_result
+from benchmark.cli.writing import check_official_out, write_result
 from benchmark.errors import BenchmarkError
 from benchmark.tasks.documents import DocumentTask
 
@@ -24,6 +24,6 @@ def convert(
     if not isinstance(data.task, DocumentTask):
         raise BenchmarkError("Only the DISRPT tasks have official formats. Check GOLD and --task.")
     file = data.task.gold_file(data.corpus, data.split) if data.corpus else Path(gold)
-    check_out(out, [file, predictions])
+    check_official_out(out, file, predictions)
     answers = data.task.read_predictions(predictions, data.examples)
     write_result(data.task.format_official(file, data.examples, answers), out)

@@ -7,13 +7,14 @@ from typing import Annotated, Any
 import typer
 
 from benchmark.data.catalogue import Catalogue
+from benchmark.data.disrpt.masking import MaskedTextError
 from benchmark.data.manifest import Corpus, registered_corpora
 from benchmark.errors import BenchmarkError
 from benchmark.harness.datasets import Datasets
 from benchmark.harness.profile import load_profile
 from benchmark.tasks import get_task
 from benchmark.tasks.base import Task
-from benchmark.tasks.detection import task_of_file, task_of_predictions
+from benchmark.tasks.detection import detect_task
 
 GoldArgument = Annotated[str, typer.Argument(help="A corpus file, or CORPUS:SPLIT, as stac:test.")]
 TaskOption = Annotated[
@@ -60,16 +61,27 @@ def load_gold(
     gold: str, predictions: Path, task_name: str | None, profile: str | None, allow_masked: bool
 ) -> GoldData:
     """Without a task's name, the files say which it is."""
+    try:
+        return _load_gold(gold, predictions, task_name, profile, allow_masked)
+    except MaskedTextError as error:
+        raise BenchmarkError(
+            f"{error} To use its labels as they are, pass --allow-masked."
+        ) from error
+
+
+def _load_gold(
+    gold: str, predictions: Path, task_name: str | None, profile: str | None, allow_masked: bool
+) -> GoldData:
     if (parts := _split_reference(gold)) is not None:
         catalogue = Catalogue()
         corpus, split = catalogue.get(catalogue.one_name(parts[0])), parts[1]
-        task = get_task(task_name or task_of_predictions(corpus, predictions))
+        task = get_task(task_name or detect_task(corpus, predictions))
         caps = load_profile(profile).for_task(task.name).caps if profile else {}
         examples = Datasets(task, caps, catalogue, allow_masked).examples(corpus.name, split)
         return GoldData(task, examples, corpus, split)
     if profile:
         raise BenchmarkError("--profile caps a CORPUS:SPLIT, not a file. Leave it out.")
-    task = get_task(task_name or task_of_file(Path(gold)))
+    task = get_task(task_name or detect_task(Path(gold), predictions))
     examples = task.read_gold(Path(gold))
     if not allow_masked:
         task.refuse_masked(examples, gold)

@@ -9,7 +9,8 @@ from typing import Annotated
 import typer
 
 from benchmark.cli.options import Device, InputFormat, TrustCode
-from benchmark.cli.writing import check_out, choose_format, write_result
+from benchmark.cli.writing import check_official_out, choose_format, write_result
+from benchmark.data.manifest import layer_of
 from benchmark.data.readers import read_dialogues
 from benchmark.data.types import Dialogue
 from benchmark.errors import BenchmarkError
@@ -19,7 +20,6 @@ from benchmark.models.description import read_description
 from benchmark.models.model import Model, load_model
 from benchmark.output import dot, records, threads
 from benchmark.tasks import get_task
-from benchmark.tasks.detection import is_shared_task_file
 from benchmark.tasks.documents import DocumentTask
 
 
@@ -59,12 +59,12 @@ def parse(
     """Link each message to those that it responds to; or, with a DISRPT model, label its file."""
     task = get_task(read_description(model.expanduser()).experiment.task)
     if isinstance(task, DocumentTask) and segmenter is None:
-        if output_format or input_format or not is_shared_task_file(file):
+        if output_format or input_format or layer_of(file) not in task.layers:
             raise BenchmarkError(
                 f"{model} does {task.name}: give it a .{task.layers[0]} file, without a format. "
                 "For a chat, name a dialogue parser's model, and a segmenter's with --segmenter."
             )
-        check_out(out, [file])
+        check_official_out(out, file)
         documents = task.read_input(file)
         task.refuse_masked(documents, str(file))
         with redirect_stdout(sys.stderr), task_bar() as progress:

@@ -6,12 +6,14 @@ from typing import Annotated
 
 import typer
 
+from benchmark.cli.gold import TaskOption
+from benchmark.data.catalogue import Catalogue
 from benchmark.harness import submission
 from benchmark.parser import Card
 from benchmark.report.page import render_rankings
 from benchmark.report.rows import group_key
 from benchmark.report.site import RUN_PAGE, write_run_page
-from benchmark.tasks import DEFAULT_TASK
+from benchmark.tasks.detection import detect_task
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +29,7 @@ def submit(
         str | None, typer.Option(metavar="P", help="The one given to `data export`, if any.")
     ] = None,
     seed: Annotated[int, typer.Option(metavar="N", help="Seeds of one name share a row.")] = 1,
-    task: Annotated[str, typer.Option(metavar="T", help="What was predicted.")] = DEFAULT_TASK,
+    task: TaskOption = None,
     paper: Annotated[str, typer.Option(help="For the table of methods.")] = "",
     encoding: Annotated[str, typer.Option(help="Likewise: the model that reads the text.")] = "",
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: runs/PROFILE.")] = None,
@@ -36,13 +38,14 @@ def submit(
     ] = False,
 ) -> None:
     """Score a predictions file, and give it a row that is marked as submitted."""
+    catalogue = Catalogue()
     folder, record = submission.submit(
         submission.Submission(
             predictions=predictions,
             name=name,
             test=test,
             train=train or test,
-            task=task,
+            task=task or detect_task(catalogue.get(catalogue.one_name(test)), predictions),
             profile=profile,
             seed=seed,
             card=Card(paper=paper, encoding=encoding),

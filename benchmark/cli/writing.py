@@ -8,6 +8,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import TypeVar
 
+from benchmark.data.manifest import layer_of
 from benchmark.errors import BenchmarkError
 from benchmark.files import write_atomically
 
@@ -35,6 +36,13 @@ def check_out(out: Path | None, inputs: Iterable[Path | None]) -> None:
         raise BenchmarkError(f"{out} is a folder. Give --out a file's name.")
     if out and any(one and one.resolve() == out.resolve() for one in inputs):
         raise BenchmarkError(f"{out} is an input, and would be overwritten. Choose another --out.")
+
+
+def check_official_out(out: Path | None, relabelled: Path, *inputs: Path) -> None:
+    """The result has the format of the relabelled file, which tells its task from others."""
+    check_out(out, [relabelled, *inputs])
+    if out and layer_of(out) not in (None, layer_of(relabelled)):
+        raise BenchmarkError(f"The result is a .{layer_of(relabelled)} file. Rename --out.")
 
 
 def write_result(content: str | bytes, out: Path | None) -> None:

@@ -109,7 +109,8 @@ def _folder_corpus(name: str, folder: Path) -> Corpus:
         licence=terms.strip() or "not stated",
         citation="",
         domain=name,
-        tasks=("dialogue",) if any(one.path for one in splits.values()) else (),
+        # A file such as notes_on_test.txt does not make dialogues of a DISRPT corpus.
+        tasks=("dialogue",) if splits.get("train", splits.get("test", SplitSource())).path else (),
         folder=folder,
         splits=splits,
     )

@@ -95,11 +95,13 @@ def _fetch_from_any_source(file: PinnedFile, corpus: Corpus, target: Path) -> No
         return
     if is_offline():
         failures.append("GitHub: not tried, as DISCOURSE_BENCH_OFFLINE is set")
+    plain = [task for task in corpus.tasks if task.endswith("-plain") and ".tok" not in file.path]
     raise CorpusUnavailableError(
         f"Cannot get {corpus.name}: no intact copy of {file.location}.\n"
         + "".join(f"  {failure}\n" for failure in failures)
         + f"Check the network, or run `discourse-bench data fetch {corpus.name} --to FOLDER` on a "
         "connected machine and set DISCOURSE_BENCH_MIRROR to that folder here."
+        + "".join(f" `--task {task}` needs only the .tok files." for task in plain)
     )
 
 

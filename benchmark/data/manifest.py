@@ -17,6 +17,12 @@ SPLITS = ("train", "dev", "test")
 LAYERS = ("tok", "conllu", "rels")
 
 
+def layer_of(path: Path) -> str | None:
+    """Which of them a file is, by its name."""
+    suffix = path.name.lower().removesuffix(".gz").rpartition(".")[2]
+    return suffix if suffix in LAYERS else None
+
+
 class _Entry(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 

@@ -25,8 +25,8 @@ def check_covered(task: Task[Any, Any], corpus: Corpus) -> None:
     """A folder that fits no task passes, so that its reader can say what is missing."""
     if not task.covers(corpus) and (others := tasks_of(corpus)):
         raise BenchmarkError(
-            f"{corpus.folder or corpus.name} has no gold data for the task {task.name}. "
-            f"Pass --task with one of: {', '.join(others)}."
+            f"{corpus.folder or corpus.name} has no gold data for the task {task.name}, only for: "
+            f"{', '.join(others)}. Change the corpus or the task."
         )
 
 

@@ -56,7 +56,7 @@ class Model:
         """A list of conversations, or a file of them. Links in the input are replaced."""
         if self.task.name != DEFAULT_TASK:
             raise BenchmarkError(
-                f"This model does {self.task.name}, and links no chat. Use `predict`."
+                f"This model does {self.task.name}, and links no chat. Take a dialogue parser's."
             )
         dialogues = as_many_dialogues(conversations)
         if self.segmenter is not None:

@@ -1,9 +1,12 @@
 """A system's mean over corpora. Only means over the same corpora share a table."""
 
 import statistics
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from benchmark.data.catalogue import is_bundled
+from benchmark.report.published import official_corpora
 from benchmark.report.rows import Row
 from benchmark.scoring import significance
 from benchmark.tasks import get_task
@@ -48,10 +51,21 @@ def mean_tables(groups: Sequence[Sequence[Row]]) -> list[list[Mean]]:
         for row in rows:
             if row.finished:
                 systems.setdefault(row.identifier, {})[place] = row
-    sets = {tuple(rows) for rows in systems.values() if len(rows) > 1}
+    sets = {places for rows in systems.values() for places in _sets(rows) if len(places) > 1}
     tables = []
     for places in sorted(sets, key=lambda places: (-len(places), places)):
         covering = (rows for rows in systems.values() if rows.keys() >= set(places))
         means = [Mean([rows[place] for place in places]) for rows in covering]
         tables.append(sorted(means, key=lambda mean: (-mean.score, mean.rows[0].name)))
     return tables
+
+
+def _sets(rows: dict[int, Row]) -> Iterator[tuple[int, ...]]:
+    """The sample's corpora, the real ones, and those that the official results have too."""
+    versions = Counter(row.first.test for row in rows.values())
+    # A corpus that was edited between two runs must not count twice.
+    names = {place: row.first.test for place, row in rows.items() if versions[row.first.test] == 1}
+    official = official_corpora(next(iter(rows.values())).first.task)
+    yield tuple(place for place, name in names.items() if is_bundled(name))
+    yield tuple(place for place, name in names.items() if not is_bundled(name))
+    yield tuple(place for place, name in names.items() if name in official)

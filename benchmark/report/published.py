@@ -31,12 +31,17 @@ often one per language, and sentence splitters and parsers for plain input. The 
 counts the header of a .rels file as a right answer, which adds up to 0.4 to an accuracy."""
 
 
+def official_corpora(task: str) -> list[str]:
+    """Those that the shared task of 2021 had for it."""
+    return sorted({entry["test"] for entry in _entries(task)})
+
+
 def official_table(task: str, corpora: Sequence[str] = ()) -> str:
     """Over those corpora, if the shared task had them all; by default over all of its own."""
     systems: dict[str, dict[str, float]] = {}
     for entry in _entries(task):
         systems.setdefault(entry["system"], {})[entry["test"]] = float(entry["value"])
-    known = sorted({corpus for scores in systems.values() for corpus in scores})
+    known = official_corpora(task)
     if not systems or not set(corpora) <= set(known):
         return ""
     columns = corpora or known

@@ -198,7 +198,8 @@ def ranked_groups(records: Iterable[Record]) -> list[list[Row]]:
 def group_title(record: Record) -> str:
     """What a table of this record's group is called."""
     split = "" if record.split == "test" else f" {record.split}"
-    return f"{record.train} → {record.test}{split} ({record.profile.name} profile)"
+    task = f"{record.task}, " if get_task(record.task).suite else ""
+    return f"{record.train} → {record.test}{split} ({task}{record.profile.name} profile)"
 
 
 def profile_key(record: Record) -> tuple[str, ...]:

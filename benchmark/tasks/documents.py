@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from benchmark.data.disrpt import masking, predictions
 from benchmark.data.documents import Document
-from benchmark.data.manifest import Corpus
+from benchmark.data.manifest import Corpus, layer_of
 from benchmark.data.reading import Source, read_source
 from benchmark.data.splits import layer_file
 from benchmark.errors import BenchmarkError
@@ -121,6 +121,10 @@ class DocumentTask(Task[Document, list[Item]]):
         source = read_source(path)
         if not predictions.is_json(source):
             return self.read_official(source, examples)
+        if (stated := predictions.stated_task(source)) not in (None, self.name):
+            raise BenchmarkError(
+                f"{source.name} was predicted for {stated}, not for {self.name}. Change --task."
+            )
         marks = list(map(self.fingerprint, examples))
         answers = predictions.read_answers(source, self.answer_key, marks)
         return self._checked(examples, answers, source.name)
@@ -136,8 +140,7 @@ class DocumentTask(Task[Document, list[Item]]):
     def export(self, corpus: Corpus, split: str, examples: Sequence[Document]) -> dict[str, str]:
         file = self.gold_file(corpus, split)
         answers = None if split == "test" else list(map(self.gold_answer, examples))
-        suffix = Path(file.name.removesuffix(".gz")).suffix
-        return {split + suffix: self.format_official(file, examples, answers)}
+        return {f"{split}.{layer_of(file)}": self.format_official(file, examples, answers)}
 
     def score_rows(self, scores: Scores) -> list[dict[str, Any]]:
         return [{"score": self.name, **scores.counts}]

@@ -82,6 +82,13 @@ class TaggingTask(DocumentTask[Item]):
             )
         return documents
 
+    def load(self, corpus: Corpus, split: str) -> list[Document]:
+        documents = super().load(corpus, split)
+        if self.is_treebanked and not any(t.upos or t.deprel for d in documents for t in d.tokens):
+            file = self.gold_file(corpus, split)
+            log.warning("%s has no syntax. Parse it, or use --task %s-plain.", file, self.family)
+        return documents
+
     def fingerprint(self, example: Document) -> str:
         return digest_json(example.words)[:12]
 
@@ -106,6 +113,15 @@ class TaggingTask(DocumentTask[Item]):
             return self.token_labels(queue.popleft()) if queue else None
 
         return official.relabel_tokens(read_source(file), labels_for, self.outside)
+
+    def export(self, corpus: Corpus, split: str, examples: Sequence[Document]) -> dict[str, str]:
+        files = super().export(corpus, split, examples)
+        if self.is_treebanked or f"{split}.tok" in files:
+            return files
+        # The corpus has only a treebank, whose sentences and syntax this task withholds.
+        shown = map(self.hide_gold, examples) if split == "test" else examples
+        labels = [self.token_labels(self.gold_answer(document)) for document in shown]
+        return {f"{split}.tok": official.format_plain(examples, labels)}
 
     def score(self, examples: Sequence[Document], answers: Sequence[list[Item]]) -> Scores:
         counts = self.total(examples, answers)

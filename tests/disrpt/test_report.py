@@ -54,6 +54,15 @@ def test_means_are_ranked_only_over_the_same_corpora(result):
     assert "<summary>a → a" in page
 
 
+def test_a_mean_leaves_out_the_sample_and_edited_corpora_and_keeps_the_official_set(result):
+    records = [result("x", name, 1) for name in (*TEN[:2], "mine", "edited", "sample-units")]
+    records.append(result("x", "edited", 2).model_copy(update={"signature": "another"}))
+    tables = mean_tables(ranked_groups(records))
+    found = [[row.first.test for row in table[0].rows] for table in tables]
+    assert found == [[*TEN[:2], "mine"], TEN[:2]]
+    assert "(relations, sample profile)" in render_page(records)
+
+
 def test_the_matrix_has_training_corpora_as_lines(result):
     records = [result("x", "a", 50), result("x", "b", 60), result("x", "b", 7, train="a")]
     lines = [re.sub(" +", "", line) for line in render_page(records).splitlines()]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from benchmark.data.manifest import DATA_FOLDER
 from benchmark.harness.profile import load_profile
 from benchmark.harness.store import find_records
 from benchmark.tasks import TASK_GROUPS
@@ -88,7 +89,7 @@ def test_a_plugin_sees_no_answer_and_no_syntax_in_a_plain_task(cli):
     ],
 )
 def test_a_folder_runs_the_tasks_that_its_files_allow_even_without_dev(cli, suffixes, tasks):
-    own_corpus("mine", suffixes=suffixes, skip=["dev"])
+    write(own_corpus("mine", suffixes=suffixes, skip=["dev"]) / "notes_on_test.txt", "To do")
     jobs, notices = planned(cli, "--task", "disrpt", *FLOORS, "--corpus", "mine", *SAMPLE)
     assert [job[0] for job in jobs] == tasks
     assert "1 of its training documents are held out" in notices
@@ -98,14 +99,16 @@ def test_a_folder_runs_the_tasks_that_its_files_allow_even_without_dev(cli, suff
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("run --parser previous --corpus deu.rst.pcc", "Pass --task with one of: segmentation-"),
-        ("run --task relations --parser commonest --corpus stac", "one of: dialogue"),
+        ("run --parser previous --corpus deu.rst.pcc", "only for: segmentation-"),
+        ("run --task relations --parser commonest --corpus stac", "only for: dialogue"),
         ("run --task disrpt --parser lexicon --corpus sample-units", "No task of disrpt fits"),
         ("run --task disrpt --parser previous", "previous does not do the task disrpt"),
         ("run --task relation --all", "Did you mean 'relations'?"),
         ("run --task relations --parser commonest --corpus eng.rst.gum", "process_underscores"),
         ("run --task relations --all --corpus eng.rst.rstdt", "nothing to run on"),
         ("train lexicon --task disrpt --corpus x --out m", "Here --task takes one of"),
+        ("score sample-plans:test x.tok", "x.tok is a DISRPT file"),
+        ("data stats por.pdtb.crpc", "`--task connectives-plain` needs only the .tok files"),
         ("data audit sample-units", "no dialogues to audit"),
     ],
 )
@@ -160,10 +163,32 @@ def test_export_hides_the_test_answers_and_submit_ranks_them(cli, task, suffix):
     assert cli("train", floor, *options, "--corpus", "given", "--out", "model").status == 0
     assert cli("parse", "model", f"given/test.{suffix}", "--out", f"ours.{suffix}").status == 0
     options += ["--out", "out", "--corpus", "sample-units"]
-    assert cli("submit", f"ours.{suffix}", "--name", "mine", *options).status == 0
+    assert cli("submit", f"ours.{suffix}", "--name", "mine", *options[2:]).status == 0
     assert cli("run", "--parser", floor, *options).status == 0
     first, second = (record.scores for record in find_records(Path("out")).values())
     assert first == second
+
+
+def test_treebanked_and_plain_are_not_mistaken_for_each_other(cli):
+    own_corpus("trees", suffixes=["conllu"])
+    assert cli("data", "export", "trees", "--task=segmentation-plain", "--to", "plain").status == 0
+    assert (
+        Path("plain/train.tok").read_text()
+        == (DATA_FOLDER / "sample/sample-units/train.tok").read_text()
+    )
+    assert "BeginSeg" not in Path("plain/test.tok").read_text()
+    options = ["--task=segmentation-treebanked", "--parser=sentence-starts", *SAMPLE]
+    assert cli("run", *options).status == 0
+    [ours], [model] = Path("out").rglob("*.predictions.json"), Path("out/models").iterdir()
+    for arguments, message in [
+        (["score", "sample-units:test", ours, "--task=segmentation-plain"], "was predicted for"),
+        (["convert", "sample-units:test", ours, "--out=x.tok"], "is a .conllu file"),
+        (["parse", model, "plain/test.tok"], "give it a .conllu file"),
+    ]:
+        outcome = cli(*arguments)
+        assert (outcome.status, message in outcome.err) == (2, True), outcome.err
+    Path("plain/train.tok").rename("trees/train.conllu")
+    assert "train.conllu has no syntax" in cli("run", *options, "--corpus=trees", "--dry-run").err
 
 
 def test_check_tries_a_plugin_on_its_own_task(cli):

@@ -15,7 +15,7 @@ from benchmark.data.disrpt.token_files import read_documents
 from benchmark.data.manifest import get_corpus
 from benchmark.data.reading import Source
 from benchmark.tasks import TASK_GROUPS, get_task
-from tests.disrpt.files import line, mask, rels, row, tok, write
+from tests.disrpt.files import HEADER, line, mask, rels, row, tok, write
 
 
 @pytest.fixture
@@ -74,6 +74,15 @@ def test_bare_labels_are_matched_by_row(score):
     assert score(gold, "x\ny\nz\n", "rels")["accuracy"] == 100
 
 
+def test_an_added_last_column_is_the_prediction(score):
+    assert score(rels(row()), f"{HEADER}\tmine\n{row()}\tjoint", "rels")["accuracy"] == 0
+
+
+def test_bare_labels_show_the_task_of_a_corpus(cli):
+    outcome = cli("score", "sample-units:test", write("labels.txt", "cause\n" * 10), "--json")
+    assert json.loads(outcome.out)["accuracy"] == 20
+
+
 def test_documents_are_joined_by_name_or_else_by_position(score):
     gold = tok(a="^x y", b="^z ^w v")
     assert score(gold, tok(b="^z ^w v", a="^x y"))["f1"] == 100
@@ -92,6 +101,9 @@ def test_predicting_nothing_scores_zero(score):
         (tok(d="x y"), tok(d="^x y"), "tok", "gold.tok marks no units"),
         (rels(row(), row()), rels(row()), "rels", "1 rows, and the gold data 2"),
         (rels(row()), rels(row(second="3")), "rels", "line 2: gold's row 1 is another pair"),
+        (rels(row()), rels(row(label="")), "rels", "line 2: expected 12 columns with the label"),
+        (rels(row()), row(label=""), "rels", "line 1: expected 12 or 15 columns"),
+        (rels(row()), HEADER.removesuffix("\tlabel"), "rels", "the last column is orig_label"),
         (rels(row(label="_")), rels(row()), "rels", "row 1 under the header: the gold label"),
         (tok(d="^x"), '{"format_version": 2}', "tok", "newer than this release"),
         (tok(d="^x"), '[{"starts": [0], "fingerprint": "f"}]', "tok", "for another text"),
@@ -109,7 +121,7 @@ def test_masked_gold_is_scored_only_on_purpose(cli):
     mask(write("gold.tok", text))
     outcome = cli("score", "gold.tok", write("ours.tok", text))
     assert outcome.status == 2
-    assert re.search("masked.*script.*licensed source.*--corpus", outcome.err)
+    assert re.search("masked.*script.*licensed source.*--allow-masked", outcome.err)
     allowed = cli("score", "gold.tok", "ours.tok", "--allow-masked", "--json")
     assert json.loads(allowed.out)["f1"] == 100
 

@@ -16,7 +16,7 @@ class MaskedTextError(BenchmarkError):
         super().__init__(
             f"{finding} The shared task's script, utils/process_underscores.py, restores the text "
             "from the licensed source. Run it in your copy of the shared task's repository, then "
-            "pass the restored folder in place of this one, as in --corpus data/eng.rst.rstdt."
+            "pass the restored folder as the corpus, as in `run --corpus data/eng.rst.rstdt`."
         )
 
 

@@ -7,13 +7,14 @@ from itertools import islice
 from benchmark.data.disrpt.lines import EMPTY, fault
 from benchmark.data.disrpt.relation_files import LABEL, read_offsets, read_rows, split_lines
 from benchmark.data.disrpt.token_files import as_document
-from benchmark.data.disrpt.token_lines import Block, Label, Line, is_label, read_blocks
+from benchmark.data.disrpt.token_lines import COLUMNS, Block, Label, Line, is_label, read_blocks
 from benchmark.data.documents import Document
 from benchmark.data.reading import Source
 from benchmark.errors import BenchmarkError
 
 #: They would give the answer away.
 _REVEALING_COLUMNS = ("orig_label", "rel_type")
+_OFFICIAL_WIDTHS = [12, 15]
 
 log = logging.getLogger(__name__)
 
@@ -53,9 +54,7 @@ def align_tokens(source: Source, gold: Sequence[Document]) -> list[list[Line]]:
 
 def align_labels(source: Source, gold: Sequence[Document]) -> list[list[str]]:
     """The last column, by position. The header, and all other columns, may be left out."""
-    lines = [one for one in split_lines(source) if not _is_header(one[1])]
-    if [cells for _, cells in lines[:1]] == [[LABEL]]:
-        del lines[0]
+    lines = _labelled_lines(source)
     wanted = sorted(((p, d.id) for d in gold for p in d.pairs), key=lambda one: one[0].row)
     if len(lines) != len(wanted):
         raise BenchmarkError(
@@ -91,6 +90,18 @@ def relabel_tokens(
     return "".join(texts)
 
 
+def format_plain(documents: Sequence[Document], labels: Sequence[Mapping[int, Label]]) -> str:
+    """A .tok file, in the spelling of 2021."""
+    lines = []
+    for document, own in zip(documents, labels, strict=True):
+        lines.append(f"# newdoc id = {document.id}")
+        for index, word in enumerate(document.words):
+            label = own[index].value[0] if index in own else EMPTY
+            lines.append("\t".join([str(index + 1), word, *[EMPTY] * (COLUMNS - 3), label]))
+        lines.append("")
+    return "\n".join(lines) + "\n"
+
+
 def relabel_rows(source: Source, labels: Mapping[int, str | None]) -> str:
     """The rows at those positions."""
     rows = read_rows(source)
@@ -101,8 +112,23 @@ def relabel_rows(source: Source, labels: Mapping[int, str | None]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _is_header(cells: list[str]) -> bool:
-    return (cells[0].lower(), cells[-1].lower()) == ("doc", LABEL)
+def _labelled_lines(source: Source) -> list[tuple[int, list[str]]]:
+    """In a row that lacks its label, the last cell would be `orig_label`: often the answer."""
+    lines = split_lines(source)
+    first = [cell.lower() for cell in lines[0][1]] if lines else []
+    has_header = first[-1:] == [LABEL] or first[:2] == ["doc", "unit1_toks"]
+    if has_header and first[-1] in _REVEALING_COLUMNS:
+        raise fault(source, lines[0][0], f"the last column is {first[-1]}. Add one named {LABEL}.")
+    widths = [len(first)] if has_header or len(first) <= 3 else _OFFICIAL_WIDTHS
+    for number, cells in lines:
+        if len(cells) not in widths:
+            raise fault(
+                source,
+                number,
+                f"expected {' or '.join(map(str, widths))} columns with the label last, found "
+                f"{len(cells)}. Write {EMPTY} for a label or cell that is missing.",
+            )
+    return [line for line in lines if not (has_header and line[1] == lines[0][1])]
 
 
 def _has_2025_label(line: Line) -> bool:
