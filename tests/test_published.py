@@ -3,7 +3,10 @@
 import json
 import re
 import shlex
+from collections import defaultdict
+from itertools import cycle
 from pathlib import Path
+from statistics import fmean
 
 import pytest
 
@@ -44,8 +47,24 @@ def test_the_readme_repeats_the_leaderboard(cli):
             "{rooted_uas:.1f} / {rooted_las:.1f}".format(**row["scores"])
         )
         for row in rows
-        if row["profile"] == "cpu" and not row["variant"]
+        if (row["task"], row["profile"]) == ("dialogue", "cpu") and not row["variant"]
     }
+
+
+def test_the_readme_repeats_the_means_over_the_ten_open_corpora():
+    text = (PROJECT / "README.md").read_text(encoding="utf-8")
+    tasks = ("segmentation-treebanked", "segmentation-plain", "relations")
+    stated = {}
+    for line in text[text.index("| System |") :].partition("\n\n")[0].splitlines():
+        names, *cells = line.split("|")[1:-1]
+        filled = [pair for pair in zip(tasks, cells, strict=True) if re.search(r"\d", pair[1])]
+        for name, (task, cell) in zip(cycle(re.findall("`(.*?)`", names)), filled):
+            stated[name, task] = cell.strip()
+    scores = defaultdict(list)
+    for record in RECORDS.values():
+        if record.task in tasks and record.in_domain:
+            scores[record.parser, record.task] += record.scores.values()
+    assert stated == {key: f"{fmean(one):.1f}" for key, one in scores.items() if len(one) == 10}
 
 
 @pytest.mark.corpora

@@ -28,7 +28,7 @@ OFFICIAL_SET_UP = """\
 They are from the shared task's overview (Zeldes et al. 2021), and their means are computed from
 it. They were not measured here, and are not ranked with ours: those systems used larger encoders,
 often one per language, and sentence splitters and parsers for plain input. The 2021 scorer also
-counts the header of a .rels file as a right answer, which adds up to 0.4 to an accuracy."""
+counts the header of a .rels file as a right answer, which adds less than 0.3 to an accuracy."""
 
 
 def official_corpora(task: str) -> list[str]:
