@@ -23,14 +23,14 @@ _BERT_TYPES = ("bert", "roberta", "xlm-roberta")
 
 
 def supports_bfloat16(device: torch.device) -> bool:
-    """Whether autocast pays off there. The CPU stays in float32, to repeat results exactly."""
+    """Whether autocast is sure to pay off there. Many CPUs would only emulate it."""
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return device.type == "mps" and bool(torch.backends.mps.is_macos_or_newer(14, 0))
 
 
 class Encoder(nn.Module):
-    """Runs under bf16 autocast on a GPU, and always returns float32."""
+    """Runs under bf16 autocast on a GPU, or after `use_bfloat16`, and returns float32."""
 
     def __init__(self, transformer: Any, tokenizer: Any) -> None:
         super().__init__()
@@ -43,6 +43,7 @@ class Encoder(nn.Module):
             transformer.pooler = None
         self.transformer = transformer
         self.tokenizer = Tokenizer(tokenizer)
+        self._always_bfloat16 = False
         self.size: int = transformer.config.hidden_size
         # RoBERTa reserves two of its positions.
         self.max_tokens: int = min(
@@ -98,6 +99,12 @@ class Encoder(nn.Module):
             if isinstance(module, nn.Dropout):
                 module.p = rate
 
+    def use_bfloat16(self) -> None:
+        """Run under bf16 autocast on any device."""
+        self._always_bfloat16 = True
+        # On a CPU, the fused attention is slower in bf16 than plain matrix products.
+        self.transformer.set_attn_implementation("eager")
+
     def token_states(self, sequences: Sequence[Tokens]) -> list[Tensor]:
         """A [tokens, size] tensor for each sequence."""
         states = {}
@@ -149,7 +156,8 @@ class Encoder(nn.Module):
         device = self.transformer.device
         if getattr(self.transformer.config, "type_vocab_size", 2) < 2:
             inputs = {name: ids for name, ids in inputs.items() if name != "token_type_ids"}
-        with torch.autocast(device.type, torch.bfloat16, enabled=supports_bfloat16(device)):
+        mixed = self._always_bfloat16 or supports_bfloat16(device)
+        with torch.autocast(device.type, torch.bfloat16, enabled=mixed):
             output = self.transformer(**{name: ids.to(device) for name, ids in inputs.items()})
         states: Tensor = output.last_hidden_state.float()
         return states

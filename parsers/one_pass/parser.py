@@ -38,6 +38,8 @@ class OnePass(NeuralParser[OnePassExample]):
     network: OnePassNetwork
 
     def build_network(self) -> nn.Module:
+        if self.settings.bfloat16:
+            self.encoder.use_bfloat16()
         return OnePassNetwork(self.encoder, self.label_count, self.settings)
 
     def train(

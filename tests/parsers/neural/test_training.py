@@ -110,13 +110,18 @@ def test_divergence_is_reported(train):
         train(encoder_rate=1e30)
 
 
-def check_mixed_precision(parser, sample):
-    """The encoder computes in bf16, and the tree arithmetic does not."""
+def encoder_types_and_loss(parser, sample):
     seen = []
     linear = next(m for m in parser.encoder.modules() if isinstance(m, torch.nn.Linear))
     with linear.register_forward_hook(lambda _, __, output: seen.append(output.dtype)):
         loss = parser.summed_loss(parser.prepare(sample["train"][0], None))
-    assert set(seen) == {torch.bfloat16}
+    return set(seen), loss
+
+
+def check_mixed_precision(parser, sample):
+    """The encoder computes in bf16, and the tree arithmetic does not."""
+    seen, loss = encoder_types_and_loss(parser, sample)
+    assert seen == {torch.bfloat16}
     assert loss.dtype == (torch.float64 if isinstance(parser, Structured) else torch.float32)
     assert loss.isfinite()
 
@@ -125,6 +130,16 @@ def check_mixed_precision(parser, sample):
 def test_the_autocast_path_on_the_cpu(train, sample, parser_class, monkeypatch):
     monkeypatch.setattr(encoder, "supports_bfloat16", lambda device: True)
     check_mixed_precision(train(parser_class, epochs=1), sample)
+
+
+def test_bfloat16_on_the_cpu_is_asked_for_and_stays_with_the_model(train, sample, tmp_path):
+    assert encoder_types_and_loss(train(OnePass, epochs=1), sample)[0] == {torch.float32}
+    parser = train(OnePass, epochs=1, bfloat16=True)
+    check_mixed_precision(parser, sample)
+    parser.save(tmp_path)
+    loaded = OnePass.load(tmp_path)
+    check_mixed_precision(loaded, sample)
+    assert loaded.predict(sample["test"]) == parser.predict(sample["test"])
 
 
 @pytest.mark.gpu
