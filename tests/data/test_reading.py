@@ -61,7 +61,8 @@ def test_own_ids_and_extra_fields_are_kept():
         (b"// made by hand\n[]", "line 1, column 1.*Remove the comment"),
         (b"[]", "holds no dialogues"),
         (TEXT[:-9].encode(), r"line \d+, column \d+: not valid JSON"),
-        (gzip.compress(TEXT.encode())[:-9], "damaged gzip"),
+        # Without the time, every test worker gives this case the same name.
+        (gzip.compress(TEXT.encode(), mtime=0)[:-9], "damaged gzip"),
         (b"[" * 65 + b"]" * 65, "limit of 64"),
         (b"[" * 200_000, "limit of 64"),
         (b"[[]]", "dialogue 0: found"),

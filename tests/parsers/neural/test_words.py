@@ -46,7 +46,8 @@ def test_a_glove_file_as_people_save_it(tmp_path, kind):
         (b"the 1 2\nmap 1", "line 2 has too few numbers"),
         (b"the 1 2\nmap 1 nan", "line 2 has a value that is not a number"),
         (b"not word vectors", "line 1 has a value that is not a number"),
-        (gzip.compress(CLEAN.encode())[:-12], "cannot be read"),
+        # Without the time, every test worker gives this case the same name.
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "cannot be read"),
     ],
 )
 def test_a_bad_glove_file_is_named_with_its_line(tmp_path, content, hint):
