@@ -173,7 +173,7 @@ def test_a_records_command_repeats_it(cli):
         ("--parser mine.py:Yours", "no subclass of benchmark.Parser named Yours"),
         ("--all --profile fast", "cpu, paper, quick"),
         ("--all --corpus molwenni", "Did you mean 'molweni'?"),
-        ("--all --task tagging", "Choose from: dialogue"),
+        ("--all --task tagging", "dialogue, disrpt, relations"),
         ("--all --set epochs=2", "PARSER.KEY=VALUE"),
         ("--all --set structured.epoch=2", "Did you mean 'epochs'?"),
         ("--all --set structured.epochs=many", "epochs: Input should be a valid integer"),
