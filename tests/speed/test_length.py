@@ -64,7 +64,8 @@ def parse_file(parser_class, folder, log, device, threads):
     torch.set_num_threads(threads)
     parser = parser_class.load(folder)
     parser.context.device = device
-    loaded = Model(parser, SimpleNamespace(experiment=SimpleNamespace(variant={})))
+    experiment = SimpleNamespace(task="dialogue", variant={})
+    loaded = Model(parser, SimpleNamespace(experiment=experiment))
     start = time.perf_counter()
     written = render_json(loaded.parse_all(log))
     seconds, peak = time.perf_counter() - start, status_megabytes("VmHWM")
