@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 from dataclasses import dataclass
@@ -18,6 +19,8 @@ settings.load_profile("seeded")
 MIRROR = os.environ.get("DISCOURSE_BENCH_MIRROR")
 # The test models are tiny, and more threads only get in each other's way.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# With torch loaded, every full collection takes most of a second.
+gc.set_threshold(*gc.get_threshold()[:2], 1000)
 
 
 @pytest.fixture(scope="session")

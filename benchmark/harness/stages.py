@@ -1,5 +1,6 @@
 """The stages of one job, as its own process runs them: train, predict, score."""
 
+import gc
 import json
 import random
 import shutil
@@ -38,11 +39,17 @@ from benchmark.parser import Parser
 from benchmark.tasks import get_task
 
 Progress = Callable[[str, float, float], None]
+_FULL_COLLECTION_INTERVAL = 1000
 
 
 def run_job(job: Any, channel: Channel) -> None:
     """The function of a job's process."""
-    JobStages(Job.model_validate(job), channel.progress).run()
+    planned = Job.model_validate(job)
+    # Searching the libraries' objects for garbage costs seconds, as they are imported and at exit.
+    gc.set_threshold(*gc.get_threshold()[:2], _FULL_COLLECTION_INTERVAL)
+    JobStages(planned, channel.progress).run()
+    if planned.source.is_built_in:  # a plugin may leave a file for that last search to close
+        gc.freeze()
 
 
 def seed_globally(seed: int) -> None:

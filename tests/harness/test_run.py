@@ -242,3 +242,9 @@ def test_no_speakers_hides_them_from_fit_and_predict_and_gets_its_own_row(cli):
     assert hidden.signature == plain.signature
     assert "--no-speakers" in hidden.command
     assert "### Ablations" in Path("runs/sample/LEADERBOARD.md").read_text(encoding="utf-8")
+
+
+def test_a_file_that_a_plugin_leaves_open_is_written_out(cli):
+    plugin = write_plugin(fit="Mine.diary = open('diary.txt', 'w'); Mine.diary.write('trained')")
+    assert cli("run", "--parser", plugin, "--profile", "sample", "--corpus", PLANS).status == 0
+    assert Path("diary.txt").read_text() == "trained"
