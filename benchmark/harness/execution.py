@@ -14,7 +14,7 @@ from benchmark.harness.devices import AUTO
 from benchmark.harness.encoders import encoder_folder
 from benchmark.harness.folders import note_folders
 from benchmark.harness.jobs import Job, Step
-from benchmark.harness.lanes import Lane, local_lanes
+from benchmark.harness.lanes import Lane, default_lane_count, local_lanes
 from benchmark.harness.plan import Plan
 from benchmark.harness.process import Supervision
 from benchmark.harness.progress import RunProgress
@@ -38,7 +38,7 @@ def execute(
 ) -> list[Failure]:
     """Run what cannot be reused. Every job is tried, whatever happened to the others."""
     pending = [job for job in plan.jobs if job.next_step() != Step.NOTHING]
-    with _lanes(device, jobs, scheduler, len(pending)) as lanes:
+    with _lanes(device, jobs, scheduler, pending) as lanes:
         _prepare(plan)
         log.info("Jobs: %d to run, %d reused.", len(pending), len(plan.jobs) - len(pending))
         queue = JobQueue(pending)
@@ -53,13 +53,14 @@ def execute(
 
 
 def _lanes(
-    device: str, jobs: int | None, scheduler: str | None, pending: int
+    device: str, jobs: int | None, scheduler: str | None, pending: list[Job]
 ) -> AbstractContextManager[list[Lane]]:
     if not pending:
         return nullcontext([])
     if scheduler is not None:
-        return cluster.cluster_lanes(scheduler, device, min(jobs or cluster.DEFAULT_JOBS, pending))
-    return nullcontext(local_lanes(device, min(jobs or 1, pending)))
+        count = min(jobs or cluster.DEFAULT_JOBS, len(pending))
+        return cluster.cluster_lanes(scheduler, device, count)
+    return nullcontext(local_lanes(device, min(jobs or default_lane_count(pending), len(pending))))
 
 
 def _prepare(plan: Plan) -> None:

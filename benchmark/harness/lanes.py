@@ -2,11 +2,12 @@
 
 import logging
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
 from benchmark.harness.devices import job_devices
+from benchmark.harness.encoders import TINY
 from benchmark.harness.jobs import Job
 from benchmark.harness.process import Supervision, call_in_process
 from benchmark.harness.stages import run_job
@@ -16,6 +17,12 @@ Lane = Callable[[Job, Supervision], str | None]
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 
 log = logging.getLogger(__name__)
+
+
+def default_lane_count(jobs: Sequence[Job]) -> int:
+    """Our parsers with the tiny encoder need little memory, and a second thread hardly helps."""
+    are_light = all(job.source.is_built_in and job.encoder_source == TINY for job in jobs)
+    return min(2, _cores()) if are_light else 1
 
 
 def local_lanes(device: str, count: int) -> list[Lane]:

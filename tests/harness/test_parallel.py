@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
+from benchmark.harness.process import Outcome
 from benchmark.harness.store import find_records
 from tests.helpers import MEET, fit_count, wait_until, write_plugin
 
@@ -94,3 +95,22 @@ def test_an_interrupt_ends_every_job_and_marks_none_as_failed():
         with FileLock(f"{seed}.lock", timeout=30):
             pass
     assert not find_records(Path("runs"))
+
+
+@pytest.mark.parametrize(
+    ("cores", "options", "threads"),
+    [(8, [], "4"), (1, [], None), (8, ["--jobs", 1], None), (8, ["--parser=mine.py:Mine"], None)],
+)
+def test_our_parsers_share_the_cores_on_the_sample(cli, monkeypatch, cores, options, threads):
+    monkeypatch.delenv("OMP_NUM_THREADS")
+    monkeypatch.setattr("benchmark.harness.lanes._cores", lambda: cores)
+    given = set()
+
+    def start(function, argument, log, supervision):
+        given.add(supervision.environment.get("OMP_NUM_THREADS"))
+        return Outcome(error="not started")
+
+    monkeypatch.setattr("benchmark.harness.lanes.call_in_process", start)
+    write_plugin()
+    cli("run", "--parser", "previous", *CELL, *TWO_SEEDS, "--device", "cpu", *options)
+    assert given == {threads}
