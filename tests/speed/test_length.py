@@ -30,14 +30,20 @@ def trained(setup, name):
     return setup.parser(name)
 
 
+@pytest.fixture
+def shrink(pytestconfig):
+    """A smoke run's dialogues are a tenth as long as their names say."""
+    return 10 if pytestconfig.getoption("smoke") else 1
+
+
 @pytest.mark.parametrize("units", LONG)
 @pytest.mark.parametrize("name", BUILT_IN)
-def test_time(small_setup, measure, note, name, units):
-    parser, dialogue, found = trained(small_setup, name), small_setup.joined(units), []
+def test_time(small_setup, measure, note, shrink, name, units):
+    parser, dialogue, found = trained(small_setup, name), small_setup.joined(units // shrink), []
     rounds = 1 if name == "structured" else 3
     seconds = measure(small_setup, name, lambda: found.extend(parser.predict([dialogue])), rounds)
     note(small_setup, f"{name} time {units}", seconds)
-    assert all(link.dependent < units for link in found[-1])
+    assert all(link.dependent < len(dialogue.units) for link in found[-1])
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
@@ -90,13 +96,14 @@ def added_memory(parser_class, folder, dialogues, threads):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
 @pytest.mark.parametrize("name", BUILT_IN)
-def test_memory(small_setup, note, tmp_path, name):
+def test_memory(small_setup, note, shrink, tmp_path, name):
     """In a new process, where no memory is left over from training."""
     if small_setup.device != "cpu":
         pytest.skip("measured on the CPU")
     parser = trained(small_setup, name)
     parser.save(tmp_path)
-    arguments = type(parser), tmp_path, list(map(small_setup.joined, LONG)), torch.get_num_threads()
+    dialogues = [small_setup.joined(units // shrink) for units in LONG]
+    arguments = type(parser), tmp_path, dialogues, torch.get_num_threads()
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         added = pool.apply(added_memory, arguments)
     for units, megabytes in zip(LONG, added, strict=True):
