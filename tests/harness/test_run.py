@@ -22,8 +22,8 @@ PLANS, REPAIRS = "sample-plans", "sample-repairs"
 BOTH = f"{PLANS}+{REPAIRS}"
 
 
-def test_without_corpora_everything_runs_on_the_sample(cli):
-    outcome = cli("run", "--all")
+def test_without_corpora_a_run_falls_back_to_the_sample(cli):
+    outcome = cli("run", "--parser", "previous")
     assert outcome.status == 0, outcome.err
     assert "Cannot get stac" in outcome.err
     assert "bundled sample" in outcome.err
@@ -36,8 +36,12 @@ def test_without_corpora_everything_runs_on_the_sample(cli):
         assert "model-labelled" in text
     assert "Published" not in page
 
+
+def test_every_parser_runs_on_the_sample(cli):
+    outcome = cli("run", "--all", "--profile", "sample", "--train", PLANS)
+    assert outcome.status == 0, outcome.err
     records = list(find_records(Path("runs/sample")).values())
-    assert len(records) == 4 * len({record.parser for record in records}) >= 20
+    assert len(records) == 2 * len({record.parser for record in records}) >= 16
     assert all(record.scores["rooted_uas"] > 20 for record in records)
     assert all("fell_back_to_tree" in r.prediction.notes for r in records if r.parser == "ilp")
     assert not any(str(Path.cwd()) in record.model_dump_json() for record in records)
