@@ -48,6 +48,12 @@ class Context:
     locate_encoder: Callable[[], str] = _no_encoder
     #: Which of the parser's `tasks` this is.
     task: str = "dialogue"
+    #: "auto", "fp32" or "bf16". With None, an encoder uses bf16 on a GPU and fp32 on a CPU.
+    precision: str | None = None
+    #: "fp32" or "bf16", for the record. A parser that follows `precision` sets it.
+    precision_used: str | None = None
+    #: When a run is stopped, another thread calls each of these, and the process then ends.
+    on_stop: list[Callable[[], None]] = field(default_factory=list)
 
     @cached_property
     def encoder(self) -> str:

@@ -45,6 +45,8 @@ class ILP(LocalParser):
         labels="separate models, joint decoding",
         features="words, word classes, speakers, distance",
     )
+    deterministic = True
+    uses_gpu = False
     settings: ILPSettings = ILPSettings()
     rule_names = ("chain_turns", "right_frontier")
 

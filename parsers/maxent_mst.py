@@ -27,6 +27,8 @@ class MaxentMST(LocalParser):
         labels="separate",
         features="words, word classes, speakers, distance",
     )
+    deterministic = True
+    uses_gpu = False
     settings: MaxentMSTSettings = MaxentMSTSettings()
     rule_names = ("chain_turns", "turn_starts_only")
 

@@ -3,22 +3,27 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import torch
 from pydantic import Field
 from torch import Tensor, nn
 
 from benchmark import Card, Dialogue, Link
+from parsers.neural.arcs import arc_table
 from parsers.neural.base import NeuralParser, WindowExample
 from parsers.neural.encoder import Encoder
-from parsers.neural.layers import run_along_lines, summed_cross_entropy
+from parsers.neural.layers import run_along_lines, segment_means, summed_cross_entropy
 from parsers.neural.speakers import FIRST_NAMES, rename_speakers, same_speaker
 from parsers.neural.tokenization import Tokens
 from parsers.neural.training import TrainingSettings
+from parsers.neural.transfer import indices
 from parsers.trees.targets import nearest_parents
 from parsers.windows import split_windows
 
 ROOT_TEXT = "start"
+#: (example, head, dependent).
+Arc = tuple[int, int, int]
 
 
 class MultipleChoiceSettings(TrainingSettings):
@@ -59,42 +64,62 @@ class HierarchicalScorer(nn.Module):
 
     def node_vectors(self, batch: Sequence[SequenceExample]) -> Sequence[Tensor]:
         """A [nodes, 2 * size] tensor for each example."""
-        states = self.encoder.token_states([example.sequences[0] for example in batch])
-        means = torch.stack(
-            [
-                tokens.mean(dim=0)
-                for example, sequence in zip(batch, states, strict=True)
-                for tokens in torch.split(sequence, example.node_tokens)
-            ]
-        )
-        owners = [index for index, example in enumerate(batch) for _ in example.node_tokens]
-        forward, backward = run_along_lines(self.gru, means, owners).chunk(2, dim=1)
-        vectors = torch.cat([means, forward + backward], dim=1)
-        return torch.split(vectors, [len(example.node_tokens) for example in batch])
+        return self.read(batch).split([len(example.node_tokens) for example in batch])
 
     def link_scores(self, example: SequenceExample, nodes: Tensor) -> Tensor:
         """[dependent, head] scores; the root's own row is meaningless."""
-        dependents = self.link_dependent(self.dropout(nodes))
-        hidden = dependents[:, None] + self.link_head(self.dropout(nodes))
-        if self.speakers is not None:
-            hidden = hidden + self.speakers(example.same_speaker.to(nodes.device))
-        scores: Tensor = self.link_output(self.dropout(hidden).tanh())[..., 0]
-        earlier = torch.ones_like(scores, dtype=torch.bool).tril(-1)
-        earlier[0, 0] = True
-        return scores.masked_fill(~earlier, float("-inf"))
+        return self.score_links([example], nodes)[0]
 
     def relation_scores(
         self, example: SequenceExample, nodes: Tensor, dependents: list[int], heads: list[int]
     ) -> Tensor:
         """[pair, label] scores."""
-        pairs = torch.cat([nodes[dependents], nodes[heads]], dim=1)
+        arcs = [(0, head, dependent) for head, dependent in zip(heads, dependents, strict=True)]
+        return self.score_relations([example], nodes, arcs)
+
+    def read(self, batch: Sequence[SequenceExample]) -> Tensor:
+        """The vectors of all the batch's nodes, as [node, 2 * size]."""
+        states = self.encoder.packed_states([example.sequences[0] for example in batch])
+        means = segment_means(states, [size for example in batch for size in example.node_tokens])
+        owners = [index for index, example in enumerate(batch) for _ in example.node_tokens]
+        forward, backward = run_along_lines(self.gru, means, owners).chunk(2, dim=1)
+        return torch.cat([means, forward + backward], dim=1)
+
+    def score_links(self, batch: Sequence[SequenceExample], nodes: Tensor) -> Tensor:
+        """[example, dependent, head] scores. Rows of the root and of padding are meaningless."""
+        arcs = [
+            (index, head, dependent)
+            for index, example in enumerate(batch)
+            for dependent in range(len(example.node_tokens))
+            for head in range(max(dependent, 1))
+        ]
+        heads, dependents, same = _locate(batch, arcs, nodes.device)
+        hidden = self.link_dependent(self.dropout(nodes)).index_select(0, dependents)
+        hidden = hidden + self.link_head(self.dropout(nodes)).index_select(0, heads)
+        if self.speakers is not None:
+            hidden = hidden + self.speakers(same)
+        scores = self.link_output(self.dropout(hidden).tanh())[:, 0]
+        return arc_table(scores, indices(arcs, nodes.device), batch).mT
+
+    def score_relations(
+        self, batch: Sequence[SequenceExample], nodes: Tensor, arcs: Sequence[Arc]
+    ) -> Tensor:
+        """[arc, label] scores."""
+        heads, dependents, same = _locate(batch, arcs, nodes.device)
+        pairs = torch.cat([nodes.index_select(0, dependents), nodes.index_select(0, heads)], dim=1)
         hidden = self.relation_hidden(self.dropout(pairs))
         if self.speakers is not None:
-            hidden = hidden + self.speakers(
-                example.same_speaker[dependents, heads].to(nodes.device)
-            )
+            hidden = hidden + self.speakers(same)
         scores: Tensor = self.relation_output(self.dropout(hidden))
         return scores
+
+
+def _locate(batch: Sequence[SequenceExample], arcs: Sequence[Arc], device: torch.device) -> Tensor:
+    """Each arc's head and dependent among all the batch's nodes, and if they share a speaker."""
+    roots = [0, *accumulate(len(example.node_tokens) for example in batch)]
+    same = [example.same_speaker.tolist() for example in batch]
+    rows = [(roots[i] + head, roots[i] + node, same[i][node][head]) for i, head, node in arcs]
+    return indices(rows, device).view(-1, 3).T
 
 
 class MultipleChoice(NeuralParser[SequenceExample]):
@@ -132,28 +157,29 @@ class MultipleChoice(NeuralParser[SequenceExample]):
         return examples
 
     def summed_loss(self, batch: Sequence[SequenceExample]) -> Tensor:
-        losses = []
-        for example, nodes in zip(batch, self.network.node_vectors(batch), strict=True):
-            dependents = [target.dependent for target in example.targets]
-            heads = [target.head for target in example.targets]
-            labels = [target.label for target in example.targets]
-            links = self.network.link_scores(example, nodes)[dependents]
-            relations = self.network.relation_scores(example, nodes, dependents, heads)
-            relation_loss = self.settings.relation_weight * summed_cross_entropy(relations, labels)
-            losses.append(summed_cross_entropy(links, heads) + relation_loss)
-        return torch.stack(losses).sum()
+        nodes = self.network.read(batch)
+        gold = [(index, one) for index, example in enumerate(batch) for one in example.targets]
+        arcs = [(index, target.head, target.dependent) for index, target in gold]
+        examples, _, dependents = indices(arcs, nodes.device).view(-1, 3).T
+        links = self.network.score_links(batch, nodes)[examples, dependents]
+        relations = self.network.score_relations(batch, nodes, arcs)
+        link_loss = summed_cross_entropy(links, [target.head for _, target in gold])
+        relation_loss = summed_cross_entropy(relations, [target.label for _, target in gold])
+        return link_loss + self.settings.relation_weight * relation_loss
 
     def decode(self, batch: Sequence[SequenceExample]) -> list[list[Link]]:
-        links = []
-        for example, nodes in zip(batch, self.network.node_vectors(batch), strict=True):
-            probabilities = self.network.link_scores(example, nodes).softmax(dim=1).cpu()
-            dependents, heads = list(range(1, len(nodes))), probabilities[1:].argmax(dim=1).tolist()
-            relations = self.network.relation_scores(example, nodes, dependents, heads)
-            # The root's label is not for a link between units.
-            labels = (relations[:, 1:].argmax(dim=1) + 1).tolist()
-            choices = list(zip(heads, labels, strict=True))
-            links.append(self.links(example.window, choices, probabilities.T))
-        return links
+        nodes = self.network.read(batch)
+        probabilities = self.network.score_links(batch, nodes).softmax(dim=2).cpu()
+        best = probabilities.argmax(dim=2).tolist()
+        heads = [row[1 : len(one.node_tokens)] for row, one in zip(best, batch, strict=True)]
+        arcs = [(i, head, node) for i, row in enumerate(heads) for node, head in enumerate(row, 1)]
+        # The root's label is not for a link between units.
+        relations = self.network.score_relations(batch, nodes, arcs)[:, 1:]
+        labels = iter((relations.argmax(dim=1) + 1).tolist())
+        return [
+            self.links(example.window, [(head, next(labels)) for head in row], table.T)
+            for example, row, table in zip(batch, heads, probabilities, strict=True)
+        ]
 
 
 def _turn_neighbours_forward(links: Sequence[Link]) -> list[Link]:

@@ -14,6 +14,8 @@ class Previous(Parser):
 
     card = Card(encoding="none", decoding="previous unit", labels="commonest", floor=True)
     uses_encoder = False
+    deterministic = True
+    uses_gpu = False
 
     relation: str | None
     #: How often the previous unit was a parent in training.

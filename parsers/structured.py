@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-import torch
 from pydantic import Field
 from torch import Tensor, nn
 
@@ -14,8 +13,10 @@ from parsers.neural.arcs import arc_table, reserve_root_label, settle_other_node
 from parsers.neural.base import NeuralParser, WindowExample
 from parsers.neural.encoder import Encoder
 from parsers.neural.layers import RowColumnLSTM
+from parsers.neural.pooling import Standardisation, sequence_vectors
 from parsers.neural.speakers import LETTERS, rename_speakers
 from parsers.neural.training import TrainingSettings
+from parsers.neural.transfer import indices
 from parsers.trees.decoding import best_labelled_tree
 from parsers.trees.partition import full_precision, log_partition, log_sum, marginals
 from parsers.trees.targets import nearest_parents
@@ -32,6 +33,9 @@ class StructuredSettings(TrainingSettings):
     speaker_letters: bool = Field(False, description="letters for names, which saves tokens")
     lstm_size: int = Field(128, ge=1)
     dropout: float = Field(0.1, ge=0, lt=1)
+    single_root: bool = Field(False, description="decode trees in which the root has one child")
+    mean_pooling: bool = Field(False, description="a pair's mean token state, not its first")
+    standardise: bool = Field(False, description="batch normalisation of the pairs' vectors")
 
 
 @dataclass(frozen=True)
@@ -47,15 +51,18 @@ class PairScorer(nn.Module):
     def __init__(self, encoder: Encoder, labels: int, settings: StructuredSettings) -> None:
         super().__init__()
         self.encoder = encoder
+        self.mean_pooling = settings.mean_pooling
+        self.norm = Standardisation(encoder.size) if settings.standardise else nn.Identity()
         self.dropout = nn.Dropout(settings.dropout)
         self.lstms = RowColumnLSTM(encoder.size, settings.lstm_size)
         self.output = nn.Linear(2 * settings.lstm_size, labels)
 
     def forward(self, batch: Sequence[PairExample]) -> Tensor:
         arcs = [(index, *arc) for index, example in enumerate(batch) for arc in example.arcs]
-        pairs = self.encoder.first_states([pair for example in batch for pair in example.sequences])
+        sequences = [pair for example in batch for pair in example.sequences]
+        pairs = self.norm(sequence_vectors(self.encoder, sequences, self.mean_pooling))
         scores = full_precision(self.output(self.dropout(self.lstms(self.dropout(pairs), arcs))))
-        positions = torch.tensor(arcs, device=scores.device)
+        positions = indices(arcs, scores.device)
         return arc_table(reserve_root_label(scores, positions[:, 1]), positions, batch)
 
 
@@ -113,7 +120,8 @@ class Structured(NeuralParser[PairExample]):
                 else:
                     labelled.append((index, target.head, target.dependent, target.label))
         gold = _total(scores, labelled) + _total(arc_scores, unlabelled)
-        return log_partition(arc_scores, unit_counts(batch)).sum() - gold
+        backward = self.settings.backward > 0
+        return log_partition(arc_scores, unit_counts(batch), backward).sum() - gold
 
     def decode(self, batch: Sequence[PairExample]) -> list[list[Link]]:
         dependents = [[e.window.node(unit) for unit in e.window.dependents] for e in batch]
@@ -122,7 +130,7 @@ class Structured(NeuralParser[PairExample]):
         links = []
         for example, table, confidence in zip(batch, scores, confidences, strict=True):
             nodes = len(example.window) + 1
-            tree = best_labelled_tree(table[:nodes, :nodes].numpy())
+            tree = best_labelled_tree(table[:nodes, :nodes].numpy(), self.settings.single_root)
             links.append(self.links(example.window, tree, confidence))
         return links
 
@@ -130,4 +138,4 @@ class Structured(NeuralParser[PairExample]):
 def _total(scores: Tensor, positions: Sequence[tuple[int, ...]]) -> Tensor:
     if not positions:
         return scores.new_zeros(())
-    return scores[tuple(torch.tensor(positions, device=scores.device).T)].sum()
+    return scores[tuple(indices(positions, scores.device).T)].sum()

@@ -12,6 +12,7 @@ from torch.nn.utils.rnn import pad_sequence
 from parsers.deep_sequential.settings import DeepSequentialSettings
 from parsers.neural.arcs import arc_table
 from parsers.neural.base import ROOT_LABEL, WindowExample
+from parsers.neural.transfer import send
 from parsers.neural.words import Vocabulary, WordGRU
 from parsers.trees.partition import FORBIDDEN
 
@@ -73,7 +74,8 @@ class Predictor(nn.Module):
         dropped = self.dropout(units.mT).mT
         so_far = self.sequence(dropped)[0]
         as_dependent = self.dependent(torch.cat([units, so_far], dim=2))
-        states = units.new_zeros(*speakers.shape, int(speakers.max()) + 1, units.shape[2])
+        speaker_count = 1 + max(int(example.speakers.max()) for example in batch)
+        states = units.new_zeros(*speakers.shape, speaker_count, units.shape[2])
         root = states[:, 0].clone()
         return Reading(dropped, self.head(so_far), as_dependent, speakers, features, [root], states)
 
@@ -85,14 +87,15 @@ class Predictor(nn.Module):
         scores: Tensor = self.output(hidden.tanh())
         return scores
 
-    def attach(self, reading: Reading, heads: list[int], labels: Tensor) -> None:
+    def attach(self, reading: Reading, heads: Tensor | list[int], labels: Tensor) -> None:
         """Give the next node of each example its states, from its head's."""
         node = len(reading.history)
-        above = torch.stack([reading.history[head][index] for index, head in enumerate(heads)])
+        examples = torch.arange(len(heads), device=labels.device)
+        above = torch.stack(reading.history)[heads, examples]
         step = torch.cat([self.relations[labels], reading.units[:, node]], dim=1)
         steps = step.repeat_interleave(above.shape[1], dim=0)
         others = self.other_speaker(steps, above.flatten(0, 1)).view_as(above)
-        speaker = (torch.arange(len(heads), device=step.device), reading.speakers[:, node])
+        speaker = (examples, reading.speakers[:, node])
         states = others.index_put(speaker, self.own_speaker(step, above[speaker]))
         reading.history.append(states)
         reading.states[:, node] = states.detach()
@@ -103,9 +106,14 @@ class Parse(NamedTuple):
 
     #: [example, head, dependent].
     link_scores: Tensor
-    #: [example][node - 1], as (head, label).
-    choices: list[list[tuple[int, int]]]
+    #: [example, node - 1], as (head, label).
+    decisions: Tensor
     relation_reading: Reading
+
+    @property
+    def choices(self) -> list[list[tuple[int, int]]]:
+        """The decisions on the host. Training never asks, so it does not wait for a GPU."""
+        return [list(map(tuple, example)) for example in self.decisions.tolist()]
 
 
 class SequentialNetwork(nn.Module):
@@ -120,9 +128,10 @@ class SequentialNetwork(nn.Module):
 
     def forward(self, batch: Sequence[UnitsExample]) -> Parse:
         device = self.links.relations.device
-        speakers = pad_sequence([one.speakers for one in batch], batch_first=True).to(device)
-        features = _pad_squares([example.features for example in batch]).to(device)
-        allowed = _pad_squares([example.allowed for example in batch]).to(device)
+        speakers = send(pad_sequence([one.speakers for one in batch], batch_first=True), device)
+        features = send(_pad_squares([example.features for example in batch]), device)
+        candidates = _pad_squares([example.allowed for example in batch])
+        allowed, arcs = send(candidates, device), send(candidates.nonzero(), device)
         links = self.links.read(batch, speakers, features)
         relations = self.relations.read(batch, speakers, features)
         examples = torch.arange(len(batch), device=device)
@@ -134,16 +143,14 @@ class SequentialNetwork(nn.Module):
                 heads = scores[..., 0].masked_fill(~allowed[:, :node, node], FORBIDDEN).argmax(1)
                 scores = self.relations.score(relations, examples, heads, nodes[node, None])
                 labels = torch.where(heads == 0, ROOT_LABEL, scores[:, 1:].argmax(dim=1) + 1)
-            chosen = heads.tolist()
-            self.links.attach(links, chosen, labels)
-            self.relations.attach(relations, chosen, labels)
-            steps.append(list(zip(chosen, labels.tolist(), strict=True)))
+            self.links.attach(links, heads, labels)
+            self.relations.attach(relations, heads, labels)
+            steps.append(torch.stack([heads, labels], dim=1))
         # Scoring all arcs again at once keeps the loop out of most of the backward pass.
         for reading in (links, relations):
             reading.states = torch.stack(reading.history, dim=1)
-        arcs = allowed.nonzero()
         table = arc_table(self.links.score(links, *arcs.T)[:, 0], arcs, batch)
-        return Parse(table, [list(choices) for choices in zip(*steps, strict=True)], relations)
+        return Parse(table, torch.stack(steps, dim=1), relations)
 
 
 def _pad_squares(tables: Sequence[Tensor]) -> Tensor:

@@ -12,6 +12,7 @@ from parsers.deep_sequential.settings import DeepSequentialSettings
 from parsers.neural.layers import summed_cross_entropy
 from parsers.neural.speakers import same_speaker, same_turn
 from parsers.neural.tokenization import Tokens
+from parsers.neural.transfer import indices
 from parsers.neural.words import WordParser
 from parsers.trees.targets import all_parents
 from parsers.windows import split_windows
@@ -64,13 +65,13 @@ class DeepSequential(WordParser[UnitsExample]):
 
     def summed_loss(self, batch: Sequence[UnitsExample]) -> Tensor:
         parse: Parse = self.network(batch)
-        loss = parse.link_scores.new_zeros(())
-        for example, scores in zip(batch, parse.link_scores, strict=True):
-            heads = _link_targets(example)
-            loss = loss + summed_cross_entropy(scores.T[list(heads)], list(heads.values()))
+        device = parse.link_scores.device
+        heads = {(i, n): h for i, one in enumerate(batch) for n, h in _link_targets(one).items()}
+        examples, nodes = indices(list(heads), device).view(-1, 2).T
+        loss = summed_cross_entropy(parse.link_scores[examples, :, nodes], list(heads.values()))
         gold = [(i, t) for i, example in enumerate(batch) for t in example.targets if t.head]
         if gold:
-            arcs = torch.tensor([(i, t.head, t.dependent) for i, t in gold], device=loss.device)
+            arcs = indices([(i, t.head, t.dependent) for i, t in gold], device)
             scores = self.network.relations.score(parse.relation_reading, *arcs.T)
             loss = loss + summed_cross_entropy(scores, [target.label for _, target in gold])
         return loss
@@ -84,10 +85,11 @@ class DeepSequential(WordParser[UnitsExample]):
 def _link_targets(example: UnitsExample) -> dict[int, int]:
     """Each node's earliest gold head. Where only one root is allowed, others follow unit 0."""
     heads = {target.dependent: target.head for target in example.targets}
+    allowed = example.allowed.numpy()
     for node, head in list(heads.items()):
-        if example.allowed[head, node]:
+        if allowed[head, node]:
             continue
-        if example.window.start == 0 and example.allowed[1, node]:
+        if example.window.start == 0 and allowed[1, node]:
             heads[node] = 1
         else:
             del heads[node]

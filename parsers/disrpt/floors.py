@@ -40,6 +40,8 @@ class SentenceStarts(Floor):
     """Each sentence is one unit."""
 
     tasks = ("segmentation-treebanked",)
+    deterministic = True
+    uses_gpu = False
     card = Card(encoding="none", decoding="a unit at each sentence start", floor=True)
 
     def predict(self, dialogues: Sequence[Document]) -> list[list[int]]:
@@ -50,6 +52,8 @@ class Punctuation(Floor):
     """A unit begins at the start, and after each full stop, question or exclamation mark."""
 
     tasks = ("segmentation-plain",)
+    deterministic = True
+    uses_gpu = False
     card = Card(encoding="none", decoding="a unit after each final punctuation mark", floor=True)
 
     def predict(self, dialogues: Sequence[Document]) -> list[list[int]]:
@@ -60,6 +64,8 @@ class Lexicon(Floor):
     """Marks each phrase that was a connective at least half of the times that train has it."""
 
     tasks = CONNECTIVES
+    deterministic = True
+    uses_gpu = False
     card = Card(encoding="none", decoding="longest match in a lexicon from train", floor=True)
 
     def fit(self, train: Sequence[Document], dev: Sequence[Document], context: Context) -> None:
@@ -87,6 +93,8 @@ class Commonest(Floor):
     """Gives every pair the commonest training label."""
 
     tasks = (RELATIONS,)
+    deterministic = True
+    uses_gpu = False
     card = Card(encoding="none", labels="commonest", floor=True)
 
     def fit(self, train: Sequence[Document], dev: Sequence[Document], context: Context) -> None:

@@ -37,6 +37,7 @@ class TMVM(Parser):
         features="clauses, verb groups, subtrees",
     )
     uses_encoder = False
+    uses_gpu = False
     settings: TMVMSettings = TMVMSettings()
 
     task: str

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from parsers.neural.base import ROOT_LABEL, WindowExample
+from parsers.neural.transfer import send
 from parsers.trees.partition import FORBIDDEN
 
 
@@ -24,12 +26,12 @@ def arc_table(scores: Tensor, arcs: Tensor, batch: Sequence[WindowExample]) -> T
 
 def settle_other_nodes(scores: Tensor, open_nodes: list[list[int]]) -> Tensor:
     """Hang all but the open nodes from the root at no cost, so that they decide nothing."""
-    settled = torch.ones(len(scores), 1, scores.shape[2], 1, dtype=torch.bool)
+    settled = np.ones((len(scores), 1, scores.shape[2], 1), dtype=bool)
     for index, nodes in enumerate(open_nodes):
         settled[index, 0, nodes] = False
-    free_root_arc = torch.full_like(scores[:1, :, :1], FORBIDDEN)
+    free_root_arc = torch.full((1, scores.shape[1], 1, scores.shape[3]), FORBIDDEN)
     free_root_arc[0, 0, 0, ROOT_LABEL] = 0.0
-    return torch.where(settled.to(scores.device), free_root_arc, scores)
+    return torch.where(send(settled, scores.device), send(free_root_arc, scores.device), scores)
 
 
 def unit_counts(batch: Sequence[WindowExample]) -> Tensor:

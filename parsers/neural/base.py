@@ -4,6 +4,7 @@ import random
 from abc import abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Generic, Self, TypeVar
@@ -15,8 +16,9 @@ from torch import Tensor, nn
 from benchmark import Context, Dialogue, Link, Parser
 from parsers.neural.batching import by_tokens
 from parsers.neural.encoder import Encoder
+from parsers.neural.precision import computing_in
 from parsers.neural.tokenization import Tokens
-from parsers.neural.training import TrainingSettings, train_network
+from parsers.neural.training import TrainingSettings, train_network, trainable_encoder
 from parsers.saving import WEIGHTS_FILE, read_state, write_state
 from parsers.windows import ROOT, Window
 
@@ -86,18 +88,41 @@ class NeuralParser(Parser, Generic[W]):
         torch.manual_seed(context.seed)
         self.start_reader(train, context)
         self.network = self.build_network().to(context.device)
-        self.train(
-            lambda rng: [example for dialogue in train for example in self.prepare(dialogue, rng)],
-            dev,
-            context,
-        )
+        with computing_in(self.network, context), self.remembering():
+            self.train(self._drawing(train), dev, context)
+
+    @contextmanager
+    def remembering(self) -> Iterator[None]:
+        """Around training: keep what every epoch would compute again, and free it afterwards."""
+        with ExitStack() as stack:
+            for encoder in self._encoders():
+                stack.enter_context(encoder.tokenizer.remembering())
+                stack.callback(encoder.forget)
+            yield
+
+    def _encoders(self) -> list[Encoder]:
+        return [module for module in self.network.modules() if isinstance(module, Encoder)]
+
+    def _drawing(self, train: Sequence[Dialogue]) -> Callable[[random.Random], list[W]]:
+        """If `prepare` draws nothing from its generator, one epoch's examples serve all."""
+        fixed: list[W] = []
+
+        def draw(rng: random.Random) -> list[W]:
+            if fixed:
+                return list(fixed)
+            before = rng.getstate()
+            examples = [example for dialogue in train for example in self.prepare(dialogue, rng)]
+            if rng.getstate() == before:
+                fixed.extend(examples)
+                for encoder in self._encoders():
+                    encoder.remember([one for example in examples for one in example.sequences])
+            return examples
+
+        return draw
 
     def start_reader(self, train: Sequence[Dialogue], context: Context) -> None:
         """Set up what turns text into vectors: the profile's encoder, unless overridden."""
-        self.encoder = Encoder.pretrained(context.encoder)
-        self.encoder.freeze(self.settings.freeze_word_embeddings, self.settings.frozen_layers)
-        if self.settings.encoder_dropout is not None:
-            self.encoder.set_dropout(self.settings.encoder_dropout)
+        self.encoder = trainable_encoder(context.encoder, self.settings)
 
     def save_reader(self, folder: Path) -> None:
         """Write what `build_network` and `prepare` need, apart from the weights."""
@@ -123,7 +148,8 @@ class NeuralParser(Parser, Generic[W]):
 
     def predict(self, dialogues: Sequence[Dialogue]) -> list[list[Link]]:
         self.network.to(self.context.device)
-        return self._parse(dialogues, self.context.progress)
+        with computing_in(self.network, self.context):
+            return self._parse(dialogues, self.context.progress)
 
     def _parse(
         self,

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
-from sklearn.linear_model import LogisticRegression
 from torch import Tensor, nn
 
 from benchmark import Dialogue, Link
@@ -40,6 +39,8 @@ class Calibration(nn.Module):
             return {}
         raw = torch.tensor(confidences)
         if min(right.count(True), right.count(False)) >= MIN_LINKS:
+            from sklearn.linear_model import LogisticRegression  # slow, and only training needs it
+
             model = LogisticRegression().fit(raw.logit(_EDGE)[:, None].numpy(), right)
             self.line.copy_(torch.tensor([model.coef_.item(), model.intercept_.item()]))
         errors = {"unscaled": raw, "scaled": self(raw)}

@@ -2,7 +2,11 @@
 
 import json
 import os
+import threading
+import time
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,7 +14,7 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from benchmark import BenchmarkError
+from benchmark import BenchmarkError, Context
 
 FORMAT_VERSION = 1
 FILE_NAME = "training.safetensors"
@@ -24,6 +28,8 @@ class TrainingState:
     step: int = 0
     dev_scores: list[float] = field(default_factory=list)
     best_weights: dict[str, Tensor] = field(default_factory=dict)
+    #: Whether every gradient was. It stays on the device, because reading it waits for a GPU.
+    is_finite: Tensor | bool = True
 
 
 def trainable_weights(network: nn.Module) -> dict[str, Tensor]:
@@ -36,11 +42,65 @@ def trainable_weights(network: nn.Module) -> dict[str, Tensor]:
     }
 
 
+class Checkpoints:
+    """Restores a training, and saves it by the clock, when its run is stopped, and at its end."""
+
+    def __init__(
+        self, network: nn.Module, optimizer: torch.optim.Optimizer, context: Context
+    ) -> None:
+        self._network, self._optimizer, self._context = network, optimizer, context
+        self.state = restore_checkpoint(context.checkpoints, network, optimizer)
+        self._mutex = threading.RLock()
+        self._saved_at, self._has_news = time.monotonic(), False
+        names = network.state_dict().keys()
+        self._buffer_names = [name for name, _ in network.named_buffers() if name in names]
+        self._buffers: dict[str, Tensor] = {}
+
+    @contextmanager
+    def saving_on_stop(self) -> Iterator[None]:
+        """Around the whole training. A stop costs the step under way, and does not wait for it."""
+        self._context.on_stop.append(self.save)
+        try:
+            yield
+        except KeyboardInterrupt:
+            self.save()
+            raise
+        finally:
+            self._context.on_stop.remove(self.save)
+
+    @contextmanager
+    def advancing(self) -> Iterator[None]:
+        """Around every change to the weights and to `state`, which are never saved half done."""
+        with self._mutex:
+            self._has_news = False
+            yield
+            # The next forward pass changes running statistics before its step is complete.
+            self._buffers = {n: self._network.get_buffer(n).clone() for n in self._buffer_names}
+            self._has_news = True
+
+    @property
+    def is_due(self) -> bool:
+        return time.monotonic() - self._saved_at >= self._context.checkpoint_seconds
+
+    def save(self) -> None:
+        """Write the last complete step, unless it is on disk or has diverged."""
+        with self._mutex:
+            folder = self._context.checkpoints
+            if folder is not None and self._has_news and self.state.is_finite:
+                save_checkpoint(folder, self.state, self._network, self._optimizer, self._buffers)
+            self._saved_at, self._has_news = time.monotonic(), False
+
+
 def save_checkpoint(
-    folder: Path, state: TrainingState, network: nn.Module, optimizer: torch.optim.Optimizer
+    folder: Path,
+    state: TrainingState,
+    network: nn.Module,
+    optimizer: torch.optim.Optimizer,
+    buffers: dict[str, Tensor] | None = None,
 ) -> None:
     """An interruption at any moment leaves either the earlier checkpoint or this one."""
-    groups = {"weights": trainable_weights(network), "best": state.best_weights}
+    weights = trainable_weights(network) | {name: b.cpu() for name, b in (buffers or {}).items()}
+    groups = {"weights": weights, "best": state.best_weights}
     for index, moments in optimizer.state_dict()["state"].items():
         groups[str(index)] = {name: moment.cpu() for name, moment in moments.items()}
     tensors = {f"{group}/{name}": t for group, named in groups.items() for name, t in named.items()}

@@ -1,36 +1,45 @@
-"""A pretrained transformer that encodes sequences of mixed lengths with little padding."""
+"""A pretrained transformer that encodes sequences of mixed lengths with little or no padding."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.attention import sdpa_kernel
 
 from benchmark import BenchmarkError
+from parsers.neural import unpadded
 from parsers.neural.batching import by_tokens, length_buckets
+from parsers.neural.precision import MixedPrecision, has_bfloat16
 from parsers.neural.tokenization import Tokenizer, Tokens
+from parsers.neural.transfer import indices, send
 
-# A CPU pays for every padding token and likes batches that fit its cache; a GPU pays per call.
+# The share of padding, and the tokens in one call. A CPU pays for every padding token and likes
+# batches that fit its cache; a GPU pays per call.
 CPU_BUCKETS = (0.06, 2048)
 GPU_BUCKETS = (0.25, 32768)
-# Packed sequences share one attention matrix, whose cost is quadratic.
-CPU_PACKED_TOKENS = 256
-GPU_PACKED_TOKENS = 2048
-#: Architectures whose layers and positions we know well enough to take short cuts in.
-_BERT_TYPES = ("bert", "roberta", "xlm-roberta")
+#: The most memory that `remember` takes.
+MAX_REMEMBERED_BYTES = 2**29
 
 
 def supports_bfloat16(device: torch.device) -> bool:
-    """Whether autocast is sure to pay off there. Many CPUs would only emulate it."""
-    if device.type == "cuda":
-        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return device.type == "mps" and bool(torch.backends.mps.is_macos_or_newer(14, 0))
+    """Whether the device is a GPU that computes in bf16."""
+    return device.type != "cpu" and has_bfloat16(device)
 
 
-class Encoder(nn.Module):
-    """Runs under bf16 autocast on a GPU, or after `use_bfloat16`, and returns float32."""
+class _Memory(dict[Tokens, Tensor]):
+    """The frozen layers' output for each sequence. Copies of an encoder have the same."""
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+
+class Encoder(MixedPrecision):
+    """Returns float32, whichever precision it computes in."""
 
     def __init__(self, transformer: Any, tokenizer: Any) -> None:
         super().__init__()
@@ -44,6 +53,8 @@ class Encoder(nn.Module):
         self.transformer = transformer
         self.tokenizer = Tokenizer(tokenizer)
         self._always_bfloat16 = False
+        self._memory = _Memory()
+        self._is_unpadded = transformer.config.model_type in unpadded.MODEL_TYPES
         self.size: int = transformer.config.hidden_size
         # RoBERTa reserves two of its positions.
         self.max_tokens: int = min(
@@ -57,7 +68,8 @@ class Encoder(nn.Module):
         from transformers import AutoModel, AutoTokenizer  # slow, and planning needs none of it
 
         try:
-            transformer = AutoModel.from_pretrained(source, dtype=torch.float32)
+            with _no_loading_bars():
+                transformer = AutoModel.from_pretrained(source, dtype=torch.float32)
             return cls(transformer, AutoTokenizer.from_pretrained(source))
         except (OSError, ValueError) as error:
             raise BenchmarkError(
@@ -100,67 +112,96 @@ class Encoder(nn.Module):
                 module.p = rate
 
     def use_bfloat16(self) -> None:
-        """Run under bf16 autocast on any device."""
+        """Run under bf16 autocast on any device, whatever the context's precision."""
         self._always_bfloat16 = True
-        # On a CPU, the fused attention is slower in bf16 than plain matrix products.
-        self.transformer.set_attn_implementation("eager")
+
+    def prefers_bfloat16(self, device: torch.device) -> bool:
+        return supports_bfloat16(device)
+
+    def uses_bfloat16(self, device: torch.device) -> bool:
+        return self._always_bfloat16 or super().uses_bfloat16(device)
 
     def token_states(self, sequences: Sequence[Tokens]) -> list[Tensor]:
         """A [tokens, size] tensor for each sequence."""
-        states = {}
-        for bucket, hidden in self._encode(sequences):
-            for index, row in zip(bucket, hidden, strict=True):
-                states[index] = row[: len(sequences[index].ids)]
-        return [states[index] for index in range(len(sequences))]
+        if not sequences:
+            return []
+        return list(self.packed_states(sequences).split([one.tokens for one in sequences]))
 
     def packed_states(self, sequences: Sequence[Tokens]) -> Tensor:
-        """`token_states` end to end, as [tokens, size]. Short sequences share a call, unpadded."""
-        if self.transformer.config.model_type not in _BERT_TYPES:
-            return torch.cat(self.token_states(sequences))
-        budget = CPU_PACKED_TOKENS if self.transformer.device.type == "cpu" else GPU_PACKED_TOKENS
-        return torch.cat([self._encode_packed(row) for row in by_tokens(sequences, budget)])
+        """`token_states` end to end, as [tokens, size]."""
+        return self._encode(sequences, firsts_only=False)
 
     def first_states(self, sequences: Sequence[Tokens]) -> Tensor:
         """The first token's state of each sequence, as [sequences, size]."""
-        order, firsts = [], []
-        with self._last_layer_for_first_token():
-            for bucket, hidden in self._encode(sequences):
-                order += bucket
-                firsts.append(hidden[:, 0])
-        states = torch.cat(firsts)
-        return states[torch.tensor(order, device=states.device).argsort()]
+        return self._encode(sequences, firsts_only=True)
 
-    def _encode(self, sequences: Sequence[Tokens]) -> Iterator[tuple[list[int], Tensor]]:
-        device = self.transformer.device
-        limits = CPU_BUCKETS if device.type == "cpu" else GPU_BUCKETS
-        for bucket in length_buckets([len(sequence.ids) for sequence in sequences], *limits):
-            yield bucket, self._run(self._pad([sequences[index] for index in bucket]))
+    def remember(self, sequences: Sequence[Tokens]) -> None:
+        """Run the frozen layers on these sequences now, and never again until `forget`.
 
-    def _encode_packed(self, sequences: list[Tokens]) -> Tensor:
-        # RoBERTa's positions start after its padding index.
-        first = getattr(self.transformer.embeddings, "padding_idx", -1) + 1
-        tokens = [
-            (token, first + place, place >= (one.second_segment or one.tokens), owner)
-            for owner, one in enumerate(sequences)
-            for place, token in enumerate(one.ids)
-        ]
-        table = torch.tensor([tokens], device=self.transformer.device)
-        ids, positions, segments, owners = table.unbind(2)
-        inputs = {"input_ids": ids, "position_ids": positions, "token_type_ids": segments}
-        if len(sequences) > 1:
-            # Additive, because some attention implementations would add a boolean mask as it is.
-            inputs["attention_mask"] = torch.where(owners == owners.T, 0.0, -torch.inf)[None, None]
-        return self._run(inputs)[0]
+        All at once, so that a resumed training computes them in the same batches, and so gets
+        the same rounding. It does nothing if they have dropout, or if the result is too large.
+        """
+        distinct, device = list(dict.fromkeys(sequences)), self.transformer.device
+        size = 4 * self.size * sum(sequence.tokens for sequence in distinct)
+        if not self._constant_layers() or size > MAX_REMEMBERED_BYTES:
+            return
+        with self.autocast(device):
+            for part in by_tokens(distinct, self._limits()[1]):
+                states, layout = self._embed(part), unpadded.Layout(part, device)
+                for layer in self._constant_layers():
+                    states = unpadded.run_layer(layer, states, layout)
+                self._memory.update(zip(part, states.split([s.tokens for s in part]), strict=True))
 
-    def _run(self, inputs: dict[str, Tensor]) -> Tensor:
-        device = self.transformer.device
-        if getattr(self.transformer.config, "type_vocab_size", 2) < 2:
-            inputs = {name: ids for name, ids in inputs.items() if name != "token_type_ids"}
-        mixed = self._always_bfloat16 or supports_bfloat16(device)
-        with torch.autocast(device.type, torch.bfloat16, enabled=mixed):
-            output = self.transformer(**{name: ids.to(device) for name, ids in inputs.items()})
-        states: Tensor = output.last_hidden_state.float()
-        return states
+    def forget(self) -> None:
+        """Free what `remember` has kept."""
+        self._memory.clear()
+
+    def _encode(self, sequences: Sequence[Tokens], firsts_only: bool) -> Tensor:
+        with self.autocast(self.transformer.device):
+            if not self._is_unpadded:
+                return self._encode_padded(sequences, firsts_only).float()
+            return self._encode_unpadded(sequences, firsts_only).float()
+
+    def _encode_unpadded(self, sequences: Sequence[Tokens], firsts_only: bool) -> Tensor:
+        layers = list(self._layers())
+        if self._memory and all(sequence in self._memory for sequence in sequences):
+            inputs = torch.cat([self._memory[sequence] for sequence in sequences])
+            layers = layers[len(self._constant_layers()) :]
+        else:
+            inputs = self._embed(sequences)  # at once: each call makes a gradient of every word
+        parts, outputs = list(by_tokens(sequences, self._limits()[1])), []
+        sizes = [sum(sequence.tokens for sequence in part) for part in parts]
+        for part, states in zip(parts, inputs.split(sizes), strict=True):
+            layout = unpadded.Layout(part, self.transformer.device)
+            for layer in layers:
+                is_last = layer is layers[-1]
+                states = unpadded.run_layer(layer, states, layout, firsts_only and is_last)
+            outputs.append(states[layout.firsts] if firsts_only and not layers else states)
+        return torch.cat(outputs)
+
+    def _embed(self, sequences: Sequence[Tokens]) -> Tensor:
+        return unpadded.embed(self.transformer.embeddings, sequences, self._has_segments())
+
+    def _encode_padded(self, sequences: Sequence[Tokens], firsts_only: bool) -> Tensor:
+        """Any architecture, through the library's own forward pass."""
+        device, lengths = self.transformer.device, [sequence.tokens for sequence in sequences]
+        tables, starts, rows = [], {}, 0
+        for bucket in length_buckets(lengths, *self._limits()):
+            inputs = self._pad([sequences[index] for index in bucket])
+            with sdpa_kernel(unpadded.ATTENTION_BACKENDS):
+                output = self.transformer(**{k: send(ids, device) for k, ids in inputs.items()})
+            hidden = output.last_hidden_state[:, :1] if firsts_only else output.last_hidden_state
+            starts |= {index: rows + row * hidden.shape[1] for row, index in enumerate(bucket)}
+            tables.append(hidden.flatten(0, 1))
+            rows += len(tables[-1])
+        wanted = [starts[i] + np.arange(1 if firsts_only else n) for i, n in enumerate(lengths)]
+        return torch.cat(tables).index_select(0, indices(np.concatenate(wanted), device))
+
+    def _limits(self) -> tuple[float, int]:
+        return CPU_BUCKETS if self.transformer.device.type == "cpu" else GPU_BUCKETS
+
+    def _has_segments(self) -> bool:
+        return bool(getattr(self.transformer.config, "type_vocab_size", 2) >= 2)
 
     def _pad(self, sequences: list[Tokens]) -> dict[str, Tensor]:
         lengths = [len(sequence.ids) for sequence in sequences]
@@ -170,7 +211,7 @@ class Encoder(nn.Module):
             "input_ids": torch.tensor([one.ids + padding[len(one.ids) :] for one in sequences]),
             "attention_mask": (positions < torch.tensor(lengths)[:, None]).long(),
         }
-        if any(sequence.second_segment for sequence in sequences):
+        if self._has_segments() and any(sequence.second_segment for sequence in sequences):
             starts = torch.tensor([one.second_segment or len(positions) for one in sequences])
             inputs["token_type_ids"] = (positions >= starts[:, None]).long()
         return inputs
@@ -182,12 +223,27 @@ class Encoder(nn.Module):
                 return module
         return nn.ModuleList()  # ALBERT's layers share their weights, so none can be frozen
 
-    @contextmanager
-    def _last_layer_for_first_token(self) -> Iterator[None]:
-        """Skip the last feed-forward block for the other tokens, whose states nobody reads."""
-        if self.transformer.config.model_type not in _BERT_TYPES:
-            yield
-            return
-        attention = self._layers()[-1].get_submodule("attention")
-        with attention.register_forward_hook(lambda _, __, out: (out[0][:, :1], *out[1:])):
-            yield
+    def _constant_layers(self) -> list[nn.Module]:
+        """The lowest layers, as far as they give the same output for one input every time."""
+
+        def is_constant(module: nn.Module) -> bool:
+            drops = any(isinstance(part, nn.Dropout) and part.p for part in module.modules())
+            return not (drops or any(weight.requires_grad for weight in module.parameters()))
+
+        if not (self._is_unpadded and is_constant(self.transformer.embeddings)):
+            return []
+        return list(takewhile(is_constant, self._layers()))
+
+
+@contextmanager
+def _no_loading_bars() -> Iterator[None]:
+    """Loading takes a moment, and the library's bar would break into the run's own."""
+    from transformers.utils import logging
+
+    had_bars = logging.is_progress_bar_enabled()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        if had_bars:
+            logging.enable_progress_bar()

@@ -1,38 +1,43 @@
 """Layers that several networks use."""
 
-from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from itertools import zip_longest
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 from torch.nn.utils.rnn import PackedSequence
+
+from parsers.neural.transfer import indices, send
 
 _IGNORED = -1
 
 
 def summed_cross_entropy(scores: Tensor, gold: Sequence[int | None]) -> Tensor:
     """Of [decision, class] scores. A decision whose gold class is None costs nothing."""
-    classes = [_IGNORED if one is None else one for one in gold]
-    wanted = torch.tensor(classes, dtype=torch.long, device=scores.device)
+    wanted = indices([_IGNORED if one is None else one for one in gold], scores.device)
     return cross_entropy(scores, wanted, ignore_index=_IGNORED, reduction="sum")
+
+
+def segment_means(vectors: Tensor, sizes: Sequence[int]) -> Tensor:
+    """The mean of each run of consecutive vectors, as [run, size]."""
+    owners = indices(np.repeat(np.arange(len(sizes)), sizes), vectors.device)
+    sums = vectors.new_zeros(len(sizes), vectors.shape[1]).index_add(0, owners, vectors)
+    return sums / send(sizes, vectors.device)[:, None]
 
 
 def run_along_lines(rnn: nn.RNNBase, vectors: Tensor, lines: Sequence[Hashable]) -> Tensor:
     """Run `rnn` over each group of vectors that share a line, in their order, without padding."""
-    members: defaultdict[Hashable, list[int]] = defaultdict(list)
-    for index, line in enumerate(lines):
-        members[line].append(index)
+    numbers = {line: number for number, line in enumerate(dict.fromkeys(lines))}
+    owners = np.fromiter(map(numbers.__getitem__, lines), np.int64)
     # What `pack_sequence` does, without a tensor for each of the many short lines.
-    groups = list(members.values())
-    by_length = torch.tensor(list(map(len, groups))).argsort(descending=True)
-    longest_first = [groups[index] for index in by_length.tolist()]
-    steps = [[i for i in step if i is not None] for step in zip_longest(*longest_first)]
-    order = torch.tensor([index for step in steps for index in step], device=vectors.device)
-    sizes = torch.tensor([len(step) for step in steps])
-    outputs: Tensor = rnn(PackedSequence(vectors[order], sizes))[0].data
-    return outputs[order.argsort()]
+    lengths, steps = np.bincount(owners), np.empty_like(owners)
+    starts = np.repeat(lengths.cumsum() - lengths, lengths)
+    steps[owners.argsort(kind="stable")] = np.arange(len(owners)) - starts
+    order = np.lexsort((owners, -lengths[owners], steps))
+    inputs = vectors.index_select(0, indices(order, vectors.device))
+    outputs: Tensor = rnn(PackedSequence(inputs, torch.from_numpy(np.bincount(steps))))[0].data
+    return outputs.index_select(0, indices(order.argsort(), vectors.device))
 
 
 class RowColumnLSTM(nn.Module):

@@ -1,8 +1,12 @@
 """Text to token ids, for any Hugging Face tokenizer."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
+
+_FIRST_WORD = re.compile(r" ?\S+(?= \S)")
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,9 @@ class Tokens:
     def tokens(self) -> int:
         return len(self.ids)
 
+    def __hash__(self) -> int:
+        return hash((*self.ids, self.second_segment))
+
 
 class Tokenizer:
     """Tokenises each text once, then joins the pieces with the model's own special tokens."""
@@ -29,9 +36,27 @@ class Tokenizer:
         pair = pretrained("a", "b")
         self._pair_frame = _special_runs(pair)
         self._marks_segments = 1 in pair.get("token_type_ids", ())
+        self._memory: dict[str, list[int]] | None = None
+
+    @contextmanager
+    def remembering(self) -> Iterator[None]:
+        """Inside, a text that comes again is not tokenised again, even after another name."""
+        self._memory = {}
+        try:
+            yield
+        finally:
+            self._memory = None
 
     def split(self, texts: Sequence[str], limit: int) -> list[list[int]]:
         """The first `limit` tokens of each text. A literal "[SEP]" in a text stays text."""
+        if (memory := self._memory) is None:
+            return [ids[:limit] for ids in self._tokenise(texts)]
+        halves = list(map(_after_first_word, texts))
+        new = list({half: None for both in halves for half in both if half not in memory})
+        memory.update(zip(new, self._tokenise(new), strict=True))
+        return [(memory[first] + memory[rest])[:limit] for first, rest in halves]
+
+    def _tokenise(self, texts: Sequence[str]) -> list[list[int]]:
         if not texts:
             return []
         # JSON can hold half an emoji, which the tokenizer refuses.
@@ -39,7 +64,7 @@ class Tokenizer:
         encoded = self.pretrained(
             encodable, add_special_tokens=False, split_special_tokens=True, verbose=False
         )
-        return [ids[:limit] for ids in encoded["input_ids"]]
+        return list(encoded["input_ids"])
 
     def wrap(self, ids: list[int]) -> list[int]:
         """One text between its start and end tokens."""
@@ -50,6 +75,12 @@ class Tokenizer:
         opening, middle, closing = self._pair_frame
         front = opening + first + middle
         return Tokens(front + second + closing, len(front) if self._marks_segments else None)
+
+
+def _after_first_word(text: str) -> tuple[str, str]:
+    """Training draws new speakers' names every epoch. No subword spans a single space."""
+    found = _FIRST_WORD.match(text)
+    return (text[: found.end()], text[found.end() :]) if found else (text, "")
 
 
 def _special_runs(encoding: Any) -> list[list[int]]:

@@ -6,16 +6,19 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import torch
 from pydantic import Field
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pack_padded_sequence, pad_sequence
+from torch.nn.utils.rnn import pack_padded_sequence
 
 from benchmark import Context, Dialogue
 from parsers.neural.base import NeuralParser, W
 from parsers.neural.encoder import Encoder
+from parsers.neural.precision import MixedPrecision
 from parsers.neural.tokenization import Tokens
 from parsers.neural.training import TrainingSettings
+from parsers.neural.transfer import indices
 from parsers.neural.word_vectors import encoder_vectors, read_glove
 
 VOCABULARY_FILE = "vocabulary.json"
@@ -58,7 +61,7 @@ class Vocabulary:
         return self._ids[BOUNDARY]
 
 
-class WordGRU(nn.Module):
+class WordGRU(MixedPrecision):
     """A unit's vector is the final states of a BiGRU over its words."""
 
     def __init__(self, vocabulary: Vocabulary, size: int, dropout: float) -> None:
@@ -69,11 +72,16 @@ class WordGRU(nn.Module):
         self.gru = nn.GRU(vocabulary.vectors.shape[1], size // 2, bidirectional=True)
 
     def forward(self, units: Sequence[Tokens]) -> Tensor:
-        ids = pad_sequence([torch.tensor(unit.ids) for unit in units], batch_first=True)
-        words = self.dropout(self.embeddings(ids.to(self.embeddings.weight.device)).mT).mT
-        lengths = torch.tensor([unit.tokens for unit in units])
-        packed = pack_padded_sequence(words, lengths, batch_first=True, enforce_sorted=False)
-        return torch.cat(self.gru(packed)[1].unbind(), dim=1)
+        device, lengths = self.embeddings.weight.device, np.array([one.tokens for one in units])
+        ids = np.zeros((len(units), lengths.max()), dtype=np.int64)
+        ids[np.arange(ids.shape[1]) < lengths[:, None]] = [i for unit in units for i in unit.ids]
+        # Sorted here, because sorting them in `pack_padded_sequence` waits for a GPU.
+        order = np.argsort(-lengths, kind="stable")
+        words = self.dropout(self.embeddings(indices(ids[order], device)).mT).mT
+        packed = pack_padded_sequence(words, torch.from_numpy(lengths[order]), batch_first=True)
+        with self.autocast(device):
+            finals = self.gru(packed)[1].float()
+        return torch.cat(finals.unbind(), dim=1)[indices(order.argsort(), device)]
 
 
 class WordParser(NeuralParser[W]):

@@ -10,6 +10,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from parsers.neural.arcs import settle_other_nodes, unit_counts
 from parsers.neural.base import WindowExample
+from parsers.neural.transfer import send
 from parsers.one_pass.pair_network import ArcScores
 from parsers.one_pass.settings import OnePassSettings
 from parsers.trees.decoding import best_heads
@@ -35,18 +36,23 @@ def gold_mask(batch: Sequence[WindowExample], like: Tensor) -> Tensor:
         for target in example.targets:
             labels = slice(1, None) if target.label is None else target.label
             gold[index, target.head, target.dependent, labels] = True
-    return torch.from_numpy(gold).to(like.device)
+    return send(gold, like.device)
 
 
 def parent_loss(
-    labelled: Tensor, gold: Tensor, batch: Sequence[WindowExample], tree: bool
+    labelled: Tensor,
+    gold: Tensor,
+    batch: Sequence[WindowExample],
+    tree: bool,
+    backward: bool | None = None,
 ) -> Tensor:
     """Minus the log-probability that every unit takes one of its gold links."""
     taught = [[target.dependent for target in example.targets] for example in batch]
 
     def log_total(scores: Tensor) -> Tensor:
         arcs = log_sum(settle_other_nodes(scores, taught), dim=3)
-        return (log_partition(arcs, unit_counts(batch)) if tree else log_sum(arcs, dim=1)).sum()
+        totals = log_partition(arcs, unit_counts(batch), backward) if tree else log_sum(arcs, dim=1)
+        return totals.sum()
 
     return log_total(labelled) - log_total(labelled.masked_fill(~gold, FORBIDDEN))
 
@@ -56,11 +62,14 @@ def shared_parent_loss(scores: ArcScores, gold: Tensor) -> Tensor:
     is_parent = gold.any(dim=3)
     parents = is_parent.sum(dim=1, keepdim=True)
     is_shared, is_taught = is_parent & (parents > 1), scores.shared.isfinite() & (parents > 0)
+    # Masks, because indexing by them would make the host wait for a GPU.
+    odds = scores.shared.masked_fill(~is_taught, 0.0)
     loss = binary_cross_entropy_with_logits(
-        scores.shared[is_taught], is_shared[is_taught].float(), reduction="sum"
+        odds, is_shared.float(), weight=is_taught.float(), reduction="sum"
     )
-    labels = scores.labelled[is_shared].log_softmax(dim=1).masked_fill(~gold[is_shared], FORBIDDEN)
-    return loss - _SHARED_LABEL_WEIGHT * labels.logsumexp(dim=1).sum()
+    labels = scores.labelled.masked_fill(~is_shared[..., None], 0.0).log_softmax(dim=3)
+    right = labels.masked_fill(is_shared[..., None] & ~gold, FORBIDDEN).logsumexp(dim=3)
+    return loss - _SHARED_LABEL_WEIGHT * (right * is_shared).sum()
 
 
 def average(members: Sequence[ArcScores]) -> ArcScores:

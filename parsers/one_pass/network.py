@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from parsers.neural.calibration import Calibration
 from parsers.neural.encoder import Encoder
+from parsers.neural.layers import segment_means
+from parsers.neural.transfer import indices
 from parsers.one_pass.pair_network import ArcScores, OnePassExample, PairNetwork
 from parsers.one_pass.settings import OnePassSettings
 
@@ -51,11 +54,11 @@ class OnePassNetwork(nn.Module):
     def forward(self, batch: Sequence[OnePassExample]) -> list[list[ArcScores]]:
         sequences = [example.sequences[0] for example in batch]
         states = self.encoder.packed_states(sequences)
-        sizes = torch.tensor([size for example in batch for size in example.node_tokens])
-        owners, sizes = torch.repeat_interleave(sizes).to(states.device), sizes.to(states.device)
-        sums = states.new_zeros(len(sizes), states.shape[1]).index_add(0, owners, states)
-        nodes = torch.cat([states[sizes.cumsum(0) - sizes], sums / sizes[:, None]], dim=1)
-        ids = torch.tensor([token for one in sequences for token in one.ids], device=states.device)
+        sizes = np.array([size for example in batch for size in example.node_tokens])
+        owners = indices(np.repeat(np.arange(len(sizes)), sizes), states.device)
+        firsts = states.index_select(0, indices(sizes.cumsum() - sizes, states.device))
+        nodes = torch.cat([firsts, segment_means(states, sizes.tolist())], dim=1)
+        ids = indices([token for one in sequences for token in one.ids], states.device)
         words = self.encoder.transformer.get_input_embeddings()(ids).detach()
         return [
             self.pairs(batch, nodes),

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from parsers.neural.arcs import arc_table, reserve_root_label
 from parsers.neural.base import WindowExample
 from parsers.neural.layers import RowColumnLSTM, run_along_lines
+from parsers.neural.transfer import indices, send
 from parsers.one_pass.pairs import FEATURE_COUNT, FEATURE_VALUES
 from parsers.one_pass.settings import OnePassSettings
 
@@ -86,7 +87,7 @@ class PairNetwork(nn.Module):
             in_context = run_along_lines(self.unit_lstm, nodes, windows)
             nodes = torch.cat([nodes, self.dropout(in_context)], dim=1)
         listed = [(index, *arc) for index, example in enumerate(batch) for arc in example.arcs]
-        arcs = torch.tensor(listed, device=nodes.device)
+        arcs = indices(listed, nodes.device)
         pairs = self._pair_vectors(batch, nodes, arcs)
         if self.lstms is not None:
             pairs = pairs + self.lstms(self.dropout(pairs), listed)
@@ -98,12 +99,12 @@ class PairNetwork(nn.Module):
 
     def _pair_vectors(self, batch: Sequence[OnePassExample], nodes: Tensor, arcs: Tensor) -> Tensor:
         counts = torch.tensor([len(example.node_tokens) for example in batch])
-        roots = (counts.cumsum(0) - counts).to(nodes.device)[arcs[:, 0]]
+        roots = send(counts.cumsum(0) - counts, nodes.device)[arcs[:, 0]]
         as_head, as_dependent = self.projections(nodes).chunk(2, dim=1)
-        head, head_factor = as_head[roots + arcs[:, 1]].chunk(2, dim=1)
-        dependent, dependent_factor = as_dependent[roots + arcs[:, 2]].chunk(2, dim=1)
+        head, head_factor = as_head.index_select(0, roots + arcs[:, 1]).chunk(2, dim=1)
+        dependent, dependent_factor = as_dependent.index_select(0, roots + arcs[:, 2]).chunk(2, 1)
         rows = torch.cat([example.features for example in batch])
-        rows = (rows + FEATURE_VALUES * torch.arange(FEATURE_COUNT)).to(nodes.device)
+        rows = send(rows + FEATURE_VALUES * torch.arange(FEATURE_COUNT), nodes.device)
         features = self.features(rows).sum(dim=1)
         pairs: Tensor = self.norm(head + dependent + head_factor * dependent_factor + features)
         return pairs

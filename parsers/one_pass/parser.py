@@ -1,7 +1,8 @@
 """How `one-pass` writes a dialogue down for its encoder, trains, and gives confidences."""
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 
 import numpy as np
@@ -22,6 +23,8 @@ from parsers.windows import Window, split_windows
 
 #: A letter and its colon.
 _SPEAKER_TOKENS = 2
+#: A window's arcs as (head, dependent), and their [arc, feature] categories.
+Candidates = tuple[list[tuple[int, int]], Tensor]
 
 
 class OnePass(NeuralParser[OnePassExample]):
@@ -36,11 +39,22 @@ class OnePass(NeuralParser[OnePassExample]):
     )
     settings: OnePassSettings = OnePassSettings()
     network: OnePassNetwork
+    #: By a window's units, while training lasts.
+    _known_candidates: dict[tuple[Unit, ...], Candidates] | None = None
 
     def build_network(self) -> nn.Module:
         if self.settings.bfloat16:
             self.encoder.use_bfloat16()
         return OnePassNetwork(self.encoder, self.label_count, self.settings)
+
+    @contextmanager
+    def remembering(self) -> Iterator[None]:
+        self._known_candidates = {}
+        try:
+            with super().remembering():
+                yield
+        finally:
+            self._known_candidates = None
 
     def train(
         self,
@@ -65,15 +79,13 @@ class OnePass(NeuralParser[OnePassExample]):
         for window in split_windows(sizes, settings.window_units, settings.overlap, room):
             units = dialogue.units[window.start : window.stop]
             nodes = self._write(units, limits[window.start : window.stop], rng)
-            arcs = self._describe_arcs(units)
             examples.append(
                 OnePassExample(
                     window,
                     [Tokens([token for node in nodes for token in node])],
                     self.graph_targets(window, parents, partial(_holds, window)),
                     [len(node) for node in nodes],
-                    list(arcs),
-                    torch.from_numpy(np.array(list(arcs.values()))),
+                    *self._candidates(units),
                 )
             )
         return examples
@@ -95,6 +107,13 @@ class OnePass(NeuralParser[OnePassExample]):
             nodes.append(ids[:limit] + tokenizer.closing)
         return nodes
 
+    def _candidates(self, units: Sequence[Unit]) -> Candidates:
+        known = {} if self._known_candidates is None else self._known_candidates
+        if (key := tuple(units)) not in known:
+            arcs = self._describe_arcs(units)
+            known[key] = list(arcs), torch.from_numpy(np.array(list(arcs.values())))
+        return known[key]
+
     def _describe_arcs(self, units: Sequence[Unit]) -> dict[tuple[int, int], tuple[int, ...]]:
         """The overlap has arcs too, so that a head's earlier dependents are seen."""
         describer, arcs = PairDescriber(units), {}
@@ -109,7 +128,8 @@ class OnePass(NeuralParser[OnePassExample]):
         members = self.network(batch)
         passes = [scores for member in members for scores in member]
         gold = gold_mask(batch, passes[0].labelled)
-        losses = [parent_loss(one.labelled, gold, batch, self.settings.tree) for one in passes]
+        tree, backward = self.settings.tree, self.settings.backward > 0
+        losses = [parent_loss(one.labelled, gold, batch, tree, backward) for one in passes]
         if self.settings.second_parents:
             losses += [shared_parent_loss(scores, gold).to(losses[0]) for scores in passes]
         return torch.stack(losses).sum() / len(members[0])

@@ -12,7 +12,7 @@ _MAX_DISTANCE = 5
 
 
 class EdgeGraph(nn.Module):
-    """Works on one window. Edge [i, j] is the one over which node i attends to node j."""
+    """Edge [i, j] is the one over which node i attends to node j."""
 
     def __init__(self, dropout: float) -> None:
         super().__init__()
@@ -30,54 +30,76 @@ class EdgeGraph(nn.Module):
         self.dropout = nn.Dropout(dropout)
 
     def forward(
-        self, nodes: Tensor, same_speaker: Tensor, same_turn: Tensor, gold: Tensor | None = None
+        self,
+        nodes: Tensor,
+        same_speaker: Tensor,
+        same_turn: Tensor,
+        gold: Tensor | None = None,
+        is_real: Tensor | None = None,
     ) -> list[Tensor]:
         """The edge states [node, node, size] after each round.
 
         A teacher passes `gold` edge states. Each node then has its own view of the graph, in
         which only its edges to earlier nodes are unknown; each edge is returned from that view.
+        For several windows, all tensors have one more dimension, and `is_real` marks the nodes.
         """
-        numbers = torch.arange(len(nodes), device=nodes.device)
+        if nodes.dim() == 2:
+            one = (
+                nodes[None],
+                same_speaker[None],
+                same_turn[None],
+                gold if gold is None else gold[None],
+            )
+            return [edges[0] for edges in self(*one)]
+        numbers = torch.arange(nodes.shape[1], device=nodes.device)
         rows, columns = numbers[:, None], numbers[None, :]
         distance = (rows - columns).clamp(-_MAX_DISTANCE, _MAX_DISTANCE) + _MAX_DISTANCE
-        parts = [self.speaker(same_speaker), self.turn(same_turn), self.distance(distance)]
-        fixed = torch.cat(parts, dim=2)
-        views, view_of_edge = nodes[None], torch.zeros_like(distance)
+        distances = self.distance(distance).expand(len(nodes), -1, -1, -1)
+        fixed = torch.cat([self.speaker(same_speaker), self.turn(same_turn), distances], dim=3)
+        views, view_of_edge = nodes[:, None], torch.maximum(rows, columns)
         unknown, known = nodes.new_ones(()), []
         if gold is not None:
-            views, view_of_edge = nodes.expand(len(nodes), -1, -1), torch.maximum(rows, columns)
+            views = views.expand(-1, len(numbers), -1, -1)
             unknown = (view_of_edge == numbers[:, None, None])[:, None].float()
             known = [(self.edge_projection(self.edge_norm(gold + fixed)), 1 - unknown)]
         edges = torch.zeros_like(fixed)
         rounds = []
         for _ in range(ROUNDS):
             learned = self.edge_projection(self.edge_norm(edges + fixed))
-            views = self._update_nodes(views, [(learned, unknown), *known])
-            as_row, as_column = self.gates_from_nodes(views).chunk(2, dim=2)
-            gates = as_row[view_of_edge, rows] + as_column[view_of_edge, columns]
+            views = self._update_nodes(views, [(learned, unknown), *known], is_real)
+            as_row, as_column = self.gates_from_nodes(views).chunk(2, dim=3)
+            if gold is None:
+                gates = as_row.transpose(1, 2) + as_column
+            else:
+                gates = as_row[:, view_of_edge, rows] + as_column[:, view_of_edge, columns]
             edges = self._update_edges(edges, gates)
             rounds.append(edges)
             edges = self.dropout(edges)
         return rounds
 
-    def _update_nodes(self, views: Tensor, sources: list[tuple[Tensor, Tensor]]) -> Tensor:
+    def _update_nodes(
+        self, views: Tensor, sources: list[tuple[Tensor, Tensor]], is_real: Tensor | None
+    ) -> Tensor:
         """Each source is the edges' keys and values, and a mask of where it holds in each view."""
-        projected = self.node_projection(views).unflatten(2, (3, _HEADS, _HEAD_SIZE))
-        queries, keys, values = projected.permute(2, 0, 3, 1, 4)
+        projected = self.node_projection(views).unflatten(3, (3, _HEADS, _HEAD_SIZE))
+        queries, keys, values = projected.permute(3, 0, 1, 4, 2, 5)
         scores = queries @ keys.mT
         for edges, mask in sources:
             edge_keys = edges[..., :_HEAD_SIZE]
-            scores = scores + mask * torch.einsum("vhid,ijd->vhij", queries, edge_keys)
-        weights = (scores / _HEAD_SIZE**0.5).softmax(dim=3)
+            scores = scores + mask * torch.einsum("wvhid,wijd->wvhij", queries, edge_keys)
+        if is_real is not None:
+            scores = scores.masked_fill(~is_real[:, None, None, None], -torch.inf)
+        weights = (scores / _HEAD_SIZE**0.5).softmax(dim=4)
         mixed = weights @ values
         for edges, mask in sources:
-            mixed = mixed + torch.einsum("vhij,ijd->vhid", mask * weights, edges[..., _HEAD_SIZE:])
-        change = self.merge(mixed.transpose(1, 2).flatten(2)).relu()
+            edge_values = edges[..., _HEAD_SIZE:]
+            mixed = mixed + torch.einsum("wvhij,wijd->wvhid", mask * weights, edge_values)
+        change = self.merge(mixed.transpose(2, 3).flatten(3)).relu()
         updated: Tensor = self.node_norm(views + self.dropout(change))
         return updated
 
     def _update_edges(self, edges: Tensor, gates: Tensor) -> Tensor:
-        reset, keep, new = gates.chunk(3, dim=2)
-        own_reset, own_keep, own_new = self.gates_from_edge(edges).chunk(3, dim=2)
+        reset, keep, new = gates.chunk(3, dim=3)
+        own_reset, own_keep, own_new = self.gates_from_edge(edges).chunk(3, dim=3)
         candidate = (new + (reset + own_reset).sigmoid() * own_new).tanh()
         return torch.lerp(candidate, edges, (keep + own_keep).sigmoid())

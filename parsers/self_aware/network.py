@@ -2,21 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
 from parsers.neural.base import WindowExample
+from parsers.neural.batching import length_buckets
 from parsers.neural.encoder import Encoder
 from parsers.neural.layers import run_along_lines
+from parsers.neural.pooling import sequence_vectors
 from parsers.neural.tokenization import Tokens
+from parsers.neural.transfer import indices, send
 from parsers.self_aware.graph import EDGE_SIZE, NODE_SIZE, ROUNDS, EdgeGraph
 from parsers.trees.partition import FORBIDDEN
 
 #: In a table of gold labels, 0 is "none" and this is a link whose relation is not given.
 UNLABELLED = -1
+# The share of a group's edges that may be padding. A CPU pays for each, and a GPU for each call.
+CPU_PADDING, GPU_PADDING = 0.2, 0.8
+MAX_GROUP_EDGES = 2**15
 
 
 @dataclass(frozen=True)
@@ -32,7 +39,7 @@ class GraphExample(WindowExample):
 
 
 class GraphScores(NamedTuple):
-    """For one window."""
+    """For one window. In a `Group`, each tensor has a first dimension for the windows."""
 
     #: [dependent, head]; the root's own row is meaningless.
     links: Tensor
@@ -42,18 +49,25 @@ class GraphScores(NamedTuple):
     edges: list[Tensor]
 
 
-class FirstToken(nn.Module):
-    """A unit's vector is the encoder's first state for that unit alone."""
+class Group(NamedTuple):
+    """Windows of similar size, padded to the first one's and scored together."""
 
-    def __init__(self, encoder: Encoder) -> None:
+    #: Where they are in the batch.
+    places: list[int]
+    examples: list[GraphExample]
+    scores: GraphScores
+
+
+class FirstToken(nn.Module):
+    """A unit's vector is the encoder's first state, or the mean, for that unit alone."""
+
+    def __init__(self, encoder: Encoder, mean_pooling: bool = False) -> None:
         super().__init__()
-        self.encoder = encoder
+        self.encoder, self.mean_pooling = encoder, mean_pooling
         self.projection = nn.Linear(encoder.size, NODE_SIZE)
 
     def forward(self, units: Sequence[Tokens]) -> Tensor:
-        states = self.encoder.packed_states(units)
-        sizes = torch.tensor([unit.tokens for unit in units], device=states.device)
-        vectors: Tensor = self.projection(states[sizes.cumsum(0) - sizes])
+        vectors: Tensor = self.projection(sequence_vectors(self.encoder, units, self.mean_pooling))
         return vectors
 
 
@@ -74,23 +88,50 @@ class GraphNetwork(nn.Module):
         self.imitation = nn.ModuleList(nn.Linear(EDGE_SIZE, EDGE_SIZE) for _ in range(ROUNDS))
 
     def forward(self, batch: Sequence[GraphExample]) -> list[GraphScores]:
-        vectors = self.reader([unit for example in batch for unit in example.sequences])
-        by_example = vectors.split([len(example.sequences) for example in batch])
-        units = self.dropout(torch.cat([pad(one, (0, 0, 1, 0)) for one in by_example]))
-        owners = [index for index, one in enumerate(batch) for _ in range(len(one.gold))]
-        nodes = self.norm(units + run_along_lines(self.sequence, units, owners))
-        return list(map(self._score, batch, nodes.split([len(one.gold) for one in batch])))
+        found = {}
+        for places, examples, (links, relations, rounds) in self.groups(batch):
+            for row, (place, example) in enumerate(zip(places, examples, strict=True)):
+                real = (row, slice(len(example.gold)), slice(len(example.gold)))
+                found[place] = GraphScores(links[real], relations[real], [e[real] for e in rounds])
+        return [found[place] for place in range(len(batch))]
 
-    def _score(self, example: GraphExample, nodes: Tensor) -> GraphScores:
-        device = nodes.device
-        gold = None if self.gold is None else self.gold(example.gold.clamp(min=0).to(device))
-        tables = example.same_speaker.to(device), example.same_turn.to(device)
-        edges = self.graph(nodes, *tables, gold)
+    def groups(self, batch: Sequence[GraphExample]) -> list[Group]:
+        """The same scores, without an operation for each window."""
+        vectors = self.reader([unit for example in batch for unit in example.sequences])
+        device, sizes = vectors.device, np.array([len(example.gold) for example in batch])
+        roots, owners = sizes.cumsum() - sizes, np.repeat(np.arange(len(batch)), sizes)
+        rows = np.arange(sizes.sum()) - owners
+        rows[roots] = 0  # the row of zeros that `pad` adds
+        units = self.dropout(pad(vectors, (0, 0, 1, 0)).index_select(0, indices(rows, device)))
+        nodes = self.norm(units + run_along_lines(self.sequence, units, owners.tolist()))
+        padding = CPU_PADDING if device.type == "cpu" else GPU_PADDING
+        groups = []
+        for places in length_buckets((sizes**2).tolist(), padding, MAX_GROUP_EDGES):
+            steps, ends = np.arange(sizes[places[0]]), sizes[places, None]
+            padded = nodes[indices(roots[places, None] + np.minimum(steps, ends - 1), device)]
+            examples = [batch[place] for place in places]
+            groups.append(Group(places, examples, self._score(examples, padded, steps < ends)))
+        return groups
+
+    def _score(self, examples: list[GraphExample], nodes: Tensor, is_real: Any) -> GraphScores:
+        device, size = nodes.device, nodes.shape[1]
+        tables = stacked([torch.stack([e.same_speaker, e.same_turn, e.gold], 2) for e in examples])
+        speakers, turns, labels = send(tables.clamp(min=0), device).unbind(3)
+        gold = None if self.gold is None else self.gold(labels)
+        edges = self.graph(nodes, speakers, turns, gold, send(is_real, device))
         last = self.dropout(edges[-1])
-        pairs = torch.cat([last, last.transpose(0, 1)], dim=2)
-        earlier = torch.ones(len(nodes), len(nodes), dtype=torch.bool, device=device).tril(-1)
+        pairs = torch.cat([last, last.transpose(1, 2)], dim=3)
+        earlier = torch.ones(size, size, dtype=torch.bool, device=device).tril(-1)
         links = self.link_output(pairs)[..., 0].masked_fill(~earlier, FORBIDDEN)
         return GraphScores(links, self.relation_output(pairs), edges)
+
+
+def stacked(tables: Sequence[Tensor]) -> Tensor:
+    """A group's [node, node, ...] tables as one, padded with zeros."""
+    whole = tables[0].new_zeros(len(tables), *tables[0].shape)
+    for row, table in zip(whole, tables, strict=True):
+        row[: len(table), : len(table)] = table
+    return whole
 
 
 def _mlp(inputs: int, outputs: int) -> nn.Module:

@@ -8,23 +8,16 @@ from dataclasses import replace
 import torch
 from pydantic import Field
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy, mse_loss
 
 from benchmark import Card, Context, Dialogue, Link
 from parsers.neural.batching import by_tokens
-from parsers.neural.layers import summed_cross_entropy
 from parsers.neural.speakers import same_speaker, same_turn
 from parsers.neural.tokenization import Tokens
 from parsers.neural.training import train_network
 from parsers.neural.words import WordGRU, WordParser, WordSettings
 from parsers.self_aware.graph import NODE_SIZE
-from parsers.self_aware.network import (
-    UNLABELLED,
-    FirstToken,
-    GraphExample,
-    GraphNetwork,
-    GraphScores,
-)
+from parsers.self_aware.losses import distillation_loss, parsing_loss, recognition_loss
+from parsers.self_aware.network import UNLABELLED, FirstToken, GraphExample, GraphNetwork
 from parsers.trees.targets import all_parents
 from parsers.windows import Window, split_windows
 
@@ -44,6 +37,7 @@ class SelfAwareSettings(WordSettings):
     none_weight: float = Field(0.2, ge=0, description="of labelling unlinked pairs as none")
     recognition_weight: float = Field(0.2, ge=0, description="of relations from early rounds")
     distillation_weight: float = Field(3.0, ge=0, description="0 trains no teacher")
+    mean_pooling: bool = Field(False, description="a unit's mean token state, not its first")
 
 
 class SelfAware(WordParser[GraphExample]):
@@ -68,7 +62,7 @@ class SelfAware(WordParser[GraphExample]):
         if self.reads_words:
             reader: nn.Module = WordGRU(self.vocabulary, NODE_SIZE, dropout)
         else:
-            reader = FirstToken(self.encoder)
+            reader = FirstToken(self.encoder, self.settings.mean_pooling)
         return GraphNetwork(reader, self.label_count, dropout, sees_gold=False)
 
     def prepare(self, dialogue: Dialogue, rng: random.Random | None) -> list[GraphExample]:
@@ -130,7 +124,8 @@ class SelfAware(WordParser[GraphExample]):
         teacher.to(context.device)
 
         def summed_loss(batch: Sequence[GraphExample]) -> Tensor:
-            return torch.stack(list(map(self._parsing_loss, batch, teacher(batch)))).sum()
+            losses = [parsing_loss(group, settings.none_weight) for group in teacher.groups(batch)]
+            return torch.stack(losses).sum()
 
         stage = replace(
             context,
@@ -148,50 +143,25 @@ class SelfAware(WordParser[GraphExample]):
             ]
 
     def summed_loss(self, batch: Sequence[GraphExample]) -> Tensor:
-        losses = [
-            self._parsing_loss(example, scores)
-            + example.decisions * self._auxiliary_loss(example, scores.edges)
-            for example, scores in zip(batch, self.network(batch), strict=True)
-        ]
+        settings, network, losses = self.settings, self.network, []
+        for group in network.groups(batch):
+            losses.append(parsing_loss(group, settings.none_weight))
+            losses.append(
+                settings.recognition_weight * recognition_loss(group, network.recognition)
+            )
+            if batch[0].teacher_edges is not None:
+                distance = distillation_loss(group, network.imitation)
+                losses.append(settings.distillation_weight * distance)
         return torch.stack(losses).sum()
 
-    def _parsing_loss(self, example: GraphExample, scores: GraphScores) -> Tensor:
-        nodes = [target.dependent for target in example.targets]
-        heads = [target.head for target in example.targets]
-        labels = [target.label for target in example.targets]
-        loss = summed_cross_entropy(scores.links[nodes], heads)
-        loss = loss + summed_cross_entropy(scores.relations[nodes, heads], labels)
-        unlinked = (example.gold == 0).tril(-1)
-        unlinked[nodes, heads] = False
-        shares = (unlinked / unlinked.sum().clamp(min=1)).to(loss.device)
-        none_loss = -(shares * scores.relations.log_softmax(dim=2)[..., 0]).sum()
-        return loss + self.settings.none_weight * example.decisions * none_loss
-
-    def _auxiliary_loss(self, example: GraphExample, edges: list[Tensor]) -> Tensor:
-        """Relation recognition and distillation, as means over the window's pairs."""
-        settings, device = self.settings, edges[0].device
-        gold = example.gold[1:, 1:].flatten().to(device)
-        weights = torch.ones(self.label_count)
-        weights[0] = len(gold) ** -0.5
-        early = torch.stack(edges[:-1])[:, 1:, 1:].flatten(0, 2)
-        loss = settings.recognition_weight * cross_entropy(
-            self.network.recognition(early),
-            gold.repeat(len(edges) - 1),
-            weights.to(device),
-            ignore_index=UNLABELLED,
-        )
-        if example.teacher_edges is not None:
-            wanted = example.teacher_edges.to(device).float()
-            for layer, own, teacher in zip(self.network.imitation, edges, wanted, strict=True):
-                loss = loss + settings.distillation_weight * mse_loss(layer(own), teacher)
-        return loss
-
     def decode(self, batch: Sequence[GraphExample]) -> list[list[Link]]:
-        links = []
-        for example, scores in zip(batch, self.network(batch), strict=True):
-            heads = scores.links[1:].argmax(dim=1)
+        links = {}
+        for places, examples, scores in self.network.groups(batch):
+            heads = scores.links.argmax(dim=2, keepdim=True)
             # "None" is no answer for a link that was chosen.
-            labels = (scores.relations[1:, :, 1:].argmax(dim=2) + 1).gather(1, heads[:, None])
-            choices = list(zip(heads.tolist(), labels[:, 0].tolist(), strict=True))
-            links.append(self.links(example.window, choices, scores.links.softmax(dim=1).T.cpu()))
-        return links
+            labels = (scores.relations[..., 1:].argmax(dim=3) + 1).gather(2, heads)
+            choices = torch.cat([heads, labels], dim=2)[:, 1:].tolist()
+            confidences = scores.links.softmax(dim=2).mT.cpu()
+            for row, (place, example) in enumerate(zip(places, examples, strict=True)):
+                links[place] = self.links(example.window, choices[row], confidences[row])
+        return [links[place] for place in range(len(batch))]

@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor
 
+from parsers.neural.transfer import send
+
 FORBIDDEN = float("-inf")
 
 
@@ -18,15 +20,17 @@ def full_precision(scores: Tensor) -> Tensor:
     return (scores.cpu() if scores.device.type == "mps" else scores).double()
 
 
-def log_partition(scores: Tensor, lengths: Tensor) -> Tensor:
+def log_partition(scores: Tensor, lengths: Tensor, backward: bool | None = None) -> Tensor:
     """log Z of each item of a padded batch [batch, head, dependent], in float64.
 
     `lengths` counts units, without the root. The diagonal, the root's column and the padding
-    may hold anything. An item that allows no tree gets minus infinity.
+    may hold anything. An item that allows no tree gets minus infinity. `backward` says whether
+    any arc may point backward; None looks at the scores, which on a GPU makes the host wait.
     """
     arcs = _mask_padding(full_precision(scores), lengths)
-    has_backward_arcs = bool((~arcs.isneginf()).tril(-1).any())
-    return _by_elimination(arcs) if has_backward_arcs else _by_determinant(arcs)
+    if backward is None:
+        backward = bool((~arcs.isneginf()).tril(-1).any())
+    return _by_elimination(arcs) if backward else _by_determinant(arcs)
 
 
 def marginals(scores: Tensor, lengths: Tensor) -> Tensor:
@@ -39,7 +43,7 @@ def marginals(scores: Tensor, lengths: Tensor) -> Tensor:
 def _mask_padding(scores: Tensor, lengths: Tensor) -> Tensor:
     """Hang each padding node from the root with weight 1: an identity block in the Laplacian."""
     nodes = torch.arange(scores.shape[-1], device=scores.device)
-    real = nodes <= lengths.to(scores.device)[:, None]
+    real = nodes <= send(lengths, scores.device)[:, None]
     allowed = real[:, :, None] & real[:, None, :] & (nodes[:, None] != nodes) & (nodes > 0)
     root_to_padding = (nodes == 0)[:, None] & ~real[:, None, :]
     return scores.masked_fill(~allowed, FORBIDDEN).masked_fill(root_to_padding, 0.0)

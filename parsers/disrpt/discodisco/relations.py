@@ -3,6 +3,7 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import torch
 from torch import Tensor, nn
@@ -15,8 +16,9 @@ from parsers.disrpt.neural.layers import FeatureSum
 from parsers.disrpt.neural.pieces import WordPieces
 from parsers.disrpt.vocabulary import Vocabulary
 from parsers.neural.encoder import Encoder
-from parsers.neural.layers import summed_cross_entropy
+from parsers.neural.layers import segment_means, summed_cross_entropy
 from parsers.neural.tokenization import Tokens
+from parsers.neural.transfer import indices
 
 _MARKS_AND_SPECIAL_TOKENS = 8
 
@@ -37,6 +39,8 @@ class PairExample:
 
 class PairClassifier(Network[PairExample]):
     """It reads the first token's state, each unit's mean state, and the hand-made features."""
+
+    varies_examples = False
 
     def __init__(
         self,
@@ -64,12 +68,11 @@ class PairClassifier(Network[PairExample]):
 
     def scores(self, batch: Sequence[PairExample]) -> Tensor:
         states = self.encoder.packed_states([one.sequence for one in batch])
-        pooled = [
-            torch.cat([own[0], own[: one.middle].mean(dim=0), own[one.middle :].mean(dim=0)])
-            for one, own in zip(batch, states.split([one.tokens for one in batch]), strict=True)
-        ]
+        units = [size for one in batch for size in (one.middle, one.tokens - one.middle)]
+        firsts = indices([0, *accumulate(one.tokens for one in batch[:-1])], states.device)
+        means = segment_means(states, units).view(len(batch), -1)
         features = self.embedding([one.features for one in batch])
-        scores: Tensor = self.output(torch.cat([torch.stack(pooled), features], dim=1))
+        scores: Tensor = self.output(torch.cat([states[firsts], means, features], dim=1))
         return scores
 
     def summed_loss(self, batch: Sequence[PairExample]) -> Tensor:

@@ -4,6 +4,7 @@ import math
 import random
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Self
 
@@ -18,7 +19,13 @@ from parsers.disrpt.tags import task_of
 from parsers.neural.batching import E, by_tokens
 from parsers.neural.checkpoint import trainable_weights
 from parsers.neural.encoder import Encoder
-from parsers.neural.training import TrainingSettings, train_network
+from parsers.neural.precision import computing_in
+from parsers.neural.training import (
+    TrainingSettings,
+    train_network,
+    trainable_encoder,
+    training_batches,
+)
 from parsers.saving import WEIGHTS_FILE, read_state, write_state
 
 Progress = Callable[[str, float, float], None]
@@ -30,13 +37,15 @@ class DocumentSettings(TrainingSettings):
     """What all neural DISRPT systems can set."""
 
     freeze_word_embeddings: bool = True
-    encoder_layers: int | None = Field(None, ge=1, description="use only the lowest; null for all")
     min_steps: int = Field(0, ge=0, description="a small corpus gets more epochs, to reach these")
     max_epochs: int = Field(30, ge=1, description="the most that min_steps may lead to")
 
 
 class Network(nn.Module, ABC, Generic[E]):
     """A network together with the way in which it reads documents."""
+
+    #: Whether `examples` uses its generator. If not, they are made once for all epochs.
+    varies_examples = True
 
     @abstractmethod
     def examples(self, document: Document, rng: random.Random | None) -> list[E]:
@@ -78,7 +87,8 @@ class DocumentParser(Parser):
         self.context, self.task, self.source = context, task_of(self, context), context.encoder
         self.inventory = self.collect(train)
         torch.manual_seed(context.seed)
-        self.network = self.build_network(self._encoder()).to(context.device)
+        encoder = trainable_encoder(self.source, self.settings)
+        self.network = self.build_network(encoder).to(context.device)
         self.train(train, dev, context)
 
     def train(self, train: Sequence[Document], dev: Sequence[Document], context: Context) -> None:
@@ -94,14 +104,15 @@ class DocumentParser(Parser):
     ) -> None:
         """Train, and keep the epoch that is best on `dev`."""
 
-        def draw(rng: random.Random | None) -> list[Any]:
+        def examples(rng: random.Random | None) -> list[Any]:
             return [one for document in train for one in self.network.examples(document, rng)]
 
-        steps = max(1, len(list(by_tokens(draw(None), settings.batch_tokens))))
+        plain = examples(None)
+        steps = max(1, len(training_batches(plain, settings)))
         needed = min(math.ceil(settings.min_steps / steps), settings.max_epochs)
         train_network(
             self.network,
-            draw,
+            examples if self.network.varies_examples else lambda rng: plain,
             self.network.summed_loss,
             (lambda: context.score(dev, self._answers(dev))) if dev else None,
             settings.model_copy(update={"epochs": max(settings.epochs, needed)}),
@@ -110,7 +121,8 @@ class DocumentParser(Parser):
 
     def predict(self, dialogues: Sequence[Document]) -> list[Any]:
         self.network.to(self.context.device)
-        return self._answers(dialogues, self.context.progress)
+        with computing_in(self.network, self.context):
+            return self._answers(dialogues, self.context.progress)
 
     def save(self, folder: Path) -> None:
         write_state(self, Path(folder), {"task": self.task, "inventory": self.inventory})
@@ -122,7 +134,7 @@ class DocumentParser(Parser):
         parser, state = read_state(cls, Path(folder))
         parser.task, parser.inventory = state["task"], state["inventory"]
         parser.source = str(Path(folder, ENCODER_FOLDER))
-        parser.network = parser.build_network(parser._encoder())
+        parser.network = parser.build_network(trainable_encoder(parser.source, parser.settings))
         weights = safetensors.torch.load_file(Path(folder, WEIGHTS_FILE))
         missing = parser.network.load_state_dict(weights, strict=False).missing_keys
         if any(w.requires_grad and n in missing for n, w in parser.network.named_parameters()):
@@ -132,24 +144,27 @@ class DocumentParser(Parser):
     def parameter_count(self) -> int:
         return sum(weight.numel() for weight in self.network.parameters())
 
-    def _encoder(self) -> Encoder:
-        encoder, settings = Encoder.pretrained(self.source), self.settings
-        if settings.encoder_layers is not None:
-            encoder.keep_layers(settings.encoder_layers)
-        encoder.freeze(settings.freeze_word_embeddings, settings.frozen_layers)
-        if settings.encoder_dropout is not None:
-            encoder.set_dropout(settings.encoder_dropout)
-        return encoder
-
     @torch.no_grad()
     def _answers(
         self, documents: Sequence[Document], progress: Progress | None = None
     ) -> list[Any]:
+        """Short documents share a pass through the network."""
         network, answers = self.network.eval(), []
-        for done, document in enumerate(documents, 1):
-            batches = by_tokens(network.examples(document, None), self.settings.pass_tokens)
-            scores = [network.scores(batch).cpu() for batch in batches]
-            answers.append(network.answer(torch.cat(scores)) if scores else [])
+        drawn = (_Examples(network.examples(document, None)) for document in documents)
+        for group in by_tokens(drawn, self.settings.pass_tokens):
+            batches = by_tokens(chain.from_iterable(group), self.settings.pass_tokens)
+            found = [network.scores(batch).cpu() for batch in batches]
+            sizes = [sum(example.decisions for example in examples) for examples in group]
+            for scores in torch.cat(found or [torch.empty(0)]).split(sizes):
+                answers.append(network.answer(scores) if len(scores) else [])
             if progress is not None:
-                progress("predicting", done, len(documents))
+                progress("predicting", len(answers), len(documents))
         return answers
+
+
+class _Examples(list[Any]):
+    """Those of one document."""
+
+    @property
+    def tokens(self) -> int:
+        return sum(example.tokens for example in self)

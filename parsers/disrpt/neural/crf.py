@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from parsers.disrpt.tags import INSIDE, OUTSIDE
+from parsers.neural.transfer import indices, send
 
 _TAGS, _FORBIDDEN = 3, -1e4
 
@@ -21,25 +22,32 @@ class CRF(nn.Module):
     @property
     def transitions(self) -> Tensor:
         """[previous, next]"""
-        penalty = torch.zeros_like(self.weights)
+        penalty = torch.zeros(_TAGS, _TAGS)
         penalty[OUTSIDE, INSIDE] = _FORBIDDEN
-        return self.weights + penalty
+        return self.weights + send(penalty, self.weights.device)
 
     def summed_loss(self, scores: Tensor, gold: Sequence[Sequence[int]]) -> Tensor:
         """The negative log-likelihood of sequences whose [word, tag] scores lie end to end."""
         transitions, lengths = self.transitions, list(map(len, gold))
+        device = scores.device
         padded = pad_sequence(list(scores.split(lengths)))
-        ends = torch.tensor(lengths, device=scores.device)[:, None]
-        totals = padded[0]
-        for step, emitted in enumerate(padded.unbind()[1:], 1):
-            longer = (totals[:, :, None] + transitions).logsumexp(dim=1) + emitted
-            totals = torch.where(step < ends, longer, totals)
-        wanted = [tag for sequence in gold for tag in sequence]
+        is_real = torch.arange(1, len(padded))[:, None] < torch.tensor(lengths)
+        # Each step is a matrix in log space. Padding, up to a power of two, is the identity.
+        identity = send(_FORBIDDEN * (1 - torch.eye(_TAGS)), device)
+        steps = transitions + padded[1:, :, None]
+        steps = torch.where(send(is_real, device)[..., None, None], steps, identity)
+        missing = 2 ** len(steps).bit_length() - len(steps)
+        steps = torch.cat([steps, identity.expand(missing, len(gold), -1, -1)])
+        # Multiplying neighbours takes log(length) calls, where the forward algorithm takes length.
+        while len(steps) > 1:
+            steps = (steps[::2, ..., None] + steps[1::2, :, None]).logsumexp(dim=3)
+        total = (padded[0, :, :, None] + steps[0]).logsumexp(dim=(1, 2)).sum()
+        wanted = indices([tag for sequence in gold for tag in sequence], device)
         before, after = (
-            [t for one in gold for t in one[part]] for part in (slice(-1), slice(1, None))
+            indices([tag for one in gold for tag in one[part]], device)
+            for part in (slice(-1), slice(1, None))
         )
-        reached = scores[range(len(wanted)), wanted].sum() + transitions[before, after].sum()
-        return totals.logsumexp(dim=1).sum() - reached
+        return total - scores.gather(1, wanted[:, None]).sum() - transitions[before, after].sum()
 
     def best_tags(self, scores: Tensor) -> list[int]:
         """Viterbi's path through one sequence's [word, tag] scores."""

@@ -7,6 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
+from parsers.neural.transfer import indices, send
+
 
 class BiLSTM(nn.Module):
     """Over sequences that lie end to end. It pads, as packing would forgo the CPU's fast kernel."""
@@ -20,14 +22,16 @@ class BiLSTM(nn.Module):
 
     def forward(self, vectors: Tensor, lengths: Sequence[int]) -> Tensor:
         """From [item, input_size] to [item, 2 * size]."""
-        items = torch.arange(len(vectors), device=vectors.device).split(list(lengths))
-        mirrored = torch.cat([one.flip(0) for one in items])
-        grid = pad_sequence(list(items), batch_first=True, padding_value=-1)
-        is_real = grid >= 0  # padding comes last, so it affects no real item
+        items = torch.arange(len(vectors)).split(list(lengths))
+        padded = pad_sequence(list(items), batch_first=True, padding_value=-1)
+        mirrored = send(torch.cat([one.flip(0) for one in items]), vectors.device)
+        grid = send(padded, vectors.device)
+        # Padding comes last, so it affects no real item.
+        real = send((padded.flatten() >= 0).nonzero()[:, 0], vectors.device)
 
         def run(lstm: nn.Module, ordered: Tensor) -> Tensor:
             states: Tensor = lstm(ordered[grid])[0]
-            return states[is_real]
+            return states.flatten(0, 1)[real]
 
         for forwards, backwards in zip(self.forwards, self.backwards, strict=True):
             vectors = self.dropout(vectors)
@@ -47,10 +51,8 @@ class FeatureSum(nn.Module):
     def forward(self, rows: Sequence[Sequence[int]]) -> Tensor:
         """[row, size]"""
         device = self.vectors.weight.device
-        numbers = torch.tensor(
-            [one for row in rows for one in row], dtype=torch.long, device=device
-        )
-        offsets = torch.tensor([0, *accumulate(map(len, rows[:-1]))], device=device)
+        numbers = indices([one for row in rows for one in row], device)
+        offsets = indices([0, *accumulate(map(len, rows[:-1]))], device)
         summed: Tensor = self.vectors(numbers, offsets)
         return summed
 
@@ -67,7 +69,7 @@ class CharacterCNN(nn.Module):
         """[word, filters]. A word's vector does not depend on how long the others are."""
         width = max(1, *map(len, words))
         rows = [[one + 1 for one in word] + [0] * (width - len(word)) for word in words]
-        ids = torch.tensor(rows, device=self.characters.weight.device)
+        ids = indices(rows, self.characters.weight.device)
         found = self.convolution(self.characters(ids).transpose(1, 2)).relu()
         pooled: Tensor = (found * (ids > 0)[:, None]).amax(dim=2)
         return pooled

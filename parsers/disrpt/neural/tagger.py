@@ -18,6 +18,7 @@ from parsers.disrpt.neural.pieces import MAX_WORD_PIECES, WordPieces, word_windo
 from parsers.neural.encoder import Encoder
 from parsers.neural.layers import summed_cross_entropy
 from parsers.neural.tokenization import Tokens
+from parsers.neural.transfer import indices
 
 
 class TaggerSettings(DocumentSettings):
@@ -59,6 +60,7 @@ class Tagger(Network[Stretch]):
         self.encoder, self.task, self.pieces = encoder, task, WordPieces(encoder.tokenizer)
         self.limit = min(settings.window, encoder.max_tokens - len(encoder.tokenizer.wrap([])))
         self.margin = min(settings.margin, self.limit // 4)
+        self.varies_examples = self.shifts_windows
 
     @abstractmethod
     def word_scores(self, batch: Sequence[Stretch]) -> Tensor:
@@ -96,7 +98,7 @@ class Tagger(Network[Stretch]):
         places = [
             at + first for one, at in zip(batch, offsets, strict=False) for first in one.firsts
         ]
-        return states[torch.tensor(places, device=states.device)]
+        return states[indices(places, states.device)]
 
     def scores(self, batch: Sequence[Stretch]) -> Tensor:
         windows = self.word_scores(batch).split([len(one.firsts) for one in batch])

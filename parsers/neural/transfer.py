@@ -1,0 +1,17 @@
+"""Sending indices and masks to a GPU without waiting for the work that it has queued."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+
+def send(values: Any, device: torch.device, dtype: torch.dtype | None = None) -> Tensor:
+    """A list, an array or a CPU tensor as a tensor on `device`."""
+    # CUDA has read the source by the time that the call returns. MPS may not have.
+    return torch.as_tensor(values, dtype=dtype).to(device, non_blocking=device.type != "mps")
+
+
+def indices(values: Any, device: torch.device) -> Tensor:
+    """`send` for integers, of which there may be none."""
+    return send(values, device, torch.long)

@@ -1,0 +1,55 @@
+"""The losses of a group of windows. A mean over a window's pairs counts once per decision."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
+
+from parsers.neural.layers import summed_cross_entropy
+from parsers.neural.transfer import indices, send
+from parsers.self_aware.network import UNLABELLED, GraphExample, Group, stacked
+
+
+def parsing_loss(group: Group, none_weight: float) -> Tensor:
+    """Gold links, their labels, and "none" for the other candidates."""
+    links, relations, _ = group.scores
+    gold = [(row, target) for row, one in enumerate(group.examples) for target in one.targets]
+    arcs = [(row, target.dependent, target.head) for row, target in gold]
+    rows, nodes, heads = indices(arcs, links.device).view(-1, 3).T
+    loss = summed_cross_entropy(links[rows, nodes], [target.head for _, target in gold])
+    labels = [target.label for _, target in gold]
+    loss = loss + summed_cross_entropy(relations[rows, nodes, heads], labels)
+    weights = send(stacked(list(map(_unlinked_weights, group.examples))), links.device)
+    return loss - none_weight * (weights * relations.log_softmax(dim=3)[..., 0]).sum()
+
+
+def recognition_loss(group: Group, classifier: nn.Module) -> Tensor:
+    """The relation of every pair of units, from the edges of all rounds but the last."""
+    early = torch.stack(group.scores.edges[:-1])
+    gold = send(stacked([one.gold for one in group.examples]).clamp(min=0), early.device)
+    weights = send(stacked(list(map(_pair_weights, group.examples))), early.device)
+    wanted = gold.flatten().repeat(len(early))
+    losses = cross_entropy(classifier(early).flatten(0, 3), wanted, reduction="none")
+    return (weights.flatten() * losses.view(len(early), -1)).sum() / len(early)
+
+
+def distillation_loss(group: Group, layers: nn.ModuleList) -> Tensor:
+    """Squared error to the teacher's edges, summed over the rounds."""
+    rounds, examples = group.scores.edges, group.examples
+    taught = [one.teacher_edges.movedim(0, 2) for one in examples if one.teacher_edges is not None]
+    wanted = send(stacked(taught), rounds[0].device).float()
+    own = torch.stack([layer(edges) for layer, edges in zip(layers, rounds, strict=True)], dim=3)
+    weights = [torch.full(one.gold.shape, one.decisions / one.gold.numel()) for one in examples]
+    errors = (own - wanted).square().mean(dim=4).sum(dim=3)
+    return (send(stacked(weights), own.device) * errors).sum()
+
+
+def _unlinked_weights(example: GraphExample) -> Tensor:
+    unlinked = (example.gold == 0).tril(-1)
+    unlinked[[t.dependent for t in example.targets], [t.head for t in example.targets]] = False
+    return example.decisions * unlinked / unlinked.sum().clamp(min=1)
+
+
+def _pair_weights(example: GraphExample) -> Tensor:
+    weights = torch.where(example.gold == 0, 1 / len(example.window), example.gold != UNLABELLED)
+    weights[0] = weights[:, 0] = 0
+    return example.decisions * weights / weights.sum()
