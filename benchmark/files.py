@@ -1,6 +1,7 @@
 """Atomic writes, digests, and plain words for what goes wrong with a disk."""
 
 import errno
+import gzip
 import hashlib
 import json
 import os
@@ -10,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+GZIP_SUFFIX = ".gz"
 _DISK_FULL = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT))
 
 
@@ -51,8 +53,13 @@ def digest_file(path: Path) -> str:
 
 
 def digest_text_file(path: Path) -> str:
-    """Like `digest_file`, but a checkout with Windows line endings gives the same digest."""
-    return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+    """Like `digest_file`, but the same for Windows line endings, and for the file gzipped."""
+    return hashlib.sha256(read_unpacked(path).replace(b"\r\n", b"\n")).hexdigest()
+
+
+def read_unpacked(path: Path) -> bytes:
+    """A file's bytes; of a .gz file, those that it holds."""
+    return gzip.decompress(path.read_bytes()) if path.suffix == GZIP_SUFFIX else path.read_bytes()
 
 
 def explain_disk_error(error: BaseException) -> str | None:

@@ -38,6 +38,10 @@ class Parser(ABC):
     #: True: a run checks the encoder before it starts. False: results do not depend on the
     #: encoder. None: they may, and it is fetched only if `context.encoder` is read.
     uses_encoder: ClassVar[bool | None] = None
+    #: True if the seed changes nothing, so that one run is enough. A subclass must say so again.
+    deterministic: ClassVar[bool] = False
+    #: False lets it run beside the GPU's jobs. A subclass must say so again.
+    uses_gpu: ClassVar[bool] = True
 
     #: The defaults. Assign an instance of your own `Settings` subclass to declare settings.
     settings: Settings = Settings()

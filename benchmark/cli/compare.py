@@ -35,8 +35,12 @@ def compare(
     top: Annotated[int, typer.Option(metavar="N", min=0, help="Examples to list.")] = 5,
     seed: Annotated[int, typer.Option(metavar="N", help="Of the resampling.")] = DEFAULT_SEED,
     group_repeats: Annotated[
-        bool, typer.Option("--group-repeats", help="Resample near repeats together, as one.")
-    ] = False,
+        bool | None,
+        typer.Option(
+            "--group-repeats/--no-group-repeats",
+            help="Resample near repeats together, as one. Default: on Molweni.",
+        ),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Test the difference between two rows, in every table that holds both."""
@@ -52,7 +56,7 @@ def compare(
             "examples": one.a.first.data["scored"].size,
             "seed": seed,
             "metrics": one.metrics(gold, group_repeats),
-            "caveat": "" if group_repeats else caveat(one.a.first),
+            "caveat": caveat(one.a.first, group_repeats),
             "largest_gaps": one.largest_gaps(top, gold),
         }
         for one in comparison.compare(require_records([folder]), a, b, scope, seed)

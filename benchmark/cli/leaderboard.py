@@ -4,18 +4,23 @@ import json
 import logging
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from benchmark.errors import BenchmarkError
+from benchmark.files import write_atomically
 from benchmark.harness.records import Record
 from benchmark.report.breakdowns import render_breakdowns
 from benchmark.report.formats.latex import render_latex
 from benchmark.report.formats.spreadsheet import render_csv
-from benchmark.report.loading import packaged_records, require_records
+from benchmark.report.formats.summaries import render_summaries
+from benchmark.report.loading import packaged_records, require_records, with_floors
+from benchmark.report.overview import score_against_cost
 from benchmark.report.page import render_page
+from benchmark.report.plots import KINDS
 from benchmark.report.rows import Row, group_key, ranked_groups
+from benchmark.report.selection import filtered
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +31,10 @@ class Format(StrEnum):
     CSV = "csv"
     LATEX = "latex"
     HTML = "html"
+
+
+def _only(metavar: str, what: str) -> Any:
+    return typer.Option(metavar=metavar, help=f"Only this {what}. Repeatable.")
 
 
 def leaderboard(
@@ -42,13 +51,32 @@ def leaderboard(
     no_viewer: Annotated[
         bool, typer.Option("--no-viewer", help="HTML without the viewer, so without corpus text.")
     ] = False,
+    summary: Annotated[bool, typer.Option("--summary", help="Only the summary tables.")] = False,
+    task: Annotated[list[str] | None, _only("T", "task")] = None,
+    profile: Annotated[list[str] | None, _only("P", "profile")] = None,
+    parser: Annotated[list[str] | None, _only("P", "parser, and the floor")] = None,
+    train: Annotated[list[str] | None, _only("C", "training corpus")] = None,
+    test: Annotated[list[str] | None, _only("C", "test corpus")] = None,
+    plot: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Also draw score against cost: .pdf, .svg or .png."),
+    ] = None,
 ) -> None:
     """Print the tables of every record below the folders."""
     if not folders and not with_published:
         raise BenchmarkError("Name a folder that `run` wrote, or pass --with-published.")
+    if plot and plot.suffix[1:].lower() not in KINDS:
+        raise BenchmarkError(f"--plot cannot write {plot}. End the name in .pdf, .svg or .png.")
     records = require_records(folders) if folders else []
     if with_published:
         records += _published_beside(records)
+    filters = (values or () for values in (task, profile, parser, train, test))
+    records = filtered(with_floors(records), *filters)
+    if plot:
+        _write_plot(records, plot)
+    if summary:
+        print(render_summaries(records, output_format), end="")
+        return
     match output_format:
         case Format.JSON:
             rows = [row.as_json() for group in ranked_groups(records) for row in group]
@@ -64,6 +92,17 @@ def leaderboard(
         case Format.MARKDOWN:
             text = render_page(records, supplement=_tables) if breakdowns else render_page(records)
     print(text, end="")
+
+
+def _write_plot(records: list[Record], path: Path) -> None:
+    plot = score_against_cost(ranked_groups(records))
+    if plot is None:
+        raise BenchmarkError(
+            "There is nothing to plot: variants and submitted rows are left out. Add a folder "
+            "with a system that ran here, or --with-published."
+        )
+    write_atomically(path, plot.picture(path.suffix[1:].lower()))
+    log.info("Wrote %s. %s. The filters choose another table.", path, plot.title)
 
 
 def _published_beside(records: list[Record]) -> list[Record]:

@@ -8,7 +8,9 @@ from benchmark.data.readers import Form
 
 #: A job, a check or a verification failed.
 FAILED = 1
+OUT_OF_TIME = 3
 INTERRUPTED = 130
+TERMINATED = 143
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 CorpusTask = Annotated[
@@ -24,6 +26,15 @@ Overrides = Annotated[
     typer.Option("--set", metavar="PARSER.KEY=VALUE", help="Change a setting. Repeatable."),
 ]
 Device = Annotated[str, typer.Option(metavar="D", help="auto, cpu, mps, cuda[:N].")]
+Precision = Annotated[
+    str, typer.Option(metavar="P", help="fp32, bf16, or auto: bf16 where the hardware has it.")
+]
+Deadline = Annotated[
+    float | None,
+    typer.Option(
+        metavar="SECONDS", min=0, help="Then save, and stop with status 3. Repeat to resume."
+    ),
+]
 Encoder = Annotated[
     str | None, typer.Option(metavar="E", help="A Hugging Face name, a folder, or tiny.")
 ]

@@ -55,6 +55,9 @@ def parse(
     segmenter: Annotated[
         Path | None, typer.Option(metavar="MODEL", help="First split the messages into units.")
     ] = None,
+    precision: Annotated[
+        str | None, typer.Option(metavar="P", help="auto, fp32 or bf16. Default: as it trained.")
+    ] = None,
 ) -> None:
     """Link each message to those that it responds to; or, with a DISRPT model, label its file."""
     task = get_task(read_description(model.expanduser()).experiment.task)
@@ -68,24 +71,36 @@ def parse(
         documents = task.read_input(file)
         task.refuse_masked(documents, str(file))
         with redirect_stdout(sys.stderr), task_bar() as progress:
-            answers = _seeded(model, device, trust_code).predict(documents, progress)
+            answers = _seeded(model, device, trust_code, None, precision).predict(
+                documents, progress
+            )
         write_result(task.format_official(file, documents, answers), out)
         return
     usual = Format.THREADS if out is None and sys.stdout.isatty() else Format.JSON
     chosen = choose_format(output_format, out, usual, inputs=[file])
-    parsed = parse_with(model, read_dialogues(file, input_format), device, trust_code, segmenter)
+    dialogues = read_dialogues(file, input_format)
+    parsed = parse_with(model, dialogues, device, trust_code, segmenter, precision)
     write_result(_RENDERERS[chosen](parsed), out)
 
 
 def parse_with(
-    model: Path, dialogues: list[Dialogue], device: str, trust: bool, segmenter: Path | None = None
+    model: Path,
+    dialogues: list[Dialogue],
+    device: str,
+    trust: bool,
+    segmenter: Path | None = None,
+    precision: str | None = None,
 ) -> list[Dialogue]:
     """Whatever the parser prints stays out of the result."""
     with redirect_stdout(sys.stderr), task_bar() as progress:
-        return list(_seeded(model, device, trust, segmenter).parse_all(dialogues, progress))
+        return list(
+            _seeded(model, device, trust, segmenter, precision).parse_all(dialogues, progress)
+        )
 
 
-def _seeded(model: Path, device: str, trust: bool, segmenter: Path | None = None) -> Model:
-    loaded = load_model(model, device, trust, segmenter)
+def _seeded(
+    model: Path, device: str, trust: bool, segmenter: Path | None, precision: str | None
+) -> Model:
+    loaded = load_model(model, device, trust, segmenter, precision)
     loaded.seed()
     return loaded

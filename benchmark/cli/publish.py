@@ -45,8 +45,8 @@ def verify(
     for reference in corpus or ():
         catalogue.name(reference)
     verdict = verification.verify(folder, catalogue)
-    for problem in verdict.problems:
-        print(problem)
+    for line in (*verdict.remarks, *verdict.problems):
+        print(line)
     if verdict.problems:
         print(f"Not verified. Problems: {len(verdict.problems)}.")
         raise typer.Exit(FAILED)

@@ -7,15 +7,25 @@ from typing import Annotated
 import typer
 from tabulate import tabulate
 
-from benchmark.cli.options import FAILED, INTERRUPTED, Device, Encoder, NoSpeakers, Overrides
+from benchmark.cli.options import (
+    FAILED,
+    Deadline,
+    Device,
+    Encoder,
+    NoSpeakers,
+    Overrides,
+    Precision,
+)
+from benchmark.cli.stopping import resumable
 from benchmark.harness.devices import AUTO, resolve_device
-from benchmark.harness.execution import execute
+from benchmark.harness.execution import DeadlineReached, Failure, execute
+from benchmark.harness.floors import add_floors
 from benchmark.harness.jobs import Step
 from benchmark.harness.plan import Plan, plan_run
 from benchmark.harness.profile import DEFAULT_PROFILE
 from benchmark.harness.request import RunRequest
-from benchmark.report.page import render_rankings
-from benchmark.report.site import RUN_PAGE, write_run_page
+from benchmark.report.screen import render_screen
+from benchmark.report.site import write_run_page
 from benchmark.tasks import DEFAULT_TASK, TASKS
 
 _ACTIONS = {
@@ -63,7 +73,7 @@ def run(
     device: Device = AUTO,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: runs/PROFILE.")] = None,
     jobs: Annotated[
-        int | None, typer.Option(metavar="N", min=1, help="Jobs at a time, one per GPU if several.")
+        int | None, typer.Option(metavar="N", min=1, help="Jobs at a time. Default: what fits.")
     ] = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run the jobs on this Dask cluster.")
@@ -74,6 +84,8 @@ def run(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="List the jobs, and which are reused.")
     ] = False,
+    precision: Precision = AUTO,
+    deadline: Deadline = None,
 ) -> None:
     """Train parsers, test them in and across domains, and write the leaderboard."""
     if device != AUTO and scheduler is None:
@@ -93,24 +105,34 @@ def run(
         dev_only=dev_only,
         out=out,
         timeout=timeout,
+        adds_floor=True,
+        precision=precision,
+        deadline=deadline,
     )
     plan = plan_run(request)
     if dry_run:
         print(_describe(plan))
         return
+    with resumable():
+        try:
+            failures = execute(plan, device, jobs, scheduler)
+        except DeadlineReached as stop:
+            _finish(plan, stop.failures)
+            raise
+        add_floors(plan.floors)
+    _finish(plan, failures)
+    if failures:
+        raise typer.Exit(FAILED)
+
+
+def _finish(plan: Plan, failures: list[Failure]) -> None:
     try:
-        failures = execute(plan, device, jobs, scheduler)
-    except KeyboardInterrupt:
-        log.warning("Interrupted. Finished jobs are kept; the same command resumes the rest.")
-        raise typer.Exit(INTERRUPTED) from None
-    try:
-        _report(plan)
+        if (plan.out / "records").is_dir():
+            _report(plan)
     finally:
         for failure in failures:
             job = failure.job
             log.error("Failed: %s. %s\n  Log: %s", job.title, failure.message, job.log_file)
-    if failures:
-        raise typer.Exit(FAILED)
 
 
 def _describe(plan: Plan) -> str:
@@ -138,5 +160,5 @@ def _report(plan: Plan) -> None:
         for job in plan.jobs
         for evaluation in job.evaluations
     }
-    print(render_rankings([r for r in records if (r.profile.name, r.train, r.signature) in cells]))
-    log.info("Wrote %s.", plan.out / RUN_PAGE)
+    if shown := [r for r in records if (r.profile.name, r.train, r.signature) in cells]:
+        print(f"\n{render_screen(shown, plan.out)}")

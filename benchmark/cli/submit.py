@@ -8,11 +8,16 @@ import typer
 
 from benchmark.cli.gold import TaskOption
 from benchmark.data.catalogue import Catalogue
+from benchmark.errors import BenchmarkError
 from benchmark.harness import submission
+from benchmark.harness.floors import add_floors
+from benchmark.harness.plan import plan_run
+from benchmark.harness.request import RunRequest
 from benchmark.parser import Card
 from benchmark.report.page import render_rankings
 from benchmark.report.rows import group_key
 from benchmark.report.site import RUN_PAGE, write_run_page
+from benchmark.tasks import get_task
 from benchmark.tasks.detection import detect_task
 
 log = logging.getLogger(__name__)
@@ -53,6 +58,19 @@ def submit(
             replace=replace,
         )
     )
+    if floor := get_task(record.task).floor:
+        request = RunRequest(
+            parsers=[floor],
+            train=[train or test],
+            test=[test],
+            task=record.task,
+            profile=profile or record.profile.name,
+            out=folder,
+        )
+        try:
+            add_floors(plan_run(request).jobs)
+        except BenchmarkError as error:
+            log.warning("The table lacks its floor, %s. %s", floor, error)
     records = write_run_page(folder)
     print(render_rankings([one for one in records if group_key(one) == group_key(record)]))
     log.info("Wrote %s.", folder / RUN_PAGE)

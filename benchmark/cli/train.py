@@ -6,7 +6,16 @@ from typing import Annotated
 
 import typer
 
-from benchmark.cli.options import FAILED, INTERRUPTED, Device, Encoder, NoSpeakers, Overrides
+from benchmark.cli.options import (
+    FAILED,
+    Deadline,
+    Device,
+    Encoder,
+    NoSpeakers,
+    Overrides,
+    Precision,
+)
+from benchmark.cli.stopping import resumable
 from benchmark.data.catalogue import JOIN
 from benchmark.harness.devices import AUTO, resolve_device
 from benchmark.harness.request import RunRequest
@@ -35,6 +44,8 @@ def train(
     task: Annotated[
         str, typer.Option(metavar="T", help="What it predicts; segmentation-plain for a segmenter.")
     ] = DEFAULT_TASK,
+    precision: Precision = AUTO,
+    deadline: Deadline = None,
 ) -> None:
     """Train one parser on one corpus or several, and save a model that `parse` can use."""
     if device != AUTO:
@@ -49,12 +60,11 @@ def train(
         overrides=overrides or (),
         encoder=encoder,
         no_speakers=no_speakers,
+        precision=precision,
+        deadline=deadline,
     )
-    try:
+    with resumable():
         failure = train_model(request, out, device, replace)
-    except KeyboardInterrupt:
-        log.warning("Interrupted. The same command resumes.")
-        raise typer.Exit(INTERRUPTED) from None
     if failure is not None:
         log.error("Training failed. %s\n  Log: %s", failure.message, failure.job.log_file)
         raise typer.Exit(FAILED)

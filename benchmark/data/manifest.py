@@ -75,6 +75,10 @@ class Corpus(_Entry):
     domain: str
     #: Markdown, printed under the tables that score on it.
     caveat: str = ""
+    #: How headings write its name, if not as it is.
+    title: str = ""
+    #: Whether so many examples nearly repeat another that they must be resampled in groups.
+    has_near_repeats: bool = False
     stray_labels: tuple[str, ...] = ()
     #: Those that it is labelled for. A folder's DISRPT tasks show only in its files.
     tasks: tuple[str, ...] = ("dialogue",)

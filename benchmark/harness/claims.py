@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 
 from filelock import FileLock, Timeout
 
@@ -18,35 +18,42 @@ log = logging.getLogger(__name__)
 class JobQueue:
     """Jobs in order. One that another command holds is put off until that lets go of it."""
 
-    def __init__(self, jobs: Sequence[Job]) -> None:
+    def __init__(self, jobs: Sequence[Job], stop_at: float | None = None) -> None:
         self.stopped = threading.Event()
         self.since = time.time()
-        self._waiting = list(jobs)
+        self._waiting, self._stop_at = list(jobs), stop_at
         self._mutex = threading.Lock()
         self._has_waited = False
 
-    def claims(self) -> Generator[Job, None, None]:
+    @property
+    def is_over(self) -> bool:
+        """Whether the run was stopped, or its deadline has come."""
+        return self.stopped.is_set() or (self._stop_at is not None and time.time() >= self._stop_at)
+
+    def claims(self, wanted: Callable[[Job], bool] = bool) -> Generator[Job, None, None]:
         """Each job stays claimed until the next is asked for, or the iterator is closed."""
-        while self._waiting and not self.stopped.is_set():
-            if claim := self._take():
+        while any(map(wanted, list(self._waiting))) and not self.is_over:
+            if claim := self._take(wanted):
                 job, lock = claim
                 try:
                     yield job
                 finally:
                     lock.release()
-            elif self._waiting:
+            else:
                 self.stopped.wait(_RETRY_SECONDS)
 
-    def _take(self) -> tuple[Job, FileLock] | None:
+    def _take(self, wanted: Callable[[Job], bool]) -> tuple[Job, FileLock] | None:
         with self._mutex:
             for index, job in enumerate(self._waiting):
+                if not wanted(job):
+                    continue
                 lock = FileLock(Store(job.out).claim(job.experiment))
                 try:
                     lock.acquire(blocking=False)
                 except Timeout:
                     continue
                 return self._waiting.pop(index), lock
-            if self._waiting and not self._has_waited:
+            if any(map(wanted, self._waiting)) and not self._has_waited:
                 self._has_waited = True
                 log.info("Waiting for another run, which is at work on the remaining jobs.")
             return None

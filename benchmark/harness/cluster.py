@@ -14,7 +14,7 @@ from benchmark.harness import parcels
 from benchmark.harness.devices import AUTO
 from benchmark.harness.jobs import Job
 from benchmark.harness.lanes import Lane
-from benchmark.harness.process import Supervision
+from benchmark.harness.process import STOPPED, Supervision
 from benchmark.harness.remote import GPU, harness_digest, run_parcel
 
 #: The most jobs that wait on the scheduler, each with its files, unless --jobs says otherwise.
@@ -74,7 +74,8 @@ def _run_there(
 ) -> str | None:
     """If a worker dies, the scheduler gives its job to another."""
     key = f"{job.experiment.parser}-{uuid.uuid4().hex}"
-    arguments = (parcels.pack_job(job), harness, on_gpu, supervision.timeout)
+    on_gpu = on_gpu and job.uses_gpu
+    arguments = (parcels.pack_job(job), harness, on_gpu, supervision.timeout, supervision.stop_at)
     future = None
     try:
         client.subscribe_topic(key, lambda event: supervision.on_event(event[1]))
@@ -87,7 +88,7 @@ def _run_there(
                 future.exception(timeout=_POLL_SECONDS)
                 break
         else:
-            return "Interrupted."
+            return STOPPED
         error, results = future.result()
     except Exception as fault:
         job.add_to_log(traceback.format_exc())

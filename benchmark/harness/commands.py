@@ -6,6 +6,7 @@ from pathlib import Path
 
 from benchmark.data.catalogue import JOIN, Catalogue
 from benchmark.data.manifest import registered_corpora
+from benchmark.harness.devices import AUTO
 from benchmark.harness.entrants import Entrant
 from benchmark.harness.records import Experiment
 from benchmark.harness.request import RunRequest
@@ -29,6 +30,8 @@ def repeat_command(
         words += ["--encoder", portable(request.encoder)]
     if request.no_speakers:
         words.append("--no-speakers")
+    if request.precision != AUTO:
+        words += ["--precision", request.precision]
     for key, value in entrant.changed.items():
         if key in entrant.files:
             text = portable(str(entrant.files[key]))

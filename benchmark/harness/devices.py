@@ -4,23 +4,44 @@ import re
 import subprocess
 import sys
 from functools import cache
+from itertools import cycle, islice
 
 from benchmark.errors import BenchmarkError
 
 AUTO = "auto"
+PRECISIONS = (AUTO, "fp32", "bf16")
 _PROBE = """
 import torch
 print(*[f"cuda:{index}" for index in range(torch.cuda.device_count())], end=" ")
 print("mps" if torch.backends.mps.is_available() else "")
 """
+_MEMORY_PROBE = """
+import sys, torch
+print(min(torch.cuda.get_device_properties(name).total_memory for name in sys.argv[1:]))
+"""
+
+
+def check_precision(precision: str) -> None:
+    """The parser, not the harness, finds out what "auto" means on its device."""
+    if precision not in PRECISIONS:
+        raise BenchmarkError(f"Unknown precision {precision!r}. Use auto, fp32 or bf16.")
+
+
+def usable_devices(requested: str) -> list[str]:
+    """All GPUs, unless one device is named."""
+    device = resolve_device(requested)
+    is_any_gpu = requested in (AUTO, "cuda") and device.startswith("cuda")
+    return _accelerators() if is_any_gpu else [device]
 
 
 def job_devices(requested: str, jobs: int) -> list[str]:
-    """A device for each job that runs at a time. Of several GPUs, each takes one job at most."""
-    device = resolve_device(requested)
-    if requested in (AUTO, "cuda") and device.startswith("cuda") and len(_accelerators()) > 1:
-        return _accelerators()[:jobs]
-    return [device] * jobs
+    """A device for each job that runs at a time. Several GPUs take them in turn."""
+    return list(islice(cycle(usable_devices(requested)), jobs))
+
+
+def gpu_memory(devices: list[str]) -> int:
+    """The bytes of the smallest of these CUDA devices; 0 if they cannot be asked."""
+    return int(_ask_torch(_MEMORY_PROBE, *devices) or 0)
 
 
 def resolve_device(requested: str) -> str:
@@ -44,5 +65,9 @@ def resolve_device(requested: str) -> str:
 
 @cache
 def _accelerators() -> list[str]:
-    command = [sys.executable, "-P", "-c", _PROBE]
-    return subprocess.run(command, capture_output=True, text=True, check=False).stdout.split()
+    return _ask_torch(_PROBE).split()
+
+
+def _ask_torch(probe: str, *arguments: str) -> str:
+    command = [sys.executable, "-P", "-c", probe, *arguments]
+    return subprocess.run(command, capture_output=True, text=True, check=False).stdout

@@ -1,6 +1,9 @@
 """From an encoder's name to its exact version, and to a folder that holds it."""
 
+import logging
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -12,6 +15,8 @@ from benchmark.harness.records import EncoderVersion
 TINY = "tiny"
 _SMALL_FILES = ["*.json", "*.txt", "*.model"]
 _WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
+
+log = logging.getLogger(__name__)
 
 
 def encoder_version(name: str) -> EncoderVersion:
@@ -31,7 +36,8 @@ def encoder_version(name: str) -> EncoderVersion:
         # A cached copy wins: it needs no network, and keeps earlier results valid.
         config = hub.try_to_load_from_cache(name, "config.json")
         if not isinstance(config, str):
-            config = hub.hf_hub_download(name, "config.json", local_files_only=is_offline())
+            with _no_download_bars():
+                config = hub.hf_hub_download(name, "config.json", local_files_only=is_offline())
     except Exception as error:
         raise _unreachable(name, error) from error
     return EncoderVersion(name=name, revision=Path(config).parent.name)
@@ -49,19 +55,36 @@ def encoder_folder(name: str, revision: str) -> str:
         config = hub.try_to_load_from_cache(name, "config.json", revision=revision)
         if isinstance(config, str) and _is_complete(Path(config).parent):
             return str(Path(config).parent)
+        log.info("Fetching the encoder %s.", name)
         for weights in _WEIGHTS:
-            folder = hub.snapshot_download(
-                name,
-                revision=revision,
-                allow_patterns=[*_SMALL_FILES, weights],
-                ignore_patterns=["*/*"],
-                local_files_only=is_offline(),
-            )
+            with _no_download_bars():
+                folder = hub.snapshot_download(
+                    name,
+                    revision=revision,
+                    allow_patterns=[*_SMALL_FILES, weights],
+                    ignore_patterns=["*/*"],
+                    local_files_only=is_offline(),
+                )
             if _is_complete(Path(str(folder))):
                 return str(folder)
         raise FileNotFoundError("its weights or its tokenizer are missing")
     except Exception as error:
         raise _unreachable(name, error) from error
+
+
+def encoder_bytes(name: str, revision: str) -> int:
+    """The size of the weights on this machine. Nothing is downloaded to find out."""
+    if name == TINY:
+        return 0
+    folder = Path(name)
+    if not folder.is_dir():
+        import huggingface_hub as hub
+
+        config = hub.try_to_load_from_cache(name, "config.json", revision=revision)
+        if not isinstance(config, str):
+            return 0
+        folder = Path(config).parent
+    return max(sum(path.stat().st_size for path in folder.glob(kind)) for kind in _WEIGHTS)
 
 
 @cache
@@ -71,6 +94,19 @@ def _tiny_folder() -> "tempfile.TemporaryDirectory[str]":
     folder = tempfile.TemporaryDirectory(prefix="tiny-encoder-")
     build_tiny_encoder(Path(folder.name))
     return folder
+
+
+@contextmanager
+def _no_download_bars() -> Iterator[None]:
+    from huggingface_hub import utils
+
+    had_bars = not utils.are_progress_bars_disabled()
+    utils.disable_progress_bars()
+    try:
+        yield
+    finally:
+        if had_bars:
+            utils.enable_progress_bars()
 
 
 def _is_complete(folder: Path) -> bool:

@@ -2,10 +2,11 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from benchmark.data.catalogue import is_in_domain
 from benchmark.errors import BenchmarkError
 from benchmark.files import digest_file
 from benchmark.harness.code_digest import digest_parser_code
@@ -16,6 +17,7 @@ from benchmark.harness.request import RunRequest
 from benchmark.harness.shadowing import check_not_shadowed
 from benchmark.messages import unknown_name
 from benchmark.parser import Card
+from benchmark.tasks import get_task
 
 log = logging.getLogger(__name__)
 
@@ -40,11 +42,33 @@ class Entrant:
     import_failure: ImportFailure | None = None
     #: Why it cannot do the task with these settings.
     obstacle: str | None = None
+    deterministic: bool = False
+    uses_gpu: bool = True
+    #: The profile's values of `changed`. A file's path stays out of records.
+    baseline: dict[str, Any] = field(default_factory=dict)
+    #: The same parser with the profile's settings for a training corpus.
+    per_corpus: dict[str, "Entrant"] = field(default_factory=dict)
+
+    def trained_on(self, train: str) -> "Entrant":
+        """Of several corpora at once, the first that the profile has settings for decides."""
+        fitting = (one for corpus, one in self.per_corpus.items() if is_in_domain(train, corpus))
+        return next(fitting, self)
 
 
 def select_entrants(request: RunRequest, profile: TaskProfile) -> list[Entrant]:
     """The requested parsers that do the task: floors first, those that need an encoder last."""
     return entrants_by_task(request, {request.task: profile})[request.task]
+
+
+def floor_entrant(task: str, profile: TaskProfile) -> Entrant | None:
+    """The parser that joins every table of the task, unless it cannot be had."""
+    if not (name := get_task(task).floor):
+        return None
+    try:
+        return select_entrants(RunRequest(parsers=[name], task=task), profile)[0]
+    except BenchmarkError as error:
+        log.warning("The tables will lack their floor, %s. %s", name, error)
+        return None
 
 
 def entrants_by_task(
@@ -93,11 +117,27 @@ def _entrants(
             changes=overrides.get(source.name, {}),
         )
         entrant = _enter(question, request)
-        if entrant is not None and entrants.setdefault(source.name, entrant) is not entrant:
+        if entrant is None:
+            continue
+        if not entrant.import_failure:
+            entrant = replace(entrant, per_corpus=_per_corpus(question, profile, request))
+        if entrants.setdefault(source.name, entrant) is not entrant:
             raise name_clash(entrants[source.name].source, source)
     return sorted(
         entrants.values(), key=lambda one: (not one.card.floor, one.uses_encoder is not False)
     )
+
+
+def _per_corpus(
+    question: Question, profile: TaskProfile, request: RunRequest
+) -> dict[str, Entrant]:
+    entrants = {}
+    for corpus, parsers in profile.per_corpus.items():
+        if own := parsers.get(question.source.name):
+            asked = question.model_copy(update={"defaults": question.defaults | own})
+            if entrant := _enter(asked, request):
+                entrants[corpus] = entrant
+    return entrants
 
 
 def _parse_overrides(assignments: Sequence[str]) -> dict[str, dict[str, str]]:
@@ -134,4 +174,9 @@ def _enter(question: Question, request: RunRequest) -> Entrant | None:
             )
         settings[key] = f"{path.name}@{digest_file(path)[:12]}"
     changed = {k: settings[k] for k, value in found.settings.items() if value != found.baseline[k]}
-    return Entrant(source, digest, found.card, found.uses_encoder, settings, changed, found.files)
+    return Entrant(
+        *(source, digest, found.card, found.uses_encoder, settings, changed, found.files),
+        deterministic=found.deterministic,
+        uses_gpu=found.uses_gpu,
+        baseline={key: found.baseline[key] for key in changed if key not in found.files},
+    )

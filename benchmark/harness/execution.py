@@ -2,25 +2,29 @@
 
 import logging
 import re
+import time
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager, closing, nullcontext, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
+from functools import partial
 
 from benchmark.errors import BenchmarkError
 from benchmark.files import explain_disk_error
 from benchmark.harness import cluster
 from benchmark.harness.claims import JobQueue
-from benchmark.harness.devices import AUTO
+from benchmark.harness.devices import AUTO, resolve_device
 from benchmark.harness.encoders import encoder_folder
 from benchmark.harness.folders import note_folders
 from benchmark.harness.jobs import Job, Step
-from benchmark.harness.lanes import Lane, default_lane_count, local_lanes
+from benchmark.harness.lanes import Lane, lanes_for, takes
 from benchmark.harness.plan import Plan
-from benchmark.harness.process import Supervision
+from benchmark.harness.process import SAVING_SECONDS, STOPPED, TERMINATED, Supervision
 from benchmark.harness.progress import RunProgress
 from benchmark.harness.records import read_record
-from benchmark.harness.store import FAILURE_SUFFIX
+from benchmark.harness.store import FAILURE_SUFFIX, Slot
 from benchmark.models.bundled_code import remember_code
+
+_SIGNAL_SECONDS = 2
 
 log = logging.getLogger(__name__)
 
@@ -33,34 +37,65 @@ class Failure:
     message: str
 
 
+class DeadlineReached(Exception):
+    """The run has saved its work and stopped."""
+
+    def __init__(self, unfinished: list[Job], failures: list[Failure]) -> None:
+        super().__init__(f"The deadline came with {len(unfinished)} jobs to go.")
+        self.unfinished, self.failures = unfinished, failures
+
+
 def execute(
     plan: Plan, device: str = AUTO, jobs: int | None = None, scheduler: str | None = None
 ) -> list[Failure]:
     """Run what cannot be reused. Every job is tried, whatever happened to the others."""
     pending = [job for job in plan.jobs if job.next_step() != Step.NOTHING]
-    with _lanes(device, jobs, scheduler, pending) as lanes:
+    with ExitStack() as stack:
+        lanes: list[Lane] = []
+        if pending and scheduler is not None:
+            count = min(jobs or cluster.DEFAULT_JOBS, len(pending))
+            lanes = stack.enter_context(cluster.cluster_lanes(scheduler, device, count))
+        elif pending and device != AUTO:
+            resolve_device(device)  # refuse before the output is touched
         _prepare(plan)
+        if pending and scheduler is None:
+            # From all the jobs: threads change the rounding, and a resumed run must not differ.
+            lanes = lanes_for(plan.jobs, device, jobs)
         log.info("Jobs: %d to run, %d reused.", len(pending), len(plan.jobs) - len(pending))
-        queue = JobQueue(pending)
-        with RunProgress(len(pending)) as progress, ThreadPoolExecutor(len(lanes) or 1) as pool:
-            try:
-                running = [pool.submit(_work, lane, queue, plan, progress) for lane in lanes]
-                wait(running, return_when=FIRST_EXCEPTION)
-            finally:
-                queue.stopped.set()
-    failures = [failure for lane in running for failure in lane.result()]
+        failures = _run(pending, lanes, plan)
+    if jobs is None and scheduler is None and min(len(lanes), len(pending)) > 1:
+        failures = _retry_alone(failures, lanes[0], plan)
+    failed = [failure.job for failure in failures]
+    if plan.stop_at is not None and time.time() >= plan.stop_at:
+        left = [job for job in pending if job not in failed and job.next_step() != Step.NOTHING]
+        if left:
+            raise DeadlineReached(left, failures)
     return sorted(failures, key=lambda failure: pending.index(failure.job))
 
 
-def _lanes(
-    device: str, jobs: int | None, scheduler: str | None, pending: list[Job]
-) -> AbstractContextManager[list[Lane]]:
-    if not pending:
-        return nullcontext([])
-    if scheduler is not None:
-        count = min(jobs or cluster.DEFAULT_JOBS, len(pending))
-        return cluster.cluster_lanes(scheduler, device, count)
-    return nullcontext(local_lanes(device, min(jobs or default_lane_count(pending), len(pending))))
+def _run(jobs: list[Job], lanes: list[Lane], plan: Plan) -> list[Failure]:
+    queue = JobQueue(jobs, plan.stop_at)
+    patience = None if plan.stop_at is None else plan.stop_at + SAVING_SECONDS - time.time()
+    with RunProgress(len(jobs)) as progress, ThreadPoolExecutor(len(lanes) or 1) as pool:
+        try:
+            running = [pool.submit(_work, lane, queue, plan, progress) for lane in lanes]
+            wait(running, patience, return_when=FIRST_EXCEPTION)
+        finally:
+            queue.stopped.set()
+    return [failure for lane in running for failure in lane.result()]
+
+
+def _retry_alone(failures: list[Failure], lane: Lane, plan: Plan) -> list[Failure]:
+    """The number of jobs at a time was our guess, so a job must not fail for it."""
+    starved = [one.job for one in failures if re.search("(lack|out) of memory", one.message)]
+    if not starved:
+        return failures
+    log.info("Memory ran short. Trying those jobs again, one at a time.")
+    for job in starved:
+        for evaluation in job.evaluations:
+            job.slot(evaluation).failure.unlink(missing_ok=True)
+    others = [failure for failure in failures if failure.job not in starved]
+    return others + _run(starved, [lambda job, supervision: lane(job, supervision)], plan)
 
 
 def _prepare(plan: Plan) -> None:
@@ -76,6 +111,8 @@ def _prepare(plan: Plan) -> None:
             slot, needed = job.slot(evaluation), job.step_for(evaluation)
             if needed == Step.NOTHING:
                 slot.failure.unlink(missing_ok=True)
+                if job.precision != AUTO:
+                    _note_other_precision(slot, job.precision)
             elif needed != Step.SCORE and slot.intact_record():
                 log.info(
                     "%s came from other code, settings or data; it will be replaced.", slot.record
@@ -83,20 +120,32 @@ def _prepare(plan: Plan) -> None:
     _forget_outdated_failures(plan)
 
 
+def _note_other_precision(slot: Slot, wanted: str) -> None:
+    record = slot.intact_record()
+    used = record and record.training and record.training.hardware.get("precision")
+    if used and used != wanted:
+        log.info("%s is reused, but ran in %s. For %s, change --out.", slot.record, used, wanted)
+
+
 def _work(lane: Lane, queue: JobQueue, plan: Plan, progress: RunProgress) -> list[Failure]:
     failures = []
-    with closing(queue.claims()) as claims:
+    with closing(queue.claims(partial(takes, lane))) as claims:
         for job in claims:
             display = progress.follow(job.title)
             if job.next_step() == Step.NOTHING:
                 display.finish("done by another run")
                 continue
             supervision = Supervision(
-                on_event=display.report, should_stop=queue.stopped.is_set, timeout=plan.timeout
+                on_event=display.report,
+                should_stop=queue.stopped.is_set,
+                timeout=plan.timeout,
+                stop_at=plan.stop_at,
             )
             message = _fresh_failure(job, queue.since) or _log_import_failure(job)
             message = message or lane(job, supervision)
-            if queue.stopped.is_set():
+            if message == TERMINATED:  # a batch system signals every process, in any order
+                queue.stopped.wait(_SIGNAL_SECONDS)
+            if queue.stopped.is_set() or message == STOPPED:
                 break
             if message is not None:
                 failures.append(Failure(job, message))

@@ -46,6 +46,8 @@ class Description(BaseModel):
     #: The settings that name a file.
     files: dict[str, Path]
     obstacle: str | None = None
+    deterministic: bool = False
+    uses_gpu: bool = True
 
 
 def inspect_parser(question: Question, timeout: float | None = None) -> Description | ImportFailure:
@@ -109,6 +111,9 @@ def _describe(parser_class: type[Parser], question: Question) -> Description:
         meanings={key: field.description or "" for key, field in fields.items()},
         files={key: value.expanduser() for key, value in settings if isinstance(value, Path)},
         obstacle=obstacle,
+        # Not inherited: a subclass may add what its parent lacks.
+        deterministic=vars(parser_class).get("deterministic", False),
+        uses_gpu=vars(parser_class).get("uses_gpu", True),
     )
 
 

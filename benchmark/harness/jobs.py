@@ -54,6 +54,8 @@ class Job(BaseModel):
     no_speakers: bool = False
     import_failure: ImportFailure | None = None
     device: str = "cpu"
+    uses_gpu: bool = True
+    precision: str = "auto"
     out: Path
 
     @property

@@ -1,7 +1,9 @@
 """From a request to a list of jobs."""
 
+import copy
 import logging
-from dataclasses import dataclass, replace
+import time
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +16,9 @@ from benchmark.harness.code_digest import digest_module
 from benchmark.harness.commands import corpus_reference, portable, repeat_command
 from benchmark.harness.coverage import check_all_used, masked_corpora, narrowed
 from benchmark.harness.datasets import Datasets
+from benchmark.harness.devices import AUTO, check_precision
 from benchmark.harness.encoders import encoder_version
-from benchmark.harness.entrants import Entrant, entrants_by_task
+from benchmark.harness.entrants import Entrant, entrants_by_task, floor_entrant
 from benchmark.harness.jobs import Evaluation, Job
 from benchmark.harness.profile import SAMPLE_PROFILE, Profile, load_profile
 from benchmark.harness.provenance import project_commit
@@ -43,10 +46,35 @@ class Plan:
     #: The parsers that declared a need for the encoder.
     encoder_users: frozenset[str]
     timeout: float | None = None
+    #: The deadline, as `time.time()` will give it.
+    stop_at: float | None = None
+    #: What puts the task's floor into each table, if none of `jobs` does.
+    floors: list[Job] = field(default_factory=list)
 
 
 def plan_run(request: RunRequest) -> Plan:
     """Check the request and fetch its data. Nothing is trained, and the output is not touched."""
+    started = time.time()
+    check_precision(request.precision)
+    plan = _plan(request)
+    if request.deadline is None:
+        return plan
+    return replace(plan, jobs=_most_wanted_first(plan.jobs), stop_at=started + request.deadline)
+
+
+def _most_wanted_first(jobs: list[Job]) -> list[Job]:
+    """A whole table with one seed before any second seed, and smaller corpora before larger."""
+    seeds = list(dict.fromkeys(job.experiment.seed for job in jobs))
+    trains = list(dict.fromkeys(job.experiment.train for job in jobs))
+
+    def rank(job: Job) -> tuple[int, int, int]:
+        experiment = job.experiment
+        return seeds.index(experiment.seed), job.train_data.size, trains.index(experiment.train)
+
+    return sorted(jobs, key=rank)
+
+
+def _plan(request: RunRequest) -> Plan:
     profile = load_profile(request.profile)
     choices = {task: profile.for_task(task) for task in task_names(request.task)}
     if not request.is_capped:
@@ -59,7 +87,7 @@ def plan_run(request: RunRequest) -> Plan:
         if request.corpora or request.train or request.test:
             raise
         log.warning("%s\nRunning on the bundled sample instead.", error)
-    return plan_run(replace(request, profile=SAMPLE_PROFILE, out=_sample_folder(request.out)))
+    return _plan(replace(request, profile=SAMPLE_PROFILE, out=_sample_folder(request.out)))
 
 
 def check_seeds(seeds: list[int]) -> None:
@@ -92,7 +120,8 @@ def _plan_tasks(request: RunRequest, profile: Profile, entrants: dict[str, list[
         log.warning("%s", MaskedTextError(f"Skipped, as their text is masked: {masked}."))
     jobs = [job for one, own in zip(planners, cells, strict=True) for job in one.jobs(own)]
     users = {one.source.name for group in entrants.values() for one in group if one.uses_encoder}
-    return Plan(jobs, planners[0].out, frozenset(users), request.timeout)
+    floors = [job for one, own in zip(planners, cells, strict=True) for job in one.floors(own)]
+    return Plan(jobs, planners[0].out, frozenset(users), request.timeout, floors=floors)
 
 
 def _sample_folder(out: Path | None) -> Path | None:
@@ -137,13 +166,29 @@ class _Planner:
         # Seed by seed, so that an interrupted run already has a whole table.
         for seed in self.seeds:
             for entrant, cells in chosen:
+                if entrant.deterministic and seed != self.seeds[0]:
+                    continue
                 code = Code(
                     digest=entrant.code_digest, commit=commit, uncommitted_changes=is_edited
                 )
                 for train, tests in cells.items():
-                    experiment = self._experiment(entrant, train, seed, code, version)
-                    jobs.append(self._job(entrant, experiment, tests, scorer))
+                    own = entrant.trained_on(train)
+                    experiment = self._experiment(own, train, seed, code, version)
+                    jobs.append(self._job(own, experiment, tests, scorer))
         return jobs
+
+    def floors(self, chosen: list[tuple[Entrant, Cells]]) -> list[Job]:
+        """With the profile's first seed, so that every run into a folder reuses the same ones."""
+        request = self.request
+        has_floor = any(entrant.source.name == self.task.floor for entrant, _ in chosen)
+        if not request.adds_floor or (has_floor and not request.no_speakers):
+            return []
+        plain = copy.copy(self)
+        plain.request = replace(request, no_speakers=False, encoder=None, precision=AUTO)
+        plain.seeds = (self.choices.seeds or self.profile.seeds)[:1]
+        floor = floor_entrant(self.task.name, self.choices)
+        widest = max((cells for _, cells in chosen), key=lambda one: sum(map(len, one.values())))
+        return plain.jobs([(floor, widest)]) if floor else []
 
     def _encoder_version(self, entrants: list[Entrant]) -> EncoderVersion | None:
         if all(entrant.uses_encoder is False for entrant in entrants):
@@ -172,12 +217,14 @@ class _Planner:
             parser=entrant.source.name,
             card=entrant.card,
             variant=variant,
+            baseline=entrant.baseline,
             settings=entrant.settings,
             seed=seed,
             train=train,
             held_out=self.datasets.held_out(train),
             encoder=encoder,
             code=code,
+            deterministic=entrant.deterministic,
         )
 
     def _training_corpus(self, name: str) -> TrainingCorpus:
@@ -220,5 +267,7 @@ class _Planner:
             setting_files={key: path.resolve() for key, path in entrant.files.items()},
             no_speakers=self.request.no_speakers,
             import_failure=entrant.import_failure,
+            uses_gpu=entrant.uses_gpu,
+            precision=self.request.precision,
             out=self.out.resolve(),
         )

@@ -13,11 +13,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from benchmark.harness.worker import Channel
+from benchmark.harness.worker import SAVING, Channel
+
+#: The reasons that are no fault of the child's.
+STOPPED = "Interrupted."
+TERMINATED = "Its process was ended by SIGTERM. Repeat the command to resume."
+#: How long a child that is told to stop may take to save its work.
+SAVING_SECONDS = 120
 
 _Child = subprocess.Popen[bytes]
 _POLL_SECONDS = 0.1
 _EXIT_SECONDS = 30
+_ANSWER_SECONDS = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +37,12 @@ class Supervision:
     timeout: float | None = None
     environment: Mapping[str, str] = field(default_factory=dict)
     folder: Path | None = None
+    #: When the child must save and stop, as `time.time()` will give it.
+    stop_at: float | None = None
+
+    def is_stopped(self) -> bool:
+        """Whether nobody waits for the result any more."""
+        return self.should_stop() or (self.stop_at is not None and time.time() >= self.stop_at)
 
 
 @dataclass(frozen=True)
@@ -64,7 +77,8 @@ def call_in_process(
         watchdog = _Watchdog(child, supervision)
         try:
             watchdog.start()
-            if outcome := _follow(child, call, supervision):
+            _send(child, call)
+            if (outcome := _follow(child, supervision, watchdog)) and not watchdog.reason:
                 watchdog.dismiss()
                 with suppress(subprocess.TimeoutExpired):
                     child.wait(timeout=_EXIT_SECONDS)
@@ -79,18 +93,22 @@ def call_in_process(
     return Outcome(error=reason)
 
 
-def _follow(child: _Child, call: dict[str, Any], supervision: Supervision) -> Outcome | None:
+def _send(child: _Child, call: dict[str, Any]) -> None:
     assert child.stdin is not None
-    assert child.stdout is not None
-    with suppress(BrokenPipeError):
+    with suppress(BrokenPipeError, ValueError):  # the watchdog may have closed the pipe
         child.stdin.write(json.dumps(call).encode() + b"\n")
         child.stdin.flush()
+
+
+def _follow(child: _Child, supervision: Supervision, watchdog: "_Watchdog") -> Outcome | None:
+    assert child.stdout is not None
     for line in child.stdout:
         if not (line.startswith(b"{") and line.endswith(b"\n")):
             continue  # printed at start-up, or cut off by the child's death
         event = json.loads(line)
         if "result" in event or "error" in event:
             return Outcome(**event)
+        watchdog.is_child_saving |= event.get("stage") == SAVING
         supervision.on_event(event)
     return None
 
@@ -103,6 +121,7 @@ class _Watchdog(threading.Thread):
         self._child, self._supervision = child, supervision
         self._dismissed = threading.Event()
         self.reason: str | None = None
+        self.is_child_saving = False
 
     def dismiss(self) -> None:
         self._dismissed.set()
@@ -110,8 +129,8 @@ class _Watchdog(threading.Thread):
     def run(self) -> None:
         timeout, start = self._supervision.timeout, time.monotonic()
         while self.reason is None and not self._dismissed.wait(_POLL_SECONDS):
-            if self._supervision.should_stop():
-                self.reason = "Interrupted."
+            if self._supervision.is_stopped():
+                self.reason = STOPPED
             elif timeout is not None and time.monotonic() - start > timeout:
                 self.reason = (
                     f"It was stopped at the timeout of {timeout:g} s; the log shows where it was. "
@@ -119,7 +138,16 @@ class _Watchdog(threading.Thread):
                 )
                 self._ask_for_traceback()
         if self.reason is not None:
+            self._let_save()
             _end_with_helpers(self._child)
+
+    def _let_save(self) -> None:
+        """The end of its input tells the child to stop. One that hangs does not answer."""
+        assert self._child.stdin is not None
+        with suppress(BrokenPipeError):
+            self._child.stdin.close()
+        if not self._dismissed.wait(_ANSWER_SECONDS) and self.is_child_saving:
+            self._dismissed.wait(SAVING_SECONDS)
 
     def _ask_for_traceback(self) -> None:
         if sys.platform != "win32":
@@ -136,6 +164,8 @@ def _end_with_helpers(child: _Child) -> None:
 
 
 def _explain_exit(status: int) -> str:
+    if status == -signal.SIGTERM:
+        return TERMINATED
     if status == -9:
         return (
             "Its process was killed, most likely for lack of memory. Close other programs or lower "

@@ -32,6 +32,8 @@ class TaskProfile(BaseModel):
     #: Unless a run names its corpora, only these parsers are tested across them. None for all.
     cross_domain: list[str] | None = None
     parsers: dict[str, dict[str, Any]] = {}
+    #: Settings on top of `parsers`, by training corpus and then by parser.
+    per_corpus: dict[str, dict[str, dict[str, Any]]] = {}
 
 
 class Profile(BaseModel):

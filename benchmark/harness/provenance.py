@@ -36,12 +36,12 @@ class Stopwatch:
             "cpu_seconds": round(time.process_time() - self._cpu_start, 3),
         }
 
-    def effort(self, device: str, notes: dict[str, Any]) -> Effort:
+    def effort(self, device: str, notes: dict[str, Any], precision: str | None = None) -> Effort:
         """The times, with the machine that they were measured on."""
         return Effort(
             **self.read(),
             peak_memory_mb=_peak_memory_mb(),
-            hardware=_hardware(device),
+            hardware=_hardware(device) | ({"precision": precision} if precision else {}),
             versions=_versions(),
             notes=json.loads(json.dumps(notes, default=_plain)),
         )

@@ -104,6 +104,8 @@ class Experiment(BaseModel):
     card: Card = Card()
     #: The settings and options that differ from the profile's.
     variant: dict[str, Any] = {}
+    #: The profile's own values of those settings.
+    baseline: dict[str, Any] = {}
     settings: dict[str, Any] = {}
     seed: int
     train: str
@@ -112,6 +114,8 @@ class Experiment(BaseModel):
     encoder: EncoderVersion | None = None
     code: Code
     origin: Literal["run", "submitted"] = "run"
+    #: Every seed would give this result.
+    deterministic: bool = False
 
 
 class Record(Experiment):
@@ -149,7 +153,9 @@ class Record(Experiment):
         if missing := {"train", "dev", "scored"} - self.data.keys():
             raise ValueError(f"data lacks {', '.join(sorted(missing))}")
         tallies = self.analysis.by_example.values() if self.analysis else ()
-        if any(len(one.hits) != self.data["scored"].size for one in tallies):
+        sizes = [len(one.hits) for one in tallies]
+        sizes += [len(self.analysis.groups)] if self.analysis and self.analysis.groups else []
+        if any(size != self.data["scored"].size for size in sizes):
             raise ValueError("the analysis and the scored data differ in size")
         return self
 

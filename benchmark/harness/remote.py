@@ -26,7 +26,11 @@ def harness_digest() -> str:
 
 
 def run_parcel(
-    parcel: parcels.Parcel, harness: str, on_gpu: bool, timeout: float | None
+    parcel: parcels.Parcel,
+    harness: str,
+    on_gpu: bool,
+    timeout: float | None,
+    stop_at: float | None = None,
 ) -> tuple[str | None, parcels.Parcel | None]:
     """Why the job failed, if it did, and its files. Progress goes out under the task's key."""
     from distributed import get_worker
@@ -55,6 +59,7 @@ def run_parcel(
             on_event=lambda event: worker.log_event(key, event),
             should_stop=is_cancelled,
             timeout=timeout,
+            stop_at=stop_at,
             environment={"DISCOURSE_BENCH_CACHE": str(folder / parcels.CACHE)},
             folder=folder,
         )

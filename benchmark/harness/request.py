@@ -31,3 +31,8 @@ class RunRequest:
     out: Path | None = None
     #: Seconds for each job, and for a plugin's import.
     timeout: float | None = None
+    #: Whether to plan the task's floor for the tables that would lack it.
+    adds_floor: bool = False
+    precision: str = "auto"
+    #: Seconds after which the whole run saves and stops.
+    deadline: float | None = None

@@ -5,6 +5,7 @@ from typing import Any
 
 from benchmark.data.catalogue import Catalogue
 from benchmark.data.download import CorpusUnavailableError
+from benchmark.data.manifest import registered_corpora
 from benchmark.errors import BenchmarkError
 from benchmark.harness.datasets import Datasets
 from benchmark.harness.folders import find_test_folder
@@ -18,13 +19,24 @@ def scored(record: Record, predictions: Path, examples: list[Any]) -> Record:
     task = get_task(record.task)
     answers = task.read_predictions(predictions, examples)
     scores = task.score(examples, answers)
+    analysis, corpus = task.analyse(examples, answers), registered_corpora().get(record.test)
+    if corpus and corpus.has_near_repeats:
+        analysis.groups = task.repeat_groups(examples)
     results = {
         "scores": scores.metrics,
         "counts": scores.counts,
         "ceiling": task.ceiling(examples),
-        "analysis": task.analyse(examples, answers),
+        "analysis": analysis,
     }
     return record.model_copy(update=results)
+
+
+def lacks_analysis(record: Record) -> bool:
+    """Whether a finished record has less than `scored` would give it."""
+    corpus = registered_corpora().get(record.test)
+    if record.analysis is None:
+        return record.status == "ok"
+    return bool(corpus and corpus.has_near_repeats) and record.analysis.groups is None
 
 
 class MismatchError(BenchmarkError):
@@ -78,6 +90,10 @@ class Gold:
             stated, found = record.scores.get(metric), fresh.scores.get(metric)
             if stated != found:
                 raise MismatchError(f"it says {metric} {stated}, but its predictions give {found}")
+        if record.analysis and fresh.analysis and record.analysis.groups is None:
+            # Release 0.1.0 stored no groups, and so claims nothing about them.
+            analysis = record.analysis.model_copy(update={"groups": fresh.analysis.groups})
+            record = record.model_copy(update={"analysis": analysis})
         claims = ["counts", "ceiling", "signature", *(["analysis"] if record.analysis else [])]
         if wrong := [key for key in claims if getattr(record, key) != getattr(fresh, key)]:
             raise MismatchError(f"its predictions give other values for {' and '.join(wrong)}")

@@ -20,12 +20,14 @@ from benchmark.errors import BenchmarkError
 from benchmark.files import digest_text_file, write_atomically
 from benchmark.harness.code_digest import digest_parser_code
 from benchmark.harness.datasets import Datasets
+from benchmark.harness.devices import AUTO
 from benchmark.harness.encoders import encoder_folder, encoder_version
 from benchmark.harness.jobs import Evaluation, Job, Step
 from benchmark.harness.provenance import Stopwatch
 from benchmark.harness.records import DataSummary, Effort, PredictionsFile, Record, Training
 from benchmark.harness.registry import can_save
 from benchmark.harness.rescoring import scored
+from benchmark.harness.store import predictions_beside
 from benchmark.harness.worker import Channel
 from benchmark.models.bundled_code import bundle_code
 from benchmark.models.description import (
@@ -47,7 +49,9 @@ def run_job(job: Any, channel: Channel) -> None:
     planned = Job.model_validate(job)
     # Searching the libraries' objects for garbage costs seconds, as they are imported and at exit.
     gc.set_threshold(*gc.get_threshold()[:2], _FULL_COLLECTION_INTERVAL)
-    JobStages(planned, channel.progress).run()
+    stages = JobStages(planned, channel.progress)
+    channel.on_stop.append(stages.save)
+    stages.run()
     if planned.source.is_built_in:  # a plugin may leave a file for that last search to close
         gc.freeze()
 
@@ -67,6 +71,13 @@ class JobStages:
         self.job, self.progress = job, progress
         self.task = get_task(job.experiment.task)
         self.datasets = Datasets(self.task, job.experiment.profile.caps, Catalogue(job.folders))
+        self._precision: str | None = job.precision
+        self._on_stop: list[Callable[[], None]] = []
+
+    def save(self) -> None:
+        """Keep what a training has done so far. The process is about to end."""
+        for save in reversed(list(self._on_stop)):
+            save()
 
     def run(self) -> None:
         """Each record is written as soon as it is complete."""
@@ -107,7 +118,10 @@ class JobStages:
             parser = parser_class.load(job.model_folder / PARSER_FOLDER)
             # A plugin's `load` need not restore them, and the record will claim these.
             parser.settings = parser_class.resolve_settings(job.settings)
-            return parser, read_description(job.model_folder).training, self._stored_dev_scores()
+            description = read_description(job.model_folder)
+            if job.precision == AUTO:
+                self._precision = description.precision
+            return parser, description.training, self._stored_dev_scores()
         except Exception as error:
             raise BenchmarkError(
                 f"The saved model in {job.model_folder} cannot be loaded ({error}). "
@@ -131,6 +145,7 @@ class JobStages:
                 labels=list(self.task.labels(train)),
                 dev_scores=dev_scores,
                 code_file=job.source.relative_file.as_posix() if job.source.file else None,
+                precision=job.precision,
             )
             self._save(parser, description, self.task.format_predictions(dev, answers))
         shutil.rmtree(job.work_folder)
@@ -143,20 +158,26 @@ class JobStages:
             spent = json.loads(spent_file.read_bytes())
         attempts, stopwatch, noted_at = spent["attempts"] + 1, Stopwatch(**spent["times"]), 0.0
 
+        def note_time() -> None:
+            times = stopwatch.read()
+            write_atomically(spent_file, json.dumps({"attempts": attempts, "times": times}))
+
         def progress(stage: str, done: float, total: float) -> None:
             nonlocal noted_at
             if time.monotonic() - noted_at > 5:
                 noted_at = time.monotonic()
-                times = stopwatch.read()
-                write_atomically(spent_file, json.dumps({"attempts": attempts, "times": times}))
+                note_time()
             self.progress(stage, done, total)
 
         context = parser.context = self._context(progress)
         context.checkpoints = self.job.work_folder / PARSER_FOLDER
         context.checkpoints.mkdir(parents=True, exist_ok=True)
         progress("training", 0, 0)
+        self._on_stop = context.on_stop = [note_time]
         parser.fit(self._as_shown(train), self._as_shown(dev), context)
-        effort = stopwatch.effort(self.job.device, context.notes)
+        self._on_stop = []
+        note_time()
+        effort = stopwatch.effort(self.job.device, context.notes, context.precision_used)
         return Training(**dict(effort), attempts=attempts, parameters=parser.parameter_count())
 
     def _save(self, parser: Parser, description: Description, dev_predictions: str) -> None:
@@ -205,7 +226,7 @@ class JobStages:
         """From the file, so that the record is exactly what anyone can recompute."""
         slot = self.job.slot(evaluation)
         examples = self._examples(evaluation.corpus, evaluation.split, evaluation.data)
-        scored(record, slot.predictions, examples).write(slot.record)
+        scored(record, predictions_beside(record, slot.record), examples).write(slot.record)
         slot.failure.unlink(missing_ok=True)
 
     def _predict(self, parser: Parser, examples: list[Any], what: str) -> tuple[list[Any], Effort]:
@@ -217,9 +238,8 @@ class JobStages:
         seed_globally(self.job.experiment.seed)
         stopwatch = Stopwatch()
         answers = parser.predict([self.task.hide_gold(one) for one in self._as_shown(examples)])
-        return self.task.validate(examples, answers), stopwatch.effort(
-            context.device, context.notes
-        )
+        checked = self.task.validate(examples, answers)
+        return checked, stopwatch.effort(context.device, context.notes, context.precision_used)
 
     def _as_shown(self, examples: list[Any]) -> list[Any]:
         """A list of the parser's own, without speakers if the run hides them."""
@@ -239,6 +259,7 @@ class JobStages:
             progress=progress,
             score=self.task.selection_score,
             task=self.task.name,
+            precision=self._precision,
         )
         if self.parser_class.uses_encoder is not False:
             context.locate_encoder = locate_encoder

@@ -1,12 +1,14 @@
 """Where an output folder keeps records, predictions, models, checkpoints and logs."""
 
+import gzip
 import re
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 from benchmark.errors import BenchmarkError
-from benchmark.files import digest_json, digest_text_file
+from benchmark.files import GZIP_SUFFIX, digest_json, digest_text_file
 from benchmark.harness.records import Experiment, NewerFormatError, Record, read_record
 from benchmark.tasks import DEFAULT_TASK
 
@@ -25,7 +27,7 @@ class Slot:
     @classmethod
     def of(cls, path: Path) -> Self:
         """The slot that a record, failure or predictions file belongs to."""
-        return cls(path.parent, path.name.rsplit(".", 2)[0])
+        return cls(path.parent, path.name.removesuffix(GZIP_SUFFIX).rsplit(".", 2)[0])
 
     @property
     def record(self) -> Path:
@@ -38,6 +40,11 @@ class Slot:
     @property
     def predictions(self) -> Path:
         return self.folder / (self.stem + PREDICTIONS_SUFFIX)
+
+    @property
+    def packed_predictions(self) -> Path:
+        """In a published folder, it stands for `predictions`."""
+        return self.folder / (self.predictions.name + GZIP_SUFFIX)
 
     def intact_record(self) -> Record | None:
         """The finished record, unless it or its predictions are missing or damaged."""
@@ -92,15 +99,19 @@ class Store:
 def predictions_beside(record: Record, path: Path) -> Path:
     """The predictions file of the finished record at `path`."""
     assert record.predictions is not None
-    return path.parent / Path(record.predictions.file).name
+    plain = path.parent / Path(record.predictions.file).name
+    packed = plain.with_name(plain.name + GZIP_SUFFIX)
+    return packed if packed.is_file() and not plain.is_file() else plain
 
 
 def has_intact_predictions(record: Record, path: Path) -> bool:
     """Whether the predictions beside the record at `path` are the ones that it scored."""
     if record.predictions is None:
         return False
-    predictions = predictions_beside(record, path)
-    return predictions.is_file() and digest_text_file(predictions) == record.predictions.sha256
+    try:
+        return digest_text_file(predictions_beside(record, path)) == record.predictions.sha256
+    except (FileNotFoundError, IsADirectoryError, gzip.BadGzipFile, EOFError, zlib.error):
+        return False
 
 
 def find_records(folder: Path) -> dict[Path, Record]:

@@ -9,6 +9,7 @@ import sys
 import threading
 import time
 import traceback
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TextIO
 
@@ -16,6 +17,8 @@ from benchmark.errors import BenchmarkError
 from benchmark.files import explain_disk_error
 
 PROGRESS_INTERVAL_SECONDS = 0.2
+#: The stage of a child that was told to stop.
+SAVING = "saving before it stops"
 
 
 class Channel:
@@ -24,11 +27,15 @@ class Channel:
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
         self._last = ("", 0.0)
+        self._mutex = threading.Lock()
+        #: Called from another thread if the process is told to stop.
+        self.on_stop: list[Callable[[], None]] = []
 
     def send(self, **event: Any) -> None:
         """Any JSON values."""
-        self._stream.write(json.dumps(event) + "\n")
-        self._stream.flush()
+        with self._mutex, suppress(BrokenPipeError):  # without a parent, it is about to stop
+            self._stream.write(json.dumps(event) + "\n")
+            self._stream.flush()
 
     def progress(self, stage: str, done: float, total: float) -> None:
         """A new stage at once, and progress within it a few times a second."""
@@ -48,8 +55,9 @@ def main() -> int:
         faulthandler.register(signal.SIGUSR1)  # the parent asks where a hung parser is
         # A forked helper must not hold the pipe open, or this process's death would go unseen.
         os.register_at_fork(after_in_child=lambda: os.dup2(2, events))
+        _stop_on_sigterm(channel)
     call = json.loads(sys.stdin.buffer.readline())
-    threading.Thread(target=_exit_with_parent, args=(os.dup(0),), daemon=True).start()
+    threading.Thread(target=_exit_with_parent, args=(os.dup(0), channel), daemon=True).start()
     with open(os.devnull, "rb") as nothing:  # noqa: PTH123
         os.dup2(nothing.fileno(), 0)
     try:
@@ -72,10 +80,35 @@ def explain(error: BaseException) -> str:
     return explain_disk_error(error) or f"{type(error).__name__}: {error}"
 
 
-def _exit_with_parent(pipe: int) -> None:
+def _save(channel: Channel) -> None:
+    channel.progress(SAVING, 0, 0)
+    for save in list(channel.on_stop):
+        try:
+            save()
+        except Exception:  # the process must end all the same
+            with suppress(OSError):
+                traceback.print_exc()
+
+
+def _stop_on_sigterm(channel: Channel) -> None:
+    def stop() -> None:
+        _save(channel)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    def handle(*_: object) -> None:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        # Not in this thread, which may be halfway through changing what is to be saved.
+        threading.Thread(target=stop, daemon=True).start()
+
+    signal.signal(signal.SIGTERM, handle)
+    os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, signal.SIG_DFL))
+
+
+def _exit_with_parent(pipe: int, channel: Channel) -> None:
     """The parent holds the pipe open, so even `kill -9` on it leaves no orphan training on."""
     while os.read(pipe, 1024):
         pass
+    _save(channel)
     if sys.platform != "win32" and os.getpgrp() == os.getpid():
         os.killpg(0, signal.SIGKILL)
     os._exit(1)

@@ -32,6 +32,8 @@ class Description(BaseModel):
     dev_scores: dict[str, float] = {}
     #: For a parser that is not installed: its file, inside CODE_FOLDER.
     code_file: str | None = None
+    #: As `--precision` gave it. Release 0.1.0 stored none: bf16 on a GPU, and fp32 on a CPU.
+    precision: str | None = None
 
     def write(self, folder: Path) -> None:
         """Store it, and beside it the same in words."""

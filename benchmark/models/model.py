@@ -12,7 +12,7 @@ from benchmark.data.catalogue import JOIN
 from benchmark.data.manifest import registered_corpora
 from benchmark.data.types import Dialogue, Unit
 from benchmark.errors import BenchmarkError
-from benchmark.harness.devices import AUTO, resolve_device
+from benchmark.harness.devices import AUTO, check_precision, resolve_device
 from benchmark.harness.encoders import encoder_folder
 from benchmark.harness.registry import ParserSource, registered_parsers
 from benchmark.harness.shadowing import check_not_shadowed
@@ -89,14 +89,21 @@ def load_model(
     device: str = AUTO,
     trust_code: bool = False,
     segmenter: str | os.PathLike[str] | None = None,
+    precision: str | None = None,
 ) -> Model:
-    """A folder that `train` or `run` wrote. `trust_code` lets a stranger's plugin in it run."""
+    """A folder that `train` or `run` wrote. `trust_code` lets a stranger's plugin in it run.
+
+    `precision` is "auto", "fp32" or "bf16". By default, it is the one that training was given.
+    """
     folder = Path(path).expanduser()
-    if segmenter is None:
-        return _load(folder, device, trust_code)
-    _check_pair(folder, Path(segmenter).expanduser())
+    if precision is not None:
+        check_precision(precision)
+    if segmenter is not None:
+        _check_pair(folder, Path(segmenter).expanduser())
     model = _load(folder, device, trust_code)
-    model.segmenter = load_model(segmenter, device, trust_code)
+    model.parser.context.precision = precision or model.description.precision
+    if segmenter is not None:
+        model.segmenter = load_model(segmenter, device, trust_code, precision=precision)
     return model
 
 

@@ -4,7 +4,8 @@ import statistics
 from collections.abc import Iterator, Sequence
 
 from benchmark.report.rows import Row
-from benchmark.report.text import escape, span, table
+from benchmark.report.table import Table
+from benchmark.report.text import span
 from benchmark.scoring.significance import difference_interval
 from benchmark.tasks import get_task
 
@@ -22,7 +23,7 @@ def ablations(groups: Sequence[Sequence[Row]]) -> str:
     task = get_task(groups[0][0].first.task)
     lines = [line for rows in groups for line in sorted(_lines(rows))]
     headers = ["Corpora", "Parser", "Variant", *task.metrics.values(), "Seeds"]
-    return f"{_HOW_TO_READ}\n\n{table(headers, lines, text_columns=3)}" if lines else ""
+    return f"{_HOW_TO_READ}\n\n{Table(headers, lines, 3).markdown()}" if lines else ""
 
 
 def _lines(rows: Sequence[Row]) -> Iterator[list[str]]:
@@ -48,14 +49,15 @@ def _lines(rows: Sequence[Row]) -> Iterator[list[str]]:
             names = [f"{first.train} → {first.test}{split}", first.parser, variant]
             old, new = (Row(list(records)) for records in zip(*pairs, strict=True))
             changes = [_change(old, new, m, m == task.main_metric) for m in task.metrics]
-            yield [*map(escape, names), *changes, str(len(pairs))]
+            yield [*names, *changes, str(len(pairs))]
 
 
 def _change(old: Row, new: Row, metric: str, with_interval: bool) -> str:
     pairs = zip(old.records, new.records, strict=True)
     differences = [after.scores[metric] - before.scores[metric] for before, after in pairs]
-    spread = f" ± {statistics.stdev(differences):.1f}" if len(differences) > 1 else ""
+    varies = len(differences) > 1 and not (old.is_deterministic and new.is_deterministic)
+    spread = f" ± {statistics.stdev(differences):.1f}" if varies else ""
     text = f"{statistics.fmean(differences):+z.1f}{spread}"
     if with_interval and metric in old.systems and metric in new.systems:
-        text += " " + span(difference_interval(new.systems[metric], old.systems[metric]), True)
+        text += " " + span(difference_interval(*new.paired(old, metric)), True)
     return text

@@ -6,7 +6,8 @@ from benchmark.report import plots
 from benchmark.report.plots import Plot
 from benchmark.report.ranking import row_names
 from benchmark.report.rows import Row
-from benchmark.report.text import count, duration, escape, folded, paragraphs, span, table
+from benchmark.report.table import Table
+from benchmark.report.text import count, duration, escape, folded, paragraphs, span
 from benchmark.scoring.analysis import Breakdown
 from benchmark.scoring.counts import Counts
 from benchmark.tasks import get_task
@@ -79,7 +80,7 @@ def _breakdown(name: str, kind: Breakdown, shown: dict[str, Row], place: Place) 
         for parser, row in shown.items()
     }
     lines = [
-        [escape(bucket), f"{size:,}", *("" if one is None else f"{one:.1f}" for one in values)]
+        [bucket, f"{size:,}", *("" if one is None else f"{one:.1f}" for one in values)]
         for (bucket, size), *values in zip(sizes.items(), *series.values(), strict=True)
     ]
     if not lines:
@@ -87,8 +88,8 @@ def _breakdown(name: str, kind: Breakdown, shown: dict[str, Row], place: Place) 
     data = {"buckets": [f"{bucket} ({size:,})" for bucket, size in sizes.items()], "series": series}
     data |= {"axis": f"{kind.axis} ({kind.items.lower()})", "measure": kind.measure.capitalize()}
     plot = Plot(name, kind.title, plots.lines if kind.is_scale else plots.dots, data)
-    headers = [kind.axis, kind.items, *map(escape, shown)]
-    return paragraphs(kind.legend, picture(plot, place), table(headers, lines))
+    headers = [kind.axis, kind.items, *shown]
+    return paragraphs(kind.legend, picture(plot, place), Table(headers, lines).markdown())
 
 
 def _percent(counts: Counts, kind: Breakdown) -> float | None:
@@ -120,10 +121,10 @@ def _shares(row: Row) -> tuple[list[str], list[list[float]]]:
 def _confusion_table(row: Row) -> str:
     columns, shares = _shares(row)
     # Numbers stand for the gold labels, whose names would make the table too wide to read.
-    headers = [*map(str, range(1, len(shares) + 1)), *map(escape, columns[len(shares) :])]
+    headers = [*map(str, range(1, len(shares) + 1)), *columns[len(shares) :]]
     lines = [
         [
-            f"{number} {escape(label)}",
+            f"{number} {label}",
             f"{given.total() // len(row.finished):,}",
             *(f"{share:.0f}" if share else "" for share in line),
         ]
@@ -131,7 +132,7 @@ def _confusion_table(row: Row) -> str:
             zip(row.confusion.items(), shares, strict=True), 1
         )
     ]
-    return table(["Gold", "Count", *headers], lines)
+    return Table(["Gold", "Count", *headers], lines).markdown()
 
 
 def _timed(shown: dict[str, Row]) -> dict[str, Row]:
@@ -151,7 +152,7 @@ def _costs(shown: dict[str, Row], place: Place) -> str:
         score = row.scores[metric]
         lines.append(
             [
-                escape(name),
+                name,
                 duration(row.training("cpu_seconds")),
                 count(row.training("parameters")),
                 f"{score:.1f} {span(row.intervals[metric])}",
@@ -163,4 +164,6 @@ def _costs(shown: dict[str, Row], place: Place) -> str:
         return ""
     headers = ["Parser", "CPU time", "Parameters", task.metrics[metric], "Above all cheaper ones"]
     legend = "Rows trained on a GPU or elsewhere are left out, and the plot leaves out the floor."
-    return paragraphs(legend, picture(cost_plot([*shown.values()]), place), table(headers, lines))
+    return paragraphs(
+        legend, picture(cost_plot([*shown.values()]), place), Table(headers, lines).markdown()
+    )

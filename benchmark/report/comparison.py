@@ -27,15 +27,17 @@ class Comparison:
     b: Row
     seed: int
 
-    def metrics(self, gold: Gold, group_repeats: bool) -> dict[str, dict[str, Any]]:
-        """Both scores, a minus b with its 95% interval, and the paired test's p."""
+    def metrics(self, gold: Gold, group_repeats: bool | None = None) -> dict[str, dict[str, Any]]:
+        """Both scores, a minus b with its 95% interval, and the paired test's p.
+
+        By default, near repeats are resampled together in the corpora that are known for them.
+        """
         task, results = get_task(self.a.first.task), {}
-        groups = task.repeat_groups(gold.examples(self.a.first)) if group_repeats else None
+        groups = None if group_repeats is False else self.a.groups or self.b.groups
+        if group_repeats and not groups:
+            groups = task.repeat_groups(gold.examples(self.a.first))
         for metric in task.metrics:
-            ours, theirs = (
-                significance.grouped(row.systems[metric], groups) if groups else row.systems[metric]
-                for row in (self.a, self.b)
-            )
+            ours, theirs = (row.resampled(metric, groups) for row in (self.a, self.b))
             a, b = self.a.scores[metric], self.b.scores[metric]
             results[metric] = {
                 "a": a,

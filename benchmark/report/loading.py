@@ -6,8 +6,10 @@ from pathlib import Path
 
 from benchmark.errors import BenchmarkError
 from benchmark.harness.records import Record
-from benchmark.harness.rescoring import Gold
+from benchmark.harness.rescoring import Gold, lacks_analysis
 from benchmark.harness.store import find_records
+from benchmark.report.rows import group_key
+from benchmark.tasks import TASKS, get_task
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 
@@ -32,6 +34,16 @@ def packaged_records() -> list[Record]:
     return load_records([packaged_folder()])
 
 
+def with_floors(records: list[Record]) -> list[Record]:
+    """A table without its floor gets the published one, where that has the same data."""
+    floors = [record for record in records if record.parser == get_task(record.task).floor]
+    lacking = set(map(group_key, records)) - set(map(group_key, floors))
+    patterns = {f"records/*/{name}/{task.floor}" for name, task in TASKS.items() if task.floor}
+    folders = [path for one in sorted(patterns) for path in sorted(packaged_folder().glob(one))]
+    published = load_records(folders) if lacking else []
+    return records + [record for record in published if group_key(record) in lacking]
+
+
 def load_records(folders: Sequence[Path]) -> list[Record]:
     """Every record below the folders, with its analysis wherever that can be had."""
     return with_analyses(record for folder in folders for record in find_records(folder).values())
@@ -47,15 +59,19 @@ def require_records(folders: Sequence[Path]) -> list[Record]:
 
 
 def with_analyses(records: Iterable[Record]) -> list[Record]:
-    """A record without an analysis gets one from its predictions. No file changes."""
+    """What a record lacks of its analysis, it gets from its predictions. No file changes."""
     gold, completed, reasons = Gold(), [], []
     for record in records:
-        if record.status == "ok" and record.analysis is None and record.location is not None:
+        if lacks_analysis(record) and record.location is not None:
             try:
                 record = gold.rescored(record, record.location)
             except BenchmarkError as error:
                 reasons.append(f"{record.location}: {str(error).splitlines()[0].rstrip('.')}")
         completed.append(record)
     if reasons:
-        log.warning("%d records are shown without intervals, first %s.", len(reasons), reasons[0])
+        log.warning(
+            "%d records are shown without intervals, or with too narrow ones, first %s.",
+            len(reasons),
+            reasons[0],
+        )
     return completed

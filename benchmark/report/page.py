@@ -7,18 +7,24 @@ from typing import Any
 from benchmark.harness.records import Record
 from benchmark.report import tables
 from benchmark.report.ablations import ablations
+from benchmark.report.breakdowns import Place, picture
+from benchmark.report.findings import findings
+from benchmark.report.overview import score_against_cost, suite_overviews, summaries
 from benchmark.report.published import OFFICIAL_SET_UP, OFFICIAL_TITLE, published_section
 from benchmark.report.ranking import BELOW_FLOOR, TIED
+from benchmark.report.rendering import render
 from benchmark.report.rows import profile_key, ranked_groups
 from benchmark.report.sections import Groups, Supplement, result_parts
 from benchmark.report.text import escape, paragraphs
 from benchmark.tasks import TASKS, get_task
 
+#: `verify` checks only pages of the layout that this release writes.
+LAYOUT_MARK = "<!-- discourse-bench layout 2 -->"
 _HOW_TO_READ = (
-    "Rows are ranked by {metric}, and the best of each column is in bold. With several seeds, a "
-    "score is their mean ± standard deviation. In brackets is its 95% bootstrap interval over the "
-    "{examples} scored. {tied} marks a row that a paired test cannot tell apart from the first "
-    "(p ≥ 0.05), and {below} a score below the floor's."
+    "Systems are ranked by {metric}, and the best of each column is in bold; variants stand apart. "
+    "With several seeds, a score is their mean ± standard deviation. In brackets is its 95% "
+    "bootstrap interval over the {examples} scored. {tied} marks a row that a paired test cannot "
+    "tell apart from the first (p ≥ 0.05), and {below} a score below the floor's."
 )
 _COSTS = (
     "*Training* is wall time, selection on dev included, and grows when jobs share a machine; "
@@ -39,13 +45,22 @@ def render_page(
     introduction: str = "",
     supplement: Supplement = lambda rows: "",
     title: str = "Leaderboard",
+    place: Place | None = None,
 ) -> str:
-    """Every measured table, how the methods differ, and the published results."""
+    """The summaries, every measured table, how the methods differ, and the published results."""
+    opening = render_opening(ranked_groups(records), place)
     own = [part for groups in _sections(records, "") for part in _own_section(groups, supplement)]
-    parts = [f"# {title}", introduction, *own, published_section(records)]
+    parts = [f"# {title}", opening, introduction, *own, published_section(records)]
     for suite in _suites(records):
         parts += _suite_sections(_sections(records, suite), supplement)
-    return paragraphs(*parts) + "\n"
+    return paragraphs(*parts, LAYOUT_MARK) + "\n"
+
+
+def render_opening(groups: Groups, place: Place | None = None, with_unrun: bool = False) -> str:
+    """The summaries, what they say of the paper, and with a `place` for it, the plot of costs."""
+    shown = [(one.table(with_unrun), findings(one)) for one in summaries(groups) if one.systems]
+    plot = picture(score_against_cost(groups), place) if place and shown else ""
+    return render("opening.md", summaries=shown, plot=plot, overviews=suite_overviews(groups))
 
 
 def render_rankings(records: Sequence[Record]) -> str:
@@ -109,7 +124,7 @@ def _profile_section(groups: Groups, supplement: Supplement, legend: str) -> lis
     caps = ", ".join(f"{cap:,} {split}" for split, cap in profile.caps.items())
     limits = f"Caps per corpus: {caps} {task.examples}." if caps else "No split is capped."
     parts = [
-        f"## {task.title}: {escape(profile.name)} profile",
+        f"## {task.title} in detail, {escape(profile.name)} profile",
         f"**{escape(profile.note)}**" if profile.note else "",
         f"Encoder: {escape(profile.encoder)}. {limits} {_machines(records)}".strip(),
         task.legend,

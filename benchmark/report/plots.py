@@ -10,7 +10,9 @@ from typing import Any, ClassVar
 from benchmark.files import digest_json
 from benchmark.report.text import printable
 
+KINDS = ("pdf", "svg", "png")
 _STYLE = {
+    "pdf.fonttype": 42,  # publishers refuse the default, Type 3
     "svg.fonttype": "none",
     "svg.hashsalt": "discourse-bench",
     "text.parse_math": False,
@@ -48,18 +50,24 @@ class Plot:
 
     def svg(self) -> str:
         """Equal data give equal text, with one version of matplotlib."""
+        return self.picture("svg").decode()
+
+    def picture(self, kind: str) -> bytes:
+        """The content of a file of one of the KINDS."""
         import matplotlib.style
         from matplotlib.figure import Figure
 
-        text = io.StringIO()
+        content = io.BytesIO()
         with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
             warnings.simplefilter("ignore")  # on glyphs: the reader's fonts draw the text
             figure = Figure(figsize=(7.5, 3.4), layout="constrained")
             axes = figure.subplots()
             axes.set_title(printable(self.title), loc="left", fontweight="bold")
             self.draw(axes, **_rounded(self.data))
-            figure.savefig(text, format="svg", metadata={"Date": None, "Creator": self.stamp})
-        return text.getvalue()
+            undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind, {})
+            metadata = {"Creator": self.stamp, **undated}
+            figure.savefig(content, format=kind, dpi=200, metadata=metadata)
+        return content.getvalue()
 
 
 def lines(
@@ -107,7 +115,9 @@ def matrix(axes: Any, rows: list[str], columns: list[str], shares: list[list[flo
     axes.set(xlabel="Predicted", ylabel="Gold", ylim=(len(rows), 0))
 
 
-def costs(axes: Any, points: dict[str, list[float]], y_label: str) -> None:
+def costs(
+    axes: Any, points: dict[str, list[float]], y_label: str, x_label: str = "CPU time of training"
+) -> None:
     """Each parser's [seconds, score, low, high]."""
     axes.figure.set_figheight(3)
     styles, marks = _styles(points), []
@@ -118,7 +128,7 @@ def costs(axes: Any, points: dict[str, list[float]], y_label: str) -> None:
     axes.set_xscale("log")
     axes.set_xticks(list(_TIME_TICKS), list(_TIME_TICKS.values()))
     axes.minorticks_off()
-    axes.set(xlabel="CPU time of training", ylabel=y_label, xlim=(min(times) / 4, max(times) * 4))
+    axes.set(xlabel=x_label, ylabel=y_label, xlim=(min(times) / 4, max(times) * 4))
     axes.grid()
     _legend(axes, marks, points)
 

@@ -2,26 +2,42 @@
 
 import csv
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from statistics import fmean
 
 from benchmark.harness.records import Record
-from benchmark.report.text import escape, table
+from benchmark.report.rendering import render
+from benchmark.report.table import Cell, Table
 from benchmark.tasks import DEFAULT_TASK
 
-_SET_UP = """\
-These numbers are as the sources report them. They were not measured here, and cannot be ranked
-with the tables above, because their set-up differs:
-
-- The papers train on Molweni's 9,000 dialogues, and on their own splits of STAC's training file.
-  Ours hold out four STAC games as dev, and a profile may cap the training data.
-- The strongest use BERT, RoBERTa-base or a large language model. Ours use the profile's encoder.
-- Several of the released systems choose their checkpoint on the test set or, across domains, on
-  the target's dev set. Ours choose on the source corpus's dev split alone.
-- Chi and Rudnicky's own rows use the rooted convention. Other systems' code scores differently:
-  some of it rewrites the gold graph or leaves out long dialogues.
-
-Each cell is UAS / LAS; each column is training corpus → test corpus."""
+#: The row of Chi and Rudnicky's Table 2 that each of our parsers re-implements, in its order.
+PAPER_SYSTEMS = {
+    "maxent-mst": "MST (Afantenos et al. 2015)",
+    "ilp": "ILP (Perret et al. 2016)",
+    "deep-sequential": "Deep Sequential (Shi and Huang 2019)",
+    "multiple-choice": "Hierarchical (Liu and Chen 2021)",
+    "self-aware": "Structure Self-Aware (Wang et al. 2021)",
+    "structured": "Structured (Chi and Rudnicky 2022)",
+}
+#: The profile that has that table's set-up, and the parser that the paper proposes.
+PAPER_PROFILE, PAPER_PARSER = "paper", "structured"
+#: Why a system's figures are not like for like with ours. Each begins with its mark.
+FOOTNOTES = {
+    PAPER_SYSTEMS[PAPER_PARSER]: (
+        "¹ Not like for like: the released code chooses its epoch on STAC's test file, and across "
+        "domains on the target's dev file. It also trains on the 109 dialogues that we hold out. "
+        "A rerun by Li et al. (2024) got 73.0 / 58.1 on STAC and 81.0 / 58.6 on Molweni."
+    ),
+    "Llamipa (Llama 3)": (
+        "² Not like for like: its scorer leaves out root, backward and long links, and weights "
+        "each label's F1 by its support."
+    ),
+    "Seq2Seq-DDP, focus (T0-3B)": (
+        "³ Not like for like: it counts one root link for each dialogue, and its STAC test set "
+        "lacks the two dialogues of one unit."
+    ),
+}
 
 OFFICIAL_TITLE = "Official 2021 results, as published"
 OFFICIAL_SET_UP = """\
@@ -29,6 +45,16 @@ They are from the shared task's overview (Zeldes et al. 2021), and their means a
 it. They were not measured here, and are not ranked with ours: those systems used larger encoders,
 often one per language, and sentence splitters and parsers for plain input. The 2021 scorer also
 counts the header of a .rels file as a right answer, which adds less than 0.3 to an accuracy."""
+
+
+def paper_scores(parser: str, train: str, test: str) -> dict[str, float]:
+    """What the paper's table gives for the system that the parser re-implements, if anything."""
+    wanted = (PAPER_SYSTEMS.get(parser), train, test)
+    return {
+        entry["metric"]: float(entry["value"])
+        for entry in _entries(DEFAULT_TASK)
+        if (entry["system"], entry["train"], entry["test"]) == wanted
+    }
 
 
 def official_corpora(task: str) -> list[str]:
@@ -51,7 +77,9 @@ def official_table(task: str, corpora: Sequence[str] = ()) -> str:
         for name, scores in sorted(rows.items(), key=lambda row: -fmean(row[1]))
     ]
     scope = "on the same corpora" if corpora else "on the shared task's own corpora"
-    return f"*{OFFICIAL_TITLE}, {scope}:*\n\n{table(['System', 'Mean', *columns], lines)}"
+    return (
+        f"*{OFFICIAL_TITLE}, {scope}:*\n\n{Table(['System', 'Mean', *columns], lines).markdown()}"
+    )
 
 
 def published_section(records: Sequence[Record]) -> str:
@@ -66,14 +94,16 @@ def published_section(records: Sequence[Record]) -> str:
         scores = systems.setdefault((entry["system"], entry["source"]), {})
         scores.setdefault((entry["train"], entry["test"]), []).append(entry["value"])
     lines = [
-        [escape(system), escape(source), *(" / ".join(scores.get(cell, [])) for cell in cells)]
+        [Cell(system, after=FOOTNOTES.get(system, "")[:1]), Cell(source)]
+        + [Cell(" / ".join(scores.get(cell, []))) for cell in cells]
         for (system, source), scores in systems.items()
     ]
     headers = ["System", "Source", *(f"{train} → {test}" for train, test in cells)]
-    parts = ["## Published results", _SET_UP, table(headers, lines, text_columns=2)]
-    return "\n\n".join(filter(None, [*parts, _floor_remark(entries, records)]))
+    table = Table(headers, lines, text_columns=2, footnotes=list(FOOTNOTES.values()))
+    return render("published.md", table=table, floor=_floor_remark(entries, records))
 
 
+@cache
 def _entries(task: str) -> list[dict[str, str]]:
     with Path(__file__).with_suffix(".tsv").open(encoding="utf-8", newline="") as file:
         return [entry for entry in csv.DictReader(file, delimiter="\t") if entry["task"] == task]

@@ -1,5 +1,6 @@
 """Adds a run's records and predictions to a published leaderboard, and rewrites its pages."""
 
+import gzip
 import logging
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 from benchmark.data.catalogue import is_bundled
 from benchmark.data.download import CorpusUnavailableError
 from benchmark.errors import BenchmarkError
-from benchmark.files import write_atomically
+from benchmark.files import GZIP_SUFFIX, read_unpacked, write_atomically
 from benchmark.harness.profile import SAMPLE_PROFILE
 from benchmark.harness.records import Record, read_record
 from benchmark.harness.rescoring import Gold, MismatchError
@@ -47,7 +48,7 @@ def publish(
     additions = _additions(offered, target, replace, withdrawn)
 
     for slot in withdrawn:
-        for path in (slot.record, slot.failure, slot.predictions):
+        for path in (slot.record, slot.failure, slot.predictions, slot.packed_predictions):
             site.remove_with_empty_folders(path, target / "records")
     for slot, record in additions.items():
         _copy(record, slot)
@@ -164,17 +165,27 @@ def _copy(record: Record, slot: Slot) -> None:
     if record.predictions is None:
         record.write(slot.failure)
         return
-    predictions = predictions_beside(record, record.location)
-    write_atomically(slot.folder / predictions.name, predictions.read_bytes())
+    content = read_unpacked(predictions_beside(record, record.location))
+    write_atomically(slot.folder / Path(record.predictions.file).name, content)
     record.write(slot.record)
     slot.failure.unlink(missing_ok=True)
 
 
 def _completed(target: Path) -> list[Record]:
-    """The published records. A missing analysis is added for good, so readers need no corpus."""
+    """The published records, packed. An analysis is completed for good: readers need no corpus."""
     stored = find_records(target)
     records = with_analyses(stored.values())
     for (path, before), record in zip(stored.items(), records, strict=True):
-        if record.analysis and not before.analysis:
+        if record.analysis != before.analysis:
             record.write(path)
+        # A submitted row's command names its file, which therefore stays as it is.
+        if record.predictions and record.origin == "run":
+            _pack(predictions_beside(record, path))
     return records
+
+
+def _pack(path: Path) -> None:
+    if path.suffix != GZIP_SUFFIX and path.is_file():
+        packed = gzip.compress(path.read_bytes(), mtime=0)
+        write_atomically(path.with_name(path.name + GZIP_SUFFIX), packed)
+        path.unlink()

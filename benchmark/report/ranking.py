@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from benchmark.data.manifest import registered_corpora
 from benchmark.harness.cells import describe_unseen
 from benchmark.harness.records import Record
+from benchmark.harness.rescoring import lacks_analysis
 from benchmark.report.loading import is_packaged
 from benchmark.report.rows import Row
 from benchmark.report.text import count, duration
@@ -31,7 +32,8 @@ class Cell:
 def score_cells(rows: Sequence[Row]) -> list[list[Cell | None]]:
     """By row and metric; None where every seed failed. Scores compare as they are printed."""
     metrics = get_task(rows[0].first.task).metrics
-    best = {m: max(round(row.scores.get(m, -1), 1) for row in rows) for m in metrics}
+    systems = [row for row in rows if not row.is_variant]
+    best = {m: max((round(r.scores.get(m, -1), 1) for r in systems), default=-1) for m in metrics}
     floor = next((row.scores for row in rows if row.first.card.floor and row.finished), {})
 
     def cell(row: Row, metric: str) -> Cell | None:
@@ -40,7 +42,8 @@ def score_cells(rows: Sequence[Row]) -> list[list[Cell | None]]:
         score = round(row.scores[metric], 1)
         is_below = score < round(floor.get(metric, 0), 1)
         spread, interval = row.spread.get(metric), row.intervals.get(metric)
-        return Cell(score, spread, interval, score == best[metric], is_below)
+        is_best = score == best[metric] and not row.is_variant
+        return Cell(score, spread, interval, is_best, is_below)
 
     return [[cell(row, metric) for metric in metrics] for row in rows]
 
@@ -72,10 +75,17 @@ def ceiling(rows: Sequence[Row]) -> dict[str, float]:
     return next((record.ceiling for row in rows for record in row.finished), {})
 
 
-def caveat(record: Record) -> str:
+def caveat(record: Record, is_grouped: bool | None = None) -> str:
     """What a reader must know about the corpus that was scored."""
     corpus = registered_corpora().get(record.test)
-    return corpus.caveat if corpus else ""
+    if not (corpus and corpus.has_near_repeats):
+        return corpus.caveat if corpus else ""
+    if is_grouped is None:
+        is_grouped = not lacks_analysis(record)
+    effect = "intervals and tests resample whole groups of them"
+    if not is_grouped:
+        effect = "these intervals, which take them one by one, are too narrow and p is too small"
+    return f"Most of {corpus.title}'s dialogues nearly repeat another, so {effect}."
 
 
 def sizes(rows: Sequence[Row]) -> str:

@@ -24,7 +24,7 @@ class Row:
     """Records that differ in nothing but their seed."""
 
     records: list[Record]
-    #: Of the paired test against the best row of its group, which has none.
+    #: Of the paired test against the best system of its group. Neither it nor a variant has one.
     p_against_best: float | None = None
 
     @property
@@ -48,9 +48,22 @@ class Row:
 
     @property
     def spread(self) -> dict[str, float]:
-        """Sample standard deviations over seeds; empty with fewer than two."""
-        metrics = self.scores if len(self.finished) > 1 else {}
+        """Sample standard deviations over seeds; empty with one seed, or if seeds are moot."""
+        metrics = self.scores if len(self.finished) > 1 and not self.is_deterministic else {}
         return {metric: statistics.stdev(self._values(metric)) for metric in metrics}
+
+    @property
+    def is_deterministic(self) -> bool:
+        """Whether its parser says so, or several seeds gave the very same predictions."""
+        [digest, *others] = [one.predictions for one in self.finished] or [None]
+        is_repeated = (
+            digest and others and all(one and one.sha256 == digest.sha256 for one in others)
+        )
+        return self.first.deterministic or bool(is_repeated)
+
+    @property
+    def is_variant(self) -> bool:
+        return bool(self.first.variant)
 
     @property
     def identifier(self) -> str:
@@ -102,10 +115,26 @@ class Row:
             if all(metric in one.by_example for one in analyses)
         }
 
+    @property
+    def groups(self) -> list[int] | None:
+        """Each example's group of near repeats, if its corpus is resampled by those."""
+        analyses = (record.analysis for record in self.finished)
+        return next((one.groups for one in analyses if one and one.groups), None)
+
+    def resampled(self, metric: str, groups: list[int] | None) -> significance.Array:
+        """`systems[metric]`, by group if there are any."""
+        system = self.systems[metric]
+        return significance.grouped(system, groups) if groups else system
+
+    def paired(self, other: "Row", metric: str) -> tuple[significance.Array, significance.Array]:
+        """The counts of both, over the same examples or groups."""
+        groups = self.groups or other.groups
+        return self.resampled(metric, groups), other.resampled(metric, groups)
+
     @cached_property
     def intervals(self) -> dict[str, significance.Interval]:
         """The 95% bootstrap intervals of `scores`."""
-        return {metric: significance.interval(system) for metric, system in self.systems.items()}
+        return {m: significance.interval(self.resampled(m, self.groups)) for m in self.systems}
 
     @cached_property
     def breakdowns(self) -> dict[str, dict[str, Counts]]:
@@ -179,7 +208,7 @@ class Row:
 
 
 def ranked_groups(records: Iterable[Record]) -> list[list[Row]]:
-    """Rows that share task, profile, training data and signature, best first in each group."""
+    """Rows that share task, profile, training data and signature: best first, variants last."""
     groups: defaultdict[tuple[Any, ...], defaultdict[str, dict[int, Record]]]
     groups = defaultdict(lambda: defaultdict(dict))
     for record in records:
@@ -226,14 +255,14 @@ def _ranked(rows: list[Row]) -> list[Row]:
     metric = get_task(best.first.task).main_metric
 
     def tested(row: Row) -> Row:
-        if metric not in best.systems or metric not in row.systems:
+        if row.is_variant or metric not in best.systems or metric not in row.systems:
             return row
-        p_value = significance.paired_p_value(best.systems[metric], row.systems[metric])
+        p_value = significance.paired_p_value(*best.paired(row, metric))
         return replace(row, p_against_best=p_value)
 
     return [best, *map(tested, others)]
 
 
-def _rank(row: Row) -> tuple[float, str, str]:
+def _rank(row: Row) -> tuple[bool, float, str, str]:
     score = row.scores.get(get_task(row.first.task).main_metric, -1.0)
-    return -score, row.first.parser, _row_key(row.first)
+    return row.is_variant, -score, row.first.parser, _row_key(row.first)

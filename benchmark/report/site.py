@@ -9,16 +9,19 @@ from filelock import FileLock
 from benchmark.files import write_atomically
 from benchmark.harness.records import Record
 from benchmark.harness.store import safe_name
-from benchmark.report.breakdowns import Place, cost_plot, picture, render_breakdowns
+from benchmark.report.breakdowns import Place, render_breakdowns
 from benchmark.report.loading import load_records
-from benchmark.report.page import render_page
+from benchmark.report.page import LAYOUT_MARK, render_opening, render_page
 from benchmark.report.plots import Plot
-from benchmark.report.rows import Row, group_title
+from benchmark.report.rendering import render
+from benchmark.report.rows import Row, group_title, ranked_groups
 from benchmark.report.text import escape, paragraphs
-from benchmark.tasks import TASKS, get_task
+from benchmark.tasks import DEFAULT_TASK, TASKS, get_task
 
 RUN_PAGE, FRONT_PAGE, BREAKDOWNS = "LEADERBOARD.md", "README.md", "breakdowns"
+DETAILS_PAGE = f"{DEFAULT_TASK}.md"
 SUITE_PAGES = {task.suite: f"{task.suite}.md" for task in TASKS.values() if task.suite}
+_DETAILS = (DETAILS_PAGE, *SUITE_PAGES.values())
 INTRODUCTION = (
     "`discourse-bench publish` writes this page from the files in [records/](records), and "
     "`discourse-bench verify FOLDER` checks it: it scores every prediction there again, against "
@@ -43,7 +46,7 @@ def write_run_page(folder: Path) -> list[Record]:
 
 
 def published_site(records: Sequence[Record]) -> Site:
-    """The front page, a page for each suite of tasks, and one of breakdowns for each table."""
+    """The front page, the pages of details that it links to, and each table's breakdowns."""
     site: Site = {}
 
     def add_breakdowns(rows: list[Row]) -> str:
@@ -59,29 +62,35 @@ def published_site(records: Sequence[Record]) -> Site:
         if not content:
             return ""
         title = f"# Breakdowns: {escape(group_title(first))}"
-        introduction = _BREAKDOWNS_INTRODUCTION.format(page=SUITE_PAGES.get(suite, FRONT_PAGE))
+        introduction = _BREAKDOWNS_INTRODUCTION.format(page=SUITE_PAGES.get(suite, DETAILS_PAGE))
         site[f"{folder}/{FRONT_PAGE}"] = paragraphs(title, introduction, content, _MARK) + "\n"
-        if suite:
-            return f"[Breakdowns of this table]({quote(folder)}/{FRONT_PAGE})"
-        link = f"[Breakdowns of this table, with plots]({quote(folder)}/{FRONT_PAGE})"
-        return paragraphs(link, picture(cost_plot(rows), _placing(site, folder, f"{folder}/")))
+        return f"[Breakdowns of this table]({quote(folder)}/{FRONT_PAGE})"
 
-    introduction = INTRODUCTION
-    for suite, name in SUITE_PAGES.items():
+    pages = {}
+    for suite, name in {"": DETAILS_PAGE, **SUITE_PAGES}.items():
         if own := [record for record in records if get_task(record.task).suite == suite]:
-            title = f"{suite.upper()} leaderboard"
-            site[name] = render_page(own, INTRODUCTION, add_breakdowns, title) + f"\n{_MARK}\n"
-            introduction += f" The {suite.upper()} tasks have [a page of their own]({name})."
-    others = [record for record in records if not get_task(record.task).suite]
-    site[FRONT_PAGE] = render_page(others, introduction, add_breakdowns)
-    return site
+            pages[name] = suite.upper() or get_task(DEFAULT_TASK).title
+            back = f"Back to the [front page]({FRONT_PAGE}). {INTRODUCTION}"
+            page = render_page(own, back, add_breakdowns, f"{pages[name]} leaderboard")
+            site[name] = f"{page}\n{_MARK}\n"
+    folder = f"{BREAKDOWNS}/summary"
+    opening = render_opening(ranked_groups(records), _placing(site, folder, f"{folder}/"), True)
+    front = render(
+        "front.md",
+        is_dialogue=DETAILS_PAGE in pages,
+        opening=opening,
+        pages=pages,
+        introduction=INTRODUCTION,
+        layout=LAYOUT_MARK,
+    )
+    return site | {FRONT_PAGE: front + "\n"}
 
 
 def foreign_pages(folder: Path) -> list[Path]:
     """Files of somebody's own that have the name of one of our pages."""
-    suites = [folder / name for name in SUITE_PAGES.values() if _MARK not in _text(folder / name)]
+    details = [folder / name for name in _DETAILS if _MARK not in _text(folder / name)]
     front = [] if has_front_page(folder) else [folder / FRONT_PAGE]
-    return [path for path in (*front, *suites) if path.exists()]
+    return [path for path in (*front, *details) if path.exists()]
 
 
 def has_front_page(folder: Path) -> bool:
@@ -90,6 +99,12 @@ def has_front_page(folder: Path) -> bool:
     return (
         text.startswith("# Leaderboard\n") or "`discourse-bench publish` writes this page" in text
     )
+
+
+def has_older_layout(page: Path) -> bool:
+    """Whether an earlier release wrote this front page, or this page of a run."""
+    text = _text(page)
+    return text.startswith("# Leaderboard\n") and LAYOUT_MARK not in text and "\n### " in text
 
 
 def outdated_files(folder: Path, site: Site) -> list[str]:
@@ -107,7 +122,7 @@ def outdated_files(folder: Path, site: Site) -> list[str]:
 def leftover_files(folder: Path, site: Site) -> list[str]:
     """Pages and plots of ours that belong to no table any more. A user's own files stay."""
     paths = {path.relative_to(folder).as_posix(): path for path in folder.glob(f"{BREAKDOWNS}/*/*")}
-    paths |= {name: folder / name for name in SUITE_PAGES.values()}
+    paths |= {name: folder / name for name in _DETAILS}
     return sorted(
         name
         for name, path in paths.items()

@@ -1,11 +1,14 @@
 """The Markdown tables that span corpora: means, and the matrix across corpora."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+from benchmark.data.catalogue import is_in_domain
 from benchmark.report.means import Mean
 from benchmark.report.ranking import row_names
 from benchmark.report.rows import Row
-from benchmark.report.text import duration, escape, paragraphs, span, table
+from benchmark.report.table import Cell, Table
+from benchmark.report.text import duration, escape, paragraphs, span
 from benchmark.tasks import get_task
 
 
@@ -15,20 +18,23 @@ def corpora_of(means: Sequence[Mean]) -> list[str]:
 
 
 def means_table(means: Sequence[Mean]) -> str:
-    """The best of each column is in bold."""
-    columns = [[mean.score, *mean.scores] for mean in means]
-    best = [round(max(column), 1) for column in zip(*columns, strict=True)]
-    lines = []
-    for name, mean, scores in zip(
-        row_names([mean.rows[0] for mean in means]), means, columns, strict=True
-    ):
+    """The best system of each column is in bold. Variants follow in a table of their own."""
+    systems = [[one.score, *one.scores] for one in means if not one.rows[0].is_variant]
+    best = [round(max(column), 1) for column in zip(*systems, strict=True)]
+    lines: dict[str, list[list[Cell | str]]] = {"System": [], "Variant": []}
+    for name, mean in zip(row_names([mean.rows[0] for mean in means]), means, strict=True):
+        is_variant = mean.rows[0].is_variant
         first, *cells = (
-            f"**{score:.1f}**" if round(score, 1) == top else f"{score:.1f}"
-            for score, top in zip(scores, best, strict=True)
+            Cell(f"{score:.1f}", is_bold=not is_variant and round(score, 1) == best[column])
+            for column, score in enumerate([mean.score, *mean.scores])
         )
-        first += f" {span(mean.interval)}" if mean.interval else ""
-        lines.append([escape(name), first, *cells, duration(mean.cpu_seconds)])
-    return table(["System", "Mean", *map(escape, corpora_of(means)), "CPU time"], lines)
+        first = replace(first, interval=span(mean.interval) if mean.interval else "")
+        line: list[Cell | str] = [name, first, *cells, duration(mean.cpu_seconds)]
+        lines["Variant" if is_variant else "System"].append(line)
+    headers = ["Mean", *corpora_of(means), "CPU time"]
+    return paragraphs(
+        *(Table([kind, *headers], own).markdown() for kind, own in lines.items() if own)
+    )
 
 
 def matrices(groups: Sequence[Sequence[Row]]) -> str:
@@ -43,15 +49,14 @@ def matrices(groups: Sequence[Sequence[Row]]) -> str:
 
 def _matrix(name: str, rows: list[Row]) -> str:
     metric = get_task(rows[0].first.task).main_metric
-    cells: dict[tuple[str, str], list[str]] = {}
+    scores: dict[tuple[str, str], list[str]] = {}
     for row in rows:  # a cell has several only if a corpus was edited between runs
         text = f"{row.scores[metric]:.1f}" if row.finished else "failed"
-        shown = f"*{text}*" if row.first.in_domain else text
-        cells.setdefault((row.first.train, row.first.test), []).append(shown)
+        scores.setdefault((row.first.train, row.first.test), []).append(text)
+    cells = {
+        key: Cell(" / ".join(texts), is_italic=is_in_domain(*key)) for key, texts in scores.items()
+    }
     trains, tests = (sorted(set(side)) for side in zip(*cells, strict=True))
-    lines = [
-        [escape(train), *(" / ".join(cells.get((train, test), [])) for test in tests)]
-        for train in trains
-    ]
+    lines = [[Cell(train), *(cells.get((train, t), Cell("")) for t in tests)] for train in trains]
     title = f"{escape(name)}, trained on the line's corpus and tested on the column's:"
-    return paragraphs(title, table(["Trained on", *map(escape, tests)], lines))
+    return paragraphs(title, Table(["Trained on", *tests], lines).markdown())

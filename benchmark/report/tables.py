@@ -5,28 +5,37 @@ from collections.abc import Sequence
 from benchmark.harness.records import Record
 from benchmark.report import ranking as content
 from benchmark.report.rows import Row, group_title
-from benchmark.report.text import code_block, escape, folded, paragraphs, printable, span, table
+from benchmark.report.table import Cell, Table
+from benchmark.report.text import code_block, escape, folded, paragraphs, printable, span
 from benchmark.tasks import get_task
 
 _ERROR_CHARACTERS = 400
 
 
-def ranking(rows: Sequence[Row]) -> str:
-    """One group's table, with its sizes, signature and failures."""
+def ranking_tables(rows: Sequence[Row], cost_columns: int | None = None) -> list[Table]:
+    """One group's systems, and apart from them its variants."""
     task = get_task(rows[0].first.task)
-    names = list(map(escape, content.row_names(rows)))
-    lines = [
-        [
-            name + f" {content.TIED}" * row.is_tied_with_best,
-            *map(_score, cells),
-            *content.costs(row),
-        ]
-        for name, row, cells in zip(names, rows, content.score_cells(rows), strict=True)
-    ]
+    systems: list[list[Cell | str]] = []
+    variants: list[list[Cell | str]] = []
+    names, scores = content.row_names(rows), content.score_cells(rows)
+    for name, row, cells in zip(names, rows, scores, strict=True):
+        label = Cell(name, after=content.TIED * row.is_tied_with_best)
+        costs = content.costs(row)[:cost_columns]
+        (variants if row.is_variant else systems).append([label, *map(_score, cells), *costs])
     if ceiling := content.ceiling(rows):
-        lines.append([f"*{task.ceiling_title}*", *(f"*{ceiling[m]:.1f}*" for m in task.metrics)])
-    headers = ["Parser", *task.metrics.values(), *content.COST_HEADERS]
-    lines = [line + [""] * (len(headers) - len(line)) for line in lines]
+        bounds = [task.ceiling_title, *(f"{ceiling[metric]:.1f}" for metric in task.metrics)]
+        (systems or variants).append([Cell(text, is_italic=True) for text in bounds])
+    headers = [*task.metrics.values(), *content.COST_HEADERS[:cost_columns]]
+    tables = [
+        Table(["Parser", *headers], systems),
+        Table(["Variant", *headers], variants, title="Variants, which are not ranked"),
+    ]
+    return [table for table in tables if table.lines]
+
+
+def ranking(rows: Sequence[Row]) -> str:
+    """One group's tables, with its sizes, signature and failures."""
+    names = list(map(escape, content.row_names(rows)))
     signature = printable(rows[0].first.signature).replace("`", "")
     failures = [
         f"- {name}, seed {record.seed}, failed: {escape(str(record.error)[:_ERROR_CHARACTERS])}"
@@ -34,9 +43,8 @@ def ranking(rows: Sequence[Row]) -> str:
         for record in row.failed
     ]
     sizes = f"{escape(content.sizes(rows))} Signature: `{signature}`"
-    return paragraphs(
-        table(headers, lines), sizes, content.caveat(rows[0].first), "\n".join(failures)
-    )
+    grids = [table.markdown() for table in ranking_tables(rows)]
+    return paragraphs(*grids, sizes, content.caveat(rows[0].first), "\n".join(failures))
 
 
 def commands(rows: Sequence[Row]) -> str:
@@ -72,18 +80,18 @@ def methods(records: Sequence[Record]) -> str:
         for record in sorted(records, key=lambda record: (record.card.paper[-4:], record.parser))
         for card in [record.card]
     }
-    lines = [list(map(escape, [name, *card])) for name, card in cards.items() if any(card)]
+    lines = [[name, *card] for name, card in cards.items() if any(card)]
     headers = ["Parser", "Paper", "Encoding", "Decoding", "Labels", "Hand-made features"]
-    return table(headers, lines, text_columns=len(headers)) if lines else ""
+    return Table(headers, lines, len(headers)).markdown() if lines else ""
 
 
-def _score(cell: content.Cell | None) -> str:
+def _score(cell: content.Cell | None) -> Cell:
     if cell is None:
-        return "failed"
-    parts = [
-        content.BELOW_FLOOR * cell.is_below_floor,
-        f"**{cell.score:.1f}**" if cell.is_best else f"{cell.score:.1f}",
-        "" if cell.spread is None else f"± {cell.spread:.1f}",
-        span(cell.interval) if cell.interval else "",
-    ]
-    return " ".join(filter(None, parts))
+        return Cell("failed")
+    return Cell(
+        f"{cell.score:.1f}",
+        is_bold=cell.is_best,
+        before=content.BELOW_FLOOR * cell.is_below_floor,
+        after="" if cell.spread is None else f"± {cell.spread:.1f}",
+        interval=span(cell.interval) if cell.interval else "",
+    )

@@ -7,6 +7,7 @@ from pathlib import Path
 from benchmark.data.catalogue import Catalogue, is_in_domain
 from benchmark.data.download import CorpusUnavailableError
 from benchmark.errors import BenchmarkError
+from benchmark.files import GZIP_SUFFIX
 from benchmark.harness import store
 from benchmark.harness.records import NewerFormatError, Record, read_record
 from benchmark.harness.rescoring import Gold, MismatchError
@@ -21,6 +22,8 @@ class Verdict:
     records: int = 0
     pages: int = 0
     problems: list[str] = field(default_factory=list)
+    #: What was not checked, and why.
+    remarks: list[str] = field(default_factory=list)
 
 
 def verify(folder: Path, catalogue: Catalogue | None = None) -> Verdict:
@@ -60,9 +63,10 @@ def _check_records(folder: Path, gold: Gold, verdict: Verdict) -> dict[Path, Rec
                 verdict.problems.append(
                     str(error) if str(path) in str(error) else f"{path}: {error}"
                 )
-    for path in store.find_files(folder, store.PREDICTIONS_SUFFIX):
-        if not store.Slot.of(path).record.is_file():
-            verdict.problems.append(f"{path}: its record is missing.")
+    for suffix in (store.PREDICTIONS_SUFFIX, store.PREDICTIONS_SUFFIX + GZIP_SUFFIX):
+        for path in store.find_files(folder, suffix):
+            if not store.Slot.of(path).record.is_file():
+                verdict.problems.append(f"{path}: its record is missing.")
     return records
 
 
@@ -82,13 +86,27 @@ def _checked(record: Record, path: Path, gold: Gold) -> Record:
 def _check_pages(root: Path, checked: dict[Path, Record], verdict: Verdict) -> Iterator[str]:
     records = [checked[path] for path in store.find_records(root)]
     is_run = any((root / name).exists() for name in (site.RUN_PAGE, "locks"))
-    pages: site.Site = {site.RUN_PAGE: render_page(records)} if is_run else {}
-    if not is_run or site.has_front_page(root) or (root / site.BREAKDOWNS).is_dir():
+    is_published = not is_run or site.has_front_page(root) or (root / site.BREAKDOWNS).is_dir()
+    pages: site.Site = {}
+    if is_run and site.has_older_layout(root / site.RUN_PAGE):
+        verdict.remarks.append(
+            f"{root / site.RUN_PAGE} has an older layout, and was not checked. "
+            "The next `run` into that folder renews it, and `publish` writes new pages."
+        )
+    elif is_run:
+        pages[site.RUN_PAGE] = render_page(records)
+    is_older = is_published and site.has_older_layout(root / site.FRONT_PAGE)
+    if is_older:
+        verdict.remarks.append(
+            f"The pages in {root} have an older layout, and were not checked. "
+            f"`publish --to {root}` renews them."
+        )
+    elif is_published:
         pages |= site.published_site(records)
     verdict.pages += len(pages)
     cure = "Repeat the run." if is_run else f"Rewrite it with `publish --to {root}`."
     for name in site.outdated_files(root, pages):
         fault = "does not agree with the records" if (root / name).exists() else "is missing"
         yield f"{root / name} {fault}. {cure}"
-    for name in site.leftover_files(root, pages):
+    for name in [] if is_older else site.leftover_files(root, pages):
         yield f"{root / name} has no records behind it. {cure}"

@@ -42,6 +42,8 @@ class Analysis(BaseModel):
     breakdowns: dict[str, dict[str, Triple]] = {}
     #: By gold label, then by the label given.
     confusion: dict[str, dict[str, NonNegativeInt]] = {}
+    #: For a corpus with near repeats: each example's group, which is resampled as one.
+    groups: list[NonNegativeInt] | None = None
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,10 @@ class Task(ABC, Generic[Example, Answer]):
     metrics: dict[str, str]
     #: The metric that selects on dev and ranks the tables.
     main_metric: str
+    #: The metrics of a cell of the summary table, by the names that papers give them.
+    summary_metrics: Mapping[str, str] = {}
+    #: The registered parser that joins every table, if there is one.
+    floor: str = ""
     #: For signatures: the scoring conventions, and a number that rises when a score could change.
     conventions: tuple[str, ...]
     scorer_version: int

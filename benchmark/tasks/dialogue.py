@@ -36,6 +36,8 @@ class DialogueTask(Task[Dialogue, list[Link]]):
         "strict_las": "Strict LAS",
     }
     main_metric = "rooted_las"
+    summary_metrics = {"rooted_uas": "uas", "rooted_las": "las"}  # noqa: RUF012
+    floor = "previous"
     conventions = attachment.CONVENTIONS
     scorer_version = attachment.SCORER_VERSION
     predictions_version = predictions_json.FORMAT_VERSION

@@ -14,7 +14,7 @@ from benchmark.harness.records import Record
 from benchmark.harness.rescoring import Gold
 from benchmark.harness.store import predictions_beside
 from benchmark.report.breakdowns import render_breakdowns
-from benchmark.report.page import render_page
+from benchmark.report.page import render_opening, render_page
 from benchmark.report.plots import Plot
 from benchmark.report.ranking import row_names
 from benchmark.report.rows import Row, group_title, ranked_groups
@@ -26,12 +26,21 @@ log = logging.getLogger(__name__)
 
 def render_html(records: Sequence[Record], with_viewer: bool = True) -> str:
     """The Markdown page with its breakdowns, and a viewer that holds the test dialogues' text."""
+    page = render_page(records, supplement=_breakdowns, place=_embedded)
+    return _document(page, _viewer_data(records) if with_viewer else None)
+
+
+def render_summary_html(groups: list[list[Row]]) -> str:
+    """What that page opens with, alone."""
+    return _document(f"# Leaderboard\n\n{render_opening(groups, _embedded)}", None)
+
+
+def _document(page: str, viewer: dict[str, Any] | None) -> str:
     markdown = MarkdownIt("commonmark").enable("table")
     # Users' text is escaped in the Markdown, so every address in it is one of ours.
     markdown.validateLink = lambda url: url.startswith("data:image/svg+xml")  # type: ignore[method-assign]
-    content = markdown.render(render_page(records, supplement=_breakdowns))
     templates = Environment(loader=PackageLoader(__package__, "web"), autoescape=True)
-    viewer = _viewer_data(records) if with_viewer else None
+    content = markdown.render(page)
     return templates.get_template("page.html").render(content=content, viewer=viewer) + "\n"
 
 

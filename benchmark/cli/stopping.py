@@ -1,0 +1,40 @@
+"""How a command that trains ends early: by Ctrl-C, by SIGTERM, or at its deadline."""
+
+import logging
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+import typer
+
+from benchmark.cli.options import INTERRUPTED, OUT_OF_TIME, TERMINATED
+from benchmark.harness.execution import DeadlineReached
+
+_RESUME = "The work so far is saved; the same command resumes the rest."
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def resumable() -> Iterator[None]:
+    """Ends the command with one notice and the status for the way in which it was stopped."""
+    status = INTERRUPTED
+
+    def terminate(*_: object) -> None:
+        nonlocal status
+        status = TERMINATED
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)  # the jobs are saving
+        raise KeyboardInterrupt
+
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            stack.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, terminate))
+        try:
+            yield
+        except KeyboardInterrupt:
+            log.warning("Interrupted. %s", _RESUME)
+            raise typer.Exit(status) from None
+        except DeadlineReached as stop:
+            log.warning("Stopped at the deadline. Jobs left: %d. %s", len(stop.unfinished), _RESUME)
+            raise typer.Exit(OUT_OF_TIME) from None

@@ -1,0 +1,244 @@
+"""The summary of one task and profile: a line for each system, a column for each setting."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from benchmark.data.catalogue import JOIN, is_in_domain
+from benchmark.data.manifest import registered_corpora
+from benchmark.errors import BenchmarkError
+from benchmark.harness.profile import load_profile
+from benchmark.harness.records import Record
+from benchmark.report import published
+from benchmark.report.ranking import row_names
+from benchmark.report.rows import Row
+from benchmark.report.table import DASH, Cell, Table
+from benchmark.report.text import count, duration
+from benchmark.tasks import get_task
+
+SHORTENED, PARTLY_FAILED = "‡", "§"
+#: The settings that say only how long a parser trains.
+_LENGTHS = {"epochs", "teacher_epochs"}
+
+#: A system's row in each column, by the column's number.
+Line = dict[int, Row]
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The ranked groups of one task, profile and split."""
+
+    groups: Sequence[list[Row]]
+
+    @property
+    def first(self) -> Record:
+        return self.groups[0][0].first
+
+    @cached_property
+    def columns(self) -> list[list[Row]]:
+        return sorted(self.groups, key=lambda rows: _column_order(rows[0].first))
+
+    @cached_property
+    def headers(self) -> list[str]:
+        """Two settings have one name if a corpus was edited between two runs."""
+        seen: Counter[str] = Counter()
+        headers = []
+        for title in (setting_title(rows[0].first) for rows in self.columns):
+            seen[title] += 1
+            headers.append(title if seen[title] == 1 else f"{title} ({seen[title]})")
+        return headers
+
+    @cached_property
+    def systems(self) -> dict[str, Line]:
+        """By name, best first. A shortened run stands in where no full one has finished."""
+        lines = self._lines(variants=False)
+        for place, rows in enumerate(self.columns):
+            for row in filter(is_shortened, rows):
+                line = lines.setdefault(_system_name(row), {})
+                rival = line.get(place)
+                is_longer = rival and rival.is_variant and _length(row) > _length(rival)
+                if not (rival and rival.finished) or is_longer:
+                    line[place] = row
+        return self._best_first(lines)
+
+    @property
+    def has_paper_figures(self) -> bool:
+        is_paper = self.first.profile.name == published.PAPER_PROFILE and self.first.split == "test"
+        return is_paper and any(self.paper_scores(published.PAPER_PARSER))
+
+    def paper_scores(self, parser: str) -> list[dict[str, float]]:
+        """In each column, by our own metrics' keys; empty where the paper has none."""
+        keys = {name: key for key, name in get_task(self.first.task).summary_metrics.items()}
+        found = [
+            published.paper_scores(parser, r[0].first.train, r[0].first.test) for r in self.columns
+        ]
+        return [{keys[name]: score for name, score in scores.items()} for scores in found]
+
+    def table(self, with_unrun: bool = False) -> Table:
+        """`with_unrun` also lists the paper's systems that have no result yet."""
+        systems, lines, footnotes = dict(self.systems), [], []
+        if with_unrun and self.has_paper_figures:
+            systems |= {
+                name: {} for name in reversed(published.PAPER_SYSTEMS) if name not in systems
+            }
+        for name, line in systems.items():
+            lines.append(self._cells(name, line))
+            if self.has_paper_figures and name in published.PAPER_SYSTEMS:
+                footnote = published.FOOTNOTES.get(published.PAPER_SYSTEMS[name], "")
+                figures = [self._text(scores) or DASH for scores in self.paper_scores(name)]
+                label = Cell("published", is_italic=True, after=footnote[:1])
+                lines.append([label, *(Cell(text, is_italic=True) for text in figures)])
+                footnotes += [footnote] * bool(footnote)
+        return self._table("Parser", self.systems, lines, footnotes)
+
+    def variants_table(self) -> Table:
+        """The same shape for what the summary leaves out."""
+        variants = self._best_first(self._lines(variants=True))
+        lines = [self._cells(name, line, is_ranked=False) for name, line in variants.items()]
+        return self._table("Variant", variants, lines, [])
+
+    def _lines(self, variants: bool) -> dict[str, Line]:
+        """Settings differ by corpus, so it is their name that joins rows into a line."""
+        columns = [[row for row in rows if row.is_variant == variants] for rows in self.columns]
+        lines: dict[str, Line] = {}
+        for place, rows in enumerate(columns):
+            for name, row in zip(row_names(rows), rows, strict=True):
+                lines.setdefault(name, {})[place] = row
+        return lines
+
+    def _best_first(self, lines: dict[str, Line]) -> dict[str, Line]:
+        metric, places = get_task(self.first.task).main_metric, range(len(self.columns))
+
+        def rank(name: str) -> tuple[list[float], str]:
+            line = lines[name]
+            return [-line[at].scores.get(metric, -1) if at in line else 2 for at in places], name
+
+        return {name: lines[name] for name in sorted(lines, key=rank)}
+
+    def _cells(self, name: str, line: Line, is_ranked: bool = True) -> list[Cell]:
+        cells = [
+            self._cell(line.get(place), place, is_ranked) for place in range(len(self.columns))
+        ]
+        train = self.columns[0][0].first.train
+        row = next(
+            (row for row in line.values() if row.first.train == train and row.finished), None
+        )
+        size = row and count(row.training("parameters"))
+        time = row and duration(row.training("wall_seconds")) + " (GPU)" * row.is_trained_on_gpu
+        return [Cell(name), *cells, Cell(size or DASH), Cell(time or DASH)]
+
+    def _cell(self, row: Row | None, place: int, is_ranked: bool) -> Cell:
+        if row is None or not row.finished:
+            return Cell(DASH if row is None else "failed")
+        metric = get_task(self.first.task).main_metric
+        rivals = [one for one in self.columns[place] if one.finished and not one.is_variant]
+        is_best = not row.is_variant and len(rivals) > 1
+        is_best = is_best and round(row.scores[metric], 1) == round(rivals[0].scores[metric], 1)
+        marks = SHORTENED * (is_ranked and row.is_variant) + PARTLY_FAILED * bool(row.failed)
+        return Cell(self._text(row.scores), is_bold=is_best, after=marks)
+
+    def _text(self, scores: dict[str, float]) -> str:
+        metrics = get_task(self.first.task).summary_metrics
+        return " / ".join(f"{scores[metric]:.1f}" for metric in metrics if metric in scores)
+
+    def _table(
+        self, kind: str, shown: dict[str, Line], lines: list[list[Cell]], footnotes: list[str]
+    ) -> Table:
+        first, task = self.first, get_task(self.first.task)
+        rows = [row for line in shown.values() for row in line.values()]
+        short = sorted({_what_ran(row) for row in rows if row.is_variant and kind == "Parser"})
+        if short:
+            footnotes.append(f"{SHORTENED} A shortened run: {'; '.join(short)}.")
+        if any(row.failed and row.finished for row in rows):
+            footnotes.append(f"{PARTLY_FAILED} Some seeds failed, and the mean leaves them out.")
+        metrics = " / ".join(task.metrics[metric] for metric in task.summary_metrics)
+        source = " Published figures are from Chi and Rudnicky (2022), Table 2."
+        caption = (
+            f"{metrics} on {first.split}{seeds_remark(rows)}. Parameters and training time are for "
+            f"{corpus_title(self.columns[0][0].first.train)}."
+            + source
+            * any(line[0].is_italic for line in lines)
+        )
+        return Table(
+            [kind, *self.headers, "Parameters", "Training"],
+            lines,
+            title=profile_title(task.title, first) + ", variants" * (kind == "Variant"),
+            caption=f"{caption} {first.profile.note}".strip(),
+            footnotes=footnotes,
+            label=table_label(task.name, first),
+        )
+
+
+def profile_title(subject: str, record: Record) -> str:
+    """What a summary is called."""
+    return f"{subject}, {record.profile.name} profile" + ", dev" * (record.split != "test")
+
+
+def table_label(subject: str, record: Record) -> str:
+    """A key for LaTeX's `\\ref`."""
+    name = f"{subject}-{record.profile.name}" + "-dev" * (record.split != "test")
+    return "tab:" + re.sub("[^a-z0-9]+", "-", name.lower())
+
+
+def seeds_remark(rows: Iterable[Row]) -> str:
+    """How many seeds are behind the scores that depend on one, as the end of a sentence."""
+    seeds = sorted({len(row.finished) for row in rows if row.finished and not row.is_deterministic})
+    if seeds in ([], [1]):
+        return ", one seed" if seeds else ""
+    return f", mean of {seeds[0]}{f' to {seeds[-1]}' * (len(seeds) > 1)} seeds"
+
+
+def corpus_title(names: str) -> str:
+    """One corpus, or several that were trained on at once."""
+    corpora = registered_corpora()
+    return JOIN.join((n in corpora and corpora[n].title) or n for n in names.split(JOIN))
+
+
+def setting_title(record: Record) -> str:
+    """Its corpus, or the one trained on and the one tested on."""
+    train, test = corpus_title(record.train), corpus_title(record.test)
+    return train if train == test else f"{train} → {test}"
+
+
+def is_shortened(row: Row) -> bool:
+    """Whether it is a finished variant that differs only in training for fewer epochs."""
+    variant = row.first.variant
+    if not (row.finished and variant and variant.keys() <= _LENGTHS):
+        return False
+    full = row.first.baseline or _profile_settings(row.first)
+    pairs = [(value, full.get(key)) for key, value in variant.items()]
+    return all(isinstance(a, int) and isinstance(b, int) and a <= b for a, b in pairs)
+
+
+def _profile_settings(record: Record) -> dict[str, Any]:
+    """For a record of release 0.1.0, which does not say what its variant replaced."""
+    with suppress(BenchmarkError):
+        return (
+            load_profile(record.profile.name).for_task(record.task).parsers.get(record.parser, {})
+        )
+    return {}
+
+
+def _what_ran(row: Row) -> str:
+    return f"{row.first.parser} on {corpus_title(row.first.train)}, {', '.join(row.differences)}"
+
+
+def _length(row: Row) -> int:
+    return sum(row.first.settings.get(key, 0) for key in _LENGTHS)
+
+
+def _system_name(row: Row) -> str:
+    return Row([row.first.model_copy(update={"variant": {}})]).name
+
+
+def _column_order(record: Record) -> tuple[Any, ...]:
+    """In domain first, and registered corpora in their own order, as in the paper."""
+    known = list(registered_corpora())
+    train, test = (
+        (known.index(n) if n in known else len(known), n) for n in (record.train, record.test)
+    )
+    return JOIN in record.train, not is_in_domain(record.train, record.test), train, test

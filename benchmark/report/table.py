@@ -1,0 +1,81 @@
+"""A table of plain text, which every task fills and every format shows."""
+
+import csv
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from benchmark.output.records import csv_cell
+from benchmark.report import text
+from benchmark.report.rendering import render
+
+DASH = "\N{EN DASH}"
+
+
+@dataclass(frozen=True)
+class Cell:
+    """Text with more to it. Emphasis covers `text` alone."""
+
+    text: str
+    is_bold: bool = False
+    is_italic: bool = False
+    before: str = ""
+    after: str = ""
+    #: Smaller and below the text, in the formats that can do that.
+    interval: str = ""
+
+    def plain(self) -> str:
+        """Without emphasis."""
+        return " ".join(filter(None, [self.before, self.text, self.after, self.interval]))
+
+    def markdown(self) -> str:
+        """With emphasis."""
+        stars = "**" * self.is_bold + "*" * self.is_italic if self.text else ""
+        middle = f"{stars}{text.escape(self.text)}{stars}"
+        parts = [text.escape(self.before), middle, text.escape(self.after), self.interval]
+        return " ".join(filter(None, parts))
+
+
+@dataclass(frozen=True)
+class Table:
+    """Its first columns are text, and the others numbers. A short line is filled with blanks."""
+
+    headers: Sequence[str]
+    lines: Sequence[Sequence[Cell | str]]
+    text_columns: int = 1
+    title: str = ""
+    #: Sentences on the whole table, and footnotes that begin with their mark.
+    caption: str = ""
+    footnotes: Sequence[str] = ()
+    #: For LaTeX: the key of \\ref, and remarks in the source.
+    label: str = ""
+    comments: Sequence[str] = ()
+
+    @property
+    def cells(self) -> list[list[Cell]]:
+        full = ([*line, *[""] * (len(self.headers) - len(line))] for line in self.lines)
+        return [[Cell(one) if isinstance(one, str) else one for one in line] for line in full]
+
+    def markdown(self) -> str:
+        """The table, then its caption and footnotes. The title is the page's to place."""
+        lines = [[cell.markdown() for cell in line] for line in self.cells]
+        grid = text.table(list(map(text.escape, self.headers)), lines, self.text_columns)
+        return text.paragraphs(grid, *map(text.escape, [self.caption, *self.footnotes]))
+
+    def terminal(self, with_notes: bool = True) -> str:
+        """Markdown's grid without its markup, under the title."""
+        lines = [[text.printable(cell.plain()) for cell in line] for line in self.cells]
+        grid = text.table(list(map(text.printable, self.headers)), lines, self.text_columns)
+        notes = map(text.printable, [self.caption, *self.footnotes] if with_notes else [])
+        return "\n".join(filter(None, [text.printable(self.title), grid, *notes]))
+
+    def latex(self) -> str:
+        """A float that needs booktabs and nothing else."""
+        return render("table.tex", table=self)
+
+    def csv(self) -> str:
+        """The grid alone."""
+        lines = [self.headers, *([cell.plain() for cell in line] for line in self.cells)]
+        content = io.StringIO()
+        csv.writer(content, lineterminator="\n").writerows(map(csv_cell, one) for one in lines)
+        return content.getvalue()
