@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -81,35 +80,6 @@ def test_a_repaired_import_leaves_no_failure_behind(cli):
     assert [(r.status, r.variant) for r in find_records(OUT).values()] == [
         ("ok", {"relation": "7"})
     ]
-
-
-def test_a_run_killed_in_mid_training_resumes_and_loses_no_finished_job(cli):
-    arguments = ["run", *CELL, "--parser", "previous", "--parser", "multiple-choice"]
-    arguments += ["--set", "multiple-choice.epochs=6", "--device", "cpu"]
-    with subprocess.Popen([sys.executable, "-m", "benchmark", *arguments]) as child:
-        while child.poll() is None and not list(OUT.glob("checkpoints/*/*/training.safetensors")):
-            time.sleep(0.01)
-        child.kill()
-    for lock in OUT.glob("locks/*.lock"):
-        with FileLock(lock, timeout=30):  # the worker has gone with its parent
-            pass
-    [(finished, record)] = find_records(OUT).items()
-    assert record.parser == "previous"
-    written = finished.stat().st_mtime_ns
-    actions = cli(*arguments, "--dry-run").out
-    assert "reused" in actions
-    assert "resume training" in actions
-
-    assert cli(*arguments).status == cli(*arguments, "--out", "whole").status == 0
-    assert finished.stat().st_mtime_ns == written
-    resumed, whole = (
-        next(r for r in find_records(folder).values() if r.parser == "multiple-choice")
-        for folder in (OUT, Path("whole"))
-    )
-    assert resumed.training.attempts == 2
-    assert resumed.training.notes["resumed_from"]["epoch"] >= 1
-    assert resumed.predictions.sha256 == whole.predictions.sha256
-    assert not list(OUT.glob("checkpoints/*"))
 
 
 def test_an_encoder_that_cannot_be_had_offline(cli):

@@ -5,11 +5,14 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from filelock import FileLock
 
-from benchmark.harness.process import Outcome
+from benchmark.harness.lanes import lanes_for, takes
+from benchmark.harness.plan import plan_run
+from benchmark.harness.request import RunRequest
 from benchmark.harness.store import find_records
 from tests.helpers import MEET, fit_count, wait_until, write_plugin
 
@@ -19,23 +22,38 @@ NOTE = "import os; context.notes.update(threads=os.environ.get('OMP_NUM_THREADS'
 
 
 def trainings():
-    return [record.training for record in find_records(Path("runs")).values()]
+    records = find_records(Path("runs")).values()
+    return [record.training for record in records if record.parser != "previous"]
+
+
+def machine(monkeypatch, cores, gigabytes=64, gpus=0):
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(cores), raising=False)
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(total=gigabytes * 2**30))
+    names = [f"cuda:{index}" for index in range(gpus)]
+    monkeypatch.setattr("benchmark.harness.devices._accelerators", lambda: names)
+    monkeypatch.setattr("benchmark.harness.capacity.gpu_memory", lambda _: 4 * 2**30)
 
 
 def test_jobs_run_side_by_side_and_share_the_threads(cli, monkeypatch):
     monkeypatch.delenv("OMP_NUM_THREADS")
-    monkeypatch.setattr("benchmark.harness.lanes._cores", lambda: 7)
+    machine(monkeypatch, cores=7)
     plugin = write_plugin(fit=f"{MEET}\n{NOTE}")
     assert cli("run", "--parser", plugin, *CELL, *TWO_SEEDS, "--jobs", 8).status == 0
     assert [training.notes for training in trainings()] == [{"threads": "3"}] * 2
 
 
-def test_each_gpu_takes_one_job(cli, monkeypatch):
-    monkeypatch.setattr("benchmark.harness.devices._accelerators", lambda: ["cuda:0", "cuda:1"])
-    seeds = [*TWO_SEEDS, "--seed", 3]
-    outcome = cli("run", "--parser", write_plugin(fit=MEET), *CELL, *seeds, "--jobs", 3)
-    assert "2 jobs at a time, one per GPU" in outcome.err
-    assert {one.hardware["device"] for one in trainings()[:2]} == {"cuda:0", "cuda:1"}
+def test_jobs_take_the_gpus_in_turn(cli, monkeypatch):
+    machine(monkeypatch, cores=4, gpus=2)
+    assert cli("run", "--parser", write_plugin(fit=MEET), *CELL, *TWO_SEEDS).status == 0
+    assert {one.hardware["device"] for one in trainings()} == {"cuda:0", "cuda:1"}
+
+
+def test_a_job_that_lacked_memory_beside_others_is_tried_alone(cli, monkeypatch):
+    machine(monkeypatch, cores=2)
+    starve = "if context.seed == 2 and Path('fits.txt').read_text().count('2') == 1: bytes(2**60)"
+    outcome = cli("run", "--parser", write_plugin(fit=starve), *CELL, *TWO_SEEDS)
+    assert (outcome.status, fit_count(), len(trainings())) == (0, 3, 2)
+    assert "one at a time" in outcome.err
 
 
 def test_two_commands_do_not_repeat_a_failure_either():
@@ -98,19 +116,26 @@ def test_an_interrupt_ends_every_job_and_marks_none_as_failed():
 
 
 @pytest.mark.parametrize(
-    ("cores", "options", "threads"),
-    [(8, [], "4"), (1, [], None), (8, ["--jobs", 1], None), (8, ["--parser=mine.py:Mine"], None)],
+    ("hardware", "count", "expected"),
+    [
+        ({"cores": 1}, None, [("cpu", None)]),
+        ({"cores": 4}, None, [("cpu", 1)] * 4),
+        ({"cores": 8, "gigabytes": 3}, None, [("cpu", 4)] * 2),
+        ({"cores": 40}, None, [("cpu", 4)] * 10),
+        ({"cores": 8}, 1, [("cpu", None)]),
+        ({"cores": 8, "gpus": 1}, None, [("cuda:0", 2)] * 3 + [("cpu", 2)]),
+        ({"cores": 4, "gpus": 2}, None, [("cuda:0", 1), ("cuda:1", 1), ("cuda:0", 1), ("cpu", 1)]),
+        ({"cores": 1, "gpus": 1}, None, [("cuda:0", None)]),
+        ({"cores": 6, "gpus": 2}, 3, [("cuda:0", 2), ("cuda:1", 2), ("cuda:0", 2)]),
+    ],
 )
-def test_our_parsers_share_the_cores_on_the_sample(cli, monkeypatch, cores, options, threads):
-    monkeypatch.delenv("OMP_NUM_THREADS")
-    monkeypatch.setattr("benchmark.harness.lanes._cores", lambda: cores)
-    given = set()
-
-    def start(function, argument, log, supervision):
-        given.add(supervision.environment.get("OMP_NUM_THREADS"))
-        return Outcome(error="not started")
-
-    monkeypatch.setattr("benchmark.harness.lanes.call_in_process", start)
-    write_plugin()
-    cli("run", "--parser", "previous", *CELL, *TWO_SEEDS, "--device", "cpu", *options)
-    assert given == {threads}
+def test_the_jobs_at_a_time_fit_cores_memory_and_gpus(monkeypatch, hardware, count, expected):
+    machine(monkeypatch, **hardware)
+    parsers = ["previous", "structured"]
+    request = RunRequest(
+        parsers=parsers, profile="sample", corpora=["sample-plans"], seeds=range(9)
+    )
+    jobs = plan_run(request).jobs
+    lanes = lanes_for(jobs, "auto", count)
+    assert [(lane.device, lane.threads) for lane in lanes] == expected
+    assert all(any(takes(lane, job) for lane in lanes) for job in jobs)

@@ -4,6 +4,7 @@ import pytest
 import torch
 from torch import nn
 
+from parsers.self_aware import network
 from parsers.self_aware.graph import EDGE_SIZE, NODE_SIZE, EdgeGraph
 from parsers.self_aware.parser import SelfAware
 from tests.helpers import dialogue
@@ -67,6 +68,20 @@ def fit(context, **settings):
     parser = SelfAware(**{"epochs": 2, "teacher_epochs": 2, "batch_tokens": 1} | settings)
     parser.fit([CHAT] * 3, [], context)
     return parser
+
+
+@pytest.mark.parametrize("sees_gold", [False, True])
+def test_padded_windows_score_as_if_alone(make_context, monkeypatch, sees_gold):
+    monkeypatch.setattr(network, "CPU_PADDING", 0.9)
+    parser = fit(make_context(), distillation_weight=0, epochs=1)
+    scorer = network.GraphNetwork(parser.network.reader, parser.label_count, 0, sees_gold).eval()
+    batch = [
+        parser.prepare(chat, None)[0] for chat in (CHAT, dialogue(7, [(0, 5, "A")]), dialogue(1))
+    ]
+    assert len(scorer.groups(batch)) == 1
+    torch.testing.assert_close(
+        scorer(batch), [scorer([one])[0] for one in batch], atol=1e-4, rtol=0
+    )
 
 
 def test_gold_labels_go_both_ways_and_never_backward(make_context):

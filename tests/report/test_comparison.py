@@ -18,6 +18,7 @@ def test_rows_that_cannot_be_told_from_the_best_are_marked(cli, three_rows):
         ("perfect", False),
         ("close", True),
         ("poor", False),
+        ("previous", False),
     ]
     for row in found:
         assert all(low <= row["scores"][m] <= high for m, (low, high) in row["intervals"].items())

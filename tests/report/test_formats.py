@@ -19,7 +19,7 @@ def test_csv_has_the_numbers_and_no_formula(cli, three_rows, submit):
     submit(NASTY, lambda dialogue, link: link > 0)
     lines = list(csv.DictReader(io.StringIO(cli("leaderboard", "runs", "--format=csv").out)))
     rows = json.loads(cli("leaderboard", "runs", "--format=json").out)
-    assert [line["parser"] for line in lines] == ["perfect", "close", "poor", f"'{NASTY}"]
+    assert [line["parser"] for line in lines] == ["perfect", "close", "poor", f"'{NASTY}", "previous"]
     for line, row in zip(lines, rows, strict=True):
         numbers = [float(line[f"strict_las{end}"]) for end in ("", "_low", "_high")]
         expected = [row["scores"]["strict_las"], *row["intervals"]["strict_las"]]
@@ -74,14 +74,15 @@ def test_the_page_in_a_browser(cli, three_rows, submit, sample):
         page.on("request", lambda request: requests.append(request.url))
         page.goto(file.as_uri())
 
-        table = page.locator("table").first
+        assert "sample-plans" in page.locator("table").first.inner_text()  # the summary
+        table = page.locator("table").nth(1)
 
         def names():
             return [
                 name.split(" (")[0] for name in table.locator("td:first-child").all_inner_texts()
             ]
 
-        ranked = ["perfect", "close", "poor", NASTY]
+        ranked = ["perfect", "close", "poor", NASTY, "previous"]
         assert names() == [*ranked, "best forward-only tree"]
         table.get_by_role("button", name="Strict LAS").dblclick()
         assert names() == [*ranked[::-1], "best forward-only tree"]
@@ -90,7 +91,7 @@ def test_the_page_in_a_browser(cli, three_rows, submit, sample):
 
         page.get_by_text("Breakdowns and plots").click()
         widths = page.locator("img").evaluate_all("all => all.map(one => one.naturalWidth)")
-        assert len(widths) == 7
+        assert len(widths) == 8
         assert all(widths)
 
         def arcs(selector):

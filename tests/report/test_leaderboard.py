@@ -58,6 +58,11 @@ def table_rows(page):
     return rows
 
 
+def ranked_rows(records):
+    """Those below the summary."""
+    return table_rows(render_page(records).partition(" in detail, ")[2])
+
+
 def files(folder):
     return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
@@ -68,7 +73,7 @@ def test_ranking_bold_spread_floor_and_ceiling():
         record("weak", 50),
         *(record("strong", score, seed=seed) for seed, score in enumerate([70, 72, 74])),
     ]
-    assert [[row[0], row[1], row[5]] for row in table_rows(render_page(records))[1:5]] == [
+    assert [[row[0], row[1], row[5]] for row in ranked_rows(records)[1:5]] == [
         ["strong", "**72.0** ± 2.0", "3"],
         ["previous (floor)", "60.0", "1"],
         ["weak", "† 50.0", "1"],
@@ -98,15 +103,16 @@ def test_unlike_results_are_never_ranked_together(difference):
 )
 def test_variants_are_never_averaged(difference):
     records = [record("a", 50), record("a", 60, seed=2, **difference)]
-    best, other = table_rows(render_page(records))[1:3]
-    assert (best[1], other[1]) == ("**60.0**", "50.0")
-    assert best[0] != other[0]
+    one, other = [row for row in ranked_rows(records) if row[0].partition(" ")[0] == "a"]
+    assert {one[1].strip("*"), other[1].strip("*")} == {"60.0", "50.0"}
+    assert one[0] != other[0]
 
 
 def test_a_users_text_stays_text():
     name = r"a|b <script> *c* _d_ [e](f) `g` \ &amp;"
     rows = table_rows(render_page([record(name, 50, card={"paper": name})]))
-    assert rows[1][:2] == [name, "**50.0**"]
+    assert rows[1][:2] == [name, "50.0 / 50.0"]
+    assert rows[3][:2] == [name, "**50.0**"]
     assert [name, name] in [row[:2] for row in rows]
 
 
@@ -153,9 +159,9 @@ def test_publishing_adds_and_loses_nothing(cli):
     assert cli("publish", "first").status == cli("publish", "second").status == 0
     published = files("leaderboard")
     page = Path("leaderboard/README.md").read_text(encoding="utf-8")
-    assert [row[0] for row in table_rows(page)[1:4]] == ["b", "a", "best forward-only tree"]
+    assert [row[0] for row in table_rows(page)[1:]] == ["b", "a"]
     assert "tuning" not in page
-    assert len(published) == 5
+    assert len(published) == 6
     assert cli("publish", "first").status == 0
     assert files("leaderboard") == published
 
@@ -214,4 +220,4 @@ def test_training_time_on_a_gpu_is_marked(device, shown):
     hardware = {"device": device, "processor": "some", "cores": 2}
     costs = {"wall_seconds": 60, "cpu_seconds": 50, "peak_memory_mb": 1, "versions": {}}
     page = render_page([record("net", 70, training={"hardware": hardware, **costs})])
-    assert table_rows(page)[1][-2] == shown
+    assert table_rows(page)[1][-1] == table_rows(page)[3][-2] == shown

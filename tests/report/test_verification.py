@@ -1,5 +1,6 @@
 """`publish` with real records, and `verify`."""
 
+import gzip
 import json
 import re
 import shutil
@@ -96,9 +97,35 @@ def test_an_edited_score_stays_wrong_with_a_page_to_match(cli, published):
     assert (refusal.status, Path("copy").exists()) == (2, False)
 
 
+def test_published_predictions_are_packed_and_checked(cli, published):
+    [packed] = RECORDS.glob("previous/*.predictions.json*")
+    plain = Path("runs/sample", packed.relative_to("leaderboard")).with_suffix("")
+    assert gzip.decompress(packed.read_bytes()) == plain.read_bytes()
+    packed.write_bytes(packed.read_bytes()[:-20])
+    assert "predictions are missing or were edited" in cli("verify", "leaderboard").out
+    assert cli("publish", "runs").status == cli("verify", "leaderboard").status == 0
+
+
+def test_a_folder_of_the_first_release_is_rescored_and_then_renewed(cli, published):
+    [packed] = RECORDS.glob("previous/*.gz")
+    packed.with_suffix("").write_bytes(gzip.decompress(packed.read_bytes()))
+    packed.unlink()
+    Path("leaderboard/dialogue.md").unlink()
+    Path("leaderboard/README.md").write_text("# Leaderboard\n\n### In domain\n")
+    older = cli("verify", "leaderboard")
+    assert older.status == 0
+    assert "were not checked. `publish --to leaderboard` renews them" in older.out
+    assert cli("publish").status == 0
+    assert ("not checked" in cli("verify", "leaderboard").out, packed.exists()) == (False, True)
+    Path("leaderboard/README.md").write_text("# Leaderboard\n\n### In domain\n")
+    TAMPERING["score"]()
+    assert cli("verify", "leaderboard").status == 1
+
+
 def test_a_checkout_with_windows_line_endings_verifies(cli, published):
     for name, content in files("leaderboard").items():
-        Path("leaderboard", name).write_bytes(content.replace(b"\n", b"\r\n"))
+        if name.suffix != ".gz":
+            Path("leaderboard", name).write_bytes(content.replace(b"\n", b"\r\n"))
     assert cli("verify", "leaderboard").status == 0
 
 
@@ -116,7 +143,10 @@ def test_a_row_goes_only_when_withdrawn(cli, published):
     assert cli("publish", "--withdraw", "poor").status == cli("verify", "leaderboard").status == 0
     assert not any(b"poor" in content for content in files("leaderboard").values())
     (BREAKDOWNS / "notes.md").write_text("mine")
-    assert cli("publish", "--withdraw", "close", "--withdraw", "perfect").status == 0
+    assert (
+        cli("publish", "--withdraw", "close", "--withdraw", "perfect", "--withdraw=previous").status
+        == 0
+    )
     assert {path.name for path in files("leaderboard")} == {"README.md", "notes.md"}
 
 
@@ -129,7 +159,7 @@ def test_replace_also_mends_what_is_not_a_score(cli, published, submit):
     submit("perfect", lambda dialogue, link: False, "--paper", "Corrected 2026")
     TAMPERING["count"]()
     assert cli("publish", "runs", "--replace").status == cli("verify", "leaderboard").status == 0
-    assert "Corrected 2026" in Path("leaderboard/README.md").read_text(encoding="utf-8")
+    assert "Corrected 2026" in Path("leaderboard/dialogue.md").read_text(encoding="utf-8")
 
 
 def test_a_runs_page_beside_it_does_not_excuse_an_edited_readme(cli, published):

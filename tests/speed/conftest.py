@@ -24,6 +24,8 @@ RATIOS = [
 ]
 #: By set-up and then by measurement: seconds, or megabytes.
 FIGURES = {}
+#: By parser: the figures of the first release, and of this checkout.
+COMPARED = {}
 
 
 def pytest_addoption(parser):
@@ -64,6 +66,11 @@ def note():
 
 
 @pytest.fixture
+def compared():
+    return COMPARED
+
+
+@pytest.fixture
 def measure(benchmark, pytestconfig):
     """The median seconds of some rounds of `work`."""
 
@@ -81,8 +88,25 @@ def measure(benchmark, pytestconfig):
     return run
 
 
+def _report_release(terminalreporter):
+    lines = [
+        [
+            name,
+            old["fp32"],
+            *(old["fp32"] / new[one] if one in new else None for one in ("fp32", "bf16")),
+            *(f"{old[key]:.0f} → {new[key]:.0f}" for key in ("calls", "waits")),
+        ]
+        for name, (old, new) in COMPARED.items()
+    ]
+    if lines:
+        headers = ["Parser", "Release, seconds", "Speed-up in fp32", "In bf16", "Calls", "Waits"]
+        terminalreporter.section("training against the first release")
+        terminalreporter.write_line(tabulate(lines, headers, "pipe", floatfmt=".3g"))
+
+
 @pytest.hookimpl(trylast=True)
 def pytest_terminal_summary(terminalreporter):
+    _report_release(terminalreporter)
     lines = []
     for title, figures in FIGURES.items():
         scaled = [name.removesuffix(" 200") for name in figures if name.endswith(" 200")]

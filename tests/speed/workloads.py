@@ -51,7 +51,11 @@ class Setup:
 
     def context(self):
         folder = encoder_folder(self.encoder, encoder_version(self.encoder).revision)
-        return Context(device=self.device, locate_encoder=lambda: folder)
+        return Context(
+            device=self.device,
+            precision="fp32" if self.device == "cpu" else "auto",
+            locate_encoder=lambda: folder,
+        )
 
     def parser(self, name, **changes):
         """With the profile's settings. A network's speed hardly depends on how well it parses."""

@@ -51,6 +51,13 @@ def test_a_special_token_in_the_text_stays_text(encoder):
     assert encoder.tokenizer.pretrained.sep_token_id not in ids
 
 
+@given(st.lists(st.text("ab :,.\né", max_size=12), max_size=4))
+def test_remembered_tokens_are_the_same_tokens(encoder, texts):
+    plain = encoder.tokenizer.split(texts, 6)
+    with encoder.tokenizer.remembering():
+        assert encoder.tokenizer.split(texts, 6) == encoder.tokenizer.split(texts, 6) == plain
+
+
 def test_a_folder_that_is_no_encoder(tmp_path):
     with pytest.raises(BenchmarkError, match="cannot be loaded"):
         Encoder.pretrained(str(tmp_path))

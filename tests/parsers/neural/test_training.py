@@ -7,11 +7,13 @@ from benchmark import BenchmarkError
 from benchmark.tasks import get_task
 from parsers.deep_sequential.parser import DeepSequential
 from parsers.multiple_choice import MultipleChoice
-from parsers.neural import encoder
-from parsers.neural.training import rate_factor
+from parsers.neural import encoder, precision
+from parsers.neural.dropout import Dropout
+from parsers.neural.training import TrainingSettings, rate_factor, training_batches
 from parsers.one_pass.parser import OnePass
 from parsers.self_aware.parser import SelfAware
 from parsers.structured import Structured
+from tests import host_waits
 
 SMALL = {"epochs": 2, "batch_tokens": 300, "encoder_rate": 1e-3}
 WITH_ENCODER = [MultipleChoice, Structured, SelfAware, OnePass]
@@ -58,6 +60,113 @@ def test_a_resumed_run_equals_an_uninterrupted_one(train, tmp_path, parser_class
     torch.testing.assert_close(weights(resumed), weights(whole), rtol=0, atol=0)
 
 
+@pytest.mark.parametrize(
+    ("parser_class", "settings"),
+    [
+        (Structured, {"standardise": True, "mean_pooling": True}),
+        (SelfAware, {"frozen_layers": 1, "encoder_dropout": 0, "distillation_weight": 0}),
+    ],
+)
+def test_a_stop_in_mid_step_saves_the_last_whole_one(
+    sample, make_context, train, tmp_path, parser_class, settings
+):
+    context, calls = make_context(checkpoints=tmp_path), itertools.count(1)
+
+    class Stopped(parser_class):
+        def summed_loss(self, batch):
+            loss = super().summed_loss(batch)
+            if next(calls) == 3:
+                assert not list(tmp_path.glob("*.safetensors"))
+                context.on_stop[-1]()
+                raise SystemExit
+            return loss
+
+    with pytest.raises(SystemExit):
+        Stopped(**SMALL | settings).fit(sample["train"][:5], sample["dev"][:2], context)
+    resumed = train(parser_class, {"checkpoints": tmp_path}, **settings)
+    assert resumed.context.notes["resumed_from"]
+    whole = train(parser_class, **settings)
+    torch.testing.assert_close(weights(resumed), weights(whole), rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("parser_class", PARSERS)
+def test_a_step_never_waits_for_the_device(train, parser_class, monkeypatch):
+    host_waits.batch_as_on_a_gpu(monkeypatch.setattr)
+
+    def fit(progress):
+        context = {"device": host_waits.DEVICE, "precision": "fp32", "progress": progress}
+        train(parser_class, context, batch_windows=1)
+
+    calls, waits = host_waits.count_steps(fit, 2)
+    assert (calls > 20, waits) == (True, {})
+
+
+def test_the_count_of_waits_sees_each_kind():
+    weight = torch.nn.Parameter(torch.ones(3))
+    with host_waits.HostWaits() as mode:
+        doubled = weight * 2
+        doubled[doubled > 1].tolist()
+        torch.ones(2).to(weight.device)
+        torch.ones(2).tolist()
+    assert mode.waits == {"__getitem__": 1, "tolist": 1, "to": 1}
+
+
+@pytest.mark.parametrize("parser_class", [SelfAware, Structured])
+def test_remembered_layers_give_the_same_training(train, parser_class, monkeypatch):
+    settings = {"frozen_layers": 1, "encoder_dropout": 0, "epochs": 1}
+    embedded, embed = [], encoder.Encoder._embed
+    monkeypatch.setattr(encoder.Encoder, "_embed", lambda *a: embedded.append(1) or embed(*a))
+    remembered = train(parser_class, **settings)
+    calls = len(embedded)
+    monkeypatch.setattr(encoder, "MAX_REMEMBERED_BYTES", 0)
+    plain = train(parser_class, **settings)
+    assert calls < len(embedded) - calls
+    torch.testing.assert_close(weights(remembered), weights(plain), atol=2e-3, rtol=0)
+
+
+def test_weight_decay_can_spare_biases_and_layer_norms(train):
+    fixed = {"epochs": 1, "batch_tokens": 10**6, "encoder_dropout": 0}
+    plain = weights(train(weight_decay=0, **fixed))
+    decayed = weights(train(weight_decay=10, decay_biases=False, **fixed))
+    assert {one.dim() for name, one in plain.items() if not one.equal(decayed[name])} == {2}
+
+
+def test_a_batch_can_be_a_number_of_windows():
+    assert training_batches("abcde", TrainingSettings(batch_windows=2)) == [
+        *map(list, ["ab", "cd", "e"])
+    ]
+
+
+def test_dropout_drops_its_share_and_follows_the_seed():
+    def draw(seed):
+        torch.manual_seed(seed)
+        return Dropout(0.25)(torch.ones(1001, 99))
+
+    assert draw(1).unique().tolist() == pytest.approx([0, 4 / 3])
+    assert (draw(1) == 0).float().mean() == pytest.approx(0.25, abs=0.005)
+    assert (draw(1).equal(draw(1)), draw(1).equal(draw(2))) == (True, False)
+    assert Dropout(0.25).eval()(torch.ones(9)).tolist() == [1] * 9
+
+
+@pytest.mark.parametrize("parser_class", PARSERS)
+@pytest.mark.parametrize(
+    ("asked", "has_it", "used"),
+    [("auto", True, "bf16"), ("auto", False, "fp32"), ("fp32", True, "fp32"), (None, True, "fp32")],
+)
+def test_precision_follows_the_request_and_the_hardware(
+    train, sample, monkeypatch, parser_class, asked, has_it, used
+):
+    monkeypatch.setattr(precision, "has_bfloat16", lambda device: has_it)
+    parser, seen = train(parser_class, {"precision": asked}, epochs=1, batch_windows=5), set()
+    assert parser.context.precision_used == used
+    for reader in parser.network.modules():
+        for part in reader.modules() if isinstance(reader, precision.MixedPrecision) else ():
+            if isinstance(part, torch.nn.Linear | torch.nn.GRU):
+                part.register_forward_hook(lambda *_: seen.add(torch.is_autocast_enabled("cpu")))
+    parser.predict(sample["test"][:1])
+    assert seen == {used == "bf16"}
+
+
 def test_a_damaged_checkpoint_says_what_to_do(train, tmp_path):
     (tmp_path / "training.safetensors").write_bytes(b"cut short")
     with pytest.raises(BenchmarkError, match="Delete it to train from the start"):
@@ -81,10 +190,12 @@ def test_the_best_epoch_on_dev_is_kept(sample, make_context):
 def test_accumulation_gives_the_same_gradient(train, parser_class, monkeypatch):
     gradients = []
     no_teacher = {"distillation_weight": 0} if parser_class is SelfAware else {}
-    monkeypatch.setattr(
-        "parsers.neural.training._update",
-        lambda network, *_: gradients.append([weight.grad for weight in network.parameters()]),
-    )
+
+    def keep(optimizer, max_norm):
+        gradients.append([w.grad for group in optimizer.param_groups for w in group["params"]])
+        return True
+
+    monkeypatch.setattr("parsers.neural.training._update", keep)
     for pass_tokens in (1, 10**6):
         fixed = {"epochs": 1, "dropout": 0, "encoder_dropout": 0, "batch_tokens": 10**6}
         train(parser_class, pass_tokens=pass_tokens, **fixed | no_teacher)

@@ -103,6 +103,16 @@ def test_with_forward_arcs_the_partition_is_an_independent_softmax():
     torch.testing.assert_close(marginals(scores, lengths)[0, :, 1:], columns.softmax(0))
 
 
+@pytest.mark.parametrize("seed", range(30))
+def test_the_best_tree_with_one_root_child(seed):
+    units = 1 + seed % 4
+    scores = np.random.default_rng(seed).normal(size=(units + 1, units + 1, 2))
+    scores[0] += 2
+    trees = [heads for heads in all_trees(units) if heads.count(0) == 1]
+    best = max(trees, key=lambda heads: sum(scores[h, d].max() for d, h in enumerate(heads, 1)))
+    assert tuple(head for head, _ in best_labelled_tree(scores, single_root=True)) == best
+
+
 def test_arcs_that_allow_no_tree():
     cycle = np.full((3, 3), -np.inf)
     cycle[1, 2] = cycle[2, 1] = 0
