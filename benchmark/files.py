@@ -5,21 +5,35 @@ import gzip
 import hashlib
 import json
 import os
+import platform
+import re
+import time
 import uuid
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import psutil
+from pydantic import BaseModel
+
 GZIP_SUFFIX = ".gz"
 _DISK_FULL = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT))
+
+
+_HOST = f"{zlib.crc32(platform.node().encode()):08x}"
+#: Release 0.1.0 named no owner.
+_PARTIAL = re.compile(r"\.[0-9a-f]{32}(?:-(?P<host>[0-9a-f]{8})-(?P<process>\d+))?\.partial")
+_DAY_SECONDS = 24 * 3600
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A temporary file that becomes `path` if the block succeeds, and vanishes otherwise."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    remove_partial_files(path.parent)
+    partial = path.with_name(f".{uuid.uuid4().hex}-{_HOST}-{os.getpid()}.partial")
     try:
         yield partial
         with partial.open("r+b") as file:
@@ -34,10 +48,31 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
+def remove_partial_files(folder: Path, below: str = "") -> None:
+    """Those that a killed writer has left, in the folder or in what the pattern `below` finds."""
+    for path in folder.glob(f"{below}.*.partial"):
+        with suppress(OSError):  # its writer has just finished, or it is not ours to remove
+            if (name := _PARTIAL.fullmatch(path.name)) is None:
+                continue
+            if name["host"] == _HOST:
+                is_abandoned = not psutil.pid_exists(int(name["process"]))
+            else:
+                is_abandoned = not name["host"] or time.time() - path.stat().st_mtime > _DAY_SECONDS
+            if is_abandoned:
+                path.unlink()
+
+
 def write_atomically(path: Path, content: str | bytes) -> None:
     """Readers see the old file or the whole new one."""
     with replacing(path) as partial:
-        partial.write_bytes(content.encode("utf-8") if isinstance(content, str) else content)
+        # Half an emoji, which JSON can hold, is written as its JSON escape.
+        data = content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content
+        partial.write_bytes(data)
+
+
+def as_json(model: BaseModel) -> Any:
+    """A model as JSON values. Pydantic's own JSON mode refuses or garbles half an emoji."""
+    return json.loads(json.dumps(model.model_dump(), default=str), parse_constant=lambda _: None)
 
 
 def digest_json(value: Any) -> str:

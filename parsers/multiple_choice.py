@@ -64,7 +64,7 @@ class HierarchicalScorer(nn.Module):
 
     def node_vectors(self, batch: Sequence[SequenceExample]) -> Sequence[Tensor]:
         """A [nodes, 2 * size] tensor for each example."""
-        return self.read(batch).split([len(example.node_tokens) for example in batch])
+        return torch.split(self.read(batch), [len(example.node_tokens) for example in batch])
 
     def link_scores(self, example: SequenceExample, nodes: Tensor) -> Tensor:
         """[dependent, head] scores; the root's own row is meaningless."""

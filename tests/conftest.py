@@ -33,6 +33,7 @@ def isolated(request, tmp_path, monkeypatch, real_cache):
     """No test reaches the network or the user's cache; only `corpora` tests see the mirror."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))  # a model's plugin adds to it
+    monkeypatch.setattr(sys, "meta_path", list(sys.meta_path))
     monkeypatch.setenv("DISCOURSE_BENCH_OFFLINE", "1")
     monkeypatch.setenv("DISCOURSE_BENCH_CACHE", str(tmp_path / "cache"))
     monkeypatch.delenv("DISCOURSE_BENCH_MIRROR", raising=False)

@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 from benchmark import Dialogue, Link, Unit
+from benchmark.harness.store import find_records
 
 PLUGIN = """
 from pathlib import Path
@@ -42,6 +43,13 @@ def write_plugin(name="Mine", fit="", predict=""):
     source = PLUGIN.format(**{k: textwrap.indent(v, " " * 8) for k, v in bodies.items()})
     Path(f"{name.lower()}.py").write_text(source.replace("Mine", name))
     return f"{name.lower()}.py:{name}"
+
+
+def own_records(folder="runs"):
+    """By path, without the floor that every run adds."""
+    return {
+        path: one for path, one in find_records(Path(folder)).items() if one.parser != "previous"
+    }
 
 
 def fit_count():

@@ -43,6 +43,10 @@ class HostWaits(TorchFunctionMode):
         if name == "to" and names_device and not _is_there(args[0]):
             waits, result = not kwargs.get("non_blocking"), result.clone()
             outputs = [result]
+        elif name == "cpu":
+            waits, result = is_there, result.clone()
+        elif name == "_pack_padded_sequence":  # its batch sizes stay on the host
+            waits, outputs = False, outputs[:1]
         elif name in ("tensor", "as_tensor", "new_tensor"):
             waits = names_device or is_there
         elif name in ("__getitem__", "__setitem__"):

@@ -11,9 +11,10 @@ from benchmark.cli.options import AsJson, OnlyProfile, OnlyTask, OnlyTest, OnlyT
 from benchmark.harness.plan import check_seeds
 from benchmark.harness.rescoring import Gold
 from benchmark.report import comparison
+from benchmark.report.caveats import MARK
 from benchmark.report.loading import require_records
 from benchmark.report.ranking import caveat
-from benchmark.report.rows import group_title
+from benchmark.report.rows import Row, group_title
 from benchmark.report.selection import Scope
 from benchmark.report.text import paragraphs, printable, probability, span
 from benchmark.scoring.significance import DEFAULT_SEED, LEVEL
@@ -51,8 +52,8 @@ def compare(
             **{key: getattr(one.a.first, key) for key in ("task", "train", "test", "split")},
             "profile": one.a.first.profile.name,
             "table": group_title(one.a.first),
-            "a": {"name": a, "seeds": [record.seed for record in one.a.finished]},
-            "b": {"name": b, "seeds": [record.seed for record in one.b.finished]},
+            "a": _side(a, one.a, one.are_published[0]),
+            "b": _side(b, one.b, one.are_published[1]),
             "examples": one.a.first.data["scored"].size,
             "seed": seed,
             "metrics": one.metrics(gold, group_repeats),
@@ -62,6 +63,11 @@ def compare(
         for one in comparison.compare(require_records([folder]), a, b, scope, seed)
     ]
     print(json.dumps(results, indent=1) if as_json else "\n\n\n".join(map(_describe, results)))
+
+
+def _side(name: str, row: Row, is_published: bool) -> dict[str, Any]:
+    seeds = [record.seed for record in row.finished]
+    return {"name": name, "seeds": seeds, "published": is_published, "caveats": row.caveats}
 
 
 def _describe(result: dict[str, Any]) -> str:
@@ -99,7 +105,16 @@ def _describe(result: dict[str, Any]) -> str:
         f"The {task.examples} where they differ most, with their hits in {metric}:",
         _table(gaps, ["position", a, b, "gold", ""], "rrrrl") if gaps else "",
     ]
-    return paragraphs(title, scores, verdict, result["caveat"], *(listing if gaps else []))
+    sides = [(a, result["a"]), (b, result["b"])]
+    notes = [
+        f"{name} is the published row, not one of yours." for name, one in sides if one["published"]
+    ]
+    notes += [
+        printable(f"{MARK} {name}: {text}.") for name, one in sides for text in one["caveats"]
+    ]
+    return paragraphs(
+        title, scores, verdict, "\n".join(notes), result["caveat"], *(listing if gaps else [])
+    )
 
 
 def _table(lines: list[list[Any]], headers: list[str], sides: str) -> str:

@@ -44,6 +44,10 @@ NoSpeakers = Annotated[
 InputFormat = Annotated[
     Form | None, typer.Option("--input-format", help="Default: by the file's content and name.")
 ]
+InputEncoding = Annotated[
+    str | None,
+    typer.Option(metavar="E", help="As cp1251 or gbk. UTF-8, UTF-16 and Windows-1252 need none."),
+]
 TrustCode = Annotated[
     bool, typer.Option("--trust-code", help="Run the plugin code inside someone else's model.")
 ]

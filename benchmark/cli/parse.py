@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from benchmark.cli.options import Device, InputFormat, TrustCode
+from benchmark.cli.options import Device, InputEncoding, InputFormat, TrustCode
 from benchmark.cli.writing import check_official_out, choose_format, write_result
 from benchmark.data.manifest import layer_of
 from benchmark.data.readers import read_dialogues
@@ -58,16 +58,18 @@ def parse(
     precision: Annotated[
         str | None, typer.Option(metavar="P", help="auto, fp32 or bf16. Default: as it trained.")
     ] = None,
+    input_encoding: InputEncoding = None,
 ) -> None:
     """Link each message to those that it responds to; or, with a DISRPT model, label its file."""
     task = get_task(read_description(model.expanduser()).experiment.task)
     if isinstance(task, DocumentTask) and segmenter is None:
-        if output_format or input_format or layer_of(file) not in task.layers:
+        if output_format or input_format or input_encoding or layer_of(file) not in task.layers:
             raise BenchmarkError(
-                f"{model} does {task.name}: give it a .{task.layers[0]} file, without a format. "
-                "For a chat, name a dialogue parser's model, and a segmenter's with --segmenter."
+                f"{model} does {task.name}: give it a .{task.layers[0]} file, without a format "
+                "or an encoding. For a chat, name a dialogue parser's model, and a segmenter's "
+                "with --segmenter."
             )
-        check_official_out(out, file)
+        check_official_out(out, file, model)
         documents = task.read_input(file)
         task.refuse_masked(documents, str(file))
         with redirect_stdout(sys.stderr), task_bar() as progress:
@@ -77,8 +79,8 @@ def parse(
         write_result(task.format_official(file, documents, answers), out)
         return
     usual = Format.THREADS if out is None and sys.stdout.isatty() else Format.JSON
-    chosen = choose_format(output_format, out, usual, inputs=[file])
-    dialogues = read_dialogues(file, input_format)
+    chosen = choose_format(output_format, out, usual, inputs=[file, model, segmenter])
+    dialogues = read_dialogues(file, input_format, input_encoding)
     parsed = parse_with(model, dialogues, device, trust_code, segmenter, precision)
     write_result(_RENDERERS[chosen](parsed), out)
 

@@ -14,6 +14,7 @@ from tabulate import tabulate
 from benchmark.cli.options import FAILED, Overrides
 from benchmark.harness.inspection import ImportFailure, Question, inspect_parser
 from benchmark.harness.registry import registered_parsers
+from benchmark.harness.secrets import HIDDEN
 from benchmark.harness.shadowing import check_not_shadowed
 from benchmark.plugins import contract
 from benchmark.plugins.checking import Result, check_parser
@@ -47,7 +48,7 @@ def list_parsers(
         if not settings:
             rows.append([source.name, ", ".join(found.tasks), found.card.paper])
             continue
-        for key, value in found.settings.items():
+        for key, value in (found.settings | dict.fromkeys(found.secret_keys, HIDDEN)).items():
             rows.append([f"{source.name}.{key}", json.dumps(value), found.meanings.get(key, "")])
     headers = ["setting", "default", "meaning"] if settings else ["parser", "tasks", "paper"]
     widths = None if settings else [None, 48, None]

@@ -49,8 +49,9 @@ def run(
         typer.Option(metavar="C", help="A name or a folder. Repeatable; default: the profile's."),
     ] = None,
     profile: Annotated[
-        str, typer.Option(metavar="P", help="quick, cpu, paper, sample, or a .toml file.")
-    ] = DEFAULT_PROFILE,
+        str | None,
+        typer.Option(metavar="P", help="quick (the default), cpu, paper, sample, or a .toml file."),
+    ] = None,
     seed: Annotated[
         list[int] | None, typer.Option(metavar="N", help="Repeatable; default: the profile's.")
     ] = None,
@@ -97,7 +98,8 @@ def run(
         train=train or (),
         test=test or (),
         task=task,
-        profile=profile,
+        profile=profile or DEFAULT_PROFILE,
+        may_fall_back=profile is None,
         seeds=seed or (),
         overrides=overrides or (),
         encoder=encoder,

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from benchmark.cli.gold import named_split
-from benchmark.cli.options import InputFormat, TrustCode
+from benchmark.cli.options import InputEncoding, InputFormat, TrustCode
 from benchmark.cli.parse import parse_with
 from benchmark.cli.writing import choose_format, write_result
 from benchmark.data.readers import read_dialogues
@@ -51,15 +51,18 @@ def show(
     ] = None,
     input_format: InputFormat = None,
     trust_code: TrustCode = False,
+    input_encoding: InputEncoding = None,
 ) -> None:
     """Draw gold or predicted arcs as SVG, PNG or HTML."""
-    chosen = choose_format(output_format, out, Format.SVG, inputs=[Path(file), predictions])
+    chosen = choose_format(output_format, out, Format.SVG, inputs=[Path(file), predictions, model])
     if out is None and sys.stdout.isatty():
         raise BenchmarkError(f"A drawing is not for the terminal. Add --out arcs.{chosen}.")
     if predictions and model:
         raise BenchmarkError("Pass --predictions or --model, not both.")
     task, part = DialogueTask(), _part(units)
-    dialogues = named_split(Datasets(task, {}), file) or read_dialogues(Path(file), input_format)
+    dialogues = named_split(Datasets(task, {}), file) or read_dialogues(
+        Path(file), input_format, input_encoding
+    )
     positions = _positions(dialogues, dialogue, file, wants_all=chosen is Format.HTML)
     answers: dict[int, list[Link]] = {}
     if predictions:

@@ -11,6 +11,13 @@ from typing import TypeVar
 from benchmark.data.manifest import layer_of
 from benchmark.errors import BenchmarkError
 from benchmark.files import write_atomically
+from benchmark.models.description import (
+    CARD_FILE,
+    CODE_FOLDER,
+    DESCRIPTION_FILE,
+    DEV_PREDICTIONS_FILE,
+    PARSER_FOLDER,
+)
 
 F = TypeVar("F", bound=StrEnum)
 
@@ -34,11 +41,19 @@ def check_out(out: Path | None, inputs: Iterable[Path | None]) -> None:
     """It must be neither a folder nor one of the inputs."""
     if out and out.is_dir():
         raise BenchmarkError(f"{out} is a folder. Give --out a file's name.")
-    if out and any(one and one.resolve() == out.resolve() for one in inputs):
+    if out and any(one and _is_part_of(out, one.expanduser()) for one in inputs):
         raise BenchmarkError(f"{out} is an input, and would be overwritten. Choose another --out.")
 
 
-def check_official_out(out: Path | None, relabelled: Path, *inputs: Path) -> None:
+def _is_part_of(out: Path, source: Path) -> bool:
+    """Whether it is that file under any name, or one that a model in that folder consists of."""
+    if not source.is_dir():
+        return out.samefile(source) if out.exists() and source.exists() else False
+    parts = [DESCRIPTION_FILE, CARD_FILE, DEV_PREDICTIONS_FILE, PARSER_FOLDER, CODE_FOLDER]
+    return any(out.resolve().is_relative_to((source / part).resolve()) for part in parts)
+
+
+def check_official_out(out: Path | None, relabelled: Path, *inputs: Path | None) -> None:
     """The result has the format of the relabelled file, which tells its task from others."""
     check_out(out, [relabelled, *inputs])
     if out and layer_of(out) not in (None, layer_of(relabelled)):

@@ -5,6 +5,7 @@ import logging
 import os
 import shutil
 from pathlib import Path
+from time import sleep
 from urllib.parse import quote, urlsplit
 from urllib.request import url2pathname
 
@@ -16,6 +17,8 @@ from benchmark.files import digest_file, replacing
 
 UPSTREAM = "https://raw.githubusercontent.com"
 CONNECT_AND_READ_SECONDS = (10, 60)
+ATTEMPTS, MAX_WAIT_SECONDS = 5, 300
+_PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
 
 log = logging.getLogger(__name__)
 
@@ -70,7 +73,11 @@ def fetch_corpus(corpus: Corpus, mirror: Path | None = None) -> list[Path]:
         path = fetch_file(file, corpus)
         if mirror is not None:
             cached, path = path, mirror / file.location
-            if _flaw(path, file) is not None:
+            if flaw := _flaw(path, file):
+                if path.exists():
+                    raise BenchmarkError(
+                        f"{path} is in the way: {flaw}. Remove it, or change --to."
+                    )
                 with replacing(path) as partial:
                     shutil.copyfile(cached, partial)
         paths.append(path)
@@ -116,7 +123,7 @@ def _transfer(base: str, file: PinnedFile, target: Path) -> None:
     shutil.copyfile(folder / file.location, target)
 
 
-def _download(url: str, target: Path) -> None:
+def _download(url: str, target: Path, attempt: int = 1) -> None:
     import pooch
     import requests
 
@@ -124,11 +131,30 @@ def _download(url: str, target: Path) -> None:
         pooch.HTTPDownloader(timeout=CONNECT_AND_READ_SECONDS)(url, str(target), None)
     except requests.HTTPError as error:
         status = "an error" if error.response is None else error.response.status_code
-        raise _BadSourceError(f"the server answered {status}") from error
+        if error.response is None or status not in _PASSING_STATUSES or attempt == ATTEMPTS:
+            raise _BadSourceError(f"the server answered {status}") from error
+        seconds = _retry_after(error.response.headers.get("Retry-After")) or 2 ** (attempt - 1)
+        if seconds > MAX_WAIT_SECONDS:
+            reason = f"the server answered {status}, and asks to wait {seconds:.0f} s"
+            raise _BadSourceError(reason) from error
+        log.info("%s answered %s. Trying again in %.0f s.", urlsplit(url).hostname, status, seconds)
+        sleep(seconds)
+        _download(url, target, attempt + 1)
     except requests.exceptions.ChunkedEncodingError as error:
         raise _BadSourceError("the download was cut short") from error
     except requests.RequestException as error:
         raise _BadSourceError(f"no connection ({type(error).__name__})") from error
+
+
+def _retry_after(header: str | None) -> float | None:
+    """The header holds seconds or a date."""
+    from urllib3 import Retry
+    from urllib3.exceptions import InvalidHeader
+
+    try:
+        return Retry().parse_retry_after(header) if header else None
+    except InvalidHeader:
+        return None
 
 
 def _flaw(path: Path, file: PinnedFile) -> str | None:

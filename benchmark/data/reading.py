@@ -1,16 +1,18 @@
 """From a file, however it was saved, to text and to JSON."""
 
-import codecs
 import gzip
 import io
 import json
+import logging
 import re
 import sys
 import zlib
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from charset_normalizer import from_bytes
 
 from benchmark.errors import BenchmarkError
 
@@ -18,16 +20,17 @@ MAX_FILE_BYTES = 2**30
 MAX_JSON_DEPTH = 64
 STANDARD_INPUT = Path("-")
 
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+#: Only these: among all encodings, a short Windows-1252 file passes for many others.
+_ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_32"]
+_WITHOUT_A_MARK = ["utf_16_le", "utf_16_be"]
+#: Of terminals and IRC clients. They make a log look like no text at all.
+_COLOUR_CODES = b"\x02\x03\x0f\x16\x1b\x1d\x1f"
 _SNIFFED_CHARACTERS = 1024
-_BINARY = re.compile("[\x01\x04-\x08]")
+_BINARY = re.compile("(?=.*\0).*[\x01\x04-\x08]", re.DOTALL)
 _NOT_SPACE = re.compile(r"\S")
 _OPENING_FENCE = re.compile(r"(\s*)```\w*")
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -38,27 +41,48 @@ class Source:
     text: str
 
 
-def read_source(path: Path) -> Source:
-    """A plain or gzipped file, or standard input, in UTF-8, UTF-16, UTF-32 or Windows-1252."""
+def read_source(path: Path, encoding: str | None = None) -> Source:
+    """A plain or gzipped file, or standard input, in the named encoding or one of _ENCODINGS."""
     name = "standard input" if path == STANDARD_INPUT else str(path)
     content = _read_bytes(path, name)
-    for encoding in _likely_encodings(content):
-        try:
-            text = content.decode(encoding).lstrip("\ufeff")
-        except UnicodeDecodeError as error:
-            if encoding == "utf-8" and _is_mostly_utf8(content):
-                line = content.count(b"\n", 0, error.start) + 1
-                raise BenchmarkError(
-                    f"{name}, line {line}: this is not UTF-8, though other lines are. Correct it, "
-                    "and save the whole file as UTF-8."
-                ) from error
-            continue
-        start = text[:_SNIFFED_CHARACTERS]
-        if not ("\0" in start and _BINARY.search(start)):
-            return Source(name, text.rstrip("\0"))
-    raise BenchmarkError(
-        f"{name} is not text in any usual encoding. Save it as UTF-8, and a workbook as CSV."
-    )
+    text = _decode(content, encoding, name) if encoding else _detect(content, name)
+    return Source(name, text.lstrip("\ufeff").rstrip("\0"))
+
+
+def _decode(content: bytes, encoding: str, name: str) -> str:
+    try:
+        return content.decode(encoding)
+    except LookupError as error:
+        raise BenchmarkError(
+            f"Unknown encoding {encoding!r}. Name one as cp1251 or gbk."
+        ) from error
+    except UnicodeError as error:
+        raise BenchmarkError(f"{name} is not in {encoding} ({error}). Name another.") from error
+
+
+def _detect(content: bytes, name: str) -> str:
+    # Any bytes pass for Chinese in UTF-16, but a real file of that has a 0 in each line break.
+    is_wide = b"\0" in content.rstrip(b"\0") or content[1:2] == b"\0"
+    if not is_wide:
+        with suppress(UnicodeDecodeError):  # the library takes "a: →" for Windows-1252
+            return content.decode("utf-8")
+    sample = content if is_wide else content.translate(None, _COLOUR_CODES)
+    # The library's usual threshold refuses plain Portuguese in Windows-1252.
+    found = from_bytes(
+        sample,
+        cp_isolation=_ENCODINGS + _WITHOUT_A_MARK * is_wide,
+        threshold=0.5,
+        preemptive_behaviour=False,
+    ).best()
+    if found is None or _BINARY.match(str(found)[:_SNIFFED_CHARACTERS]):
+        raise BenchmarkError(
+            f"{name} is not text in UTF-8, UTF-16, UTF-32 or Windows-1252. Save it as UTF-8, and a "
+            "workbook as CSV; or give `parse` or `show` its --input-encoding, as cp1251 or gbk."
+        )
+    if found.encoding == "cp1252" and not content.isascii():
+        _refuse_broken_utf8(content, name)
+        log.info("%s is read as Windows-1252. If that garbles it, see --input-encoding.", name)
+    return str(found) if sample == content else _decode(content, found.encoding, name)
 
 
 def read_text(path: Path) -> str:
@@ -142,30 +166,16 @@ def _up_to_the_limit(stream: Any) -> bytes:
     return bytes(content)
 
 
-def _is_mostly_utf8(content: bytes) -> bool:
-    """Windows-1252 would then garble more characters than it repairs."""
+def _refuse_broken_utf8(content: bytes, name: str) -> None:
+    """Where most of it is UTF-8, Windows-1252 garbles more characters than it repairs."""
     text = content.decode("utf-8", "replace")
     broken = text.count("\ufffd")
-    return len(text) - len(text.encode("ascii", "ignore")) - broken >= broken
-
-
-def _likely_encodings(content: bytes) -> tuple[str, ...]:
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if content.startswith(mark):
-            return (encoding,)
-    if b"\0" in content[:2]:
-        return ("utf-16-be" if content[0] == 0 else "utf-16-le",)
-    for encoding in ("utf-16-le", "utf-16-be"):  # without a mark, and not beginning in ASCII
-        newline = "\n".encode(encoding)
-        breaks = sum(content[i : i + 2] == newline for i in range(0, _SNIFFED_CHARACTERS, 2))
-        if 2 * breaks > content.count(b"\n", 0, _SNIFFED_CHARACTERS) and not _is_plain(content):
-            return (encoding,)
-    return ("utf-8", "cp1252")
-
-
-def _is_plain(content: bytes) -> bool:
-    """ASCII with a padding NUL here and there."""
-    return content.isascii() and 8 * content.count(b"\0") < len(content)
+    if broken and len(text) - len(text.encode("ascii", "ignore")) - broken >= broken:
+        line = text.count("\n", 0, text.index("\ufffd")) + 1
+        raise BenchmarkError(
+            f"{name}, line {line}: this is not UTF-8, though other lines are. Correct it, and "
+            "save the whole file as UTF-8."
+        )
 
 
 def _nests_too_deep(values: list[Any]) -> bool:

@@ -6,12 +6,14 @@ import site
 import sys
 import sysconfig
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 
-from benchmark.files import digest_json, digest_text_file
+from benchmark.files import digest_json
 from benchmark.harness.registry import ParserSource
 
 PROJECT_PACKAGES = ("benchmark", "parsers")
+_DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
 _NEVER_TRUE = ("TYPE_CHECKING", "typing.TYPE_CHECKING")
 
 
@@ -20,6 +22,26 @@ def digest_parser_code(source: ParserSource) -> str:
     if source.file is None:
         return digest_module(str(source.module))
     return _digest(_modules_of_file(source))
+
+
+@lru_cache(maxsize=1024)
+def digest_code(content: bytes) -> str:
+    """Of Python source, without its comments, layout and docstrings."""
+    try:
+        tree = ast.parse(content)
+    except (SyntaxError, ValueError):
+        return digest_json(content.hex())
+    if b"__doc__" not in content and b"getdoc" not in content:  # a prompt may be a docstring
+        for node in ast.walk(tree):
+            if isinstance(node, _DOCUMENTED) and ast.get_docstring(node, clean=False) is not None:
+                node.body = node.body[1:]
+    return digest_json(ast.unparse(tree))
+
+
+def library_folders() -> list[Path]:
+    """Where Python and the installed libraries are."""
+    folders = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
+    return [Path(folder).resolve() for folder in folders]
 
 
 def user_modules(source: ParserSource) -> dict[str, Path]:
@@ -45,17 +67,21 @@ def digest_module(name: str) -> str:
 
 def _modules_of_file(source: ParserSource) -> dict[str, Path]:
     assert source.file is not None
-    return _with_imports({"": source.file}, _package_roots(PROJECT_PACKAGES), _user_folders(source))
+    folders, pending = _user_folders(source), {"": source.file}
+    dotted = source.relative_file.with_suffix("").parts
+    if len(dotted) > 1 and dotted[0] not in PROJECT_PACKAGES:  # its relative imports need its name
+        pending |= _locate(".".join(dotted), {}, source.folders[-1:])
+    return _with_imports(pending, _package_roots(PROJECT_PACKAGES), folders)
 
 
 def _user_folders(source: ParserSource) -> list[Path]:
     """Where a parser file's imports can come from, other than Python and installed libraries."""
-    libraries = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
+    libraries = library_folders()
     folders = dict.fromkeys([*(Path(entry).resolve() for entry in sys.path), *source.folders])
     return [
         folder
         for folder in folders
-        if not any(folder.is_relative_to(Path(library).resolve()) for library in libraries)
+        if not any(folder.is_relative_to(library) for library in libraries)
     ]
 
 
@@ -72,7 +98,7 @@ def _package_roots(packages: tuple[str, ...]) -> dict[str, Path]:
 
 
 def _digest(modules: dict[str, Path]) -> str:
-    return digest_json({name: digest_text_file(path) for name, path in modules.items()})
+    return digest_json({name: digest_code(path.read_bytes()) for name, path in modules.items()})
 
 
 def _with_imports(

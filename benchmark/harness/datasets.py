@@ -7,6 +7,7 @@ from benchmark.data.catalogue import JOIN, Catalogue
 from benchmark.data.disrpt.masking import MaskedTextError
 from benchmark.data.manifest import Corpus
 from benchmark.errors import BenchmarkError
+from benchmark.files import digest_json
 from benchmark.harness.profile import Caps
 from benchmark.harness.records import DataSummary
 from benchmark.tasks import TASKS
@@ -47,6 +48,7 @@ class Datasets:
         self._whole: dict[tuple[str, str], list[Any]] = {}
         self._capped: dict[tuple[str, str], list[Any]] = {}
         self._summaries: dict[tuple[str, str], DataSummary] = {}
+        self._leakage: dict[tuple[str, str, str], tuple[int, int]] = {}
 
     def examples(self, corpora: str, split: str) -> list[Any]:
         """The capped split of a corpus, or of several joined as in "stac+molweni"."""
@@ -74,6 +76,25 @@ class Datasets:
             summary = DataSummary(size=len(examples), digest=self.task.digest(examples))
             self._summaries[corpora, split] = summary
         return self._summaries[corpora, split]
+
+    def details(self, corpora: str, split: str) -> str | None:
+        """A digest of all that a parser gets, ids and extra fields too. Pinned files need none."""
+        own = [name for name in corpora.split(JOIN) if name in self.catalogue.folders]
+        return digest_json([repr(self.examples(name, split)) for name in own]) if own else None
+
+    def leakage(self, train: str, test: str, split: str) -> tuple[int, int] | None:
+        """The scored examples that repeat, and nearly repeat, one that made the model.
+
+        None if there are none, or if all the corpora are registered, and so audited.
+        """
+        if not self.catalogue.folders.keys() & {test, *train.split(JOIN)}:
+            return None
+        if (train, test, split) not in self._leakage:
+            seen = [
+                e for one in ("train", "dev") if one != split for e in self.examples(train, one)
+            ]
+            self._leakage[train, test, split] = self.task.overlap(seen, self.examples(test, split))
+        return counts if any(counts := self._leakage[train, test, split]) else None
 
     def held_out(self, corpora: str) -> list[str]:
         """Those whose dev split is a part of their training file."""

@@ -98,15 +98,19 @@ def _tiny_folder() -> "tempfile.TemporaryDirectory[str]":
 
 @contextmanager
 def _no_download_bars() -> Iterator[None]:
-    from huggingface_hub import utils
+    from huggingface_hub.utils.tqdm import (
+        are_progress_bars_disabled,
+        disable_progress_bars,
+        enable_progress_bars,
+    )
 
-    had_bars = not utils.are_progress_bars_disabled()
-    utils.disable_progress_bars()
+    had_bars = not are_progress_bars_disabled()
+    disable_progress_bars()
     try:
         yield
     finally:
         if had_bars:
-            utils.enable_progress_bars()
+            enable_progress_bars()
 
 
 def _is_complete(folder: Path) -> bool:

@@ -8,12 +8,13 @@ from typing import Any
 
 from benchmark.data.catalogue import is_in_domain
 from benchmark.errors import BenchmarkError
-from benchmark.files import digest_file
 from benchmark.harness.code_digest import digest_parser_code
+from benchmark.harness.inputs import name_with_digest
 from benchmark.harness.inspection import ImportFailure, Question, inspect_parser, json_or_text
 from benchmark.harness.profile import TaskProfile
 from benchmark.harness.registry import ParserSource, find_parsers, name_clash, registered_parsers
 from benchmark.harness.request import RunRequest
+from benchmark.harness.secrets import HIDDEN, warn_of_plain_secrets
 from benchmark.harness.shadowing import check_not_shadowed
 from benchmark.messages import unknown_name
 from benchmark.parser import Card
@@ -44,6 +45,8 @@ class Entrant:
     obstacle: str | None = None
     deterministic: bool = False
     uses_gpu: bool = True
+    #: The values given for its secret settings, which are in no other field.
+    secrets: dict[str, Any] = field(default_factory=dict, repr=False)
     #: The profile's values of `changed`. A file's path stays out of records.
     baseline: dict[str, Any] = field(default_factory=dict)
     #: The same parser with the profile's settings for a training corpus.
@@ -97,6 +100,8 @@ def entrants_by_task(
         raise WrongTaskError(dict(obstacles).get(name, usual))
     for name in overrides.keys() - names - dict(obstacles).keys():
         raise unknown_name("parser in --set", name, names, "It must be one of this run's.")
+    for name, entrant in {one.source.name: one for g in able.values() for one in g}.items():
+        warn_of_plain_secrets(name, entrant.settings)
     for _, message in obstacles:
         log.warning("%s", message)
     return {task: group for task, group in able.items() if group}
@@ -149,7 +154,10 @@ def _parse_overrides(assignments: Sequence[str]) -> dict[str, dict[str, str]]:
             raise BenchmarkError(
                 f"Cannot read --set {assignment}. Write PARSER.KEY=VALUE, as structured.epochs=2."
             )
-        overrides.setdefault(parser, {})[key.replace("-", "_")] = value
+        if overrides.setdefault(parser, {}).setdefault(key.replace("-", "_"), value) != value:
+            raise BenchmarkError(
+                f"--set gives {parser}.{key} two values. Keep one, and run again for the other."
+            )
     return overrides
 
 
@@ -160,23 +168,26 @@ def _enter(question: Question, request: RunRequest) -> Entrant | None:
         return None
     digest = digest_parser_code(source)
     if isinstance(found, ImportFailure):
-        changed = {key: json_or_text(text) for key, text in question.changes.items()}
+        values = {key: json_or_text(text) for key, text in question.changes.items()}
+        # Without the class, nobody knows which of them are secret.
+        changed = {k: v if isinstance(v, (int, float)) else HIDDEN for k, v in values.items()}
         return Entrant(source, digest, changed=changed, import_failure=found)
     if found.obstacle:
         return Entrant(source, digest, obstacle=found.obstacle)
     if request.needs_saving and not found.can_save:
         raise BenchmarkError(f"{source.name} cannot be saved. Give it a `save` and a `load`.")
-    settings = dict(found.settings)
+    settings, given = dict(found.settings), question.defaults | question.changes
     for key, path in found.files.items():
         if not path.is_file():
             raise BenchmarkError(
                 f"{source.name}.{key} names {path}, which is no file. Correct the path."
             )
-        settings[key] = f"{path.name}@{digest_file(path)[:12]}"
+        settings[key] = name_with_digest(path)
     changed = {k: settings[k] for k, value in found.settings.items() if value != found.baseline[k]}
     return Entrant(
         *(source, digest, found.card, found.uses_encoder, settings, changed, found.files),
         deterministic=found.deterministic,
         uses_gpu=found.uses_gpu,
+        secrets={key: given[key] for key in found.secret_keys if key in given},
         baseline={key: found.baseline[key] for key in changed if key not in found.files},
     )

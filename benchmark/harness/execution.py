@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from functools import partial
 
 from benchmark.errors import BenchmarkError
-from benchmark.files import explain_disk_error
+from benchmark.files import explain_disk_error, remove_partial_files
 from benchmark.harness import cluster
 from benchmark.harness.claims import JobQueue
 from benchmark.harness.devices import AUTO, resolve_device
 from benchmark.harness.encoders import encoder_folder
-from benchmark.harness.folders import note_folders
+from benchmark.harness.folders import check_output_folder, note_folders
 from benchmark.harness.jobs import Job, Step
 from benchmark.harness.lanes import Lane, lanes_for, takes
 from benchmark.harness.plan import Plan
@@ -22,7 +22,8 @@ from benchmark.harness.process import SAVING_SECONDS, STOPPED, TERMINATED, Super
 from benchmark.harness.progress import RunProgress
 from benchmark.harness.records import read_record
 from benchmark.harness.store import FAILURE_SUFFIX, Slot
-from benchmark.models.bundled_code import remember_code
+from benchmark.models.bundled_code import remember_bundle, remember_code
+from benchmark.models.description import CODE_FOLDER
 
 _SIGNAL_SECONDS = 2
 
@@ -99,6 +100,10 @@ def _retry_alone(failures: list[Failure], lane: Lane, plan: Plan) -> list[Failur
 
 
 def _prepare(plan: Plan) -> None:
+    check_output_folder(plan.out)
+    remove_partial_files(plan.out)
+    for name in ("records", "checkpoints"):
+        remove_partial_files(plan.out / name, below="**/")
     for source in {job.source.origin: job.source for job in plan.jobs if job.source.file}.values():
         remember_code(source)
     note_folders(plan.out, {name: path for job in plan.jobs for name, path in job.folders.items()})
@@ -115,7 +120,8 @@ def _prepare(plan: Plan) -> None:
                     _note_other_precision(slot, job.precision)
             elif needed != Step.SCORE and slot.intact_record():
                 log.info(
-                    "%s came from other code, settings or data; it will be replaced.", slot.record
+                    "%s came from other code, files, settings or data; it will be replaced.",
+                    slot.record,
                 )
     _forget_outdated_failures(plan)
 
@@ -142,7 +148,10 @@ def _work(lane: Lane, queue: JobQueue, plan: Plan, progress: RunProgress) -> lis
                 stop_at=plan.stop_at,
             )
             message = _fresh_failure(job, queue.since) or _log_import_failure(job)
+            had_model = job.has_model()
             message = message or lane(job, supervision)
+            if job.source.file and not had_model and job.has_model():
+                remember_bundle(job.model_folder / CODE_FOLDER)
             if message == TERMINATED:  # a batch system signals every process, in any order
                 queue.stopped.wait(_SIGNAL_SECONDS)
             if queue.stopped.is_set() or message == STOPPED:

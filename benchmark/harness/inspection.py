@@ -8,8 +8,10 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from benchmark.errors import BenchmarkError
+from benchmark.files import as_json
 from benchmark.harness.process import Supervision, call_in_process
 from benchmark.harness.registry import NoSuchClassError, ParserSource, can_save
+from benchmark.harness.secrets import secret_keys
 from benchmark.harness.worker import Channel
 from benchmark.messages import describe_invalid, unknown_name
 from benchmark.parser import Card, Parser, Settings
@@ -48,6 +50,8 @@ class Description(BaseModel):
     obstacle: str | None = None
     deterministic: bool = False
     uses_gpu: bool = True
+    #: They are in neither `baseline` nor `settings`.
+    secret_keys: list[str] = []
 
 
 def inspect_parser(question: Question, timeout: float | None = None) -> Description | ImportFailure:
@@ -58,7 +62,7 @@ def inspect_parser(question: Question, timeout: float | None = None) -> Descript
         except ImportError:
             pass  # a library is missing: the child writes the log
     with tempfile.TemporaryDirectory() as folder:
-        log, argument = Path(folder, "log"), question.model_dump(mode="json")
+        log, argument = Path(folder, "log"), as_json(question)
         outcome = call_in_process(_answer, argument, log, Supervision(timeout=timeout))
         if outcome.error is not None:
             return ImportFailure(message=outcome.error, log=log.read_text("utf-8", "replace"))
@@ -82,7 +86,7 @@ class _SettingError(BenchmarkError):
 def _answer(argument: Any, channel: Channel) -> Any:
     question = Question.model_validate(argument)
     try:
-        return _describe(question.source.load(), question).model_dump(mode="json")
+        return as_json(_describe(question.source.load(), question))
     except (NoSuchClassError, _SettingError) as error:
         return {"mistake": str(error)}
 
@@ -90,10 +94,11 @@ def _answer(argument: Any, channel: Channel) -> Any:
 def _describe(parser_class: type[Parser], question: Question) -> Description:
     name, fields = question.source.name, type(parser_class.settings).model_fields
     baseline = settings = parser_class.settings
-    obstacle = None
+    obstacle, secrets = None, secret_keys(settings)
     if question.task is not None and question.task in parser_class.tasks:
+        texts = {*secrets, *(key for key, field in fields.items() if field.annotation is str)}
         values = {
-            key: text if key in fields and fields[key].annotation is str else json_or_text(text)
+            key: text if key in texts else json_or_text(text)
             for key, text in question.changes.items()
         }
         if not question.changes:
@@ -106,11 +111,12 @@ def _describe(parser_class: type[Parser], question: Question) -> Description:
         card=parser_class.card,
         uses_encoder=parser_class.uses_encoder,
         can_save=can_save(parser_class),
-        baseline=baseline.model_dump(mode="json"),
-        settings=settings.model_dump(mode="json"),
+        baseline=baseline.model_dump(mode="json", exclude=set(secrets)),
+        settings=settings.model_dump(mode="json", exclude=set(secrets)),
         meanings={key: field.description or "" for key, field in fields.items()},
         files={key: value.expanduser() for key, value in settings if isinstance(value, Path)},
         obstacle=obstacle,
+        secret_keys=secrets,
         # Not inherited: a subclass may add what its parent lacks.
         deterministic=vars(parser_class).get("deterministic", False),
         uses_gpu=vars(parser_class).get("uses_gpu", True),

@@ -4,13 +4,16 @@ from enum import IntEnum
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
+from benchmark.errors import BenchmarkError
 from benchmark.files import digest_json
+from benchmark.harness.inputs import changed_inputs
 from benchmark.harness.inspection import ImportFailure
 from benchmark.harness.records import DataSummary, Experiment, Keys, Record, TrainingCorpus
 from benchmark.harness.registry import ParserSource
 from benchmark.harness.store import Slot, Store
+from benchmark.models.description import read_description
 from benchmark.tasks import DEFAULT_TASK
 
 
@@ -33,6 +36,9 @@ class Evaluation(BaseModel):
     in_domain: bool
     folder: str | None = None
     unseen_labels: dict[str, int] = {}
+    leakage: tuple[int, int] | None = None
+    #: What `Datasets.details` gives for it.
+    details: str | None = None
     command: str
 
 
@@ -51,6 +57,11 @@ class Job(BaseModel):
     encoder_source: str
     #: Where the files are that `experiment.settings` names by their digests.
     setting_files: dict[str, Path] = {}
+    secrets: dict[str, Any] = Field({}, repr=False)
+    #: What `Datasets.details` gives for train and dev.
+    details: list[str | None] = []
+    #: On a cluster, where the plugin's folder is on the user's machine.
+    home: Path | None = None
     no_speakers: bool = False
     import_failure: ImportFailure | None = None
     device: str = "cpu"
@@ -67,7 +78,7 @@ class Job(BaseModel):
     @property
     def settings(self) -> dict[str, Any]:
         """The settings as the parser gets them."""
-        return self.experiment.settings | self.setting_files
+        return self.experiment.settings | self.setting_files | self.secrets
 
     @property
     def model_key(self) -> str:
@@ -83,6 +94,7 @@ class Job(BaseModel):
                 "data": [self.train_data.digest, self.dev_data.digest],
                 "seed": experiment.seed,
                 **({"no_speakers": True} if self.no_speakers else {}),
+                **({"details": self.details} if any(self.details) else {}),
             }
         )
 
@@ -106,7 +118,7 @@ class Job(BaseModel):
         """For what happened outside the job's own process here."""
         self.log_file.parent.mkdir(parents=True, exist_ok=True)
         with self.log_file.open(
-            "a", encoding="utf-8", errors="surrogateescape", newline=""
+            "a", encoding="utf-8", errors="backslashreplace", newline=""
         ) as file:
             file.write(text)
 
@@ -116,16 +128,30 @@ class Job(BaseModel):
 
     def keys(self, evaluation: Evaluation) -> Keys:
         """Each key builds on the one before."""
-        predictions = digest_json([self.model_key, evaluation.data.digest])
+        data = [evaluation.data.digest, *filter(None, [evaluation.details])]
+        predictions = digest_json([self.model_key, *data])
         scores = digest_json([predictions, self.scorer, evaluation.signature])
         return Keys(model=self.model_key, predictions=predictions, scores=scores)
 
     def step_for(self, evaluation: Evaluation) -> Step:
         """What the evaluation needs, given what is on disk now."""
         record, keys = self.slot(evaluation).intact_record(), self.keys(evaluation)
-        if record is not None and record.keys.predictions == keys.predictions:
+        is_current = record is not None and record.keys.predictions == keys.predictions
+        if (
+            record is not None
+            and is_current
+            and not changed_inputs(record.code.inputs, self.source)
+        ):
             return Step.NOTHING if record.keys.scores == keys.scores else Step.SCORE
-        return Step.PREDICT if self.model_folder.is_dir() else Step.TRAIN
+        return Step.PREDICT if self.has_model() else Step.TRAIN
+
+    def has_model(self) -> bool:
+        """Whether one is saved, and the files that its training read are unchanged."""
+        try:
+            inputs = read_description(self.model_folder).experiment.code.inputs
+        except BenchmarkError:
+            return self.model_folder.is_dir()  # loading it will say what is wrong
+        return not changed_inputs(inputs, self.source)
 
     def next_step(self) -> Step:
         """The most that any evaluation needs."""
@@ -144,6 +170,7 @@ class Job(BaseModel):
             in_domain=evaluation.in_domain,
             test_folder=evaluation.folder,
             unseen_labels=evaluation.unseen_labels,
+            leakage=evaluation.leakage,
             data={"train": self.train_data, "dev": self.dev_data, "scored": evaluation.data},
             signature=evaluation.signature,
             keys=self.keys(evaluation),

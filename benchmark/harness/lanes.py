@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+from benchmark.files import as_json
 from benchmark.harness.capacity import cores, jobs_on_gpus, jobs_on_machine
 from benchmark.harness.devices import job_devices, usable_devices
 from benchmark.harness.encoders import TINY
@@ -73,7 +74,7 @@ def run_here(job: Job, supervision: Supervision, device: str, threads: int | Non
     placed = job.model_copy(update={"device": device if job.uses_gpu else "cpu"})
     supervision.on_event({"stage": "starting", "done": 0, "total": 0})
     supervision = replace(supervision, environment=environment)
-    return call_in_process(run_job, placed.model_dump(mode="json"), job.log_file, supervision).error
+    return call_in_process(run_job, as_json(placed), job.log_file, supervision).error
 
 
 def _threads(lanes: int) -> int | None:

@@ -1,6 +1,7 @@
 """A job with every file that it needs, and its results, for a machine with a disk of its own."""
 
 import io
+import json
 import shutil
 import tempfile
 import zipfile
@@ -9,9 +10,11 @@ from pathlib import Path
 
 from benchmark.data.catalogue import JOIN, Catalogue
 from benchmark.data.download import fetch_file
+from benchmark.files import as_json
 from benchmark.harness.code_digest import user_modules
 from benchmark.harness.encoders import TINY
 from benchmark.harness.jobs import Job, Step
+from benchmark.models.replacing import put_in_place
 
 CACHE, OUT = "cache", "out"
 _JOB, _CORPORA = "job.json", "corpora"
@@ -27,6 +30,7 @@ def pack_job(job: Job) -> Parcel:
     if job.source.file is not None:
         files |= {f"plugin/{name}": path for name, path in user_modules(job.source).items()}
         moved.source.file = Path("plugin", job.source.relative_file)
+        moved.home = job.source.folders[-1]
     for key, path in job.setting_files.items():
         moved.setting_files[key] = Path("settings", key, path.name)
         files[moved.setting_files[key].as_posix()] = path
@@ -35,13 +39,13 @@ def pack_job(job: Job) -> Parcel:
         moved.encoder_source = f"encoder/{encoder.resolve().name}"
         files |= {f"{moved.encoder_source}/{p.name}": p for p in encoder.iterdir() if p.is_file()}
     moved.out, moved.folders = Path(OUT), {name: Path(_CORPORA, name) for name in job.folders}
-    return _zip(files, {_JOB: moved.model_dump_json()})
+    return _zip(files, {_JOB: json.dumps(as_json(moved))})
 
 
 def unpack_job(parcel: Parcel, folder: Path) -> Job:
     """The job, with its paths inside `folder`. It must run there, with CACHE as the cache."""
     zipfile.ZipFile(io.BytesIO(parcel)).extractall(folder)
-    job = Job.model_validate_json((folder / _JOB).read_bytes())
+    job = Job.model_validate(json.loads((folder / _JOB).read_bytes()))
     job.out = folder / OUT
     job.folders = {name: folder / path for name, path in job.folders.items()}
     job.setting_files = {key: folder / path for key, path in job.setting_files.items()}
@@ -63,9 +67,9 @@ def unpack_results(parcel: Parcel, job: Job) -> None:
         zipfile.ZipFile(io.BytesIO(parcel)).extractall(staging)
         remote = job.model_copy(update={"out": Path(staging, OUT)})
         if remote.log_file.is_file():
-            job.add_to_log(remote.log_file.read_bytes().decode("utf-8", "surrogateescape"))
-        if not job.model_folder.is_dir():
-            _move(remote.model_folder, job.model_folder)
+            job.add_to_log(remote.log_file.read_bytes().decode("utf-8", "backslashreplace"))
+        if remote.model_folder.is_dir() and not job.has_model():
+            put_in_place(remote.model_folder, job.model_folder, Path(staging, "replaced"))
         shutil.rmtree(job.work_folder, ignore_errors=True)
         _move(remote.work_folder, job.work_folder)
         for evaluation in job.evaluations:

@@ -20,7 +20,7 @@ from benchmark.harness.devices import AUTO, check_precision
 from benchmark.harness.encoders import encoder_version
 from benchmark.harness.entrants import Entrant, entrants_by_task, floor_entrant
 from benchmark.harness.jobs import Evaluation, Job
-from benchmark.harness.profile import SAMPLE_PROFILE, Profile, load_profile
+from benchmark.harness.profile import DEFAULT_PROFILE, SAMPLE_PROFILE, Profile, load_profile
 from benchmark.harness.provenance import project_commit
 from benchmark.harness.records import (
     Code,
@@ -84,7 +84,8 @@ def _plan(request: RunRequest) -> Plan:
     try:
         return _plan_tasks(request, profile, entrants)
     except CorpusUnavailableError as error:
-        if request.corpora or request.train or request.test:
+        is_named = request.profile != DEFAULT_PROFILE or not request.may_fall_back
+        if is_named or request.corpora or request.train or request.test:
             raise
         log.warning("%s\nRunning on the bundled sample instead.", error)
     return _plan(replace(request, profile=SAMPLE_PROFILE, out=_sample_folder(request.out)))
@@ -250,6 +251,8 @@ class _Planner:
                 in_domain=is_in_domain(experiment.train, test),
                 folder=corpus_reference(test, self.catalogue) if test in folders else None,
                 unseen_labels=self.datasets.unseen_labels(experiment.train, test, self.split),
+                leakage=self.datasets.leakage(experiment.train, test, self.split),
+                details=self.datasets.details(test, self.split),
                 command=repeat_command(self.request, entrant, experiment, test, self.catalogue),
             )
             for test in tests
@@ -268,6 +271,8 @@ class _Planner:
             no_speakers=self.request.no_speakers,
             import_failure=entrant.import_failure,
             uses_gpu=entrant.uses_gpu,
+            secrets=entrant.secrets,
+            details=[self.datasets.details(experiment.train, one) for one in ("train", "dev")],
             precision=self.request.precision,
             out=self.out.resolve(),
         )

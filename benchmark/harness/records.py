@@ -1,5 +1,6 @@
 """The result record: one per task, parser, settings, training corpus, test corpus and seed."""
 
+import json
 import re
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
@@ -8,7 +9,7 @@ from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from benchmark.data.reading import read_json_values
 from benchmark.errors import BenchmarkError
-from benchmark.files import write_atomically
+from benchmark.files import as_json, write_atomically
 from benchmark.harness.profile import Caps
 from benchmark.messages import describe_invalid
 from benchmark.parser import Card
@@ -42,6 +43,8 @@ class Code(BaseModel):
     digest: str
     commit: str | None = None
     uncommitted_changes: bool = False
+    #: The digest of each file of the user's that the job read; see `inputs.py` for the names.
+    inputs: dict[str, str | None] = {}
 
 
 class EncoderVersion(BaseModel):
@@ -131,6 +134,12 @@ class Record(Experiment):
     test_folder: str | None = None
     #: How often the scored split has each label that training never saw.
     unseen_labels: dict[str, int] = {}
+    #: How often the predictions have each label that is neither a known one nor the gold data's.
+    unmapped_labels: dict[str, int] | None = None
+    #: How many scored examples repeat one that was trained or selected on, and how many nearly do.
+    leakage: tuple[int, int] | None = None
+    #: True if it was published where its gold data was not at hand.
+    unchecked: bool = False
     #: "train", "dev" and "scored".
     data: dict[str, DataSummary]
     signature: str
@@ -161,7 +170,7 @@ class Record(Experiment):
 
     def write(self, path: Path) -> None:
         """Store the record atomically."""
-        text = self.model_dump_json(indent=1)
+        text = json.dumps(as_json(self), indent=1, ensure_ascii=False)
         compact = _INDENTED_NUMBERS.sub(lambda numbers: "".join(numbers[0].split()), text)
         write_atomically(path, compact + "\n")
 

@@ -54,7 +54,7 @@ def run_parcel(
     ):
         folder = Path(name).resolve()
         job = parcels.unpack_job(parcel, folder)
-        is_new_model = not job.model_folder.is_dir()
+        is_new_model = not job.has_model()
         supervision = Supervision(
             on_event=lambda event: worker.log_event(key, event),
             should_stop=is_cancelled,

@@ -33,6 +33,8 @@ class RunRequest:
     timeout: float | None = None
     #: Whether to plan the task's floor for the tables that would lack it.
     adds_floor: bool = False
+    #: Whether the sample may run if the default profile's corpora cannot be had.
+    may_fall_back: bool = True
     precision: str = "auto"
     #: Seconds after which the whole run saves and stops.
     deadline: float | None = None

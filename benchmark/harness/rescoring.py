@@ -1,5 +1,6 @@
 """A record's scores from its predictions file and the gold data."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from benchmark.harness.datasets import Datasets
 from benchmark.harness.folders import find_test_folder
 from benchmark.harness.records import Record
 from benchmark.harness.store import has_intact_predictions, predictions_beside
+from benchmark.scoring.counts import Counts
 from benchmark.tasks import get_task
 
 
@@ -27,6 +29,8 @@ def scored(record: Record, predictions: Path, examples: list[Any]) -> Record:
         "counts": scores.counts,
         "ceiling": task.ceiling(examples),
         "analysis": analysis,
+        "unmapped_labels": task.unmapped_labels(examples, answers),
+        "unchecked": False,
     }
     return record.model_copy(update=results)
 
@@ -37,6 +41,14 @@ def lacks_analysis(record: Record) -> bool:
     if record.analysis is None:
         return record.status == "ok"
     return bool(corpus and corpus.has_near_repeats) and record.analysis.groups is None
+
+
+def check_own_counts(record: Record) -> None:
+    """The little that can be checked without the gold data."""
+    for metric, tallies in record.analysis.by_example.items() if record.analysis else ():
+        found = Counts(sum(tallies.hits), sum(tallies.gold), sum(tallies.predicted)).f1
+        if not math.isclose(stated := record.scores.get(metric, -1), found, abs_tol=1e-6):
+            raise MismatchError(f"it says {metric} {stated}, but its own counts give {found}")
 
 
 class MismatchError(BenchmarkError):
@@ -95,6 +107,7 @@ class Gold:
             analysis = record.analysis.model_copy(update={"groups": fresh.analysis.groups})
             record = record.model_copy(update={"analysis": analysis})
         claims = ["counts", "ceiling", "signature", *(["analysis"] if record.analysis else [])]
+        claims += ["unmapped_labels"] * (record.unmapped_labels is not None)
         if wrong := [key for key in claims if getattr(record, key) != getattr(fresh, key)]:
             raise MismatchError(f"its predictions give other values for {' and '.join(wrong)}")
         return fresh

@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -21,15 +22,17 @@ from benchmark.files import digest_text_file, write_atomically
 from benchmark.harness.code_digest import digest_parser_code
 from benchmark.harness.datasets import Datasets
 from benchmark.harness.devices import AUTO
-from benchmark.harness.encoders import encoder_folder, encoder_version
+from benchmark.harness.encoders import TINY, encoder_folder, encoder_version
+from benchmark.harness.inputs import changed_inputs, name_with_digest
 from benchmark.harness.jobs import Evaluation, Job, Step
 from benchmark.harness.provenance import Stopwatch
-from benchmark.harness.records import DataSummary, Effort, PredictionsFile, Record, Training
+from benchmark.harness.records import Code, DataSummary, Effort, PredictionsFile, Record, Training
 from benchmark.harness.registry import can_save
 from benchmark.harness.rescoring import scored
+from benchmark.harness.secrets import secret_values, without_secrets
 from benchmark.harness.store import predictions_beside
+from benchmark.harness.tracing import ChangedInputError, Trace, changed_during_run
 from benchmark.harness.worker import Channel
-from benchmark.models.bundled_code import bundle_code
 from benchmark.models.description import (
     CODE_FOLDER,
     DEV_PREDICTIONS_FILE,
@@ -37,6 +40,7 @@ from benchmark.models.description import (
     Description,
     read_description,
 )
+from benchmark.models.replacing import put_in_place
 from benchmark.parser import Parser
 from benchmark.tasks import get_task
 
@@ -51,7 +55,11 @@ def run_job(job: Any, channel: Channel) -> None:
     gc.set_threshold(*gc.get_threshold()[:2], _FULL_COLLECTION_INTERVAL)
     stages = JobStages(planned, channel.progress)
     channel.on_stop.append(stages.save)
-    stages.run()
+    channel.secrets = stages.secrets
+    try:
+        stages.run()
+    finally:
+        channel.on_stop.clear()  # it would keep a plugin's module, and its open files, alive
     if planned.source.is_built_in:  # a plugin may leave a file for that last search to close
         gc.freeze()
 
@@ -73,6 +81,9 @@ class JobStages:
         self.datasets = Datasets(self.task, job.experiment.profile.caps, Catalogue(job.folders))
         self._precision: str | None = job.precision
         self._on_stop: list[Callable[[], None]] = []
+        #: What earlier processes read for the model or checkpoint that this one takes over.
+        self._inputs: dict[str, str | None] = {}
+        self.secrets = [value for value in job.secrets.values() if isinstance(value, str)]
 
     def save(self) -> None:
         """Keep what a training has done so far. The process is about to end."""
@@ -100,25 +111,65 @@ class JobStages:
             lock.release()
 
     @cached_property
+    def trace(self) -> Trace:
+        """The job's own files, and those that its key covers, are no inputs."""
+        job = self.job
+        own = [job.out / name for name in ("models", "checkpoints", "records", "logs", "locks")]
+        return Trace(job.source, [*own, *job.setting_files.values()], job.home)
+
+    @cached_property
     def parser_class(self) -> type[Parser]:
         """Imported only if there is something to train or predict."""
-        return self.job.source.load()
+        with self.trace.watching():
+            parser_class = self.job.source.load()
+        settings = parser_class.resolve_settings(self.job.settings)
+        self.secrets += secret_values(settings)
+        for path in _paths_in(settings.model_dump()):
+            self.trace.add(path)
+        return parser_class
 
-    def _obtain_model(self) -> tuple[Parser, Training, dict[str, float]]:
-        job = self.job
-        if digest_parser_code(job.source) != job.experiment.code.digest:
+    def _check_code(self) -> None:
+        if digest_parser_code(self.job.source) != self.job.experiment.code.digest:
             raise BenchmarkError(
                 "The parser's code is not what the run began with. Repeat the command; on a "
                 "cluster, first install the same version of the parser on every worker."
             )
+
+    def _check_files(self) -> None:
+        """Those that the job's key names, and the others that the parser has read."""
+        job, encoder = self.job, self.job.experiment.encoder
+        for key, path in job.setting_files.items():
+            if not path.is_file() or name_with_digest(path) != job.experiment.settings[key]:
+                raise changed_during_run(f"The file of {job.experiment.parser}.{key}")
+        is_local = encoder and job.encoder_source != TINY and Path(job.encoder_source).is_dir()
+        if is_local and encoder_version(job.encoder_source) != encoder:
+            raise changed_during_run("The encoder's folder")
+        self.trace.check()
+
+    def _code(self) -> Code:
+        """With all that the model's training, and this process so far, have read."""
+        inputs = self._inputs | self.trace.inputs
+        return self.job.experiment.code.model_copy(update={"inputs": inputs})
+
+    def _obtain_model(self) -> tuple[Parser, Training, dict[str, float]]:
+        job = self.job
+        self._check_files()
+        self._check_code()
         parser_class = self.parser_class
-        if not job.model_folder.is_dir():
-            return self._train(parser_class)
+        if not job.has_model():
+            try:
+                return self._train(parser_class)
+            except ChangedInputError:
+                shutil.rmtree(job.work_folder, ignore_errors=True)
+                raise
         try:
-            parser = parser_class.load(job.model_folder / PARSER_FOLDER)
+            description = read_description(job.model_folder)
+            description.check_files(job.model_folder)
+            with self.trace.watching():
+                parser = parser_class.load(job.model_folder / PARSER_FOLDER)
             # A plugin's `load` need not restore them, and the record will claim these.
             parser.settings = parser_class.resolve_settings(job.settings)
-            description = read_description(job.model_folder)
+            self._inputs = description.experiment.code.inputs
             if job.precision == AUTO:
                 self._precision = description.precision
             return parser, description.training, self._stored_dev_scores()
@@ -132,14 +183,18 @@ class JobStages:
         job = self.job
         train = self._examples(job.experiment.train, "train", job.train_data)
         dev = self._examples(job.experiment.train, "dev", job.dev_data)
+        details = [self.datasets.details(job.experiment.train, one) for one in ("train", "dev")]
+        if job.details and details != job.details:
+            raise changed_during_run(job.experiment.train)
         seed_globally(self.job.experiment.seed)
-        parser = parser_class(**job.settings)
+        with self.trace.watching():
+            parser = parser_class(**job.settings)
         training = self._fit(parser, train, dev)
         answers, _ = self._predict(parser, dev, f"{job.experiment.train} dev")
         dev_scores = self.task.score(dev, answers).metrics
         if can_save(parser_class):
             description = Description(
-                experiment=job.experiment,
+                experiment=job.experiment.model_copy(update={"code": self._code()}),
                 training=training,
                 corpora=job.corpora,
                 labels=list(self.task.labels(train)),
@@ -156,11 +211,19 @@ class JobStages:
         spent: dict[str, Any] = {"attempts": 0, "times": {}}
         with suppress(FileNotFoundError):
             spent = json.loads(spent_file.read_bytes())
+        if changed_inputs(spent.get("inputs", {}), self.job.source):
+            shutil.rmtree(self.job.work_folder)  # its checkpoint learned from other files
+            spent = {"attempts": 0, "times": {}}
+        self._inputs = spent.get("inputs", {})
         attempts, stopwatch, noted_at = spent["attempts"] + 1, Stopwatch(**spent["times"]), 0.0
 
         def note_time() -> None:
-            times = stopwatch.read()
-            write_atomically(spent_file, json.dumps({"attempts": attempts, "times": times}))
+            so_far = {
+                "attempts": attempts,
+                "times": stopwatch.read(),
+                "inputs": self._code().inputs,
+            }
+            write_atomically(spent_file, json.dumps(so_far))
 
         def progress(stage: str, done: float, total: float) -> None:
             nonlocal noted_at
@@ -174,23 +237,30 @@ class JobStages:
         context.checkpoints.mkdir(parents=True, exist_ok=True)
         progress("training", 0, 0)
         self._on_stop = context.on_stop = [note_time]
-        parser.fit(self._as_shown(train), self._as_shown(dev), context)
-        self._on_stop = []
-        note_time()
-        effort = stopwatch.effort(self.job.device, context.notes, context.precision_used)
-        return Training(**dict(effort), attempts=attempts, parameters=parser.parameter_count())
+        try:
+            with self.trace.watching("fit"):
+                parser.fit(self._as_shown(train), self._as_shown(dev), context)
+        finally:
+            self._on_stop = []
+            with suppress(OSError):  # it must not hide why the training failed
+                note_time()
+        return Training(
+            **dict(self._effort(stopwatch, context)),
+            attempts=attempts,
+            parameters=parser.parameter_count(),
+        )
 
     def _save(self, parser: Parser, description: Description, dev_predictions: str) -> None:
         staging = self.job.work_folder / "model"
         shutil.rmtree(staging, ignore_errors=True)
         (staging / PARSER_FOLDER).mkdir(parents=True)
-        parser.save(staging / PARSER_FOLDER)
-        if description.code_file:
-            bundle_code(self.job.source, staging / CODE_FOLDER)
-        description.write(staging)
+        with self.trace.watching():
+            parser.save(staging / PARSER_FOLDER)
+        for place, content in self.trace.bundle().items() if description.code_file else ():
+            write_atomically(staging / CODE_FOLDER / place, content)
         write_atomically(staging / DEV_PREDICTIONS_FILE, dev_predictions)
-        self.job.model_folder.parent.mkdir(parents=True, exist_ok=True)
-        staging.rename(self.job.model_folder)
+        description.write(staging)
+        put_in_place(staging, self.job.model_folder, self.job.work_folder / "replaced")
 
     def _stored_dev_scores(self) -> dict[str, float]:
         dev = self._examples(self.job.experiment.train, "dev", self.job.dev_data)
@@ -201,11 +271,17 @@ class JobStages:
         self, parser: Parser, evaluation: Evaluation, training: Training, dev: dict[str, float]
     ) -> None:
         examples = self._examples(evaluation.corpus, evaluation.split, evaluation.data)
+        if evaluation.details not in (
+            None,
+            self.datasets.details(evaluation.corpus, evaluation.split),
+        ):
+            raise changed_during_run(f"{evaluation.corpus} {evaluation.split}")
         answers, effort = self._predict(parser, examples, f"{evaluation.corpus} {evaluation.split}")
         path = self.job.slot(evaluation).predictions
         write_atomically(path, self.task.format_predictions(examples, answers))
         record = self.job.blank_record(evaluation)
         record.training, record.prediction, record.dev_scores = training, effort, dev
+        record.code = self._code()
         record.predictions = PredictionsFile(
             file=path.name,
             sha256=digest_text_file(path),
@@ -217,8 +293,8 @@ class JobStages:
         record = self.job.slot(evaluation).intact_record()
         assert record is not None, "the step was chosen under the same lock"
         record.keys, record.signature = self.job.keys(evaluation), evaluation.signature
-        record.unseen_labels = evaluation.unseen_labels
-        if self.job.model_folder.is_dir():
+        record.unseen_labels, record.leakage = evaluation.unseen_labels, evaluation.leakage
+        if self.job.has_model():
             record.dev_scores = self._stored_dev_scores()
         self._score(record, evaluation)
 
@@ -237,9 +313,17 @@ class JobStages:
         # A reloaded model must draw the same numbers as one that has just been trained.
         seed_globally(self.job.experiment.seed)
         stopwatch = Stopwatch()
-        answers = parser.predict([self.task.hide_gold(one) for one in self._as_shown(examples)])
-        checked = self.task.validate(examples, answers)
-        return checked, stopwatch.effort(context.device, context.notes, context.precision_used)
+        shown = [self.task.hide_gold(one) for one in self._as_shown(examples)]
+        with self.trace.watching():  # the answer may be a generator
+            answers = self.task.validate(examples, parser.predict(shown))
+        effort = self._effort(stopwatch, context)
+        self._check_files()
+        return answers, effort
+
+    def _effort(self, stopwatch: Stopwatch, context: Context) -> Effort:
+        effort = stopwatch.effort(self.job.device, context.notes, context.precision_used)
+        effort.notes = without_secrets(effort.notes, self.secrets)
+        return effort
 
     def _as_shown(self, examples: list[Any]) -> list[Any]:
         """A list of the parser's own, without speakers if the run hides them."""
@@ -249,8 +333,11 @@ class JobStages:
         job = self.job
 
         def locate_encoder() -> str:
-            version = job.experiment.encoder or encoder_version(job.encoder_source)
-            return encoder_folder(job.encoder_source, version.revision)
+            with self.trace.watching(None):
+                version = job.experiment.encoder or encoder_version(job.encoder_source)
+                folder = encoder_folder(job.encoder_source, version.revision)
+            self.trace.ignore(Path(folder))
+            return folder
 
         context = Context(
             seed=job.experiment.seed,
@@ -267,5 +354,13 @@ class JobStages:
 
     def _examples(self, corpora: str, split: str, planned: DataSummary) -> list[Any]:
         if self.datasets.summary(corpora, split) != planned:
-            raise BenchmarkError(f"{corpora} {split} changed during the run. Repeat the command.")
+            raise changed_during_run(f"{corpora} {split}")
         return self.datasets.examples(corpora, split)
+
+
+def _paths_in(value: Any) -> list[Path]:
+    """Wherever they are in a setting: alone, or in a list, a dict or a model."""
+    if isinstance(value, (dict, list, tuple, set, frozenset)):
+        parts = value.values() if isinstance(value, dict) else value
+        return [path for part in parts for path in _paths_in(part)]
+    return [value.expanduser()] if isinstance(value, Path) else []

@@ -11,7 +11,7 @@ from benchmark.errors import BenchmarkError
 from benchmark.files import digest_json, digest_text_file, write_atomically
 from benchmark.harness.commands import corpus_reference, portable
 from benchmark.harness.datasets import Datasets
-from benchmark.harness.folders import note_folders
+from benchmark.harness.folders import check_output_folder, note_folders
 from benchmark.harness.plan import check_seeds, summarise_profile
 from benchmark.harness.profile import SAMPLE_PROFILE, Profile, load_profile
 from benchmark.harness.records import Code, Keys, PredictionsFile, Record
@@ -76,6 +76,7 @@ def submit(submission: Submission) -> tuple[Path, Record]:
     )
     record = _blank_record(submission, profile, datasets, digest_json(content))
     out = submission.out or Path("runs", profile.name)
+    check_output_folder(out)
     slot = Store(out).slot(record, record.test, record.split)
     record.command = _command(submission, record, slot.predictions.name, catalogue)
     note_folders(out, catalogue.folders)
@@ -136,6 +137,7 @@ def _blank_record(submission: Submission, profile: Profile, datasets: Datasets, 
         held_out=datasets.held_out(train),
         test_folder=corpus_reference(test, catalogue) if test in catalogue.folders else None,
         unseen_labels=datasets.unseen_labels(train, test, "test"),
+        leakage=datasets.leakage(train, test, "test"),
         data={
             "train": datasets.summary(train, "train"),
             "dev": datasets.summary(train, "dev"),

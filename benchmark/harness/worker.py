@@ -15,6 +15,7 @@ from typing import Any, TextIO
 
 from benchmark.errors import BenchmarkError
 from benchmark.files import explain_disk_error
+from benchmark.harness.secrets import without_secrets
 
 PROGRESS_INTERVAL_SECONDS = 0.2
 #: The stage of a child that was told to stop.
@@ -28,6 +29,8 @@ class Channel:
         self._stream = stream
         self._last = ("", 0.0)
         self._mutex = threading.Lock()
+        #: Texts that an error must not quote.
+        self.secrets: list[str] = []
         #: Called from another thread if the process is told to stop.
         self.on_stop: list[Callable[[], None]] = []
 
@@ -64,8 +67,9 @@ def main() -> int:
         result = pkgutil.resolve_name(call["function"])(call["argument"], channel)
     except BaseException as error:
         with suppress(OSError):  # the log's disk may be the full one
-            traceback.print_exc()
-        channel.send(error=explain(error))
+            sys.stderr.write(without_secrets(traceback.format_exc(), channel.secrets))
+        message = without_secrets(explain(error), channel.secrets)
+        channel.send(error=message.encode("utf-8", "backslashreplace").decode())
         return 1
     channel.send(result=result)
     return 0

@@ -1,12 +1,15 @@
 """A parser file's code inside its model, and whether it may be run."""
 
 import atexit
+import os
 import shutil
 import sys
 import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
+from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
+from typing import Any
 
 from benchmark.data.download import cache_folder
 from benchmark.files import digest_json, digest_text_file
@@ -18,17 +21,17 @@ _COPY_PREFIX = "discourse-bench-model-"
 
 def bundle_code(source: ParserSource, folder: Path) -> None:
     """Copy the file, and the user's modules that it imports."""
-    for name, path in user_modules(source).items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(path, folder / name)
+    _copy(user_modules(source), folder)
 
 
 def remember_code(source: ParserSource) -> None:
     """The user has chosen to run this code, so its models need not ask again."""
-    with suppress(OSError):  # then they ask
-        mark = _mark(user_modules(source))
-        mark.parent.mkdir(parents=True, exist_ok=True)
-        mark.touch()
+    _remember(user_modules(source))
+
+
+def remember_bundle(folder: Path) -> None:
+    """The same for the code of a model that the user has just trained."""
+    _remember(code_files(folder))
 
 
 def is_remembered(folder: Path) -> bool:
@@ -37,21 +40,57 @@ def is_remembered(folder: Path) -> bool:
 
 
 def code_files(folder: Path) -> dict[str, Path]:
-    """Every file below the folder, by its path there."""
-    return {p.relative_to(folder).as_posix(): p for p in folder.rglob("*") if p.is_file()}
+    """Every file below the folder, in linked folders too, by its path there."""
+    files: dict[str, Path] = {}
+    entered = set()
+    for place, inner, names in os.walk(folder, followlinks=True):
+        if (real := Path(place).resolve()) in entered:  # links can form a loop
+            inner.clear()
+            continue
+        entered.add(real)
+        paths = filter(Path.is_file, (Path(place, name) for name in names))
+        files |= {path.relative_to(folder).as_posix(): path for path in paths}
+    return files
+
+
+class _BundleFinder:
+    """Finds a model's own modules first, whatever its plugin puts on the search path."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        spec = None if path else PathFinder.find_spec(name, [str(self.folder)])
+        return spec if spec and spec.origin else None
 
 
 def importable_copy(folder: Path) -> Path:
     """To import from: the bytecode that Python caches would change the model's own folder."""
     copy = Path(tempfile.mkdtemp(prefix=_COPY_PREFIX)).resolve()
     atexit.register(shutil.rmtree, copy, ignore_errors=True)
-    shutil.copytree(folder, copy, dirs_exist_ok=True)
+    _copy(code_files(folder), copy)  # exactly the files that `is_remembered` judges
     # Its modules come before those of the same name in another model, or in the working folder.
     for name, module in list(sys.modules.items()):
         if _COPY_PREFIX in str(getattr(module, "__dict__", {}).get("__file__")):
             del sys.modules[name]
     sys.path.insert(0, str(copy))
+    finders = [finder for finder in sys.meta_path if not isinstance(finder, _BundleFinder)]
+    finders.insert(finders.index(PathFinder), _BundleFinder(copy))
+    sys.meta_path = finders
     return copy
+
+
+def _copy(files: Mapping[str, Path], folder: Path) -> None:
+    for name, path in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(path, folder / name)
+
+
+def _remember(files: Mapping[str, Path]) -> None:
+    with suppress(OSError):  # then its models ask
+        mark = _mark(files)
+        mark.parent.mkdir(parents=True, exist_ok=True)
+        mark.touch()
 
 
 def _mark(files: Mapping[str, Path]) -> Path:

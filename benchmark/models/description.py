@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from benchmark.errors import BenchmarkError
-from benchmark.files import write_atomically
+from benchmark.files import as_json, digest_file, digest_text_file, write_atomically
 from benchmark.harness.records import Experiment, Training, TrainingCorpus, read_versioned
 from benchmark.report.text import duration, escape, paragraphs, table
 from benchmark.tasks import get_task
@@ -17,6 +17,8 @@ PARSER_FOLDER = "parser"
 CODE_FOLDER = "code"
 DESCRIPTION_FILE = "training.json"
 DEV_PREDICTIONS_FILE = "dev.predictions"
+CARD_FILE = "README.md"
+_TEXT_SUFFIXES = (".json", ".txt", ".md", ".csv", ".tsv", ".toml", ".yaml", ".py")
 #: Raw messages have neither sentences nor syntax.
 SEGMENTER_TASK = "segmentation-plain"
 
@@ -34,12 +36,28 @@ class Description(BaseModel):
     code_file: str | None = None
     #: As `--precision` gave it. Release 0.1.0 stored none: bf16 on a GPU, and fp32 on a CPU.
     precision: str | None = None
+    #: The digest of every other file that was written with it. Release 0.1.0 stored none.
+    files: dict[str, str] | None = None
 
     def write(self, folder: Path) -> None:
-        """Store it, and beside it the same in words."""
-        content = json.dumps(self.model_dump(mode="json"), indent=1)
-        write_atomically(folder / DESCRIPTION_FILE, content + "\n")
-        write_atomically(folder / "README.md", self.card())
+        """Store it last of a model's files, and beside it the same in words."""
+        write_atomically(folder / CARD_FILE, self.card())
+        paths = sorted(path for path in folder.rglob("*") if path.is_file())
+        names = {path.relative_to(folder).as_posix(): path for path in paths}
+        self.files = {n: digest_model_file(p) for n, p in names.items() if n != DESCRIPTION_FILE}
+        write_atomically(folder / DESCRIPTION_FILE, json.dumps(as_json(self), indent=1) + "\n")
+
+    def check_files(self, folder: Path) -> None:
+        """What the parser saved must be as it left it. Damaged weights often load all the same."""
+        for name, digest in (self.files or {}).items():
+            path = folder / name
+            if name.startswith(f"{PARSER_FOLDER}/") and not (
+                path.is_file() and digest_model_file(path) == digest
+            ):
+                fault = "is damaged or was edited" if path.exists() else "is missing"
+                raise BenchmarkError(
+                    f"{path} {fault}. Copy the whole model again, or train it again."
+                )
 
     def card(self) -> str:
         """A short Markdown page."""
@@ -73,6 +91,11 @@ class Description(BaseModel):
             ),
         )
         return page + "\n"
+
+
+def digest_model_file(path: Path) -> str:
+    """Version control may change the line endings of a text file."""
+    return digest_text_file(path) if path.suffix in _TEXT_SUFFIXES else digest_file(path)
 
 
 def read_description(folder: Path) -> Description:

@@ -130,6 +130,7 @@ def _check_pair(linker: Path, segmenter: Path) -> None:
 def _load(folder: Path, device: str, trust_code: bool) -> Model:
     description = read_description(folder)
     experiment, encoder = description.experiment, description.experiment.encoder
+    description.check_files(folder)
     source = _source(description, folder, trust_code)
     check_not_shadowed(is_needed=source.is_built_in)
     # Looking for a GPU takes seconds, which a parser without an encoder need not spend.

@@ -45,6 +45,8 @@ def check_parser(
     results: dict[str, Result] = {}
 
     def note(event: dict[str, Any]) -> None:
+        if "check" not in event:  # the process says that it is stopping
+            return
         check = checks.get(event["check"]) if event["status"] == FAILED else None
         results[event["check"]] = Result(**event, advice=check.advice if check else "")
         report(results[event["check"]])
@@ -55,7 +57,7 @@ def check_parser(
         return list(results.values())
     note({"check": IMPORT, "status": PASSED})
     supervision = Supervision(on_event=note, timeout=timeout)
-    settings = entrant.settings | entrant.files
+    settings = entrant.settings | entrant.files | entrant.secrets
     with tempfile.TemporaryDirectory() as folder:
         while names := _next_checks(checks, results, note):
             errand = Errand(

@@ -3,6 +3,7 @@
 import statistics
 from collections.abc import Iterator, Sequence
 
+from benchmark.report.caveats import MARK
 from benchmark.report.rows import Row
 from benchmark.report.table import Table
 from benchmark.report.text import span
@@ -23,7 +24,10 @@ def ablations(groups: Sequence[Sequence[Row]]) -> str:
     task = get_task(groups[0][0].first.task)
     lines = [line for rows in groups for line in sorted(_lines(rows))]
     headers = ["Corpora", "Parser", "Variant", *task.metrics.values(), "Seeds"]
-    return f"{_HOW_TO_READ}\n\n{Table(headers, lines, 3).markdown()}" if lines else ""
+    is_marked = any(line[2].endswith(MARK) for line in lines)
+    notes = [f"{MARK} One of the two rows has a caveat, under its own table."] * is_marked
+    table = Table(headers, lines, text_columns=3, footnotes=notes)
+    return f"{_HOW_TO_READ}\n\n{table.markdown()}" if lines else ""
 
 
 def _lines(rows: Sequence[Row]) -> Iterator[list[str]]:
@@ -46,6 +50,7 @@ def _lines(rows: Sequence[Row]) -> Iterator[list[str]]:
             variant = ", ".join(row.differences)
             if base.first.code.digest != first.code.digest:
                 variant += f" {_OTHER_CODE}"
+            variant = f"{variant} {row.mark or base.mark}".strip()
             names = [f"{first.train} → {first.test}{split}", first.parser, variant]
             old, new = (Row(list(records)) for records in zip(*pairs, strict=True))
             changes = [_change(old, new, m, m == task.main_metric) for m in task.metrics]

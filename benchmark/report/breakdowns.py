@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 from benchmark.report import plots
 from benchmark.report.plots import Plot
-from benchmark.report.ranking import row_names
-from benchmark.report.rows import Row
+from benchmark.report.ranking import marked_names
+from benchmark.report.rows import Row, caveat_notes
 from benchmark.report.table import Table
 from benchmark.report.text import count, duration, escape, folded, paragraphs, span
 from benchmark.scoring.analysis import Breakdown
@@ -29,7 +29,8 @@ def render_breakdowns(rows: Sequence[Row], place: Place, level: int) -> str:
     sections["Confusion matrix"] = _confusions(shown, place)
     sections["Accuracy against training cost"] = _costs(shown, place)
     return paragraphs(
-        *(f"{'#' * level} {title}\n\n{text}" for title, text in sections.items() if text)
+        *map(escape, caveat_notes(shown.values())),
+        *(f"{'#' * level} {title}\n\n{text}" for title, text in sections.items() if text),
     )
 
 
@@ -63,7 +64,7 @@ def _shown(rows: Sequence[Row]) -> dict[str, Row]:
     plain = {row.first.parser for row in rows if row.systems and not row.first.variant}
     return {
         name: row
-        for name, row in zip(row_names(rows), rows, strict=True)
+        for name, row in zip(marked_names(rows), rows, strict=True)
         if row.systems and not (row.first.variant and row.first.parser in plain)
     }
 

@@ -26,6 +26,8 @@ class Comparison:
     a: Row
     b: Row
     seed: int
+    #: Whether each of the two is a row of the package's leaderboard, not of the user's folder.
+    are_published: tuple[bool, bool] = (False, False)
 
     def metrics(self, gold: Gold, group_repeats: bool | None = None) -> dict[str, dict[str, Any]]:
         """Both scores, a minus b with its 95% interval, and the paired test's p.
@@ -72,23 +74,36 @@ class Comparison:
 
 
 def compare(records: Sequence[Record], a: str, b: str, scope: Scope, seed: int) -> list[Comparison]:
-    """One for each table that holds both. If `records` have none, the published rows fill in."""
+    """One for each table that holds both.
+
+    If `records` have none, published rows fill in: for a name that they lack, or for one of the
+    two in a table where the other is theirs.
+    """
     own = _rows(records)
+    mine = set(map(id, own))
+    needs_own = bool(select(own, a) or select(own, b))
 
     def tables(published: list[Row]) -> tuple[Any, Any, list[Any]]:
         ours, theirs = (_by_table(name, own, published) for name in (a, b))
-        return ours, theirs, [k for k in ours if k in theirs and scope.holds(ours[k][0].first)]
+        shared = [k for k in ours if k in theirs and scope.holds(ours[k][0].first)]
+        kept = [k for k in shared if not needs_own or mine & {id(ours[k][0]), id(theirs[k][0])}]
+        return ours, theirs, kept
 
     ours, theirs, shared = tables([]) if select(own, a) and select(own, b) else ({}, {}, [])
     if not shared:
         ours, theirs, shared = tables(_rows(packaged_records()))
+    for name, found in ((a, ours), (b, theirs)) if not shared else ():
+        if select(own, name):  # its published tables are not what the user asked about
+            for key in [key for key, rows in found.items() if id(rows[0]) not in mine]:
+                del found[key]
     if not shared:
         raise BenchmarkError(
             f"{a} and {b} share no table{'' if scope == Scope() else ' among those chosen'}. "
             f"{a} is in: {_titles(ours)}. {b} is in: {_titles(theirs)}. "
             "Run both with one profile on the same corpora; the published rows use --profile cpu."
         )
-    return [Comparison(_only(a, ours[key]), _only(b, theirs[key]), seed) for key in shared]
+    pairs = [(_only(a, ours[key]), _only(b, theirs[key])) for key in shared]
+    return [Comparison(x, y, seed, (id(x) not in mine, id(y) not in mine)) for x, y in pairs]
 
 
 def _rows(records: Sequence[Record]) -> list[Row]:

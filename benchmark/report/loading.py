@@ -31,7 +31,7 @@ def packaged_records() -> list[Record]:
     """The published results of this release."""
     if not (packaged_folder() / "records").is_dir():
         raise BenchmarkError("This copy lacks the published records. Install it again.")
-    return load_records([packaged_folder()])
+    return list(find_records(packaged_folder()).values())
 
 
 def with_floors(records: list[Record]) -> list[Record]:
@@ -40,7 +40,7 @@ def with_floors(records: list[Record]) -> list[Record]:
     lacking = set(map(group_key, records)) - set(map(group_key, floors))
     patterns = {f"records/*/{name}/{task.floor}" for name, task in TASKS.items() if task.floor}
     folders = [path for one in sorted(patterns) for path in sorted(packaged_folder().glob(one))]
-    published = load_records(folders) if lacking else []
+    published = [one for path in folders if lacking for one in find_records(path).values()]
     return records + [record for record in published if group_key(record) in lacking]
 
 

@@ -9,8 +9,8 @@ from benchmark.harness.records import Record
 from benchmark.report import plots
 from benchmark.report.plots import Plot
 from benchmark.report.published import PAPER_PROFILE
-from benchmark.report.ranking import row_names
-from benchmark.report.rows import Row, group_title, profile_key
+from benchmark.report.ranking import marked_names, row_names
+from benchmark.report.rows import Row, caveat_notes, group_title, profile_key
 from benchmark.report.summary import Summary, profile_title, seeds_remark, table_label
 from benchmark.report.table import DASH, Cell, Table
 from benchmark.tasks import TASKS, get_task
@@ -59,7 +59,7 @@ def score_against_cost(groups: Groups) -> Plot | None:
             row.scores[metric],
             *row.intervals.get(metric, [row.scores[metric]] * 2),
         ]
-        for name, row in zip(row_names(rows), rows, strict=True)
+        for name, row in zip(marked_names(rows), rows, strict=True)
     }
     data = {
         "points": points,
@@ -98,6 +98,9 @@ def _overview(groups: Groups) -> Table:
         scores = [means.get(name, DASH) for _, means in columns.values()]
         return "(floor" in name, [1 if isinstance(one, str) else -one for one in scores], name
 
+    marks = {
+        n: r.mark for rows in groups for n, r in zip(row_names(rows), rows, strict=True) if r.mark
+    }
     suite = get_task(first.task).suite
     metrics = dict.fromkeys(task.metrics[task.main_metric] for task in columns)
     caption = (
@@ -106,9 +109,13 @@ def _overview(groups: Groups) -> Table:
     )
     return Table(
         ["System", *(f"{task.title} ({size})" for task, (size, _) in columns.items())],
-        [[name, *(cell(m, name) for _, m in columns.values())] for name in sorted(names, key=rank)],
+        [
+            [Cell(name, after=marks.get(name, "")), *(cell(m, name) for _, m in columns.values())]
+            for name in sorted(names, key=rank)
+        ],
         title=profile_title(suite.upper(), first),
         caption=caption.strip(),
+        footnotes=caveat_notes((row for rows in groups for row in rows), with_setting=True),
         label=table_label(suite, first),
     )
 

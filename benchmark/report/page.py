@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
+from benchmark.harness.folders import LAYOUT_MARK
 from benchmark.harness.records import Record
 from benchmark.report import tables
 from benchmark.report.ablations import ablations
@@ -18,8 +19,6 @@ from benchmark.report.sections import Groups, Supplement, result_parts
 from benchmark.report.text import escape, paragraphs
 from benchmark.tasks import TASKS, get_task
 
-#: `verify` checks only pages of the layout that this release writes.
-LAYOUT_MARK = "<!-- discourse-bench layout 2 -->"
 _HOW_TO_READ = (
     "Systems are ranked by {metric}, and the best of each column is in bold; variants stand apart. "
     "With several seeds, a score is their mean ± standard deviation. In brackets is its 95% "

@@ -1,17 +1,22 @@
 """Adds a run's records and predictions to a published leaderboard, and rewrites its pages."""
 
 import gzip
+import json
 import logging
 from collections.abc import Sequence
 from pathlib import Path
+from typing import ClassVar, Self
+
+from pydantic import BaseModel
 
 from benchmark.data.catalogue import is_bundled
 from benchmark.data.download import CorpusUnavailableError
 from benchmark.errors import BenchmarkError
-from benchmark.files import GZIP_SUFFIX, read_unpacked, write_atomically
+from benchmark.files import GZIP_SUFFIX, read_unpacked, remove_partial_files, write_atomically
 from benchmark.harness.profile import SAMPLE_PROFILE
-from benchmark.harness.records import Record, read_record
-from benchmark.harness.rescoring import Gold, MismatchError
+from benchmark.harness.records import Record, read_record, read_versioned
+from benchmark.harness.rescoring import Gold, MismatchError, check_own_counts, lacks_analysis
+from benchmark.harness.secrets import warn_of_plain_secrets
 from benchmark.harness.store import (
     Slot,
     Store,
@@ -20,7 +25,6 @@ from benchmark.harness.store import (
     predictions_beside,
 )
 from benchmark.report import site
-from benchmark.report.loading import with_analyses
 from benchmark.report.rows import ranked_groups
 from benchmark.report.selection import Scope, ambiguous_row, select, unknown_row
 
@@ -35,39 +39,81 @@ def publish(
     scope: Scope = Scope(),  # noqa: B008
 ) -> Path:
     """Withdraw rows, add test results, and return the page. A refusal changes nothing."""
-    for page in site.foreign_pages(target):
-        raise BenchmarkError(
-            f"{page} is not a leaderboard's page, and would be overwritten. "
-            "Choose another folder with --to."
-        )
+    _refuse_to_overwrite(site.foreign_pages(target))
     published = list(find_records(target).values()) if target.is_dir() else []
-    if source is None and not published:
+    unfinished = _Withdrawal.unfinished(target)
+    if source is None and not published and not unfinished.names:
         raise BenchmarkError(f"Nothing is published in {target}. Name a folder that `run` wrote.")
-    withdrawn = _withdrawn(published, withdraw, scope)
+    withdrawn = unfinished.slots(target) | _withdrawn(published, withdraw, scope, unfinished.names)
     offered = _test_results(source, target, published, scope) if source else []
     additions = _additions(offered, target, replace, withdrawn)
+    if strangers := site.foreign_breakdowns(target):
+        kept = [one for one in published if _slot(one, target) not in withdrawn | additions.keys()]
+        pages = site.published_site([*kept, *additions.values()])
+        _refuse_to_overwrite([target / name for name in strangers if name in pages])
 
+    remove_partial_files(target)
+    for name in ("records", site.BREAKDOWNS):
+        remove_partial_files(target / name, below="**/")
+    if withdrawn:
+        _Withdrawal.begin(target, [*unfinished.names, *withdraw], withdrawn)
     for slot in withdrawn:
         for path in (slot.record, slot.failure, slot.predictions, slot.packed_predictions):
             site.remove_with_empty_folders(path, target / "records")
+    if withdrawn:  # a repeat must not remove what now takes their place
+        _Withdrawal.begin(target, [*unfinished.names, *withdraw], set())
     for slot, record in additions.items():
         _copy(record, slot)
     site.write_site(target, site.published_site(_completed(target)))
+    (target / _Withdrawal.FILE).unlink(missing_ok=True)
     counts = (len(additions), len(offered) - len(additions), len(withdrawn))
     log.info("Records: %d added, %d already there, %d withdrawn.", *counts)
     return target / site.FRONT_PAGE
+
+
+class _Withdrawal(BaseModel):
+    """Lies in the folder while rows are being removed, so that a killed command can be repeated."""
+
+    FILE: ClassVar[str] = ".withdrawing.json"
+
+    names: list[str] = []
+    records: list[str] = []
+
+    @classmethod
+    def unfinished(cls, target: Path) -> Self:
+        path = target / cls.FILE
+        return read_versioned(path, cls, "withdrawal", 1, "Delete it.") if path.exists() else cls()
+
+    @classmethod
+    def begin(cls, target: Path, names: list[str], slots: set[Slot]) -> None:
+        records = sorted(slot.record.relative_to(target).as_posix() for slot in slots)
+        write_atomically(target / cls.FILE, json.dumps({"names": names, "records": records}))
+
+    def slots(self, target: Path) -> set[Slot]:
+        paths = (target / name for name in self.records)
+        return {Slot.of(path) for path in paths if path.resolve().is_relative_to(target.resolve())}
+
+
+def _refuse_to_overwrite(pages: Sequence[Path]) -> None:
+    for page in pages:
+        raise BenchmarkError(
+            f"{page} is not a leaderboard's page, and would be overwritten. "
+            "Move it, or choose another folder with --to."
+        )
 
 
 def _slot(record: Record, target: Path) -> Slot:
     return Store(target).slot(record, record.test, record.split)
 
 
-def _withdrawn(published: list[Record], names: Sequence[str], scope: Scope) -> set[Slot]:
+def _withdrawn(
+    published: list[Record], names: Sequence[str], scope: Scope, begun: Sequence[str]
+) -> set[Slot]:
     groups = ranked_groups(filter(scope.holds, published)) if names else []
     slots = set()
     for name in names:
         chosen = [select(rows, name) for rows in groups]
-        if not any(chosen):
+        if not any(chosen) and name not in begun:
             raise unknown_row(name, [row for rows in groups for row in rows])
         for rows in chosen:
             if len(rows) > 1:
@@ -118,6 +164,8 @@ def _additions(
                 )
         elif slot in withdrawn or _is_news(record, slot, replace):
             additions[slot] = _checked(record, gold) if record.status == "ok" else record
+    for name, settings in {one.parser: one.settings for one in additions.values()}.items():
+        warn_of_plain_secrets(name, settings)
     codes = [record.code for record in additions.values() if record.origin == "run"]
     if loose := sum(code.uncommitted_changes or not code.commit for code in codes):
         log.warning(
@@ -129,9 +177,11 @@ def _additions(
 def _checked(record: Record, gold: Gold) -> Record:
     assert record.location is not None
     try:
-        return gold.rescored(record, record.location)
-    except CorpusUnavailableError:
-        return record  # `verify` checks it where the corpus is at hand
+        try:
+            return gold.rescored(record, record.location)
+        except CorpusUnavailableError:
+            check_own_counts(record)
+            return record.model_copy(update={"unchecked": True})
     except MismatchError as error:
         raise BenchmarkError(
             f"{record.location} cannot be published: {error}. "
@@ -173,14 +223,27 @@ def _copy(record: Record, slot: Slot) -> None:
 
 def _completed(target: Path) -> list[Record]:
     """The published records, packed. An analysis is completed for good: readers need no corpus."""
-    stored = find_records(target)
-    records = with_analyses(stored.values())
-    for (path, before), record in zip(stored.items(), records, strict=True):
-        if record.analysis != before.analysis:
-            record.write(path)
+    gold, records = Gold(), []
+    for path, record in find_records(target).items():
+        is_incomplete = record.status == "ok" and record.unmapped_labels is None
+        if is_incomplete or record.unchecked or lacks_analysis(record):
+            try:
+                record = gold.rescored(record, path)
+                record.write(path)
+            except CorpusUnavailableError:
+                pass
+            except BenchmarkError as error:
+                log.warning("%s cannot be rescored: %s. See `verify`.", path, error)
+        records.append(record)
         # A submitted row's command names its file, which therefore stays as it is.
         if record.predictions and record.origin == "run":
             _pack(predictions_beside(record, path))
+    if unchecked := sum(record.unchecked for record in records):
+        log.warning(
+            "%d records were not rescored, as their gold data is not at hand, and the tables mark "
+            "them. Run `publish --to %s` where it is.",
+            *(unchecked, target),
+        )
     return records
 
 

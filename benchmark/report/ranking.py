@@ -60,6 +60,11 @@ def row_names(rows: Sequence[Row]) -> list[str]:
     ]
 
 
+def marked_names(rows: Sequence[Row]) -> list[str]:
+    """`row_names`, each with the mark of its row's caveats."""
+    return [f"{name} {row.mark}".strip() for name, row in zip(row_names(rows), rows, strict=True)]
+
+
 def costs(row: Row) -> list[str]:
     """The cells under COST_HEADERS."""
     return [
@@ -91,10 +96,12 @@ def caveat(record: Record, is_grouped: bool | None = None) -> str:
 def sizes(rows: Sequence[Row]) -> str:
     """A few sentences on the data, in plain text."""
     first = rows[0].first
-    sentences = [
-        f"Trained on {first.data['train'].size:,} {get_task(first.task).examples}, scored on "
-        f"{first.data['scored'].size:,}."
-    ]
+    trained, scored = (f"{first.data[name].size:,}" for name in ("train", "scored"))
+    examples, origins = get_task(first.task).examples, {row.first.origin for row in rows}
+    sentences = [f"Trained on {trained} {examples}, scored on {scored}."]
+    if "submitted" in origins:  # nobody here knows what those learned from
+        sentences = [f"Scored on {scored} {examples}."]
+        sentences += [f"The rows that ran here trained on {trained}."] * ("run" in origins)
     for name in first.held_out:
         sentences.append(f"{name} has no dev file, so a fixed tenth of train is held out as dev.")
     if unseen := next(

@@ -6,12 +6,14 @@ import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from benchmark.data.catalogue import JOIN
 from benchmark.files import digest_json
 from benchmark.harness.records import Record
+from benchmark.harness.registry import registered_parsers
+from benchmark.report.caveats import MARK, caveats
 from benchmark.scoring import significance
 from benchmark.scoring.counts import Counts
 from benchmark.tasks import get_task
@@ -26,6 +28,8 @@ class Row:
     records: list[Record]
     #: Of the paired test against the best system of its group. Neither it nor a variant has one.
     p_against_best: float | None = None
+    #: Tells it from a row whose seeds read other versions of the same files.
+    edition: str = ""
 
     @property
     def first(self) -> Record:
@@ -61,6 +65,21 @@ class Row:
         )
         return self.first.deterministic or bool(is_repeated)
 
+    @cached_property
+    def caveats(self) -> list[str]:
+        """What qualifies the result of any of its seeds."""
+        return list(dict.fromkeys(text for record in self.finished for text in caveats(record)))
+
+    @property
+    def mark(self) -> str:
+        """What stands beside its name or its score, if it has caveats."""
+        return MARK * bool(self.caveats)
+
+    @property
+    def is_plugin(self) -> bool:
+        """Whether its code is outside the commits that its records name."""
+        return self.first.origin == "run" and self.first.parser not in _built_in_names()
+
     @property
     def is_variant(self) -> bool:
         return bool(self.first.variant)
@@ -68,7 +87,11 @@ class Row:
     @property
     def identifier(self) -> str:
         """Tells rows of one name apart, in every table alike."""
-        return _row_key(self.first)[:8]
+        return (
+            digest_json([_row_key(self.first), self.edition])
+            if self.edition
+            else _row_key(self.first)
+        )[:8]
 
     @property
     def differences(self) -> list[str]:
@@ -191,11 +214,13 @@ class Row:
             "parameters": None if parameters is None else round(parameters),
             "train_seconds": self.training("wall_seconds"),
             "train_cpu_seconds": self.training("cpu_seconds"),
+            "caveats": self.caveats,
             "signature": first.signature,
             "id": self.identifier,
             "command": self.command,
             "commands": [record.command for record in self.records],
             "commits": self.commits,
+            "plugin_code": first.code.digest if self.is_plugin else None,
             "breakdowns": {
                 name: {bucket: counts.as_json() for bucket, counts in buckets.items()}
                 for name, buckets in self.breakdowns.items()
@@ -209,19 +234,47 @@ class Row:
 
 def ranked_groups(records: Iterable[Record]) -> list[list[Row]]:
     """Rows that share task, profile, training data and signature: best first, variants last."""
-    groups: defaultdict[tuple[Any, ...], defaultdict[str, dict[int, Record]]]
-    groups = defaultdict(lambda: defaultdict(dict))
+    groups: dict[tuple[Any, ...], dict[str, list[Record]]] = {}
     for record in records:
-        seeds = groups[group_key(record)][_row_key(record)]
+        groups.setdefault(group_key(record), {}).setdefault(_row_key(record), []).append(record)
+    return [
+        _ranked([row for alike in rows.values() for row in _rows(alike)])
+        for _, rows in sorted(groups.items())
+    ]
+
+
+def caveat_notes(rows: Iterable[Row], with_setting: bool = False) -> list[str]:
+    """The footnotes for `Row.mark`: one for each caveat, with the rows that have it."""
+    names: dict[str, dict[str, None]] = {}
+    for row in rows:
+        setting = f" on {row.first.train} → {row.first.test}" * with_setting
+        for text in row.caveats:
+            names.setdefault(text, {})[row.name + setting] = None
+    return [f"{MARK} {', '.join(rows)}: {text}." for text, rows in names.items()]
+
+
+def _rows(records: list[Record]) -> list[Row]:
+    """One, unless a file that the parser reads was edited between two of these."""
+    versions: defaultdict[str, set[str | None]] = defaultdict(set)
+    for record in records:
+        for name, digest in record.code.inputs.items():
+            versions[name].add(digest)
+    edited = sorted(name for name in versions if len(versions[name]) > 1)
+    editions: dict[str, dict[int, Record]] = {}
+    for record in records:
+        edition = digest_json([record.code.inputs.get(name) for name in edited]) if edited else ""
+        seeds = editions.setdefault(edition, {})
         kept = seeds.setdefault(record.seed, record)
         if kept.status != "ok":
             seeds[record.seed] = record
         elif record.status == "ok" and record.scores != kept.scores:
             log.warning("Two results differ for `%s`; the first is shown.", record.command)
-    return [
-        _ranked([Row([seeds[seed] for seed in sorted(seeds)]) for seeds in rows.values()])
-        for _, rows in sorted(groups.items())
-    ]
+    return [Row([one[seed] for seed in sorted(one)], edition=key) for key, one in editions.items()]
+
+
+@cache
+def _built_in_names() -> set[str]:
+    return {source.name for source in registered_parsers() if source.is_built_in}
 
 
 def group_title(record: Record) -> str:
@@ -265,4 +318,4 @@ def _ranked(rows: list[Row]) -> list[Row]:
 
 def _rank(row: Row) -> tuple[bool, float, str, str]:
     score = row.scores.get(get_task(row.first.task).main_metric, -1.0)
-    return row.is_variant, -score, row.first.parser, _row_key(row.first)
+    return row.is_variant, -score, row.first.parser, _row_key(row.first) + row.edition

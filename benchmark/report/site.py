@@ -7,18 +7,20 @@ from urllib.parse import quote
 from filelock import FileLock
 
 from benchmark.files import write_atomically
+from benchmark.harness import folders
+from benchmark.harness.folders import LAYOUT_MARK
 from benchmark.harness.records import Record
 from benchmark.harness.store import safe_name
 from benchmark.report.breakdowns import Place, render_breakdowns
 from benchmark.report.loading import load_records
-from benchmark.report.page import LAYOUT_MARK, render_opening, render_page
+from benchmark.report.page import render_opening, render_page
 from benchmark.report.plots import Plot
 from benchmark.report.rendering import render
 from benchmark.report.rows import Row, group_title, ranked_groups
 from benchmark.report.text import escape, paragraphs
 from benchmark.tasks import DEFAULT_TASK, TASKS, get_task
 
-RUN_PAGE, FRONT_PAGE, BREAKDOWNS = "LEADERBOARD.md", "README.md", "breakdowns"
+RUN_PAGE, FRONT_PAGE, BREAKDOWNS = folders.RUN_PAGE, "README.md", "breakdowns"
 DETAILS_PAGE = f"{DEFAULT_TASK}.md"
 SUITE_PAGES = {task.suite: f"{task.suite}.md" for task in TASKS.values() if task.suite}
 _DETAILS = (DETAILS_PAGE, *SUITE_PAGES.values())
@@ -39,6 +41,7 @@ Site = dict[str, str | Plot]
 
 def write_run_page(folder: Path) -> list[Record]:
     """Rewrite an output folder's page, and return the records that it shows."""
+    folders.check_output_folder(folder)
     with FileLock(folder / "locks" / "page.lock"):
         records = load_records([folder])
         write_atomically(folder / RUN_PAGE, render_page(records))
@@ -95,16 +98,20 @@ def foreign_pages(folder: Path) -> list[Path]:
 
 def has_front_page(folder: Path) -> bool:
     """Whether the folder's README is a leaderboard, rather than somebody's own text."""
-    text = _text(folder / FRONT_PAGE)
-    return (
-        text.startswith("# Leaderboard\n") or "`discourse-bench publish` writes this page" in text
-    )
+    return "`discourse-bench publish` writes this page" in _text(folder / FRONT_PAGE)
+
+
+def foreign_breakdowns(folder: Path) -> list[str]:
+    """The files among the breakdowns that are not ours."""
+    paths = folder.glob(f"{BREAKDOWNS}/*/*")
+    return [path.relative_to(folder).as_posix() for path in paths if not _is_marked(path)]
 
 
 def has_older_layout(page: Path) -> bool:
     """Whether an earlier release wrote this front page, or this page of a run."""
     text = _text(page)
-    return text.startswith("# Leaderboard\n") and LAYOUT_MARK not in text and "\n### " in text
+    is_ours = has_front_page(page.parent) if page.name == FRONT_PAGE else "Rows are ranked" in text
+    return is_ours and LAYOUT_MARK not in text
 
 
 def outdated_files(folder: Path, site: Site) -> list[str]:
@@ -121,13 +128,12 @@ def outdated_files(folder: Path, site: Site) -> list[str]:
 
 def leftover_files(folder: Path, site: Site) -> list[str]:
     """Pages and plots of ours that belong to no table any more. A user's own files stay."""
-    paths = {path.relative_to(folder).as_posix(): path for path in folder.glob(f"{BREAKDOWNS}/*/*")}
+    plots = ["cost", "confusion", *(name for task in TASKS.values() for name in task.breakdowns)]
+    names = {FRONT_PAGE, *(f"{plot}.svg" for plot in plots)}  # a user's copy has another name
+    found = (path for path in folder.glob(f"{BREAKDOWNS}/*/*") if path.name in names)
+    paths = {path.relative_to(folder).as_posix(): path for path in found}
     paths |= {name: folder / name for name in _DETAILS}
-    return sorted(
-        name
-        for name, path in paths.items()
-        if name not in site and any(mark in _text(path) for mark in (_MARK, Plot.MARK))
-    )
+    return sorted(name for name, path in paths.items() if name not in site and _is_marked(path))
 
 
 def write_site(folder: Path, site: Site) -> None:
@@ -154,6 +160,11 @@ def _placing(site: Site, folder: str, prefix: str) -> Place:
         return quote(f"{prefix}{plot.name}.svg")
 
     return place
+
+
+def _is_marked(path: Path) -> bool:
+    text = _text(path)
+    return _MARK in text or Plot.MARK in text
 
 
 def _text(path: Path) -> str:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from benchmark.data.catalogue import is_in_domain
 from benchmark.report.means import Mean
 from benchmark.report.ranking import row_names
-from benchmark.report.rows import Row
+from benchmark.report.rows import Row, caveat_notes
 from benchmark.report.table import Cell, Table
 from benchmark.report.text import duration, escape, paragraphs, span
 from benchmark.tasks import get_task
@@ -23,18 +23,23 @@ def means_table(means: Sequence[Mean]) -> str:
     best = [round(max(column), 1) for column in zip(*systems, strict=True)]
     lines: dict[str, list[list[Cell | str]]] = {"System": [], "Variant": []}
     for name, mean in zip(row_names([mean.rows[0] for mean in means]), means, strict=True):
-        is_variant = mean.rows[0].is_variant
+        is_variant, marks = mean.rows[0].is_variant, [row.mark for row in mean.rows]
+        marks.insert(0, max(marks))
         first, *cells = (
-            Cell(f"{score:.1f}", is_bold=not is_variant and round(score, 1) == best[column])
+            Cell(
+                f"{score:.1f}",
+                not is_variant and round(score, 1) == best[column],
+                after=marks[column],
+            )
             for column, score in enumerate([mean.score, *mean.scores])
         )
         first = replace(first, interval=span(mean.interval) if mean.interval else "")
         line: list[Cell | str] = [name, first, *cells, duration(mean.cpu_seconds)]
         lines["Variant" if is_variant else "System"].append(line)
     headers = ["Mean", *corpora_of(means), "CPU time"]
-    return paragraphs(
-        *(Table([kind, *headers], own).markdown() for kind, own in lines.items() if own)
-    )
+    grids = [Table([kind, *headers], own).markdown() for kind, own in lines.items() if own]
+    notes = caveat_notes((row for mean in means for row in mean.rows), with_setting=True)
+    return paragraphs(*grids, *map(escape, notes))
 
 
 def matrices(groups: Sequence[Sequence[Row]]) -> str:
@@ -51,7 +56,7 @@ def _matrix(name: str, rows: list[Row]) -> str:
     metric = get_task(rows[0].first.task).main_metric
     scores: dict[tuple[str, str], list[str]] = {}
     for row in rows:  # a cell has several only if a corpus was edited between runs
-        text = f"{row.scores[metric]:.1f}" if row.finished else "failed"
+        text = f"{row.scores[metric]:.1f} {row.mark}".strip() if row.finished else "failed"
         scores.setdefault((row.first.train, row.first.test), []).append(text)
     cells = {
         key: Cell(" / ".join(texts), is_italic=is_in_domain(*key)) for key, texts in scores.items()
@@ -59,4 +64,6 @@ def _matrix(name: str, rows: list[Row]) -> str:
     trains, tests = (sorted(set(side)) for side in zip(*cells, strict=True))
     lines = [[Cell(train), *(cells.get((train, t), Cell("")) for t in tests)] for train in trains]
     title = f"{escape(name)}, trained on the line's corpus and tested on the column's:"
-    return paragraphs(title, Table(["Trained on", *tests], lines).markdown())
+    return paragraphs(
+        title, Table(["Trained on", *tests], lines, footnotes=caveat_notes(rows, True)).markdown()
+    )

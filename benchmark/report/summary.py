@@ -15,7 +15,7 @@ from benchmark.harness.profile import load_profile
 from benchmark.harness.records import Record
 from benchmark.report import published
 from benchmark.report.ranking import row_names
-from benchmark.report.rows import Row
+from benchmark.report.rows import Row, caveat_notes
 from benchmark.report.table import DASH, Cell, Table
 from benchmark.report.text import count, duration
 from benchmark.tasks import get_task
@@ -139,7 +139,7 @@ class Summary:
         is_best = not row.is_variant and len(rivals) > 1
         is_best = is_best and round(row.scores[metric], 1) == round(rivals[0].scores[metric], 1)
         marks = SHORTENED * (is_ranked and row.is_variant) + PARTLY_FAILED * bool(row.failed)
-        return Cell(self._text(row.scores), is_bold=is_best, after=marks)
+        return Cell(self._text(row.scores), is_bold=is_best, after=marks + row.mark)
 
     def _text(self, scores: dict[str, float]) -> str:
         metrics = get_task(self.first.task).summary_metrics
@@ -155,6 +155,7 @@ class Summary:
             footnotes.append(f"{SHORTENED} A shortened run: {'; '.join(short)}.")
         if any(row.failed and row.finished for row in rows):
             footnotes.append(f"{PARTLY_FAILED} Some seeds failed, and the mean leaves them out.")
+        footnotes += caveat_notes(rows, with_setting=len(self.columns) > 1)
         metrics = " / ".join(task.metrics[metric] for metric in task.summary_metrics)
         source = " Published figures are from Chi and Rudnicky (2022), Table 2."
         caption = (

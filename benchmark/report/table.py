@@ -74,8 +74,9 @@ class Table:
         return render("table.tex", table=self)
 
     def csv(self) -> str:
-        """The grid alone."""
+        """The grid, then a line for each footnote."""
         lines = [self.headers, *([cell.plain() for cell in line] for line in self.cells)]
+        lines += [[footnote] for footnote in self.footnotes]
         content = io.StringIO()
         csv.writer(content, lineterminator="\n").writerows(map(csv_cell, one) for one in lines)
         return content.getvalue()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from benchmark.harness.records import Record
 from benchmark.report import ranking as content
-from benchmark.report.rows import Row, group_title
+from benchmark.report.rows import Row, caveat_notes, group_title
 from benchmark.report.table import Cell, Table
 from benchmark.report.text import code_block, escape, folded, paragraphs, printable, span
 from benchmark.tasks import get_task
@@ -19,16 +19,17 @@ def ranking_tables(rows: Sequence[Row], cost_columns: int | None = None) -> list
     variants: list[list[Cell | str]] = []
     names, scores = content.row_names(rows), content.score_cells(rows)
     for name, row, cells in zip(names, rows, scores, strict=True):
-        label = Cell(name, after=content.TIED * row.is_tied_with_best)
+        label = Cell(name, after=f"{content.TIED * row.is_tied_with_best} {row.mark}".strip())
         costs = content.costs(row)[:cost_columns]
         (variants if row.is_variant else systems).append([label, *map(_score, cells), *costs])
     if ceiling := content.ceiling(rows):
         bounds = [task.ceiling_title, *(f"{ceiling[metric]:.1f}" for metric in task.metrics)]
         (systems or variants).append([Cell(text, is_italic=True) for text in bounds])
     headers = [*task.metrics.values(), *content.COST_HEADERS[:cost_columns]]
+    notes = {kind: caveat_notes(r for r in rows if r.is_variant == kind) for kind in (False, True)}
     tables = [
-        Table(["Parser", *headers], systems),
-        Table(["Variant", *headers], variants, title="Variants, which are not ranked"),
+        Table(["Parser", *headers], systems, footnotes=notes[False]),
+        Table(["Variant", *headers], variants, 1, "Variants, not ranked", footnotes=notes[True]),
     ]
     return [table for table in tables if table.lines]
 
@@ -51,9 +52,8 @@ def commands(rows: Sequence[Row]) -> str:
     """How to repeat each row."""
     lines = []
     for name, row in zip(content.row_names(rows), rows, strict=True):
-        commits = " or ".join(commit[:10] for commit in row.commits)
         lines += [
-            f"# {printable(name + (f', at commit {commits}' if commits else ''))}",
+            f"# {printable(', '.join(filter(None, [name, _provenance([row])])))}",
             row.command,
         ]
     return folded("The command that repeats each row", code_block("\n".join(lines), "sh"))
@@ -61,8 +61,8 @@ def commands(rows: Sequence[Row]) -> str:
 
 def cell_commands(rows: Sequence[Row]) -> str:
     """How to repeat the cells of a matrix, and why any failed."""
-    commits = " or ".join(sorted({commit[:10] for row in rows for commit in row.commits}))
-    lines = [f"# at commit {printable(commits)}"] * bool(commits) + [row.command for row in rows]
+    code = _provenance(rows)
+    lines = [f"# {printable(code)}"] * bool(code) + [row.command for row in rows]
     failures = [
         f"- {escape(f'{row.name}, {group_title(record)}')}, failed: "
         f"{escape(str(record.error)[:_ERROR_CHARACTERS])}"
@@ -83,6 +83,16 @@ def methods(records: Sequence[Record]) -> str:
     lines = [[name, *card] for name, card in cards.items() if any(card)]
     headers = ["Parser", "Paper", "Encoding", "Decoding", "Labels", "Hand-made features"]
     return Table(headers, lines, len(headers)).markdown() if lines else ""
+
+
+def _provenance(rows: Sequence[Row]) -> str:
+    """Which code made them. A commit holds the harness and our parsers, but no plugin."""
+    commits = " or ".join(sorted({commit[:10] for row in rows for commit in row.commits}))
+    plugins = ", ".join(sorted({row.first.code.digest[:12] for row in rows if row.is_plugin}))
+    if not plugins:
+        return f"at commit {commits}" if commits else ""
+    harness = f"; the harness was {commits}" if commits else ""
+    return f"with a plugin whose code is not published here (digest {plugins}){harness}"
 
 
 def _score(cell: content.Cell | None) -> Cell:

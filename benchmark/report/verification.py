@@ -80,7 +80,9 @@ def _checked(record: Record, path: Path, gold: Gold) -> Record:
     rescored = gold.rescored(record, path)
     if record.in_domain != is_in_domain(record.train, record.test):
         raise MismatchError("in_domain does not fit its corpora")
-    return rescored
+    # The pages were made from what the record says, which only `publish` brings up to date.
+    stated = {"unchecked": record.unchecked, "unmapped_labels": record.unmapped_labels}
+    return rescored.model_copy(update=stated)
 
 
 def _check_pages(root: Path, checked: dict[Path, Record], verdict: Verdict) -> Iterator[str]:

@@ -130,6 +130,12 @@ class Task(ABC, Generic[Example, Answer]):
     def overlap(self, earlier: Sequence[Example], later: Sequence[Example]) -> tuple[int, int]:
         """How many of `later` repeat one of `earlier`, and how many more nearly do."""
 
+    def unmapped_labels(
+        self, examples: Sequence[Example], answers: Sequence[Answer]
+    ) -> dict[str, int]:
+        """How often the answers have each label that neither the task nor the gold data knows."""
+        return {}
+
     def repeat_groups(self, examples: Sequence[Example]) -> list[int]:
         """A number for each example, shared by those that nearly repeat each other."""
         return list(range(len(examples)))

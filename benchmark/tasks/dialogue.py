@@ -131,8 +131,7 @@ class DialogueTask(Task[Dialogue, list[Link]]):
 
     def read_predictions(self, path: Path, examples: Sequence[Dialogue]) -> list[list[Link]]:
         answers = predictions_json.read_predictions(path, examples)
-        given = {link.relation for links in answers for link in links if link.relation}
-        if strange := sorted(given - {*RELATIONS, *self.labels(examples)}):
+        if strange := list(self.unmapped_labels(examples, answers)):
             log.warning("%s: the gold data never uses %s.", path, reprlib.repr(strange))
         return answers
 
@@ -165,6 +164,15 @@ class DialogueTask(Task[Dialogue, list[Link]]):
             for convention, measures in scores.counts.items()
             for measure, counts in measures.items()
         ]
+
+    def unmapped_labels(
+        self, examples: Sequence[Dialogue], answers: Sequence[list[Link]]
+    ) -> dict[str, int]:
+        given = Counter(link.relation for links in answers for link in links if link.relation)
+        return {
+            name: given[name]
+            for name in sorted(given.keys() - {*RELATIONS, *self.labels(examples)})
+        }
 
     def repeat_groups(self, examples: Sequence[Dialogue]) -> list[int]:
         return audit.repeat_groups(examples)

@@ -185,7 +185,8 @@ class Encoder(MixedPrecision):
     def _encode_padded(self, sequences: Sequence[Tokens], firsts_only: bool) -> Tensor:
         """Any architecture, through the library's own forward pass."""
         device, lengths = self.transformer.device, [sequence.tokens for sequence in sequences]
-        tables, starts, rows = [], {}, 0
+        starts: dict[int, int] = {}
+        tables, rows = [], 0
         for bucket in length_buckets(lengths, *self._limits()):
             inputs = self._pad([sequences[index] for index in bucket])
             with sdpa_kernel(unpadded.ATTENTION_BACKENDS):

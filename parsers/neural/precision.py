@@ -26,7 +26,7 @@ class MixedPrecision(nn.Module):
     """A module that runs under autocast when `computing_in` says so."""
 
     #: None leaves the choice to `prefers_bfloat16`.
-    bfloat16: bool | None = None
+    wants_bfloat16: bool | None = None
 
     def prefers_bfloat16(self, device: torch.device) -> bool:
         """For a context that names no precision."""
@@ -34,7 +34,7 @@ class MixedPrecision(nn.Module):
 
     def uses_bfloat16(self, device: torch.device) -> bool:
         """Whether its next call on that device computes in bf16."""
-        return self.prefers_bfloat16(device) if self.bfloat16 is None else self.bfloat16
+        return self.prefers_bfloat16(device) if self.wants_bfloat16 is None else self.wants_bfloat16
 
     def autocast(self, device: torch.device) -> torch.autocast:
         """Each trained weight is converted once for the whole block, so keep the block wide."""
@@ -47,16 +47,16 @@ def computing_in(network: nn.Module, context: Context) -> Iterator[None]:
     """Run the network's encoders in `context.precision`, and set `context.precision_used`."""
     device = torch.device(context.device)
     readers = [module for module in network.modules() if isinstance(module, MixedPrecision)]
-    before = [reader.bfloat16 for reader in readers]
+    before = [reader.wants_bfloat16 for reader in readers]
     if context.precision is not None:
         wanted = (
             has_bfloat16(device) if context.precision == "auto" else context.precision == "bf16"
         )
         for reader in readers:
-            reader.bfloat16 = wanted
+            reader.wants_bfloat16 = wanted
     context.precision_used = "bf16" if any(one.uses_bfloat16(device) for one in readers) else "fp32"
     try:
         yield
     finally:
         for reader, earlier in zip(readers, before, strict=True):
-            reader.bfloat16 = earlier
+            reader.wants_bfloat16 = earlier

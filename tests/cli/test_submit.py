@@ -54,8 +54,8 @@ def test_an_earlier_submission_is_not_lost(cli):
     other = answer(cli, "sample-plans", "Result")
     assert "--replace" in cli("submit", other, *ENTRY).err
     assert cli("submit", other, *ENTRY, "--seed", 2).status == 0
-    [row] = json.loads(cli("leaderboard", "runs", "--format=json").out)
-    assert row["seeds"] == [1, 2]
+    rows = json.loads(cli("leaderboard", "runs", "--format=json").out)
+    assert {row["origin"]: row["seeds"] for row in rows} == {"submitted": [1, 2], "run": [1]}
     assert cli("submit", other, *ENTRY, "--replace").status == 0
 
 

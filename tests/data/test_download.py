@@ -12,6 +12,7 @@ from urllib.parse import unquote
 
 import pytest
 
+from benchmark import BenchmarkError
 from benchmark.data import download
 from benchmark.data.download import CorpusUnavailableError, cache_folder, fetch_corpus
 from benchmark.data.manifest import Corpus, PinnedFile, SplitSource
@@ -33,6 +34,13 @@ TOY = corpus_of(FILE)
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append(unquote(self.path))
+        if self.server.refusals:
+            status, wait = self.server.refusals.pop(0)
+            self.send_response(status)
+            if wait:
+                self.send_header("Retry-After", wait)
+            self.end_headers()
+            return
         body = self.server.files.get(unquote(self.path))
         if body is None:
             self.send_error(404)
@@ -54,6 +62,8 @@ def server(monkeypatch):
         server.url = f"http://127.0.0.1:{server.server_port}"
         server.files = {f"/upstream/{FILE.location}": CONTENT}
         server.requests, server.claimed_length, server.before_body = [], None, lambda: None
+        server.refusals, server.waits = [], []
+        monkeypatch.setattr(download, "sleep", server.waits.append)
         monkeypatch.setattr(download, "UPSTREAM", f"{server.url}/upstream")
         monkeypatch.delenv("DISCOURSE_BENCH_OFFLINE")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -91,6 +101,32 @@ def test_a_bad_download_is_refused_and_leaves_nothing(server, body, claimed_leng
     assert FILE.location in str(error.value)
     assert "DISCOURSE_BENCH_MIRROR" in str(error.value)
     assert cached_files() == []
+
+
+def test_a_busy_server_is_asked_again_when_it_says(server):
+    server.refusals = [(503, None), (429, "7"), (502, "soon")]
+    assert fetch_corpus(TOY)[0].read_bytes() == CONTENT
+    assert server.waits == [1, 7, 4]
+
+
+@pytest.mark.parametrize(
+    ("refusals", "waits"),
+    [([(429, None)] * 5, [1, 2, 4, 8]), ([(429, "3600")], []), ([(403, "1")], [])],
+)
+def test_asking_again_has_an_end(server, refusals, waits):
+    server.refusals = list(refusals)
+    with pytest.raises(CorpusUnavailableError, match=f"answered {refusals[0][0]}"):
+        fetch_corpus(TOY)
+    assert server.waits == waits
+
+
+def test_fetching_into_a_folder_overwrites_nothing(server, tmp_path):
+    mine = tmp_path / "stick" / FILE.location
+    mine.parent.mkdir(parents=True)
+    mine.write_text("my corrections")
+    with pytest.raises(BenchmarkError, match="is in the way"):
+        fetch_corpus(TOY, tmp_path / "stick")
+    assert mine.read_text() == "my corrections"
 
 
 def test_an_unreachable_server_is_explained(server):

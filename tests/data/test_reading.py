@@ -5,7 +5,7 @@ import unicodedata
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from benchmark import BenchmarkError, Dialogue, Link, Unit
@@ -28,6 +28,7 @@ SAVED_FORMS = {
     "bom": TEXT.encode("utf-8-sig"),
     "utf-16": TEXT.encode("utf-16"),
     "utf-16 without bom": TEXT.encode("utf-16-be"),
+    "utf-32": TEXT.encode("utf-32"),
     "windows-1252": TEXT.encode("cp1252"),
     "crlf": TEXT.replace("\n", "\r\n").encode(),
     "decomposed accents": unicodedata.normalize("NFD", TEXT).encode(),
@@ -45,6 +46,55 @@ SAVED_FORMS = {
 def test_a_file_reads_the_same_however_it_was_saved(form):
     Path("chat.json").write_bytes(SAVED_FORMS[form])
     assert read_dialogues(Path("chat.json")) == [EXPECTED, EXPECTED]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "speaker", "text"),
+    [("cp1251", "Анна", "привет, как дела?"), ("gbk", "安娜", "今天晚上去哪里吃饭")],
+)
+def test_another_encoding_is_refused_until_it_is_named(cli, encoding, speaker, text):
+    Path("chat.txt").write_bytes(f"{speaker}: {text}\n{speaker}: {text}\n".encode(encoding))
+    refusal = cli("show", "chat.txt")
+    assert (refusal.status, "--input-encoding" in refusal.err) == (2, True)
+    assert text in cli("show", "chat.txt", "--input-encoding", encoding).out
+    for wrong in ("ascii", "no-such", "hex"):
+        assert cli("show", "chat.txt", "--input-encoding", wrong).status == 2
+
+
+@pytest.mark.parametrize("text", ["João: não, ação é só", "Jürgen: schön, 5 €", "a: é"])
+def test_short_files_in_windows_1252(text):
+    Path("chat.txt").write_bytes(text.encode("cp1252"))
+    assert reading.read_text(Path("chat.txt")) == text
+
+
+@settings(suppress_health_check=list(HealthCheck), max_examples=300)
+@given(st.text(st.characters(exclude_categories=["Cs", "Cc"], exclude_characters="\ufeff")))
+@example("→")
+def test_utf_8_is_never_taken_for_another_encoding(text):
+    Path("chat.txt").write_bytes(f"a: {text}\n".encode())
+    assert reading.read_text(Path("chat.txt")) == f"a: {text}\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "line"),
+    [
+        ("a.txt", "", "a: b\n"),
+        ("a.csv", "speaker,text\r", "a,b\r"),
+        ("a.jsonl", "", '{"text": "b"}\n'),
+    ],
+)
+def test_a_file_far_over_the_limit_is_not_read_to_its_end(monkeypatch, name, start, line):
+    monkeypatch.setattr("benchmark.data.readers.messages.MAX_DIALOGUE_UNITS", 100)
+    Path(name).write_text(start + line * 2000, newline="")
+    with pytest.raises(BenchmarkError, match="more than 100 units is over the limit"):
+        read_dialogues(Path(name))
+
+
+def test_many_lines_are_no_fault_in_themselves(monkeypatch, caplog):
+    monkeypatch.setattr("benchmark.data.readers.messages.MAX_DIALOGUE_UNITS", 100)
+    Path("a.txt").write_text("Minutes\n" + ("Ana: b\n" + "and on\n" * 20) * 100)
+    assert len(read_dialogues(Path("a.txt"))[0].units) == 100
+    assert caplog.text.count("left out") == 1
 
 
 def test_own_ids_and_extra_fields_are_kept():

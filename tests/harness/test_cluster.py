@@ -15,7 +15,7 @@ from filelock import FileLock
 from benchmark.data.manifest import DATA_FOLDER
 from benchmark.harness.encoders import encoder_folder
 from benchmark.harness.store import find_records
-from tests.helpers import wait_until, write_plugin
+from tests.helpers import own_records, wait_until, write_plugin
 
 distributed = pytest.importorskip("distributed")
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs signals")
@@ -110,7 +110,7 @@ print("trained")"""
     file.write_text(file.read_text().replace("(Settings):", table))
     arguments = ["run", *CELL, "--parser", plugin, *on(cluster)]
     assert cli(*arguments).status == cli(*arguments, "--test", "sample-repairs").status == 0
-    notes = [record.training.notes for record in find_records(Path("runs")).values()]
+    notes = [record.training.notes for record in own_records().values()]
     assert notes == [{"read": ["helper", "table"]}] * 2
     assert next(Path("runs").glob("*/logs/*")).read_text() == "trained\n"
 
@@ -119,9 +119,9 @@ def test_a_failure_comes_back_with_its_log_and_checkpoint(cli, cluster):
     fit = "mark = context.checkpoints / 'mark'\nif not mark.exists(): mark.touch(); 1 / 0"
     arguments = ["run", *CELL, "--parser", write_plugin(fit=fit), *on(cluster)]
     assert cli(*arguments).status == 1
-    assert "ZeroDivisionError" in next(Path("runs").glob("*/logs/*")).read_text()
+    assert "ZeroDivisionError" in next(Path("runs").glob("*/logs/Mine*")).read_text()
     assert cli(*arguments).status == 0
-    assert [r.training.attempts for r in find_records(Path("runs")).values()] == [2]
+    assert [r.training.attempts for r in own_records().values()] == [2]
 
 
 def test_gpu_jobs_go_to_the_worker_with_that_resource(cli, cluster):
@@ -130,7 +130,7 @@ def test_gpu_jobs_go_to_the_worker_with_that_resource(cli, cluster):
         cli("run", *CELL, "--parser", plugin, "--seed=1", "--seed=2", *on(cluster, "auto")).status
         == 0
     )
-    trainings = [record.training for record in find_records(Path("runs")).values()]
+    trainings = [record.training for record in own_records().values()]
     assert {(one.hardware["device"], one.notes["worker"]) for one in trainings} == {
         ("cuda:0", list(cluster.workers)[1])
     }
@@ -182,6 +182,6 @@ def test_killing_a_worker_loses_no_job(cluster, tmp_path):
         wait_until(Path("asleep").exists)
         cluster.workers[int(Path("victim").readlink().name)].kill()
         assert run.wait(timeout=300) == 0
-    assert [record.status for record in find_records(Path("runs")).values()] == ["ok"] * 4
+    assert [record.status for record in own_records().values()] == ["ok"] * 4
     with FileLock("held.lock", timeout=60):  # the job's own process went with its worker
         pass

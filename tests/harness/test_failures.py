@@ -10,8 +10,7 @@ import pytest
 import torch
 from filelock import FileLock
 
-from benchmark.harness.store import find_records
-from tests.helpers import fit_count, write_plugin
+from tests.helpers import fit_count, own_records, write_plugin
 
 CELL = ["--profile", "sample", "--corpus", "sample-plans"]
 OUT = Path("runs/sample")
@@ -53,7 +52,7 @@ def test_failing_parsers_fail_alone(cli):
 def test_a_failure_hides_but_keeps_an_earlier_result(cli):
     def run_with(fit):
         status = cli("run", *CELL, "--parser", write_plugin(fit=fit)).status
-        return status, [record.status for record in find_records(OUT).values()]
+        return status, [record.status for record in own_records(OUT).values()]
 
     assert run_with("") == (0, ["ok"])
     assert run_with("1 / 0") == (1, ["failed"])
@@ -77,9 +76,7 @@ def test_a_repaired_import_leaves_no_failure_behind(cli):
     assert cli(*arguments).status == 1
     write_plugin()
     assert cli(*arguments).status == 0
-    assert [(r.status, r.variant) for r in find_records(OUT).values()] == [
-        ("ok", {"relation": "7"})
-    ]
+    assert [(r.status, r.variant) for r in own_records(OUT).values()] == [("ok", {"relation": "7"})]
 
 
 def test_an_encoder_that_cannot_be_had_offline(cli):

@@ -58,7 +58,8 @@ def test_a_folder_in_mixed_formats_scores_as_the_corpus_that_it_copies(cli, samp
 
 def test_without_dev_a_fixed_part_of_train_is_held_out(cli, sample):
     write_corpus("mine", train=sample["train"], test=sample["test"])
-    assert "mine has no dev file, so a fixed tenth" in cli(*RUN, "--corpus", "mine").out
+    assert "mine has no dev file" in cli(*RUN, "--corpus", "mine").err
+    assert "mine has no dev file, so a fixed tenth" in cli("leaderboard", "runs").out
 
     def splits(dialogues):
         datasets = Datasets(
@@ -83,7 +84,8 @@ def test_a_test_file_alone_is_a_target_and_unseen_relations_are_errors(cli, samp
     assert record.dev_scores["strict_las"] == record.dev_scores["strict_uas"] > 0
     assert record.counts["strict"]["las"].items() >= {"hits": 0, "gold": links}.items()
     assert f"count as errors: <new> ({links})" in outcome.err
-    assert rf"count as errors: \<new\> ({links})" in outcome.out
+    assert rf"count as errors: \<new\> ({links})" in cli("leaderboard", "runs").out
+    assert f"{links} gold answers have labels that training never saw" in outcome.out
 
 
 def test_overlap_gets_a_warning(cli, sample):

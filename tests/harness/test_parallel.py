@@ -14,7 +14,7 @@ from benchmark.harness.lanes import lanes_for, takes
 from benchmark.harness.plan import plan_run
 from benchmark.harness.request import RunRequest
 from benchmark.harness.store import find_records
-from tests.helpers import MEET, fit_count, wait_until, write_plugin
+from tests.helpers import MEET, fit_count, own_records, wait_until, write_plugin
 
 CELL = ["--profile", "sample", "--corpus", "sample-plans"]
 TWO_SEEDS = ["--seed", "1", "--seed", "2"]
@@ -22,8 +22,7 @@ NOTE = "import os; context.notes.update(threads=os.environ.get('OMP_NUM_THREADS'
 
 
 def trainings():
-    records = find_records(Path("runs")).values()
-    return [record.training for record in records if record.parser != "previous"]
+    return [record.training for record in own_records().values()]
 
 
 def machine(monkeypatch, cores, gigabytes=64, gpus=0):

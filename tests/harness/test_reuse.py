@@ -14,9 +14,8 @@ from benchmark.harness.jobs import Step
 from benchmark.harness.plan import plan_run
 from benchmark.harness.registry import find_parsers
 from benchmark.harness.request import RunRequest
-from benchmark.harness.store import find_records
 from benchmark.tasks.dialogue import DialogueTask
-from tests.helpers import fit_count, write_json, write_plugin
+from tests.helpers import fit_count, own_records, write_json, write_plugin
 
 PARSER = "mine.py:Mine"
 CELL = ["--profile", "sample", "--train", "sample-plans", "--test", "sample-plans"]
@@ -124,7 +123,7 @@ def test_changed_encoder_weights_miss(tmp_path):
 
 def test_a_built_in_digest_covers_its_imports_and_not_the_scorer(monkeypatch):
     read = []
-    monkeypatch.setattr(code_digest, "digest_text_file", lambda path: read.append(path) or "")
+    monkeypatch.setattr(code_digest, "_digest", lambda modules: read.extend(modules.values()))
     code_digest.digest_parser_code(find_parsers("structured")[0])
     names = {f"{path.parent.name}/{path.name}" for path in read}
     assert {"parsers/structured.py", "neural/training.py", "trees/partition.py"} <= names
@@ -151,7 +150,7 @@ def test_a_reused_model_keeps_its_settings_even_if_load_forgets_them(cli):
     Path("mine.py").write_text(forgetful)
     for corpus in ("sample-plans", "sample-repairs"):
         cli("run", "--parser", PARSER, *CELL, "--test", corpus, "--set", "Mine.relation=Result")
-    [late] = Path("runs").rglob("*repairs-test*.predictions.json")
+    [late] = Path("runs").rglob("Mine*/*repairs-test*.predictions.json")
     assert fit_count() == 1
     assert {link["type"] for d in json.loads(late.read_bytes()) for link in d["relations"]} == {
         "Result"
@@ -185,7 +184,7 @@ def test_a_file_setting_counts_by_its_content_and_leaves_no_path(cli, tmp_path):
     for content, fits in (("one", 1), ("one", 1), ("two", 2)):
         table.write_text(content)
         assert (cli(*command).status, fit_count()) == (0, fits)
-    records = find_records(Path("runs")).values()
+    records = own_records().values()
     assert sorted(record.training.notes["read"] for record in records) == ["one", "two"]
     for record in records:
         assert str(tmp_path) not in record.model_dump_json()

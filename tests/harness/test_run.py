@@ -16,7 +16,7 @@ from benchmark.harness.registry import find_parsers
 from benchmark.harness.request import RunRequest
 from benchmark.harness.store import find_records
 from benchmark.tasks import get_task
-from tests.helpers import write_plugin
+from tests.helpers import own_records, write_plugin
 
 PLANS, REPAIRS = "sample-plans", "sample-repairs"
 BOTH = f"{PLANS}+{REPAIRS}"
@@ -29,12 +29,20 @@ def test_without_corpora_a_run_falls_back_to_the_sample(cli):
     assert "bundled sample" in outcome.err
     assert [path.name for path in Path("runs").iterdir()] == ["sample"]
     page = Path("runs/sample/LEADERBOARD.md").read_text(encoding="utf-8")
-    for text in (page, outcome.out):
-        titles = [line for line in text.splitlines() if line.startswith("#### ")]
-        assert len(titles) == 4
-        assert all("sample" in title for title in titles)
-        assert "model-labelled" in text
+    titles = [line for line in page.splitlines() if line.startswith("#### ")]
+    assert len(titles) == 4
+    assert all("sample" in title for title in titles)
     assert "Published" not in page
+    own, published = outcome.out.split("At full size")
+    assert all("sample profile" in text and "model-labelled" in text for text in (page, own))
+    assert "74.4 / 59.6" in published
+    assert published.endswith("Next: python -m benchmark run --all --profile cpu\n")
+
+
+@pytest.mark.parametrize("profile", ["quick", "paper"])
+def test_a_named_profile_never_falls_back(cli, profile):
+    outcome = cli("run", "--parser", "previous", "--profile", profile)
+    assert (outcome.status, Path("runs").exists()) == (2, False)
 
 
 def test_every_parser_runs_on_the_sample(cli):
@@ -94,7 +102,7 @@ def test_two_parser_files_may_have_helpers_of_one_name(cli):
         Path(name, "p.py").write_text(check + file.read_text())
     outcome = cli("run", "--parser", "One/p.py:One", "--parser", "Two/p.py:Two", "--corpus", PLANS)
     assert outcome.status == 0, outcome.err
-    assert all(record.settings for record in find_records(Path("runs")).values())
+    assert all(record.settings for record in own_records().values())
 
 
 def test_auto_gives_every_parser_the_gpu(cli, monkeypatch):
@@ -153,7 +161,7 @@ def test_a_records_command_repeats_it(cli):
     )
     options = ["--profile", Path("small.toml").resolve(), "--set", "Mine.relation=my label"]
     cli("run", "--parser", Path(write_plugin()).resolve(), "--seed", 7, *options)
-    [(path, record)] = find_records(Path("runs/small")).items()
+    [(path, record)] = own_records(Path("runs/small")).items()
     assert str(Path.cwd()) not in path.read_text()
     assert "0 to run, 1 reused" in cli(*shlex.split(record.command)[3:]).err
     predictions = path.with_name(record.predictions.file)
@@ -239,7 +247,7 @@ def test_no_speakers_hides_them_from_fit_and_predict_and_gets_its_own_row(cli):
     spy = write_plugin(fit=fit, predict=note.format("dialogues"))
     command = ["run", "--parser", spy, "--profile", "sample", "--corpus", PLANS]
     assert cli(*command).status == cli(*command, "--no-speakers").status == 0
-    plain, hidden = sorted(find_records(Path("runs")).values(), key=lambda one: len(one.variant))
+    plain, hidden = sorted(own_records().values(), key=lambda one: len(one.variant))
     assert (plain.variant, hidden.variant) == ({}, {"no_speakers": True})
     assert plain.training.notes == plain.prediction.notes == {"speakers": True}
     assert hidden.training.notes == hidden.prediction.notes == {"speakers": False}

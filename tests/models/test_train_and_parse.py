@@ -13,9 +13,8 @@ import pytest
 import benchmark
 from benchmark import BenchmarkError, Unit
 from benchmark.data.manifest import DATA_FOLDER
-from benchmark.harness.store import find_records
 from tests.data.test_readers import CHAT, FORMS
-from tests.helpers import fit_count, write_plugin
+from tests.helpers import fit_count, own_records, write_plugin
 
 SAMPLE = ["--corpus", "sample-plans", "--profile", "sample"]
 TEST_FILE = DATA_FOLDER / "sample/sample-plans/test.json"
@@ -71,7 +70,7 @@ def test_mistakes_in_python(model, given, hint):
 
 def test_a_runs_model_parses_as_the_run_did_and_score_reads_every_output(cli):
     cli("run", "--parser", "maxent-mst", *SAMPLE)
-    [record], [folder] = find_records(Path("runs")).values(), Path("runs/sample/models").iterdir()
+    [record], [folder] = own_records().values(), Path("runs/sample/models").glob("[!p]*")
     for name in ("out.json", "out.jsonl", "out.csv"):
         assert cli("parse", folder, TEST_FILE, "--out", name).status == 0
         scored = json.loads(cli("score", "sample-plans:test", name, "--json").out)

@@ -8,8 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmark.harness.store import find_records
-from tests.helpers import write_plugin
+from tests.helpers import own_records, write_plugin
 
 EXAMPLE = Path(__file__).parents[2] / "examples/biaffine"
 CELL = ["--profile", "sample", "--corpus", "sample-plans"]
@@ -35,7 +34,7 @@ def test_the_example_package_installs_and_learns(cli, monkeypatch):
     settings = ["--set", "biaffine.head_rate=0.01", "--set", "biaffine.epochs=2"]
     outcome = cli("run", "--parser", "biaffine", *CELL, *settings)
     assert outcome.status == 0, outcome.err
-    [record] = find_records(Path("runs")).values()
+    [record] = own_records().values()
     assert record.scores["strict_uas"] > 35
     assert len(record.training.notes["dev_score_by_epoch"]) == 2
     assert list(Path("runs").glob("*/models/biaffine*/parser/weights.safetensors"))
@@ -51,7 +50,7 @@ def test_broken_packages_fail_alone(cli, monkeypatch):
     outcome = cli("run", *CELL, *(f"--parser={name}" for name in ("fatal", "misnamed", "good")))
     assert outcome.status == 1
     rows = json.loads(cli("leaderboard", "runs", "--format=json").out)
-    assert [row["parser"] for row in rows if row["status"] == "ok"] == ["good"]
+    assert [row["parser"] for row in rows if row["status"] == "ok"] == ["previous", "good"]
 
 
 def test_clashing_names_are_an_error(cli, monkeypatch):

@@ -19,7 +19,13 @@ def test_csv_has_the_numbers_and_no_formula(cli, three_rows, submit):
     submit(NASTY, lambda dialogue, link: link > 0)
     lines = list(csv.DictReader(io.StringIO(cli("leaderboard", "runs", "--format=csv").out)))
     rows = json.loads(cli("leaderboard", "runs", "--format=json").out)
-    assert [line["parser"] for line in lines] == ["perfect", "close", "poor", f"'{NASTY}", "previous"]
+    assert [line["parser"] for line in lines] == [
+        "perfect",
+        "close",
+        "poor",
+        f"'{NASTY}",
+        "previous",
+    ]
     for line, row in zip(lines, rows, strict=True):
         numbers = [float(line[f"strict_las{end}"]) for end in ("", "_low", "_high")]
         expected = [row["scores"]["strict_las"], *row["intervals"]["strict_las"]]

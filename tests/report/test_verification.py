@@ -8,6 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from benchmark.data.download import CorpusUnavailableError
+from benchmark.files import read_unpacked
+from benchmark.report import site
 from benchmark.report.plots import Plot
 
 RECORDS = Path("leaderboard/records/sample/dialogue")
@@ -34,7 +37,9 @@ def test_publishing_again_gives_the_same_bytes_and_no_corpus_text(cli, three_row
     cli("publish", "runs")
     cli("publish", "runs", "--to", "again")
     assert files("leaderboard") == files("again")
-    everything = b"".join(files("leaderboard").values()).decode()
+    everything = b"".join(
+        read_unpacked("leaderboard" / name) for name in files("leaderboard")
+    ).decode()
     assert not any(u.text in everything for d in sample["test"] for u in d.units if " " in u.text)
     for page in Path("leaderboard").rglob("*.md"):
         targets = re.findall(r"\]\((.*?)\)", page.read_text(encoding="utf-8"))
@@ -111,13 +116,13 @@ def test_a_folder_of_the_first_release_is_rescored_and_then_renewed(cli, publish
     packed.with_suffix("").write_bytes(gzip.decompress(packed.read_bytes()))
     packed.unlink()
     Path("leaderboard/dialogue.md").unlink()
-    Path("leaderboard/README.md").write_text("# Leaderboard\n\n### In domain\n")
+    Path("leaderboard/README.md").write_text("`discourse-bench publish` writes this page")
     older = cli("verify", "leaderboard")
     assert older.status == 0
     assert "were not checked. `publish --to leaderboard` renews them" in older.out
     assert cli("publish").status == 0
     assert ("not checked" in cli("verify", "leaderboard").out, packed.exists()) == (False, True)
-    Path("leaderboard/README.md").write_text("# Leaderboard\n\n### In domain\n")
+    Path("leaderboard/README.md").write_text("`discourse-bench publish` writes this page")
     TAMPERING["score"]()
     assert cli("verify", "leaderboard").status == 1
 
@@ -133,6 +138,56 @@ def test_without_the_gold_data_nothing_is_verified(cli):
     outcome = cli("verify", Path(__file__).parents[2] / "leaderboard")
     assert (outcome.status, outcome.out) == (2, "")
     assert "data fetch" in outcome.err
+
+
+def test_without_the_gold_data_publishing_checks_what_it_can_and_marks_the_rest(
+    cli, three_rows, quick_plots, monkeypatch
+):
+    def unavailable(self, record):
+        raise CorpusUnavailableError("no network")
+
+    source = Path("runs/sample", RECORD.relative_to("leaderboard"))
+    with monkeypatch.context() as offline:
+        offline.setattr("benchmark.harness.rescoring.Gold.examples", unavailable)
+        assert "4 records were not rescored" in cli("publish", "runs").err
+        edit(source, lambda record: record["scores"].update(rooted_las=99.0))
+        refusal = cli("publish", "runs", "--to", "other")
+    assert (refusal.status, "it says rooted_las 99.0" in refusal.err) == (2, True)
+    assert "not rescored when it was published" in Path("leaderboard/README.md").read_text("utf-8")
+    assert cli("verify", "leaderboard").status == cli("publish").status == 0
+    assert "(!)" not in Path("leaderboard/README.md").read_text("utf-8")
+
+
+@pytest.mark.parametrize("survivors", range(3))
+def test_a_killed_withdrawal_can_be_repeated(cli, published, monkeypatch, survivors):
+    removals, remove = iter(range(survivors + 1)), site.remove_with_empty_folders
+
+    def die_soon(path, top):
+        if next(removals, None) is None:
+            raise SystemExit(137)
+        remove(path, top)
+
+    with monkeypatch.context() as fatal:
+        fatal.setattr(site, "remove_with_empty_folders", die_soon)
+        assert cli("publish", "--withdraw", "poor").status == 137
+    assert cli("publish", "--withdraw", "poor").status == cli("verify", "leaderboard").status == 0
+    assert not any(b"poor" in content for content in files("leaderboard").values())
+
+
+@pytest.mark.parametrize(
+    "name", ["README.md", "dialogue.md", f"breakdowns/{BREAKDOWNS.name}/README.md"]
+)
+def test_publishing_overwrites_no_file_of_the_users(cli, three_rows, quick_plots, name):
+    Path("board", name).parent.mkdir(parents=True)
+    Path("board", name).write_text("# Leaderboard\nmy own")
+    assert cli("publish", "runs", "--to", "board").status == 2
+    assert files("board") == {Path(name): b"# Leaderboard\nmy own"}
+
+
+def test_a_users_copy_of_a_plot_stays(cli, published):
+    shutil.copy(BREAKDOWNS / "distance.svg", BREAKDOWNS / "for-my-talk.svg")
+    assert cli("publish").status == 0
+    assert (BREAKDOWNS / "for-my-talk.svg").exists()
 
 
 def test_a_row_goes_only_when_withdrawn(cli, published):

@@ -1,10 +1,13 @@
 """One way in for conversations, in whatever form people have them."""
 
+import logging
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 
-from benchmark.data.readers import json_dialogues, tables, transcripts
+from benchmark.data.readers import json_dialogues, messages, tables, transcripts
 from benchmark.data.reading import Source, json_values, read_source, without_code_fence
 from benchmark.data.types import Dialogue
 from benchmark.errors import BenchmarkError
@@ -30,14 +33,50 @@ _JSON_START = re.compile(r'\s*(\{|\[\s*([\[\]{"]|$))')
 _NOT_TEXT = re.compile(r"\x1b\[[\d;]*[mK]|\x03(\d\d?(,\d\d?)?)?|[\x00\x02\x0f\x16\x1d\x1f]")
 
 
-def read_dialogues(path: Path, form: Form | None = None) -> list[Dialogue]:
+def read_dialogues(
+    path: Path, form: Form | None = None, encoding: str | None = None
+) -> list[Dialogue]:
     """Every dialogue of a file, or of standard input for "-", with nothing left out."""
-    return dialogues_in(read_source(path), form)
+    return dialogues_in(read_source(path, encoding), form)
 
 
 def dialogues_in(source: Source, form: Form | None = None) -> list[Dialogue]:
     """The same for text that is already at hand."""
     form = form or detect_form(source)
+    _refuse_early(source, form)
+    return _read(source, form)
+
+
+def _refuse_early(source: Source, form: Form) -> None:
+    """Reads ever longer beginnings of a long file, so that one far over the limit stops at it."""
+    lines = messages.MAX_DIALOGUE_UNITS * 11 // 10
+    while (start := re.match(rf"(?:[^\r\n]*+(?:\r\n?|\n)){{{lines}}}+", source.text)) and (
+        2 * start.end() < len(source.text)
+    ):
+        try:
+            with _without_notices():
+                _read(Source(source.name, start[0]), form)
+        except messages.TooManyUnitsError as error:
+            raise messages.TooManyUnitsError(
+                error.where, f"more than {messages.MAX_DIALOGUE_UNITS:,}"
+            ) from None
+        except BenchmarkError:
+            pass  # the cut may have caused it; if not, the whole file will too
+        lines *= 3
+
+
+@contextmanager
+def _without_notices() -> Iterator[None]:
+    notices = logging.getLogger("benchmark.data")
+    level = notices.level
+    notices.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        notices.setLevel(level)
+
+
+def _read(source: Source, form: Form) -> list[Dialogue]:
     if form is not Form.JSON:
         source = Source(source.name, _NOT_TEXT.sub("", without_code_fence(source.text)))
     match form:

@@ -101,13 +101,18 @@ def _is_message(record: Any) -> bool:
 
 
 def _from_messages(records: list[Any], name: str) -> list[Dialogue]:
-    units = [messages.read_unit(one, f"{name}, message {i}") for i, one in enumerate(records)]
-    owners = [next(map(one.get, messages.message_fields(one).dialogue), None) for one in records]
+    owners = [
+        next(map(one.get, messages.message_fields(one).dialogue), None)
+        if isinstance(one, dict)
+        else None
+        for one in records
+    ]
     dialogues: list[Dialogue] = []
     for dialogue_id, positions in messages.by_dialogue(owners, f"{name}, message 0").items():
         where = f"{name}, {name_dialogue(len(dialogues), dialogue_id)}"
         messages.check_unit_count(len(positions), where)
-        dialogues.append(Dialogue(dialogue_id, tuple(units[position] for position in positions)))
+        units = (messages.read_unit(records[i], f"{name}, message {i}") for i in positions)
+        dialogues.append(Dialogue(dialogue_id, tuple(units)))
     return dialogues
 
 

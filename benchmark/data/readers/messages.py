@@ -119,13 +119,21 @@ def new_unit(
     return Unit(text, normalize("NFC", speaker.strip()), unit_id, extra or {})
 
 
+class TooManyUnitsError(BenchmarkError):
+    """A dialogue is over the limit."""
+
+    def __init__(self, where: str, count: str) -> None:
+        limit = f"{MAX_DIALOGUE_UNITS:,}"
+        super().__init__(
+            f"{where}: {count} units is over the limit of {limit}. Split the dialogue."
+        )
+        self.where = where
+
+
 def check_unit_count(count: int, where: str) -> None:
     """Refuse a dialogue over the limit."""
     if count > MAX_DIALOGUE_UNITS:
-        raise BenchmarkError(
-            f"{where}: {count:,} units is over the limit of {MAX_DIALOGUE_UNITS:,}. "
-            "Split the dialogue."
-        )
+        raise TooManyUnitsError(where, f"{count:,}")
 
 
 def by_dialogue(names: Sequence[Any], first: str) -> dict[Any, list[int]]:

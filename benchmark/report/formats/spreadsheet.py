@@ -35,4 +35,5 @@ def _line(row: Row, metrics: list[str]) -> dict[str, Any]:
         line[f"{metric}_low"], line[f"{metric}_high"] = low, high
     line |= {key: facts[key] for key in _TRAILING}
     line |= {"signature": row.first.signature, "command": row.command}
+    line["caveats"] = "; ".join(row.caveats)
     return {key: round(one, 4) if isinstance(one, float) else one for key, one in line.items()}

@@ -64,7 +64,15 @@ def test_a_resumed_run_equals_an_uninterrupted_one(train, tmp_path, parser_class
     ("parser_class", "settings"),
     [
         (Structured, {"standardise": True, "mean_pooling": True}),
-        (SelfAware, {"frozen_layers": 1, "encoder_dropout": 0, "distillation_weight": 0}),
+        (
+            SelfAware,
+            {
+                "frozen_layers": 1,
+                "encoder_dropout": 0,
+                "distillation_weight": 0,
+                "batch_windows": 2,
+            },
+        ),
     ],
 )
 def test_a_stop_in_mid_step_saves_the_last_whole_one(
