@@ -16,6 +16,7 @@ from benchmark.report.table import DASH, Cell, Table
 from benchmark.tasks import TASKS, get_task
 
 Groups = Sequence[list[Row]]
+_INCOMPLETE = "incomplete"
 
 
 def summaries(groups: Groups) -> list[Summary]:
@@ -107,6 +108,8 @@ def _overview(groups: Groups) -> Table:
         f"Mean {' or '.join(metrics)} on {first.split}, in domain, over the number of corpora in "
         f"brackets{seeds_remark(row for rows in groups for row in rows)}. {first.profile.note}"
     )
+    if any(_INCOMPLETE in means.values() for _, means in columns.values()):
+        caption = f"{caption.strip()} An incomplete system has run on only some of them."
     return Table(
         ["System", *(f"{task.title} ({size})" for task, (size, _) in columns.items())],
         [
@@ -136,6 +139,6 @@ def _means(groups: Groups) -> tuple[int, dict[str, float | str]]:
     return len(chosen), {
         name: fmean(scores[place] for place in chosen)
         if scores and scores.keys() >= set(chosen)
-        else ("incomplete" if scores else "failed")
+        else (_INCOMPLETE if scores else "failed")
         for name, scores in systems.items()
     }

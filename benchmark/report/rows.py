@@ -247,7 +247,9 @@ def caveat_notes(rows: Iterable[Row], with_setting: bool = False) -> list[str]:
     """The footnotes for `Row.mark`: one for each caveat, with the rows that have it."""
     names: dict[str, dict[str, None]] = {}
     for row in rows:
-        setting = f" on {row.first.train} → {row.first.test}" * with_setting
+        setting = (
+            f" on {' → '.join(dict.fromkeys([row.first.train, row.first.test]))}" * with_setting
+        )
         for text in row.caveats:
             names.setdefault(text, {})[row.name + setting] = None
     return [f"{MARK} {', '.join(rows)}: {text}." for text, rows in names.items()]

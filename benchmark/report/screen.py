@@ -55,6 +55,6 @@ def _full_size(suite: str) -> list[Table]:
         groups = ranked_groups(record for record in own if not record.profile.caps)
         return [
             replace(table, title=f"At full size, from our leaderboard: {table.title}")
-            for table in summary_tables(groups, with_unrun=True)
+            for table in summary_tables(groups)
         ]
     return []

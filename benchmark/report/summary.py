@@ -128,7 +128,10 @@ class Summary:
             (row for row in line.values() if row.first.train == train and row.finished), None
         )
         size = row and count(row.training("parameters"))
-        time = row and duration(row.training("wall_seconds")) + " (GPU)" * row.is_trained_on_gpu
+        on_gpu = bool(row and row.is_trained_on_gpu)
+        # Wall time grows when jobs share the cores, as they do by default.
+        seconds = row and row.training("wall_seconds" if on_gpu else "cpu_seconds")
+        time = duration(seconds) + " (GPU)" * on_gpu
         return [Cell(name), *cells, Cell(size or DASH), Cell(time or DASH)]
 
     def _cell(self, row: Row | None, place: int, is_ranked: bool) -> Cell:
@@ -159,7 +162,7 @@ class Summary:
         metrics = " / ".join(task.metrics[metric] for metric in task.summary_metrics)
         source = " Published figures are from Chi and Rudnicky (2022), Table 2."
         caption = (
-            f"{metrics} on {first.split}{seeds_remark(rows)}. Parameters and training time are for "
+            f"{metrics} on {first.split}{seeds_remark(rows)}. Parameters and CPU time are for "
             f"{corpus_title(self.columns[0][0].first.train)}."
             + source
             * any(line[0].is_italic for line in lines)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,6 +10,7 @@ from benchmark.output.records import csv_cell
 from benchmark.report import text
 from benchmark.report.rendering import render
 
+_TERMINAL_WIDTH = 100
 DASH = "\N{EN DASH}"
 
 
@@ -62,11 +64,12 @@ class Table:
         grid = text.table(list(map(text.escape, self.headers)), lines, self.text_columns)
         return text.paragraphs(grid, *map(text.escape, [self.caption, *self.footnotes]))
 
-    def terminal(self, with_notes: bool = True) -> str:
-        """Markdown's grid without its markup, under the title."""
+    def terminal(self, with_caption: bool = True) -> str:
+        """Markdown's grid without its markup, under the title. Footnotes always follow."""
         lines = [[text.printable(cell.plain()) for cell in line] for line in self.cells]
         grid = text.table(list(map(text.printable, self.headers)), lines, self.text_columns)
-        notes = map(text.printable, [self.caption, *self.footnotes] if with_notes else [])
+        notes = [self.caption, *self.footnotes] if with_caption else self.footnotes
+        notes = [textwrap.fill(text.printable(note), _TERMINAL_WIDTH) for note in notes]
         return "\n".join(filter(None, [text.printable(self.title), grid, *notes]))
 
     def latex(self) -> str:
