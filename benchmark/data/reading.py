@@ -61,28 +61,31 @@ def _decode(content: bytes, encoding: str, name: str) -> str:
 
 
 def _detect(content: bytes, name: str) -> str:
-    # Any bytes pass for Chinese in UTF-16, but a real file of that has a 0 in each line break.
-    is_wide = b"\0" in content.rstrip(b"\0") or content[1:2] == b"\0"
-    if not is_wide:
-        with suppress(UnicodeDecodeError):  # the library takes "a: →" for Windows-1252
-            return content.decode("utf-8")
-    sample = content if is_wide else content.translate(None, _COLOUR_CODES)
-    # The library's usual threshold refuses plain Portuguese in Windows-1252.
-    found = from_bytes(
-        sample,
-        cp_isolation=_ENCODINGS + _WITHOUT_A_MARK * is_wide,
-        threshold=0.5,
-        preemptive_behaviour=False,
-    ).best()
-    if found is None or _BINARY.match(str(found)[:_SNIFFED_CHARACTERS]):
+    text, encoding = _best_reading(content)
+    if text is None or _BINARY.match(text[:_SNIFFED_CHARACTERS]):
         raise BenchmarkError(
             f"{name} is not text in UTF-8, UTF-16, UTF-32 or Windows-1252. Save it as UTF-8, and a "
             "workbook as CSV; or give `parse` or `show` its --input-encoding, as cp1251 or gbk."
         )
-    if found.encoding == "cp1252" and not content.isascii():
+    if encoding == "cp1252" and not content.isascii():
         _refuse_broken_utf8(content, name)
         log.info("%s is read as Windows-1252. If that garbles it, see --input-encoding.", name)
-    return str(found) if sample == content else _decode(content, found.encoding, name)
+    return text
+
+
+def _best_reading(content: bytes) -> tuple[str | None, str | None]:
+    # Any bytes pass for Chinese in UTF-16, but a real file of that has a 0 in each line break.
+    is_wide = b"\0" in content.rstrip(b"\0") or content[1:2] == b"\0"
+    if not is_wide:
+        with suppress(UnicodeDecodeError):  # the library takes "a: →" for Windows-1252
+            return content.decode("utf-8"), "utf_8"
+    found = from_bytes(
+        content if is_wide else content.translate(None, _COLOUR_CODES),
+        cp_isolation=_ENCODINGS + _WITHOUT_A_MARK * is_wide,
+        threshold=0.5,  # the usual one refuses plain Portuguese in Windows-1252
+        preemptive_behaviour=False,
+    ).best()
+    return (content.decode(found.encoding, "replace"), found.encoding) if found else (None, None)
 
 
 def read_text(path: Path) -> str:

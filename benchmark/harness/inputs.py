@@ -17,6 +17,8 @@ from benchmark.harness.registry import ParserSource
 
 Inputs = Mapping[str, str | None]
 IN_WORKING_FOLDER, LISTING = "./", "/"
+#: Before the digest of a file that was written during the job, perhaps by the job itself.
+FRESH = "fresh:"
 
 
 def plugin_folder(source: ParserSource) -> Path:
@@ -30,7 +32,8 @@ def plugin_folder(source: ParserSource) -> Path:
 def changed_inputs(inputs: Inputs, source: ParserSource) -> list[str]:
     """The names of those that are no longer what they were."""
     root = plugin_folder(source) if inputs else Path()
-    return [name for name, was in inputs.items() if digest_input(name, locate(name, root)) != was]
+    digests = {name: was and was.removeprefix(FRESH) for name, was in inputs.items()}
+    return [name for name, was in digests.items() if digest_input(name, locate(name, root)) != was]
 
 
 def locate(name: str, root: Path) -> Path:

@@ -5,6 +5,7 @@ import os
 import sys
 import sysconfig
 import threading
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -40,6 +41,8 @@ class Trace:
         ]
         self._found: dict[str, tuple[Path, str | None]] = {}
         self._written: set[Path] = set()
+        # Python does not see another process, or a library's native code, write a file.
+        self._began, self._fresh = time.time(), set[str]()
         self._conflicts: set[str] = set()
         self._outside_fit: set[Path] = set()
         self._stage: str | None = None
@@ -72,8 +75,11 @@ class Trace:
     @property
     def inputs(self) -> dict[str, str | None]:
         """Not what the job itself wrote, which would never be the same again."""
-        found = sorted(self._found.items())
-        return {name: digest for name, (path, digest) in found if path not in self._written}
+        return {
+            name: inputs.FRESH + digest if digest and name in self._fresh else digest
+            for name, (path, digest) in sorted(self._found.items())
+            if path not in self._written and (name not in self._fresh or path.exists())
+        }
 
     def check(self) -> None:
         """No record could say what the parser saw, if it saw a file before and after an edit."""
@@ -95,7 +101,8 @@ class Trace:
             # What only `fit` read is training data, and a hidden file may hold a secret.
             is_needed = path.suffix == ".py" or path in self._outside_fit
             is_beside = not (name.endswith(inputs.LISTING) or "/." in f"/{name}")
-            if digest and is_needed and is_beside and path not in self._written:
+            is_scratch = path in self._written or name in self._fresh
+            if digest and is_needed and is_beside and not is_scratch:
                 files.setdefault(name, path)
         return {place: self._content(path) for place, path in files.items()}
 
@@ -143,7 +150,12 @@ class Trace:
             return
         if self._stage != "fit":
             self._outside_fit.add(path)
-        if name not in self._found:
+        is_fresh = digest and path.suffix != ".py" and path.stat().st_mtime > self._began
+        was_there = name in self._found and name not in self._fresh and self._found[name][1]
+        if is_fresh and not was_there:
+            self._found[name] = path, digest
+            self._fresh.add(name)
+        elif name not in self._found:
             self._found[name] = path, digest
             if digest and not is_listing and path.stat().st_size < _KEPT_BYTES:
                 self._kept[path] = path.read_bytes()

@@ -81,7 +81,7 @@ def compare(records: Sequence[Record], a: str, b: str, scope: Scope, seed: int) 
     """
     own = _rows(records)
     mine = set(map(id, own))
-    needs_own = bool(select(own, a) or select(own, b))
+    needs_own = bool(select(own, a) and select(own, b))
 
     def tables(published: list[Row]) -> tuple[Any, Any, list[Any]]:
         ours, theirs = (_by_table(name, own, published) for name in (a, b))
@@ -89,13 +89,11 @@ def compare(records: Sequence[Record], a: str, b: str, scope: Scope, seed: int) 
         kept = [k for k in shared if not needs_own or mine & {id(ours[k][0]), id(theirs[k][0])}]
         return ours, theirs, kept
 
-    ours, theirs, shared = tables([]) if select(own, a) and select(own, b) else ({}, {}, [])
+    ours, theirs, shared = tables([]) if needs_own else ({}, {}, [])
     if not shared:
         ours, theirs, shared = tables(_rows(packaged_records()))
-    for name, found in ((a, ours), (b, theirs)) if not shared else ():
-        if select(own, name):  # its published tables are not what the user asked about
-            for key in [key for key, rows in found.items() if id(rows[0]) not in mine]:
-                del found[key]
+    if needs_own and not shared:  # their published tables are not what the user asked about
+        ours, theirs, _ = tables([])
     if not shared:
         raise BenchmarkError(
             f"{a} and {b} share no table{'' if scope == Scope() else ' among those chosen'}. "

@@ -11,6 +11,7 @@ from typing import Any
 
 from benchmark.data.catalogue import JOIN
 from benchmark.files import digest_json
+from benchmark.harness.inputs import FRESH
 from benchmark.harness.records import Record
 from benchmark.harness.registry import registered_parsers
 from benchmark.report.caveats import MARK, caveats
@@ -260,7 +261,8 @@ def _rows(records: list[Record]) -> list[Row]:
     versions: defaultdict[str, set[str | None]] = defaultdict(set)
     for record in records:
         for name, digest in record.code.inputs.items():
-            versions[name].add(digest)
+            if not str(digest).startswith(FRESH):
+                versions[name].add(digest)
     edited = sorted(name for name in versions if len(versions[name]) > 1)
     editions: dict[str, dict[int, Record]] = {}
     for record in records:

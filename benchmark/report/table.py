@@ -11,6 +11,8 @@ from benchmark.report import text
 from benchmark.report.rendering import render
 
 _TERMINAL_WIDTH = 100
+# In characters, for the line of a plain article.
+_LATEX_LINE, _LATEX_NAME, _LATEX_HEADER = 93, 23, 11
 DASH = "\N{EN DASH}"
 
 
@@ -74,7 +76,27 @@ class Table:
 
     def latex(self) -> str:
         """A float that needs booktabs and nothing else."""
-        return render("table.tex", table=self)
+        headers = [
+            textwrap.wrap(name, _LATEX_HEADER, break_long_words=False) for name in self.headers
+        ]
+        widths = [
+            max(
+                *map(len, ["", *header]),
+                *(max(len(c.plain()) - len(c.interval), len(c.interval)) for c in cells),
+            )
+            for header, *cells in zip(headers, *self.cells, strict=True)
+        ]
+        # A long name wraps, and columns that the page cannot hold go into another grid below.
+        name = min(widths[0], _LATEX_NAME)
+        grids: list[list[int]] = [[]]
+        for column, width in enumerate(widths[1:], 1):
+            if (
+                grids[-1]
+                and name + width + 2 + sum(widths[one] + 2 for one in grids[-1]) > _LATEX_LINE
+            ):
+                grids.append([])
+            grids[-1].append(column)
+        return render("table.tex", table=self, headers=headers, grids=grids, wraps=widths[0] > name)
 
     def csv(self) -> str:
         """The grid, then a line for each footnote."""

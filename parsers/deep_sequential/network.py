@@ -44,6 +44,8 @@ class Reading:
     history: list[Tensor]
     #: The same in one tensor. It carries gradients only once every node is linked.
     states: Tensor
+    #: `history` in one tensor with gradients, which grows by one operation for each node.
+    linked: Tensor | None = None
 
 
 class Predictor(nn.Module):
@@ -91,13 +93,15 @@ class Predictor(nn.Module):
         """Give the next node of each example its states, from its head's."""
         node = len(reading.history)
         examples = torch.arange(len(heads), device=labels.device)
-        above = torch.stack(reading.history)[heads, examples]
+        linked = torch.stack(reading.history) if reading.linked is None else reading.linked
+        above = linked[heads, examples]
         step = torch.cat([self.relations[labels], reading.units[:, node]], dim=1)
         steps = step.repeat_interleave(above.shape[1], dim=0)
         others = self.other_speaker(steps, above.flatten(0, 1)).view_as(above)
         speaker = (examples, reading.speakers[:, node])
         states = others.index_put(speaker, self.own_speaker(step, above[speaker]))
         reading.history.append(states)
+        reading.linked = torch.cat([linked, states[None]])
         reading.states[:, node] = states.detach()
 
 

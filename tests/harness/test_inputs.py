@@ -165,6 +165,18 @@ def test_seeds_that_read_different_versions_are_not_averaged(cli):
     assert len({row["id"] for row in rows if row["parser"] == "Mine"}) == 2
 
 
+@pytest.mark.parametrize("tidies_up", [True, False])
+def test_what_another_process_writes_for_it_is_no_edit(cli, tidies_up):
+    write("tool.py", "import time; open('answer.txt', 'w').write(str(time.time()))")
+    ask = "import subprocess, sys; subprocess.run([sys.executable, 'tool.py'])\n"
+    ask += "Path('answer.txt').read_text()" + "; Path('answer.txt').unlink()" * tidies_up
+    arguments = ["run", "--parser", write_plugin(predict=ask), *S, "--seed=1", "--seed=2"]
+    assert cli(*arguments).status == 0
+    rows = json.loads(cli("leaderboard", "runs", "--format=json").out)
+    assert [row["seeds"] for row in rows if row["parser"] == "Mine"] == [[1, 2]]
+    assert cli(*arguments, "--dry-run").out.count("train\n") == (0 if tidies_up else 2)
+
+
 def test_a_checkpoint_from_other_files_is_dropped(cli):
     fit = "word = open('w.txt').read(); assert not list(context.checkpoints.iterdir())\n"
     plugin = write_plugin(fit=fit + "(context.checkpoints / word).touch(); assert word == 'new'")

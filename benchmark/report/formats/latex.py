@@ -12,6 +12,8 @@ from benchmark.report.tables import ranking_tables
 from benchmark.tasks import get_task
 
 _PREAMBLE = r"% Needs \usepackage{booktabs}. For names in other scripts, use xelatex or lualatex."
+#: LaTeX stops with an error when too many floats wait for a page.
+_WAITING_FLOATS = 16
 _MARKS = (
     "±: standard deviation over seeds. Below each score: its 95% bootstrap interval. "
     "≈: a paired test cannot tell the row from the first. †: below the floor."
@@ -26,7 +28,11 @@ def render_latex(records: Sequence[Record]) -> str:
 
 def latex_floats(tables: Iterable[Table]) -> str:
     """Ready for `\\input`."""
-    return "\n\n".join([_PREAMBLE, *(table.latex() for table in tables)]) + "\n"
+    floats = [
+        table.latex() + "\n\\clearpage" * (number % _WAITING_FLOATS == 0)
+        for number, table in enumerate(tables, 1)
+    ]
+    return "\n\n".join([_PREAMBLE, *floats]) + "\n"
 
 
 def _tables(rows: list[Row]) -> list[Table]:
