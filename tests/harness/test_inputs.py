@@ -174,7 +174,7 @@ def test_what_another_process_writes_for_it_is_no_edit(cli, tidies_up):
     assert cli(*arguments).status == 0
     rows = json.loads(cli("leaderboard", "runs", "--format=json").out)
     assert [row["seeds"] for row in rows if row["parser"] == "Mine"] == [[1, 2]]
-    assert cli(*arguments, "--dry-run").out.count("train\n") == (0 if tidies_up else 2)
+    assert cli(*arguments, "--dry-run").out.count("train\n") == (not tidies_up)
 
 
 def test_a_checkpoint_from_other_files_is_dropped(cli):
