@@ -1,7 +1,9 @@
 """The built-in systems, one module each. They register through entry points, as any plugin does."""
 
 import os
+import sys
 
 # By default, PyTorch's idle threads spin. Beside one other busy program, they then keep each other
 # off the cores, and training takes many times as long. OpenMP reads this when torch is imported.
+THREADS_SPIN = "torch" in sys.modules and "OMP_WAIT_POLICY" not in os.environ
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")

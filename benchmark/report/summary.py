@@ -130,7 +130,7 @@ class Summary:
         size = row and count(row.training("parameters"))
         on_gpu = bool(row and row.is_trained_on_gpu)
         # Wall time grows when jobs share the cores, as they do by default.
-        seconds = row and row.training("wall_seconds" if on_gpu else "cpu_seconds")
+        seconds = row.training("wall_seconds" if on_gpu else "cpu_seconds") if row else None
         time = duration(seconds) + " (GPU)" * on_gpu
         return [Cell(name), *cells, Cell(size or DASH), Cell(time or DASH)]
 

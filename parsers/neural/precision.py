@@ -7,6 +7,7 @@ import torch
 from torch import nn
 
 from benchmark import Context
+from parsers.neural.threads import on_idle_cores
 
 _CPU_INSTRUCTIONS = ("avx512_bf16", "amx_bf16", "bf16")
 
@@ -56,7 +57,8 @@ def computing_in(network: nn.Module, context: Context) -> Iterator[None]:
             reader.wants_bfloat16 = wanted
     context.precision_used = "bf16" if any(one.uses_bfloat16(device) for one in readers) else "fp32"
     try:
-        yield
+        with on_idle_cores():
+            yield
     finally:
         for reader, earlier in zip(readers, before, strict=True):
             reader.wants_bfloat16 = earlier

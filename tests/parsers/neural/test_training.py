@@ -1,4 +1,5 @@
 import itertools
+from functools import partial
 
 import pytest
 import torch
@@ -7,7 +8,7 @@ from benchmark import BenchmarkError
 from benchmark.tasks import get_task
 from parsers.deep_sequential.parser import DeepSequential
 from parsers.multiple_choice import MultipleChoice
-from parsers.neural import encoder, precision
+from parsers.neural import encoder, precision, threads
 from parsers.neural.dropout import Dropout
 from parsers.neural.training import TrainingSettings, rate_factor, training_batches
 from parsers.one_pass.parser import OnePass
@@ -137,6 +138,20 @@ def test_weight_decay_can_spare_biases_and_layer_norms(train):
     plain = weights(train(weight_decay=0, **fixed))
     decayed = weights(train(weight_decay=10, decay_biases=False, **fixed))
     assert {one.dim() for name, one in plain.items() if not one.equal(decayed[name])} == {2}
+
+
+@pytest.mark.parametrize(
+    ("spin", "loads", "used"), [(True, [100, 0, 0], 2), (True, [100] * 3, 1), (False, [100] * 3, 3)]
+)
+def test_spinning_threads_keep_to_idle_cores(monkeypatch, request, spin, loads, used):
+    monkeypatch.setattr("parsers.THREADS_SPIN", spin)
+    monkeypatch.setattr("psutil.cpu_percent", lambda *_, **__: loads)
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    threads._idle_cores.cache_clear()
+    torch.set_num_threads(3)
+    with threads.on_idle_cores():
+        assert torch.get_num_threads() == used
+    assert torch.get_num_threads() == 3
 
 
 def test_a_batch_can_be_a_number_of_windows():

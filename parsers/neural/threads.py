@@ -1,0 +1,34 @@
+"""Keeps PyTorch to the idle cores, where it was imported too early to stop its threads spinning."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+
+import psutil
+import torch
+
+import parsers
+
+_SAMPLE_SECONDS, _VALID_SECONDS = 0.1, 10
+
+
+@contextmanager
+def on_idle_cores() -> Iterator[None]:
+    """One spinning thread too many makes a network fifty times as slow."""
+    before = torch.get_num_threads()
+    if not parsers.THREADS_SPIN or before == 1:
+        yield
+        return
+    torch.set_num_threads(max(1, min(before, _idle_cores(time.monotonic() // _VALID_SECONDS))))
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+@lru_cache(maxsize=1)
+def _idle_cores(period: float) -> int:
+    start = time.process_time()
+    idle = sum(100 - load for load in psutil.cpu_percent(_SAMPLE_SECONDS, percpu=True)) / 100
+    return int(idle + (time.process_time() - start) / _SAMPLE_SECONDS + 0.3)
