@@ -11,6 +11,7 @@ from statistics import fmean
 import pytest
 
 from benchmark.harness.store import find_records, has_intact_predictions
+from benchmark.report.published import paper_scores
 from benchmark.report.site import leftover_files, outdated_files, published_site
 
 PROJECT = Path(__file__).parents[1]
@@ -35,20 +36,33 @@ def test_every_record_names_a_commit_and_has_its_predictions():
 def test_the_readme_repeats_the_leaderboard(cli):
     lines = (PROJECT / "README.md").read_text(encoding="utf-8").splitlines()
     table = [[cell.strip(" `*") for cell in line.split("|")[1:-1]] for line in lines]
-    stated, cells = {}, []
+    stated, published, settings, parser = {}, {}, [], None
     for name, *values in filter(None, table):
-        cells = values if name == "Parser" else cells
-        for cell, scores in zip(cells, values, strict=False):
+        if name.endswith("profile"):
+            profile = name.partition("`")[0]
+            settings = [
+                (one.split(" → ")[0], one.split(" → ")[-1]) for one in map(str.lower, values)
+            ]
+        parser = parser if name == "published" else name
+        for setting, scores in zip(settings, values, strict=False):
             if re.fullmatch(r"[\d.]+ / [\d.]+", scores):
-                stated[name, cell.lower()] = scores
+                (published if name == "published" else stated)[profile, parser, *setting] = scores
     rows = json.loads(cli("leaderboard", PROJECT / "leaderboard", "--format", "json").out)
     assert stated == {
-        (row["parser"], f"{row['train']} → {row['test']}"): (
+        (row["profile"], row["parser"], row["train"], row["test"]): (
             "{rooted_uas:.1f} / {rooted_las:.1f}".format(**row["scores"])
         )
         for row in rows
-        if (row["task"], row["profile"]) == ("dialogue", "cpu") and not row["variant"]
+        if row["task"] == "dialogue" and not row["variant"]
     }
+    assert published
+    assert published == {key: "{uas} / {las}".format(**paper_scores(*key[1:])) for key in published}
+
+
+def test_the_front_page_is_short_and_the_folder_small():
+    folder = PROJECT / "leaderboard"
+    assert len((folder / "README.md").read_text(encoding="utf-8").splitlines()) <= 150
+    assert sum(path.stat().st_size for path in folder.rglob("*")) < 15 * 10**6
 
 
 def test_the_readme_repeats_the_means_over_the_ten_open_corpora():

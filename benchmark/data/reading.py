@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import logging
+import math
 import re
 import sys
 import zlib
@@ -23,8 +24,8 @@ STANDARD_INPUT = Path("-")
 #: Only these: among all encodings, a short Windows-1252 file passes for many others.
 _ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_32"]
 _WITHOUT_A_MARK = ["utf_16_le", "utf_16_be"]
-#: Of terminals and IRC clients. They make a log look like no text at all.
-_COLOUR_CODES = b"\x02\x03\x0f\x16\x1b\x1d\x1f"
+#: Whole words outside ASCII are Cyrillic, Greek or Chinese, and no Western language.
+_HIGH_RUN = re.compile(rb"[\xbc-\xff]{4,}|[\x80-\xff]{6,}")
 _SNIFFED_CHARACTERS = 1024
 _BINARY = re.compile("(?=.*\0).*[\x01\x04-\x08]", re.DOTALL)
 _NOT_SPACE = re.compile(r"\S")
@@ -62,30 +63,35 @@ def _decode(content: bytes, encoding: str, name: str) -> str:
 
 def _detect(content: bytes, name: str) -> str:
     text, encoding = _best_reading(content)
-    if text is None or _BINARY.match(text[:_SNIFFED_CHARACTERS]):
+    if encoding == "cp1252":
+        _refuse_broken_utf8(content, name)
+    is_foreign = encoding == "cp1252" and any(
+        len(set(run)) > 2 for run in _HIGH_RUN.findall(content)
+    )
+    if text is None or is_foreign or _BINARY.match(text[:_SNIFFED_CHARACTERS]):
         raise BenchmarkError(
             f"{name} is not text in UTF-8, UTF-16, UTF-32 or Windows-1252. Save it as UTF-8, and a "
             "workbook as CSV; or give `parse` or `show` its --input-encoding, as cp1251 or gbk."
         )
     if encoding == "cp1252" and not content.isascii():
-        _refuse_broken_utf8(content, name)
         log.info("%s is read as Windows-1252. If that garbles it, see --input-encoding.", name)
     return text
 
 
 def _best_reading(content: bytes) -> tuple[str | None, str | None]:
     # Any bytes pass for Chinese in UTF-16, but a real file of that has a 0 in each line break.
-    is_wide = b"\0" in content.rstrip(b"\0") or content[1:2] == b"\0"
+    breaks = max(content.count(b"\n\0"), content.rstrip(b"\0").count(b"\0\n"))
+    is_wide = b"\0" in content[:2] or 2 * breaks > content.count(b"\n")
     if not is_wide:
         with suppress(UnicodeDecodeError):  # the library takes "a: →" for Windows-1252
             return content.decode("utf-8"), "utf_8"
     found = from_bytes(
-        content if is_wide else content.translate(None, _COLOUR_CODES),
-        cp_isolation=_ENCODINGS + _WITHOUT_A_MARK * is_wide,
-        threshold=0.5,  # the usual one refuses plain Portuguese in Windows-1252
+        content,
+        cp_isolation=_ENCODINGS + _WITHOUT_A_MARK * (is_wide or breaks > 1),
+        threshold=0.5 if is_wide else math.inf,  # a usual one refuses Finnish, and coloured logs
         preemptive_behaviour=False,
     ).best()
-    return (content.decode(found.encoding, "replace"), found.encoding) if found else (None, None)
+    return (str(found), found.encoding) if found else (None, None)
 
 
 def read_text(path: Path) -> str:

@@ -176,7 +176,7 @@ def _enter(question: Question, request: RunRequest) -> Entrant | None:
         return Entrant(source, digest, obstacle=found.obstacle)
     if request.needs_saving and not found.can_save:
         raise BenchmarkError(f"{source.name} cannot be saved. Give it a `save` and a `load`.")
-    settings, given = dict(found.settings), question.defaults | question.changes
+    settings = dict(found.settings)
     for key, path in found.files.items():
         if not path.is_file():
             raise BenchmarkError(
@@ -188,6 +188,6 @@ def _enter(question: Question, request: RunRequest) -> Entrant | None:
         *(source, digest, found.card, found.uses_encoder, settings, changed, found.files),
         deterministic=found.deterministic,
         uses_gpu=found.uses_gpu,
-        secrets={key: given[key] for key in found.secret_keys if key in given},
+        secrets=found.secrets,
         baseline={key: found.baseline[key] for key in changed if key not in found.files},
     )

@@ -23,7 +23,7 @@ from benchmark.harness.progress import RunProgress
 from benchmark.harness.records import read_record
 from benchmark.harness.store import FAILURE_SUFFIX, Slot
 from benchmark.models.bundled_code import remember_bundle, remember_code
-from benchmark.models.description import CODE_FOLDER
+from benchmark.models.description import CODE_FOLDER, DESCRIPTION_FILE
 
 _SIGNAL_SECONDS = 2
 
@@ -148,9 +148,9 @@ def _work(lane: Lane, queue: JobQueue, plan: Plan, progress: RunProgress) -> lis
                 stop_at=plan.stop_at,
             )
             message = _fresh_failure(job, queue.since) or _log_import_failure(job)
-            had_model = job.has_model()
+            earlier_model = _model_stamp(job)
             message = message or lane(job, supervision)
-            if job.source.file and not had_model and job.has_model():
+            if job.source.file and _model_stamp(job) not in (None, earlier_model):
                 remember_bundle(job.model_folder / CODE_FOLDER)
             if message == TERMINATED:  # a batch system signals every process, in any order
                 queue.stopped.wait(_SIGNAL_SECONDS)
@@ -161,6 +161,11 @@ def _work(lane: Lane, queue: JobQueue, plan: Plan, progress: RunProgress) -> lis
                 _record_failure(job, message)
             display.finish("done in {time}" if message is None else "FAILED after {time}")
     return failures
+
+
+def _model_stamp(job: Job) -> int | None:
+    description = job.model_folder / DESCRIPTION_FILE
+    return description.stat().st_mtime_ns if description.exists() else None
 
 
 def _fresh_failure(job: Job, since: float) -> str | None:

@@ -11,7 +11,7 @@ from benchmark.errors import BenchmarkError
 from benchmark.files import as_json
 from benchmark.harness.process import Supervision, call_in_process
 from benchmark.harness.registry import NoSuchClassError, ParserSource, can_save
-from benchmark.harness.secrets import secret_keys
+from benchmark.harness.secrets import is_one_secret, secret_keys
 from benchmark.harness.worker import Channel
 from benchmark.messages import describe_invalid, unknown_name
 from benchmark.parser import Card, Parser, Settings
@@ -52,6 +52,8 @@ class Description(BaseModel):
     uses_gpu: bool = True
     #: They are in neither `baseline` nor `settings`.
     secret_keys: list[str] = []
+    #: What was given for those, and for any setting that holds a secret among other things.
+    secrets: dict[str, Any] = {}
 
 
 def inspect_parser(question: Question, timeout: float | None = None) -> Description | ImportFailure:
@@ -94,7 +96,8 @@ def _answer(argument: Any, channel: Channel) -> Any:
 def _describe(parser_class: type[Parser], question: Question) -> Description:
     name, fields = question.source.name, type(parser_class.settings).model_fields
     baseline = settings = parser_class.settings
-    obstacle, secrets = None, secret_keys(settings)
+    secrets = [key for key, field in fields.items() if is_one_secret(field.annotation)]
+    obstacle, given = None, {}
     if question.task is not None and question.task in parser_class.tasks:
         texts = {*secrets, *(key for key, field in fields.items() if field.annotation is str)}
         values = {
@@ -104,7 +107,8 @@ def _describe(parser_class: type[Parser], question: Question) -> Description:
         if not question.changes:
             _check_own_defaults(parser_class)
         baseline = _resolve(name, parser_class, question.defaults)
-        settings = _resolve(name, parser_class, question.defaults | values)
+        given = question.defaults | values
+        settings = _resolve(name, parser_class, given)
         obstacle = parser_class.obstacle(question.task, settings)
     return Description(
         tasks=parser_class.tasks,
@@ -117,6 +121,7 @@ def _describe(parser_class: type[Parser], question: Question) -> Description:
         files={key: value.expanduser() for key, value in settings if isinstance(value, Path)},
         obstacle=obstacle,
         secret_keys=secrets,
+        secrets={key: given[key] for key in secret_keys(settings) if key in given},
         # Not inherited: a subclass may add what its parent lacks.
         deterministic=vars(parser_class).get("deterministic", False),
         uses_gpu=vars(parser_class).get("uses_gpu", True),

@@ -3,13 +3,15 @@
 import logging
 import re
 from collections.abc import Iterable, Mapping
-from typing import Any, get_args
+from types import UnionType
+from typing import Any, Union, get_args, get_origin
 
-from pydantic import SecretBytes, SecretStr
+from pydantic import BaseModel, SecretBytes, SecretStr
 
 from benchmark.parser import Settings
 
 HIDDEN = "(hidden)"
+_SECRET_TYPES = (SecretStr, SecretBytes)
 _SECRET_NAME = re.compile(r"api_?key|secret|passw(or)?d|credential|(^|_)(key|token|auth)$", re.I)
 
 log = logging.getLogger(__name__)
@@ -24,7 +26,7 @@ def secret_keys(settings: Settings) -> list[str]:
 def warn_of_plain_secrets(parser: str, settings: Mapping[str, Any]) -> None:
     """By their names alone, and without showing the values."""
     for key, value in settings.items():
-        if value and isinstance(value, str) and _SECRET_NAME.search(key):
+        if value and isinstance(value, str) and looks_secret(key):
             log.warning(
                 "%s.%s looks like a secret, but goes into records, pages and models as it is. "
                 "Give the setting the type pydantic.SecretStr to keep it out.",
@@ -44,10 +46,40 @@ def without_secrets(value: Any, secrets: Iterable[str]) -> Any:
     return value
 
 
-def secret_values(settings: Settings) -> list[str]:
-    """Wherever they came from: `--set`, the profile, or a default that reads the environment."""
-    return [value.get_secret_value() for _, value in settings if isinstance(value, SecretStr)]
+def secret_values(settings: Any) -> list[str]:
+    """Wherever they are, and came from: `--set`, the profile, or a default."""
+    if isinstance(settings, SecretStr):
+        return [settings.get_secret_value()]
+    if isinstance(settings, (BaseModel, dict)):
+        settings = list((settings if isinstance(settings, dict) else vars(settings)).values())
+    is_many = isinstance(settings, (list, tuple, set, frozenset))
+    return [secret for one in settings for secret in secret_values(one)] if is_many else []
 
 
-def _holds_secret(annotation: Any) -> bool:
-    return annotation in (SecretStr, SecretBytes) or any(map(_holds_secret, get_args(annotation)))
+def without_masked(stored: Mapping[str, Any], settings: Settings) -> dict[str, Any]:
+    """A stored setting that holds a secret beside other things has only asterisks for it."""
+    return {key: value for key, value in stored.items() if key not in secret_keys(settings)}
+
+
+def is_one_secret(annotation: Any) -> bool:
+    """Whether the type is a secret, perhaps an optional one, and not something that holds one."""
+    is_union = get_origin(annotation) in (Union, UnionType)
+    return any(one in _SECRET_TYPES for one in (get_args(annotation) if is_union else [annotation]))
+
+
+def looks_secret(name: str) -> bool:
+    """For a setting, or a file without its suffix."""
+    return bool(_SECRET_NAME.search(name))
+
+
+def _holds_secret(annotation: Any, seen: tuple[Any, ...] = ()) -> bool:
+    parts = [*get_args(annotation)]
+    if (
+        isinstance(annotation, type)
+        and issubclass(annotation, BaseModel)
+        and annotation not in seen
+    ):
+        parts += [field.annotation for field in annotation.model_fields.values()]
+    return annotation in _SECRET_TYPES or any(
+        _holds_secret(one, (*seen, annotation)) for one in parts
+    )

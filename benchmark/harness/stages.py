@@ -29,7 +29,7 @@ from benchmark.harness.provenance import Stopwatch
 from benchmark.harness.records import Code, DataSummary, Effort, PredictionsFile, Record, Training
 from benchmark.harness.registry import can_save
 from benchmark.harness.rescoring import scored
-from benchmark.harness.secrets import secret_values, without_secrets
+from benchmark.harness.secrets import secret_values, without_masked, without_secrets
 from benchmark.harness.store import predictions_beside
 from benchmark.harness.tracing import ChangedInputError, Trace, changed_during_run
 from benchmark.harness.worker import Channel
@@ -79,6 +79,7 @@ class JobStages:
         self.job, self.progress = job, progress
         self.task = get_task(job.experiment.task)
         self.datasets = Datasets(self.task, job.experiment.profile.caps, Catalogue(job.folders))
+        self._settings = job.settings
         self._precision: str | None = job.precision
         self._on_stop: list[Callable[[], None]] = []
         #: What earlier processes read for the model or checkpoint that this one takes over.
@@ -122,7 +123,8 @@ class JobStages:
         """Imported only if there is something to train or predict."""
         with self.trace.watching():
             parser_class = self.job.source.load()
-        settings = parser_class.resolve_settings(self.job.settings)
+        self._settings = without_masked(self.job.settings, parser_class.settings) | self.job.secrets
+        settings = parser_class.resolve_settings(self._settings)
         self.secrets += secret_values(settings)
         for path in _paths_in(settings.model_dump()):
             self.trace.add(path)
@@ -168,7 +170,7 @@ class JobStages:
             with self.trace.watching():
                 parser = parser_class.load(job.model_folder / PARSER_FOLDER)
             # A plugin's `load` need not restore them, and the record will claim these.
-            parser.settings = parser_class.resolve_settings(job.settings)
+            parser.settings = parser_class.resolve_settings(self._settings)
             self._inputs = description.experiment.code.inputs
             if job.precision == AUTO:
                 self._precision = description.precision
@@ -188,7 +190,7 @@ class JobStages:
             raise changed_during_run(job.experiment.train)
         seed_globally(self.job.experiment.seed)
         with self.trace.watching():
-            parser = parser_class(**job.settings)
+            parser = parser_class(**self._settings)
         training = self._fit(parser, train, dev)
         answers, _ = self._predict(parser, dev, f"{job.experiment.train} dev")
         dev_scores = self.task.score(dev, answers).metrics
@@ -206,24 +208,36 @@ class JobStages:
         shutil.rmtree(job.work_folder)
         return parser, training, dev_scores
 
+    def _resume_inputs(self) -> None:
+        """Each input is noted beside the checkpoint at once, as the process may be killed."""
+        journal = self.job.work_folder / "inputs.jsonl"
+        with suppress(FileNotFoundError):
+            lines = journal.read_text("utf-8").splitlines(keepends=True)
+            self._inputs = dict(json.loads(line) for line in lines if line.endswith("\n"))
+        if changed_inputs(self._inputs, self.job.source):
+            shutil.rmtree(self.job.work_folder)  # its checkpoint learned from other files
+            self._inputs = {}
+
+        def note(*entry: str | None) -> None:
+            with journal.open("a", encoding="utf-8") as file:
+                print(json.dumps(entry), file=file)
+
+        write_atomically(
+            journal, "".join(f"{json.dumps(one)}\n" for one in self._code().inputs.items())
+        )
+        self.trace.on_input = note
+
     def _fit(self, parser: Parser, train: list[Any], dev: list[Any]) -> Training:
+        self._resume_inputs()
         spent_file = self.job.work_folder / "spent.json"
         spent: dict[str, Any] = {"attempts": 0, "times": {}}
         with suppress(FileNotFoundError):
             spent = json.loads(spent_file.read_bytes())
-        if changed_inputs(spent.get("inputs", {}), self.job.source):
-            shutil.rmtree(self.job.work_folder)  # its checkpoint learned from other files
-            spent = {"attempts": 0, "times": {}}
-        self._inputs = spent.get("inputs", {})
         attempts, stopwatch, noted_at = spent["attempts"] + 1, Stopwatch(**spent["times"]), 0.0
 
         def note_time() -> None:
-            so_far = {
-                "attempts": attempts,
-                "times": stopwatch.read(),
-                "inputs": self._code().inputs,
-            }
-            write_atomically(spent_file, json.dumps(so_far))
+            times = stopwatch.read()
+            write_atomically(spent_file, json.dumps({"attempts": attempts, "times": times}))
 
         def progress(stage: str, done: float, total: float) -> None:
             nonlocal noted_at
@@ -241,7 +255,7 @@ class JobStages:
             with self.trace.watching("fit"):
                 parser.fit(self._as_shown(train), self._as_shown(dev), context)
         finally:
-            self._on_stop = []
+            self._on_stop, self.trace.on_input = [], lambda name, digest: None
             with suppress(OSError):  # it must not hide why the training failed
                 note_time()
         return Training(
@@ -256,8 +270,10 @@ class JobStages:
         (staging / PARSER_FOLDER).mkdir(parents=True)
         with self.trace.watching():
             parser.save(staging / PARSER_FOLDER)
-        for place, content in self.trace.bundle().items() if description.code_file else ():
-            write_atomically(staging / CODE_FOLDER / place, content)
+        if description.code_file:
+            files, description.code_folders = self.trace.bundle(self.secrets)
+            for place, content in files.items():
+                write_atomically(staging / CODE_FOLDER / place, content)
         write_atomically(staging / DEV_PREDICTIONS_FILE, dev_predictions)
         description.write(staging)
         put_in_place(staging, self.job.model_folder, self.job.work_folder / "replaced")

@@ -2,11 +2,12 @@
 
 import importlib.util
 import os
+import re
 import sys
 import sysconfig
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import FrameType
@@ -17,10 +18,12 @@ from benchmark.errors import BenchmarkError
 from benchmark.harness import inputs
 from benchmark.harness.code_digest import PROJECT_PACKAGES, library_folders, user_modules
 from benchmark.harness.registry import ParserSource
+from benchmark.harness.secrets import looks_secret
 
 _SYSTEM = ("/proc", "/sys", "/dev", "/etc", "/usr/lib", "/usr/share")
 _EVENTS = {"open", "sqlite3.connect", "ctypes.dlopen", "os.listdir", "os.scandir", "os.rename"}
 _WRITING = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND
+_BLOB = re.compile(r"/blobs/(\w\w/)?[0-9a-f]{38,}$")
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 #: A smaller file is kept as it was first read, so that it can be edited during the job.
 _KEPT_BYTES = 2**23
@@ -46,6 +49,8 @@ class Trace:
         self._conflicts: set[str] = set()
         self._outside_fit: set[Path] = set()
         self._stage: str | None = None
+        #: Gets each new input's name and digest.
+        self.on_input: Callable[[str, str | None], None] = lambda name, digest: None
         self._is_hooked, self._thread = False, threading.local()
         self._modules = user_modules(source) if source.file else {}
         self._kept = {path: path.read_bytes() for path in self._modules.values()}
@@ -55,6 +60,7 @@ class Trace:
         """Around the parser's own code. None pauses it, and built-in parsers need none."""
         if not (self._is_hooked or self.source.is_built_in):
             sys.addaudithook(self._hear)
+            sys.meta_path.append(self)
             self._is_hooked = True
         before, self._stage = self._stage, stage
         try:
@@ -86,25 +92,58 @@ class Trace:
         for name in sorted(self._conflicts & self.inputs.keys()):
             raise changed_during_run(name)
 
-    def bundle(self) -> dict[str, bytes]:
-        """What a saved model needs of the user's files, as the job read them, by their places."""
-        files, known = dict(self._modules), {path for path, _ in self._found.values()}
+    def bundle(self, secrets: Sequence[str] = ()) -> tuple[dict[str, bytes], list[str]]:
+        """The user's files that a saved model needs, by their places, as the job read them.
+
+        Then the places of the folders that the plugin has put on the search path.
+        """
+        places, folders = {self.root: Path()}, list[str]()
+        for number, folder in enumerate(self._import_folders(), 1):
+            is_inside = folder.is_relative_to(self.root)
+            place = folder.relative_to(self.root) if is_inside else Path(f"_outside{number}")
+            places[folder] = place
+            folders.append(place.as_posix())
+        files = {place: self._content(path) for place, path in self._modules.items()}
+        for name, (path, digest) in self._found.items():
+            is_scratch = path in self._written or name in self._fresh
+            if not digest or is_scratch or name.endswith(inputs.LISTING):
+                continue
+            for folder in (one for one in places if path.is_relative_to(one)):
+                inner = path.relative_to(folder)
+                if path.suffix == ".py" or self._is_needed(name, path, inner, secrets):
+                    files.setdefault((places[folder] / inner).as_posix(), self._content(path))
+        return files, folders
+
+    def _import_folders(self) -> list[Path]:
+        known, folders = {path for path, _ in self._found.values()}, list[Path]()
         for name, module in list(sys.modules.items()):
             file = getattr(module, "__dict__", {}).get("__file__")
-            if not isinstance(file, str) or (path := Path(os.path.abspath(file))) not in known:  # noqa: PTH100
-                continue
-            parts = name.split(".")
-            place = Path(*(parts if path.stem == "__init__" else parts[:-1]), path.name)
-            if not any(path == folder / place for folder in self.source.folders):
-                files.setdefault(place.as_posix(), path)
-        for name, (path, digest) in self._found.items():
-            # What only `fit` read is training data, and a hidden file may hold a secret.
-            is_needed = path.suffix == ".py" or path in self._outside_fit
-            is_beside = not (name.endswith(inputs.LISTING) or "/." in f"/{name}")
-            is_scratch = path in self._written or name in self._fresh
-            if digest and is_needed and is_beside and not is_scratch:
-                files.setdefault(name, path)
-        return {place: self._content(path) for place, path in files.items()}
+            if isinstance(file, str) and (path := _absolute(file)) in known:
+                depth = name.count(".") + (path.stem == "__init__")
+                folders += path.parents[depth : depth + 1]
+        return [folder for folder in dict.fromkeys(folders) if folder not in self.source.folders]
+
+    def _is_needed(self, name: str, path: Path, inner: Path, secrets: Sequence[str]) -> bool:
+        """Not what lies in the working folder, may hold a secret, or looks like training data."""
+        if name.startswith(inputs.IN_WORKING_FOLDER) or "/." in f"/{inner.as_posix()}":
+            return False
+        content = self._kept.get(path)
+        if looks_secret(path.stem) or any(
+            one and one.encode() in (content or b"") for one in secrets
+        ):
+            return False
+        return path in self._outside_fit or (content is not None and len(content) < 2**20)
+
+    def find_spec(self, name: str, path: Sequence[str] | None = None, target: Any = None) -> None:
+        """The last of `sys.meta_path`, so the module is missing. It may be there next time."""
+        frame = sys._getframe(1)
+        while frame.f_back and "importlib" in frame.f_code.co_filename:
+            frame = frame.f_back
+        if self._stage is not None and not self._is_ignored(Path(frame.f_code.co_filename)):
+            for folder in path or sys.path:
+                base = Path(folder, name.rpartition(".")[2])
+                for candidate in (base.with_suffix(".py"), base / "__init__.py"):
+                    self._note(candidate, is_listing=False)
 
     def _content(self, path: Path) -> bytes:
         if path in self._kept:
@@ -126,15 +165,15 @@ class Trace:
                 return
             path = Path(os.fsdecode(given))
             if event == "os.rename" or (event == "open" and arguments[2] & _WRITING):
-                self._written.add(Path(os.path.abspath(path)))  # noqa: PTH100
+                self._written.add(_absolute(path))
             elif not is_listing or self._is_users(sys._getframe(1)):
                 with suppress(OSError, ValueError):
-                    self._note(_source_of(path), is_listing, is_optional=event != "open")
+                    self._note(_source_of(path), is_listing, is_optional=event == "ctypes.dlopen")
         finally:
             self._thread.is_busy = False
 
     def _note(self, given: Path, is_listing: bool, is_optional: bool = False) -> None:
-        path = Path(os.path.abspath(given))  # noqa: PTH100 (a link that is repointed is an edit)
+        path = _absolute(given)
         if path in self._written or self._is_ignored(path):
             return
         if not given.is_absolute() and given.suffix != ".py":
@@ -150,13 +189,18 @@ class Trace:
             return
         if self._stage != "fit":
             self._outside_fit.add(path)
-        is_fresh = digest and path.suffix != ".py" and path.stat().st_mtime > self._began
+        is_fresh = (
+            digest
+            and path.suffix != ".py"
+            and self._began < path.stat().st_mtime <= time.time() + 1
+        )
         was_there = name in self._found and name not in self._fresh and self._found[name][1]
         if is_fresh and not was_there:
             self._found[name] = path, digest
             self._fresh.add(name)
         elif name not in self._found:
             self._found[name] = path, digest
+            self.on_input(name, digest)
             if digest and not is_listing and path.stat().st_size < _KEPT_BYTES:
                 self._kept[path] = path.read_bytes()
         elif self._found[name][1] != digest and not is_listing and path.suffix != ".py":
@@ -165,8 +209,8 @@ class Trace:
     def _is_ignored(self, path: Path) -> bool:
         real = path.resolve()
         # Metadata belongs to an installed package, and a model hub names a blob by its content.
-        is_library = (
-            real.parent.suffix in (".egg-info", ".dist-info") or "blobs" in real.parts[-3:-1]
+        is_library = real.parent.suffix in (".egg-info", ".dist-info") or bool(
+            _BLOB.search(real.as_posix())
         )
         return is_library or any(real.is_relative_to(folder) for folder in self._ignored)
 
@@ -190,6 +234,11 @@ def changed_during_run(what: str) -> "ChangedInputError":
 
 class ChangedInputError(BenchmarkError):
     """Whatever the job has trained so far cannot be trusted."""
+
+
+def _absolute(path: str | Path) -> Path:
+    """Not through links: one that is pointed elsewhere is an edit."""
+    return Path(os.path.abspath(path))  # noqa: PTH100
 
 
 def _source_of(path: Path) -> Path:

@@ -5,7 +5,7 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
@@ -56,16 +56,20 @@ def code_files(folder: Path) -> dict[str, Path]:
 class _BundleFinder:
     """Finds a model's own modules first, whatever its plugin puts on the search path."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folders: list[Path]) -> None:
+        self.folders = list(map(str, folders))
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        spec = None if path else PathFinder.find_spec(name, [str(self.folder)])
+        spec = None if path else PathFinder.find_spec(name, self.folders)
         return spec if spec and spec.origin else None
 
 
-def importable_copy(folder: Path) -> Path:
-    """To import from: the bytecode that Python caches would change the model's own folder."""
+def importable_copy(folder: Path, inner: Sequence[str] | None = None) -> Path:
+    """To import from: the bytecode that Python caches would change the model's own folder.
+
+    With `inner`, the folders in it that the plugin put on its search path, the copy is complete,
+    and wins over the originals.
+    """
     copy = Path(tempfile.mkdtemp(prefix=_COPY_PREFIX)).resolve()
     atexit.register(shutil.rmtree, copy, ignore_errors=True)
     _copy(code_files(folder), copy)  # exactly the files that `is_remembered` judges
@@ -75,7 +79,10 @@ def importable_copy(folder: Path) -> Path:
             del sys.modules[name]
     sys.path.insert(0, str(copy))
     finders = [finder for finder in sys.meta_path if not isinstance(finder, _BundleFinder)]
-    finders.insert(finders.index(PathFinder), _BundleFinder(copy))
+    if inner is not None:
+        # The places are the description's word, and only what lies in the copy has been judged.
+        places = [place for one in inner if (place := (copy / one).resolve()).is_relative_to(copy)]
+        finders.insert(finders.index(PathFinder), _BundleFinder([*places, copy]))
     sys.meta_path = finders
     return copy
 

@@ -34,6 +34,8 @@ class Description(BaseModel):
     dev_scores: dict[str, float] = {}
     #: For a parser that is not installed: its file, inside CODE_FOLDER.
     code_file: str | None = None
+    #: Its modules come from there and from these folders inside. Release 0.1.0 stored none.
+    code_folders: list[str] | None = None
     #: As `--precision` gave it. Release 0.1.0 stored none: bf16 on a GPU, and fp32 on a CPU.
     precision: str | None = None
     #: The digest of every other file that was written with it. Release 0.1.0 stored none.
@@ -51,7 +53,8 @@ class Description(BaseModel):
         """What the parser saved must be as it left it. Damaged weights often load all the same."""
         for name, digest in (self.files or {}).items():
             path = folder / name
-            if name.startswith(f"{PARSER_FOLDER}/") and not (
+            is_data = name.startswith(f"{CODE_FOLDER}/") and path.suffix != ".py"
+            if (is_data or name.startswith(f"{PARSER_FOLDER}/")) and not (
                 path.is_file() and digest_model_file(path) == digest
             ):
                 fault = "is damaged or was edited" if path.exists() else "is missing"

@@ -15,6 +15,7 @@ from benchmark.errors import BenchmarkError
 from benchmark.harness.devices import AUTO, check_precision, resolve_device
 from benchmark.harness.encoders import encoder_folder
 from benchmark.harness.registry import ParserSource, registered_parsers
+from benchmark.harness.secrets import without_masked
 from benchmark.harness.shadowing import check_not_shadowed
 from benchmark.harness.stages import seed_globally
 from benchmark.models.bundled_code import code_files, importable_copy, is_remembered
@@ -139,7 +140,9 @@ def _load(folder: Path, device: str, trust_code: bool) -> Model:
         parser = source.load().load(folder / PARSER_FOLDER)
         # A plugin's `load` need not restore them. A file setting is only a name by now.
         files = {key: value for key, value in parser.settings if isinstance(value, Path)}
-        parser.settings = type(parser).resolve_settings(experiment.settings | files)
+        parser.settings = type(parser).resolve_settings(
+            without_masked(experiment.settings, parser.settings) | files
+        )
     except BenchmarkError:
         raise
     except Exception as error:
@@ -165,7 +168,7 @@ def _source(description: Description, folder: Path, trust_code: bool) -> ParserS
                 f"{code} holds the Python code of {name}, which you have not run before. If you "
                 "trust it, pass --trust-code, or trust_code=True in Python."
             )
-        file = importable_copy(code) / description.code_file
+        file = importable_copy(code, description.code_folders) / description.code_file
         return ParserSource(name=name, attribute=name, file=file)
     namesakes = [source for source in registered_parsers() if source.name == name]
     for source in namesakes:

@@ -1,5 +1,6 @@
 """Puts a new model in the place of an old one, and keeps the user's files that lie in that."""
 
+import logging
 import re
 import shutil
 from collections.abc import Callable
@@ -12,6 +13,9 @@ from benchmark.models import description as model
 _UNLISTED = re.compile(
     r"parser/(encoder/.*\.(json|model)|encoder/(vocab|merges)\.txt|.*\.(safetensors|np[yz]))|code/.*\.py"
 )
+NEW_CARD_FILE = "README.new.md"
+
+log = logging.getLogger(__name__)
 
 
 def put_in_place(new: Path, target: Path, aside: Path) -> None:
@@ -37,22 +41,30 @@ def _copy_users_files(old: Path, new: Path) -> None:
         names = {entry: Path(folder, entry).relative_to(old).as_posix() for entry in entries}
         ours = [entry for entry in entries if holds_only_ours(Path(folder, entry))]
         for entry, name in names.items():
-            if name in taken and entry not in ours and name != model.CARD_FILE:
+            if name in (*taken, NEW_CARD_FILE) and entry not in ours and name != model.CARD_FILE:
                 raise BenchmarkError(
                     f"{old / name} is not the old model's, and the new one has a file of that "
                     "name. Move it away and repeat the command; the training is kept."
                 )
         return ours
 
+    if (old / model.CARD_FILE).exists() and not is_ours(model.CARD_FILE):
+        shutil.copyfile(new / model.CARD_FILE, new / NEW_CARD_FILE)
+        log.info(
+            "%s has your edits, and stays. The new model's card is %s.",
+            old / model.CARD_FILE,
+            NEW_CARD_FILE,
+        )
     shutil.copytree(old, new, symlinks=True, ignore=left_behind, dirs_exist_ok=True)
 
 
 def _written_by_us(old: Path, new: Path) -> Callable[[str], bool]:
     description = model.read_description(old)
-    files, card = description.files, old / model.CARD_FILE
+    files = description.files
 
     def is_ours(name: str) -> bool:
-        if name == model.CARD_FILE:  # people add their own notes to it
+        if name in (model.CARD_FILE, NEW_CARD_FILE):  # people add their own notes to it
+            card = old / name
             return card.is_file() and _words(card.read_text("utf-8", "replace")) == _words(
                 description.card()
             )

@@ -15,7 +15,7 @@ def caveats(record: Record) -> Iterator[str]:
     """Each as a clause in plain text."""
     task = get_task(record.task)
     if record.unchecked:
-        yield "not rescored when it was published, for lack of the gold data"
+        yield "not rescored when it was published, so its scores are only its record's word"
     if record.leakage:
         same, near = record.leakage
         yield (

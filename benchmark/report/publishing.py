@@ -40,7 +40,7 @@ def publish(
 ) -> Path:
     """Withdraw rows, add test results, and return the page. A refusal changes nothing."""
     _refuse_to_overwrite(site.foreign_pages(target))
-    published = list(find_records(target).values()) if target.is_dir() else []
+    published = list(_published(target).values())
     unfinished = _Withdrawal.unfinished(target)
     if source is None and not published and not unfinished.names:
         raise BenchmarkError(f"Nothing is published in {target}. Name a folder that `run` wrote.")
@@ -100,6 +100,14 @@ def _refuse_to_overwrite(pages: Sequence[Path]) -> None:
             f"{page} is not a leaderboard's page, and would be overwritten. "
             "Move it, or choose another folder with --to."
         )
+
+
+def _published(target: Path) -> dict[Path, Record]:
+    """A record anywhere but in its place is a user's copy."""
+    found = find_records(target / "records") if (target / "records").is_dir() else {}
+    return {
+        path: record for path, record in found.items() if Slot.of(path) == _slot(record, target)
+    }
 
 
 def _slot(record: Record, target: Path) -> Slot:
@@ -224,7 +232,7 @@ def _copy(record: Record, slot: Slot) -> None:
 def _completed(target: Path) -> list[Record]:
     """The published records, packed. An analysis is completed for good: readers need no corpus."""
     gold, records = Gold(), []
-    for path, record in find_records(target).items():
+    for path, record in _published(target).items():
         is_incomplete = record.status == "ok" and record.unmapped_labels is None
         if is_incomplete or record.unchecked or lacks_analysis(record):
             try:
@@ -234,14 +242,19 @@ def _completed(target: Path) -> list[Record]:
                 pass
             except BenchmarkError as error:
                 log.warning("%s cannot be rescored: %s. See `verify`.", path, error)
+        try:
+            check_own_counts(record)
+        except MismatchError as error:
+            log.warning("%s is wrong: %s. Publish it again with --replace.", path, error)
+            record = record.model_copy(update={"unchecked": True})
         records.append(record)
         # A submitted row's command names its file, which therefore stays as it is.
         if record.predictions and record.origin == "run":
             _pack(predictions_beside(record, path))
     if unchecked := sum(record.unchecked for record in records):
         log.warning(
-            "%d records were not rescored, as their gold data is not at hand, and the tables mark "
-            "them. Run `publish --to %s` where it is.",
+            "%d records were not rescored, and the tables mark them. Run `publish --to %s` "
+            "where their gold data is at hand.",
             *(unchecked, target),
         )
     return records

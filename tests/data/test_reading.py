@@ -50,7 +50,11 @@ def test_a_file_reads_the_same_however_it_was_saved(form):
 
 @pytest.mark.parametrize(
     ("encoding", "speaker", "text"),
-    [("cp1251", "Анна", "привет, как дела?"), ("gbk", "安娜", "今天晚上去哪里吃饭")],
+    [
+        ("cp1251", "Ann", "a long line in English, and then привет"),
+        ("cp1251", "Анна", "привет, как дела?"),
+        ("gbk", "安娜", "今天晚上去哪里吃饭"),
+    ],
 )
 def test_another_encoding_is_refused_until_it_is_named(cli, encoding, speaker, text):
     Path("chat.txt").write_bytes(f"{speaker}: {text}\n{speaker}: {text}\n".encode(encoding))
@@ -61,7 +65,15 @@ def test_another_encoding_is_refused_until_it_is_named(cli, encoding, speaker, t
         assert cli("show", "chat.txt", "--input-encoding", wrong).status == 2
 
 
-@pytest.mark.parametrize("text", ["João: não, ação é só", "Jürgen: schön, 5 €", "a: é"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "João: não, ação é só",
+        "Jürgen: schön, 5 €",
+        "a: é",
+        "Päivi: hyvää päivää, mitä tänään?\n" * 30,
+    ],
+)
 def test_short_files_in_windows_1252(text):
     Path("chat.txt").write_bytes(text.encode("cp1252"))
     assert reading.read_text(Path("chat.txt")) == text
@@ -70,6 +82,7 @@ def test_short_files_in_windows_1252(text):
 @settings(suppress_health_check=list(HealthCheck), max_examples=300)
 @given(st.text(st.characters(exclude_categories=["Cs", "Cc"], exclude_characters="\ufeff")))
 @example("→")
+@example("hi\0\nb: → ok é")
 def test_utf_8_is_never_taken_for_another_encoding(text):
     Path("chat.txt").write_bytes(f"a: {text}\n".encode())
     assert reading.read_text(Path("chat.txt")) == f"a: {text}\n"

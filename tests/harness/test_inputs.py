@@ -21,6 +21,11 @@ SOURCES = {
         "import sys; sys.path.insert(0, {lib!r}); from kk import K",
         "lib/kk.py",
     ),
+    "a helper's data": (
+        "src/p.py",
+        "import sys; sys.path.insert(0, {lib!r}); from reads import K",
+        "lib/k.txt",
+    ),
     "import_module": ("p.py", "import importlib; K = importlib.import_module('k' * 2).K", "kk.py"),
     "data beside it": ("src/p.py", f"K = int(({HERE} / 'k.txt').read_text()[-1])", "src/k.txt"),
     "run_path": ("src/p.py", f"import runpy; K = runpy.run_path({HERE} / 'c.py')['K']", "src/c.py"),
@@ -63,7 +68,7 @@ def reach(cli, model):
 @pytest.fixture(autouse=True)
 def forget_plugins():
     yield
-    for name in [name for name in sys.modules if name.split(".")[0] in ("pkg", "kk")]:
+    for name in [name for name in sys.modules if name.split(".")[0] in ("pkg", "kk", "reads")]:
         del sys.modules[name]
 
 
@@ -73,6 +78,7 @@ def test_an_edit_to_what_it_read_is_noticed_and_its_model_has_its_own_copy(cli, 
     plugin = reach_plugin(place, lines.format(lib=str(tmp_path / "lib")))
     for package in ("pkg", "pkg/models"):
         write(f"{package}/__init__.py", "")
+    write("lib/reads.py", f"from pathlib import Path; K = int(({HERE} / 'k.txt').read_text()[-1])")
     write(file, "K = 1")
     assert cli("run", "--parser", plugin, *S).status == 0
     assert "0 to run, 1 reused" in cli("run", "--parser", plugin, *S).err
@@ -92,13 +98,23 @@ def test_an_edit_to_what_it_read_is_noticed_and_its_model_has_its_own_copy(cli, 
         ("open('words.txt').read()", lambda: write("words.txt", "new")),
         ("list(Path('lists').glob('*.txt'))", lambda: write("lists/more.txt", "")),
         ("try: open('extra.txt')\nexcept OSError: pass", lambda: write("extra.txt", "")),
+        ("try: import extra\nexcept ImportError: pass", lambda: write("extra.py", "")),
+        ("open('blobs/a.txt').read()", lambda: write("blobs/a.txt", "new")),
         ("", lambda: write("lists/a.txt", "new")),
     ],
-    ids=["working folder", "listed folder", "missing file", "list of paths"],
+    ids=[
+        "working folder",
+        "listed folder",
+        "missing file",
+        "missing module",
+        "blobs",
+        "list of paths",
+    ],
 )
 def test_other_files_that_count(cli, fit, edit):
     write("words.txt", "old")
     write("lists/a.txt", "old")
+    write("blobs/a.txt", "old")
     files = "" if fit else "Path('lists/a.txt')"
     arguments = [
         "run",
@@ -179,7 +195,9 @@ def test_what_another_process_writes_for_it_is_no_edit(cli, tidies_up):
 
 def test_a_checkpoint_from_other_files_is_dropped(cli):
     fit = "word = open('w.txt').read(); assert not list(context.checkpoints.iterdir())\n"
-    plugin = write_plugin(fit=fit + "(context.checkpoints / word).touch(); assert word == 'new'")
+    plugin = write_plugin(
+        fit=fit + "(context.checkpoints / word).touch(); import os; word == 'new' or os._exit(9)"
+    )
     statuses = []
     for word in ("old", "new"):
         write("w.txt", word)
@@ -201,6 +219,15 @@ def test_a_secret_reaches_the_parser_and_no_file(cli):
     outcomes.append(cli("run", "--parser", plugin, *S, *secret, "--out=broken"))
     written = b"".join(path.read_bytes() for path in Path().rglob("*") if path.is_file())
     assert "sk-4711" not in written.decode("latin-1") + "".join(o.out + o.err for o in outcomes)
+
+
+def test_secrets_inside_a_setting_and_in_a_file_stay_out_too(cli):
+    write("api_key.txt", "sk-4711")
+    fit = f"({HERE} / 'api_key.txt').read_text(); key = self.settings.keys[0].get_secret_value()\n"
+    plugin = write_plugin(fit=fit + "assert key[3:] == '4711'; context.notes['key'] = key")
+    with_setting(plugin, "keys: list[SecretStr] = []")
+    assert cli("run", "--parser", plugin, *S, '--set=Mine.keys=["sk-4711"]').status == 0
+    assert not any(b"sk-4711" in p.read_bytes() for p in Path("runs").rglob("*") if p.is_file())
 
 
 def test_a_plain_setting_that_looks_secret_gets_a_warning(cli):

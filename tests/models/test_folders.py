@@ -29,7 +29,7 @@ def write(folder, files):
 
 def as_the_first_release_wrote_it():
     description = json.loads(Path("model/training.json").read_bytes())
-    del description["files"]
+    del description["files"], description["code_folders"]
     Path("model/training.json").write_text(json.dumps(description))
 
 
@@ -57,6 +57,7 @@ def test_notes_in_a_model_outlive_it(cli, model, is_older):
     assert cli("train", "previous", *S, "--out", "model", "--replace").status == 0
     assert notes.items() <= contents("model").items()
     assert not Path("model/code").exists()
+    assert contents("model")["README.new.md"].startswith(b"# previous")
     assert contents("model.training") == {"locks/todo.txt": b"d"}
     assert cli("parse", "model", "chat.txt").status == 0
 

@@ -96,7 +96,8 @@ def test_verify_finds_it(cli, published, kind):
 
 def test_an_edited_score_stays_wrong_with_a_page_to_match(cli, published):
     TAMPERING["score"]()
-    assert cli("publish").status == 0
+    assert "its own counts give" in cli("publish").err
+    assert "(!)" in Path("leaderboard/README.md").read_text(encoding="utf-8")
     assert "it says strict_uas 99.0, but its predictions give" in cli("verify", "leaderboard").out
     refusal = cli("publish", "leaderboard", "--to", "copy")
     assert (refusal.status, Path("copy").exists()) == (2, False)
@@ -182,6 +183,13 @@ def test_publishing_overwrites_no_file_of_the_users(cli, three_rows, quick_plots
     Path("board", name).write_text("# Leaderboard\nmy own")
     assert cli("publish", "runs", "--to", "board").status == 2
     assert files("board") == {Path(name): b"# Leaderboard\nmy own"}
+
+
+def test_a_users_copy_of_a_row_is_not_the_row(cli, published):
+    shutil.copytree(RECORD.parent, "leaderboard/backup")
+    before = files("leaderboard/backup")
+    assert cli("publish", "--withdraw", "poor").status == 0
+    assert (files("leaderboard/backup"), RECORD.exists()) == (before, False)
 
 
 def test_a_users_copy_of_a_plot_stays(cli, published):
