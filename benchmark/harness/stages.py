@@ -1,7 +1,6 @@
 """The stages of one job, as its own process runs them: train, predict, score."""
 
 import gc
-import json
 import random
 import shutil
 import sys
@@ -19,11 +18,10 @@ from benchmark.context import Context
 from benchmark.data.catalogue import Catalogue
 from benchmark.errors import BenchmarkError
 from benchmark.files import digest_text_file, write_atomically
-from benchmark.harness.code_digest import digest_parser_code
+from benchmark.harness.attempts import Attempt
 from benchmark.harness.datasets import Datasets
 from benchmark.harness.devices import AUTO
-from benchmark.harness.encoders import TINY, encoder_folder, encoder_version
-from benchmark.harness.inputs import changed_inputs, name_with_digest
+from benchmark.harness.encoders import encoder_folder, encoder_version
 from benchmark.harness.jobs import Evaluation, Job, Step
 from benchmark.harness.provenance import Stopwatch
 from benchmark.harness.records import Code, DataSummary, Effort, PredictionsFile, Record, Training
@@ -32,6 +30,7 @@ from benchmark.harness.rescoring import scored
 from benchmark.harness.secrets import secret_values, without_masked, without_secrets
 from benchmark.harness.store import predictions_beside
 from benchmark.harness.tracing import ChangedInputError, Trace, changed_during_run
+from benchmark.harness.unchanged import check_code, check_files
 from benchmark.harness.worker import Channel
 from benchmark.models.description import (
     CODE_FOLDER,
@@ -130,24 +129,6 @@ class JobStages:
             self.trace.add(path)
         return parser_class
 
-    def _check_code(self) -> None:
-        if digest_parser_code(self.job.source) != self.job.experiment.code.digest:
-            raise BenchmarkError(
-                "The parser's code is not what the run began with. Repeat the command; on a "
-                "cluster, first install the same version of the parser on every worker."
-            )
-
-    def _check_files(self) -> None:
-        """Those that the job's key names, and the others that the parser has read."""
-        job, encoder = self.job, self.job.experiment.encoder
-        for key, path in job.setting_files.items():
-            if not path.is_file() or name_with_digest(path) != job.experiment.settings[key]:
-                raise changed_during_run(f"The file of {job.experiment.parser}.{key}")
-        is_local = encoder and job.encoder_source != TINY and Path(job.encoder_source).is_dir()
-        if is_local and encoder_version(job.encoder_source) != encoder:
-            raise changed_during_run("The encoder's folder")
-        self.trace.check()
-
     def _code(self) -> Code:
         """With all that the model's training, and this process so far, have read."""
         inputs = self._inputs | self.trace.inputs
@@ -155,8 +136,9 @@ class JobStages:
 
     def _obtain_model(self) -> tuple[Parser, Training, dict[str, float]]:
         job = self.job
-        self._check_files()
-        self._check_code()
+        self.trace.check()  # the first use keeps the plugin's files, which are then checked
+        check_code(job)
+        check_files(job)
         parser_class = self.parser_class
         if not job.has_model():
             try:
@@ -208,61 +190,32 @@ class JobStages:
         shutil.rmtree(job.work_folder)
         return parser, training, dev_scores
 
-    def _resume_inputs(self) -> None:
-        """Each input is noted beside the checkpoint at once, as the process may be killed."""
-        journal = self.job.work_folder / "inputs.jsonl"
-        with suppress(FileNotFoundError):
-            lines = journal.read_text("utf-8").splitlines(keepends=True)
-            self._inputs = dict(json.loads(line) for line in lines if line.endswith("\n"))
-        if changed_inputs(self._inputs, self.job.source):
-            shutil.rmtree(self.job.work_folder)  # its checkpoint learned from other files
-            self._inputs = {}
-
-        def note(*entry: str | None) -> None:
-            with journal.open("a", encoding="utf-8") as file:
-                print(json.dumps(entry), file=file)
-
-        write_atomically(
-            journal, "".join(f"{json.dumps(one)}\n" for one in self._code().inputs.items())
-        )
-        self.trace.on_input = note
-
     def _fit(self, parser: Parser, train: list[Any], dev: list[Any]) -> Training:
-        self._resume_inputs()
-        spent_file = self.job.work_folder / "spent.json"
-        spent: dict[str, Any] = {"attempts": 0, "times": {}}
-        with suppress(FileNotFoundError):
-            spent = json.loads(spent_file.read_bytes())
-        attempts, stopwatch, noted_at = spent["attempts"] + 1, Stopwatch(**spent["times"]), 0.0
-
-        def note_time() -> None:
-            times = stopwatch.read()
-            write_atomically(spent_file, json.dumps({"attempts": attempts, "times": times}))
+        attempt, noted_at = Attempt(self.job, self.trace.inputs), 0.0
+        self._inputs = attempt.inputs
 
         def progress(stage: str, done: float, total: float) -> None:
             nonlocal noted_at
             if time.monotonic() - noted_at > 5:
                 noted_at = time.monotonic()
-                note_time()
+                attempt.note_time()
             self.progress(stage, done, total)
 
         context = parser.context = self._context(progress)
         context.checkpoints = self.job.work_folder / PARSER_FOLDER
         context.checkpoints.mkdir(parents=True, exist_ok=True)
         progress("training", 0, 0)
-        self._on_stop = context.on_stop = [note_time]
+        self._on_stop = context.on_stop = [attempt.note_time]
+        self.trace.on_input = attempt.note_input
         try:
             with self.trace.watching("fit"):
                 parser.fit(self._as_shown(train), self._as_shown(dev), context)
         finally:
             self._on_stop, self.trace.on_input = [], lambda name, digest: None
             with suppress(OSError):  # it must not hide why the training failed
-                note_time()
-        return Training(
-            **dict(self._effort(stopwatch, context)),
-            attempts=attempts,
-            parameters=parser.parameter_count(),
-        )
+                attempt.note_time()
+        effort = dict(self._effort(attempt.stopwatch, context))
+        return Training(**effort, attempts=attempt.number, parameters=parser.parameter_count())
 
     def _save(self, parser: Parser, description: Description, dev_predictions: str) -> None:
         staging = self.job.work_folder / "model"
@@ -333,7 +286,8 @@ class JobStages:
         with self.trace.watching():  # the answer may be a generator
             answers = self.task.validate(examples, parser.predict(shown))
         effort = self._effort(stopwatch, context)
-        self._check_files()
+        check_files(self.job)
+        self.trace.check()
         return answers, effort
 
     def _effort(self, stopwatch: Stopwatch, context: Context) -> Effort:

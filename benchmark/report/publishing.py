@@ -1,20 +1,16 @@
 """Adds a run's records and predictions to a published leaderboard, and rewrites its pages."""
 
 import gzip
-import json
 import logging
 from collections.abc import Sequence
 from pathlib import Path
-from typing import ClassVar, Self
-
-from pydantic import BaseModel
 
 from benchmark.data.catalogue import is_bundled
 from benchmark.data.download import CorpusUnavailableError
 from benchmark.errors import BenchmarkError
 from benchmark.files import GZIP_SUFFIX, read_unpacked, remove_partial_files, write_atomically
 from benchmark.harness.profile import SAMPLE_PROFILE
-from benchmark.harness.records import Record, read_record, read_versioned
+from benchmark.harness.records import Record, read_record
 from benchmark.harness.rescoring import Gold, MismatchError, check_own_counts, lacks_analysis
 from benchmark.harness.secrets import warn_of_plain_secrets
 from benchmark.harness.store import (
@@ -27,6 +23,7 @@ from benchmark.harness.store import (
 from benchmark.report import site
 from benchmark.report.rows import ranked_groups
 from benchmark.report.selection import Scope, ambiguous_row, select, unknown_row
+from benchmark.report.withdrawal import Withdrawal
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +38,7 @@ def publish(
     """Withdraw rows, add test results, and return the page. A refusal changes nothing."""
     _refuse_to_overwrite(site.foreign_pages(target))
     published = list(_published(target).values())
-    unfinished = _Withdrawal.unfinished(target)
+    unfinished = Withdrawal.unfinished(target)
     if source is None and not published and not unfinished.names:
         raise BenchmarkError(f"Nothing is published in {target}. Name a folder that `run` wrote.")
     withdrawn = unfinished.slots(target) | _withdrawn(published, withdraw, scope, unfinished.names)
@@ -56,42 +53,19 @@ def publish(
     for name in ("records", site.BREAKDOWNS):
         remove_partial_files(target / name, below="**/")
     if withdrawn:
-        _Withdrawal.begin(target, [*unfinished.names, *withdraw], withdrawn)
+        Withdrawal.begin(target, [*unfinished.names, *withdraw], withdrawn)
     for slot in withdrawn:
         for path in (slot.record, slot.failure, slot.predictions, slot.packed_predictions):
             site.remove_with_empty_folders(path, target / "records")
     if withdrawn:  # a repeat must not remove what now takes their place
-        _Withdrawal.begin(target, [*unfinished.names, *withdraw], set())
+        Withdrawal.begin(target, [*unfinished.names, *withdraw], set())
     for slot, record in additions.items():
         _copy(record, slot)
     site.write_site(target, site.published_site(_completed(target)))
-    (target / _Withdrawal.FILE).unlink(missing_ok=True)
+    (target / Withdrawal.FILE).unlink(missing_ok=True)
     counts = (len(additions), len(offered) - len(additions), len(withdrawn))
     log.info("Records: %d added, %d already there, %d withdrawn.", *counts)
     return target / site.FRONT_PAGE
-
-
-class _Withdrawal(BaseModel):
-    """Lies in the folder while rows are being removed, so that a killed command can be repeated."""
-
-    FILE: ClassVar[str] = ".withdrawing.json"
-
-    names: list[str] = []
-    records: list[str] = []
-
-    @classmethod
-    def unfinished(cls, target: Path) -> Self:
-        path = target / cls.FILE
-        return read_versioned(path, cls, "withdrawal", 1, "Delete it.") if path.exists() else cls()
-
-    @classmethod
-    def begin(cls, target: Path, names: list[str], slots: set[Slot]) -> None:
-        records = sorted(slot.record.relative_to(target).as_posix() for slot in slots)
-        write_atomically(target / cls.FILE, json.dumps({"names": names, "records": records}))
-
-    def slots(self, target: Path) -> set[Slot]:
-        paths = (target / name for name in self.records)
-        return {Slot.of(path) for path in paths if path.resolve().is_relative_to(target.resolve())}
 
 
 def _refuse_to_overwrite(pages: Sequence[Path]) -> None:
