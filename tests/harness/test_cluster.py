@@ -112,7 +112,7 @@ print("trained")"""
     assert cli(*arguments).status == cli(*arguments, "--test", "sample-repairs").status == 0
     notes = [record.training.notes for record in own_records().values()]
     assert notes == [{"read": ["helper", "table"]}] * 2
-    assert next(Path("runs").glob("*/logs/*")).read_text() == "trained\n"
+    assert next(Path("runs").glob("*/logs/Mine*")).read_text() == "trained\n"
 
 
 def test_a_failure_comes_back_with_its_log_and_checkpoint(cli, cluster):
