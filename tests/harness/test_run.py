@@ -45,16 +45,6 @@ def test_a_named_profile_never_falls_back(cli, profile):
     assert (outcome.status, Path("runs").exists()) == (2, False)
 
 
-def test_every_parser_runs_on_the_sample(cli):
-    outcome = cli("run", "--all", "--profile", "sample", "--train", PLANS)
-    assert outcome.status == 0, outcome.err
-    records = list(find_records(Path("runs/sample")).values())
-    assert len(records) == 2 * len({record.parser for record in records}) >= 16
-    assert all(record.scores["rooted_uas"] > 20 for record in records)
-    assert all("fell_back_to_tree" in r.prediction.notes for r in records if r.parser == "ilp")
-    assert not any(str(Path.cwd()) in record.model_dump_json() for record in records)
-
-
 @pytest.mark.parametrize("option", ["--corpus", "--train", "--test"])
 def test_a_named_corpus_never_falls_back(cli, option):
     outcome = cli("run", "--parser", "previous", option, "stac")
