@@ -8,13 +8,16 @@ TORCH_INDEX ?=
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALLED := $(VENV)/.installed
 
-.PHONY: run test speed lint install
+.PHONY: run test test-quick speed lint install
 
 run: $(INSTALLED)
 	$(BIN)/python -m benchmark run --all $(ARGS)
 
 test: $(INSTALLED)
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile -p no:benchmark $(ARGS)
+
+test-quick:
+	$(MAKE) test ARGS="-m 'not slow' $(ARGS)"
 
 speed: $(INSTALLED)
 	$(BIN)/python -m pytest tests/speed $(ARGS)
@@ -23,6 +26,7 @@ lint: $(INSTALLED)
 	$(BIN)/python -m ruff check .
 	$(BIN)/python -m ruff format --check .
 	$(BIN)/python -m mypy
+	$(BIN)/lint-imports --no-cache
 
 install: $(INSTALLED)
 

@@ -1,12 +1,13 @@
-"""The public interface of discourse-bench: all that a parser needs to import.
+"""discourse-bench: train, score and compare discourse parsers. docs/api.md is the manual.
 
-These modules count as every parser's code when a model is reused, so the scorer and the
-harness stay out of them, and `load_model` is imported only when it is used.
+What this file imports counts as every parser's code when a model is reused. So the library's
+functions, which bring in the harness and the scorers, are imported only when they are used.
 """
 
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from benchmark import released
 from benchmark.context import Context
 from benchmark.data.documents import Argument, Document, Pair, Sentence, Token
 from benchmark.data.types import Dialogue, Link, Unit
@@ -14,6 +15,12 @@ from benchmark.errors import BenchmarkError
 from benchmark.parser import Card, Parser, Settings
 
 if TYPE_CHECKING:
+    from benchmark.api.compare import compare
+    from benchmark.api.data import load_corpus
+    from benchmark.api.results import load_results
+    from benchmark.api.run import run
+    from benchmark.api.score import score
+    from benchmark.api.train import train
     from benchmark.models.model import load_model
 
 __all__ = [
@@ -30,11 +37,27 @@ __all__ = [
     "Settings",
     "Token",
     "Unit",
+    "compare",
+    "load_corpus",
     "load_model",
+    "load_results",
+    "run",
+    "score",
+    "train",
 ]
+_MODULES = {"load_corpus": "api.data", "load_model": "models.model", "load_results": "api.results"}
+
+released.forward_old_modules()
 
 
 def __getattr__(name: str) -> Any:
-    if name == "load_model":
-        return importlib.import_module("benchmark.models.model").load_model
+    if name == "tasks":
+        return importlib.import_module(f"{__name__}.tasks")
+    if name in __all__:
+        module = _MODULES.get(name, f"api.{name}")
+        return getattr(importlib.import_module(f"{__name__}.{module}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -8,6 +8,9 @@ from typing import Any, NoReturn
 
 from benchmark.errors import BenchmarkError
 
+#: Takes a stage's name, how much of it is done, and its total.
+Progress = Callable[[str, float, float], None]
+
 
 def _no_progress(stage: str, done: float, total: float) -> None:
     """Outside a run, nobody is watching."""
@@ -29,7 +32,14 @@ def _no_scorer(gold: Sequence[Any], predictions: Sequence[Any]) -> NoReturn:
 
 @dataclass
 class Context:
-    """The circumstances of one `fit` or `predict`. The harness also sets it as `parser.context`."""
+    """What a parser is told about its job. It is also `parser.context`, in `predict` too.
+
+    Example:
+        To call `fit` yourself, outside a run:
+
+        >>> score = benchmark.tasks.get_task("dialogue").selection_score
+        >>> parser.fit(corpus.train, corpus.dev, Context(seed=1, score=score))
+    """
 
     seed: int = 1
     #: A name that torch accepts: "cpu", "cuda", "cuda:1" or "mps".
@@ -37,7 +47,7 @@ class Context:
     #: The labels seen in training, sorted.
     labels: tuple[str, ...] = ()
     #: `progress(stage, done, total)` moves the progress bar.
-    progress: Callable[[str, float, float], None] = _no_progress
+    progress: Progress = _no_progress
     #: A folder that survives an interrupted `fit` and is handed to the next attempt.
     checkpoints: Path | None = None
     checkpoint_seconds: float = 300.0

@@ -48,9 +48,10 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
-def remove_partial_files(folder: Path, below: str = "") -> None:
-    """Those that a killed writer has left, in the folder or in what the pattern `below` finds."""
-    for path in folder.glob(f"{below}.*.partial"):
+def remove_partial_files(folder: Path, *subfolders: str) -> None:
+    """Remove what killed writers have left in the folder, and anywhere below its `subfolders`."""
+    places = ["", *(f"{name}/**/" for name in subfolders)]
+    for path in (path for place in places for path in folder.glob(f"{place}.*.partial")):
         with suppress(OSError):  # its writer has just finished, or it is not ours to remove
             if (name := _PARTIAL.fullmatch(path.name)) is None:
                 continue
@@ -107,3 +108,19 @@ def explain_disk_error(error: BaseException) -> str | None:
             "DISCOURSE_BENCH_CACHE, then repeat the command: finished work is kept."
         )
     return None
+
+
+def portable(name_or_path: str) -> str:
+    """An absolute path relative to the working folder, or else just its last part."""
+    path = Path(name_or_path)
+    if not path.is_absolute():
+        return name_or_path
+    return path.relative_to(Path.cwd()).as_posix() if path.is_relative_to(Path.cwd()) else path.name
+
+
+def explain_os_error(error: OSError) -> str:
+    """A message for any file that cannot be read or written."""
+    return explain_disk_error(error) or (
+        f"Cannot use {error.filename or 'a file'}: {error.strerror or error}. "
+        "Check that path and its permissions, or choose another."
+    )

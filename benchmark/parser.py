@@ -11,7 +11,14 @@ from benchmark.context import Context
 
 
 class Settings(BaseModel):
-    """Subclass this with typed fields and defaults; profiles and `--set` override them."""
+    """A parser's settings. Profiles, `--set` and `run(settings=...)` override their defaults.
+
+    Example:
+        >>> class Options(Settings):
+        ...     window: int = 4
+        >>> class Mine(Parser):
+        ...     settings = Options()
+    """
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
@@ -26,12 +33,22 @@ class Card(BaseModel):
     decoding: str = ""
     labels: str = ""
     features: str = ""
-    #: A trivial system, which every table keeps in view.
+    #: True for a trivial baseline. Tables mark it, and mark the scores below it.
     floor: bool = False
 
 
 class Parser(ABC):
-    """A system under test. Only `fit` and `predict` are required."""
+    """A system under test. Only `fit` and `predict` are required.
+
+    Example:
+        >>> class Chain(Parser):
+        ...     def fit(self, train, dev, context):
+        ...         self.relation = context.labels[0]
+        ...
+        ...     def predict(self, dialogues):
+        ...         sizes = [len(dialogue.units) for dialogue in dialogues]
+        ...         return [[Link(i - 1, i, self.relation) for i in range(1, n)] for n in sizes]
+    """
 
     tasks: ClassVar[tuple[str, ...]] = ("dialogue",)
     card: ClassVar[Card] = Card()
@@ -58,26 +75,40 @@ class Parser(ABC):
 
     @classmethod
     def obstacle(cls, task: str, settings: Settings) -> str | None:
-        """Why it cannot do one of its `tasks` with these settings, and the cure; usually None."""
+        """Return None if it can do `task` with `settings`, or else a message on what to change."""
         return None
 
     @abstractmethod
     def fit(self, train: Sequence[Any], dev: Sequence[Any], context: Context) -> None:
-        """Learn from `train`; make every choice on `dev`."""
+        """Train the model. It never gets test data.
+
+        Args:
+            train: The examples to learn from, with their gold answers.
+            dev: The examples to make every choice on, by `context.score(dev, predictions)`.
+            context: The seed, the device, the encoder, and a folder for checkpoints.
+        """
 
     @abstractmethod
     def predict(self, dialogues: Sequence[Any]) -> Sequence[Any]:
-        """One answer per example, in order: for a dialogue, its links."""
+        """Return one answer for each example, in their order.
+
+        Args:
+            dialogues: The examples of the task, without their gold answers.
+
+        Returns:
+            For a dialogue, a list of `Link`s, which may be empty. A unit may have several parents,
+            and one without any hangs from the root. docs/disrpt.md has the other tasks' answers.
+        """
 
     def save(self, folder: Path) -> None:
-        """Write the trained model into `folder`. With `load`, it spares retraining."""
+        """Write the trained model into `folder`, which exists. It is optional, as is `load`."""
         raise NotImplementedError(f"{type(self).__name__} cannot be saved")
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        """Read what `save` wrote."""
+        """Return the parser that `save` wrote into `folder`. It may run in another process."""
         raise NotImplementedError(f"{cls.__name__} cannot be loaded")
 
     def parameter_count(self) -> int | None:
-        """How many learned numbers the trained model holds, if known."""
+        """Return the number of learned parameters, for the leaderboard, or None if unknown."""
         return None

@@ -5,10 +5,10 @@ from collections import Counter
 from pydantic import Field
 
 from benchmark import Card, Link
-from parsers.local.base import LocalParser, LocalSettings, Rules
-from parsers.local.models import LocalScores
-from parsers.local.tree import best_tree
-from parsers.windows import ROOT
+from parsers.common.features.classifiers import LocalScores
+from parsers.common.features.decoding import best_tree
+from parsers.common.features.parser import LocalParser, LocalSettings, Rules
+from parsers.common.windows import ROOT
 
 
 class MaxentMSTSettings(LocalSettings):

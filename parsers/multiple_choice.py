@@ -10,16 +10,16 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from benchmark import Card, Dialogue, Link
-from parsers.neural.arcs import arc_table
-from parsers.neural.base import NeuralParser, WindowExample
-from parsers.neural.encoder import Encoder
-from parsers.neural.layers import run_along_lines, segment_means, summed_cross_entropy
-from parsers.neural.speakers import FIRST_NAMES, rename_speakers, same_speaker
-from parsers.neural.tokenization import Tokens
-from parsers.neural.training import TrainingSettings
-from parsers.neural.transfer import indices
-from parsers.trees.targets import nearest_parents
-from parsers.windows import split_windows
+from parsers.common.neural.arcs import arc_table
+from parsers.common.neural.encoder import Encoder
+from parsers.common.neural.layers import run_along_lines, segment_means, summed_cross_entropy
+from parsers.common.neural.speakers import FIRST_NAMES, rename_speakers, same_speaker
+from parsers.common.neural.tokenization import Tokens
+from parsers.common.neural.training import TrainingSettings
+from parsers.common.neural.window_parser import NeuralParser, WindowExample
+from parsers.common.transfer import indices
+from parsers.common.trees.targets import nearest_parents
+from parsers.common.windows import split_windows
 
 ROOT_TEXT = "start"
 #: (example, head, dependent).

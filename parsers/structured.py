@@ -9,18 +9,23 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from benchmark import Card, Dialogue, Link, Unit
-from parsers.neural.arcs import arc_table, reserve_root_label, settle_other_nodes, unit_counts
-from parsers.neural.base import NeuralParser, WindowExample
-from parsers.neural.encoder import Encoder
-from parsers.neural.layers import RowColumnLSTM
-from parsers.neural.pooling import Standardisation, sequence_vectors
-from parsers.neural.speakers import LETTERS, rename_speakers
-from parsers.neural.training import TrainingSettings
-from parsers.neural.transfer import indices
-from parsers.trees.decoding import best_labelled_tree
-from parsers.trees.partition import full_precision, log_partition, log_sum, marginals
-from parsers.trees.targets import nearest_parents
-from parsers.windows import Window, split_windows
+from parsers.common.neural.arcs import (
+    arc_table,
+    reserve_root_label,
+    settle_other_nodes,
+    unit_counts,
+)
+from parsers.common.neural.encoder import Encoder
+from parsers.common.neural.layers import RowColumnLSTM
+from parsers.common.neural.pooling import Standardisation, sequence_vectors
+from parsers.common.neural.speakers import LETTERS, rename_speakers
+from parsers.common.neural.training import TrainingSettings
+from parsers.common.neural.window_parser import NeuralParser, WindowExample
+from parsers.common.transfer import indices
+from parsers.common.trees.decoding import best_labelled_tree
+from parsers.common.trees.matrix_tree import full_precision, log_partition, log_sum, marginals
+from parsers.common.trees.targets import nearest_parents
+from parsers.common.windows import Window, split_windows
 
 ROOT_TEXT = "start"
 

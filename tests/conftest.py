@@ -1,4 +1,5 @@
 import gc
+import json
 import os
 import sys
 from dataclasses import dataclass
@@ -8,10 +9,11 @@ from hypothesis import settings
 
 from benchmark import Context
 from benchmark.cli.main import main
-from benchmark.data.manifest import get_corpus
-from benchmark.data.splits import load_split
-from benchmark.harness.encoders import encoder_folder
+from benchmark.runtime.pretrained import encoder_folder
 from benchmark.tasks import get_task
+from benchmark.tasks.catalogue import get_corpus
+from benchmark.tasks.dialogue.splits import load_split
+from tests.helpers import sample_folder, write_json
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -81,3 +83,28 @@ def make_context():
         return Context(**defaults | fields)
 
     return make
+
+
+@pytest.fixture
+def submit(cli):
+    """Enters the sample's gold links, less those that `drop(dialogue, link)` picks."""
+
+    def enter(name, drop=lambda dialogue, link: False, *options):
+        gold = json.loads((sample_folder("sample-plans") / "test.json").read_bytes())
+        answers = [
+            {"relations": [x for j, x in enumerate(one["relations"]) if not drop(i, j)]}
+            for i, one in enumerate(gold)
+        ]
+        file = write_json("answers.json", answers)
+        arguments = ["--name", name, "--test", "sample-plans", "--profile", "sample", *options]
+        outcome = cli("submit", file, *arguments)
+        assert outcome.status == 0, outcome.err
+
+    return enter
+
+
+@pytest.fixture
+def three_rows(submit):
+    submit("perfect")
+    submit("close", lambda dialogue, link: dialogue == 3 and link < 2)
+    submit("poor", lambda dialogue, link: link % 2)

@@ -5,7 +5,8 @@ import time
 from pathlib import Path
 
 from benchmark import Dialogue, Link, Unit
-from benchmark.harness.store import find_records
+from benchmark.results.store import find_records
+from benchmark.tasks.catalogue import get_corpus
 
 PLUGIN = """
 from pathlib import Path
@@ -96,3 +97,9 @@ def wait_until(condition, seconds=120):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.05)
     return found
+
+
+def sample_folder(name):
+    """Where a bundled corpus lies."""
+    source = get_corpus(name).source("test")
+    return next(iter(source.layers.values()), source).bundled.parent

@@ -10,14 +10,15 @@ from statistics import fmean
 
 import pytest
 
-from benchmark.harness.store import find_records, has_intact_predictions
-from benchmark.report.published import paper_scores
-from benchmark.report.site import leftover_files, outdated_files, published_site
+from benchmark.report.site.pages import leftover_files, outdated_files, published_site
+from benchmark.results.store import find_records, has_intact_predictions
+from benchmark.tasks import get_task
 
 PROJECT = Path(__file__).parents[1]
 RECORDS = find_records(PROJECT / "leaderboard")
 
 
+@pytest.mark.slow
 def test_the_pages_and_plots_are_what_the_records_give():
     site = published_site(list(RECORDS.values()))
     assert outdated_files(PROJECT / "leaderboard", site) == []
@@ -33,6 +34,7 @@ def test_every_record_names_a_commit_and_has_its_predictions():
         assert has_intact_predictions(record, path)
 
 
+@pytest.mark.slow
 def test_the_readme_repeats_the_leaderboard(cli):
     lines = (PROJECT / "README.md").read_text(encoding="utf-8").splitlines()
     table = [[cell.strip(" `*") for cell in line.split("|")[1:-1]] for line in lines]
@@ -56,7 +58,10 @@ def test_the_readme_repeats_the_leaderboard(cli):
         if row["task"] == "dialogue" and not row["variant"]
     }
     assert published
-    assert published == {key: "{uas} / {las}".format(**paper_scores(*key[1:])) for key in published}
+    assert published == {
+        key: "{uas} / {las}".format(**get_task("dialogue").references.paper_scores(*key[1:]))
+        for key in published
+    }
 
 
 def test_the_front_page_is_short_and_the_folder_small():
@@ -81,6 +86,7 @@ def test_the_readme_repeats_the_means_over_the_ten_open_corpora():
     assert stated == {key: f"{fmean(one):.1f}" for key, one in scores.items() if len(one) == 10}
 
 
+@pytest.mark.slow
 @pytest.mark.corpora
 def test_the_plugin_guide_works_word_for_word(cli):
     guide = (PROJECT / "docs/plugins.md").read_text(encoding="utf-8")

@@ -10,16 +10,14 @@ from typing import Annotated
 import typer
 from tabulate import tabulate
 
-from benchmark.cli.options import AsJson, CorpusTask
-from benchmark.data.audit import DIALOGUES, audit_corpus
-from benchmark.data.catalogue import Catalogue
-from benchmark.data.download import cache_folder, fetch_corpus, is_cached
-from benchmark.data.manifest import Corpus, get_corpus, registered_corpora
-from benchmark.errors import BenchmarkError
-from benchmark.harness.datasets import Datasets, tasks_of
-from benchmark.harness.submission import export_splits
-from benchmark.report.text import printable
-from benchmark.tasks import DEFAULT_TASK, get_task
+from benchmark.api import data as api
+from benchmark.cli.options import AsJson, CorpusTask, option
+from benchmark.data.corpora.download import cache_folder, fetch_corpus, is_cached
+from benchmark.data.corpora.manifest import Corpus
+from benchmark.output.text import printable
+from benchmark.tasks import registered_corpora, registered_tasks
+from benchmark.tasks.catalogue import get_corpus
+from benchmark.tasks.registry import unless_default
 
 app = typer.Typer(help="List, fetch, count, export and audit the corpora.", no_args_is_help=True)
 log = logging.getLogger(__name__)
@@ -34,16 +32,14 @@ def list_corpora() -> None:
     ]
     headers = ["corpus", "here", "licence", "cite", "description"]
     print(tabulate(rows, headers, maxcolwidths=[None, None, 24, 28, 44]))
-    print("\nA README is in data/CORPUS of github.com/disrpt/sharedtask2021, or sharedtask2023.")
-    print(f"Cache: {cache_folder()}")
+    advice = dict.fromkeys(task.licence_advice for task in registered_tasks().values())
+    print("", *filter(None, advice), f"Cache: {cache_folder()}", sep="\n")
 
 
 @app.command()
 def fetch(
     corpora: Annotated[list[str], typer.Argument(metavar="CORPUS...")],
-    to: Annotated[
-        Path | None, typer.Option(metavar="MIRROR", help="Also copy into a portable mirror.")
-    ] = None,
+    to: Annotated[Path | None, option("MIRROR", "Also copy into a portable mirror.")] = None,
 ) -> None:
     """Download corpora into the cache, check their digests, and print their paths."""
     for corpus in [get_corpus(name) for name in corpora]:
@@ -59,18 +55,10 @@ def fetch(
 def stats(
     corpus: str,
     as_json: AsJson = False,
-    task: Annotated[str | None, typer.Option(metavar="T", help="Count only its files.")] = None,
+    task: Annotated[str | None, option("T", "Count only its files.")] = None,
 ) -> None:
     """Count each split: dialogues, units and links, or documents, tokens and labels."""
-    catalogue = Catalogue()
-    entry = _find(corpus, catalogue)
-    counts: dict[str, dict[str, int]] = {split: {} for split in entry.all_splits}
-    tasks = [task] if task else tasks_of(entry) or [DEFAULT_TASK]
-    for name in [DEFAULT_TASK] if DEFAULT_TASK in tasks else tasks:
-        datasets = Datasets(get_task(name), {}, catalogue, allow_masked=True)
-        for split, sizes in counts.items():
-            for key, size in datasets.task.statistics(datasets.whole(entry.name, split)).items():
-                sizes.setdefault(key, size)
+    counts = api.count_splits(corpus, task)
     if as_json:
         print(json.dumps(counts, indent=1))
     else:
@@ -84,24 +72,22 @@ def stats(
 @app.command()
 def export(
     corpus: str,
-    to: Annotated[Path, typer.Option(metavar="DIR", help="Gets train, dev and test files.")],
-    profile: Annotated[
-        str | None, typer.Option(metavar="P", help="Cap the splits as this profile does.")
-    ] = None,
+    to: Annotated[Path, option("DIR", "Gets train, dev and test files.")],
+    profile: Annotated[str | None, option("P", "Cap the splits as this profile does.")] = None,
     task: CorpusTask = None,
 ) -> None:
     """Write our splits for a system that runs elsewhere, the test set without its answers."""
-    entry = _find(corpus, Catalogue())
-    task = task or next(iter(tasks_of(entry)), DEFAULT_TASK)
-    for path in export_splits(task, corpus, to, profile):
+    loaded = api.load_corpus(corpus, task, profile)
+    entry = loaded.about
+    for path in api.export_corpus(loaded, to):
         print(path)
     if entry.folder is None:
         log.info("%s is licensed %s. Please cite %s.", entry.name, entry.licence, entry.citation)
     words = ["--test", corpus, *(["--profile", profile] if profile else [])]
-    words += [] if task == DEFAULT_TASK else ["--task", task]
+    words += unless_default(loaded.task.name, "--task")
     log.info(
         "Fill in the %s of the test file, then run: discourse-bench submit FILE --name NAME %s",
-        '"relations"' if task == DEFAULT_TASK else "last column",
+        loaded.task.answer_place,
         shlex.join(words),
     )
 
@@ -109,10 +95,7 @@ def export(
 @app.command()
 def audit(corpus: str, as_json: AsJson = False) -> None:
     """Find repeats within and across splits, and flawed links, in the files as published."""
-    entry = _find(corpus, Catalogue())
-    if DEFAULT_TASK not in entry.tasks:
-        raise BenchmarkError(f"{corpus} has no dialogues to audit. `data stats` checks its files.")
-    findings = audit_corpus(entry)
+    findings = api.audit(corpus)
     if as_json:
         print(json.dumps([asdict(one) | {"count": len(one.cases)} for one in findings], indent=1))
         return
@@ -124,12 +107,8 @@ def audit(corpus: str, as_json: AsJson = False) -> None:
     print(tabulate(rows, [corpus, *splits], intfmt=","))
     print("\nThe first cases, by their position in the split's file (--json lists all):")
     for one in findings:
-        if one.cases and one.kind != DIALOGUES:
+        if one.cases and one.kind != findings[0].kind:  # the first kind lists every example
             print(f"  {one.split}, {one.kind}: {printable('; '.join(one.cases[:3]))}")
-
-
-def _find(reference: str, catalogue: Catalogue) -> Corpus:
-    return catalogue.get(catalogue.one_name(reference))
 
 
 def _terms(corpus: Corpus) -> str:

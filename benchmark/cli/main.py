@@ -8,11 +8,10 @@ import typer
 
 from benchmark.cli import (
     compare,
-    convert,
     data,
     leaderboard,
     parse,
-    plugins,
+    parsers,
     publish,
     run,
     score,
@@ -21,7 +20,7 @@ from benchmark.cli import (
     train,
 )
 from benchmark.errors import BenchmarkError
-from benchmark.files import explain_disk_error
+from benchmark.files import explain_os_error
 
 USER_ERROR = 2
 
@@ -33,19 +32,13 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(run.run)
-app.command()(score.score)
-app.command()(convert.convert)
-app.command()(leaderboard.leaderboard)
-app.command()(compare.compare)
-app.command()(submit.submit)
-app.command()(publish.publish)
-app.command()(publish.verify)
-app.command()(train.train)
-app.command()(parse.parse)
-app.command()(show.show)
+for command in (
+    *(run.run, score.score, score.convert, leaderboard.leaderboard, compare.compare),
+    *(submit.submit, publish.publish, publish.verify, train.train, parse.parse, show.show),
+):
+    app.command()(command)
 app.add_typer(data.app, name="data")
-app.add_typer(plugins.app, name="parsers")
+app.add_typer(parsers.app, name="parsers")
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -60,16 +53,8 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="discourse-bench")
     except (BenchmarkError, OSError) as error:
-        print(f"Error: {_explain(error)}", file=sys.stderr)
+        message = explain_os_error(error) if isinstance(error, OSError) else error
+        print(f"Error: {message}", file=sys.stderr)
         sys.exit(USER_ERROR)
     finally:
         notices.removeHandler(handler)
-
-
-def _explain(error: BenchmarkError | OSError) -> str:
-    if isinstance(error, BenchmarkError):
-        return str(error)
-    return explain_disk_error(error) or (
-        f"Cannot use {error.filename or 'a file'}: {error.strerror or error}. "
-        "Check that path and its permissions, or choose another."
-    )

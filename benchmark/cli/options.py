@@ -1,10 +1,27 @@
 """Options and exit statuses that several commands share."""
 
-from typing import Annotated
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
 from benchmark.data.readers import Form
+from benchmark.errors import BenchmarkError
+
+
+def option(metavar: str | None, help: str, *flags: str, **limits: Any) -> Any:
+    """An option with its placeholder and help. Its flag defaults to its parameter's name."""
+    return typer.Option(*flags, metavar=metavar, help=help, **limits)
+
+
+def flag(name: str, help: str) -> Any:
+    """An option without a value."""
+    return option(None, help, name)
+
+
+#: A repeatable option.
+Many = list[str] | None
 
 #: A job, a check or a verification failed.
 FAILED = 1
@@ -12,42 +29,50 @@ OUT_OF_TIME = 3
 INTERRUPTED = 130
 TERMINATED = 143
 
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+AsJson = Annotated[bool, flag("--json", "Print JSON.")]
 CorpusTask = Annotated[
-    str | None,
-    typer.Option(metavar="T", help="Default: the first that the corpus is labelled for."),
+    str | None, option("T", "Default: the first that the corpus is labelled for.")
 ]
-OnlyTask = Annotated[str | None, typer.Option(metavar="T", help="Only this task's tables.")]
-OnlyProfile = Annotated[str | None, typer.Option(metavar="P", help="Only this profile's tables.")]
-OnlyTrain = Annotated[str | None, typer.Option(metavar="C", help="Only tables trained on it.")]
-OnlyTest = Annotated[str | None, typer.Option(metavar="C", help="Only tables tested on it.")]
-Overrides = Annotated[
-    list[str] | None,
-    typer.Option("--set", metavar="PARSER.KEY=VALUE", help="Change a setting. Repeatable."),
-]
-Device = Annotated[str, typer.Option(metavar="D", help="auto, cpu, mps, cuda[:N].")]
-Precision = Annotated[
-    str, typer.Option(metavar="P", help="fp32, bf16, or auto: bf16 where the hardware has it.")
-]
+OnlyTask = Annotated[str | None, option("T", "Only this task's tables.")]
+OnlyProfile = Annotated[str | None, option("P", "Only this profile's tables.")]
+OnlyTrain = Annotated[str | None, option("C", "Only tables trained on it.")]
+OnlyTest = Annotated[str | None, option("C", "Only tables tested on it.")]
+Overrides = Annotated[Many, option("PARSER.KEY=VALUE", "Change a setting. Repeatable.", "--set")]
+Device = Annotated[str, option("D", "auto, cpu, mps, cuda[:N].")]
+Precision = Annotated[str, option("P", "fp32, bf16, or auto: bf16 where the hardware has it.")]
 Deadline = Annotated[
-    float | None,
-    typer.Option(
-        metavar="SECONDS", min=0, help="Then save, and stop with status 3. Repeat to resume."
-    ),
+    float | None, option("SECONDS", "Then save, and stop with status 3. Repeat to resume.", min=0)
 ]
-Encoder = Annotated[
-    str | None, typer.Option(metavar="E", help="A Hugging Face name, a folder, or tiny.")
-]
-NoSpeakers = Annotated[
-    bool, typer.Option("--no-speakers", help="Hide who speaks, in training and afterwards.")
-]
+Encoder = Annotated[str | None, option("E", "A Hugging Face name, a folder, or tiny.")]
+NoSpeakers = Annotated[bool, flag("--no-speakers", "Hide who speaks, in training and afterwards.")]
 InputFormat = Annotated[
-    Form | None, typer.Option("--input-format", help="Default: by the file's content and name.")
+    Form | None, flag("--input-format", "Default: by the file's content and name.")
 ]
 InputEncoding = Annotated[
-    str | None,
-    typer.Option(metavar="E", help="As cp1251 or gbk. UTF-8, UTF-16 and Windows-1252 need none."),
+    str | None, option("E", "As cp1251 or gbk. UTF-8, UTF-16 and Windows-1252 need none.")
 ]
 TrustCode = Annotated[
-    bool, typer.Option("--trust-code", help="Run the plugin code inside someone else's model.")
+    bool, flag("--trust-code", "Run the plugin code inside someone else's model.")
 ]
+OutFile = Annotated[Path | None, option("FILE", "Its suffix is a format.")]
+GoldArgument = Annotated[str, typer.Argument(help="A corpus file, or CORPUS:SPLIT, as stac:test.")]
+TaskOption = Annotated[str | None, option("T", "What was predicted. Default: as the files show.")]
+CapsOption = Annotated[str | None, option("P", "Cap CORPUS:SPLIT as this profile does.")]
+AllowMasked = Annotated[bool, flag("--allow-masked", "Take gold data whose text is underscores.")]
+
+
+def parse_settings(assignments: Sequence[str] | None) -> dict[str, dict[str, str]]:
+    """The texts of `--set`, by parser and then by key."""
+    settings: dict[str, dict[str, str]] = {}
+    for assignment in assignments or ():
+        target, equals, value = assignment.partition("=")
+        parser, _, key = target.strip().rpartition(".")
+        if not (equals and parser and key):
+            raise BenchmarkError(
+                f"Cannot read --set {assignment}. Write PARSER.KEY=VALUE, as structured.epochs=2."
+            )
+        if settings.setdefault(parser, {}).setdefault(key.replace("-", "_"), value) != value:
+            raise BenchmarkError(
+                f"--set gives {parser}.{key} two values. Keep one, and run again for the other."
+            )
+    return settings

@@ -5,10 +5,11 @@ from typing import Annotated
 
 import typer
 
-from benchmark.cli.options import FAILED, OnlyProfile, OnlyTask, OnlyTest, OnlyTrain
-from benchmark.data.catalogue import Catalogue
-from benchmark.report import publishing, verification
-from benchmark.report.selection import Scope
+from benchmark.cli import options
+from benchmark.report.site import publish as publishing
+from benchmark.report.site import verify as verification
+from benchmark.results.selection import Scope
+from benchmark.tasks import Catalogue
 
 
 def publish(
@@ -18,16 +19,15 @@ def publish(
     ] = None,
     to: Annotated[Path, typer.Option(help="The published leaderboard.")] = Path("leaderboard"),
     replace: Annotated[
-        bool, typer.Option("--replace", help="Overwrite published results that differ.")
+        bool, options.flag("--replace", "Overwrite published results that differ.")
     ] = False,
     withdraw: Annotated[
-        list[str] | None,
-        typer.Option(metavar="ROW", help="Remove a row, named as for `compare`. Repeatable."),
+        options.Many, options.option("ROW", "Remove a row, named as for `compare`. Repeatable.")
     ] = None,
-    task: OnlyTask = None,
-    profile: OnlyProfile = None,
-    train: OnlyTrain = None,
-    test: OnlyTest = None,
+    task: options.OnlyTask = None,
+    profile: options.OnlyProfile = None,
+    train: options.OnlyTrain = None,
+    test: options.OnlyTest = None,
 ) -> None:
     """Add a run's test records and predictions to a leaderboard, and rewrite its pages."""
     scope = Scope(task, profile, train, test)
@@ -37,7 +37,7 @@ def publish(
 def verify(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="What `publish` or `run` wrote.")],
     corpus: Annotated[
-        list[str] | None, typer.Option(metavar="FOLDER", help="Where a user's corpus lies now.")
+        options.Many, options.option("FOLDER", "Where a user's corpus lies now.")
     ] = None,
 ) -> None:
     """Rescore every prediction, and check the records, tables and plots against the result."""
@@ -49,5 +49,5 @@ def verify(
         print(line)
     if verdict.problems:
         print(f"Not verified. Problems: {len(verdict.problems)}.")
-        raise typer.Exit(FAILED)
+        raise typer.Exit(options.FAILED)
     print(f"Verified. Records: {verdict.records}. Pages and plots: {verdict.pages}.")

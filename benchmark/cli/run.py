@@ -1,33 +1,25 @@
 """`run`: train, test and write the tables."""
 
-import logging
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from tabulate import tabulate
 
-from benchmark.cli.options import (
-    FAILED,
-    Deadline,
-    Device,
-    Encoder,
-    NoSpeakers,
-    Overrides,
-    Precision,
-)
+from benchmark.api.arguments import as_config
+from benchmark.api.results import Results
+from benchmark.api.run import plan_for, run_plan
+from benchmark.cli import options
+from benchmark.cli.options import FAILED, Many, flag, option, parse_settings
 from benchmark.cli.stopping import resumable
-from benchmark.harness.devices import AUTO, resolve_device
-from benchmark.harness.execution import DeadlineReached, Failure, execute
-from benchmark.harness.floors import add_floors
-from benchmark.harness.jobs import Step
-from benchmark.harness.plan import Plan, plan_run
-from benchmark.harness.profile import DEFAULT_PROFILE
-from benchmark.harness.request import RunRequest
-from benchmark.report.screen import render_screen
-from benchmark.report.site import write_run_page
-from benchmark.tasks import DEFAULT_TASK, TASKS
+from benchmark.harness.job import Step
+from benchmark.harness.planning.plan import Plan
+from benchmark.report.terminal import render_screen
+from benchmark.runtime.devices import AUTO
+from benchmark.tasks import DEFAULT_TASK, registered_tasks
+from benchmark.tasks.registry import task_groups
 
+_TASKS = ", ".join([*registered_tasks(), *task_groups()])
 _ACTIONS = {
     Step.NOTHING: "reused",
     Step.SCORE: "score (predictions reused)",
@@ -35,106 +27,59 @@ _ACTIONS = {
     Step.TRAIN: "train",
 }
 
-log = logging.getLogger(__name__)
-
 
 def run(
-    all_parsers: Annotated[bool, typer.Option("--all", help="Every registered parser.")] = False,
-    parser: Annotated[
-        list[str] | None,
-        typer.Option(metavar="P", help="A registered name, or path/to/file.py:Class. Repeatable."),
+    all_parsers: Annotated[bool, flag("--all", "Every registered parser.")] = False,
+    parsers: Annotated[
+        Many, option("P", "A name, or file.py:Class. Repeatable.", "--parser")
     ] = None,
-    corpus: Annotated[
-        list[str] | None,
-        typer.Option(metavar="C", help="A name or a folder. Repeatable; default: the profile's."),
-    ] = None,
+    corpora: Annotated[Many, option("C", "A name or a folder. Repeatable.", "--corpus")] = None,
     profile: Annotated[
-        str | None,
-        typer.Option(metavar="P", help="quick (the default), cpu, paper, sample, or a .toml file."),
+        str | None, option("P", "quick (the default), cpu, paper, sample, or a .toml file.")
     ] = None,
-    seed: Annotated[
-        list[int] | None, typer.Option(metavar="N", help="Repeatable; default: the profile's.")
-    ] = None,
-    overrides: Overrides = None,
+    seeds: Annotated[list[int] | None, option("N", "Repeatable.", "--seed")] = None,
+    overrides: options.Overrides = None,
     train: Annotated[
-        list[str] | None,
-        typer.Option(metavar="C[+C]", help="Train on this only; a+b is both at once. Repeatable."),
+        Many, option("C[+C]", "Train on this only; a+b is both at once. Repeatable.")
     ] = None,
-    test: Annotated[
-        list[str] | None, typer.Option(metavar="C", help="Test on this only. Repeatable.")
-    ] = None,
+    test: Annotated[Many, option("C", "Test on this only. Repeatable.")] = None,
     dev_only: Annotated[
-        bool, typer.Option("--dev-only", help="Score the training corpus's dev; never read test.")
+        bool, flag("--dev-only", "Score the training corpus's dev; never read test.")
     ] = False,
-    task: Annotated[
-        str, typer.Option(metavar="T", help=f"One of {', '.join(TASKS)}; disrpt for the last five.")
-    ] = DEFAULT_TASK,
-    encoder: Encoder = None,
-    no_speakers: NoSpeakers = False,
-    device: Device = AUTO,
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: runs/PROFILE.")] = None,
-    jobs: Annotated[
-        int | None, typer.Option(metavar="N", min=1, help="Jobs at a time. Default: what fits.")
-    ] = None,
+    task: Annotated[str, option("T", f"One of {_TASKS}.")] = DEFAULT_TASK,
+    encoder: options.Encoder = None,
+    no_speakers: options.NoSpeakers = False,
+    device: options.Device = AUTO,
+    out: Annotated[Path | None, option("DIR", "Default: runs/PROFILE.")] = None,
+    jobs: Annotated[int | None, option("N", "Jobs at a time. Default: what fits.", min=1)] = None,
     scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run the jobs on this Dask cluster.")
+        str | None, option("ADDRESS", "Run the jobs on this Dask cluster.")
     ] = None,
     timeout: Annotated[
-        float | None, typer.Option(metavar="S", min=0.1, help="Fail a job after so many seconds.")
+        float | None, option("S", "Fail a job after so many seconds.", min=0.1)
     ] = None,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="List the jobs, and which are reused.")
-    ] = False,
-    precision: Precision = AUTO,
-    deadline: Deadline = None,
+    dry_run: Annotated[bool, flag("--dry-run", "List the jobs, and which are reused.")] = False,
+    precision: options.Precision = AUTO,
+    deadline: options.Deadline = None,
 ) -> None:
-    """Train parsers, test them in and across domains, and write the leaderboard."""
-    if device != AUTO and scheduler is None:
-        resolve_device(device)  # refuse before any download
-    request = RunRequest(
-        all_parsers=all_parsers,
-        parsers=parser or (),
-        corpora=corpus or (),
-        train=train or (),
-        test=test or (),
-        task=task,
-        profile=profile or DEFAULT_PROFILE,
-        may_fall_back=profile is None,
-        seeds=seed or (),
-        overrides=overrides or (),
-        encoder=encoder,
-        no_speakers=no_speakers,
-        dev_only=dev_only,
-        out=out,
-        timeout=timeout,
-        adds_floor=True,
-        precision=precision,
-        deadline=deadline,
-    )
-    plan = plan_run(request)
+    """Train parsers, test them in and across domains, and write the leaderboard.
+
+    Corpora and seeds default to the profile's.
+    """
+    config = as_config(locals(), settings=parse_settings(overrides), may_fall_back=profile is None)
+    plan = plan_for(config, device, scheduler)
     if dry_run:
         print(_describe(plan))
         return
+
+    def show(results: Results) -> None:
+        if results.records:
+            print(f"\n{render_screen(results.records, plan.out)}")
+
     with resumable():
-        try:
-            failures = execute(plan, device, jobs, scheduler)
-        except DeadlineReached as stop:
-            _finish(plan, stop.failures)
-            raise
-        add_floors(plan.floors)
-    _finish(plan, failures)
-    if failures:
+        results = run_plan(plan, device, jobs, scheduler, show)
+    if results.failures:
         raise typer.Exit(FAILED)
-
-
-def _finish(plan: Plan, failures: list[Failure]) -> None:
-    try:
-        if (plan.out / "records").is_dir():
-            _report(plan)
-    finally:
-        for failure in failures:
-            job = failure.job
-            log.error("Failed: %s. %s\n  Log: %s", job.title, failure.message, job.log_file)
 
 
 def _describe(plan: Plan) -> str:
@@ -152,15 +97,3 @@ def _describe(plan: Plan) -> str:
     headers = ["task", "parser", "train", "seed", "score on", "action"]
     first = int(all(job.experiment.task == DEFAULT_TASK for job in plan.jobs))
     return f"{tabulate([row[first:] for row in rows], headers[first:])}\n\nIn {plan.out}"
-
-
-def _report(plan: Plan) -> None:
-    """The page covers the whole folder; the terminal shows the tables that this run is in."""
-    records = write_run_page(plan.out)
-    cells = {
-        (job.experiment.profile.name, job.experiment.train, evaluation.signature)
-        for job in plan.jobs
-        for evaluation in job.evaluations
-    }
-    if shown := [r for r in records if (r.profile.name, r.train, r.signature) in cells]:
-        print(f"\n{render_screen(shown, plan.out)}")

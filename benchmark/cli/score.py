@@ -1,16 +1,15 @@
-"""`score`: any predictions file against gold data."""
+"""`score` and `convert`: a predictions file against gold data, or in its task's official format."""
 
 import json
 from pathlib import Path
 from typing import Annotated
 
 import typer
-from tabulate import tabulate
 
-from benchmark.cli.gold import AllowMasked, CapsOption, GoldArgument, TaskOption, load_gold
-from benchmark.cli.options import AsJson
-from benchmark.report.text import span
-from benchmark.scoring.significance import as_system, interval
+from benchmark.api import score as api
+from benchmark.cli.options import AllowMasked, AsJson, CapsOption, GoldArgument, TaskOption
+from benchmark.cli.output import check_out, write_result
+from benchmark.tasks import get_task
 
 
 def score(
@@ -24,23 +23,20 @@ def score(
     allow_masked: AllowMasked = False,
 ) -> None:
     """Score a predictions file."""
-    data = load_gold(gold, predictions, task, profile, allow_masked)
-    scorer, examples = data.task, data.examples
-    answers = scorer.read_predictions(predictions, examples)
-    scores = scorer.score(examples, answers)
-    intervals = {
-        metric: interval(as_system([tallies]))
-        for metric, tallies in scorer.analyse(examples, answers).by_example.items()
-    }
-    signature = scorer.signature(data.source, examples)
-    if as_json:
-        print(
-            json.dumps({**scores.counts, "intervals": intervals, "signature": signature}, indent=1)
-        )
-    else:
-        rows = [
-            row | {"95% interval": span(intervals[metric])}
-            for metric, row in zip(scores.metrics, scorer.score_rows(scores), strict=True)
-        ]
-        print(tabulate(rows, "keys", floatfmt=".2f"))
-        print(f"\nSignature: {signature}")
+    scores = api.score(gold, predictions, task, profile, allow_masked)
+    print(json.dumps(scores.to_dict(), indent=1) if as_json else scores)
+
+
+def convert(
+    gold: GoldArgument,
+    predictions: Annotated[Path, typer.Argument(help="As `run` wrote them.")],
+    out: Annotated[Path | None, typer.Option(metavar="FILE")] = None,
+    task: TaskOption = None,
+    profile: CapsOption = None,
+    allow_masked: AllowMasked = False,
+) -> None:
+    """Write DISRPT predictions as a .tok, .conllu or .rels file: the gold file, relabelled."""
+    split = api.load_gold(gold, predictions, task, profile, allow_masked)
+    file = get_task(split.task).gold_file(split.corpus, split.name) if split.corpus else Path(gold)
+    check_out(out, [file, predictions])
+    write_result(api.convert(split, file, predictions, out), out)

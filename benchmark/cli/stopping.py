@@ -9,9 +9,7 @@ from contextlib import ExitStack, contextmanager
 import typer
 
 from benchmark.cli.options import INTERRUPTED, OUT_OF_TIME, TERMINATED
-from benchmark.harness.execution import DeadlineReached
-
-_RESUME = "The work so far is saved; the same command resumes the rest."
+from benchmark.harness.runner import RESUME, DeadlineReached
 
 log = logging.getLogger(__name__)
 
@@ -33,8 +31,8 @@ def resumable() -> Iterator[None]:
         try:
             yield
         except KeyboardInterrupt:
-            log.warning("Interrupted. %s", _RESUME)
+            log.warning("Interrupted. %s", RESUME)
             raise typer.Exit(status) from None
         except DeadlineReached as stop:
-            log.warning("Stopped at the deadline. Jobs left: %d. %s", len(stop.unfinished), _RESUME)
+            log.warning("%s", stop)
             raise typer.Exit(OUT_OF_TIME) from None

@@ -1,1 +1,1 @@
-"""Data types, file formats, the corpus manifest, downloads and the bundled sample."""
+"""Data types, the readers of chat files, and the files of corpora."""

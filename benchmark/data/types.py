@@ -26,7 +26,7 @@ class Extras(Mapping[str, Any]):
 
 @dataclass(frozen=True, slots=True)
 class Unit:
-    """One discourse unit: a message, or a clause of one."""
+    """One discourse unit (EDU): a message, or a clause of one. `extra` has its other fields."""
 
     text: str
     speaker: str = ""
@@ -39,7 +39,11 @@ class Unit:
 
 @dataclass(frozen=True, slots=True)
 class Link:
-    """Unit `dependent` responds to unit `head`. A relation of None leaves the link unlabelled."""
+    """Unit `dependent` responds to unit `head`. A relation of None leaves the link unlabelled.
+
+    Example:
+        >>> Link(0, 1, "Question-answer_pair", confidence=0.9)  # unit 1 answers unit 0
+    """
 
     head: int
     dependent: int
@@ -49,7 +53,12 @@ class Link:
 
 @dataclass(frozen=True, slots=True)
 class Dialogue:
-    """Units in order, and any graph over them. A unit without a parent hangs from the root."""
+    """Units in order, and any graph over them. A unit without a parent hangs from the root.
+
+    Example:
+        >>> units = [Unit("tea?", "Ana"), Unit("yes please", "Bo")]
+        >>> Dialogue("tea", units, [Link(0, 1, "Question-answer_pair")])
+    """
 
     id: str | int | None
     units: tuple[Unit, ...]

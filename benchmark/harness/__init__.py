@@ -1,1 +1,1 @@
-"""Registry, profiles, job plan, execution and result store. Nothing here knows of links."""
+"""Runs parsers: a RunConfig is planned into jobs, which execute here or on a cluster."""

@@ -1,1 +1,1 @@
-"""Trained models as folders that stand alone: making, describing and using them."""
+"""Trained models as folders that stand alone."""

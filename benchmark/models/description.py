@@ -7,8 +7,8 @@ from pydantic import BaseModel
 
 from benchmark.errors import BenchmarkError
 from benchmark.files import as_json, digest_file, digest_text_file, write_atomically
-from benchmark.harness.records import Experiment, Training, TrainingCorpus, read_versioned
-from benchmark.report.text import duration, escape, paragraphs, table
+from benchmark.output.text import duration, escape, paragraphs, table
+from benchmark.results.record import Experiment, Training, TrainingCorpus, read_versioned
 from benchmark.tasks import get_task
 
 FORMAT_VERSION = 1
@@ -18,9 +18,8 @@ CODE_FOLDER = "code"
 DESCRIPTION_FILE = "training.json"
 DEV_PREDICTIONS_FILE = "dev.predictions"
 CARD_FILE = "README.md"
+MODEL_PARTS = (PARSER_FOLDER, CODE_FOLDER, DESCRIPTION_FILE, DEV_PREDICTIONS_FILE, CARD_FILE)
 _TEXT_SUFFIXES = (".json", ".txt", ".md", ".csv", ".tsv", ".toml", ".yaml", ".py")
-#: Raw messages have neither sentences nor syntax.
-SEGMENTER_TASK = "segmentation-plain"
 
 
 class Description(BaseModel):
@@ -77,12 +76,9 @@ class Description(BaseModel):
         scores = [[task.metrics[key], f"{score:.1f}"] for key, score in self.dev_scores.items()]
         encoder = f" It builds on {escape(experiment.encoder.name)}." if experiment.encoder else ""
         held_out = " and ".join(map(escape, experiment.held_out))
-        use = "parse THIS_FOLDER FILE"
-        if experiment.task == SEGMENTER_TASK:
-            use = "parse MODEL FILE --segmenter THIS_FOLDER"
         page = paragraphs(
             f"# {escape(experiment.parser)}, trained on {escape(experiment.train)}",
-            f"{task.title} with discourse-bench: `discourse-bench {use}`. Profile "
+            f"{task.title} with discourse-bench: `discourse-bench {task.usage}`. Profile "
             f"{escape(experiment.profile.name)}, seed {experiment.seed}, "
             f"{duration(self.training.wall_seconds)} of training.{encoder}",
             table(headers, corpora, text_columns=3),

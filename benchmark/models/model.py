@@ -2,78 +2,74 @@
 
 import logging
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from benchmark.context import Context
-from benchmark.data.catalogue import JOIN
-from benchmark.data.manifest import registered_corpora
-from benchmark.data.types import Dialogue, Unit
+from benchmark.context import Context, Progress
 from benchmark.errors import BenchmarkError
-from benchmark.harness.devices import AUTO, check_precision, resolve_device
-from benchmark.harness.encoders import encoder_folder
-from benchmark.harness.registry import ParserSource, registered_parsers
-from benchmark.harness.secrets import without_masked
-from benchmark.harness.shadowing import check_not_shadowed
-from benchmark.harness.stages import seed_globally
-from benchmark.models.bundled_code import code_files, importable_copy, is_remembered
-from benchmark.models.conversations import as_dialogues, as_many_dialogues
-from benchmark.models.description import (
-    CODE_FOLDER,
-    PARSER_FOLDER,
-    SEGMENTER_TASK,
-    Description,
-    read_description,
-)
-from benchmark.models.segmenting import split_messages
-from benchmark.output.parse import Parse
+from benchmark.models.description import CODE_FOLDER, PARSER_FOLDER, Description, read_description
 from benchmark.parser import Parser
-from benchmark.tasks import DEFAULT_TASK, get_task
+from benchmark.plugins.bundled_code import code_files, importable_copy, is_remembered
+from benchmark.plugins.registry import ParserSource, check_not_shadowed, registered_parsers
+from benchmark.runtime.devices import AUTO, check_precision, resolve_device
+from benchmark.runtime.pretrained import encoder_folder
+from benchmark.runtime.secrets import without_masked
+from benchmark.runtime.seeds import seed_globally
+from benchmark.tasks import JOIN, get_task, registered_corpora
 
 log = logging.getLogger(__name__)
 
 
 class Model:
-    """What `load_model` returns. `description` says what it was trained on."""
+    """A trained parser, as `load_model` and `train` return it.
+
+    Attributes:
+        description: What it was trained on and how it scored, as in its `training.json`.
+        segmenter: If set, a model that splits messages into units before they are linked.
+    """
 
     def __init__(self, parser: Parser, description: Description) -> None:
         self.parser, self.description = parser, description
         self.task = get_task(description.experiment.task)
-        #: If set, it splits messages into units before they are linked.
         self.segmenter: Model | None = None
 
-    def parse(self, conversation: Any) -> Parse:
-        """One conversation: a list of messages, a transcript, a Dialogue, a dict or a file."""
-        dialogues = as_dialogues(conversation)
-        if len(dialogues) > 1:
-            raise BenchmarkError(f"That is {len(dialogues)} conversations. Use `parse_all`.")
-        return self.parse_all(dialogues)[0]
+    def __repr__(self) -> str:
+        experiment = self.description.experiment
+        return f"<Model: {experiment.parser} for {experiment.task}, trained on {experiment.train}>"
 
-    def parse_all(
-        self, conversations: Any, progress: Callable[[str, float, float], None] | None = None
-    ) -> list[Parse]:
-        """A list of conversations, or a file of them. Links in the input are replaced."""
-        if self.task.name != DEFAULT_TASK:
-            raise BenchmarkError(
-                f"This model does {self.task.name}, and links no chat. Take a dialogue parser's."
-            )
-        dialogues = as_many_dialogues(conversations)
-        if self.segmenter is not None:
-            dialogues = split_messages(
-                dialogues, partial(self.segmenter.predict, progress=progress)
-            )
-        answers = self.predict(list(map(_with_plain_spaces, dialogues)), progress)
-        return [
-            Parse(dialogue.id, dialogue.units, tuple(links), dialogue.extra)
-            for dialogue, links in zip(dialogues, answers, strict=True)
-        ]
+    def parse(self, conversation: Any) -> Any:
+        """Parse one conversation.
 
-    def predict(
-        self, examples: Sequence[Any], progress: Callable[[str, float, float], None] | None = None
-    ) -> list[Any]:
-        """The checked answer of the model's task for each Dialogue or Document."""
+        Args:
+            conversation: A list of (speaker, text) tuples, texts, dicts or Units; a transcript;
+                a Dialogue; or a file's path. A model of another task takes one of its examples.
+
+        Returns:
+            A `Parse`: the dialogue with its predicted `links`. For another task, the answer.
+
+        Example:
+            >>> model.parse([("Ana", "who has the key?"), ("Bo", "I do")]).links
+        """
+        examples = self.task.as_examples(conversation, is_one=True)
+        if len(examples) > 1:
+            raise BenchmarkError(f"That is {len(examples)} {self.task.examples}. Use `parse_all`.")
+        return self.parse_all(examples)[0]
+
+    def parse_all(self, conversations: Any, progress: Progress | None = None) -> list[Any]:
+        """Parse a list of conversations, or a file of them. Links in the input are replaced.
+
+        Args:
+            conversations: A list of what `parse` takes, or a file's path.
+            progress: Called with a stage's name, how much of it is done, and its total.
+        """
+        examples = self.task.as_examples(conversations, is_one=False)
+        segment = self.segmenter and partial(self.segmenter.predict, progress=progress)
+        return self.task.parse(examples, partial(self.predict, progress=progress), segment)
+
+    def predict(self, examples: Sequence[Any], progress: Progress | None = None) -> list[Any]:
+        """Return the bare answer for each Dialogue or Document, as `benchmark.score` takes it."""
         shown = list(map(self.task.hide_gold, examples))
         if self.description.experiment.variant.get("no_speakers"):
             shown = list(map(self.task.hide_speakers, shown))
@@ -92,44 +88,50 @@ def load_model(
     segmenter: str | os.PathLike[str] | None = None,
     precision: str | None = None,
 ) -> Model:
-    """A folder that `train` or `run` wrote. `trust_code` lets a stranger's plugin in it run.
+    """Load a trained model.
 
-    `precision` is "auto", "fp32" or "bf16". By default, it is the one that training was given.
+    Args:
+        path: A folder that `train` wrote, or one below a run's `models/`.
+        device: "auto", "cpu", "mps", "cuda" or "cuda:N".
+        trust_code: Run the plugin code inside a model that somebody else trained.
+        segmenter: The folder of a model that first splits messages into units.
+        precision: "auto", "fp32" or "bf16". By default, the one that training was given.
+
+    Example:
+        >>> print(benchmark.load_model("model").parse("chat.log").threads())
     """
     folder = Path(path).expanduser()
     if precision is not None:
         check_precision(precision)
+    description = read_description(folder)
     if segmenter is not None:
-        _check_pair(folder, Path(segmenter).expanduser())
-    model = _load(folder, device, trust_code)
-    model.parser.context.precision = precision or model.description.precision
+        _check_segmenter(description, Path(segmenter).expanduser())
+    model = Model(_load(description, folder, device, trust_code), description)
+    model.parser.context.precision = precision or description.precision
     if segmenter is not None:
         model.segmenter = load_model(segmenter, device, trust_code, precision=precision)
     return model
 
 
-def _with_plain_spaces(dialogue: Dialogue) -> Dialogue:
-    """Formats differ in line breaks and padding, which must not change the links."""
-    units = (Unit(" ".join(one.text.split()), one.speaker, one.id) for one in dialogue.units)
-    return Dialogue(dialogue.id, tuple(units))
+def restore_parser(parser_class: type[Parser], folder: Path, settings: Mapping[str, Any]) -> Parser:
+    """The parser in a model's folder. Its own `load` need not restore its settings."""
+    parser = parser_class.load(folder / PARSER_FOLDER)
+    # In a record, a file setting is only a name.
+    files = {key: value for key, value in parser.settings if isinstance(value, Path)}
+    given = {key: value for key, value in settings.items() if isinstance(value, Path)}
+    parser.settings = parser_class.resolve_settings({**settings, **files, **given})
+    return parser
 
 
-def _check_pair(linker: Path, segmenter: Path) -> None:
-    first, second = (read_description(folder).experiment for folder in (linker, segmenter))
-    if first.task != DEFAULT_TASK:
-        raise BenchmarkError(f"{linker} does {first.task}. Name a dialogue parser's model first.")
-    if second.task != SEGMENTER_TASK:
-        raise BenchmarkError(
-            f"{segmenter} does {second.task}, so it cannot split raw messages. Make a segmenter "
-            f"with `train discodisco --task {SEGMENTER_TASK} --corpus eng.sdrt.stac`."
-        )
-    corpora = map(registered_corpora().get, second.train.split(JOIN))
+def _check_segmenter(description: Description, folder: Path) -> None:
+    segmenter = read_description(folder).experiment
+    get_task(description.experiment.task).check_segmenter(folder, segmenter.task)
+    corpora = map(registered_corpora().get, segmenter.train.split(JOIN))
     for caveat in filter(None, (corpus and corpus.caveat for corpus in corpora)):
         log.info("On the segmenter: %s", caveat)
 
 
-def _load(folder: Path, device: str, trust_code: bool) -> Model:
-    description = read_description(folder)
+def _load(description: Description, folder: Path, device: str, trust_code: bool) -> Parser:
     experiment, encoder = description.experiment, description.experiment.encoder
     description.check_files(folder)
     source = _source(description, folder, trust_code)
@@ -137,12 +139,9 @@ def _load(folder: Path, device: str, trust_code: bool) -> Model:
     # Looking for a GPU takes seconds, which a parser without an encoder need not spend.
     device = "cpu" if device == AUTO and encoder is None else resolve_device(device)
     try:
-        parser = source.load().load(folder / PARSER_FOLDER)
-        # A plugin's `load` need not restore them. A file setting is only a name by now.
-        files = {key: value for key, value in parser.settings if isinstance(value, Path)}
-        parser.settings = type(parser).resolve_settings(
-            without_masked(experiment.settings, parser.settings) | files
-        )
+        parser_class = source.load()
+        settings = without_masked(experiment.settings, parser_class.settings)
+        parser = restore_parser(parser_class, folder, settings)
     except BenchmarkError:
         raise
     except Exception as error:
@@ -151,11 +150,10 @@ def _load(folder: Path, device: str, trust_code: bool) -> Model:
             "Copy the whole folder again, and install what its parser needs."
         ) from error
     labels = tuple(description.labels)
-    context = Context(seed=experiment.seed, device=device, labels=labels, task=experiment.task)
+    parser.context = Context(experiment.seed, device, labels, task=experiment.task)
     if encoder is not None:
-        context.locate_encoder = lambda: encoder_folder(encoder.name, encoder.revision)
-    parser.context = context
-    return Model(parser, description)
+        parser.context.locate_encoder = lambda: encoder_folder(encoder.name, encoder.revision)
+    return parser
 
 
 def _source(description: Description, folder: Path, trust_code: bool) -> ParserSource:

@@ -1,1 +1,1 @@
-"""Dialogues with their links, for people and for other programs."""
+"""Text and drawings, for people and for other programs."""

@@ -1,7 +1,7 @@
 """What drawings and the terminal call a dialogue, a unit and a link: one line each."""
 
 from benchmark.data.types import Dialogue, Link, Unit
-from benchmark.report.text import printable
+from benchmark.output.text import printable
 
 _NAME_CHARACTERS = 80
 

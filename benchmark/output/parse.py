@@ -3,7 +3,8 @@
 from typing import Any
 
 from benchmark.data.types import Dialogue
-from benchmark.output import dot, records, threads
+from benchmark.output import dot, threads
+from benchmark.output import serialise as records
 
 
 class Parse(Dialogue):

@@ -1,1 +1,1 @@
-"""Help for those who write a parser: a first file, and a check of the contract."""
+"""Finding, loading and inspecting parsers, and noting the code and files that they use."""

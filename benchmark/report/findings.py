@@ -4,11 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from benchmark.report.published import PAPER_PARSER, PAPER_SYSTEMS
-from benchmark.report.rows import Row
 from benchmark.report.summary import Summary
+from benchmark.results.rows import Row
 from benchmark.scoring.significance import LEVEL, paired_p_value
-from benchmark.tasks import get_task
 
 
 class _Result(NamedTuple):
@@ -25,24 +23,25 @@ def findings(summary: Summary) -> list[str]:
     """Plain text; empty unless the summary has the paper's figures beside ours."""
     if not summary.has_paper_figures:
         return []
-    metric = get_task(summary.first.task).main_metric
+    metric, references = summary.task.main_metric, summary.task.references
     results = [
         _Result(parser, summary.headers[place], row, row.scores[metric], figures[metric])
-        for parser in PAPER_SYSTEMS
+        for parser in references.systems
         for place, figures in enumerate(summary.paper_scores(parser))
         if figures and (row := summary.systems.get(parser, {}).get(place))
         if metric in row.systems and not row.is_variant
     ]
     if not results:
         return []
-    lines = [_lead(results), _closeness(results, metric), _order(results, metric), _floor(summary)]
-    return list(filter(None, lines))
+    name = summary.metrics[metric].upper()
+    lines = [_lead(results, references.proposed, name), _closeness(results, metric, name)]
+    return list(filter(None, [*lines, _order(results, metric, name), _baseline(summary)]))
 
 
-def _lead(results: Sequence[_Result]) -> str:
-    claim = f"The paper's main result is that {PAPER_PARSER} has the best LAS in every setting."
+def _lead(results: Sequence[_Result], proposed: str, name: str) -> str:
+    claim = f"The paper's main result is that {proposed} has the best {name} in every setting."
     verdicts: dict[bool, list[str]] = {True: [], False: []}
-    for own in (one for one in results if one.parser == PAPER_PARSER):
+    for own in (one for one in results if one.parser == proposed):
         if rivals := [one.ours for one in results if one.setting == own.setting and one is not own]:
             verdicts[own.ours > max(rivals)].append(own.setting)
     parts = [
@@ -53,25 +52,27 @@ def _lead(results: Sequence[_Result]) -> str:
     return f"{claim} Among the systems that have run here, that {' and '.join(parts)}."
 
 
-def _closeness(results: Sequence[_Result], metric: str) -> str:
+def _closeness(results: Sequence[_Result], metric: str, name: str) -> str:
     below = [one for one in results if one.theirs > one.row.intervals[metric][1]]
     above = [one for one in results if one.theirs < one.row.intervals[metric][0]]
     inside = len(results) - len(below) - len(above)
-    sentences = [f"The published LAS lies in our 95% interval in {inside} of {len(results)} cells."]
+    sentences = [
+        f"The published {name} lies in our 95% interval in {inside} of {len(results)} cells."
+    ]
     for side, outside in (("lower", below), ("higher", above)):
         gaps = [f"{one.parser} on {one.setting} ({one.ours - one.theirs:+.1f})" for one in outside]
         sentences += [f"Ours is {side} for {_list(gaps)}."] if gaps else []
     return " ".join(sentences)
 
 
-def _order(results: Sequence[_Result], metric: str) -> str:
+def _order(results: Sequence[_Result], metric: str, name: str) -> str:
     pairs = list(_pairs(results))
-    clear = [(a, b) for a, b in pairs if paired_p_value(*a.row.paired(b.row, metric)) < LEVEL]
+    clear = [(a, b) for a, b in pairs if a.row.against(b.row, metric, paired_p_value) < LEVEL]
     turned = [f"{b.parser} beats {a.parser} on {a.setting}" for a, b in clear if b.ours > a.ours]
     if not pairs:
         return ""
     return (
-        f"Of {len(pairs)} pairs of systems that the paper orders by LAS, a paired test confirms "
+        f"Of {len(pairs)} pairs of systems that the paper orders by {name}, a paired test confirms "
         f"{len(clear) - len(turned)}, cannot tell {len(pairs) - len(clear)} apart, and reverses "
         + (f"{len(turned)}: {_list(turned)}." if turned else "none.")
     )
@@ -84,24 +85,23 @@ def _pairs(results: Sequence[_Result]) -> Iterator[tuple[_Result, _Result]]:
             yield a, b
 
 
-def _floor(summary: Summary) -> str:
+def _baseline(summary: Summary) -> str:
     """The paper has no trivial baseline, so its cross-domain figures had no scale."""
-    task = get_task(summary.first.task)
-    metric = next(iter(task.summary_metrics))
+    task, (metric, name) = summary.task, next(iter(summary.metrics.items()))
     ours: list[bool] = []
     theirs: list[bool] = []
     for place, rows in enumerate(summary.columns):
         finished = [row for row in rows if row.finished and not row.is_variant]
-        floor = next((row for row in finished if row.first.parser == task.floor), None)
-        if floor and not floor.first.in_domain:
-            least = floor.scores[metric]
-            ours += [row.scores[metric] > least for row in finished if row is not floor]
-            figures = [summary.paper_scores(parser)[place] for parser in PAPER_SYSTEMS]
+        baseline = next((row for row in finished if row.first.is_baseline), None)
+        if baseline and not baseline.first.in_domain:
+            least = baseline.scores[metric]
+            ours += [row.scores[metric] > least for row in finished if row is not baseline]
+            figures = [summary.paper_scores(parser)[place] for parser in task.references.systems]
             theirs += [one[metric] > least for one in figures if one]
     if not theirs:
         return ""
     return (
-        f"Across domains, the UAS of linking each unit to the one before it ({task.floor}) is "
+        f"Across domains, the {name.upper()} of {task.references.baseline} ({task.baseline}) is "
         f"beaten by {sum(theirs)} of the {len(theirs)} published figures, and by {sum(ours)} of "
         f"our {len(ours)}."
     )

@@ -1,46 +1,43 @@
 """What a leaderboard opens with: the summaries, a suite's overview, and the plot of costs."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Iterable, Mapping
+from itertools import groupby
 from statistics import fmean
 from typing import Any
 
-from benchmark.data.catalogue import JOIN
-from benchmark.harness.records import Record
 from benchmark.report import plots
 from benchmark.report.plots import Plot
-from benchmark.report.published import PAPER_PROFILE
-from benchmark.report.ranking import marked_names, row_names
-from benchmark.report.rows import Row, caveat_notes, group_title, profile_key
+from benchmark.report.ranked_table import marked_names, row_names
 from benchmark.report.summary import Summary, profile_title, seeds_remark, table_label
 from benchmark.report.table import DASH, Cell, Table
-from benchmark.tasks import TASKS, get_task
+from benchmark.results.rows import Groups, Row, caveat_notes, group_title, profile_key
+from benchmark.tasks import JOIN, registered_tasks
 
-Groups = Sequence[list[Row]]
 _INCOMPLETE = "incomplete"
 
 
 def summaries(groups: Groups) -> list[Summary]:
     """One for each task outside a suite, profile and split. The paper's profile leads."""
-    own = [rows for rows in groups if not get_task(rows[0].first.task).suite]
-    return list(map(Summary, _sections(own, with_task=True)))
+    return list(map(Summary, _sections([rows for rows in groups if not rows[0].task.suite])))
+
+
+def suite_groups(groups: Groups) -> Groups:
+    """The rows that a suite's overview shows: systems, tested on the corpus that they learned."""
+    own = (
+        rows for rows in groups if rows[0].task.suite and rows[0].first.train == rows[0].first.test
+    )
+    return list(filter(None, ([row for row in rows if not row.is_variant] for rows in own)))
 
 
 def suite_overviews(groups: Groups) -> list[Table]:
     """One for each suite, profile and split that has results in domain."""
-    own = [
-        ranked
-        for rows in groups
-        if get_task((first := rows[0].first).task).suite and first.train == first.test
-        if (ranked := [row for row in rows if not row.is_variant])
-    ]
-    return list(map(_overview, _sections(own, with_task=False)))
+    return list(map(_overview, _sections(suite_groups(groups))))
 
 
-def summary_tables(groups: Groups, with_unrun: bool = False) -> list[Table]:
+def summary_tables(groups: Groups) -> list[Table]:
     """Every summary that has a system in it, then the overviews."""
-    return [one.table(with_unrun) for one in summaries(groups) if one.systems] + suite_overviews(
-        groups
-    )
+    return [one.table() for one in summaries(groups) if one.systems] + suite_overviews(groups)
 
 
 def score_against_cost(groups: Groups) -> Plot | None:
@@ -52,41 +49,39 @@ def score_against_cost(groups: Groups) -> Plot | None:
     ]
     if not (rows := max(timed, key=len, default=[])):
         return None
-    task = get_task(rows[0].first.task)
-    metric, is_wall = task.main_metric, any(row.is_trained_on_gpu for row in rows)
+    title = f"Score against training cost: {group_title(rows[0].first)}"
+    return cost_plot(title, dict(zip(marked_names(rows), rows, strict=True)))
+
+
+def cost_plot(title: str, rows: Mapping[str, Row]) -> Plot:
+    """Each named row's main metric against its CPU time, or wall time if any ran on a GPU."""
+    task, is_wall = next(iter(rows.values())).task, any(r.is_trained_on_gpu for r in rows.values())
     points = {
         name + " (GPU)" * row.is_trained_on_gpu: [
             max(row.training("wall_seconds" if is_wall else "cpu_seconds") or 0, 0.1),
-            row.scores[metric],
-            *row.intervals.get(metric, [row.scores[metric]] * 2),
+            row.main_score,
+            *row.intervals.get(task.main_metric, [row.main_score] * 2),
         ]
-        for name, row in zip(marked_names(rows), rows, strict=True)
+        for name, row in rows.items()
     }
-    data = {
-        "points": points,
-        "y_label": f"{task.metrics[metric]}, with its 95% interval",
-        "x_label": f"{'Wall' if is_wall else 'CPU'} time of training",
-    }
-    title = f"Score against training cost: {group_title(rows[0].first)}"
+    data = {"points": points, "x_label": f"{'Wall' if is_wall else 'CPU'} time of training"}
+    data["y_label"] = f"{task.metrics[task.main_metric]}, with its 95% interval"
     return Plot("cost", title, plots.costs, data)
 
 
-def _sections(groups: Groups, with_task: bool) -> list[list[list[Row]]]:
-    def key(record: Record) -> tuple[Any, ...]:
-        task, name, *set_up = profile_key(record)
-        subject = task if with_task else get_task(task).suite
-        return record.split != "test", name != PAPER_PROFILE, name, subject, *set_up
+def _sections(groups: Groups) -> list[list[list[Row]]]:
+    def key(rows: list[Row]) -> tuple[Any, ...]:
+        task, (_, name, *set_up) = rows[0].task, profile_key(rows[0].first)
+        is_dev, is_other = rows[0].first.split != "test", name != task.references.profile
+        return is_dev, is_other, name, task.suite or task.name, *set_up
 
-    sections: dict[tuple[Any, ...], list[list[Row]]] = {}
-    for rows in groups:
-        sections.setdefault(key(rows[0].first), []).append(rows)
-    return [sections[one] for one in sorted(sections)]
+    return [list(section) for _, section in groupby(sorted(groups, key=key), key)]
 
 
 def _overview(groups: Groups) -> Table:
-    first = groups[0][0].first
-    by_task = {name: [rows for rows in groups if rows[0].first.task == name] for name in TASKS}
-    columns = {get_task(name): _means(own) for name, own in by_task.items() if own}
+    first, suite = groups[0][0].first, groups[0][0].task.suite
+    tasks = {task: [r for r in groups if r[0].task is task] for task in registered_tasks().values()}
+    columns = {task: _means(own) for task, own in tasks.items() if own}
     names = {name for _, means in columns.values() for name in means}
 
     def cell(means: dict[str, float | str], name: str) -> Cell:
@@ -97,12 +92,15 @@ def _overview(groups: Groups) -> Table:
 
     def rank(name: str) -> tuple[bool, list[float], str]:
         scores = [means.get(name, DASH) for _, means in columns.values()]
-        return "(floor" in name, [1 if isinstance(one, str) else -one for one in scores], name
+        return (
+            "(baseline" in name,
+            [math.inf if isinstance(one, str) else -one for one in scores],
+            name,
+        )
 
     marks = {
         n: r.mark for rows in groups for n, r in zip(row_names(rows), rows, strict=True) if r.mark
     }
-    suite = get_task(first.task).suite
     metrics = dict.fromkeys(task.metrics[task.main_metric] for task in columns)
     caption = (
         f"Mean {' or '.join(metrics)} on {first.split}, in domain, over the number of corpora in "
@@ -125,12 +123,11 @@ def _overview(groups: Groups) -> Table:
 
 def _means(groups: Groups) -> tuple[int, dict[str, float | str]]:
     """Over the set of corpora that gives the most scores. Who lacks one of them has no mean."""
-    metric = get_task(groups[0][0].first.task).main_metric
     systems: dict[str, dict[int, float]] = {}
     for place, rows in enumerate(groups):
         for name, row in zip(row_names(rows), rows, strict=True):
             scores = systems.setdefault(name, {})
-            scores |= {place: row.scores[metric]} if row.finished else {}
+            scores |= {place: row.main_score} if row.finished else {}
 
     def yielded(places: Iterable[int]) -> int:
         return sum(len(set(places)) for one in systems.values() if one.keys() >= set(places))

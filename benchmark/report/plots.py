@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from benchmark.files import digest_json
-from benchmark.report.text import printable
+from benchmark.output.text import printable
 
 KINDS = ("pdf", "svg", "png")
 _STYLE = {
@@ -115,9 +115,7 @@ def matrix(axes: Any, rows: list[str], columns: list[str], shares: list[list[flo
     axes.set(xlabel="Predicted", ylabel="Gold", ylim=(len(rows), 0))
 
 
-def costs(
-    axes: Any, points: dict[str, list[float]], y_label: str, x_label: str = "CPU time of training"
-) -> None:
+def costs(axes: Any, points: dict[str, list[float]], y_label: str, x_label: str) -> None:
     """Each parser's [seconds, score, low, high]."""
     axes.figure.set_figheight(3)
     styles, marks = _styles(points), []

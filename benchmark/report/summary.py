@@ -2,23 +2,20 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from benchmark.data.catalogue import JOIN, is_in_domain
-from benchmark.data.manifest import registered_corpora
 from benchmark.errors import BenchmarkError
-from benchmark.harness.profile import load_profile
-from benchmark.harness.records import Record
-from benchmark.report import published
-from benchmark.report.ranking import row_names
-from benchmark.report.rows import Row, caveat_notes
+from benchmark.output.text import count, duration
+from benchmark.profiles import load_profile
+from benchmark.report.ranked_table import row_names
 from benchmark.report.table import DASH, Cell, Table
-from benchmark.report.text import count, duration
-from benchmark.tasks import get_task
+from benchmark.results.record import Record
+from benchmark.results.rows import Row, caveat_notes
+from benchmark.tasks import JOIN, Task, is_in_domain, registered_corpora
 
 SHORTENED, PARTLY_FAILED = "‡", "§"
 #: The settings that say only how long a parser trains.
@@ -37,6 +34,15 @@ class Summary:
     @property
     def first(self) -> Record:
         return self.groups[0][0].first
+
+    @property
+    def task(self) -> Task[Any, Any]:
+        return self.groups[0][0].task
+
+    @property
+    def metrics(self) -> Mapping[str, str]:
+        """Those of a cell, each with its name in the reference scores."""
+        return self.task.summary_metrics or {self.task.main_metric: self.task.main_metric}
 
     @cached_property
     def columns(self) -> list[list[Row]]:
@@ -67,28 +73,29 @@ class Summary:
 
     @property
     def has_paper_figures(self) -> bool:
-        is_paper = self.first.profile.name == published.PAPER_PROFILE and self.first.split == "test"
-        return is_paper and any(self.paper_scores(published.PAPER_PARSER))
+        references = self.task.references
+        is_paper = self.first.profile.name == references.profile and self.first.split == "test"
+        return is_paper and any(self.paper_scores(references.proposed))
 
     def paper_scores(self, parser: str) -> list[dict[str, float]]:
         """In each column, by our own metrics' keys; empty where the paper has none."""
-        keys = {name: key for key, name in get_task(self.first.task).summary_metrics.items()}
+        keys = {name: key for key, name in self.metrics.items()}
         found = [
-            published.paper_scores(parser, r[0].first.train, r[0].first.test) for r in self.columns
+            self.task.references.paper_scores(parser, r[0].first.train, r[0].first.test)
+            for r in self.columns
         ]
         return [{keys[name]: score for name, score in scores.items()} for scores in found]
 
     def table(self, with_unrun: bool = False) -> Table:
         """`with_unrun` also lists the paper's systems that have no result yet."""
         systems, lines, footnotes = dict(self.systems), [], []
+        references = self.task.references
         if with_unrun and self.has_paper_figures:
-            systems |= {
-                name: {} for name in reversed(published.PAPER_SYSTEMS) if name not in systems
-            }
+            systems |= {name: {} for name in reversed(references.systems) if name not in systems}
         for name, line in systems.items():
             lines.append(self._cells(name, line))
-            if self.has_paper_figures and name in published.PAPER_SYSTEMS:
-                footnote = published.FOOTNOTES.get(published.PAPER_SYSTEMS[name], "")
+            if self.has_paper_figures and name in references.systems:
+                footnote = references.footnotes.get(references.systems[name], "")
                 figures = [self._text(scores) or DASH for scores in self.paper_scores(name)]
                 label = Cell("published", is_italic=True, after=footnote[:1])
                 lines.append([label, *(Cell(text, is_italic=True) for text in figures)])
@@ -111,11 +118,13 @@ class Summary:
         return lines
 
     def _best_first(self, lines: dict[str, Line]) -> dict[str, Line]:
-        metric, places = get_task(self.first.task).main_metric, range(len(self.columns))
+        places = range(len(self.columns))
 
-        def rank(name: str) -> tuple[list[float], str]:
+        def rank(name: str) -> tuple[list[tuple[bool, float]], str]:
             line = lines[name]
-            return [-line[at].scores.get(metric, -1) if at in line else 2 for at in places], name
+            return [
+                (at not in line, -line[at].main_score if at in line else 0) for at in places
+            ], name
 
         return {name: lines[name] for name in sorted(lines, key=rank)}
 
@@ -137,21 +146,19 @@ class Summary:
     def _cell(self, row: Row | None, place: int, is_ranked: bool) -> Cell:
         if row is None or not row.finished:
             return Cell(DASH if row is None else "failed")
-        metric = get_task(self.first.task).main_metric
         rivals = [one for one in self.columns[place] if one.finished and not one.is_variant]
         is_best = not row.is_variant and len(rivals) > 1
-        is_best = is_best and round(row.scores[metric], 1) == round(rivals[0].scores[metric], 1)
+        is_best = is_best and round(row.main_score, 1) == round(rivals[0].main_score, 1)
         marks = SHORTENED * (is_ranked and row.is_variant) + PARTLY_FAILED * bool(row.failed)
         return Cell(self._text(row.scores), is_bold=is_best, after=marks + row.mark)
 
     def _text(self, scores: dict[str, float]) -> str:
-        metrics = get_task(self.first.task).summary_metrics
-        return " / ".join(f"{scores[metric]:.1f}" for metric in metrics if metric in scores)
+        return " / ".join(f"{scores[metric]:.1f}" for metric in self.metrics if metric in scores)
 
     def _table(
         self, kind: str, shown: dict[str, Line], lines: list[list[Cell]], footnotes: list[str]
     ) -> Table:
-        first, task = self.first, get_task(self.first.task)
+        first, task = self.first, self.task
         rows = [row for line in shown.values() for row in line.values()]
         short = sorted({_what_ran(row) for row in rows if row.is_variant and kind == "Parser"})
         if short:
@@ -159,14 +166,12 @@ class Summary:
         if any(row.failed and row.finished for row in rows):
             footnotes.append(f"{PARTLY_FAILED} Some seeds failed, and the mean leaves them out.")
         footnotes += caveat_notes(rows, with_setting=len(self.columns) > 1)
-        metrics = " / ".join(task.metrics[metric] for metric in task.summary_metrics)
-        source = " Published figures are from Chi and Rudnicky (2022), Table 2."
+        metrics = " / ".join(task.metrics[metric] for metric in self.metrics)
+        source = f" Published figures are from {task.references.paper}."
         caption = (
             f"{metrics} on {first.split}{seeds_remark(rows)}. Parameters and CPU time are for "
             f"{corpus_title(self.columns[0][0].first.train)}."
-            + source
-            * any(line[0].is_italic for line in lines)
-        )
+        ) + source * any(line[0].is_italic for line in lines)
         return Table(
             [kind, *self.headers, "Parameters", "Training"],
             lines,

@@ -1,14 +1,12 @@
 """A table of plain text, which every task fills and every format shows."""
 
-import csv
-import io
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from benchmark.output.records import csv_cell
-from benchmark.report import text
-from benchmark.report.rendering import render
+from benchmark.output import text
+from benchmark.output.serialise import as_csv
+from benchmark.report.templating import render
 
 _TERMINAL_WIDTH = 100
 # In characters, for the line of a plain article.
@@ -101,7 +99,4 @@ class Table:
     def csv(self) -> str:
         """The grid, then a line for each footnote."""
         lines = [self.headers, *([cell.plain() for cell in line] for line in self.cells)]
-        lines += [[footnote] for footnote in self.footnotes]
-        content = io.StringIO()
-        csv.writer(content, lineterminator="\n").writerows(map(csv_cell, one) for one in lines)
-        return content.getvalue()
+        return as_csv([*lines, *([footnote] for footnote in self.footnotes)])

@@ -1,1 +1,1 @@
-"""Metrics: functions of gold data and predictions alone."""
+"""What all metrics share: counts, confidence intervals and significance tests."""

@@ -1,37 +1,16 @@
 """The counts behind a score: by example, by kind of item, and by label given."""
 
+from collections import Counter
+from collections.abc import Callable, Iterable, Set
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Any, Literal
 
-from pydantic import BaseModel, NonNegativeInt, model_validator
+from pydantic import BaseModel, NonNegativeInt
 
-from benchmark.scoring.counts import Counts
+from benchmark.scoring.metric import Tallies
 
 #: Hits, gold and predicted.
 Triple = tuple[NonNegativeInt, NonNegativeInt, NonNegativeInt]
-
-
-class Tallies(BaseModel):
-    """One metric's counts, with an entry for each example."""
-
-    hits: list[NonNegativeInt]
-    gold: list[NonNegativeInt]
-    predicted: list[NonNegativeInt]
-
-    @classmethod
-    def of(cls, counts: list[Counts]) -> Self:
-        """From each example's counts."""
-        return cls(
-            hits=[one.hits for one in counts],
-            gold=[one.gold for one in counts],
-            predicted=[one.predicted for one in counts],
-        )
-
-    @model_validator(mode="after")
-    def _has_equal_lengths(self) -> Self:
-        if not len(self.hits) == len(self.gold) == len(self.predicted):
-            raise ValueError("hits, gold and predicted differ in length")
-        return self
 
 
 class Analysis(BaseModel):
@@ -58,3 +37,11 @@ class Breakdown:
     measure: Literal["f1", "recall", "precision"] = "f1"
     #: Whether the buckets lie on a scale, so that a plot may join them with lines.
     is_scale: bool = False
+
+
+def count_buckets(
+    gold: Set[Any], given: Set[Any], bucket: Callable[[Any], str], order: Iterable[str]
+) -> dict[str, Triple]:
+    """One breakdown's counts, from the gold items and the predicted ones of all examples."""
+    hits, expected, found = (Counter(map(bucket, items)) for items in (gold & given, gold, given))
+    return {name: (hits[name], expected[name], found[name]) for name in order}

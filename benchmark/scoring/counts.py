@@ -30,14 +30,8 @@ class Counts:
 
     def as_json(self) -> dict[str, float]:
         """The counts, with precision, recall and F1 in percent."""
-        return {
-            "hits": self.hits,
-            "gold": self.gold,
-            "predicted": self.predicted,
-            "precision": _percent(self.hits, self.predicted),
-            "recall": _percent(self.hits, self.gold),
-            "f1": self.f1,
-        }
+        precision, recall = _percent(self.hits, self.predicted), _percent(self.hits, self.gold)
+        return {**vars(self), "precision": precision, "recall": recall, "f1": self.f1}
 
 
 def _percent(part: int, whole: int) -> float:

@@ -1,18 +1,16 @@
 """How far a score depends on which examples are in the test set: intervals and a paired test.
 
-A system is an array [seed, example, (hits, gold + predicted)], and its score is the mean over
-seeds of the micro F1. The trained models count as fixed.
+A system is an array [seed, example, statistic]. Its score is the `formula` of each seed's sums,
+averaged over the seeds. The trained models count as fixed.
 """
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 
-from benchmark.scoring.analysis import Tallies
+from benchmark.scoring.metric import Array, Formula, Tallies, f1
 
-Array = NDArray[np.float64]
 Interval = tuple[float, float]
 
 LEVEL = 0.05
@@ -26,59 +24,61 @@ _CACHED_EXAMPLES = 2_000
 
 def as_system(seeds: Sequence[Tallies]) -> Array:
     """The array of one metric's tallies."""
-    columns = [(one.hits, np.add(one.gold, one.predicted)) for one in seeds]
+    columns = [list(one.columns.values()) for one in seeds]
     return np.array(columns, dtype=np.float64).transpose(0, 2, 1)
 
 
 def grouped(system: Array, groups: Sequence[int]) -> Array:
     """With each group of examples added up to one, so that they are resampled together."""
     names, places = np.unique(groups, return_inverse=True)
-    sums = np.zeros((len(system), len(names), 2))
+    sums = np.zeros((len(system), len(names), system.shape[2]))
     np.add.at(sums.swapaxes(0, 1), places, system.swapaxes(0, 1))
     return sums
 
 
-def interval(system: Array, seed: int = DEFAULT_SEED) -> Interval:
+def interval(system: Array, seed: int = DEFAULT_SEED, formula: Formula = f1) -> Interval:
     """The 95% percentile bootstrap interval of the score."""
-    return _middle(_resampled_scores(system, seed))
+    return _middle(_resampled(system, seed, formula))
 
 
-def mean_interval(corpora: Sequence[Array], seed: int = DEFAULT_SEED) -> Interval:
+def mean_interval(
+    corpora: Sequence[Array], seed: int = DEFAULT_SEED, formula: Formula = f1
+) -> Interval:
     """The same for a system's mean over corpora, each resampled on its own."""
-    scores = [_resampled_scores(system, seed + place) for place, system in enumerate(corpora)]
+    scores = [_resampled(system, seed + place, formula) for place, system in enumerate(corpora)]
     return _middle(np.mean(scores, axis=0))
 
 
-def difference_interval(first: Array, second: Array, seed: int = DEFAULT_SEED) -> Interval:
+def difference_interval(
+    first: Array, second: Array, seed: int = DEFAULT_SEED, formula: Formula = f1
+) -> Interval:
     """The same for `first` minus `second`, with both scored on each resample."""
-    return _middle(_resampled_scores(first, seed) - _resampled_scores(second, seed))
+    return _middle(_resampled(first, seed, formula) - _resampled(second, seed, formula))
 
 
 def paired_p_value(
-    first: Array, second: Array, seed: int = DEFAULT_SEED, rounds: int = PERMUTATIONS
+    first: Array,
+    second: Array,
+    seed: int = DEFAULT_SEED,
+    rounds: int = PERMUTATIONS,
+    formula: Formula = f1,
 ) -> float:
     """Two-sided: how often swapping the systems on random examples makes as large a gap."""
     ours, theirs = first.mean(axis=0), second.mean(axis=0)
     our_total, their_total = ours.sum(axis=0), theirs.sum(axis=0)
-    observed = abs(f1(our_total) - f1(their_total))
+    observed = abs(formula(our_total) - formula(their_total))
     as_large = 0
     for swaps in _draws(_swaps, len(ours), rounds, seed):
         moved = swaps @ (theirs - ours)
-        gaps = abs(f1(our_total + moved) - f1(their_total - moved))
+        gaps = abs(formula(our_total + moved) - formula(their_total - moved))
         as_large += int((gaps >= observed - 1e-9).sum())
     # The observed split counts as one of the permutations, so p is never too small.
     return (as_large + 1) / (rounds + 1)
 
 
-def f1(counts: Array) -> Array:
-    """In percent, from a last axis of (hits, gold + predicted)."""
-    hits, sizes = counts[..., 0], counts[..., 1]
-    return 200 * hits / np.where(sizes > 1e-9, sizes, 1)
-
-
-def _resampled_scores(system: Array, seed: int) -> Array:
+def _resampled(system: Array, seed: int, formula: Formula) -> Array:
     blocks = _draws(_repeats, system.shape[1], RESAMPLES, seed)
-    return np.concatenate([f1(repeats @ system).mean(axis=0) for repeats in blocks])
+    return np.concatenate([formula(repeats @ system).mean(axis=0) for repeats in blocks])
 
 
 def _middle(values: Array) -> Interval:

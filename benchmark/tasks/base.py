@@ -1,134 +1,305 @@
-"""What a task must tell the harness."""
+"""The interface of a task. Four methods are required, and the others have defaults."""
 
+import inspect
+import json
+import reprlib
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from benchmark.data.manifest import Corpus
+import numpy as np
+from pydantic_core import to_jsonable_python
+
+from benchmark.data.corpora.download import split_file
+from benchmark.data.corpora.manifest import Corpus, read_manifest
+from benchmark.data.link_checks import name_example
+from benchmark.data.readers import Form
+from benchmark.data.reading import Source, read_source
+from benchmark.errors import BenchmarkError
+from benchmark.files import digest_json
 from benchmark.scoring.analysis import Analysis, Breakdown
+from benchmark.scoring.counts import Counts
+from benchmark.scoring.metric import Array, Formula, Tallies
+from benchmark.tasks import predictions
+from benchmark.tasks.checks import Check
+from benchmark.tasks.references import References
 
 Example = TypeVar("Example")
 Answer = TypeVar("Answer")
 
 
+class MaskedTextError(BenchmarkError):
+    """A corpus withholds its text for reasons of licence, so scores on it would mean nothing."""
+
+
 @dataclass(frozen=True)
 class Scores:
-    """The task's metrics in percent, and the counts behind them as JSON."""
+    """The value of each metric, and the counts behind them as JSON."""
 
     metrics: dict[str, float]
     counts: dict[str, Any]
 
 
+@dataclass(frozen=True)
+class ParseOptions:
+    """How the command `parse` is to read its file and write its result."""
+
+    input_format: Form | None = None
+    input_encoding: str | None = None
+    output_format: str | None = None
+    out: Path | None = None
+    is_terminal: bool = False
+
+
 class Task(ABC, Generic[Example, Answer]):
-    """Its examples, how to hide the gold answer, and how to check, store and score a prediction."""
+    """Something to predict: its examples, its answers and its metrics.
+
+    A subclass sets `name`, `title`, `metrics` and `main_metric`, and writes `read_gold`,
+    `hide_gold`, `check_answer` and `count`. Examples are dataclasses, or anything else that
+    pydantic can turn into JSON. docs/tasks.md has a whole task.
+    """
 
     name: str
     title: str
-    #: Tasks of one suite share a page, and are ranked by their mean over corpora.
-    suite: str = ""
-    #: What its examples are called, in the plural.
-    examples: str
-    #: Each metric's key and column heading.
+    #: Each metric's key and column heading. Higher is better, so negate an error.
     metrics: dict[str, str]
     #: The metric that selects on dev and ranks the tables.
     main_metric: str
-    #: The metrics of a cell of the summary table, by the names that papers give them.
+    #: The metrics in a cell of the summary, with their names in `reference_scores.tsv`.
     summary_metrics: Mapping[str, str] = {}
-    #: The registered parser that joins every table, if there is one.
-    floor: str = ""
     #: For signatures: the scoring conventions, and a number that rises when a score could change.
-    conventions: tuple[str, ...]
-    scorer_version: int
-    predictions_version: int
-    #: For the leaderboard: what the metrics mean, and what `ceiling` stands for.
-    legend: str
-    ceiling_title: str = ""
-    #: What `analyse` breaks the scores down by, and what its confusion matrix counts.
-    breakdowns: Mapping[str, Breakdown]
-    confusion_legend: str = ""
+    conventions: tuple[str, ...] = ()
+    scorer_version = 1
 
-    @abstractmethod
-    def load(self, corpus: Corpus, split: str) -> list[Example]:
-        """A split of a corpus that the task covers."""
+    example_type: type = object
+    #: What its examples are called, in the plural.
+    examples = "examples"
+    #: What `predict` must return for an example, for error messages.
+    answer_advice = ""
+    #: The suffixes of its own file formats, the best first. Without any, it reads JSON or tables.
+    layers: tuple[str, ...] = ()
+    #: The key of an answer in a predictions file, and where it belongs in an exported test file.
+    answer_key, answer_place = "answer", "answers"
+    predictions_version = predictions.FORMAT_VERSION
+
+    #: Tasks of one suite share a page, and are ranked by their mean over corpora.
+    suite = ""
+    #: A name for this task together with others, in `--task` and in profiles.
+    group = ""
+    #: The registered parser that joins every table, if there is one.
+    baseline = ""
+    #: Its section of each built-in profile that lacks one, such as {"quick": {"caps": {...}}}.
+    profiles: Mapping[str, Mapping[str, Any]] = {}
+    #: What `parsers check` tries besides the promises that hold for every task.
+    checks: Mapping[str, Check] = {}
+    #: If set, `data audit` calls it with a corpus to find its flaws.
+    audit: Callable[..., list[Any]] | None = None
+
+    #: Markdown for the leaderboard: its front page, the metrics, the confusion matrix, the ceiling.
+    introduction = legend = confusion_legend = ceiling_title = ""
+    #: What `analyse` breaks the scores down by.
+    breakdowns: Mapping[str, Breakdown] = {}
+    #: Sentences on where its corpora's licences are, and on how to restore masked text.
+    licence_advice = unmasking_advice = ""
+    #: The command that a model's card recommends.
+    usage = "parse THIS_FOLDER FILE"
 
     @abstractmethod
     def read_gold(self, path: Path) -> list[Example]:
-        """The examples of a user's file."""
+        """Return the examples of a file, with their gold answers.
 
-    @abstractmethod
-    def fingerprint(self, example: Example) -> str:
-        """Identifies an example by its input alone."""
-
-    @abstractmethod
-    def digest(self, examples: Sequence[Example]) -> str:
-        """Changes with any input or gold answer."""
-
-    @abstractmethod
-    def statistics(self, examples: Sequence[Example]) -> dict[str, int]:
-        """The sizes that `data stats` prints."""
-
-    @abstractmethod
-    def label_counts(self, examples: Sequence[Example]) -> Counter[str]:
-        """How often each label occurs."""
+        Raise a BenchmarkError that names the file and the record if it cannot be read.
+        """
 
     @abstractmethod
     def hide_gold(self, example: Example) -> Example:
-        """The example as `predict` may see it."""
+        """Return the example as `predict` may see it: without anything that gives the answer."""
 
     @abstractmethod
-    def validate(self, examples: Sequence[Example], answers: Any) -> list[Answer]:
-        """What `predict` returned, in normal form, or an error that names the example."""
+    def check_answer(self, example: Example, answer: Any) -> Answer:
+        """Return an answer in normal form, or raise a ValueError that says what is wrong.
+
+        It gets what `predict` returned, and also the JSON of what it has returned itself.
+        """
 
     @abstractmethod
-    def format_predictions(self, examples: Sequence[Example], answers: Sequence[Answer]) -> str:
-        """The content of a predictions file. It holds no corpus text."""
+    def count(self, example: Example, answer: Answer) -> Mapping[str, Counts | Mapping[str, float]]:
+        """Return each metric's statistics for one example, as numbers that add up over examples.
 
-    @abstractmethod
-    def read_predictions(self, path: Path, examples: Sequence[Example]) -> list[Answer]:
-        """The validated answers of a predictions file."""
+        For example, `{"f1": {"hits": 2, "gold": 3, "predicted": 4}}`.
+        """
 
-    @abstractmethod
-    def score(self, examples: Sequence[Example], answers: Sequence[Answer]) -> Scores:
-        """Score validated answers."""
+    def compute(self, metric: str, totals: Mapping[str, Array]) -> Any:
+        """Return a metric from the sums of its statistics. The default is micro F1 in percent.
 
-    @abstractmethod
-    def analyse(self, examples: Sequence[Example], answers: Sequence[Answer]) -> Analysis:
-        """The counts behind `score`, by example and by whatever else explains them."""
+        Each sum may be a NumPy array of many resamples, so use NumPy's functions and no `if`.
+        """
+        return 200 * totals["hits"] / (totals["gold"] + totals["predicted"])
 
-    @abstractmethod
-    def describe(self, example: Example) -> str:
-        """A line by which a reader recognises the example. It may quote the corpus."""
+    # Corpora
 
-    @abstractmethod
-    def export(self, corpus: Corpus, split: str, examples: Sequence[Example]) -> dict[str, str]:
-        """The content of a split's files, by their names. Test lacks its gold answers."""
+    @property
+    def folder(self) -> Path:
+        """Where its class is, and so its `corpora.toml` and its reference scores."""
+        return Path(inspect.getfile(type(self))).parent
 
-    @abstractmethod
-    def score_rows(self, scores: Scores) -> list[dict[str, Any]]:
-        """A row for each metric, in their order, for the terminal."""
+    @cached_property
+    def references(self) -> References:
+        """Other people's published scores."""
+        return References.read(self.folder, self.name)
+
+    def corpora(self) -> list[Corpus]:
+        """The corpora that it registers."""
+        manifest = self.folder / "corpora.toml"
+        return read_manifest(manifest, self.name) if manifest.is_file() else []
 
     def covers(self, corpus: Corpus) -> bool:
         """Whether the corpus has gold data for this task."""
-        return self.name in corpus.tasks
+        if corpus.folder is None:
+            return self.name in corpus.tasks
+        if self.layers:
+            return any(one.layers.keys() & set(self.layers) for one in corpus.splits.values())
+        # A stray notes_on_test.txt beside other tasks' files does not count.
+        return (corpus.splits.get("train") or corpus.splits["test"]).path is not None
+
+    def gold_file(self, corpus: Corpus, split: str) -> Path:
+        """The file of a split, fetched if need be. A held-out dev split lies in train's."""
+        return split_file(corpus, corpus.stored_split(split), self.layers)
+
+    def load(self, corpus: Corpus, split: str) -> list[Example]:
+        """The examples of a split."""
+        return self.read_gold(self.gold_file(corpus, split))
+
+    def export(self, corpus: Corpus, split: str, examples: Sequence[Example]) -> dict[str, str]:
+        """The content of a split's files for `data export`, by name. Test lacks its answers."""
+        shown = list(map(self.hide_gold, examples)) if split == "test" else examples
+        return {f"{split}.json": self.format_examples(shown)}
+
+    def format_examples(self, examples: Sequence[Example]) -> str:
+        """The content of an exported file."""
+        return json.dumps(to_jsonable_python(examples), indent=1) + "\n"
 
     def refuse_masked(self, examples: Sequence[Example], source: str) -> None:
-        """An error if their text is withheld, which in most tasks it never is."""
+        """Raise a MaskedTextError if their text is withheld, which in most tasks it never is."""
         return
+
+    # Examples
+
+    def fingerprint(self, example: Example) -> str:
+        """A digest of the example's input alone."""
+        return digest_json(to_jsonable_python(self.hide_gold(example)))[:12]
+
+    def digest(self, examples: Sequence[Example]) -> str:
+        """A digest that changes with any input or gold answer."""
+        return digest_json(to_jsonable_python(list(examples)))
+
+    def describe(self, example: Example) -> str:
+        """A line by which a reader recognises the example. It may quote the corpus."""
+        return repr(example)[:70]
+
+    def name_example(self, position: int, example: Example) -> str:
+        """How messages point at an example."""
+        return name_example(self.examples.removesuffix("s"), position, getattr(example, "id", None))
+
+    def statistics(self, examples: Sequence[Example]) -> dict[str, int]:
+        """The sizes that `data stats` prints."""
+        return {self.examples: len(examples)}
+
+    def label_counts(self, examples: Sequence[Example]) -> Counter[str]:
+        """How often each gold label occurs."""
+        return Counter()
+
+    def labels(self, examples: Sequence[Example]) -> tuple[str, ...]:
+        """The gold labels that occur, sorted."""
+        return tuple(sorted(self.label_counts(examples)))
 
     def hide_speakers(self, example: Example) -> Example:
         """The example with its gold answer, but without who speaks, if it says that."""
         return example
 
-    def labels(self, examples: Sequence[Example]) -> tuple[str, ...]:
-        """The labels that occur, sorted."""
-        return tuple(sorted(self.label_counts(examples)))
-
-    @abstractmethod
     def overlap(self, earlier: Sequence[Example], later: Sequence[Example]) -> tuple[int, int]:
         """How many of `later` repeat one of `earlier`, and how many more nearly do."""
+        seen = set(map(self.fingerprint, earlier))
+        return sum(self.fingerprint(example) in seen for example in later), 0
+
+    def repeat_groups(self, examples: Sequence[Example]) -> list[int]:
+        """A number for each example, shared by those that nearly repeat each other."""
+        return list(range(len(examples)))
+
+    # Answers
+
+    def validate(
+        self, examples: Sequence[Example], answers: Any, source: str = "The result of `predict`"
+    ) -> list[Answer]:
+        """All answers in normal form, or an error that names `source` and the example."""
+        answers = list(answers) if isinstance(answers, (Iterator, np.ndarray)) else answers
+        if not isinstance(answers, (list, tuple)):
+            raise BenchmarkError(
+                f"{source} is {reprlib.repr(answers)}. Give a list of {len(examples)} answers."
+            )
+        self.check_count(len(answers), examples, source)
+        checked = []
+        for position, (example, answer) in enumerate(zip(examples, answers, strict=True)):
+            try:
+                checked.append(self.check_answer(example, answer))
+            except (BenchmarkError, TypeError, ValueError) as error:
+                advice = f". Give {self.answer_advice}." if self.answer_advice else ""
+                where = f"{source}, {self.name_example(position, example)}"
+                raise BenchmarkError(f"{where}: {error}{advice}") from error
+        return checked
+
+    def check_count(self, count: int, examples: Sequence[Example], source: str) -> None:
+        """Name the first example that lacks an answer, or the first answer too many."""
+        if count != len(examples):
+            first = f"{self.examples.removesuffix('s')} {len(examples)} is the first too many"
+            if count < len(examples):
+                first = f"{self.name_example(count, examples[count])} is the first without one"
+            raise BenchmarkError(
+                f"{source} has answers for {count:,} {self.examples}, but the gold data has "
+                f"{len(examples):,}: {first}. Give one for each, in their order, even an empty "
+                "one. For a file, check the corpus, the split, and the --profile if it has caps."
+            )
+
+    def format_predictions(self, examples: Sequence[Example], answers: Sequence[Answer]) -> str:
+        """The content of a predictions file. It holds no corpus text."""
+        entries = [
+            {"fingerprint": self.fingerprint(example), self.answer_key: to_jsonable_python(answer)}
+            for example, answer in zip(examples, answers, strict=True)
+        ]
+        return predictions.format_entries(self.name, self.examples, entries)
+
+    def read_predictions(self, path: Path, examples: Sequence[Example]) -> list[Answer]:
+        """The validated answers of a predictions file."""
+        source = read_source(path)
+        if not predictions.is_json(source):
+            return self.read_official(source, examples)
+        entries = predictions.read_entries(source, self.name, self.examples, self.answer_key)
+        self.check_count(len(entries), examples, source.name)
+        entries = predictions.in_gold_order(source, entries, list(map(self.fingerprint, examples)))
+        return self.validate(examples, [entry[self.answer_key] for entry in entries], source.name)
+
+    def read_official(self, source: Source, examples: Sequence[Example]) -> list[Answer]:
+        """The answers of a file in the task's own format, if it has one."""
+        raise BenchmarkError(f"{source.name} is not JSON. Write it as `run` writes predictions.")
+
+    def convert(
+        self, file: Path, examples: Sequence[Example], answers: Sequence[Answer], out: Path | None
+    ) -> str:
+        """The answers in that format, as the content of `out`. `file` holds the examples."""
+        raise BenchmarkError(f"The task {self.name} has no official format. Check GOLD and --task.")
+
+    def detect(self, gold: Corpus | Path, predicted: Path) -> str | None:
+        """The task's name if these files show that it is meant; None leaves them to others."""
+        is_own = isinstance(gold, Corpus) and gold.tasks[:1] == (self.name,)
+        return self.name if is_own or predictions.stated_task(predicted) == self.name else None
+
+    def difference(self, old: Answer, new: Answer) -> tuple[object, object] | None:
+        """The parts in which two answers differ by more than rounding, if they do."""
+        return None if old == new else (reprlib.repr(old), reprlib.repr(new))
 
     def unmapped_labels(
         self, examples: Sequence[Example], answers: Sequence[Answer]
@@ -136,21 +307,89 @@ class Task(ABC, Generic[Example, Answer]):
         """How often the answers have each label that neither the task nor the gold data knows."""
         return {}
 
-    def repeat_groups(self, examples: Sequence[Example]) -> list[int]:
-        """A number for each example, shared by those that nearly repeat each other."""
-        return list(range(len(examples)))
+    # Scores
+
+    def tally(self, examples: Sequence[Example], answers: Sequence[Answer]) -> dict[str, Tallies]:
+        """`count` for all examples, by metric."""
+        counts = [self.count(*case) for case in zip(examples, answers, strict=True)]
+        return {metric: Tallies.of([one[metric] for one in counts]) for metric in self.metrics}
+
+    def formula(self, metric: str, tallies: Tallies) -> Formula:
+        """`compute`, as intervals and tests call it."""
+        return tallies.formula(partial(self.compute, metric))
+
+    def value(self, metric: str, tallies: Tallies) -> float:
+        """The metric over all examples."""
+        return float(self.formula(metric, tallies)(np.array([*tallies.totals.values()], float)))
+
+    def score(self, examples: Sequence[Example], answers: Sequence[Answer]) -> Scores:
+        """Score validated answers."""
+        tallies = self.tally(examples, answers)
+        metrics = {metric: self.value(metric, one) for metric, one in tallies.items()}
+        return Scores(metrics, self.report({metric: one.totals for metric, one in tallies.items()}))
+
+    def report(self, totals: dict[str, dict[str, Any]]) -> dict[str, Any]:
+        """The `counts` of a record and of `score --json`, from each metric's sums."""
+        return totals
+
+    def score_rows(self, scores: Scores) -> list[dict[str, Any]]:
+        """A row for each metric, in their order, for the terminal."""
+        return [
+            {"score": title, **scores.counts[metric], "value": scores.metrics[metric]}
+            for metric, title in self.metrics.items()
+        ]
+
+    def analyse(self, examples: Sequence[Example], answers: Sequence[Answer]) -> Analysis:
+        """The statistics of each example. A task with `breakdowns` adds those."""
+        return Analysis(by_example=self.tally(examples, answers))
 
     def ceiling(self, examples: Sequence[Example]) -> dict[str, float]:
         """The best metrics within reach of the usual kind of system, if that is short of 100."""
         return {}
 
     def selection_score(self, examples: Sequence[Example], answers: Sequence[Any]) -> float:
-        """The main metric, for choices on dev."""
+        """The main metric of unchecked answers, for choices on dev."""
         return self.score(examples, self.validate(examples, answers)).metrics[self.main_metric]
 
     def signature(self, source: str, examples: Sequence[Example]) -> str:
         """Scores can be compared only if their signatures are equal."""
         return (
             f"{source}|data:{self.digest(examples)[:12]}"
-            f"|{'+'.join(self.conventions)}|scorer:{self.scorer_version}"
+            f"|{'+'.join(self.conventions) or self.name}|scorer:{self.scorer_version}"
+        )
+
+    # Using a trained model
+
+    def read_input(self, path: Path) -> list[Example]:
+        """The examples of a file that need not have gold answers."""
+        return self.read_gold(path)
+
+    def as_examples(self, given: Any, is_one: bool) -> list[Example]:
+        """What `Model.parse` was given, if `is_one`, or else `Model.parse_all`."""
+        if isinstance(given, (str, Path)):
+            return self.read_input(Path(given))
+        examples = list(given) if isinstance(given, Iterable) and not is_one else [given]
+        if not all(isinstance(one, self.example_type) for one in examples):
+            raise BenchmarkError(
+                f"This model does {self.name}. Give it {self.examples}, or a file."
+            )
+        return examples
+
+    def parse(
+        self, examples: list[Example], predict: Callable[..., list[Answer]], segment: Any = None
+    ) -> list[Any]:
+        """What a model returns to a program. `segment` is its segmenter's `predict`, or None."""
+        return predict(examples)
+
+    def parse_file(self, file: Path, parse: Callable[..., list[Any]], options: ParseOptions) -> str:
+        """The output of the command `parse`. Calling `parse(examples)` loads the model."""
+        if options.input_format or options.input_encoding or options.output_format:
+            raise BenchmarkError(f"A model of {self.name} takes no format and no encoding.")
+        examples = self.read_input(file)
+        return self.format_predictions(examples, parse(examples))
+
+    def check_segmenter(self, folder: Path, task: str) -> None:
+        """Refuse the model in `folder`, which does `task`, unless it can segment for this one."""
+        raise BenchmarkError(
+            f"The model does {self.name}, and takes no segmenter. Name a dialogue parser's first."
         )

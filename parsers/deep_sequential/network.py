@@ -9,12 +9,13 @@ from torch import Tensor, nn
 from torch.nn.functional import pad
 from torch.nn.utils.rnn import pad_sequence
 
+from parsers.common.neural.arcs import arc_table
+from parsers.common.neural.layers import pad_squares
+from parsers.common.neural.window_parser import ROOT_LABEL, WindowExample
+from parsers.common.neural.word_parser import Vocabulary, WordGRU
+from parsers.common.transfer import send
+from parsers.common.trees.matrix_tree import FORBIDDEN
 from parsers.deep_sequential.settings import DeepSequentialSettings
-from parsers.neural.arcs import arc_table
-from parsers.neural.base import ROOT_LABEL, WindowExample
-from parsers.neural.transfer import send
-from parsers.neural.words import Vocabulary, WordGRU
-from parsers.trees.partition import FORBIDDEN
 
 _PAIR_FEATURES = 3
 
@@ -133,8 +134,8 @@ class SequentialNetwork(nn.Module):
     def forward(self, batch: Sequence[UnitsExample]) -> Parse:
         device = self.links.relations.device
         speakers = send(pad_sequence([one.speakers for one in batch], batch_first=True), device)
-        features = send(_pad_squares([example.features for example in batch]), device)
-        candidates = _pad_squares([example.allowed for example in batch])
+        features = send(pad_squares([example.features for example in batch]), device)
+        candidates = pad_squares([example.allowed for example in batch])
         allowed, arcs = send(candidates, device), send(candidates.nonzero(), device)
         links = self.links.read(batch, speakers, features)
         relations = self.relations.read(batch, speakers, features)
@@ -155,11 +156,3 @@ class SequentialNetwork(nn.Module):
             reading.states = torch.stack(reading.history, dim=1)
         table = arc_table(self.links.score(links, *arcs.T)[:, 0], arcs, batch)
         return Parse(table, torch.stack(steps, dim=1), relations)
-
-
-def _pad_squares(tables: Sequence[Tensor]) -> Tensor:
-    nodes = max(map(len, tables))
-    padded = tables[0].new_zeros(len(tables), nodes, nodes, *tables[0].shape[2:])
-    for index, table in enumerate(tables):
-        padded[index, : len(table), : len(table)] = table
-    return padded

@@ -7,15 +7,15 @@ import torch
 from torch import Tensor, nn
 
 from benchmark import Card, Dialogue, Link
+from parsers.common.neural.layers import summed_cross_entropy
+from parsers.common.neural.speakers import same_speaker, same_turn
+from parsers.common.neural.tokenization import Tokens
+from parsers.common.neural.word_parser import WordParser
+from parsers.common.transfer import indices
+from parsers.common.trees.targets import all_parents
+from parsers.common.windows import split_windows
 from parsers.deep_sequential.network import Parse, SequentialNetwork, UnitsExample
 from parsers.deep_sequential.settings import DeepSequentialSettings
-from parsers.neural.layers import summed_cross_entropy
-from parsers.neural.speakers import same_speaker, same_turn
-from parsers.neural.tokenization import Tokens
-from parsers.neural.transfer import indices
-from parsers.neural.words import WordParser
-from parsers.trees.targets import all_parents
-from parsers.windows import split_windows
 
 
 class DeepSequential(WordParser[UnitsExample]):

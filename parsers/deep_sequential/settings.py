@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from parsers.neural.words import WordSettings
+from parsers.common.neural.word_parser import WordSettings
 
 
 class DeepSequentialSettings(WordSettings):

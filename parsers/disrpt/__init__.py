@@ -1,1 +1,1 @@
-"""The systems of the DISRPT 2021 shared task, and their floors."""
+"""The systems of the DISRPT 2021 shared task, and trivial baselines."""

@@ -3,21 +3,21 @@
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import safetensors.numpy
 import torch
 from pydantic import Field
 
-from benchmark import Card, Context, Document, Pair, Parser, Settings
-from parsers.disrpt.forests import Array, Forest
-from parsers.disrpt.neural.encoder_files import ENCODER_FOLDER, store_encoder
-from parsers.disrpt.tags import RELATIONS
-from parsers.neural.batching import by_tokens
-from parsers.neural.encoder import Encoder
-from parsers.neural.tokenization import Tokens
-from parsers.saving import WEIGHTS_FILE, read_state, write_state
+from benchmark import Card, Context, Document, Pair, Settings
+from parsers.common.documents.forest import Array, Forest
+from parsers.common.documents.tags import RELATIONS
+from parsers.common.neural.batching import by_tokens
+from parsers.common.neural.encoder import Encoder
+from parsers.common.neural.encoder_files import ENCODER_FOLDER, store_encoder
+from parsers.common.neural.tokenization import Tokens
+from parsers.common.saving import WEIGHTS_FILE, SavedParser
 
 _PASS_TOKENS = 4096
 
@@ -30,7 +30,7 @@ class DiscRelSettings(Settings):
     feature_share: float = Field(0.25, gt=0, le=1, description="features that a split may try")
 
 
-class DiscRel(Parser):
+class DiscRel(SavedParser):
     """The first forest picks a coarse class, and the second the label."""
 
     tasks = (RELATIONS,)
@@ -43,6 +43,7 @@ class DiscRel(Parser):
     )
     uses_encoder = True
     settings: DiscRelSettings = DiscRelSettings()
+    state_names = ("labels",)
 
     source: str
     encoder: Encoder
@@ -79,22 +80,17 @@ class DiscRel(Parser):
         labels = (self.labels[number] for number in shares.argmax(axis=1))
         return [list(islice(labels, len(document.pairs))) for document in dialogues]
 
-    def save(self, folder: Path) -> None:
-        write_state(self, Path(folder), {"labels": self.labels})
-        store_encoder(self.source, Path(folder, ENCODER_FOLDER))
+    def save_weights(self, folder: Path) -> None:
+        store_encoder(self.source, folder / ENCODER_FOLDER)
         arrays = self.coarse.arrays("coarse") | self.fine.arrays("fine")
-        arrays["projection"] = self.projection
-        safetensors.numpy.save_file(arrays, Path(folder, WEIGHTS_FILE))
+        safetensors.numpy.save_file(arrays | {"projection": self.projection}, folder / WEIGHTS_FILE)
 
-    @classmethod
-    def load(cls, folder: Path) -> Self:
-        parser, state = read_state(cls, Path(folder))
-        parser.labels, parser.source = state["labels"], str(Path(folder, ENCODER_FOLDER))
-        parser.encoder = Encoder.pretrained(parser.source)
-        arrays = safetensors.numpy.load_file(Path(folder, WEIGHTS_FILE))
-        parser.coarse, parser.fine = (Forest.from_arrays(n, arrays) for n in ("coarse", "fine"))
-        parser.projection = arrays["projection"]
-        return parser
+    def load_weights(self, folder: Path) -> None:
+        self.source = str(folder / ENCODER_FOLDER)
+        self.encoder = Encoder.pretrained(self.source)
+        arrays = safetensors.numpy.load_file(folder / WEIGHTS_FILE)
+        self.coarse, self.fine = (Forest.from_arrays(n, arrays) for n in ("coarse", "fine"))
+        self.projection = arrays["projection"]
 
     def parameter_count(self) -> int:
         weights = sum(weight.numel() for weight in self.encoder.parameters())
@@ -105,10 +101,10 @@ class DiscRel(Parser):
         """[pair, side, size]: the mean over tokens, as Sentence-BERT pools them."""
         sides = [one.text for pair in pairs for one in (pair.first, pair.second)]
         texts, tokenizer = list(dict.fromkeys(sides)), self.encoder.tokenizer
-        pieces = tokenizer.split(texts, self.encoder.max_tokens - len(tokenizer.wrap([])))
+        subwords = tokenizer.split(texts, self.encoder.max_tokens - len(tokenizer.wrap([])))
         self.encoder.to(self.context.device).eval()
         means: list[Array] = []
-        for batch in by_tokens((Tokens(tokenizer.wrap(ids)) for ids in pieces), _PASS_TOKENS):
+        for batch in by_tokens((Tokens(tokenizer.wrap(ids)) for ids in subwords), _PASS_TOKENS):
             states = self.encoder.packed_states(batch).cpu().split([one.tokens for one in batch])
             means += [one.mean(dim=0).numpy() for one in states]
             self.context.progress("embedding", len(means), len(texts))

@@ -9,12 +9,12 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from benchmark import BenchmarkError, Card, Context, Document
-from parsers.disrpt import tags
-from parsers.disrpt.neural.base import DocumentParser, Inventory
-from parsers.disrpt.neural.layers import BiLSTM, CharacterCNN
-from parsers.disrpt.neural.tagger import Stretch, Tagger, TaggerSettings
-from parsers.disrpt.vocabulary import Vocabulary, frequent
-from parsers.neural.encoder import Encoder
+from parsers.common.documents import tags
+from parsers.common.documents.layers import BiLSTM, CharacterCNN
+from parsers.common.documents.parser import DocumentParser, Inventory
+from parsers.common.documents.tagger import Tagger, TaggerSettings, WordSpan
+from parsers.common.documents.vocabulary import Vocabulary, frequent
+from parsers.common.neural.encoder import Encoder
 
 _WORD_CHARACTERS = 20
 
@@ -53,13 +53,13 @@ class FrozenTagger(Tagger):
     def describe(self, document: Document) -> list[list[int]]:
         return [self.characters.numbers(word[:_WORD_CHARACTERS]) for word in document.words]
 
-    def word_scores(self, batch: Sequence[Stretch]) -> Tensor:
+    def word_scores(self, batch: Sequence[WordSpan]) -> Tensor:
         spelling = self.spelling([word for one in batch for word in one.descriptions])
         vectors = torch.cat([self._frozen_states(batch).to(spelling.device), spelling], dim=1)
         scores: Tensor = self.output(self.lstm(vectors, [len(one.firsts) for one in batch]))
         return scores
 
-    def _frozen_states(self, batch: Sequence[Stretch]) -> Tensor:
+    def _frozen_states(self, batch: Sequence[WordSpan]) -> Tensor:
         kept = {} if self.kept_states is None else self.kept_states
         keys = [(tuple(one.sequence.ids), tuple(one.firsts)) for one in batch]
         if new := {key: one for key, one in zip(keys, batch, strict=True) if key not in kept}:

@@ -1,39 +1,27 @@
-"""The floors of the DISRPT tasks."""
+"""The trivial baselines of the DISRPT tasks."""
 
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
-from benchmark import Card, Context, Document, Parser
-from parsers.disrpt.tags import CONNECTIVES, RELATIONS
-from parsers.saving import read_state, write_state
+from benchmark import Card, Context, Document
+from parsers.common.documents.tags import CONNECTIVES, RELATIONS
+from parsers.common.saving import SavedParser
 
 # Latin, Arabic, Devanagari and full-width.
 _FINAL_MARKS = frozenset(".!?\u2026\u061f\u06d4\u0964\u3002\uff01\uff1f")
 
 
-class Floor(Parser):
+class Floor(SavedParser):
     """It learns at most a few values, which fit in JSON."""
 
     uses_encoder: ClassVar[bool | None] = False
+    state_names = ("learned",)
     learned: Any = None
 
     def fit(self, train: Sequence[Document], dev: Sequence[Document], context: Context) -> None:
         """Nothing, unless overridden."""
-
-    def save(self, folder: Path) -> None:
-        write_state(self, Path(folder), {"learned": self.learned})
-
-    @classmethod
-    def load(cls, folder: Path) -> Self:
-        parser, state = read_state(cls, Path(folder))
-        parser.learned = state["learned"]
-        return parser
-
-    def parameter_count(self) -> int:
-        return 0
 
 
 class SentenceStarts(Floor):

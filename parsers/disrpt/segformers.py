@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from torch import Tensor, nn
 
 from benchmark import Card
-from parsers.disrpt import tags
-from parsers.disrpt.neural.base import DocumentParser
-from parsers.disrpt.neural.tagger import Stretch, Tagger, TaggerSettings
-from parsers.neural.encoder import Encoder
+from parsers.common.documents import tags
+from parsers.common.documents.parser import DocumentParser
+from parsers.common.documents.tagger import Tagger, TaggerSettings, WordSpan
+from parsers.common.neural.encoder import Encoder
 
 
 class LinearTagger(Tagger):
@@ -17,7 +17,7 @@ class LinearTagger(Tagger):
         output = nn.Linear(encoder.size, tags.tag_count(task))
         self.output = nn.Sequential(nn.Dropout(settings.dropout), output)
 
-    def word_scores(self, batch: Sequence[Stretch]) -> Tensor:
+    def word_scores(self, batch: Sequence[WordSpan]) -> Tensor:
         scores: Tensor = self.output(self.word_states(batch))
         return scores
 

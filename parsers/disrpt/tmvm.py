@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import safetensors.numpy
 from pydantic import Field
 
-from benchmark import Card, Context, Document, Parser, Settings
-from parsers.disrpt import syntax, tags
-from parsers.disrpt.forests import Array, Forest
-from parsers.disrpt.grammar import token_features
-from parsers.disrpt.vocabulary import Vocabulary, frequent
-from parsers.saving import WEIGHTS_FILE, read_state, write_state
+from benchmark import Card, Context, Document, Settings
+from parsers.common.documents import spacy_pipeline as syntax
+from parsers.common.documents import tags
+from parsers.common.documents.forest import Array, Forest
+from parsers.common.documents.syntax_features import token_features
+from parsers.common.documents.vocabulary import Vocabulary, frequent
+from parsers.common.saving import WEIGHTS_FILE, SavedParser
 
 _THRESHOLDS = (0.5, 0.45, 0.55, 0.4, 0.6, 0.35, 0.3, 0.25, 0.2, 0.15)
 _SEEN_IN_NEIGHBOURS = ("upos=", "deprel=", "from start=0", "change=")
@@ -26,7 +27,7 @@ class TMVMSettings(Settings):
     spacy_pipeline: str = Field("", description="name or folder; it parses plain input")
 
 
-class TMVM(Parser):
+class TMVM(SavedParser):
     """A random forest tags each token from the grammar around it."""
 
     tasks = tags.TAGGING
@@ -39,8 +40,10 @@ class TMVM(Parser):
     uses_encoder = False
     uses_gpu = False
     settings: TMVMSettings = TMVMSettings()
+    state_names = ("task", "threshold", "features")
 
     task: str
+    features: list[str]
     vocabulary: Vocabulary
     forest: Forest
     threshold: float
@@ -56,7 +59,8 @@ class TMVM(Parser):
 
         self.task = tags.task_of(self, context)
         rows = [row for document in train for row in self._features(document)]
-        self.vocabulary = Vocabulary(frequent(rows) or [""])
+        self.features = frequent(rows) or [""]
+        self.vocabulary = Vocabulary(self.features)
         learner = RandomForestClassifier(
             self.settings.trees,
             max_features=self.settings.feature_share,
@@ -76,19 +80,12 @@ class TMVM(Parser):
     def predict(self, dialogues: Sequence[Document]) -> list[Any]:
         return [self._decode(self._probabilities(one), self.threshold) for one in dialogues]
 
-    def save(self, folder: Path) -> None:
-        state = {"task": self.task, "threshold": self.threshold, "features": self.vocabulary.names}
-        write_state(self, Path(folder), state)
-        safetensors.numpy.save_file(self.forest.arrays("tags"), Path(folder, WEIGHTS_FILE))
+    def save_weights(self, folder: Path) -> None:
+        safetensors.numpy.save_file(self.forest.arrays("tags"), folder / WEIGHTS_FILE)
 
-    @classmethod
-    def load(cls, folder: Path) -> Self:
-        parser, state = read_state(cls, Path(folder))
-        parser.task, parser.threshold = state["task"], state["threshold"]
-        parser.vocabulary = Vocabulary(state["features"])
-        arrays = safetensors.numpy.load_file(Path(folder, WEIGHTS_FILE))
-        parser.forest = Forest.from_arrays("tags", arrays)
-        return parser
+    def load_weights(self, folder: Path) -> None:
+        self.vocabulary = Vocabulary(self.features)
+        self.forest = Forest.from_arrays("tags", safetensors.numpy.load_file(folder / WEIGHTS_FILE))
 
     def parameter_count(self) -> int:
         return len(self.forest.children)

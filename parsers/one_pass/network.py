@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from parsers.neural.calibration import Calibration
-from parsers.neural.encoder import Encoder
-from parsers.neural.layers import segment_means
-from parsers.neural.transfer import indices
+from parsers.common.neural.calibration import Calibration
+from parsers.common.neural.encoder import Encoder
+from parsers.common.neural.layers import segment_means
+from parsers.common.transfer import indices
 from parsers.one_pass.pair_network import ArcScores, OnePassExample, PairNetwork
 from parsers.one_pass.settings import OnePassSettings
 

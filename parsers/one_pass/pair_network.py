@@ -7,11 +7,11 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from parsers.neural.arcs import arc_table, reserve_root_label
-from parsers.neural.base import WindowExample
-from parsers.neural.layers import RowColumnLSTM, run_along_lines
-from parsers.neural.transfer import indices, send
-from parsers.one_pass.pairs import FEATURE_COUNT, FEATURE_VALUES
+from parsers.common.neural.arcs import arc_table, reserve_root_label
+from parsers.common.neural.layers import RowColumnLSTM, run_along_lines
+from parsers.common.neural.window_parser import WindowExample
+from parsers.common.transfer import indices, send
+from parsers.one_pass.pair_features import FEATURE_COUNT, FEATURE_VALUES
 from parsers.one_pass.settings import OnePassSettings
 
 # Few parents are one of several, so their log-odds start here.

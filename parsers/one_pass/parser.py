@@ -1,7 +1,7 @@
 """How `one-pass` writes a dialogue down for its encoder, trains, and gives confidences."""
 
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
@@ -10,16 +10,23 @@ import torch
 from torch import Tensor, nn
 
 from benchmark import Card, Context, Dialogue, Link, Unit
-from parsers.neural.base import NeuralParser
-from parsers.neural.speakers import LETTERS, rename_speakers
-from parsers.neural.tokenization import Tokens
-from parsers.one_pass.inference import average, choose, gold_mask, parent_loss, shared_parent_loss
+from parsers.common.neural.parser import Draw
+from parsers.common.neural.speakers import LETTERS, rename_speakers
+from parsers.common.neural.tokenization import Tokens
+from parsers.common.neural.window_parser import NeuralParser
+from parsers.common.trees.targets import all_parents
+from parsers.common.windows import Window, split_windows
+from parsers.one_pass.loss_and_decoding import (
+    average,
+    choose,
+    gold_mask,
+    parent_loss,
+    shared_parent_loss,
+)
 from parsers.one_pass.network import OnePassNetwork
+from parsers.one_pass.pair_features import ROOT_FEATURES, PairDescriber
 from parsers.one_pass.pair_network import OnePassExample
-from parsers.one_pass.pairs import ROOT_FEATURES, PairDescriber
 from parsers.one_pass.settings import OnePassSettings
-from parsers.trees.targets import all_parents
-from parsers.windows import Window, split_windows
 
 #: A letter and its colon.
 _SPEAKER_TOKENS = 2
@@ -56,12 +63,7 @@ class OnePass(NeuralParser[OnePassExample]):
         finally:
             self._known_candidates = None
 
-    def train(
-        self,
-        draw: Callable[[random.Random], list[OnePassExample]],
-        dev: Sequence[Dialogue],
-        context: Context,
-    ) -> None:
+    def train(self, draw: Draw[OnePassExample], dev: Sequence[Dialogue], context: Context) -> None:
         super().train(draw, dev, context)
         if errors := self.network.calibration.fit(dev, self._parse(dev)):
             context.notes["dev_calibration_error"] = errors

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from parsers.neural.training import TrainingSettings
+from parsers.common.neural.training import TrainingSettings
 
 
 class OnePassSettings(TrainingSettings):
@@ -17,8 +17,8 @@ class OnePassSettings(TrainingSettings):
     unit_tokens: int = Field(48, ge=1)
     pair_size: int = Field(128, ge=2, multiple_of=2)
     dropout: float = Field(0.2, ge=0, lt=1)
-    word_dropout: float = Field(0.1, ge=0, lt=1, description="share of tokens hidden in training")
-    word_networks: int = Field(1, ge=0, description="further members, which read words alone")
+    word_dropout: float = Field(0.1, ge=0, lt=1, description="share of tokens masked in training")
+    word_networks: int = Field(1, ge=0, description="ensemble members without the encoder")
     unit_lstm: bool = Field(True, description="a BiLSTM over the units")
     lstms: bool = Field(True, description="row and column LSTMs over the pairs")
     feedback: bool = Field(True, description="score again, given the first scores of nearby links")

@@ -4,9 +4,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from parsers.neural.layers import summed_cross_entropy
-from parsers.neural.transfer import indices, send
-from parsers.self_aware.network import UNLABELLED, GraphExample, Group, stacked
+from parsers.common.neural.layers import pad_squares, summed_cross_entropy
+from parsers.common.transfer import indices, send
+from parsers.self_aware.network import UNLABELLED, GraphExample, Group
 
 
 def parsing_loss(group: Group, none_weight: float) -> Tensor:
@@ -18,15 +18,15 @@ def parsing_loss(group: Group, none_weight: float) -> Tensor:
     loss = summed_cross_entropy(links[rows, nodes], [target.head for _, target in gold])
     labels = [target.label for _, target in gold]
     loss = loss + summed_cross_entropy(relations[rows, nodes, heads], labels)
-    weights = send(stacked(list(map(_unlinked_weights, group.examples))), links.device)
+    weights = send(pad_squares(list(map(_unlinked_weights, group.examples))), links.device)
     return loss - none_weight * (weights * relations.log_softmax(dim=3)[..., 0]).sum()
 
 
 def recognition_loss(group: Group, classifier: nn.Module) -> Tensor:
     """The relation of every pair of units, from the edges of all rounds but the last."""
     early = torch.stack(group.scores.edges[:-1])
-    gold = send(stacked([one.gold for one in group.examples]).clamp(min=0), early.device)
-    weights = send(stacked(list(map(_pair_weights, group.examples))), early.device)
+    gold = send(pad_squares([one.gold for one in group.examples]).clamp(min=0), early.device)
+    weights = send(pad_squares(list(map(_pair_weights, group.examples))), early.device)
     wanted = gold.flatten().repeat(len(early))
     losses = cross_entropy(classifier(early).flatten(0, 3), wanted, reduction="none")
     return (weights.flatten() * losses.view(len(early), -1)).sum() / len(early)
@@ -36,11 +36,11 @@ def distillation_loss(group: Group, layers: nn.ModuleList) -> Tensor:
     """Squared error to the teacher's edges, summed over the rounds."""
     rounds, examples = group.scores.edges, group.examples
     taught = [one.teacher_edges.movedim(0, 2) for one in examples if one.teacher_edges is not None]
-    wanted = send(stacked(taught), rounds[0].device).float()
+    wanted = send(pad_squares(taught), rounds[0].device).float()
     own = torch.stack([layer(edges) for layer, edges in zip(layers, rounds, strict=True)], dim=3)
     weights = [torch.full(one.gold.shape, one.decisions / one.gold.numel()) for one in examples]
     errors = (own - wanted).square().mean(dim=4).sum(dim=3)
-    return (send(stacked(weights), own.device) * errors).sum()
+    return (send(pad_squares(weights), own.device) * errors).sum()
 
 
 def _unlinked_weights(example: GraphExample) -> Tensor:

@@ -9,15 +9,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
-from parsers.neural.base import WindowExample
-from parsers.neural.batching import length_buckets
-from parsers.neural.encoder import Encoder
-from parsers.neural.layers import run_along_lines
-from parsers.neural.pooling import sequence_vectors
-from parsers.neural.tokenization import Tokens
-from parsers.neural.transfer import indices, send
+from parsers.common.neural.batching import length_buckets
+from parsers.common.neural.encoder import Encoder
+from parsers.common.neural.layers import pad_squares, run_along_lines
+from parsers.common.neural.pooling import sequence_vectors
+from parsers.common.neural.tokenization import Tokens
+from parsers.common.neural.window_parser import WindowExample
+from parsers.common.transfer import indices, send
+from parsers.common.trees.matrix_tree import FORBIDDEN
 from parsers.self_aware.graph import EDGE_SIZE, NODE_SIZE, ROUNDS, EdgeGraph
-from parsers.trees.partition import FORBIDDEN
 
 #: In a table of gold labels, 0 is "none" and this is a link whose relation is not given.
 UNLABELLED = -1
@@ -115,7 +115,9 @@ class GraphNetwork(nn.Module):
 
     def _score(self, examples: list[GraphExample], nodes: Tensor, is_real: Any) -> GraphScores:
         device, size = nodes.device, nodes.shape[1]
-        tables = stacked([torch.stack([e.same_speaker, e.same_turn, e.gold], 2) for e in examples])
+        tables = pad_squares(
+            [torch.stack([e.same_speaker, e.same_turn, e.gold], 2) for e in examples]
+        )
         speakers, turns, labels = send(tables.clamp(min=0), device).unbind(3)
         gold = None if self.gold is None else self.gold(labels)
         edges = self.graph(nodes, speakers, turns, gold, send(is_real, device))
@@ -124,14 +126,6 @@ class GraphNetwork(nn.Module):
         earlier = torch.ones(size, size, dtype=torch.bool, device=device).tril(-1)
         links = self.link_output(pairs)[..., 0].masked_fill(~earlier, FORBIDDEN)
         return GraphScores(links, self.relation_output(pairs), edges)
-
-
-def stacked(tables: Sequence[Tensor]) -> Tensor:
-    """A group's [node, node, ...] tables as one, padded with zeros."""
-    whole = tables[0].new_zeros(len(tables), *tables[0].shape)
-    for row, table in zip(whole, tables, strict=True):
-        row[: len(table), : len(table)] = table
-    return whole
 
 
 def _mlp(inputs: int, outputs: int) -> nn.Module:

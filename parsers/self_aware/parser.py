@@ -2,7 +2,7 @@
 
 import copy
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import torch
@@ -10,16 +10,17 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from benchmark import Card, Context, Dialogue, Link
-from parsers.neural.batching import by_tokens
-from parsers.neural.speakers import same_speaker, same_turn
-from parsers.neural.tokenization import Tokens
-from parsers.neural.training import train_network
-from parsers.neural.words import WordGRU, WordParser, WordSettings
+from parsers.common.neural.batching import by_tokens
+from parsers.common.neural.parser import Draw
+from parsers.common.neural.speakers import same_speaker, same_turn
+from parsers.common.neural.tokenization import Tokens
+from parsers.common.neural.training import train_network
+from parsers.common.neural.word_parser import WordGRU, WordParser, WordSettings
+from parsers.common.trees.targets import all_parents
+from parsers.common.windows import Window, split_windows
 from parsers.self_aware.graph import NODE_SIZE
 from parsers.self_aware.losses import distillation_loss, parsing_loss, recognition_loss
 from parsers.self_aware.network import UNLABELLED, FirstToken, GraphExample, GraphNetwork
-from parsers.trees.targets import all_parents
-from parsers.windows import Window, split_windows
 
 TEACHER_FOLDER = "teacher"
 
@@ -103,12 +104,7 @@ class SelfAware(WordParser[GraphExample]):
             gold[target.head, target.dependent] = gold[target.dependent, target.head] = label
         return gold
 
-    def train(
-        self,
-        draw: Callable[[random.Random], list[GraphExample]],
-        dev: Sequence[Dialogue],
-        context: Context,
-    ) -> None:
+    def train(self, draw: Draw[GraphExample], dev: Sequence[Dialogue], context: Context) -> None:
         # Nothing in an example is random, so the teacher's states are computed once.
         examples = draw(random.Random(context.seed))
         if self.settings.distillation_weight:

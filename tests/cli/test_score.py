@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from benchmark.data.predictions_json import format_predictions
+from benchmark.tasks.dialogue.predictions import format_predictions
 from tests.helpers import write_json
 
 UNITS = [{"speaker": "a", "text": text} for text in ("tea?", "yes", "good")]

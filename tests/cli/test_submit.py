@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from benchmark.data.readers import read_dialogues
-from benchmark.harness.store import find_records
+from benchmark.results.store import find_records
 from benchmark.tasks import get_task
 from tests.helpers import write_json
 
@@ -34,6 +34,7 @@ def test_the_export_is_our_splits(cli, sample):
     assert "holds something else" in cli("data", "export", "sample-repairs", "--to", "data").err
 
 
+@pytest.mark.slow
 def test_a_submission_joins_the_table_of_a_run(cli, sample):
     cli("run", "--parser", "previous", "--profile", "sample", "--corpus", "sample-plans")
     outcome = cli("submit", answer(cli, "sample-plans"), *ENTRY)
@@ -49,6 +50,7 @@ def test_a_submission_joins_the_table_of_a_run(cli, sample):
     assert cli("verify", "runs").status == 0
 
 
+@pytest.mark.slow
 def test_an_earlier_submission_is_not_lost(cli):
     cli("submit", answer(cli, "sample-plans"), *ENTRY)
     other = answer(cli, "sample-plans", "Result")
@@ -67,6 +69,7 @@ def test_wrong_submissions_leave_nothing(cli):
     assert not Path("runs").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.corpora
 def test_whole_splits_never_compete_with_capped_ones(cli):
     file = answer(cli, "stac")

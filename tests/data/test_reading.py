@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from benchmark import BenchmarkError, Dialogue, Link, Unit
 from benchmark.data import reading
-from benchmark.data.predictions_json import read_predictions
 from benchmark.data.readers import read_dialogues
+from benchmark.tasks import get_task
 from tests.helpers import dialogue, write_json
 
 RECORD = {
@@ -165,6 +165,7 @@ LINKS = st.fixed_dictionaries({"x": JSON, "y": JSON, "type": JSON}, optional={"c
 RECORDS = st.fixed_dictionaries({"edus": st.just(RECORD["edus"]), "relations": st.lists(LINKS)})
 
 
+@pytest.mark.slow
 @settings(suppress_health_check=list(HealthCheck), max_examples=150)
 @given(st.binary(max_size=20) | (JSON | RECORDS).map(lambda value: json.dumps(value).encode()))
 def test_any_input_gives_valid_links_or_a_message(content):
@@ -174,5 +175,5 @@ def test_any_input_gives_valid_links_or_a_message(content):
         for found in read_dialogues(path):
             assert all(0 <= link.head < len(found.units) for link in found.links)
     with contextlib.suppress(BenchmarkError):
-        [links] = read_predictions(path, [dialogue(2)])
+        [links] = get_task("dialogue").read_predictions(path, [dialogue(2)])
         assert {(link.head, link.dependent) for link in links} <= {(0, 1), (1, 0)}

@@ -6,14 +6,15 @@ from pathlib import Path
 
 import pytest
 
-from benchmark.data import splits
-from benchmark.data.manifest import DATA_FOLDER
-from benchmark.harness import code_digest
-from benchmark.harness.encoders import encoder_folder
-from benchmark.harness.jobs import Step
-from benchmark.harness.plan import plan_run
-from benchmark.harness.registry import find_parsers
-from benchmark.harness.request import RunRequest
+import benchmark
+from benchmark.data.corpora.manifest import SplitSource
+from benchmark.harness.config import RunConfig
+from benchmark.harness.job import Step
+from benchmark.harness.planning.plan import plan_run
+from benchmark.plugins import code_digest
+from benchmark.plugins.registry import find_parsers
+from benchmark.runtime.pretrained import encoder_folder
+from benchmark.tasks.catalogue import get_corpus
 from benchmark.tasks.dialogue import DialogueTask
 from tests.helpers import fit_count, own_records, write_json, write_plugin
 
@@ -25,7 +26,7 @@ RECORD = RECORDS / "sample-plans--sample-plans-test--seed1.record.json"
 
 def plan(**options):
     cell = {"profile": "sample", "train": ["sample-plans"], "test": ["sample-plans"]}
-    return plan_run(RunRequest(**{"parsers": [PARSER], **cell, **options})).jobs
+    return plan_run(RunConfig(**{"parsers": [PARSER], **cell, **options})).jobs
 
 
 def next_step(**options):
@@ -41,18 +42,21 @@ def finished(cli):
     assert next_step() == Step.NOTHING
 
 
+@pytest.mark.slow
 def test_a_second_run_does_nothing(cli, finished):
     before = RECORD.read_bytes()
     assert "0 to run, 1 reused" in cli("run", "--parser", PARSER, *CELL).err
     assert (fit_count(), RECORD.read_bytes()) == (1, before)
 
 
+@pytest.mark.slow
 def test_a_changed_setting_or_seed_misses(finished):
-    assert next_step(overrides=["Mine.relation=Result"]) == Step.TRAIN
+    assert next_step(settings={"Mine": {"relation": "Result"}}) == Step.TRAIN
     assert next_step(seeds=[2]) == Step.TRAIN
-    assert next_step(overrides=["Mine.relation=Comment"], seeds=[1]) == Step.NOTHING
+    assert next_step(settings={"Mine": {"relation": "Comment"}}, seeds=[1]) == Step.NOTHING
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "old", "new"), [("mine.py", "- 1", "- 2"), ("words.py", "hi", "ho")]
 )
@@ -63,20 +67,22 @@ def test_a_changed_line_of_code_misses(finished, file, old, new):
     assert next_step() == Step.TRAIN
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("split", "step"), [("train", Step.TRAIN), ("dev", Step.TRAIN), ("test", Step.PREDICT)]
 )
 def test_a_changed_gold_link_misses(finished, monkeypatch, tmp_path, split, step):
-    shutil.copytree(DATA_FOLDER / "sample", tmp_path / "sample")
-    monkeypatch.setattr(splits, "DATA_FOLDER", tmp_path)
+    sources = get_corpus("sample-plans").splits
+    file = Path(shutil.copy(sources[split].bundled, tmp_path))
+    monkeypatch.setitem(sources, split, SplitSource(bundled=file))
     assert next_step() == Step.NOTHING
-    file = tmp_path / f"sample/sample-plans/{split}.json"
     dialogues = json.loads(file.read_bytes())
     dialogues[0]["relations"][0]["type"] = "Sequence"
     write_json(file, dialogues)
     assert next_step() == step
 
 
+@pytest.mark.slow
 def test_a_new_test_corpus_retrains_nothing(cli, finished):
     wider = ["run", "--parser", PARSER, *CELL, "--test", "sample-repairs"]
     assert "predict (model reused)" in cli(*wider, "--dry-run").out
@@ -87,6 +93,7 @@ def test_a_new_test_corpus_retrains_nothing(cli, finished):
     assert records[0]["dev_scores"] == records[1]["dev_scores"] != {}
 
 
+@pytest.mark.slow
 def test_a_new_scorer_only_rescores(cli, finished, monkeypatch):
     before = json.loads(RECORD.read_bytes())
     write_json(RECORD, before | {"scores": dict.fromkeys(before["scores"], 0.0)})
@@ -100,6 +107,7 @@ def test_a_new_scorer_only_rescores(cli, finished, monkeypatch):
     assert fit_count() == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["record", "predictions"])
 def test_a_damaged_result_is_made_again(finished, kind):
     [path] = RECORDS.glob(f"*.{kind}.json")
@@ -125,9 +133,17 @@ def test_a_built_in_digest_covers_its_imports_and_not_the_scorer(monkeypatch):
     read = []
     monkeypatch.setattr(code_digest, "_digest", lambda modules: read.extend(modules.values()))
     code_digest.digest_parser_code(find_parsers("structured")[0])
-    names = {f"{path.parent.name}/{path.name}" for path in read}
-    assert {"parsers/structured.py", "neural/training.py", "trees/partition.py"} <= names
-    assert not {path.parent.name for path in read} & {"scoring", "harness", "report", "local"}
+    names = {path.relative_to(Path(benchmark.__file__).parents[1]).as_posix() for path in read}
+    shared = {f"parsers/common/{name}.py" for name in ("neural/training", "trees/matrix_tree")}
+    assert {"parsers/structured.py", *shared} <= names
+    assert {name for name in names if not name.startswith("parsers/")} == {
+        f"benchmark/{name}.py"
+        for name in (
+            *("__init__", "context", "errors", "parser", "released/__init__"),
+            *("data/__init__", "data/documents", "data/types"),
+        )
+    }
+    assert "parsers/common/features/parser.py" not in names
 
 
 def test_a_parser_file_inside_a_package_is_covered(tmp_path):
@@ -144,6 +160,7 @@ def test_a_parser_file_inside_a_package_is_covered(tmp_path):
     assert len(digests) == 3
 
 
+@pytest.mark.slow
 def test_a_reused_model_keeps_its_settings_even_if_load_forgets_them(cli):
     write_plugin()
     forgetful = Path("mine.py").read_text().replace("return cls(", "return cls()  # (")
@@ -168,6 +185,7 @@ def test_relative_imports_are_followed(tmp_path, monkeypatch):
     assert code_digest.digest_module("pack.inner.a") != before
 
 
+@pytest.mark.slow
 def test_a_file_setting_counts_by_its_content_and_leaves_no_path(cli, tmp_path):
     plugin = write_plugin(fit='context.notes["read"] = self.settings.table.read_text()')
     source = Path("mine.py").read_text()

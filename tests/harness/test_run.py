@@ -8,20 +8,22 @@ from pathlib import Path
 import pytest
 
 import benchmark
-from benchmark.harness.datasets import Datasets
-from benchmark.harness.plan import plan_run
-from benchmark.harness.profile import PROFILE_FOLDER, load_profile
-from benchmark.harness.progress import RunProgress
-from benchmark.harness.registry import find_parsers
-from benchmark.harness.request import RunRequest
-from benchmark.harness.store import find_records
+from benchmark.cli.options import parse_settings
+from benchmark.harness.config import RunConfig
+from benchmark.harness.execution.progress import RunProgress
+from benchmark.harness.planning.plan import plan_run
+from benchmark.plugins.registry import find_parsers
+from benchmark.profiles import PROFILE_FOLDER, load_profile
+from benchmark.results.store import find_records
 from benchmark.tasks import get_task
+from benchmark.tasks.splits import Datasets
 from tests.helpers import own_records, write_plugin
 
 PLANS, REPAIRS = "sample-plans", "sample-repairs"
 BOTH = f"{PLANS}+{REPAIRS}"
 
 
+@pytest.mark.slow
 def test_without_corpora_a_run_falls_back_to_the_sample(cli):
     outcome = cli("run", "--parser", "previous")
     assert outcome.status == 0, outcome.err
@@ -55,9 +57,11 @@ def test_a_named_corpus_never_falls_back(cli, option):
 
 def test_the_sample_stays_out_of_a_folder_of_real_results():
     Path("mine/records/cpu").mkdir(parents=True)
-    assert plan_run(RunRequest(parsers=["previous"], out=Path("mine"))).out == Path("mine/sample")
+    config = RunConfig(parsers=["previous"], out=Path("mine"), may_fall_back=True)
+    assert plan_run(config).out == Path("mine/sample")
 
 
+@pytest.mark.slow
 def test_fit_sees_no_test_data_and_predict_no_links(cli, sample):
     spy = write_plugin(
         fit="Path('fit.txt').write_text(repr([[d.id for d in split] for split in (train, dev)]))",
@@ -70,6 +74,7 @@ def test_fit_sees_no_test_data_and_predict_no_links(cli, sample):
     assert predicted == [[(name, 0) for name in ids[split]] for split in ("dev", "test")]
 
 
+@pytest.mark.slow
 def test_a_plugin_needs_only_fit_and_predict(cli):
     Path("parsers.py").write_text(
         "from benchmark import Link, Parser\n"
@@ -83,6 +88,7 @@ def test_a_plugin_needs_only_fit_and_predict(cli):
     assert "| First " in outcome.out
 
 
+@pytest.mark.slow
 def test_two_parser_files_may_have_helpers_of_one_name(cli):
     for name in ("One", "Two"):
         Path(name).mkdir()
@@ -95,13 +101,15 @@ def test_two_parser_files_may_have_helpers_of_one_name(cli):
     assert all(record.settings for record in own_records().values())
 
 
+@pytest.mark.slow
 def test_auto_gives_every_parser_the_gpu(cli, monkeypatch):
-    monkeypatch.setattr("benchmark.harness.devices._accelerators", lambda: ["cuda:0", "cuda:1"])
+    monkeypatch.setattr("benchmark.runtime.devices._accelerators", lambda: ["cuda:0", "cuda:1"])
     parser = write_plugin(predict="assert self.context.device == 'cuda:0'")
     assert cli("run", "--parser", parser, "--corpus", PLANS).status == 0
     assert "finds only cuda:0, cuda:1" in cli("run", "--all", "--device", "cuda:2").err
 
 
+@pytest.mark.slow
 @pytest.mark.corpora
 def test_dev_only_never_fetches_test(cli, monkeypatch, tmp_path):
     monkeypatch.setenv("DISCOURSE_BENCH_CACHE", str(tmp_path / "fresh"))
@@ -112,6 +120,7 @@ def test_dev_only_never_fetches_test(cli, monkeypatch, tmp_path):
     assert record.scores == record.dev_scores
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "cells"),
     [
@@ -125,7 +134,7 @@ def test_dev_only_never_fetches_test(cli, monkeypatch, tmp_path):
     ],
 )
 def test_which_cells_run(options, cells):
-    jobs = plan_run(RunRequest(parsers=["previous"], profile="sample", **options)).jobs
+    jobs = plan_run(RunConfig(parsers=["previous"], profile="sample", **options)).jobs
     assert {job.experiment.train: [e.corpus for e in job.evaluations] for job in jobs} == cells
     assert all(job.train_data.size == 28 * len(job.experiment.train.split("+")) for job in jobs)
 
@@ -139,12 +148,15 @@ def test_a_dry_run_writes_nothing(cli):
 
 def test_settings_come_from_the_class_then_the_profile_then_set():
     overrides = ["structured.epochs=9", "structured.lstm-size=32", "structured.speaker_letters=yes"]
-    request = RunRequest(parsers=["structured"], profile="sample", overrides=overrides)
+    request = RunConfig(
+        parsers=["structured"], profile="sample", settings=parse_settings(overrides)
+    )
     experiment = plan_run(request).jobs[0].experiment
     assert [experiment.settings[key] for key in ("unit_tokens", "window", "epochs")] == [28, 6, 9]
     assert experiment.variant == {"epochs": 9, "speaker_letters": True}
 
 
+@pytest.mark.slow
 def test_a_records_command_repeats_it(cli):
     Path("small.toml").write_text(
         f'[tasks.dialogue]\ncorpora = ["{PLANS}"]\nencoder = "tiny"\ncaps = {{ test = 4 }}\n'
@@ -161,6 +173,7 @@ def test_a_records_command_repeats_it(cli):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "hint"),
     [
@@ -211,7 +224,7 @@ def test_a_cap_is_a_fixed_scattered_subset_in_corpus_order():
 
 def test_time_left_counts_from_where_a_resumed_stage_began(monkeypatch, capsys):
     now = [0.0]
-    monkeypatch.setattr("benchmark.harness.progress.time.monotonic", lambda: now[0])
+    monkeypatch.setattr("benchmark.harness.execution.progress.time.monotonic", lambda: now[0])
     with RunProgress(2) as progress:
         job = progress.follow("a job")
         job.update("training", 50, 100)
@@ -231,6 +244,7 @@ def test_the_harness_imports_neither_torch_nor_the_parsers():
     assert not imported & {"torch", "transformers", "parsers"}
 
 
+@pytest.mark.slow
 def test_no_speakers_hides_them_from_fit_and_predict_and_gets_its_own_row(cli):
     note = 'self.context.notes["speakers"] = any(u.speaker for d in {} for u in d.units)'
     fit = note.format("[*train, *dev]") + "\nassert all(d.links for d in train)"
@@ -246,6 +260,7 @@ def test_no_speakers_hides_them_from_fit_and_predict_and_gets_its_own_row(cli):
     assert "### Ablations" in Path("runs/sample/LEADERBOARD.md").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_a_file_that_a_plugin_leaves_open_is_written_out(cli):
     plugin = write_plugin(fit="Mine.diary = open('diary.txt', 'w'); Mine.diary.write('trained')")
     assert cli("run", "--parser", plugin, "--profile", "sample", "--corpus", PLANS).status == 0

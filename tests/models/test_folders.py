@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from benchmark.files import write_atomically
-from parsers.disrpt.neural.encoder_files import store_encoder
+from parsers.common.neural.encoder_files import store_encoder
 from tests.helpers import write_plugin
 
 S = ["--profile", "sample", "--corpus", "sample-plans"]
@@ -46,6 +46,7 @@ def test_a_folder_with_a_users_training_json_is_no_model(cli):
     assert contents("mine") == own
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_older", [False, True])
 def test_notes_in_a_model_outlive_it(cli, model, is_older):
     if is_older:
@@ -62,6 +63,7 @@ def test_notes_in_a_model_outlive_it(cli, model, is_older):
     assert cli("parse", "model", "chat.txt").status == 0
 
 
+@pytest.mark.slow
 def test_a_replaced_model_without_notes_leaves_nothing(cli, model):
     cli("train", "previous", *S, "--out", "fresh")
     assert cli("train", "previous", *S, "--out", "model", "--replace").status == 0
@@ -77,6 +79,7 @@ def test_a_run_overwrites_no_file_of_the_users(cli, name):
     assert (outcome.status, name in outcome.err, contents("out")) == (2, True, own)
 
 
+@pytest.mark.slow
 def test_an_output_file_is_never_an_input(cli, model):
     os.link("chat.txt", "alias.json")
     before = contents(".")
@@ -87,6 +90,7 @@ def test_an_output_file_is_never_an_input(cli, model):
         assert cli("parse", "model", "chat.txt", "--out", "model/result.json").status == 0
 
 
+@pytest.mark.slow
 def test_damaged_weights_are_refused_but_an_older_model_has_no_digests(cli, model):
     Path("model/parser/relation").write_bytes(b"Comm\0\0\0")
     outcome = cli("parse", "model", "chat.txt")
@@ -95,6 +99,7 @@ def test_damaged_weights_are_refused_but_an_older_model_has_no_digests(cli, mode
     assert cli("parse", "model", "chat.txt").status == 0
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="needs symbolic links")
 def test_a_linked_folder_in_a_models_code_needs_trust(cli, model):
     write("elsewhere", {"__init__.py": b"x = 1"})
@@ -104,6 +109,7 @@ def test_a_linked_folder_in_a_models_code_needs_trust(cli, model):
     assert cli("parse", "model", "chat.txt", "--trust-code").status == 0
 
 
+@pytest.mark.slow
 def test_what_a_killed_writer_left_goes_and_a_living_ones_stays(cli):
     script = (
         "import sys, pathlib, benchmark.files as f\n"

@@ -12,12 +12,11 @@ import pytest
 
 import benchmark
 from benchmark import BenchmarkError, Unit
-from benchmark.data.manifest import DATA_FOLDER
 from tests.data.test_readers import CHAT, FORMS
-from tests.helpers import fit_count, own_records, write_plugin
+from tests.helpers import fit_count, own_records, sample_folder, write_plugin
 
 SAMPLE = ["--corpus", "sample-plans", "--profile", "sample"]
-TEST_FILE = DATA_FOLDER / "sample/sample-plans/test.json"
+TEST_FILE = sample_folder("sample-plans") / "test.json"
 
 
 @pytest.fixture(scope="module")
@@ -29,6 +28,7 @@ def model(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_a_model_says_what_it_is_and_stands_alone(model):
     card = (model / "README.md").read_text(encoding="utf-8")
     assert re.search(r"sample-repairs +\| Apache-2.0 .* 28 .* 6 ", card)
@@ -39,6 +39,7 @@ def test_a_model_says_what_it_is_and_stands_alone(model):
     assert not any(str(model.parent.parent) in path.read_text(encoding="utf-8") for path in texts)
 
 
+@pytest.mark.slow
 def test_every_form_gives_the_same_links(model):
     loaded = benchmark.load_model(model, "cpu")
     expected = loaded.parse(CHAT).to_dict()["relations"]
@@ -53,6 +54,7 @@ def test_every_form_gives_the_same_links(model):
     assert [len(one.units) for one in loaded.parse_all(["plain.txt", "a: hi\nb: yo"])] == [5, 2]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("given", "hint"),
     [
@@ -68,6 +70,7 @@ def test_mistakes_in_python(model, given, hint):
         benchmark.load_model(model, "cpu").parse(given)
 
 
+@pytest.mark.slow
 def test_a_runs_model_parses_as_the_run_did_and_score_reads_every_output(cli):
     cli("run", "--parser", "maxent-mst", *SAMPLE)
     [record], [folder] = own_records().values(), Path("runs/sample/models").glob("[!p]*")
@@ -100,6 +103,7 @@ def test_standard_input_and_an_empty_file(cli, monkeypatch):
     assert "empty.csv is empty" in outcome.err
 
 
+@pytest.mark.slow
 def test_a_plugins_model_brings_its_code_and_asks_strangers_for_trust(cli, monkeypatch):
     Path("words_of_mine.py").write_text("")
     plugin = write_plugin(predict="import words_of_mine; print('noise')")
@@ -114,6 +118,7 @@ def test_a_plugins_model_brings_its_code_and_asks_strangers_for_trust(cli, monke
     assert cli("parse", "moved", TEST_FILE, "--trust-code").status == 0
 
 
+@pytest.mark.slow
 def test_plugins_in_packages_with_workers_keep_their_own_helpers(cli):
     workers = "import joblib; joblib.Parallel(2)([joblib.delayed(Mine.resolve_settings)({})])"
     write_plugin(fit=workers, predict="self.settings = Options(relation=NAME)")
@@ -127,6 +132,7 @@ def test_plugins_in_packages_with_workers_keep_their_own_helpers(cli):
     assert all(one.parse(CHAT).links[0].relation == name for name, one in models.items())
 
 
+@pytest.mark.slow
 def test_training_overwrites_nothing_by_accident_and_resumes(cli):
     fit = "mark = context.checkpoints / 'mark'\nif not mark.exists(): mark.touch(); 1 / 0"
     train = ["train", write_plugin(fit=fit), *SAMPLE, "--out"]
@@ -141,6 +147,7 @@ def test_training_overwrites_nothing_by_accident_and_resumes(cli):
     assert "cannot be saved" in cli(*train, "new").err
 
 
+@pytest.mark.slow
 def test_a_cap_is_announced_and_can_be_lifted(cli):
     Path("few.toml").write_text(
         '[tasks.dialogue]\ncorpora = ["stac"]\nencoder = "tiny"\ncaps.train = 5'

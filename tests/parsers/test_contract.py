@@ -10,9 +10,9 @@ import pytest
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 from benchmark import BenchmarkError, Dialogue, Link, Unit
-from benchmark.harness.registry import registered_parsers
+from benchmark.plugins.registry import registered_parsers
 from benchmark.tasks import get_task
-from parsers.neural.speakers import LETTERS, rename_speakers
+from parsers.common.neural.speakers import LETTERS, rename_speakers
 from parsers.previous import Previous
 from tests.helpers import dialogue
 
@@ -50,6 +50,7 @@ def test_the_eight_are_registered():
     assert BUILT_IN.keys() == {"previous", "maxent-mst", "ilp", *SETTINGS}
 
 
+@pytest.mark.slow
 def test_odd_dialogues_get_valid_acyclic_answers(trained):
     texts = ["", "word " * 5000, "[SEP] </s> [PAD]", "\ud83d half an emoji", "茶はいかが 🍵"]
     odd = [
@@ -68,6 +69,7 @@ def test_odd_dialogues_get_valid_acyclic_answers(trained):
         assert nx.is_directed_acyclic_graph(nx.DiGraph([(x.head, x.dependent) for x in links]))
 
 
+@pytest.mark.slow
 def test_a_long_dialogue_is_parsed_to_its_end(trained, sample):
     units = islice(cycle(unit for one in sample["train"] for unit in one.units), 1000)
     [links] = trained[1].predict([Dialogue("long", units)])
@@ -76,6 +78,7 @@ def test_a_long_dialogue_is_parsed_to_its_end(trained, sample):
     assert all(0 <= link.confidence <= 1 for link in links)
 
 
+@pytest.mark.slow
 def test_a_saved_model_gives_the_same_answers(trained, sample, tmp_path):
     _, parser = trained
     parser.save(tmp_path / "model")
@@ -89,6 +92,7 @@ def test_a_saved_model_gives_the_same_answers(trained, sample, tmp_path):
     assert kinds <= {".json", ".safetensors", ".txt"}
 
 
+@pytest.mark.slow
 def test_the_same_seed_gives_the_same_answers(trained, sample, make_context):
     name, parser = trained
     again = fit(name, sample["train"][:8], sample["dev"][:2], make_context())
@@ -98,6 +102,7 @@ def test_the_same_seed_gives_the_same_answers(trained, sample, make_context):
         assert answers(other, sample["test"]) != answers(parser, sample["test"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_unlabelled_links_are_learned_without_a_relation(name, sample, make_context):
     train = [
@@ -109,6 +114,7 @@ def test_unlabelled_links_are_learned_without_a_relation(name, sample, make_cont
     assert {link.relation for links in found for link in links} == {None}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", sorted(BUILT_IN.keys() - {"previous"}))
 def test_learns_a_pattern_that_the_floor_misses(name, make_context):
     def chat(chatter):
@@ -132,6 +138,7 @@ def save_encoder(kind, make_context, **sizes):
     return make_context(locate_encoder=lambda: kind)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["albert", "deberta-v2", "distilbert", "mpnet", "xlm-roberta"])
 def test_other_encoders_work(kind, sample, make_context):
     context = save_encoder(kind, make_context, intermediate_size=16, type_vocab_size=1)

@@ -8,11 +8,11 @@ from transformers import RobertaTokenizer
 
 from benchmark import Dialogue, Link, Unit
 from benchmark.tasks import get_task
-from parsers.neural.calibration import calibration_error
-from parsers.neural.tokenization import Tokenizer
-from parsers.one_pass.inference import gold_mask, parent_loss
+from parsers.common.neural.calibration import calibration_error
+from parsers.common.neural.tokenization import Tokenizer
+from parsers.one_pass.loss_and_decoding import gold_mask, parent_loss
+from parsers.one_pass.pair_features import FEATURE_COUNT, ROOT_FEATURES, PairDescriber
 from parsers.one_pass.pair_network import nearby_links
-from parsers.one_pass.pairs import FEATURE_COUNT, ROOT_FEATURES, PairDescriber
 from parsers.one_pass.parser import OnePass
 from tests.helpers import all_trees, dialogue
 
@@ -37,6 +37,7 @@ def structures(table, units, tree):
     return {choice: total for choice, total in totals.items() if total > -math.inf}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tree", [False, True])
 @pytest.mark.parametrize("joint_labels", [False, True])
 @torch.no_grad()
@@ -107,6 +108,7 @@ def test_feedback_equals_plain_sums(make_context):
             torch.testing.assert_close(found, torch.cat(into + out_of + siblings))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("second_parents", [False, True])
 def test_a_unit_can_learn_to_take_two_parents(make_context, second_parents):
     units = [Unit(*unit) for unit in [("tea ?", "a"), ("no", "b"), ("no", "c"), ("ok", "a")]]
@@ -180,6 +182,7 @@ def test_a_byte_level_tokenizer_loses_no_word_and_matches_mentions(make_context)
     assert written == "<s> ĠB : Ġ tea Ġ tea </s> ĠC : ĠB </s>"
 
 
+@pytest.mark.slow
 def test_members_learn_apart_and_decide_together(make_context):
     parser, batch = build(make_context, word_networks=2, second_parents=False, epochs=30)
     members = [passes[-1].labelled for passes in parser.network(batch)]

@@ -89,6 +89,7 @@ def test_gold_labels_go_both_ways_and_never_backward(make_context):
     assert example.gold[1:, 1:].tolist() == [[0, 1, 2, 0], [1, 0, -1, 0], [2, -1, 0, 0], [0] * 4]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("setting", "layer"),
     [("distillation_weight", "imitation"), ("recognition_weight", "recognition")],
@@ -103,6 +104,7 @@ def test_each_auxiliary_loss_trains_its_layer(make_context, setting, layer):
     assert not weights().equal(untrained)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stage", ["training the teacher", "training"])
 def test_either_stage_resumes_exactly(make_context, tmp_path, stage):
     def progress(name, done, total):

@@ -3,7 +3,7 @@ import itertools
 import pytest
 import torch
 
-from parsers.neural.base import Target
+from parsers.common.neural.window_parser import Target
 from parsers.structured import Structured
 from tests.helpers import all_trees, dialogue
 

@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from benchmark.plugins.contract import CHECKS
+from benchmark.plugins.checks.trial import checks_of
 from tests.helpers import write_plugin
+
+CHECKS = checks_of("dialogue")
 
 
 @pytest.fixture(autouse=True)
@@ -19,6 +21,7 @@ def failed(outcome):
     return re.findall(r"^FAILED +(.*)$", outcome.out, re.MULTILINE)
 
 
+@pytest.mark.slow
 def test_a_new_plugin_keeps_the_contract_and_beats_the_floor(cli):
     reference = cli("parsers", "new", "my-parser").out.strip()
     assert reference == "my_parser.py:MyParser"
@@ -52,15 +55,16 @@ CUT = "return [[Link(i - 1, i, 'x') for i in range(1, min(50, len(d.units)))] fo
 DICE = "import random; return [[Link(0, 1, str(random.Random().random()))][: len(d.units) - 1] for d in dialogues]"  # noqa: E501
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("flaw", "checks", "explanation"),
     [
         ({"fit": "1 / 0"}, ["training"], "mine.py, line 15: 1 / 0"),
-        ({"predict": "return [[]]"}, ["one answer per dialogue"], "answers for 1 dialogues"),
-        ({"predict": "return None"}, ["one answer per dialogue"], "returned None"),
+        ({"predict": "return [[]]"}, ["valid answers"], "answers for 1 dialogues"),
+        ({"predict": "return None"}, ["valid answers"], "is None"),
         (
             {"predict": "return [[Link(-1, 0, 'x')] for d in dialogues]"},
-            ["valid indices"],
+            ["valid answers"],
             "links from the root are left out",
         ),
         ({"predict": "dialogues[0].units[1]"}, ["a one-unit dialogue"], "IndexError"),
@@ -79,6 +83,7 @@ def test_each_breach_is_found_and_explained(cli, flaw, checks, explanation):
     assert all(name in outcome.out for name in CHECKS)
 
 
+@pytest.mark.slow
 def test_a_hang_is_a_finding(cli):
     plugin = write_plugin(predict=f"while {LONG}: __import__('time').sleep(1)")
     assert failed(cli("parsers", "check", plugin, "--timeout", 8)) == ["a long dialogue"]
@@ -89,6 +94,7 @@ def test_a_wrong_parameter_count_is_found(cli):
     assert "`parameter_count` returned 1.5" in cli("parsers", "check", plugin).out
 
 
+@pytest.mark.slow
 def test_saving_is_optional_but_not_by_halves(cli):
     plugin, file = write_plugin(), Path("mine.py")
     file.write_text(file.read_text().replace("def load", "def other"))

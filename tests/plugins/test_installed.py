@@ -26,6 +26,7 @@ def register(monkeypatch, **entries):
     monkeypatch.syspath_prepend(folder.parent)
 
 
+@pytest.mark.slow
 def test_the_example_package_installs_and_learns(cli, monkeypatch):
     shutil.copytree(EXAMPLE, "example")
     options = ["--no-deps", "--no-index", "--no-build-isolation", "--target", "site"]
@@ -40,6 +41,7 @@ def test_the_example_package_installs_and_learns(cli, monkeypatch):
     assert list(Path("runs").glob("*/models/biaffine*/parser/weights.safetensors"))
 
 
+@pytest.mark.slow
 def test_broken_packages_fail_alone(cli, monkeypatch):
     write_plugin()
     Path("fatal.py").write_text("import os; os._exit(3)")
@@ -62,6 +64,7 @@ def test_clashing_names_are_an_error(cli, monkeypatch):
     assert "Several parsers are named previous" in cli("parsers", "list").err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("file", ["parsers.py", "parsers/__init__.py"])
 def test_a_users_own_parsers_module_is_named_with_the_cure(file):
     Path(file).parent.mkdir(exist_ok=True)

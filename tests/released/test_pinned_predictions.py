@@ -9,7 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from benchmark.harness.store import find_records
+from benchmark.results.store import find_records
+
+pytestmark = pytest.mark.slow
 
 OPTIONS = {
     "dialogue": ["--train", "sample-plans"],

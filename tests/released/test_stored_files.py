@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 
 from benchmark import load_model
-from benchmark.harness.datasets import Datasets
-from benchmark.harness.profile import load_profile
-from benchmark.harness.registry import registered_parsers
-from benchmark.harness.store import find_records
+from benchmark.plugins.registry import registered_parsers
+from benchmark.profiles import load_profile
+from benchmark.results.store import find_records
 from benchmark.tasks import get_task
+from benchmark.tasks.splits import Datasets
 
 STORED = Path(__file__).parent / "stored"
 RECORDS = find_records(STORED / "run")

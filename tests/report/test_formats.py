@@ -15,6 +15,7 @@ NASTY = r"=1+1, </script><img src=x> 50% _{$&#~^\}[|] ```"
 CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
 
 
+@pytest.mark.slow
 def test_csv_has_the_numbers_and_no_formula(cli, three_rows, submit):
     submit(NASTY, lambda dialogue, link: link > 0)
     lines = list(csv.DictReader(io.StringIO(cli("leaderboard", "runs", "--format=csv").out)))
@@ -40,6 +41,7 @@ def test_latex_escapes_names(cli, submit):
     assert text.isascii()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="no pdflatex")
 def test_latex_compiles_and_fits_the_page(cli, three_rows, submit):
     submit(NASTY)
@@ -51,6 +53,7 @@ def test_latex_compiles_and_fits_the_page(cli, three_rows, submit):
     assert b"Overfull" not in done.stdout
 
 
+@pytest.mark.slow
 def test_markdown_has_breakdowns_on_request(cli, three_rows):
     assert "by relation" not in cli("leaderboard", "runs").out
     page = cli("leaderboard", "runs", "--breakdowns").out
@@ -58,6 +61,7 @@ def test_markdown_has_breakdowns_on_request(cli, three_rows):
     assert "![" not in page
 
 
+@pytest.mark.slow
 def test_without_the_viewer_the_page_has_no_corpus_text(cli, three_rows, sample, monkeypatch):
     monkeypatch.setattr(Plot, "svg", lambda plot: "<svg/>")
     text = max((u.text for u in sample["test"][0].units if "'" not in u.text), key=len)
@@ -65,6 +69,7 @@ def test_without_the_viewer_the_page_has_no_corpus_text(cli, three_rows, sample,
     assert text not in cli("leaderboard", "runs", "--format=html", "--no-viewer").out
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not CHROMIUM, reason="no Chromium")
 def test_the_page_in_a_browser(cli, three_rows, submit, sample):
     from playwright.sync_api import sync_playwright

@@ -5,10 +5,10 @@ import pytest
 from markdown_it import MarkdownIt
 
 from benchmark.files import digest_text_file, write_atomically
-from benchmark.harness.records import PredictionsFile, Record
-from benchmark.harness.store import Store
-from benchmark.report.page import render_page
-from benchmark.report.rows import ranked_groups
+from benchmark.report.markdown.page import render_page
+from benchmark.results.record import PredictionsFile, Record
+from benchmark.results.rows import ranked_groups
+from benchmark.results.store import Store
 from benchmark.tasks import get_task
 
 METRICS = get_task("dialogue").metrics
@@ -34,7 +34,7 @@ def record(parser, score, **fields):
 
 def store(folder, *records):
     for one in records:
-        slot = Store(Path(folder)).slot(one, one.test, one.split)
+        slot = Store(Path(folder)).result_files(one, one.test, one.split)
         write_atomically(slot.predictions, f"[]\n{one.scores}")
         digest = digest_text_file(slot.predictions)
         one.predictions = PredictionsFile(
@@ -75,7 +75,7 @@ def test_ranking_bold_spread_floor_and_ceiling():
     ]
     assert [[row[0], row[1], row[5]] for row in ranked_rows(records)[1:5]] == [
         ["strong", "**72.0** ± 2.0", "3"],
-        ["previous (floor)", "60.0", "1"],
+        ["previous (baseline)", "60.0", "1"],
         ["weak", "† 50.0", "1"],
         ["best forward-only tree", "96.0", ""],
     ]
@@ -123,10 +123,10 @@ def test_published_rows_stand_apart():
     [row] = [row for row in table_rows(published) if row[0].startswith("Structured")]
     assert row[2:] == ["83.5 / 59.9", "74.4 / 59.6", "50.6 / 31.6", "64.5 / 38.0"]
     assert (
-        "60.5 on stac, measured here. Published cross-domain scores above that floor: none"
+        "60.5 on stac, measured here. Published cross-domain scores above that baseline: none"
         in published
     )
-    assert "above that floor: 2." in render_page([record("previous", 60.0)])
+    assert "above that baseline: 2." in render_page([record("previous", 60.0)])
 
 
 def test_json_covers_every_record_below_the_folders_once(cli):

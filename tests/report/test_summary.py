@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from benchmark.report.findings import findings
+from benchmark.report.markdown.page import render_opening, render_page
 from benchmark.report.overview import summaries
-from benchmark.report.page import render_opening, render_page
-from benchmark.report.rows import ranked_groups
+from benchmark.results.rows import ranked_groups
 from benchmark.scoring import significance
 from tests.report.test_leaderboard import METRICS, record, store, table_rows
 
@@ -155,6 +155,7 @@ def test_the_summary_is_one_table_in_latex_and_csv(cli, results):
     assert len(json.loads(cli("leaderboard", "runs", "--summary", "--format=json").out)) == 5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "start"), [("pdf", b"%PDF"), ("svg", b"<?xml"), ("png", b"\x89PNG")]
 )

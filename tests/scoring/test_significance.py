@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 from benchmark.scoring import significance
-from benchmark.scoring.analysis import Tallies
+from benchmark.scoring.metric import Tallies
 
 STAC_DIALOGUES = 111
 

@@ -10,11 +10,11 @@ import time
 from pathlib import Path
 
 import torch
-
-from benchmark import Context
 from benchmark.data.manifest import get_corpus
 from benchmark.data.splits import load_split
 from benchmark.harness.registry import find_parsers
+
+from benchmark import Context
 
 COUNTED_STEPS = 3
 

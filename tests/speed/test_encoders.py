@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from parsers.neural.encoder import Encoder, supports_bfloat16
+from parsers.common.neural.encoder import Encoder, supports_bfloat16
 
 # The released recipe of Chi and Rudnicky, on STAC's training file.
 CHUNK_PAIRS, PAIR_TOKENS, CHUNKS_PER_DIALOGUE = 210, 56, 1261 / 1086

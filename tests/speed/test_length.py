@@ -13,11 +13,11 @@ from types import SimpleNamespace
 import pytest
 import torch
 
-from benchmark.harness.registry import registered_parsers
 from benchmark.models.model import Model
-from benchmark.output.records import render_json
-from parsers.trees.decoding import best_heads
-from parsers.trees.partition import FORBIDDEN, log_partition
+from benchmark.output.serialise import render_json
+from benchmark.plugins.registry import registered_parsers
+from parsers.common.trees.decoding import best_heads
+from parsers.common.trees.matrix_tree import FORBIDDEN, log_partition
 
 BUILT_IN = [s.name for s in registered_parsers() if s.is_built_in and "dialogue" in s.load().tasks]
 LONG = (200, 2000)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmark.harness.profile import load_profile
+from benchmark.profiles import load_profile
 
 RELEASE = "c45a741"
 PROJECT = Path(__file__).parents[2]

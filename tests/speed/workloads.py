@@ -7,11 +7,11 @@ from functools import cache
 import torch
 
 from benchmark import Context, Dialogue
-from benchmark.data.manifest import get_corpus
-from benchmark.data.splits import load_split
-from benchmark.harness.encoders import encoder_folder, encoder_version
-from benchmark.harness.profile import load_profile
-from benchmark.harness.registry import find_parsers
+from benchmark.plugins.registry import find_parsers
+from benchmark.profiles import load_profile
+from benchmark.runtime.pretrained import encoder_folder, encoder_version
+from benchmark.tasks.catalogue import get_corpus
+from benchmark.tasks.dialogue.splits import load_split
 
 
 @cache

@@ -3,7 +3,7 @@
 import reprlib
 from typing import Any
 
-from benchmark.data.links import checked_link, name_dialogue
+from benchmark.data.link_checks import checked_link, name_dialogue
 from benchmark.data.readers import messages
 from benchmark.data.types import Dialogue, Link
 from benchmark.errors import BenchmarkError

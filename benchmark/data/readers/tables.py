@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 from unicodedata import normalize
 
-from benchmark.data.links import checked_link, name_dialogue
+from benchmark.data.link_checks import checked_link, name_dialogue
 from benchmark.data.readers import messages
 from benchmark.data.readers.lines import opens_message, read_line
 from benchmark.data.readers.messages import Fields, plain_name

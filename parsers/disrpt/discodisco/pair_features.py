@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections import Counter
 
 from benchmark import Argument, Document, Pair, Sentence
-from parsers.disrpt.grammar import bucket, relation
+from parsers.common.documents.syntax_features import bucket, relation
 
 _CONTENT_LETTERS = 4
 

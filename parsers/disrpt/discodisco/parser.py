@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from benchmark import Card, Document
-from parsers.disrpt import tags
+from parsers.common.documents import tags
+from parsers.common.documents.parser import DocumentParser, Inventory, Network
+from parsers.common.documents.vocabulary import Vocabulary, frequent
+from parsers.common.neural.encoder import Encoder
 from parsers.disrpt.discodisco.pair_features import pair_features
 from parsers.disrpt.discodisco.relations import PairClassifier
 from parsers.disrpt.discodisco.settings import DisCoDisCoSettings
 from parsers.disrpt.discodisco.tagging import FeatureTagger, word_features
-from parsers.disrpt.neural.base import DocumentParser, Inventory, Network
-from parsers.disrpt.vocabulary import Vocabulary, frequent
-from parsers.neural.encoder import Encoder
 
 
 class DisCoDisCo(DocumentParser):

@@ -9,16 +9,16 @@ import torch
 from torch import Tensor, nn
 
 from benchmark import Argument, Document, Pair
+from parsers.common.documents.layers import FeatureSum
+from parsers.common.documents.parser import Network
+from parsers.common.documents.subwords import Subwords
+from parsers.common.documents.vocabulary import Vocabulary
+from parsers.common.neural.encoder import Encoder
+from parsers.common.neural.layers import segment_means, summed_cross_entropy
+from parsers.common.neural.tokenization import Tokens
+from parsers.common.transfer import indices
 from parsers.disrpt.discodisco.pair_features import pair_features
 from parsers.disrpt.discodisco.settings import DisCoDisCoSettings
-from parsers.disrpt.neural.base import Network
-from parsers.disrpt.neural.layers import FeatureSum
-from parsers.disrpt.neural.pieces import WordPieces
-from parsers.disrpt.vocabulary import Vocabulary
-from parsers.neural.encoder import Encoder
-from parsers.neural.layers import segment_means, summed_cross_entropy
-from parsers.neural.tokenization import Tokens
-from parsers.neural.transfer import indices
 
 _MARKS_AND_SPECIAL_TOKENS = 8
 
@@ -40,8 +40,6 @@ class PairExample:
 class PairClassifier(Network[PairExample]):
     """It reads the first token's state, each unit's mean state, and the hand-made features."""
 
-    varies_examples = False
-
     def __init__(
         self,
         encoder: Encoder,
@@ -50,7 +48,7 @@ class PairClassifier(Network[PairExample]):
         labels: Vocabulary,
     ) -> None:
         super().__init__()
-        self.encoder, self.pieces = encoder, WordPieces(encoder.tokenizer)
+        self.encoder, self.subwords = encoder, Subwords(encoder.tokenizer)
         self.features, self.labels = features, labels
         self.limit = min(
             settings.unit_pieces, (encoder.max_tokens - _MARKS_AND_SPECIAL_TOKENS) // 2
@@ -90,9 +88,9 @@ class PairClassifier(Network[PairExample]):
         return PairExample(sequence, middle, self.features.numbers(features), label)
 
     def _unit(self, unit: Argument, marks: str) -> list[int]:
-        ids = [piece for word in self.pieces(unit.text.split()) for piece in word]
+        ids = [subword for word in self.subwords(unit.text.split()) for subword in word]
         if len(ids) > self.limit:
             ending = max(1, self.limit // 3)
             ids = ids[: self.limit - ending] + ids[-ending:]
-        around = [pieces[0] for pieces in self.pieces(list(marks))]
+        around = [subwords[0] for subwords in self.subwords(list(marks))]
         return around[:1] + ids + around[1:]

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from parsers.disrpt.neural.tagger import TaggerSettings
+from parsers.common.documents.tagger import TaggerSettings
 
 
 class DisCoDisCoSettings(TaggerSettings):

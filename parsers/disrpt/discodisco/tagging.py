@@ -8,14 +8,14 @@ import torch
 from torch import Tensor, nn
 
 from benchmark import Document
-from parsers.disrpt import tags
+from parsers.common.documents import tags
+from parsers.common.documents.crf import CRF
+from parsers.common.documents.layers import BiLSTM, FeatureSum
+from parsers.common.documents.syntax_features import bucket, token_features
+from parsers.common.documents.tagger import Tagger, WordSpan
+from parsers.common.documents.vocabulary import Vocabulary
+from parsers.common.neural.encoder import Encoder
 from parsers.disrpt.discodisco.settings import DisCoDisCoSettings
-from parsers.disrpt.grammar import bucket, token_features
-from parsers.disrpt.neural.crf import CRF
-from parsers.disrpt.neural.layers import BiLSTM, FeatureSum
-from parsers.disrpt.neural.tagger import Stretch, Tagger
-from parsers.disrpt.vocabulary import Vocabulary
-from parsers.neural.encoder import Encoder
 
 
 def word_features(document: Document) -> list[list[str]]:
@@ -48,14 +48,14 @@ class FeatureTagger(Tagger):
     def describe(self, document: Document) -> list[list[int]]:
         return list(map(self.features.numbers, word_features(document)))
 
-    def word_scores(self, batch: Sequence[Stretch]) -> Tensor:
+    def word_scores(self, batch: Sequence[WordSpan]) -> Tensor:
         features = self.embedding([row for one in batch for row in one.descriptions])
         vectors = torch.cat([self.word_states(batch), features], dim=1)
         in_context = self.lstm(vectors, [len(one.firsts) for one in batch])
         scores: Tensor = self.output(torch.cat([vectors, in_context], dim=1))
         return scores
 
-    def summed_loss(self, batch: Sequence[Stretch]) -> Tensor:
+    def summed_loss(self, batch: Sequence[WordSpan]) -> Tensor:
         if self.crf is None:
             return super().summed_loss(batch)
         return self.crf.summed_loss(self.scores(batch), [one.tags for one in batch])

@@ -1,0 +1,86 @@
+"""What all calls of the library share: how they take arguments, and how they fail."""
+
+import inspect
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import fields
+from functools import wraps
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
+
+from pydantic import ConfigDict, SecretStr, ValidationError, validate_call
+from pydantic_core import to_jsonable_python
+
+from benchmark.errors import BenchmarkError
+from benchmark.files import explain_os_error
+from benchmark.harness.config import ParserReference, RunConfig
+from benchmark.plugins.registry import find_parsers
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+#: A registered name, or a path.
+Name = str | Path
+#: One of those, or several.
+Names = Name | Sequence[Name]
+
+
+def library_call(function: Callable[P, R]) -> Callable[P, R]:
+    """Makes a wrong argument, or a file that cannot be used, a BenchmarkError."""
+    checked = validate_call(config=ConfigDict(arbitrary_types_allowed=True))(function)
+    name, parameters = function.__name__, list(inspect.signature(function).parameters)
+
+    @wraps(function)
+    def call(*arguments: P.args, **options: P.kwargs) -> R:
+        try:
+            return checked(*arguments, **options)
+        except ValidationError as error:
+            if error.title != function.__qualname__:
+                raise
+            fault = error.errors()[0]
+            place = fault["loc"][0]
+            key = dict(enumerate(parameters)).get(place, place) if isinstance(place, int) else place
+            raise BenchmarkError(f"{name}, argument {key}: {fault['msg']}. See its help.") from None
+        except OSError as error:
+            raise BenchmarkError(explain_os_error(error)) from error
+
+    return call
+
+
+def as_list(given: Any) -> list[Any]:
+    """One value or several, with paths as text. None is no value."""
+    is_many = isinstance(given, Iterable) and not isinstance(given, str)
+    values = given if is_many else [] if given is None else [given]
+    return [str(one.expanduser()) if isinstance(one, Path) else one for one in values]
+
+
+def as_config(arguments: Mapping[str, Any], **more: Any) -> RunConfig:
+    """The RunConfig for a call's or a command's arguments, by name. None leaves a default."""
+    converters: dict[str, Callable[[Any], Any]] = {
+        **dict.fromkeys(("parsers", "corpora", "train", "test", "seeds"), as_list),
+        **{"profile": str, "encoder": str, "settings": _as_settings},
+        "out": lambda out: Path(out).expanduser(),
+    }
+    given = {**arguments, **more}
+    keys = (field.name for field in fields(RunConfig) if given.get(field.name) is not None)
+    return RunConfig(**{key: converters.get(key, lambda value: value)(given[key]) for key in keys})
+
+
+def name_of(parser: ParserReference) -> str:
+    """What the rows of a class are called. A name stays as it is."""
+    return parser if isinstance(parser, str) else find_parsers(parser)[0].name
+
+
+def _as_settings(settings: Mapping[Any, Mapping[str, Any]]) -> Any:
+    """By parser name, as the JSON that another process can be given."""
+    named = {name_of(parser): dict(own) for parser, own in settings.items() if own}
+    return json.loads(json.dumps(named, default=_as_json))
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, SecretStr):
+        return value.get_secret_value()
+    try:
+        return value.tolist() if hasattr(value, "tolist") else to_jsonable_python(value)
+    except ValueError:
+        raise BenchmarkError(f"A record cannot hold the setting {value!r}. Give JSON.") from None

@@ -1,0 +1,131 @@
+"""`load_corpus`, and what else the command `data` does with a corpus."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from benchmark.api.arguments import Name, library_call
+from benchmark.data.corpora.manifest import Corpus
+from benchmark.errors import BenchmarkError
+from benchmark.files import write_atomically
+from benchmark.profiles import load_profile
+from benchmark.tasks import DEFAULT_TASK, Catalogue, Datasets, get_task, registered_corpora
+from benchmark.tasks.splits import tasks_of
+
+
+class Split(list[Any]):
+    """A list of examples that knows its task and where it comes from."""
+
+    def __init__(
+        self, examples: Iterable[Any], task: str, corpus: Corpus | None = None, name: str = ""
+    ) -> None:
+        super().__init__(examples)
+        self.task, self.corpus, self.name = task, corpus, name
+
+    def __repr__(self) -> str:
+        return f"<{self.source}: {len(self):,} {get_task(self.task).examples}>"
+
+    @property
+    def source(self) -> str:
+        """For the signature. Not a file's name: equal data must have equal signatures."""
+        return f"{self.corpus.name}:{self.name}" if self.corpus else "file"
+
+
+class LoadedCorpus:
+    """A corpus for one task. Each split is fetched and read when it is first used.
+
+    Attributes:
+        train, dev, test: Lists of `Dialogue`s or `Document`s, with their gold answers.
+        about: Its `name`, `description`, `licence` and `citation`.
+    """
+
+    def __init__(self, about: Corpus, datasets: Datasets) -> None:
+        self.about, self.task, self._datasets = about, datasets.task, datasets
+
+    def __repr__(self) -> str:
+        about = self.about
+        return (
+            f"<{about.name} ({', '.join(about.all_splits)}): {about.description}; {about.licence}>"
+        )
+
+    @library_call
+    def split(self, name: str) -> Split:
+        """The split of that name."""
+        return Split(
+            self._datasets.examples(self.about.name, name), self.task.name, self.about, name
+        )
+
+    train = property(lambda self: self.split("train"))
+    dev = property(lambda self: self.split("dev"))
+    test = property(lambda self: self.split("test"))
+
+
+@library_call
+def load_corpus(
+    name: Name, task: str | None = None, profile: Name | None = None, allow_masked: bool = False
+) -> LoadedCorpus:
+    """Return a corpus with the splits `train`, `dev` and `test`.
+
+    Args:
+        name: A registered corpus, or a folder with train, dev and test files.
+        task: By default, the first that the corpus is labelled for.
+        profile: Cap the splits as this profile does.
+        allow_masked: Take a corpus whose licensed text is replaced by underscores.
+
+    Example:
+        >>> stac = benchmark.load_corpus("stac")
+        >>> len(stac.test), stac.test[0].links[0]
+    """
+    catalogue = Catalogue()
+    corpus = catalogue.find(name)
+    chosen = get_task(task or next(iter(tasks_of(corpus)), DEFAULT_TASK))
+    caps = load_profile(str(profile)).for_task(chosen.name).caps if profile else {}
+    return LoadedCorpus(corpus, Datasets(chosen, caps, catalogue, allow_masked))
+
+
+def split_reference(reference: str) -> tuple[str, str] | None:
+    """The two parts of CORPUS:SPLIT; None if the reference is a file's."""
+    corpus, colon, split = reference.rpartition(":")
+    is_corpus = reference in registered_corpora() or Path(reference).is_dir()
+    if is_corpus and not Path(reference).is_file():
+        raise BenchmarkError(f"Say which split of {reference} you mean, as in {reference}:test.")
+    return (corpus, split) if colon and split.isalpha() and not Path(reference).exists() else None
+
+
+def count_splits(name: str, task: str | None) -> dict[str, dict[str, int]]:
+    """The sizes of each split: for one task, or for the first and the others of its suite."""
+    corpus = Catalogue().find(name)
+    first, *others = map(get_task, [task] if task else tasks_of(corpus) or [DEFAULT_TASK])
+    counts: dict[str, dict[str, int]] = {split: {} for split in corpus.all_splits}
+    for one in (first, *(one for one in others if one.suite and one.suite == first.suite)):
+        loaded = load_corpus(name, one.name, allow_masked=True)
+        for split, sizes in counts.items():
+            sizes |= {
+                k: n for k, n in one.statistics(loaded.split(split)).items() if k not in sizes
+            }
+    return counts
+
+
+def export_corpus(corpus: LoadedCorpus, folder: Path) -> list[Path]:
+    """Write each split for a system that runs elsewhere. The test split lacks its answers."""
+    contents = {
+        folder / file: content
+        for split in corpus.about.all_splits
+        for file, content in corpus.task.export(corpus.about, split, corpus.split(split)).items()
+    }
+    for path, content in contents.items():
+        if path.exists() and path.read_bytes() != content.encode():
+            raise BenchmarkError(f"{path} holds something else. Remove it, or change --to.")
+    for path, content in contents.items():
+        write_atomically(path, content)
+    return list(contents)
+
+
+def audit(name: str) -> list[Any]:
+    """The flaws of a corpus's files as they were published."""
+    corpus = load_corpus(name)
+    if corpus.task.audit is None:
+        raise BenchmarkError(
+            f"{corpus.task.name} has no audit. `data stats` checks {name}'s files."
+        )
+    return corpus.task.audit(corpus.about)

@@ -1,0 +1,147 @@
+"""`load_results`, and the object that it and `run` return."""
+
+import json
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from benchmark.api.arguments import Names, as_list, library_call, name_of
+from benchmark.errors import BenchmarkError
+from benchmark.files import write_atomically
+from benchmark.harness.config import ParserReference
+from benchmark.harness.runner import Failure
+from benchmark.output.formats import choose_format
+from benchmark.report.csv import flat_rows
+from benchmark.report.leaderboard import FORMATS, render_leaderboard, render_summaries
+from benchmark.report.markdown.page import render_opening
+from benchmark.report.overview import score_against_cost
+from benchmark.report.plots import KINDS
+from benchmark.report.terminal import render_tables
+from benchmark.results.loading import packaged_records, require_records, with_baselines
+from benchmark.results.record import Record
+from benchmark.results.rows import group_key, ranked_groups
+from benchmark.results.selection import Scope
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, repr=False)
+class Results:
+    """Result records, as rows and tables. Printed or in a notebook, it shows its summary.
+
+    Attributes:
+        own: The records of the user's folders.
+        published: The records of our leaderboard that were added to them.
+        failures: For a run, each job that failed, with its `message` and its `job.log_file`.
+    """
+
+    own: list[Record]
+    published: list[Record] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
+
+    def __repr__(self) -> str:
+        return render_tables(self.records) if self.records else "No results."
+
+    def _repr_markdown_(self) -> str | None:
+        return render_opening(ranked_groups(self.records)) or None
+
+    @property
+    def records(self) -> list[Record]:
+        """One for each task, parser, training corpus, test corpus and seed."""
+        return self.own + self.published
+
+    @property
+    def rows(self) -> list[dict[str, Any]]:
+        """A dict for each parser in each table, as `leaderboard --format json` gives them."""
+        return list(json.loads(self.leaderboard("json")))
+
+    @library_call
+    def filter(
+        self,
+        task: Names = (),
+        profile: Names = (),
+        parser: ParserReference | Sequence[ParserReference] = (),
+        train: Names = (),
+        test: Names = (),
+    ) -> Any:
+        """Return the Results that fit every argument, each a name or a list of them.
+
+        A table keeps its baseline.
+
+        Example:
+            >>> board.filter(profile="cpu", test=["stac", "molweni"])
+        """
+        names = [task, profile, train, test, list(map(name_of, as_list(parser)))]
+        kept = set(map(id, Scope(*map(as_list, names)).filter(self.records)))
+        own, published = ([r for r in part if id(r) in kept] for part in (self.own, self.published))
+        return Results(own, published, self.failures)
+
+    def summary(self, format: str = "markdown") -> str:
+        """Return the summary: a line for each system, and a column for each setting.
+
+        Args:
+            format: "markdown", "latex", "csv", "json" or "html". LaTeX and CSV hold one table,
+                the first that has a result of yours.
+        """
+        return render_summaries(self.records, choose_format(format, None, FORMATS, "markdown"))
+
+    def leaderboard(
+        self, format: str = "markdown", breakdowns: bool = False, viewer: bool = True
+    ) -> str:
+        """Return every table, with intervals and variants.
+
+        Args:
+            format: As for `summary`.
+            breakdowns: Add the scores by relation, distance and so on. HTML always has them.
+            viewer: In HTML, draw the gold and predicted links. That includes corpus text.
+        """
+        kind = choose_format(format, None, FORMATS, "markdown")
+        return render_leaderboard(self.records, kind, breakdowns, viewer)
+
+    def to_dataframe(self) -> Any:
+        """Return a pandas DataFrame with the rows and columns of the CSV format."""
+        try:
+            import pandas
+        except ImportError as error:
+            raise BenchmarkError("`to_dataframe` needs pandas: `pip install pandas`.") from error
+        return pandas.DataFrame(flat_rows(self.records))
+
+    @library_call
+    def plot(self, path: Path | str) -> None:
+        """Draw score against training cost into a .pdf, .svg or .png file."""
+        if (kind := Path(path).suffix[1:].lower()) not in KINDS:
+            raise BenchmarkError(f"A plot cannot be {path}. End the name in .pdf, .svg or .png.")
+        if (plot := score_against_cost(ranked_groups(self.records))) is None:
+            raise BenchmarkError(
+                "There is nothing to plot: variants and submitted rows are left out. Add a folder "
+                "with a system that ran here, or the published rows."
+            )
+        write_atomically(Path(path).expanduser(), plot.picture(kind))
+        log.info("Wrote %s. %s. The filters choose another table.", path, plot.title)
+
+
+@library_call
+def load_results(folders: Names = (), with_published: bool = False) -> Results:
+    """Read the records below some folders.
+
+    Args:
+        folders: One or several that `run` or `publish` wrote.
+        with_published: Add the rows of our leaderboard, which come with the package. They join
+            your tables if you ran their profile. Without it, only a missing baseline is added.
+
+    Example:
+        >>> board = benchmark.load_results("runs/cpu", with_published=True)
+        >>> print(board.summary(format="latex"))
+    """
+    if not folders and not with_published:
+        raise BenchmarkError("Name a folder that `run` wrote, or pass --with-published.")
+    own = require_records(list(map(Path, as_list(folders)))) if folders else []
+    published = packaged_records() if with_published else []
+    if own and published and not set(map(group_key, own)) & set(map(group_key, published)):
+        log.warning(
+            "No published table has the profile and data of these results, so they are ranked "
+            "apart. To join one, run with --profile cpu on a published corpus."
+        )
+    return Results(own, with_baselines(own, published))

@@ -1,0 +1,120 @@
+"""`run`: train parsers, test them, and write the records and the tables."""
+
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from pydantic import PositiveInt
+
+from benchmark.api.arguments import Name, Names, as_config, as_list, library_call
+from benchmark.api.results import Results
+from benchmark.harness.config import ParserReference, RunConfig
+from benchmark.harness.planning.plan import Plan, plan_run
+from benchmark.harness.runner import DeadlineReached, Failure, add_baselines, execute
+from benchmark.profiles import DEFAULT_PROFILE
+from benchmark.report.site.pages import write_run_page
+from benchmark.runtime.devices import AUTO, resolve_device
+from benchmark.tasks import DEFAULT_TASK
+
+log = logging.getLogger(__name__)
+
+
+@library_call
+def run(
+    parsers: ParserReference | Sequence[ParserReference],
+    *,
+    corpora: Names = (),
+    train: Names = (),
+    test: Names = (),
+    task: str = DEFAULT_TASK,
+    profile: Name = DEFAULT_PROFILE,
+    seeds: int | Sequence[int] = (),
+    settings: Mapping[ParserReference, Mapping[str, Any]] | None = None,
+    out: Name | None = None,
+    dev_only: bool = False,
+    encoder: Name | None = None,
+    no_speakers: bool = False,
+    device: str = AUTO,
+    precision: str = AUTO,
+    jobs: PositiveInt | None = None,
+    scheduler: str | None = None,
+    timeout: float | None = None,
+    deadline: float | None = None,
+) -> Results:
+    """Train each parser on each corpus with each seed, and score it. Finished work is reused.
+
+    Args:
+        parsers: Registered names, "file.py:Class", classes, or "all". A class from a notebook or
+            a script runs in this process, and is trained again by every call.
+        corpora: Names or folders to train and test on. By default, the profile's.
+        train: Train on these only. "stac+molweni" is one model for both.
+        test: Test on these only.
+        task: A task's name, or that of a group such as "disrpt".
+        profile: "quick", "cpu", "paper", "sample", or a .toml file.
+        seeds: By default, the profile's.
+        settings: Changes to the profile's, by parser: `{"one-pass": {"epochs": 2}}`.
+        out: The folder for records, models and logs. By default, runs/PROFILE.
+        dev_only: Score each training corpus's dev split, and never read test. Tune with this.
+        encoder: A Hugging Face name or a folder, in place of the profile's.
+        no_speakers: Hide who speaks.
+        device: "auto", "cpu", "mps", "cuda" or "cuda:N".
+        precision: "auto", "fp32" or "bf16".
+        jobs: How many run at a time. By default, as many as fit.
+        scheduler: The address of a Dask cluster to run them on.
+        timeout: Seconds after which a job fails.
+        deadline: Seconds after which the run saves its work and raises a BenchmarkError. The
+            same call resumes it.
+
+    Returns:
+        The tables that this run is in. A job that fails is logged and listed in `failures`; the
+        others finish.
+
+    Example:
+        >>> results = benchmark.run(["maxent-mst", Mine], train="stac", profile="cpu", seeds=1)
+        >>> results.rows[0]["scores"]["rooted_las"]
+    """
+    named = [parser for parser in as_list(parsers) if parser != "all"]
+    config = as_config(locals(), parsers=named, all_parsers="all" in as_list(parsers))
+    return run_plan(plan_for(config, device, scheduler), device, jobs, scheduler)
+
+
+def plan_for(config: RunConfig, device: str, scheduler: str | None = None) -> Plan:
+    """`plan_run`, which refuses a missing device before anything is downloaded."""
+    if device != AUTO and scheduler is None:
+        resolve_device(device)
+    return plan_run(config)
+
+
+def run_plan(
+    plan: Plan,
+    device: str,
+    jobs: int | None,
+    scheduler: str | None,
+    show: Callable[[Results], None] = lambda results: None,
+) -> Results:
+    """Execute it and rewrite its folder's page. `show` gets the results even at the deadline."""
+    try:
+        failures = execute(plan, device, jobs, scheduler)
+    except DeadlineReached as stop:
+        _finish(plan, stop.failures, show)
+        raise
+    add_baselines(plan.baselines)
+    return _finish(plan, failures, show)
+
+
+def _finish(plan: Plan, failures: list[Failure], show: Callable[[Results], None]) -> Results:
+    """The page covers the whole folder, and the results only the tables that this run is in."""
+    tables = {
+        (job.experiment.profile.name, job.experiment.train, evaluation.signature)
+        for job in plan.jobs
+        for evaluation in job.evaluations
+    }
+    try:
+        records = write_run_page(plan.out) if (plan.out / "records").is_dir() else []
+        own = [one for one in records if (one.profile.name, one.train, one.signature) in tables]
+        show(results := Results(own, failures=failures))
+        return results
+    finally:
+        for failure in failures:
+            job = failure.job
+            log.error("Failed: %s. %s\n  Log: %s", job.title, failure.message, job.log_file)

@@ -1,0 +1,133 @@
+"""`score`: any predictions against gold data."""
+
+from pathlib import Path
+from typing import Any
+
+from tabulate import tabulate
+
+from benchmark.api.arguments import Name, as_list, library_call
+from benchmark.api.data import Split, load_corpus, split_reference
+from benchmark.data.types import Dialogue
+from benchmark.errors import BenchmarkError
+from benchmark.output.text import span
+from benchmark.scoring import significance
+from benchmark.scoring.significance import Interval
+from benchmark.suggestions import unknown_name
+from benchmark.tasks import DEFAULT_TASK, Catalogue, MaskedTextError, get_task
+from benchmark.tasks.registry import detect_task
+
+
+class ScoreResult(dict[str, float]):
+    """The value of each metric, by its key. Printed, it is a table.
+
+    Attributes:
+        counts: The counts behind the values, as in a record.
+        signature: Scores can be compared only if their signatures are equal.
+    """
+
+    def __init__(self, gold: Split, answers: list[Any]) -> None:
+        self._task = task = get_task(gold.task)
+        self._scores, self._tallies = task.score(gold, answers), task.tally(gold, answers)
+        super().__init__(self._scores.metrics)
+        self.counts, self.signature = self._scores.counts, task.signature(gold.source, gold)
+        is_grouped = gold.corpus and gold.corpus.has_near_repeats
+        self._groups = task.repeat_groups(gold) if is_grouped else None
+
+    def __repr__(self) -> str:
+        rows = zip(self, self._task.score_rows(self._scores), strict=True)
+        lines = [row | {"95% interval": span(self.interval(metric))} for metric, row in rows]
+        return f"{tabulate(lines, 'keys', floatfmt='.2f')}\n\nSignature: {self.signature}"
+
+    def interval(self, metric: str) -> Interval:
+        """Return the metric's 95% bootstrap interval, as (low, high)."""
+        if metric not in self:
+            raise unknown_name("metric", metric, self)
+        tallies = self._tallies[metric]
+        system = significance.as_system([tallies])
+        system = significance.grouped(system, self._groups) if self._groups else system
+        return significance.interval(system, formula=self._task.formula(metric, tallies))
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return what `score --json` prints."""
+        intervals = {metric: self.interval(metric) for metric in self}
+        return {
+            **self.counts,
+            "scores": dict(self),
+            "intervals": intervals,
+            "signature": self.signature,
+        }
+
+
+@library_call
+def score(
+    gold: Any,
+    predictions: Any,
+    task: str | None = None,
+    profile: Name | None = None,
+    allow_masked: bool = False,
+) -> ScoreResult:
+    """Score predictions against gold data.
+
+    Args:
+        gold: A split of `load_corpus`, a list of examples, a file, or "CORPUS:SPLIT".
+        predictions: A predictions file, or an answer for each example. For a dialogue, that is a
+            list of `Link`s, or what `Model.parse_all` returned for it.
+        task: By default, the one that the gold data and the predictions show.
+        profile: Cap "CORPUS:SPLIT" as this profile does.
+        allow_masked: Take gold data whose licensed text is replaced by underscores.
+
+    Example:
+        >>> test = benchmark.load_corpus("stac").test
+        >>> scores = benchmark.score(test, model.predict(test))
+        >>> scores["rooted_las"], scores.interval("rooted_las")
+    """
+    file = Path(predictions).expanduser() if isinstance(predictions, (str, Path)) else None
+    split = load_gold(gold, file, task, profile, allow_masked)
+    if file is not None:
+        return ScoreResult(split, get_task(split.task).read_predictions(file, split))
+    answers = [one.links if isinstance(one, Dialogue) else one for one in as_list(predictions)]
+    return ScoreResult(split, get_task(split.task).validate(split, answers, "The predictions"))
+
+
+def convert(gold: Split, gold_file: Path, predictions: Path, out: Path | None) -> str:
+    """The predictions in their task's official format, as the content of `out`."""
+    task = get_task(gold.task)
+    return task.convert(gold_file, gold, task.read_predictions(predictions, gold), out)
+
+
+def load_gold(
+    gold: Any, predictions: Path | None, task: str | None, profile: Name | None, allow_masked: bool
+) -> Split:
+    """The examples that `score` was given, and their task."""
+    parts = split_reference(str(gold)) if isinstance(gold, (str, Path)) else None
+    if profile and not parts:
+        raise BenchmarkError("--profile caps a CORPUS:SPLIT, not a file. Leave it out.")
+    try:
+        if parts:
+            if predictions and not task:
+                task = detect_task(Catalogue().find(parts[0]), predictions)
+            return load_corpus(parts[0], task, profile, allow_masked).split(parts[1])
+        if not isinstance(gold, (str, Path)):
+            return _as_split(gold, task)
+        path = Path(gold).expanduser()
+        reader = get_task(task or detect_task(path, predictions or Path()))
+        examples = reader.read_gold(path)
+        if not allow_masked:
+            reader.refuse_masked(examples, str(gold))
+        return Split(examples, reader.name)
+    except MaskedTextError as error:
+        raise BenchmarkError(
+            f"{error} To use its labels as they are, pass --allow-masked."
+        ) from None
+
+
+def _as_split(gold: Any, task: str | None) -> Split:
+    is_known = isinstance(gold, Split) and task in (None, gold.task)
+    split: Split = gold if is_known else Split(as_list(gold), task or DEFAULT_TASK)
+    expected = get_task(split.task).example_type
+    if not split or not all(isinstance(example, expected) for example in split):
+        raise BenchmarkError(
+            f"The gold data of {split.task} is a list of {expected.__name__} objects, such as "
+            "`load_corpus(NAME).test`. For another task, pass its name."
+        )
+    return split

@@ -1,0 +1,84 @@
+"""`show`: the drawings of a file's dialogues, with gold or predicted links."""
+
+import logging
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from benchmark.api.data import load_corpus, split_reference
+from benchmark.data.readers import Form, read_dialogues
+from benchmark.data.types import Dialogue, Link
+from benchmark.errors import BenchmarkError
+from benchmark.output.drawing import Drawing
+from benchmark.output.labels import dialogue_title
+from benchmark.tasks import DEFAULT_TASK, get_task
+
+log = logging.getLogger(__name__)
+
+
+def read_for_drawing(file: str, form: Form | None, encoding: str | None) -> list[Dialogue]:
+    """The dialogues of a file, or of CORPUS:SPLIT."""
+    parts = split_reference(file)
+    if parts is None:
+        return read_dialogues(Path(file), form, encoding)
+    return load_corpus(parts[0], DEFAULT_TASK).split(parts[1])
+
+
+def drawings(
+    file: str,
+    dialogues: list[Dialogue],
+    which: str | None,
+    wants_all: bool,
+    units: str | None,
+    predictions: Path | None,
+    parse: Callable[[list[Dialogue]], list[Dialogue]] | None,
+) -> list[Drawing]:
+    """Those of one dialogue or of all, with the links of `predictions` or `parse` beside theirs."""
+    part, positions = _part(units), _positions(dialogues, which, file, wants_all)
+    answers: dict[int, list[Link]] = {}
+    if predictions:
+        answers = dict(enumerate(get_task(DEFAULT_TASK).read_predictions(predictions, dialogues)))
+    elif parse:
+        parsed = parse([dialogues[i] for i in positions])
+        answers = {i: list(one.links) for i, one in zip(positions, parsed, strict=True)}
+    has_gold = any(one.links for one in dialogues)
+    if not has_gold and not answers:
+        log.warning("%s has no links to draw. Pass --model, or show what `parse` wrote.", file)
+    found = [
+        Drawing(
+            dialogue_title(i, dialogues[i]),
+            dialogues[i].units,
+            dialogues[i].links if has_gold else answers.get(i, ()),
+            answers.get(i) if has_gold else None,
+            part,
+        )
+        for i in positions
+    ]
+    if part and not any(one.indices for one in found):
+        raise BenchmarkError(f"--units {units} lies past the dialogue's end. Units count from 0.")
+    return found
+
+
+def _part(units: str | None) -> slice | None:
+    if units is None:
+        return None
+    if not (ends := re.fullmatch(r"(\d{0,9}):(\d{0,9})", units)):
+        raise BenchmarkError(f"Cannot read --units {units}. Write it as 100:150.")
+    return slice(*(int(end) if end else None for end in ends.groups()))
+
+
+def _positions(
+    dialogues: list[Dialogue], name: str | None, file: str, wants_all: bool
+) -> list[int]:
+    positions = list(range(len(dialogues)))
+    if name is not None:
+        positions = [i for i in positions if str(i) == name] or [
+            i for i in positions if str(dialogues[i].id) == name
+        ]
+    if not positions:
+        raise BenchmarkError(
+            f"{file} has no dialogue {name}. Give an id, or a position up to {len(dialogues) - 1}."
+        )
+    if len(positions) > 1 and not wants_all:
+        log.info("Drawing the first of %d dialogues; see --dialogue, or use HTML.", len(positions))
+    return positions if wants_all else positions[:1]

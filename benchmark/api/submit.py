@@ -1,0 +1,124 @@
+"""`submit`: predictions that were made elsewhere, as a record."""
+
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from benchmark.errors import BenchmarkError
+from benchmark.files import digest_json, portable
+from benchmark.harness.config import RunConfig
+from benchmark.harness.planning.plan import plan_baseline
+from benchmark.harness.planning.repeat_command import PROGRAM
+from benchmark.harness.runner import add_baselines
+from benchmark.parser import Card
+from benchmark.plugins.registry import registered_parsers
+from benchmark.profiles import SAMPLE_PROFILE, Profile, load_profile
+from benchmark.report.site.pages import write_run_page
+from benchmark.results.evaluation import Evaluation, store_predictions
+from benchmark.results.output_folder import check_output_folder, note_folders
+from benchmark.results.record import Code, Experiment, Keys, ProfileSummary, Record
+from benchmark.results.rescoring import score_record
+from benchmark.results.rows import group_key
+from benchmark.results.store import Store
+from benchmark.runtime.seeds import check_seeds
+from benchmark.tasks import JOIN, Catalogue, Datasets, get_task, is_bundled
+from benchmark.tasks.registry import detect_task, unless_default
+
+#: For a system that saw whole splits: the first whose caps cut nothing. Most rows are in cpu.
+_WHOLE_DATA_PROFILES = ("cpu", "paper")
+_MAX_NAME_CHARACTERS = 60
+SUBMITTED = "submitted"
+
+
+@dataclass(frozen=True)
+class Submission:
+    """What `submit` was told."""
+
+    predictions: Path
+    name: str
+    test: str
+    train: str
+    task: str | None = None
+    profile: str | None = None
+    seed: int = 1
+    card: Card = Card()  # noqa: RUF009
+    out: Path | None = None
+    replace: bool = False
+
+
+def submit(submission: Submission) -> tuple[Path, list[Record]]:
+    """Score and store the predictions. Returns the folder, and the records of their table."""
+    _check_name(submission.name)
+    check_seeds([submission.seed])
+    catalogue = Catalogue()
+    train, test = catalogue.name(submission.train), catalogue.one_name(submission.test)
+    task = get_task(submission.task or detect_task(catalogue.get(test), submission.predictions))
+    profile = _profile(submission, Datasets(task, {}, catalogue), train, test)
+    datasets = Datasets(task, profile.for_task(task.name).caps, catalogue)
+    examples = datasets.examples(test, "test")
+    answers = task.read_predictions(submission.predictions, examples)
+    content = task.format_predictions(examples, answers)
+    experiment = Experiment(
+        task=task.name,
+        profile=ProfileSummary.of(profile, task.name),
+        parser=submission.name,
+        card=submission.card,
+        origin="submitted",
+        code=Code(digest=SUBMITTED),
+        seed=submission.seed,
+        train=train,
+        held_out=datasets.held_out(train),
+    )
+    out, profile_name = (
+        submission.out or Path("runs", profile.name),
+        submission.profile or profile.name,
+    )
+    check_output_folder(out)
+    files = Store(out).result_files(experiment, test, "test")
+    # With the stored copy of the predictions, which is the one that others can get.
+    words = [*PROGRAM, "submit", files.predictions.name, "--name", submission.name]
+    words += [*unless_default(task.name, "--task"), "--profile", portable(profile_name)]
+    words += ["--train", catalogue.reference(train), "--test", catalogue.reference(test)]
+    command = shlex.join([*words, "--seed", str(submission.seed)])
+    keys = Keys(model=SUBMITTED, predictions=digest_json(content), scores=digest_json(content))
+    record = Evaluation.of(datasets, train, test, "test", command).blank_record(
+        experiment, datasets.summary(train, "train"), datasets.summary(train, "dev"), keys
+    )
+    note_folders(out, catalogue.folders)
+    with FileLock(Store(out).claim(record)):
+        earlier = files.intact_record()
+        if earlier and earlier.keys != record.keys and not submission.replace:
+            raise BenchmarkError(
+                f"{files.record} already holds other predictions of {record.parser}. "
+                "Pass --replace to overwrite them, or another --seed or --name to keep both."
+            )
+        store_predictions(record, files, content)
+        score_record(record, files.predictions, examples).write(files.record)
+    corpora: dict[str, Any] = {"train": [submission.train], "test": [submission.test]}
+    add_baselines(
+        plan_baseline(RunConfig(**corpora, task=task.name, profile=profile_name, out=out))
+    )
+    return out, [one for one in write_run_page(out) if group_key(one) == group_key(record)]
+
+
+def _check_name(name: str) -> None:
+    if not name.strip() or len(name) > _MAX_NAME_CHARACTERS or not name.isprintable():
+        raise BenchmarkError(f"--name takes 1 to {_MAX_NAME_CHARACTERS} printable characters.")
+    if name in {source.name for source in registered_parsers()}:
+        raise BenchmarkError(f"{name} is the name of a parser that runs here. Choose another.")
+
+
+def _profile(submission: Submission, whole: Datasets, train: str, test: str) -> Profile:
+    if submission.profile or is_bundled(test):
+        return load_profile(submission.profile or SAMPLE_PROFILE)
+    splits = [(name, split) for name in train.split(JOIN) for split in ("train", "dev")]
+    sizes = [(split, len(whole.examples(name, split))) for name, split in splits]
+    for name in _WHOLE_DATA_PROFILES:
+        profile = load_profile(name)
+        caps = {str(split): cap for split, cap in profile.for_task(whole.task.name).caps.items()}
+        if all(size <= caps.get(split, size) for split, size in sizes):
+            break
+    return profile

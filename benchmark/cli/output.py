@@ -1,0 +1,43 @@
+"""Where a command's result goes."""
+
+import logging
+import os
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from benchmark.errors import BenchmarkError
+from benchmark.files import write_atomically
+from benchmark.models.description import MODEL_PARTS
+
+log = logging.getLogger(__name__)
+
+
+def check_out(out: Path | None, inputs: Iterable[Path | None]) -> None:
+    """It must be neither a folder nor one of the inputs."""
+    if out and out.is_dir():
+        raise BenchmarkError(f"{out} is a folder. Give --out a file's name.")
+    if out and any(one and _is_part_of(out, one.expanduser()) for one in inputs):
+        raise BenchmarkError(f"{out} is an input, and would be overwritten. Choose another --out.")
+
+
+def _is_part_of(out: Path, source: Path) -> bool:
+    """Whether it is that file under any name, or one that a model in that folder consists of."""
+    if not source.is_dir():
+        return out.samefile(source) if out.exists() and source.exists() else False
+    return any(out.resolve().is_relative_to((source / part).resolve()) for part in MODEL_PARTS)
+
+
+def write_result(content: str | bytes, out: Path | None) -> None:
+    """As UTF-8, with the line endings that it has."""
+    # Half an emoji, which JSON can hold, goes out as its JSON escape.
+    data = content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content
+    if out is None:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
+    elif out.exists() and not out.is_file():  # a device or a pipe must not be replaced
+        out.write_bytes(data)
+    else:
+        write_atomically(Path(os.path.realpath(out)), data)
+        log.info("Wrote %s.", out)

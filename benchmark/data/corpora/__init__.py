@@ -1,0 +1,1 @@
+"""Corpora as files: how a manifest describes them, downloads, and users' own folders."""

@@ -1,0 +1,124 @@
+"""A job with every file that it needs, and its results, as zip archives."""
+
+import io
+import json
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmark.data.corpora.download import fetch_file, is_cached
+from benchmark.files import as_json
+from benchmark.harness.job import Job, Step
+from benchmark.models.replacing import put_in_place
+from benchmark.plugins.code_digest import user_modules
+from benchmark.runtime.pretrained import TINY
+from benchmark.tasks import JOIN, Catalogue
+
+CACHE, OUT = "cache", "out"
+_JOB, _CORPORA = "job.json", "corpora"
+_WEIGHTS = (".safetensors", ".bin", ".npy", ".npz")
+#: A zip file. The names in it are relative to the folder that it is unpacked into.
+Archive = bytes
+
+
+def pack_job(job: Job) -> Archive:
+    """Corpus files, a plugin's code, local inputs, and whatever earlier attempts have left."""
+    files = dict(_corpus_files(job)) | dict(_job_files(job))
+    moved = job.model_copy(deep=True)
+    if job.source.file is not None:
+        files |= {f"plugin/{name}": path for name, path in user_modules(job.source).items()}
+        moved.source.file = Path("plugin", job.source.relative_file)
+        moved.home = job.source.folders[-1]
+    for key, path in job.setting_files.items():
+        moved.setting_files[key] = Path("settings", key, path.name)
+        files[moved.setting_files[key].as_posix()] = path
+    encoder = Path(job.encoder_source)
+    if job.experiment.encoder and job.encoder_source != TINY and encoder.is_dir():
+        moved.encoder_source = f"encoder/{encoder.resolve().name}"
+        files |= {f"{moved.encoder_source}/{p.name}": p for p in encoder.iterdir() if p.is_file()}
+    moved.out, moved.folders = Path(OUT), {name: Path(_CORPORA, name) for name in job.folders}
+    return _zip(files, {_JOB: json.dumps(as_json(moved))})
+
+
+def unpack_job(packed: Archive, folder: Path) -> Job:
+    """The job, with its paths inside `folder`. It must run there, with CACHE as the cache."""
+    zipfile.ZipFile(io.BytesIO(packed)).extractall(folder)
+    job = Job.model_validate(json.loads((folder / _JOB).read_bytes()))
+    job.out = folder / OUT
+    job.folders = {name: folder / path for name, path in job.folders.items()}
+    job.setting_files = {key: folder / path for key, path in job.setting_files.items()}
+    if job.source.file is not None:
+        job.source.file = folder / job.source.file
+    return job
+
+
+def pack_results(job: Job, with_model: bool) -> Archive:
+    """Records, predictions and the log; and the model, or the checkpoint of an unfinished one."""
+    files = dict(_job_files(job, with_model))
+    return _zip(files | dict(_named(job, [job.log_file])), {})
+
+
+def unpack_results(packed: Archive, job: Job) -> None:
+    """Move them into the job's output folder. Each file and model appears whole or not at all."""
+    job.work_folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".", dir=job.work_folder.parent) as staging:
+        zipfile.ZipFile(io.BytesIO(packed)).extractall(staging)
+        remote = job.model_copy(update={"out": Path(staging, OUT)})
+        if remote.log_file.is_file():
+            job.add_to_log(remote.log_file.read_bytes().decode("utf-8", "backslashreplace"))
+        if remote.model_folder.is_dir() and not job.has_model():
+            put_in_place(remote.model_folder, job.model_folder, Path(staging, "replaced"))
+        shutil.rmtree(job.work_folder, ignore_errors=True)
+        _move(remote.work_folder, job.work_folder)
+        for evaluation in job.evaluations:
+            if remote.step_for(evaluation) == Step.NOTHING:
+                theirs, ours = remote.result_files(evaluation), job.result_files(evaluation)
+                _move(theirs.predictions, ours.predictions)
+                _move(theirs.record, ours.record)
+                ours.failure.unlink(missing_ok=True)
+
+
+def _move(source: Path, target: Path) -> None:
+    if source.exists():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        source.replace(target)
+
+
+def _corpus_files(job: Job) -> Iterator[tuple[str, Path]]:
+    """Only the splits that the job reads: with --dev-only, no test file leaves this machine."""
+    trained_on = job.experiment.train.split(JOIN)
+    splits = [(name, split) for name in trained_on for split in ("train", "dev")]
+    for name, split in splits + [(one.corpus, one.split) for one in job.evaluations]:
+        corpus = Catalogue(job.folders).get(name)
+        source = corpus.source(corpus.stored_split(split))
+        for part in (source, *source.layers.values()):
+            # Planning has fetched the files that the task reads.
+            if part.file and is_cached(part.file):
+                yield f"{CACHE}/{part.file.location}", fetch_file(part.file, corpus)
+            elif part.path:
+                yield f"{_CORPORA}/{name}/{part.path.name}", part.path
+
+
+def _job_files(job: Job, with_model: bool = True) -> Iterator[tuple[str, Path]]:
+    results = [job.result_files(evaluation) for evaluation in job.evaluations]
+    paths = [path for one in results for path in (one.record, one.predictions)]
+    folders = [job.work_folder, *([job.model_folder] if with_model else [])]
+    return _named(job, paths + [path for folder in folders for path in folder.rglob("*")])
+
+
+def _named(job: Job, paths: list[Path]) -> Iterator[tuple[str, Path]]:
+    for path in filter(Path.exists, paths):
+        yield f"{OUT}/{path.relative_to(job.out).as_posix()}", path
+
+
+def _zip(files: dict[str, Path], texts: dict[str, str]) -> Archive:
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", compresslevel=1, strict_timestamps=False) as archive:
+        for name, path in files.items():
+            packing = zipfile.ZIP_STORED if path.suffix in _WEIGHTS else zipfile.ZIP_DEFLATED
+            archive.write(path, name, packing)
+        for name, text in texts.items():
+            archive.writestr(name, text)
+    return content.getvalue()

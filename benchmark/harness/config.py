@@ -1,0 +1,44 @@
+"""What a run is asked to do."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from benchmark.parser import Parser
+from benchmark.profiles import DEFAULT_PROFILE
+from benchmark.runtime.devices import AUTO
+from benchmark.tasks import DEFAULT_TASK
+
+#: A registered name, "path/to/file.py:Class", or a class.
+ParserReference = str | type[Parser]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunConfig:
+    """The arguments of `benchmark.run`. Whatever is left empty comes from the profile."""
+
+    all_parsers: bool = False
+    parsers: Sequence[ParserReference] = ()
+    corpora: Sequence[str] = ()
+    train: Sequence[str] = ()
+    test: Sequence[str] = ()
+    task: str = DEFAULT_TASK
+    profile: str = DEFAULT_PROFILE
+    is_capped: bool = True
+    seeds: Sequence[int] = ()
+    #: By parser, then by key.
+    settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    encoder: str | None = None
+    no_speakers: bool = False
+    dev_only: bool = False
+    #: Whether to refuse a parser that has no `save` and `load`.
+    needs_saving: bool = False
+    out: Path | None = None
+    #: Seconds for each job, and for a plugin's import.
+    timeout: float | None = None
+    #: Whether the sample may run if the default profile's corpora cannot be had.
+    may_fall_back: bool = False
+    precision: str = AUTO
+    #: Seconds after which the whole run saves and stops.
+    deadline: float | None = None

@@ -1,0 +1,92 @@
+"""An executor runs one job at a time. Those here share this machine's cores and GPUs."""
+
+import os
+import traceback
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from benchmark.files import as_json
+from benchmark.harness.execution.capacity import cores, jobs_on_gpus, jobs_on_machine
+from benchmark.harness.execution.run_job import JobRun, run_job
+from benchmark.harness.job import Job
+from benchmark.runtime.child import explain
+from benchmark.runtime.devices import job_devices, resolve_device, usable_devices
+from benchmark.runtime.pretrained import TINY
+from benchmark.runtime.process import Supervision, call_in_process
+from benchmark.runtime.secrets import without_secrets
+
+#: Returns None if the job finished, and otherwise the reason.
+Executor = Callable[[Job, Supervision], str | None]
+_REPORT = ("stage", "done", "total")
+_THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+
+
+@dataclass(frozen=True)
+class LocalExecutor:
+    """A device, and a share of the CPU."""
+
+    device: str
+    #: None keeps the libraries' own choice, which leaves hyper-threads out.
+    threads: int | None
+    #: If set, it takes only the jobs whose `uses_gpu` is this.
+    for_gpu_jobs: bool | None = None
+
+    def __call__(self, job: Job, supervision: Supervision) -> str | None:
+        # With the tiny encoder, a second thread hardly helps our parsers.
+        is_light = job.source.is_built_in and job.encoder_source == TINY
+        return run_here(job, supervision, self.device, 1 if is_light else self.threads)
+
+
+def takes(executor: Executor, job: Job) -> bool:
+    """Whether the job is one for this executor."""
+    return not isinstance(executor, LocalExecutor) or executor.for_gpu_jobs in (None, job.uses_gpu)
+
+
+def local_executors(device: str, count: int) -> list[Executor]:
+    """`count` executors, which share out the GPUs and the CPU's threads."""
+    return [LocalExecutor(one, _threads(count)) for one in job_devices(device, count)]
+
+
+def executors_for(jobs: Sequence[Job], device: str, count: int | None) -> list[Executor]:
+    """Without a `count`, what the machine holds: a GPU's jobs, and the others beside them."""
+    gpu_jobs = [job for job in jobs if job.uses_gpu]
+    devices = usable_devices(device) if gpu_jobs else ["cpu"]
+    if count is not None or devices == ["cpu"]:
+        count = min(count or jobs_on_machine(jobs), len(jobs))
+        return local_executors(device if gpu_jobs else "cpu", count)
+    room, others = jobs_on_machine(jobs, on_gpu=True), len(jobs) - len(gpu_jobs)
+    if room == 1:
+        return local_executors(device, 1)
+    on_gpus = min(len(gpu_jobs), jobs_on_gpus(gpu_jobs, devices), room - bool(others))
+    beside = min(others, room - on_gpus)
+    places = [(one, True) for one in job_devices(device, on_gpus)] + [("cpu", False)] * beside
+    return [LocalExecutor(one, _threads(len(places)), is_gpu) for one, is_gpu in places]
+
+
+def run_here(job: Job, supervision: Supervision, device: str, threads: int | None) -> str | None:
+    """Run a job in a process of its own. A user's OMP_NUM_THREADS overrules `threads`."""
+    # PyTorch then asks Linux for huge pages, which saves a large model most of its page faults.
+    huge_pages = {"THP_MEM_ALLOC_ENABLE": os.environ.get("THP_MEM_ALLOC_ENABLE", "1")}
+    environment = huge_pages | dict(supervision.environment)
+    if threads is not None and not os.environ.get("OMP_NUM_THREADS"):
+        environment |= dict.fromkeys(_THREAD_VARIABLES, str(threads))
+    placed = job.model_copy(update={"device": device if job.uses_gpu else "cpu"})
+    supervision.on_event({"stage": "starting", "done": 0, "total": 0})
+    supervision = replace(supervision, environment=environment)
+    return call_in_process(run_job, as_json(placed), job.log_file, supervision).error
+
+
+def run_in_this_process(job: Job, supervision: Supervision, device: str) -> str | None:
+    """For a class that no other process can import. Only Ctrl-C can stop such a job."""
+    placed = job.model_copy(update={"device": resolve_device(device) if job.uses_gpu else "cpu"})
+    run = JobRun(placed, lambda *now: supervision.on_event(dict(zip(_REPORT, now, strict=True))))
+    try:
+        run.run()
+    except Exception as error:
+        job.add_to_log(without_secrets(traceback.format_exc(), run.secrets))
+        return str(without_secrets(explain(error), run.secrets))
+    return None
+
+
+def _threads(executors: int) -> int | None:
+    return max(1, cores() // executors) if executors > 1 else None

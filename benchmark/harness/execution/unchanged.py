@@ -1,0 +1,30 @@
+"""Checks that a job's inputs are still those that its plan names."""
+
+from pathlib import Path
+
+from benchmark.errors import BenchmarkError
+from benchmark.harness.job import Job
+from benchmark.plugins.code_digest import digest_parser_code
+from benchmark.plugins.inputs import name_with_digest
+from benchmark.plugins.tracing import changed_during_run
+from benchmark.runtime.pretrained import TINY, encoder_version
+
+
+def check_code(job: Job) -> None:
+    """Before the parser is imported."""
+    if not job.source.local_class and digest_parser_code(job.source) != job.experiment.code.digest:
+        raise BenchmarkError(
+            "The parser's code is not what the run began with. Repeat the command; on a "
+            "cluster, first install the same version of the parser on every worker."
+        )
+
+
+def check_files(job: Job) -> None:
+    """The settings' files and a local encoder, before and after the parser may read them."""
+    for key, path in job.setting_files.items():
+        if not path.is_file() or name_with_digest(path) != job.experiment.settings[key]:
+            raise changed_during_run(f"The file of {job.experiment.parser}.{key}")
+    encoder = job.experiment.encoder
+    is_local = encoder and job.encoder_source != TINY and Path(job.encoder_source).is_dir()
+    if is_local and encoder_version(job.encoder_source) != encoder:
+        raise changed_during_run("The encoder's folder")

@@ -1,0 +1,105 @@
+"""Which corpora a run trains and tests on, and what the user should know about them."""
+
+import logging
+from collections.abc import Sequence
+
+from benchmark.errors import BenchmarkError
+from benchmark.harness.config import RunConfig
+from benchmark.tasks import JOIN, Catalogue, Datasets, MaskedTextError, registered_corpora
+from benchmark.tasks.splits import describe_unseen
+
+#: The corpora to score, by what is trained on.
+TestsByTrain = dict[str, list[str]]
+
+log = logging.getLogger(__name__)
+
+
+def choose_corpora(
+    config: RunConfig, defaults: Sequence[str], catalogue: Catalogue
+) -> TestsByTrain:
+    """Every name is checked here, before the first download."""
+
+    def having(split: str, names: Sequence[str]) -> list[str]:
+        return [name for name in dict.fromkeys(names) if split in catalogue.get(name).splits]
+
+    corpora = list(map(catalogue.one_name, config.corpora or defaults))
+    trains = list(map(catalogue.name, config.train)) or having("train", corpora)
+    if not trains:
+        raise BenchmarkError(
+            f"There is no train file in {' or '.join(corpora) or 'the profile'}. To test across "
+            "domains, say what to train on, with --train C."
+        )
+    in_training = [name for train in trains for name in train.split(JOIN)]
+    named_tests = list(dict.fromkeys(map(catalogue.one_name, config.test)))
+    if config.dev_only:
+        if set(named_tests) - set(in_training):
+            log.warning("--dev-only scores each training corpus's own dev split; --test is unused.")
+        return {train: train.split(JOIN) for train in trains}
+    tests = named_tests or having("test", [*corpora, *in_training])
+    if not tests:
+        raise BenchmarkError(
+            f"There is no test file in {' or '.join(corpora)}. Add one, name another corpus with "
+            "--test, or pass --dev-only."
+        )
+    return dict.fromkeys(trains, tests)
+
+
+def in_domain_only(matrix: TestsByTrain) -> TestsByTrain:
+    """Each model's own corpora alone, if any of them is scored."""
+    return {
+        train: [test for test in tests if test in train.split(JOIN)] or tests
+        for train, tests in matrix.items()
+    }
+
+
+def load_corpora(matrix: TestsByTrain, datasets: Datasets, scored_split: str) -> None:
+    """Read all that the jobs need, and say what is amiss with a user's own data."""
+    learned = [
+        (n, split) for train in matrix for n in train.split(JOIN) for split in ("train", "dev")
+    ]
+    scored = [(test, scored_split) for tests in matrix.values() for test in tests]
+    for name, split in (*learned, *scored):
+        datasets.whole(name, split)
+    own, examples = datasets.catalogue.folders.keys(), datasets.task.examples
+    for name in datasets.held_out(JOIN.join(sorted({name for name, _ in learned}))):
+        size = len(datasets.whole(name, "dev"))
+        log.info("%s has no dev file; %d of its training %s are held out.", name, size, examples)
+    pairs = [((name, "train"), (name, "dev")) for name, _ in learned]
+    for train, tests in matrix.items():
+        if scored_split == "test":
+            earlier = [(name, split) for name in train.split(JOIN) for split in ("train", "dev")]
+            pairs += [(one, (test, "test")) for one in earlier for test in tests]
+        for test in tests:
+            unseen = datasets.unseen_labels(train, test, scored_split)
+            if unseen and own & {test, *train.split(JOIN)}:
+                log.warning("%s → %s: %s", train, test, describe_unseen(unseen))
+    for first, second in dict.fromkeys(pairs):
+        if own & {first[0], second[0]}:
+            same, near = datasets.task.overlap(datasets.whole(*first), datasets.whole(*second))
+            if same or near:
+                log.warning(
+                    "The splits overlap, which inflates scores: %d %s of %s repeat one of %s, "
+                    "and %d nearly do.%s",
+                    *(same, examples, " ".join(second), " ".join(first), near),
+                    " `data audit FOLDER` lists those within a corpus." * bool(datasets.task.audit),
+                )
+
+
+def masked_corpora(config: RunConfig, datasets: Datasets) -> list[str]:
+    """Those that --all skips, as the user names them."""
+    if not config.all_parsers or config.train:
+        return []
+    if not config.corpora:
+        corpora = registered_corpora().values()
+        return [one.name for one in corpora if one.is_masked and datasets.task.covers(one)]
+    found = []
+    for reference in config.corpora:
+        corpus = datasets.catalogue.find(reference)
+        if corpus.is_masked or (corpus.folder and datasets.task.unmasking_advice):
+            try:
+                for split in corpus.all_splits:
+                    if split != "test" or not (config.dev_only or config.test):
+                        datasets.whole(corpus.name, split)
+            except MaskedTextError:
+                found.append(reference)
+    return found

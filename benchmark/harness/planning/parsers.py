@@ -1,0 +1,135 @@
+"""The parsers of a run, each with its settings resolved."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from pydantic import Field
+
+from benchmark.errors import BenchmarkError
+from benchmark.harness.config import RunConfig
+from benchmark.plugins import inspection, registry
+from benchmark.plugins.code_digest import digest_parser_code
+from benchmark.plugins.inputs import name_with_digest
+from benchmark.profiles import TaskProfile
+from benchmark.runtime.secrets import HIDDEN, warn_of_plain_secrets
+from benchmark.suggestions import unknown_name
+from benchmark.tasks import is_in_domain
+
+log = logging.getLogger(__name__)
+
+
+class WrongTaskError(BenchmarkError):
+    """A parser that the user named does not do the task."""
+
+
+class ConfiguredParser(inspection.ParserInfo):
+    """A parser as the plan sees it. One that cannot be imported still runs, and fails alone.
+
+    In `settings`, a file's name and digest stand for a setting that names a file.
+    """
+
+    source: registry.ParserSource
+    code_digest: str
+    #: The settings that differ from the profile's.
+    changed: dict[str, Any] = Field({})
+    import_failure: inspection.ImportFailure | None = None
+    #: The same parser with the profile's settings for a training corpus.
+    per_corpus: dict[str, "ConfiguredParser"] = Field({})
+
+    def trained_on(self, train: str) -> "ConfiguredParser":
+        """Of several corpora at once, the first that the profile has settings for decides."""
+        fitting = (one for corpus, one in self.per_corpus.items() if is_in_domain(train, corpus))
+        return next(fitting, self)
+
+
+def select_parsers(
+    config: RunConfig, profiles: Mapping[str, TaskProfile]
+) -> dict[str, list[ConfiguredParser]]:
+    """The requested parsers for each task that has any. A named parser must do at least one."""
+    named = [registry.find_parsers(reference) for reference in config.parsers]
+    sources = [source for candidates in named for source in candidates]
+    if config.all_parsers:
+        sources += registry.registered_parsers()
+    if not sources:
+        raise BenchmarkError("Say which parsers to run: --all, or --parser NAME.")
+    registry.check_not_shadowed(is_needed=any(source.is_built_in for source in sources))
+    found = {task: _for_task(sources, task, one, config) for task, one in profiles.items()}
+    able = {task: [one for one in group if not one.obstacle] for task, group in found.items()}
+    by_name = {one.source.name: one for group in able.values() for one in group}
+    obstacles = [
+        (one.source.name, f"{one.source.name} does not support {task} as it is. {one.obstacle}")
+        for task, group in found.items()
+        for one in group
+        if one.obstacle
+    ]
+    for name in (candidates[0].name for candidates in named if candidates[0].name not in by_name):
+        usual = f"{name} does not do the task {config.task}. Change --task; `parsers list` helps."
+        raise WrongTaskError(dict(obstacles).get(name, usual))
+    for name in config.settings.keys() - by_name.keys() - dict(obstacles).keys():
+        raise unknown_name("parser in the settings", name, by_name, "It must be one of this run's.")
+    for name, parser in by_name.items():
+        warn_of_plain_secrets(name, parser.settings)
+    for _, message in obstacles:
+        log.warning("%s", message)
+    return {task: group for task, group in able.items() if group}
+
+
+def _for_task(
+    sources: Sequence[registry.ParserSource], task: str, profile: TaskProfile, config: RunConfig
+) -> list[ConfiguredParser]:
+    """Baselines come first, and those that need an encoder last."""
+    parsers: dict[str, ConfiguredParser] = {}
+    for source in sources:
+        if source.name in parsers and parsers[source.name].source == source:
+            continue
+        defaults = profile.parsers.get(source.name, {})
+        if (parser := _configure(source, task, defaults, config)) is None:
+            continue
+        for corpus, settings in profile.per_corpus.items():
+            own = not parser.import_failure and settings.get(source.name)
+            if own and (other := _configure(source, task, defaults | own, config)):
+                parser.per_corpus[corpus] = other
+        if parsers.setdefault(source.name, parser) is not parser:
+            raise registry.name_clash(parsers[source.name].source, source)
+    return sorted(
+        parsers.values(), key=lambda one: (not one.card.floor, one.uses_encoder is not False)
+    )
+
+
+def _configure(
+    source: registry.ParserSource, task: str, defaults: dict[str, Any], config: RunConfig
+) -> ConfiguredParser | None:
+    changes = dict(config.settings.get(source.name, {}))
+    request = inspection.InspectionRequest(
+        source=source, task=task, defaults=defaults, changes=changes
+    )
+    info = inspection.inspect_parser(request, config.timeout)
+    if not isinstance(info, inspection.ImportFailure) and task not in info.tasks:
+        return None
+    configured = partial(ConfiguredParser, source=source, code_digest=digest_parser_code(source))
+    if isinstance(info, inspection.ImportFailure):
+        values = {key: inspection.json_or_text(value) for key, value in changes.items()}
+        # Without the class, nobody knows which of them are secret.
+        changed = {k: v if isinstance(v, (int, float)) else HIDDEN for k, v in values.items()}
+        return configured(changed=changed, import_failure=info)
+    if info.obstacle:
+        return configured(obstacle=info.obstacle)
+    if config.needs_saving and source.local_class:
+        raise BenchmarkError(
+            f"A saved model holds its parser's code, and {source.name} has no file of its own. "
+            "Move the class into a module, and import it from there."
+        )
+    if config.needs_saving and not info.can_save:
+        raise BenchmarkError(f"{source.name} cannot be saved. Give it a `save` and a `load`.")
+    keys = [key for key, value in info.settings.items() if value != info.profile_values[key]]
+    # A file's path stays out of records.
+    info.profile_values = {key: info.profile_values[key] for key in keys if key not in info.files}
+    for key, path in info.files.items():
+        if not path.is_file():
+            raise BenchmarkError(
+                f"{source.name}.{key} names {path}, which is no file. Correct the path."
+            )
+        info.settings[key] = name_with_digest(path)
+    return configured(**dict(info), changed={key: info.settings[key] for key in keys})

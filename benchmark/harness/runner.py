@@ -1,0 +1,236 @@
+"""Runs a plan's jobs, each in its own process, so that a crash costs that job alone."""
+
+import logging
+import re
+import time
+from collections.abc import Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass
+from functools import partial
+
+from benchmark.errors import BenchmarkError
+from benchmark.files import explain_disk_error, remove_partial_files
+from benchmark.harness.cluster.client import DEFAULT_JOBS, cluster_executors
+from benchmark.harness.execution import local
+from benchmark.harness.execution.progress import RunProgress
+from benchmark.harness.execution.queue import JobQueue
+from benchmark.harness.job import Job, Step
+from benchmark.harness.planning.plan import Plan
+from benchmark.models.description import CODE_FOLDER, DESCRIPTION_FILE
+from benchmark.plugins.bundled_code import remember_bundle, remember_code
+from benchmark.results.output_folder import check_output_folder, note_folders
+from benchmark.results.record import read_record
+from benchmark.results.store import FAILURE_SUFFIX, ResultFiles
+from benchmark.runtime.devices import AUTO, resolve_device
+from benchmark.runtime.pretrained import encoder_folder
+from benchmark.runtime.process import SAVING_SECONDS, STOPPED, TERMINATED, Supervision, is_past
+
+RESUME = "The work so far is saved; the same command resumes the rest."
+_SIGNAL_SECONDS = 2
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A job that did not finish, and why."""
+
+    job: Job
+    message: str
+
+
+class DeadlineReached(BenchmarkError):
+    """The run has saved its work and stopped."""
+
+    def __init__(self, unfinished: list[Job], failures: list[Failure]) -> None:
+        super().__init__(f"Stopped at the deadline. Jobs left: {len(unfinished)}. {RESUME}")
+        self.unfinished, self.failures = unfinished, failures
+
+
+def execute(
+    plan: Plan, device: str = AUTO, jobs: int | None = None, scheduler: str | None = None
+) -> list[Failure]:
+    """Run what cannot be reused. Every job is tried, whatever happened to the others."""
+    pending = [job for job in plan.jobs if job.next_step() != Step.NOTHING]
+    in_processes = [job for job in pending if not job.source.local_class]
+    with ExitStack() as stack:
+        executors: list[local.Executor] = []
+        if in_processes and scheduler is not None:
+            count = min(jobs or DEFAULT_JOBS, len(in_processes))
+            executors = stack.enter_context(cluster_executors(scheduler, device, count))
+        elif pending and device != AUTO:
+            resolve_device(device)  # refuse before the output is touched
+        _prepare(plan)
+        if in_processes and scheduler is None:
+            # From all the jobs: threads change the rounding, and a resumed run must not differ.
+            executors = local.executors_for(plan.jobs, device, jobs)
+        log.info("Jobs: %d to run, %d reused.", len(pending), len(plan.jobs) - len(pending))
+        with RunProgress(len(pending)) as progress:
+            failures = _run(in_processes, executors, plan, progress)
+            queue = JobQueue([job for job in pending if job.source.local_class], plan.stop_at)
+            failures += _work(
+                partial(local.run_in_this_process, device=device), queue, plan, progress
+            )
+    if jobs is None and scheduler is None and min(len(executors), len(in_processes)) > 1:
+        failures = _retry_alone(failures, executors[0], plan)
+    failed = [failure.job for failure in failures]
+    left = (job for job in pending if job not in failed and job.next_step() != Step.NOTHING)
+    if is_past(plan.stop_at) and (unfinished := list(left)):
+        raise DeadlineReached(unfinished, failures)
+    return sorted(failures, key=lambda failure: pending.index(failure.job))
+
+
+def add_baselines(jobs: Sequence[Job]) -> None:
+    """Each takes a moment. Nobody asked for them, so a failure is only a notice."""
+    for job in jobs:
+        if job.next_step() != Step.NOTHING and (
+            error := local.run_here(job, Supervision(), "cpu", 1)
+        ):
+            log.warning("The baseline, %s, is left out. %s", job.title, error)
+
+
+def _run(
+    jobs: list[Job], executors: list[local.Executor], plan: Plan, progress: RunProgress
+) -> list[Failure]:
+    queue = JobQueue(jobs, plan.stop_at)
+    patience = None if plan.stop_at is None else plan.stop_at + SAVING_SECONDS - time.time()
+    with ThreadPoolExecutor(len(executors) or 1) as pool:
+        try:
+            running = [pool.submit(_work, one, queue, plan, progress) for one in executors]
+            wait(running, patience, return_when=FIRST_EXCEPTION)
+        finally:
+            queue.stopped.set()
+    return [failure for future in running for failure in future.result()]
+
+
+def _retry_alone(failures: list[Failure], executor: local.Executor, plan: Plan) -> list[Failure]:
+    """The number of jobs at a time was our guess, so a job must not fail for it."""
+    starved = [one.job for one in failures if re.search("(lack|out) of memory", one.message)]
+    starved = [job for job in starved if not job.source.local_class]
+    if not starved:
+        return failures
+    log.info("Memory ran short. Trying those jobs again, one at a time.")
+    for job in starved:
+        for evaluation in job.evaluations:
+            job.result_files(evaluation).failure.unlink(missing_ok=True)
+    others = [failure for failure in failures if failure.job not in starved]
+    with RunProgress(len(starved)) as progress:
+        # Wrapped, it takes every job, and not only those for its device.
+        return others + _run(starved, [partial(executor)], plan, progress)
+
+
+def _prepare(plan: Plan) -> None:
+    check_output_folder(plan.out)
+    remove_partial_files(plan.out, "records", "checkpoints")
+    for source in {job.source.origin: job.source for job in plan.jobs if job.source.file}.values():
+        remember_code(source)
+    note_folders(plan.out, {name: path for job in plan.jobs for name, path in job.folders.items()})
+    for job in plan.jobs:
+        encoder = job.experiment.encoder
+        is_user = job.experiment.parser in plan.encoder_users
+        if encoder and is_user and job.next_step() == Step.TRAIN:
+            encoder_folder(job.encoder_source, encoder.revision)
+        for evaluation in job.evaluations:
+            files, needed = job.result_files(evaluation), job.step_for(evaluation)
+            if needed == Step.NOTHING:
+                files.failure.unlink(missing_ok=True)
+                if job.precision != AUTO:
+                    _note_other_precision(files, job.precision)
+            elif needed != Step.SCORE and files.intact_record():
+                log.info(
+                    "%s came from other code, files, settings or data; it will be replaced.",
+                    files.record,
+                )
+    _forget_outdated_failures(plan)
+
+
+def _note_other_precision(files: ResultFiles, wanted: str) -> None:
+    record = files.intact_record()
+    used = record and record.training and record.training.hardware.get("precision")
+    if used and used != wanted:
+        log.info("%s is reused, but ran in %s. For %s, change --out.", files.record, used, wanted)
+
+
+def _work(
+    executor: local.Executor, queue: JobQueue, plan: Plan, progress: RunProgress
+) -> list[Failure]:
+    failures = []
+    with closing(queue.claims(partial(local.takes, executor))) as claims:
+        for job in claims:
+            display = progress.follow(job.title)
+            if job.next_step() == Step.NOTHING:
+                display.finish("done by another run")
+                continue
+            supervision = Supervision(
+                on_event=display.report,
+                should_stop=queue.stopped.is_set,
+                timeout=plan.timeout,
+                stop_at=plan.stop_at,
+            )
+            message = _fresh_failure(job, queue.since) or _log_import_failure(job)
+            earlier_model = _model_stamp(job)
+            message = message or executor(job, supervision)
+            if job.source.file and _model_stamp(job) not in (None, earlier_model):
+                remember_bundle(job.model_folder / CODE_FOLDER)
+            if message == TERMINATED:  # a batch system signals every process, in any order
+                queue.stopped.wait(_SIGNAL_SECONDS)
+            if queue.stopped.is_set() or message == STOPPED:
+                break
+            if message is not None:
+                failures.append(Failure(job, message))
+                _record_failure(job, message)
+            display.finish("done in {time}" if message is None else "FAILED after {time}")
+    return failures
+
+
+def _model_stamp(job: Job) -> int | None:
+    description = job.model_folder / DESCRIPTION_FILE
+    return description.stat().st_mtime_ns if description.exists() else None
+
+
+def _fresh_failure(job: Job, since: float) -> str | None:
+    """Why this very job failed in another command, while this one was under way."""
+    for evaluation in job.evaluations:
+        path = job.result_files(evaluation).failure
+        with suppress(OSError, BenchmarkError):
+            failure = read_record(path) if path.stat().st_mtime > since else None
+            if failure and failure.keys == job.keys(evaluation):
+                return failure.error
+    return None
+
+
+def _log_import_failure(job: Job) -> str | None:
+    """Its settings are unknown, so the job must not run even if the import would work now."""
+    if job.import_failure is None:
+        return None
+    job.add_to_log(job.import_failure.log)
+    return f"It cannot be imported. {job.import_failure.message}"
+
+
+def _forget_outdated_failures(plan: Plan) -> None:
+    """A failure says nothing about code that has since changed, whichever variant it was."""
+    current = {(job.experiment.task, job.experiment.parser): job.experiment for job in plan.jobs}
+    for path in plan.out.glob(f"records/**/*{FAILURE_SUFFIX}"):
+        with suppress(BenchmarkError):
+            failure = read_record(path)
+            now = current.get((failure.task, failure.parser))
+            # A parser that could not be imported has no settings in its record.
+            if now and (
+                now.code.digest != failure.code.digest or (now.settings and not failure.settings)
+            ):
+                path.unlink(missing_ok=True)
+
+
+def _record_failure(job: Job, message: str) -> None:
+    """Mark the job's missing results as failed; those that it did finish stay."""
+    without_paths = re.sub(r"(?<![\w.:/])(?:[A-Za-z]:\\|/)(?:[^\s/\\]+[/\\])+", "", message)
+    for evaluation in job.evaluations:
+        if job.step_for(evaluation) != Step.NOTHING:
+            record = job.blank_record(evaluation)
+            record.status, record.error = "failed", without_paths
+            try:
+                record.write(job.result_files(evaluation).failure)
+            except OSError as error:
+                if explain_disk_error(error) is None:
+                    raise

@@ -1,0 +1,118 @@
+"""Dialogues as corpus JSON, JSON Lines and CSV. Each can be read back."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from benchmark.data.readers.messages import find_fields, plain_name
+from benchmark.data.readers.tables import FORMULA
+from benchmark.data.types import Dialogue, Link, Unit
+
+_COLUMNS = (
+    "dialogue_id",
+    "index",
+    "message_id",
+    "speaker",
+    "text",
+    "head",
+    "relation",
+    "confidence",
+)
+
+
+def as_record(dialogue: Dialogue) -> dict[str, Any]:
+    """Where units have ids of their own, a link names its ends by those too."""
+    own: dict[str, Any] = {} if dialogue.id is None else {"id": dialogue.id}
+    own["edus"] = list(map(unit_record, dialogue.units))
+    own["relations"] = [_link_record(link, dialogue) for link in dialogue.links]
+    return _with_extras(own, dialogue.extra)
+
+
+def unit_record(unit: Unit) -> dict[str, Any]:
+    """One entry of "edus"."""
+    own = {} if unit.id is None else {"id": unit.id}
+    return _with_extras({**own, "speaker": unit.speaker, "text": unit.text}, unit.extra)
+
+
+def render_json(dialogues: Sequence[Dialogue]) -> str:
+    """A list of dialogues."""
+    return _dump(list(map(as_record, dialogues)), indent=1) + "\n"
+
+
+def render_json_lines(dialogues: Sequence[Dialogue]) -> str:
+    """A dialogue on each line."""
+    return "".join(_dump(as_record(dialogue)) + "\n" for dialogue in dialogues)
+
+
+def render_csv(dialogues: Sequence[Dialogue]) -> str:
+    """A row for each link, and one for each unit without a parent."""
+    extras = dict.fromkeys(key for one in dialogues for unit in one.units for key in unit.extra)
+    shared = dict.fromkeys(key for dialogue in dialogues for key in dialogue.extra)
+    names = [*map(_column_name, extras), *(f"dialogue.{key}" for key in shared)]
+    lines: list[list[Any]] = [[*_COLUMNS, *names]]
+    for dialogue, name in zip(dialogues, _distinct_names(dialogues), strict=True):
+        parents: dict[int, list[tuple[Any, ...]]] = {}
+        for link in dialogue.links:
+            parents.setdefault(link.dependent, []).append(
+                (link.head, link.relation, _confidence(link))
+            )
+        common = [dialogue.extra.get(key) for key in shared]
+        for index, unit in enumerate(dialogue.units):
+            for parent in parents.get(index, [(None, None, None)]):
+                cells = [name, index, unit.id, unit.speaker, unit.text, *parent]
+                lines.append([*cells, *map(unit.extra.get, extras), *common])
+    # With "\r\n", the writer quotes a cell that holds either character.
+    return as_csv(lines, "\r\n")
+
+
+def as_csv(lines: Iterable[Iterable[Any]], line_end: str = "\n") -> str:
+    """Lines of cells, in which text stays text."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator=line_end).writerows(map(csv_cell, line) for line in lines)
+    return text.getvalue()
+
+
+def csv_cell(value: Any) -> Any:
+    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    if isinstance(value, (dict, list)):
+        return _dump(value)
+    return f"'{value}" if isinstance(value, str) and FORMULA.match(value) else value
+
+
+def _distinct_names(dialogues: Sequence[Dialogue]) -> list[Any]:
+    """A table has only this column to tell dialogues apart, and ids may repeat or be missing."""
+    names = [dialogue.id for dialogue in dialogues]
+    if len(names) == 1 or len({str(name) for name in names if name not in (None, "")}) == len(
+        names
+    ):
+        return names
+    return [place if name is None else f"{name}#{place}" for place, name in enumerate(names)]
+
+
+def _column_name(key: str) -> str:
+    """An extra field must not be taken for one of ours when the table is read again."""
+    rivals = find_fields((*_COLUMNS, key)) != find_fields(_COLUMNS)
+    return f"input.{key}" if rivals or plain_name(key) in _COLUMNS else key
+
+
+def _confidence(link: Link) -> float | None:
+    return None if link.confidence is None else round(link.confidence, 4)
+
+
+def _link_record(link: Link, dialogue: Dialogue) -> dict[str, Any]:
+    record: dict[str, Any] = {"x": link.head, "y": link.dependent, "type": link.relation}
+    record["confidence"] = _confidence(link)
+    ids = {"x_id": dialogue.units[link.head].id, "y_id": dialogue.units[link.dependent].id}
+    return record | {key: value for key, value in ids.items() if value is not None}
+
+
+def _with_extras(own: dict[str, Any], extra: Mapping[str, Any]) -> dict[str, Any]:
+    return own | {f"input.{key}" if key in own else key: value for key, value in extra.items()}
+
+
+def _dump(value: Any, indent: int | None = None) -> str:
+    text = json.dumps(value, ensure_ascii=False, indent=indent, default=str)
+    # Some readers of JSON Lines break a line at these.
+    return text.translate({code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)})

@@ -1,0 +1,1 @@
+"""`parsers check`: whether a parser keeps the contract of its task."""

@@ -1,0 +1,147 @@
+"""A digest of a module and of the project modules that it imports, found without running them."""
+
+import ast
+import importlib.util
+import site
+import sys
+import sysconfig
+import uuid
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+
+from benchmark.files import digest_json
+from benchmark.plugins.registry import ParserSource
+from benchmark.released import successors
+
+PROJECT_PACKAGES = ("benchmark", "parsers")
+_DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
+_NEVER_TRUE = ("TYPE_CHECKING", "typing.TYPE_CHECKING")
+
+
+def digest_parser_code(source: ParserSource) -> str:
+    """Covers our two packages, and the parser's own package or the user's own files."""
+    if source.local_class is not None:  # what it depends on is unknown, so it equals nothing
+        return digest_json(uuid.uuid4().hex)
+    if source.file is None:
+        return digest_module(str(source.module))
+    return _digest(_modules_of_file(source))
+
+
+@lru_cache(maxsize=1024)
+def digest_code(content: bytes) -> str:
+    """Of Python source, without its comments, layout and docstrings."""
+    try:
+        tree = ast.parse(content)
+    except (SyntaxError, ValueError):
+        return digest_json(content.hex())
+    if b"__doc__" not in content and b"getdoc" not in content:  # a prompt may be a docstring
+        for node in ast.walk(tree):
+            if isinstance(node, _DOCUMENTED) and ast.get_docstring(node, clean=False) is not None:
+                node.body = node.body[1:]
+    return digest_json(ast.unparse(tree))
+
+
+def library_folders() -> list[Path]:
+    """Where Python and the installed libraries are."""
+    folders = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
+    return [Path(folder).resolve() for folder in folders]
+
+
+def user_modules(source: ParserSource) -> dict[str, Path]:
+    """A parser file and the user's modules that it imports, as they would lie in one folder."""
+    root, own = source.folders[-1], source.relative_file
+    files = {(f / "__init__.py").as_posix(): root / f / "__init__.py" for f in own.parents[:-1]}
+    for name, path in _modules_of_file(source).items():
+        parts = name.split(".")
+        if parts[0] in PROJECT_PACKAGES:
+            continue
+        folders = parts if name and path.name == "__init__.py" else parts[:-1]
+        place = Path(*folders, path.name)
+        is_beside = path == source.folders[0] / place
+        files[(own.parent / place if is_beside else place).as_posix()] = path
+    return files
+
+
+def digest_module(name: str) -> str:
+    """Covers an installed module, and what it imports from its own package and from ours."""
+    roots = _package_roots((*PROJECT_PACKAGES, name.partition(".")[0]))
+    return _digest(_with_imports(dict(_locate(name, roots, [])), roots, []))
+
+
+def _modules_of_file(source: ParserSource) -> dict[str, Path]:
+    assert source.file is not None
+    folders, pending = _user_folders(source), {"": source.file}
+    dotted = source.relative_file.with_suffix("").parts
+    if len(dotted) > 1 and dotted[0] not in PROJECT_PACKAGES:  # its relative imports need its name
+        pending |= _locate(".".join(dotted), {}, source.folders[-1:])
+    return _with_imports(pending, _package_roots(PROJECT_PACKAGES), folders)
+
+
+def _user_folders(source: ParserSource) -> list[Path]:
+    """Where a parser file's imports can come from, other than Python and installed libraries."""
+    libraries = library_folders()
+    folders = dict.fromkeys([*(Path(entry).resolve() for entry in sys.path), *source.folders])
+    return [
+        folder
+        for folder in folders
+        if not any(folder.is_relative_to(library) for library in libraries)
+    ]
+
+
+def _package_roots(packages: tuple[str, ...]) -> dict[str, Path]:
+    """The folder that contains each top-level package or module."""
+    roots = {}
+    for name in packages:
+        spec = importlib.util.find_spec(name)
+        if spec is not None and spec.submodule_search_locations:
+            roots[name] = Path(next(iter(spec.submodule_search_locations))).parent
+        elif spec is not None and spec.origin:
+            roots[name] = Path(spec.origin).parent
+    return roots
+
+
+def _digest(modules: dict[str, Path]) -> str:
+    return digest_json({name: digest_code(path.read_bytes()) for name, path in modules.items()})
+
+
+def _with_imports(
+    pending: dict[str, Path], roots: dict[str, Path], folders: list[Path]
+) -> dict[str, Path]:
+    modules: dict[str, Path] = {}
+    while pending:
+        name, path = pending.popitem()
+        modules[name] = path
+        for imported in (new for old in _imports(name, path) for new in successors(old)):
+            found = _locate(imported, roots, folders)
+            pending.update((module, file) for module, file in found if module not in modules)
+    return modules
+
+
+def _locate(name: str, roots: dict[str, Path], folders: list[Path]) -> Iterator[tuple[str, Path]]:
+    """The files that run when `name` is imported: its parent packages' and its own."""
+    parts = name.split(".")
+    places = [roots[parts[0]]] if parts[0] in roots else folders
+    for depth in range(1, len(parts) + 1):
+        bases = [place.joinpath(*parts[:depth]) for place in places]
+        paths = (path for b in bases for path in (b / "__init__.py", b.parent / f"{b.name}.py"))
+        if path := next(filter(Path.is_file, paths), None):
+            yield ".".join(parts[:depth]), path
+
+
+def _imports(name: str, path: Path) -> Iterator[str]:
+    try:
+        tree = ast.parse(path.read_bytes())
+    except (SyntaxError, ValueError):
+        return  # importing it will report the fault
+    package = name.split(".") if path.name == "__init__.py" else name.split(".")[:-1]
+    for node in ast.walk(tree):
+        if isinstance(node, ast.If) and ast.unparse(node.test) in _NEVER_TRUE:
+            node.body = []  # it never runs
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            parents = package[: len(package) - node.level + 1] if node.level else []
+            module = [*parents, *filter(None, [node.module])]
+            yield from (".".join([*module, alias.name]) for alias in node.names)

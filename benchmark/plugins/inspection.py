@@ -1,0 +1,152 @@
+"""Reads a parser's class: its tasks, card and settings. A plugin's import gets its own process."""
+
+import json
+import tempfile
+import traceback
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, Field, ValidationError
+
+from benchmark.errors import BenchmarkError
+from benchmark.files import as_json
+from benchmark.parser import Card, Parser, Settings
+from benchmark.plugins.registry import NoSuchClassError, ParserSource, can_save
+from benchmark.runtime.child import Channel, explain
+from benchmark.runtime.process import Supervision, call_in_process
+from benchmark.runtime.secrets import is_one_secret, secret_keys
+from benchmark.suggestions import describe_invalid, unknown_name
+
+
+class InspectionRequest(BaseModel):
+    """A parser, and the settings to resolve if it does the task."""
+
+    source: ParserSource
+    task: str | None = None
+    #: The profile's values, and the user's. A text may stand for any value, as `--set` gives it.
+    defaults: dict[str, Any] = {}
+    changes: dict[str, Any] = {}
+
+
+class ImportFailure(BaseModel):
+    """Why a parser's class cannot be read, and all that the attempt printed."""
+
+    message: str
+    log: str
+
+
+class ParserInfo(BaseModel):
+    """A parser's class, as JSON."""
+
+    tasks: tuple[str, ...] = ()
+    card: Card = Card()
+    uses_encoder: bool | None = False
+    can_save: bool = True
+    #: With the profile's values, and with `--set` too.
+    profile_values: dict[str, Any] = {}
+    settings: dict[str, Any] = {}
+    meanings: dict[str, str] = {}
+    #: The settings that name a file.
+    files: dict[str, Path] = {}
+    #: Why it cannot do the task with these settings.
+    obstacle: str | None = None
+    deterministic: bool = False
+    uses_gpu: bool = True
+    #: They are in neither `profile_values` nor `settings`.
+    secret_keys: list[str] = []
+    #: What was given for those, and for any setting that holds a secret among other things.
+    secrets: dict[str, Any] = Field({}, repr=False)
+
+
+def inspect_parser(
+    request: InspectionRequest, timeout: float | None = None
+) -> ParserInfo | ImportFailure:
+    """A wrong class name or setting is an error; a broken plugin is an answer."""
+    if request.source.is_trusted:
+        try:
+            return _describe(request.source.load(), request)
+        except (ImportError, TypeError, ValueError) as error:
+            return ImportFailure(message=explain(error), log=traceback.format_exc())
+    with tempfile.TemporaryDirectory() as folder:
+        log, argument = Path(folder, "log"), as_json(request)
+        outcome = call_in_process(_answer, argument, log, Supervision(timeout=timeout))
+        if outcome.error is not None:
+            return ImportFailure(message=outcome.error, log=log.read_text("utf-8", "replace"))
+    if "mistake" in outcome.result:
+        raise BenchmarkError(outcome.result["mistake"])
+    return ParserInfo.model_validate(outcome.result)
+
+
+def json_or_text(given: Any) -> Any:
+    """A text as the JSON value that it spells, if it spells one."""
+    try:
+        return json.loads(given) if isinstance(given, str) else given
+    except ValueError:
+        return given
+
+
+class _SettingError(BenchmarkError):
+    """The fault is in the command or the profile, not in the parser."""
+
+
+def _answer(argument: Any, channel: Channel) -> Any:
+    request = InspectionRequest.model_validate(argument)
+    try:
+        return as_json(_describe(request.source.load(), request))
+    except (NoSuchClassError, _SettingError) as error:
+        return {"mistake": str(error)}
+
+
+def _describe(parser_class: type[Parser], request: InspectionRequest) -> ParserInfo:
+    name, fields = request.source.name, type(parser_class.settings).model_fields
+    profile_values = settings = parser_class.settings
+    secrets = [key for key, field in fields.items() if is_one_secret(field.annotation)]
+    obstacle, given = None, {}
+    if request.task is not None and request.task in parser_class.tasks:
+        optional = [key for key, field in fields.items() if field.annotation == str | None]
+        texts = {*secrets, *(key for key, field in fields.items() if field.annotation is str)}
+        texts |= {k for k, v in request.changes.items() if v != "null" and k in optional}
+        values = {k: v if k in texts else json_or_text(v) for k, v in request.changes.items()}
+        if not request.changes:
+            _check_own_defaults(parser_class)
+        profile_values = _resolve(name, parser_class, request.defaults)
+        given = request.defaults | values
+        settings = _resolve(name, parser_class, given)
+        obstacle = parser_class.obstacle(request.task, settings)
+    return ParserInfo(
+        tasks=parser_class.tasks,
+        card=parser_class.card,
+        uses_encoder=parser_class.uses_encoder,
+        can_save=can_save(parser_class),
+        profile_values=profile_values.model_dump(mode="json", exclude=set(secrets)),
+        settings=settings.model_dump(mode="json", exclude=set(secrets)),
+        meanings={key: field.description or "" for key, field in fields.items()},
+        files={key: value.expanduser() for key, value in settings if isinstance(value, Path)},
+        obstacle=obstacle,
+        secret_keys=secrets,
+        secrets={key: given[key] for key in secret_keys(settings) if key in given},
+        # Not inherited: a subclass may add what its parent lacks.
+        deterministic=vars(parser_class).get("deterministic", False),
+        uses_gpu=vars(parser_class).get("uses_gpu", True),
+    )
+
+
+def _check_own_defaults(parser_class: type[Parser]) -> None:
+    """A fault in them is the plugin's, and must not stop the run as the user's mistakes do."""
+    try:
+        parser_class.resolve_settings({})
+    except ValidationError as error:
+        raise ValueError(f"a default setting is invalid: {describe_invalid(error)}") from error
+
+
+def _resolve(name: str, parser_class: type[Parser], values: dict[str, Any]) -> Settings:
+    known = type(parser_class.settings).model_fields
+    for key in values.keys() - known.keys():
+        raise _SettingError(str(unknown_name(f"setting of {name}", key, known)))
+    try:
+        return parser_class.resolve_settings(values)
+    except ValidationError as error:
+        raise _SettingError(
+            f"Invalid setting of {name}: {describe_invalid(error)}. "
+            f"`discourse-bench parsers list --settings` shows the defaults."
+        ) from error

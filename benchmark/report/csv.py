@@ -1,0 +1,37 @@
+"""The leaderboard as CSV, with a line for each row."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from benchmark.output.serialise import as_csv
+from benchmark.results.record import Record
+from benchmark.results.rows import Row, ranked_groups
+from benchmark.tasks import get_task
+
+_LEADING = ("task", "profile", "train", "test", "split", "parser", "variant", "origin", "status")
+_TRAILING = ("p_against_best", "tied_with_best", "parameters", "train_seconds", "train_cpu_seconds")
+
+
+def flat_rows(records: Sequence[Record]) -> list[dict[str, Any]]:
+    """Each metric has four columns: its mean, deviation over seeds, and its interval's ends."""
+    metrics = dict.fromkeys(metric for one in records for metric in get_task(one.task).metrics)
+    return [_line(row, list(metrics)) for rows in ranked_groups(records) for row in rows]
+
+
+def render_csv(records: Sequence[Record]) -> str:
+    """`flat_rows`, under a header."""
+    lines = flat_rows(records)
+    return as_csv([list(lines[0]) if lines else [], *(line.values() for line in lines)])
+
+
+def _line(row: Row, metrics: list[str]) -> dict[str, Any]:
+    facts = row.as_json() | {"variant": ", ".join(row.differences)}
+    line = {key: facts[key] for key in _LEADING} | {"seeds": " ".join(map(str, facts["seeds"]))}
+    for metric in metrics:
+        low, high = row.intervals.get(metric, (None, None))
+        line[metric], line[f"{metric}_sd"] = row.scores.get(metric), row.spread.get(metric)
+        line[f"{metric}_low"], line[f"{metric}_high"] = low, high
+    line |= {key: facts[key] for key in _TRAILING}
+    line |= {"signature": row.first.signature, "command": row.command}
+    line["caveats"] = "; ".join(row.caveats)
+    return {key: round(one, 4) if isinstance(one, float) else one for key, one in line.items()}

@@ -1,0 +1,63 @@
+"""A comparison of two parsers in words, for the terminal."""
+
+from typing import Any
+
+from tabulate import tabulate
+
+from benchmark.output.text import paragraphs, printable, probability, span
+from benchmark.results.caveats import MARK
+from benchmark.scoring.significance import LEVEL
+from benchmark.tasks import get_task
+
+
+def describe_comparison(result: dict[str, Any]) -> str:
+    """One entry of what `compare` returns."""
+    task = get_task(result["task"])
+    a, b = (printable(result[side]["name"]) for side in "ab")
+    seeds = " and ".join(str(len(result[side]["seeds"])) for side in "ab")
+    title = f"{printable(result['table'])}: {result['examples']:,} {task.examples}; seeds: {seeds}"
+    lines = [
+        [
+            task.metrics[metric],
+            f"{one['a']:.1f}",
+            f"{one['b']:.1f}",
+            f"{one['difference']:+z.1f}",
+            span(one["interval"], signed=True),
+            probability(one["p_value"]),
+        ]
+        for metric, one in result["metrics"].items()
+    ]
+    scores = _table(lines, ["", a, b, "difference", "95% interval", "p"], "lrrrrr")
+    main, metric = result["metrics"][task.main_metric], task.metrics[task.main_metric]
+    better, worse = (a, b) if main["difference"] > 0 else (b, a)
+    verdict = f"In {metric}, {better} is better than {worse}."
+    if main["p_value"] >= LEVEL:
+        verdict = f"In {metric}, the two cannot be told apart on this data."
+    gaps = [
+        [
+            one["position"],
+            *(f"{one[key]:.1f}" for key in ("a_hits", "b_hits")),
+            one["gold"],
+            printable(one["description"]),
+        ]
+        for one in result["largest_gaps"]
+    ]
+    listing = [
+        f"The {task.examples} where they differ most, with their counts for {metric}:",
+        _table(gaps, ["position", a, b, "gold", ""], "rrrrl") if gaps else "",
+    ]
+    sides = [(a, result["a"]), (b, result["b"])]
+    notes = [
+        f"{name} is the published row, not one of yours." for name, one in sides if one["published"]
+    ]
+    notes += [
+        printable(f"{MARK} {name}: {text}.") for name, one in sides for text in one["caveats"]
+    ]
+    return paragraphs(
+        title, scores, verdict, "\n".join(notes), result["caveat"], *(listing if gaps else [])
+    )
+
+
+def _table(lines: list[list[Any]], headers: list[str], sides: str) -> str:
+    alignment = ["left" if side == "l" else "right" for side in sides]
+    return str(tabulate(lines, headers, disable_numparse=True, colalign=alignment))

@@ -1,1 +1,0 @@
-"""The leaderboard in formats other than Markdown."""

@@ -1,0 +1,1 @@
+"""The leaderboard as a web page."""

@@ -1,0 +1,50 @@
+"""The tables as LaTeX floats. They need booktabs and nothing else."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from benchmark.report.overview import summary_tables
+from benchmark.report.ranked_table import caveat, ranking_tables, sizes
+from benchmark.report.table import Table
+from benchmark.results.record import Record
+from benchmark.results.rows import Row, group_title, ranked_groups
+from benchmark.tasks import get_task
+
+_PREAMBLE = r"% Needs \usepackage{booktabs}. For names in other scripts, use xelatex or lualatex."
+#: LaTeX stops with an error when too many floats wait for a page.
+_WAITING_FLOATS = 16
+_MARKS = (
+    "±: standard deviation over seeds. Below each score: its 95% bootstrap interval. "
+    "≈: a paired test cannot tell the row from the first. †: below the baseline."
+)
+
+
+def render_latex(records: Sequence[Record]) -> str:
+    """The summaries, then one float for each ranked table."""
+    groups = ranked_groups(records)
+    return latex_floats([*summary_tables(groups), *(t for rows in groups for t in _tables(rows))])
+
+
+def latex_floats(tables: Iterable[Table]) -> str:
+    """Ready for `\\input`."""
+    floats = [
+        table.latex() + "\n\\clearpage" * (number % _WAITING_FLOATS == 0)
+        for number, table in enumerate(tables, 1)
+    ]
+    return "\n\n".join([_PREAMBLE, *floats]) + "\n"
+
+
+def _tables(rows: list[Row]) -> list[Table]:
+    first = rows[0].first
+    about = [sizes(rows), first.profile.note, caveat(first).replace("`", "")]
+    commands = [command for row in rows for command in row.command.splitlines()]
+    title = f"{get_task(first.task).title}, {group_title(first)}"
+    return [
+        replace(
+            table,
+            title=". ".join(filter(None, [title, table.title])),
+            caption=" ".join([*about, _MARKS]),
+            comments=[*commands, first.signature],
+        )
+        for table in ranking_tables(rows, cost_columns=1)
+    ]

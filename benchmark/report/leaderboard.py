@@ -1,0 +1,74 @@
+"""A leaderboard, or its summary alone, in any format."""
+
+import json
+import logging
+from collections.abc import Iterable, Sequence
+
+from benchmark.errors import BenchmarkError
+from benchmark.report.csv import render_csv
+from benchmark.report.html.page import render_html, render_summary_html
+from benchmark.report.latex import latex_floats, render_latex
+from benchmark.report.markdown.breakdowns import render_breakdowns
+from benchmark.report.markdown.page import render_opening, render_page
+from benchmark.report.overview import suite_groups, summaries, summary_tables
+from benchmark.report.table import Table
+from benchmark.results.loading import is_packaged
+from benchmark.results.record import Record
+from benchmark.results.rows import Row, ranked_groups
+
+FORMATS = ("markdown", "json", "csv", "latex", "html")
+
+log = logging.getLogger(__name__)
+
+
+def render_leaderboard(
+    records: Sequence[Record], kind: str, with_breakdowns: bool, with_viewer: bool
+) -> str:
+    """Every table, in one of the FORMATS."""
+    match kind:
+        case "json":
+            return _as_json(row for rows in ranked_groups(records) for row in rows)
+        case "csv":
+            return render_csv(records)
+        case "latex":
+            return render_latex(records)
+        case "html":
+            return render_html(records, with_viewer)
+    if not with_breakdowns:
+        return render_page(records)
+    return render_page(records, "", lambda rows: render_breakdowns(rows, lambda plot: None, 5))
+
+
+def render_summaries(records: Sequence[Record], kind: str) -> str:
+    """The summaries, in one of the FORMATS. LaTeX and CSV hold one table."""
+    groups = ranked_groups(records)
+    if not (tables := summary_tables(groups)):
+        raise BenchmarkError(
+            "These results have no summary, which leaves out variants, and a suite's scores across "
+            "corpora. Leave out --summary to see them."
+        )
+    match kind:
+        case "latex":
+            return latex_floats([_one_of(tables, records)])
+        case "csv":
+            return _one_of(tables, records).csv()
+        case "json":
+            lines = [line for one in summaries(groups) for line in one.systems.values()]
+            rows = [line[place] for line in lines for place in sorted(line)]
+            return _as_json([*rows, *(row for rows in suite_groups(groups) for row in rows)])
+        case "html":
+            return render_summary_html(groups)
+    return render_opening(groups) + "\n"
+
+
+def _as_json(rows: Iterable[Row]) -> str:
+    return json.dumps([row.as_json() for row in rows], indent=1) + "\n"
+
+
+def _one_of(tables: list[Table], records: Sequence[Record]) -> Table:
+    """The first in which the user has a result of their own."""
+    own = summary_tables(ranked_groups(record for record in records if not is_packaged(record)))
+    chosen = next((table for table in tables if own and table.label == own[0].label), tables[0])
+    if others := [table.title for table in tables if table is not chosen]:
+        log.info("This is: %s. --profile and --task choose: %s.", chosen.title, "; ".join(others))
+    return chosen

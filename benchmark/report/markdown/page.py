@@ -1,0 +1,95 @@
+"""The leaderboard as one Markdown page. The same records always give the same text."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any
+
+from benchmark.output.text import escape, paragraphs
+from benchmark.report.findings import findings
+from benchmark.report.markdown import tables
+from benchmark.report.markdown.ablations import ablations
+from benchmark.report.markdown.breakdowns import Place, picture
+from benchmark.report.markdown.reference_scores import reference_section
+from benchmark.report.markdown.sections import Supplement, result_parts
+from benchmark.report.overview import score_against_cost, suite_overviews, summaries
+from benchmark.report.templating import render
+from benchmark.results.output_folder import LAYOUT_MARK
+from benchmark.results.record import Record
+from benchmark.results.rows import Groups, profile_key, ranked_groups
+from benchmark.tasks import Task, get_task, registered_tasks
+
+
+def render_page(
+    records: Sequence[Record],
+    introduction: str = "",
+    supplement: Supplement = lambda rows: "",
+    title: str = "Leaderboard",
+    place: Place | None = None,
+) -> str:
+    """The summaries, every measured table, how the methods differ, and the published results."""
+    opening = render_opening(ranked_groups(records), place)
+    own, *suites = (_details(records, suite, supplement) for suite in ("", *_suites(records)))
+    references = (reference_section(t, records) for t in registered_tasks().values() if not t.suite)
+    parts = [f"# {title}", opening, introduction, own, *references, *suites, LAYOUT_MARK]
+    return paragraphs(*parts) + "\n"
+
+
+def render_opening(groups: Groups, place: Place | None = None, with_unrun: bool = False) -> str:
+    """The summaries, what they say of the paper, and with a `place` for it, the plot of costs."""
+    shown = [(one.table(with_unrun), findings(one)) for one in summaries(groups) if one.systems]
+    plot = picture(score_against_cost(groups), place) if place and shown else ""
+    return render("opening.md", summaries=shown, plot=plot, overviews=suite_overviews(groups))
+
+
+def render_rankings(records: Sequence[Record]) -> str:
+    """The measured tables alone, for the terminal."""
+    parts = [part for groups in _sections(records, "") for part in result_parts(groups, None)]
+    for groups in (one for suite in _suites(records) for one in _sections(records, suite)):
+        parts += [f"## {groups[0][0].task.title}", *result_parts(groups, None)]
+    notes = dict.fromkeys(escape(record.profile.note) for record in records if record.profile.note)
+    legends = dict.fromkeys(_how_to_read(get_task(record.task), False) for record in records)
+    return paragraphs(*parts, *legends, *notes) + "\n"
+
+
+def _suites(records: Sequence[Record]) -> list[str]:
+    return sorted({get_task(record.task).suite for record in records} - {""})
+
+
+def _sections(records: Sequence[Record], suite: str) -> Sequence[Groups]:
+    """The groups of each task and profile, in the tasks' own order."""
+    groups = ranked_groups(record for record in records if get_task(record.task).suite == suite)
+    groups.sort(key=lambda rows: list(registered_tasks()).index(rows[0].first.task))
+    return [list(one) for _, one in groupby(groups, key=lambda rows: profile_key(rows[0].first))]
+
+
+def _details(records: Sequence[Record], suite: str, supplement: Supplement) -> str:
+    sections = []
+    for groups in _sections(records, suite):
+        own = [record for rows in groups for row in rows for record in row.records]
+        sections.append((own, paragraphs(*result_parts(groups, supplement)), ablations(groups)))
+    helpers = {"how_to_read": _how_to_read, "set_up": _set_up, "methods": tables.methods}
+    return render("details.md", suite=suite, sections=sections, get_task=get_task, **helpers)
+
+
+def _how_to_read(task: Task[Any, Any], with_costs: bool = True, metric: str = "") -> str:
+    return render("how_to_read.md", task=task, with_costs=with_costs, metric=metric)
+
+
+def _set_up(records: Sequence[Record]) -> str:
+    """The profile's caps, and the machines that the records were trained on."""
+    caps = ", ".join(f"{cap:,} {split}" for split, cap in records[0].profile.caps.items())
+    examples = get_task(records[0].task).examples
+    text = f"Caps per corpus: {caps} {examples}." if caps else "No split is capped."
+    if hardware := [record.training.hardware for record in records if record.training]:
+        text += f" Trained on: {escape('; '.join(sorted(set(map(_machine, hardware)))))}."
+    if threads := sorted({one["threads"] for one in hardware if "threads" in one}):
+        text += f" Threads per neural job: {', '.join(map(str, threads))}."
+    return text
+
+
+def _machine(hardware: dict[str, Any]) -> str:
+    if "gpu" in hardware:
+        return str(hardware["gpu"])
+    name = hardware.get("processor") or hardware.get("system", "an unknown processor")
+    processor = f"{name} with {hardware.get('cores', '?')} cores"
+    return f"{processor} (MPS)" if hardware.get("device") == "mps" else processor

@@ -1,0 +1,71 @@
+"""Other people's published scores, in tables of their own."""
+
+from collections.abc import Sequence
+from statistics import fmean
+from typing import Any
+
+from benchmark.output.text import paragraphs
+from benchmark.report.table import Cell, Table
+from benchmark.results.record import Record
+from benchmark.tasks import Task
+
+
+def reference_means(task: Task[Any, Any], corpora: Sequence[str] = ()) -> str:
+    """For a suite: over those corpora if all have a score, or by default over all that have."""
+    references, systems = task.references, dict[str, dict[str, float]]()
+    for entry in references.scores:
+        systems.setdefault(entry["system"], {})[entry["test"]] = float(entry["value"])
+    if not systems or not set(corpora) <= set(references.corpora):
+        return ""
+    columns = corpora or references.corpora
+    rows = {name: [scores[corpus] for corpus in columns] for name, scores in systems.items()}
+    lines = [
+        [name, *(f"{score:.1f}" for score in (fmean(scores), *scores))]
+        for name, scores in sorted(rows.items(), key=lambda row: -fmean(row[1]))
+    ]
+    scope = "on the same corpora" if corpora else "on all of their corpora"
+    table = Table(["System", "Mean", *columns], lines)
+    return f"*{references.title}, {scope}:*\n\n{table.markdown()}"
+
+
+def reference_section(task: Task[Any, Any], records: Sequence[Record]) -> str:
+    """For any other task: a column for each setting, if a record is for one of their corpora."""
+    references = task.references
+    records = [one for one in records if one.task == task.name and one.split == "test"]
+    records = [one for one in records if one.test in references.corpora]
+    if not records:
+        return ""
+    settings = {(entry["train"], entry["test"]) for entry in references.scores}
+    columns = sorted(settings, key=lambda one: (one[0] != one[1], one))
+    systems: dict[tuple[str, str], dict[tuple[str, str], list[str]]] = {}
+    for entry in references.scores:
+        scores = systems.setdefault((entry["system"], entry["source"]), {})
+        scores.setdefault((entry["train"], entry["test"]), []).append(entry["value"])
+    lines = [
+        [Cell(system, after=references.footnotes.get(system, "")[:1]), Cell(source)]
+        + [Cell(" / ".join(scores.get(column, []))) for column in columns]
+        for (system, source), scores in systems.items()
+    ]
+    headers = ["System", "Source", *(f"{train} → {test}" for train, test in columns)]
+    metrics = " / ".join(dict.fromkeys(entry["metric"].upper() for entry in references.scores))
+    return paragraphs(
+        f"## {references.title}",
+        references.set_up,
+        f"Each cell is {metrics}; each column is training corpus → test corpus.",
+        Table(headers, lines, 2, footnotes=list(references.footnotes.values())).markdown(),
+        _baseline_remark(task, records) if references.baseline else "",
+    )
+
+
+def _baseline_remark(task: Task[Any, Any], records: Sequence[Record]) -> str:
+    metric, name = next(iter(task.summary_metrics.items()))
+    own = (r for r in records if r.is_baseline and "test" not in r.profile.caps)
+    if not (least := {one.test: round(one.scores[metric], 1) for one in own if one.scores}):
+        return ""
+    across = [e for e in task.references.scores if e["metric"] == name and e["train"] != e["test"]]
+    above = sum(float(e["value"]) > least[e["test"]] for e in across if e["test"] in least)
+    scores = " and ".join(f"{score} on {corpus}" for corpus, score in sorted(least.items()))
+    return (
+        f"For scale, {task.references.baseline} has a {task.metrics[metric]} of {scores}, measured "
+        f"here. Published cross-domain scores above that baseline: {above or 'none'}."
+    )

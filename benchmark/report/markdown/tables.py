@@ -1,0 +1,68 @@
+"""The Markdown tables of measured results."""
+
+from collections.abc import Sequence
+
+from benchmark.output.text import code_block, escape, folded, paragraphs, printable
+from benchmark.report.ranked_table import caveat, ranking_tables, row_names, sizes
+from benchmark.report.table import Table
+from benchmark.results.record import Record
+from benchmark.results.rows import Row, group_title
+
+_ERROR_CHARACTERS = 400
+
+
+def ranking(rows: Sequence[Row]) -> str:
+    """One group's tables, with its sizes, signature and failures."""
+    signature = printable(rows[0].first.signature).replace("`", "")
+    about = f"{escape(sizes(rows))} Signature: `{signature}`"
+    grids = [table.markdown() for table in ranking_tables(rows)]
+    return paragraphs(*grids, about, caveat(rows[0].first), _failures(row_names(rows), rows))
+
+
+def commands(rows: Sequence[Row]) -> str:
+    """How to repeat each row."""
+    lines = []
+    for name, row in zip(row_names(rows), rows, strict=True):
+        remark = ", ".join(filter(None, [name, _provenance([row])]))
+        lines += [f"# {printable(remark)}", row.command]
+    return folded("The command that repeats each row", code_block("\n".join(lines), "sh"))
+
+
+def cell_commands(rows: Sequence[Row]) -> str:
+    """How to repeat the cells of a matrix, and why any failed."""
+    code = _provenance(rows)
+    lines = [f"# {printable(code)}"] * bool(code) + [row.command for row in rows]
+    names = [f"{row.name}, {group_title(row.first)}" for row in rows]
+    block = folded("The command that repeats each cell", code_block("\n".join(lines), "sh"))
+    return paragraphs(_failures(names, rows), block)
+
+
+def methods(records: Sequence[Record]) -> str:
+    """How the parsers differ, from their cards; empty if none has one."""
+    cards = {
+        record.parser: [card.paper, card.encoding, card.decoding, card.labels, card.features]
+        for record in sorted(records, key=lambda record: (record.card.paper[-4:], record.parser))
+        for card in [record.card]
+    }
+    lines = [[name, *card] for name, card in cards.items() if any(card)]
+    headers = ["Parser", "Paper", "Encoding", "Decoding", "Labels", "Hand-made features"]
+    return Table(headers, lines, len(headers)).markdown() if lines else ""
+
+
+def _failures(names: Sequence[str], rows: Sequence[Row]) -> str:
+    return "\n".join(
+        "- "
+        + escape(f"{name}, seed {record.seed}, failed: {str(record.error)[:_ERROR_CHARACTERS]}")
+        for name, row in zip(names, rows, strict=True)
+        for record in row.failed
+    )
+
+
+def _provenance(rows: Sequence[Row]) -> str:
+    """Which code made them. A commit holds the harness and our parsers, but no plugin."""
+    commits = " or ".join(sorted({commit[:10] for row in rows for commit in row.commits}))
+    plugins = ", ".join(sorted({row.first.code.digest[:12] for row in rows if row.is_plugin}))
+    if not plugins:
+        return f"at commit {commits}" if commits else ""
+    harness = f"; the harness was {commits}" if commits else ""
+    return f"with a plugin whose code is not published here (digest {plugins}){harness}"

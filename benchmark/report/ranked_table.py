@@ -1,0 +1,112 @@
+"""One group of rows as a ranked table, whatever the format that shows it."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from benchmark.output.text import count, duration, span
+from benchmark.report.table import Cell, Table
+from benchmark.results.loading import is_packaged
+from benchmark.results.record import Record
+from benchmark.results.rescoring import lacks_analysis
+from benchmark.results.rows import Row, caveat_notes
+from benchmark.tasks import get_task, registered_corpora
+from benchmark.tasks.splits import describe_unseen
+
+BELOW_BASELINE, TIED = "†", "≈"
+COST_HEADERS = ("Seeds", "Parameters", "Training", "CPU time")
+
+
+def ranking_tables(rows: Sequence[Row], cost_columns: int | None = None) -> list[Table]:
+    """One group's systems, and apart from them its variants."""
+    task = rows[0].task
+    systems: list[list[Cell | str]] = []
+    variants: list[list[Cell | str]] = []
+    for name, row in zip(row_names(rows), rows, strict=True):
+        label = Cell(name, after=f"{TIED * row.is_tied_with_best} {row.mark}".strip())
+        scores = (_score(row, metric, rows) for metric in task.metrics)
+        (variants if row.is_variant else systems).append(
+            [label, *scores, *_costs(row)[:cost_columns]]
+        )
+    if ceiling := next((record.ceiling for row in rows for record in row.finished), {}):
+        bounds = [task.ceiling_title, *(f"{ceiling[metric]:.1f}" for metric in task.metrics)]
+        (systems or variants).append([Cell(text, is_italic=True) for text in bounds])
+    headers = [*task.metrics.values(), *COST_HEADERS[:cost_columns]]
+    notes = {kind: caveat_notes(r for r in rows if r.is_variant == kind) for kind in (False, True)}
+    tables = [
+        Table(["Parser", *headers], systems, footnotes=notes[False]),
+        Table(["Variant", *headers], variants, 1, "Variants, not ranked", footnotes=notes[True]),
+    ]
+    return [table for table in tables if table.lines]
+
+
+def row_names(rows: Sequence[Row]) -> list[str]:
+    """Plain text, and distinct."""
+    repeats = Counter(row.name for row in rows)
+    from_package = [is_packaged(row.first) for row in rows]
+    return [
+        row.name
+        if repeats[row.name] == 1
+        else f"{row.name} @{row.identifier}" + ", published" * (packaged > all(from_package))
+        for row, packaged in zip(rows, from_package, strict=True)
+    ]
+
+
+def marked_names(rows: Sequence[Row]) -> list[str]:
+    """`row_names`, each with the mark of its row's caveats."""
+    return [f"{name} {row.mark}".strip() for name, row in zip(row_names(rows), rows, strict=True)]
+
+
+def caveat(record: Record, is_grouped: bool | None = None) -> str:
+    """What a reader must know about the corpus that was scored."""
+    corpus = registered_corpora().get(record.test)
+    if not (corpus and corpus.has_near_repeats):
+        return corpus.caveat if corpus else ""
+    if is_grouped is None:
+        is_grouped = not lacks_analysis(record)
+    effect = "intervals and tests resample whole groups of them"
+    if not is_grouped:
+        effect = "these intervals, which take them one by one, are too narrow and p is too small"
+    return f"Most of {corpus.title}'s dialogues nearly repeat another, so {effect}."
+
+
+def sizes(rows: Sequence[Row]) -> str:
+    """A few sentences on the data, in plain text."""
+    first = rows[0].first
+    trained, scored = (f"{first.data[name].size:,}" for name in ("train", "scored"))
+    examples, origins = get_task(first.task).examples, {row.first.origin for row in rows}
+    sentences = [f"Trained on {trained} {examples}, scored on {scored}."]
+    if "submitted" in origins:  # nobody here knows what those learned from
+        sentences = [f"Scored on {scored} {examples}."]
+        sentences += [f"The rows that ran here trained on {trained}."] * ("run" in origins)
+    for name in first.held_out:
+        sentences.append(f"{name} has no dev file, so a fixed tenth of train is held out as dev.")
+    if unseen := next(
+        (one.unseen_labels for r in rows for one in r.records if one.unseen_labels), None
+    ):
+        sentences.append(describe_unseen(unseen))
+    return " ".join(sentences)
+
+
+def _score(row: Row, metric: str, rows: Sequence[Row]) -> Cell:
+    """Scores compare as they are printed."""
+    if metric not in row.scores:
+        return Cell("failed")
+    score = round(row.scores[metric], 1)
+    systems = [round(one.scores[metric], 1) for one in rows if one.finished and not one.is_variant]
+    baseline = next((one.scores for one in rows if one.first.card.floor and one.finished), {})
+    return Cell(
+        f"{score:.1f}",
+        is_bold=not row.is_variant and score == max(systems),
+        before=BELOW_BASELINE * (score < round(baseline.get(metric, score), 1)),
+        after=f"± {row.spread[metric]:.1f}" if metric in row.spread else "",
+        interval=span(row.intervals[metric]) if metric in row.intervals else "",
+    )
+
+
+def _costs(row: Row) -> list[str]:
+    return [
+        f"{len(row.finished)}" + (f" ({len(row.failed)} failed)" if row.failed else ""),
+        count(row.training("parameters")),
+        duration(row.training("wall_seconds")) + " (GPU)" * row.is_trained_on_gpu,
+        duration(row.training("cpu_seconds")),
+    ]

@@ -1,0 +1,178 @@
+"""The pages and plots that follow from a folder's records."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from filelock import FileLock
+
+from benchmark.files import write_atomically
+from benchmark.output.text import escape, paragraphs
+from benchmark.report.markdown.breakdowns import Place, render_breakdowns
+from benchmark.report.markdown.page import render_opening, render_page
+from benchmark.report.plots import Plot
+from benchmark.report.templating import render
+from benchmark.results.loading import load_records
+from benchmark.results.output_folder import LAYOUT_MARK, RUN_PAGE, check_output_folder
+from benchmark.results.record import Record
+from benchmark.results.rows import Row, group_title, ranked_groups
+from benchmark.results.store import safe_name
+from benchmark.tasks import Task, get_task, registered_tasks
+
+FRONT_PAGE, BREAKDOWNS = "README.md", "breakdowns"
+INTRODUCTION = (
+    "`discourse-bench publish` writes this page from the files in [records/](records), and "
+    "`discourse-bench verify FOLDER` checks it: it scores every prediction there again, against "
+    "the pinned gold data."
+)
+_MARK = "<!-- Written by discourse-bench publish. -->"
+_BREAKDOWNS_INTRODUCTION = (
+    "Back to the [leaderboard](../../{page}). Scores are in percent, from counts summed "
+    "over seeds. They have no intervals, so read them beside the size of their bucket."
+)
+
+#: Each file's content, by its path inside the folder.
+Site = dict[str, str | Plot]
+
+
+def write_run_page(folder: Path) -> list[Record]:
+    """Rewrite an output folder's page, and return the records that it shows."""
+    check_output_folder(folder)
+    with FileLock(folder / "locks" / "page.lock"):
+        records = load_records([folder])
+        write_atomically(folder / RUN_PAGE, render_page(records))
+    return records
+
+
+def published_site(records: Sequence[Record]) -> Site:
+    """The front page, the pages of details that it links to, and each table's breakdowns."""
+    site: Site = {}
+
+    def add_breakdowns(rows: list[Row]) -> str:
+        first = rows[0].first
+        name = safe_name(f"{first.task}--{first.profile.name}--{first.train}--{first.test}")
+        folder = f"{BREAKDOWNS}/{name}"
+        while f"{folder}/{FRONT_PAGE}" in site:  # the profile or the data was edited in between
+            folder += "_"
+        # A suite has too many tables for each to carry plots.
+        place = (lambda plot: None) if rows[0].task.suite else _placing(site, folder, "")
+        content = render_breakdowns(rows, place, level=2)
+        if not content:
+            return ""
+        title = f"# Breakdowns: {escape(group_title(first))}"
+        introduction = _BREAKDOWNS_INTRODUCTION.format(page=_page_of(rows[0].task))
+        site[f"{folder}/{FRONT_PAGE}"] = paragraphs(title, introduction, content, _MARK) + "\n"
+        return f"[Breakdowns of this table]({quote(folder)}/{FRONT_PAGE})"
+
+    pages, introductions = {}, list[str]()
+    for name, task in _detail_pages().items():
+        if own := [record for record in records if _page_of(get_task(record.task)) == name]:
+            pages[name] = task.suite.upper() or task.title
+            introductions += filter(None, [task.introduction])
+            back = f"Back to the [front page]({FRONT_PAGE}). {INTRODUCTION}"
+            page = render_page(own, back, add_breakdowns, f"{pages[name]} leaderboard")
+            site[name] = f"{page}\n{_MARK}\n"
+    folder = f"{BREAKDOWNS}/summary"
+    opening = render_opening(ranked_groups(records), _placing(site, folder, f"{folder}/"), True)
+    front = render(
+        "front.md",
+        introductions=introductions,
+        opening=opening,
+        pages=pages,
+        introduction=INTRODUCTION,
+        layout=LAYOUT_MARK,
+    )
+    return site | {FRONT_PAGE: front + "\n"}
+
+
+def foreign_pages(folder: Path) -> list[Path]:
+    """Files of somebody's own that have the name of one of our pages."""
+    details = [folder / name for name in _detail_pages() if _MARK not in _text(folder / name)]
+    front = [] if has_front_page(folder) else [folder / FRONT_PAGE]
+    return [path for path in (*front, *details) if path.exists()]
+
+
+def has_front_page(folder: Path) -> bool:
+    """Whether the folder's README is a leaderboard, rather than somebody's own text."""
+    return "`discourse-bench publish` writes this page" in _text(folder / FRONT_PAGE)
+
+
+def foreign_breakdowns(folder: Path) -> list[str]:
+    """The files among the breakdowns that are not ours."""
+    paths = folder.glob(f"{BREAKDOWNS}/*/*")
+    return [path.relative_to(folder).as_posix() for path in paths if not _is_marked(path)]
+
+
+def has_older_layout(page: Path) -> bool:
+    """Whether an earlier release wrote this front page, or this page of a run."""
+    text = _text(page)
+    is_ours = has_front_page(page.parent) if page.name == FRONT_PAGE else "Rows are ranked" in text
+    return is_ours and LAYOUT_MARK not in text
+
+
+def outdated_files(folder: Path, site: Site) -> list[str]:
+    """Those of the site that are missing from the folder, or differ there."""
+
+    def is_current(name: str, content: str | Plot) -> bool:
+        text = _text(folder / name)
+        if isinstance(content, Plot):
+            return content.stamp in text and text.rstrip().endswith("</svg>")
+        return text == content
+
+    return [name for name, content in site.items() if not is_current(name, content)]
+
+
+def leftover_files(folder: Path, site: Site) -> list[str]:
+    """Pages and plots of ours that belong to no table any more. A user's own files stay."""
+    tasks = registered_tasks().values()
+    plots = ["cost", "confusion", *(name for task in tasks for name in task.breakdowns)]
+    names = {FRONT_PAGE, *(f"{plot}.svg" for plot in plots)}  # a user's copy has another name
+    found = (path for path in folder.glob(f"{BREAKDOWNS}/*/*") if path.name in names)
+    paths = {path.relative_to(folder).as_posix(): path for path in found}
+    paths |= {name: folder / name for name in _detail_pages()}
+    return sorted(name for name, path in paths.items() if name not in site and _is_marked(path))
+
+
+def write_site(folder: Path, site: Site) -> None:
+    """Only what has changed, so that another matplotlib does not redraw every plot."""
+    for name in outdated_files(folder, site):
+        content = site[name]
+        write_atomically(folder / name, content.svg() if isinstance(content, Plot) else content)
+    for name in leftover_files(folder, site):
+        remove_with_empty_folders(folder / name, folder)
+
+
+def remove_with_empty_folders(path: Path, top: Path) -> None:
+    """Delete a file, and the folders below `top` that this leaves empty."""
+    path.unlink(missing_ok=True)
+    for folder in path.parents:
+        if folder == top or not folder.is_dir() or any(folder.iterdir()):
+            return
+        folder.rmdir()
+
+
+def _page_of(task: Task[Any, Any]) -> str:
+    return f"{safe_name(task.suite or task.name)}.md"
+
+
+def _detail_pages() -> dict[str, Task[Any, Any]]:
+    return {_page_of(task): task for task in registered_tasks().values()}
+
+
+def _placing(site: Site, folder: str, prefix: str) -> Place:
+    def place(plot: Plot) -> str:
+        site[f"{folder}/{plot.name}.svg"] = plot
+        return quote(f"{prefix}{plot.name}.svg")
+
+    return place
+
+
+def _is_marked(path: Path) -> bool:
+    text = _text(path)
+    return _MARK in text or Plot.MARK in text
+
+
+def _text(path: Path) -> str:
+    """With any line endings, as git may have changed them."""
+    return path.read_text("utf-8-sig", "replace") if path.is_file() else ""

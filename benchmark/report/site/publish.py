@@ -1,0 +1,244 @@
+"""Adds a run's records and predictions to a published leaderboard, and rewrites its pages."""
+
+import gzip
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+from benchmark.data.corpora.download import CorpusUnavailableError
+from benchmark.errors import BenchmarkError
+from benchmark.files import GZIP_SUFFIX, read_unpacked, remove_partial_files, write_atomically
+from benchmark.profiles import SAMPLE_PROFILE
+from benchmark.report.site import pages as site
+from benchmark.report.site.withdrawal import Withdrawal
+from benchmark.results import store
+from benchmark.results.record import Record, read_record
+from benchmark.results.rescoring import GoldCache, MismatchError, check_own_counts, lacks_analysis
+from benchmark.results.rows import ranked_groups
+from benchmark.results.selection import Scope, ambiguous_row, select, unknown_row
+from benchmark.results.store import ResultFiles
+from benchmark.runtime.secrets import warn_of_plain_secrets
+from benchmark.tasks import is_bundled
+
+log = logging.getLogger(__name__)
+
+
+def publish(
+    source: Path | None,
+    target: Path,
+    replace: bool = False,
+    withdraw: Sequence[str] = (),
+    scope: Scope = Scope(),  # noqa: B008
+) -> Path:
+    """Withdraw rows, add test results, and return the page. A refusal changes nothing."""
+    _refuse_to_overwrite(site.foreign_pages(target))
+    published = list(_published(target).values())
+    unfinished = Withdrawal.unfinished(target)
+    if source is None and not published and not unfinished.names:
+        raise BenchmarkError(f"Nothing is published in {target}. Name a folder that `run` wrote.")
+    withdrawn = unfinished.results(target) | _withdrawn(
+        published, withdraw, scope, unfinished.names
+    )
+    offered = _test_results(source, target, published, scope) if source else []
+    additions = _additions(offered, target, replace, withdrawn)
+    if strangers := site.foreign_breakdowns(target):
+        kept = [
+            one for one in published if _files_of(one, target) not in withdrawn | additions.keys()
+        ]
+        pages = site.published_site([*kept, *additions.values()])
+        _refuse_to_overwrite([target / name for name in strangers if name in pages])
+
+    remove_partial_files(target, "records", site.BREAKDOWNS)
+    if withdrawn:
+        Withdrawal.begin(target, [*unfinished.names, *withdraw], withdrawn)
+    for files in withdrawn:
+        for path in (files.record, files.failure, files.predictions, files.packed_predictions):
+            site.remove_with_empty_folders(path, target / "records")
+    if withdrawn:  # a repeat must not remove what now takes their place
+        Withdrawal.begin(target, [*unfinished.names, *withdraw], set())
+    for files, record in additions.items():
+        _copy(record, files)
+    site.write_site(target, site.published_site(_completed(target)))
+    (target / Withdrawal.FILE).unlink(missing_ok=True)
+    counts = (len(additions), len(offered) - len(additions), len(withdrawn))
+    log.info("Records: %d added, %d already there, %d withdrawn.", *counts)
+    return target / site.FRONT_PAGE
+
+
+def _refuse_to_overwrite(pages: Sequence[Path]) -> None:
+    for page in pages:
+        raise BenchmarkError(
+            f"{page} is not a leaderboard's page, and would be overwritten. "
+            "Move it, or choose another folder with --to."
+        )
+
+
+def _published(target: Path) -> dict[Path, Record]:
+    """A record anywhere but in its place is a user's copy."""
+    found = store.find_records(target / "records") if (target / "records").is_dir() else {}
+    return {
+        path: record
+        for path, record in found.items()
+        if ResultFiles.of(path) == _files_of(record, target)
+    }
+
+
+def _files_of(record: Record, target: Path) -> ResultFiles:
+    return store.Store(target).result_files(record, record.test, record.split)
+
+
+def _withdrawn(
+    published: list[Record], names: Sequence[str], scope: Scope, begun: Sequence[str]
+) -> set[ResultFiles]:
+    groups = ranked_groups(filter(scope.holds, published)) if names else []
+    results = set()
+    for name in names:
+        chosen = [select(rows, name) for rows in groups]
+        if not any(chosen) and name not in begun:
+            raise unknown_row(name, [row for rows in groups for row in rows])
+        for rows in chosen:
+            if len(rows) > 1:
+                raise ambiguous_row(name, rows)
+            results |= {
+                ResultFiles.of(one.location) for row in rows for one in row.records if one.location
+            }
+    return results
+
+
+def _test_results(
+    source: Path, target: Path, published: list[Record], scope: Scope
+) -> list[Record]:
+    """The sample's can be published to try the command, but never beside real ones."""
+    records = [
+        r for r in store.find_records(source).values() if r.split == "test" and scope.holds(r)
+    ]
+    if not records:
+        advice = "Run without --dev-only first." if scope == Scope() else "Choose other tables."
+        raise BenchmarkError(f"{source} holds no test results to publish. {advice}")
+    inside = (target / "records").resolve()
+    records = [r for r in records if r.location and not r.location.resolve().is_relative_to(inside)]
+    if not records or all(map(_is_sample, (*records, *published))):
+        return records
+    real = [one for one in records if not _is_sample(one)]
+    if not real:
+        raise BenchmarkError(
+            "These results are the bundled sample's, and that leaderboard holds real ones. "
+            "Publish them elsewhere with --to."
+        )
+    if len(real) < len(records):
+        log.warning("The bundled sample's results are left out.")
+    return real
+
+
+def _is_sample(record: Record) -> bool:
+    return record.profile.name == SAMPLE_PROFILE or is_bundled(record.test)
+
+
+def _additions(
+    offered: list[Record], target: Path, replace: bool, withdrawn: set[ResultFiles]
+) -> dict[ResultFiles, Record]:
+    gold = GoldCache()
+    additions: dict[ResultFiles, Record] = {}
+    for record in sorted(offered, key=lambda one: one.status != "ok"):
+        files = _files_of(record, target)
+        if files in additions:
+            if record.status == "ok" and _outcome(record) != _outcome(additions[files]):
+                raise BenchmarkError(
+                    f"{additions[files].location} and {record.location} are different results "
+                    "for one row and seed. Publish only the folder of one of them."
+                )
+        elif files in withdrawn or _is_news(record, files, replace):
+            additions[files] = _checked(record, gold) if record.status == "ok" else record
+    for name, settings in {one.parser: one.settings for one in additions.values()}.items():
+        warn_of_plain_secrets(name, settings)
+    codes = [record.code for record in additions.values() if record.origin == "run"]
+    if loose := sum(code.uncommitted_changes or not code.commit for code in codes):
+        log.warning(
+            "%d records come from code at no known commit, so nobody can repeat them.", loose
+        )
+    return additions
+
+
+def _checked(record: Record, gold: GoldCache) -> Record:
+    assert record.location is not None
+    try:
+        try:
+            return gold.rescored(record, record.location)
+        except CorpusUnavailableError:
+            check_own_counts(record)
+            return record.model_copy(update={"unchecked": True})
+    except MismatchError as error:
+        raise BenchmarkError(
+            f"{record.location} cannot be published: {error}. "
+            f"Delete it, and make it again with `{record.command}`."
+        ) from error
+
+
+def _outcome(record: Record) -> object:
+    return record.keys.predictions, record.predictions, record.scores, record.signature
+
+
+def _is_news(record: Record, files: ResultFiles, replace: bool) -> bool:
+    if not files.record.exists():
+        return True
+    if record.status != "ok":
+        log.warning("`%s` failed; its published result stays.", record.command)
+        return False
+    published = read_record(files.record)
+    if replace and published.model_dump() != record.model_dump():
+        return True
+    if _outcome(published) == _outcome(record):
+        return not store.has_intact_predictions(published, files.record)
+    raise BenchmarkError(
+        f"{files.record} already holds another result of `{record.command}`. "
+        "Pass --replace to overwrite it, or publish elsewhere with --to."
+    )
+
+
+def _copy(record: Record, files: ResultFiles) -> None:
+    assert record.location is not None
+    if record.predictions is None:
+        record.write(files.failure)
+        return
+    content = read_unpacked(store.predictions_beside(record, record.location))
+    write_atomically(files.folder / Path(record.predictions.file).name, content)
+    record.write(files.record)
+    files.failure.unlink(missing_ok=True)
+
+
+def _completed(target: Path) -> list[Record]:
+    """The published records, packed. An analysis is completed for good: readers need no corpus."""
+    gold, records = GoldCache(), []
+    for path, record in _published(target).items():
+        is_incomplete = record.status == "ok" and record.unmapped_labels is None
+        if is_incomplete or record.unchecked or lacks_analysis(record):
+            try:
+                record = gold.rescored(record, path)
+                record.write(path)
+            except CorpusUnavailableError:
+                pass
+            except BenchmarkError as error:
+                log.warning("%s cannot be rescored: %s. See `verify`.", path, error)
+        try:
+            check_own_counts(record)
+        except MismatchError as error:
+            log.warning("%s is wrong: %s. Publish it again with --replace.", path, error)
+            record = record.model_copy(update={"unchecked": True})
+        records.append(record)
+        # A submitted row's command names its file, which therefore stays as it is.
+        if record.predictions and record.origin == "run":
+            _pack(store.predictions_beside(record, path))
+    if unchecked := sum(record.unchecked for record in records):
+        log.warning(
+            "%d records were not rescored, and the tables mark them. Run `publish --to %s` "
+            "where their gold data is at hand.",
+            *(unchecked, target),
+        )
+    return records
+
+
+def _pack(path: Path) -> None:
+    if path.suffix != GZIP_SUFFIX and path.is_file():
+        packed = gzip.compress(path.read_bytes(), mtime=0)
+        write_atomically(path.with_name(path.name + GZIP_SUFFIX), packed)
+        path.unlink()

@@ -1,0 +1,60 @@
+"""The Jinja2 templates of the pages, and users' text made safe for them."""
+
+import re
+from functools import cache
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from benchmark.output.text import escape, printable
+
+_LATEX = str.maketrans(
+    {
+        **{mark: f"\\{mark}" for mark in "&%$#_{}"},
+        # In braces, because a row's first bracket or star would belong to the \\ before it.
+        **{mark: f"{{{mark}}}" for mark in "[]*"},
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        '"': r"\texttt{\char34}",
+        "→": r"$\rightarrow$",
+        "±": r"$\pm$",
+        "≈": r"$\approx$",
+        "≥": r"$\geq$",
+        "†": r"$\dagger$",
+        "‡": r"$\ddagger$",
+        "§": r"\S{}",
+        **{mark: f"$^{digit}$" for digit, mark in enumerate("¹²³", 1)},
+        "\ufffd": "?",
+    }
+)
+
+
+def escape_latex(text: object) -> str:
+    """Text that stays text, on one line."""
+    plain = re.sub("-(?=-)", "-{}", printable(text).translate(_LATEX))
+    return plain.replace("\N{EN DASH}", "--")
+
+
+def render(template: str, **values: Any) -> str:
+    """A file of `templates/`, without the empty lines that its missing parts leave."""
+    text = _environment().get_template(template).render(values)
+    return re.sub("\n{3,}", "\n\n", text).strip("\n")
+
+
+@cache
+def _environment() -> Environment:
+    # LaTeX is full of the usual comment mark, "{#".
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        comment_start_string="{##",
+    )
+    environment.filters |= {"md": escape, "tex": escape_latex, "printable": printable}
+    environment.filters["under"] = lambda text, heading: text and f"{heading}\n\n{text}"
+    return environment

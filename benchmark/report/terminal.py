@@ -1,0 +1,60 @@
+"""Results as a terminal shows them: the summaries, and the one screen with which a run ends."""
+
+import shlex
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from benchmark.errors import BenchmarkError
+from benchmark.output.text import paragraphs
+from benchmark.profiles import DEFAULT_PROFILE, SAMPLE_PROFILE
+from benchmark.report.markdown.page import render_rankings
+from benchmark.report.overview import suite_overviews, summaries, summary_tables
+from benchmark.report.table import Table
+from benchmark.results.loading import packaged_records
+from benchmark.results.output_folder import RUN_PAGE
+from benchmark.results.record import Record
+from benchmark.results.rows import ranked_groups
+from benchmark.tasks import get_task, task_names
+from benchmark.tasks.registry import unless_default
+
+
+def render_tables(records: Sequence[Record]) -> str:
+    """The summaries of systems and of variants, and before them whatever those leave out."""
+    groups = ranked_groups(records)
+    tables = [t for one in summaries(groups) for t in (one.table(), one.variants_table())]
+    # An overview has no place for variants, or for scores across corpora.
+    others = [r for r in records if get_task(r.task).suite and (r.variant or r.train != r.test)]
+    shown = (table.terminal() for table in (*tables, *suite_overviews(groups)) if table.lines)
+    return paragraphs(render_rankings(others).strip() if others else "", *shown)
+
+
+def render_screen(records: Sequence[Record], out: Path) -> str:
+    """The tables of a run, under a trial's the published summary, and what to do next."""
+    task = get_task(records[0].task)
+    subject = task.suite or task.name
+    is_trial = records[0].profile.name in (DEFAULT_PROFILE, SAMPLE_PROFILE)
+    step = ["run", "--all", *unless_default(subject, "--task"), "--profile", "cpu"]
+    if not is_trial:
+        step = ["leaderboard", str(out), "--with-published", "--summary"]
+    return paragraphs(
+        render_tables(records),
+        *(
+            table.terminal(with_caption=False)
+            for table in (_full_size(subject) if is_trial else ())
+        ),
+        f"Intervals and details: {out / RUN_PAGE}\nNext: python -m benchmark {shlex.join(step)}",
+    )
+
+
+def _full_size(subject: str) -> list[Table]:
+    """Those of this release's leaderboard that no cap has shrunk."""
+    with suppress(BenchmarkError):  # a run must not fail for a copy that lacks them
+        own = [one for one in packaged_records() if one.task in task_names(subject)]
+        groups = ranked_groups(record for record in own if not record.profile.caps)
+        return [
+            replace(table, title=f"At full size, from our leaderboard: {table.title}")
+            for table in summary_tables(groups)
+        ]
+    return []

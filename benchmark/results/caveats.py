@@ -1,0 +1,46 @@
+"""What qualifies a result. Every table that shows the result marks it, and says why."""
+
+import math
+from collections.abc import Iterator
+
+from benchmark.results.record import Record
+from benchmark.tasks import get_task
+
+MARK = "(!)"
+#: Rare labels are missing from any small training set, and change the score little.
+_UNSEEN_SHARE = 0.05
+_LISTED_LABELS = 3
+
+
+def caveats(record: Record) -> Iterator[str]:
+    """Each as a clause in plain text."""
+    task = get_task(record.task)
+    if record.unchecked:
+        yield "not rescored when it was published, so its scores are only its record's word"
+    if record.leakage:
+        same, near = record.leakage
+        yield (
+            f"of the {record.data['scored'].size:,} {task.examples} scored, {same:,} repeat one "
+            f"that made the model and {near:,} nearly do, which inflates the score"
+        )
+    if labels := record.unmapped_labels:
+        commonest = sorted(labels, key=lambda label: -labels[label])[:_LISTED_LABELS]
+        names = ", ".join(commonest) + ", ..." * (len(labels) > _LISTED_LABELS)
+        count = sum(labels.values())
+        yield f"{count:,} answers have labels that the gold data never uses ({names})"
+    unseen = sum(record.unseen_labels.values())
+    tallies = record.analysis and record.analysis.by_example.get(task.main_metric)
+    answers = tallies.totals.get("gold", record.data["scored"].size) if tallies else math.inf
+    if record.origin == "run" and unseen > _UNSEEN_SHARE * answers:
+        yield f"{unseen:,} gold answers have labels that training never saw"
+    notes = record.prediction.notes if record.prediction else {}
+    if notes.get("fell_back_to_tree"):
+        yield (
+            f"the solver failed on {notes['fell_back_to_tree']} of {notes.get('programs', 'its')} "
+            "programs, and a tree stands in for those"
+        )
+    if notes.get("hit_time_limit"):
+        yield f"{notes['hit_time_limit']} programs hit the time limit, which varies by machine"
+    for cost in filter(None, (record.training, record.prediction)):
+        if cost.notes.get("caveat"):
+            yield str(cost.notes["caveat"]).rstrip(".")

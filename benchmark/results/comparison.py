@@ -1,0 +1,145 @@
+"""Two rows on the same test data: their difference, a paired test, and where it comes from."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from benchmark.errors import BenchmarkError
+from benchmark.results.loading import packaged_records
+from benchmark.results.record import Record
+from benchmark.results.rescoring import GoldCache
+from benchmark.results.rows import Row, group_key, group_title, ranked_groups
+from benchmark.results.selection import Scope, ambiguous_row, select, unknown_row
+from benchmark.scoring import significance
+from benchmark.tasks import get_task
+
+PUBLISHED = "published:"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`a` against `b`, in one table."""
+
+    a: Row
+    b: Row
+    seed: int
+    #: Whether each of the two is a row of the package's leaderboard, not of the user's folder.
+    are_published: tuple[bool, bool] = (False, False)
+
+    def metrics(
+        self, gold: GoldCache, group_repeats: bool | None = None
+    ) -> dict[str, dict[str, Any]]:
+        """Both scores, a minus b with its 95% interval, and the paired test's p.
+
+        By default, near repeats are resampled together in the corpora that are known for them.
+        """
+        task, results = get_task(self.a.first.task), {}
+        groups = None if group_repeats is False else self.a.groups or self.b.groups
+        if group_repeats and not groups:
+            groups = task.repeat_groups(gold.examples(self.a.first))
+        for metric in task.metrics:
+            test = partial(self.a.against, self.b, metric, groups=groups, seed=self.seed)
+            a, b = self.a.scores[metric], self.b.scores[metric]
+            results[metric] = {
+                "a": a,
+                "b": b,
+                "difference": a - b,
+                "interval": test(significance.difference_interval),
+                "p_value": test(significance.paired_p_value),
+            }
+        return results
+
+    def largest_gaps(self, count: int, gold: GoldCache) -> list[dict[str, Any]]:
+        """The examples that differ most in the first statistic, such as hits, over all seeds."""
+        first = self.a.finished[0]
+        task = get_task(first.task)
+        a, b = (row.systems[task.main_metric][..., 0].mean(axis=0) for row in (self.a, self.b))
+        order = np.argsort(-abs(a - b).round(6), kind="stable")[:count].tolist()
+        examples = None
+        with suppress(BenchmarkError):  # without the corpus, the positions must do
+            examples = gold.examples(first)
+        assert first.analysis is not None
+        sizes = first.analysis.by_example[task.main_metric].columns.get("gold")
+        return [
+            {
+                "position": index,
+                "a_hits": float(a[index]),
+                "b_hits": float(b[index]),
+                "gold": sizes and sizes[index],
+                "description": task.describe(examples[index]) if examples else "",
+            }
+            for index in order
+            if not np.isclose(a[index], b[index])
+        ]
+
+
+def compare_rows(
+    records: Sequence[Record], a: str, b: str, scope: Scope, seed: int
+) -> list[Comparison]:
+    """One for each table that holds both.
+
+    If `records` have none, published rows fill in: for a name that they lack, or for one of the
+    two in a table where the other is theirs.
+    """
+    own = _rows(records)
+    mine = set(map(id, own))
+    needs_own = bool(select(own, a) and select(own, b))
+
+    def tables(others: list[Row]) -> tuple[Any, Any, list[Any]]:
+        ours, theirs = (_by_table(name, own, others) for name in (a, b))
+        shared = [k for k in ours if k in theirs and scope.holds(ours[k][0].first)]
+        kept = [k for k in shared if not needs_own or mine & {id(ours[k][0]), id(theirs[k][0])}]
+        return ours, theirs, kept
+
+    ours, theirs, shared = tables([]) if needs_own else ({}, {}, [])
+    if not shared:
+        ours, theirs, shared = tables(_rows(packaged_records()))
+    if needs_own and not shared:  # their published tables are not what the user asked about
+        ours, theirs, _ = tables([])
+    if not shared:
+        raise BenchmarkError(
+            f"{a} and {b} share no table{'' if scope == Scope() else ' among those chosen'}. "
+            f"{a} is in: {_titles(ours)}. {b} is in: {_titles(theirs)}. "
+            "Run both with one profile on the same corpora; the published rows use --profile cpu."
+        )
+    pairs = [(_only(a, ours[key]), _only(b, theirs[key])) for key in shared]
+    return [Comparison(x, y, seed, (id(x) not in mine, id(y) not in mine)) for x, y in pairs]
+
+
+def _rows(records: Sequence[Record]) -> list[Row]:
+    return [row for rows in ranked_groups(records) for row in rows]
+
+
+def _by_table(name: str, own: list[Row], published: list[Row]) -> dict[Any, list[Row]]:
+    bare = name.removeprefix(PUBLISHED)
+    rows = select(own, name)
+    taken = {group_key(row.first) for row in rows}
+    rows += [row for row in select(published, bare) if group_key(row.first) not in taken]
+    if not rows:
+        raise unknown_row(bare, published if bare != name else own + published)
+    tables: dict[Any, list[Row]] = {}
+    for row in rows:
+        if row.finished:
+            tables.setdefault(group_key(row.first), []).append(row)
+    if not tables:
+        raise BenchmarkError(f"Every job of {name} failed. Its logs say why; run it again.")
+    return tables
+
+
+def _titles(tables: dict[Any, list[Row]]) -> str:
+    return ", ".join(group_title(rows[0].first) for rows in tables.values())
+
+
+def _only(name: str, rows: list[Row]) -> Row:
+    if len(rows) > 1:
+        raise ambiguous_row(name, rows)
+    if rows[0].systems.keys() != get_task(rows[0].first.task).metrics.keys():
+        raise BenchmarkError(
+            f"The records of {name} lack the counts of each example, and cannot be rescored. "
+            f"Repeat `{rows[0].first.command}`."
+        )
+    return rows[0]

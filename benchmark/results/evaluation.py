@@ -1,0 +1,68 @@
+"""What a record says about its scored split, and how predictions complete the record."""
+
+from typing import Self
+
+from pydantic import BaseModel
+
+from benchmark.files import digest_text_file, write_atomically
+from benchmark.results.record import Experiment, Keys, PredictionsFile, Record
+from benchmark.results.store import ResultFiles
+from benchmark.tasks import Datasets, get_task, is_in_domain
+from benchmark.tasks.splits import DataSummary
+
+
+class Evaluation(BaseModel):
+    """One split to predict and score."""
+
+    corpus: str
+    split: str
+    data: DataSummary
+    signature: str
+    in_domain: bool
+    folder: str | None = None
+    unseen_labels: dict[str, int] = {}
+    leakage: tuple[int, int] | None = None
+    #: What `Datasets.details` gives for it.
+    details: str | None = None
+    command: str
+
+    @classmethod
+    def of(cls, datasets: Datasets, train: str, test: str, split: str, command: str) -> Self:
+        """The split of the corpus `test`, for a model that was trained on `train`."""
+        return cls(
+            corpus=test,
+            split=split,
+            data=datasets.summary(test, split),
+            signature=datasets.task.signature(f"{test}:{split}", datasets.examples(test, split)),
+            in_domain=is_in_domain(train, test),
+            folder=datasets.catalogue.reference(test)
+            if test in datasets.catalogue.folders
+            else None,
+            unseen_labels=datasets.unseen_labels(train, test, split),
+            leakage=datasets.leakage(train, test, split),
+            details=datasets.details(test, split),
+            command=command,
+        )
+
+    def blank_record(
+        self, experiment: Experiment, train: DataSummary, dev: DataSummary, keys: Keys
+    ) -> Record:
+        """Its record, before there is any result."""
+        return Record(
+            **dict(experiment),
+            **{key: value for key, value in self if key in Record.model_fields and key != "data"},
+            test=self.corpus,
+            test_folder=self.folder,
+            data={"train": train, "dev": dev, "scored": self.data},
+            keys=keys,
+        )
+
+
+def store_predictions(record: Record, files: ResultFiles, content: str) -> None:
+    """Write a predictions file, and name it in the record."""
+    write_atomically(files.predictions, content)
+    record.predictions = PredictionsFile(
+        file=files.predictions.name,
+        sha256=digest_text_file(files.predictions),
+        format_version=get_task(record.task).predictions_version,
+    )

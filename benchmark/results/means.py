@@ -1,0 +1,70 @@
+"""A system's mean over corpora. Only means over the same corpora share a table."""
+
+import statistics
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from benchmark.results.rows import Row
+from benchmark.scoring import significance
+from benchmark.tasks import get_task, is_bundled
+
+
+@dataclass(frozen=True)
+class Mean:
+    """One system's rows, one for each corpus of its table."""
+
+    rows: list[Row]
+
+    @property
+    def scores(self) -> list[float]:
+        return [row.scores[self._metric] for row in self.rows]
+
+    @property
+    def score(self) -> float:
+        """Every corpus weighs the same."""
+        return statistics.fmean(self.scores)
+
+    @property
+    def interval(self) -> significance.Interval | None:
+        if not all(self._metric in row.systems for row in self.rows):
+            return None
+        systems = [row.systems[self._metric] for row in self.rows]
+        return significance.mean_interval(systems, formula=self.rows[0].formula(self._metric))
+
+    @property
+    def cpu_seconds(self) -> float | None:
+        """Of all its trainings together, if each is known."""
+        times = [time for row in self.rows if (time := row.training("cpu_seconds")) is not None]
+        return sum(times) if len(times) == len(self.rows) else None
+
+    @property
+    def _metric(self) -> str:
+        return get_task(self.rows[0].first.task).main_metric
+
+
+def mean_tables(groups: Sequence[Sequence[Row]]) -> list[list[Mean]]:
+    """For each set of corpora that some system finished, all that did, best first."""
+    systems: dict[str, dict[int, Row]] = {}
+    for place, rows in enumerate(groups):
+        for row in rows:
+            if row.finished:
+                systems.setdefault(row.identifier, {})[place] = row
+    sets = {places for rows in systems.values() for places in _sets(rows) if len(places) > 1}
+    tables = []
+    for places in sorted(sets, key=lambda places: (-len(places), places)):
+        covering = (rows for rows in systems.values() if rows.keys() >= set(places))
+        means = [Mean([rows[place] for place in places]) for rows in covering]
+        tables.append(sorted(means, key=lambda mean: (-mean.score, mean.rows[0].name)))
+    return tables
+
+
+def _sets(rows: dict[int, Row]) -> Iterator[tuple[int, ...]]:
+    """The sample's corpora, the real ones, and those that the official results have too."""
+    versions = Counter(row.first.test for row in rows.values())
+    # A corpus that was edited between two runs must not count twice.
+    names = {place: row.first.test for place, row in rows.items() if versions[row.first.test] == 1}
+    official = next(iter(rows.values())).task.references.corpora
+    yield tuple(place for place, name in names.items() if is_bundled(name))
+    yield tuple(place for place, name in names.items() if not is_bundled(name))
+    yield tuple(place for place, name in names.items() if name in official)

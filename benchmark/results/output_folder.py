@@ -1,0 +1,54 @@
+"""The two files at the top of an output folder: its page, and where the user's corpora lie."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from filelock import FileLock
+
+from benchmark.errors import BenchmarkError
+from benchmark.files import write_atomically
+from benchmark.results.record import Record
+
+RUN_PAGE = "LEADERBOARD.md"
+#: `verify` checks only pages of the layout that this release writes.
+LAYOUT_MARK = "<!-- discourse-bench layout 2 -->"
+_FILE = "corpora.json"
+
+
+def check_output_folder(out: Path) -> None:
+    """The two files that a run rewrites at its top must not be somebody's own."""
+    page, noted = out / RUN_PAGE, _noted(out)
+    text = page.read_text("utf-8-sig", "replace") if page.is_file() else ""
+    # Every page of release 0.1.0 explains its tables in these words.
+    is_ours = LAYOUT_MARK in text or "Rows are ranked by" in text or text == "# Leaderboard\n"
+    foreign = [page] if page.exists() and not is_ours else []
+    is_ours = bool(noted) and all(Path(place).is_absolute() for place in noted.values())
+    if (out / _FILE).exists() and not (is_ours and (out / "locks").is_dir()):
+        foreign.append(out / _FILE)
+    for path in foreign:
+        raise BenchmarkError(
+            f"{path} is not a run's own file, and would be overwritten. Move it, or change --out."
+        )
+
+
+def note_folders(out: Path, folders: Mapping[str, Path]) -> None:
+    """Add them to those that the output folder knows."""
+    if folders:
+        with FileLock(out / "locks" / "corpora.lock"):
+            known = _noted(out) | {name: str(path.resolve()) for name, path in folders.items()}
+            write_atomically(out / _FILE, json.dumps(known, indent=1) + "\n")
+
+
+def find_test_folder(record: Record) -> Path | None:
+    """Where the run found it, or else where the record's command looks for it."""
+    roots = record.location.resolve().parents[4:5] if record.location else ()
+    places = [*(_noted(root).get(record.test) for root in roots), record.test_folder]
+    return next((Path(place) for place in places if place and Path(place).is_dir()), None)
+
+
+def _noted(out: Path) -> dict[str, str]:
+    with suppress(OSError, ValueError, AttributeError):  # it is only a hint
+        return {name: str(path) for name, path in json.loads((out / _FILE).read_bytes()).items()}
+    return {}

@@ -1,0 +1,204 @@
+"""The result record: one per task, parser, settings, training corpus, test corpus and seed."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any, Literal, Self, TypeVar
+
+from pydantic import BaseModel, Field, ValidationError, model_validator
+
+from benchmark.data.reading import read_json_values
+from benchmark.errors import BenchmarkError
+from benchmark.files import as_json, portable, write_atomically
+from benchmark.parser import Card
+from benchmark.profiles import Profile
+from benchmark.runtime.pretrained import EncoderVersion
+from benchmark.scoring.analysis import Analysis
+from benchmark.suggestions import describe_invalid
+from benchmark.tasks import get_task
+from benchmark.tasks.splits import Caps, DataSummary
+
+FORMAT_VERSION = 1
+_INDENTED_NUMBERS = re.compile(r"\[\n[\d,\s]+\]")
+
+M = TypeVar("M", bound=BaseModel)
+
+
+class ProfileSummary(BaseModel):
+    """What a table must say about its profile."""
+
+    name: str
+    encoder: str
+    caps: Caps
+    note: str = ""
+
+    @classmethod
+    def of(cls, profile: Profile, task: str) -> Self:
+        """The part of a profile that a task's records repeat."""
+        own = profile.for_task(task)
+        return cls(
+            name=profile.name, encoder=portable(own.encoder), caps=own.caps, note=profile.note
+        )
+
+
+class Code(BaseModel):
+    """The parser's code, and the harness's commit if it is known."""
+
+    digest: str
+    commit: str | None = None
+    uncommitted_changes: bool = False
+    #: The digest of each file of the user's that the job read; see plugins/inputs.py for the names.
+    inputs: dict[str, str | None] = {}
+
+
+class Cost(BaseModel):
+    """What a stage cost, where it ran, and what the parser noted meanwhile."""
+
+    wall_seconds: float
+    cpu_seconds: float
+    peak_memory_mb: int | None
+    hardware: dict[str, Any]
+    versions: dict[str, str]
+    notes: dict[str, Any] = {}
+
+
+class Training(Cost):
+    """Times are summed over all attempts, if training was interrupted."""
+
+    attempts: int = 1
+    parameters: int | None = None
+
+
+class Keys(BaseModel):
+    """Digests of everything that each step depends on; an equal key means reuse."""
+
+    model: str
+    predictions: str
+    scores: str
+
+
+class PredictionsFile(BaseModel):
+    """It lies beside the record."""
+
+    file: str
+    sha256: str
+    format_version: int
+
+
+class TrainingCorpus(BaseModel):
+    """One corpus that a model learned from, and its terms."""
+
+    name: str
+    licence: str
+    citation: str
+    train_size: int
+    dev_size: int
+
+
+class Experiment(BaseModel):
+    """What identifies a trained model to a reader."""
+
+    task: str
+    profile: ProfileSummary
+    parser: str
+    card: Card = Card()
+    #: The settings and options that differ from the profile's.
+    variant: dict[str, Any] = {}
+    #: The profile's own values of those settings.
+    baseline: dict[str, Any] = {}
+    settings: dict[str, Any] = {}
+    seed: int
+    train: str
+    #: The training corpora whose dev split is a part of their training file.
+    held_out: list[str] = []
+    encoder: EncoderVersion | None = None
+    code: Code
+    origin: Literal["run", "submitted"] = "run"
+    #: Every seed would give this result.
+    deterministic: bool = False
+
+
+class Record(Experiment):
+    """An experiment's result on one split. A failed one has an error and no scores."""
+
+    format_version: int = FORMAT_VERSION
+    status: Literal["ok", "failed"] = "ok"
+    error: str | None = None
+    test: str
+    split: str
+    in_domain: bool
+    #: For a user's own corpus: its folder, as `command` has it.
+    test_folder: str | None = None
+    #: How often the scored split has each label that training never saw.
+    unseen_labels: dict[str, int] = {}
+    #: How often the predictions have each label that is neither a known one nor the gold data's.
+    unmapped_labels: dict[str, int] | None = None
+    #: How many scored examples repeat one that was trained or selected on, and how many nearly do.
+    leakage: tuple[int, int] | None = None
+    #: True if it was published where its gold data was not at hand.
+    unchecked: bool = False
+    #: "train", "dev" and "scored".
+    data: dict[str, DataSummary]
+    signature: str
+    scores: dict[str, float] = {}
+    counts: dict[str, Any] = {}
+    ceiling: dict[str, float] = {}
+    #: On the training corpus's dev split.
+    dev_scores: dict[str, float] = {}
+    training: Training | None = None
+    prediction: Cost | None = None
+    predictions: PredictionsFile | None = None
+    keys: Keys
+    command: str
+    analysis: Analysis | None = None
+    #: The file that it was read from. It is never stored.
+    location: Path | None = Field(None, exclude=True)
+
+    @model_validator(mode="after")
+    def _counts_every_example(self) -> Self:
+        if missing := {"train", "dev", "scored"} - self.data.keys():
+            raise ValueError(f"data lacks {', '.join(sorted(missing))}")
+        tallies = self.analysis.by_example.values() if self.analysis else ()
+        sizes = [len(column) for one in tallies for column in one.columns.values()]
+        sizes += [len(self.analysis.groups)] if self.analysis and self.analysis.groups else []
+        if any(size != self.data["scored"].size for size in sizes):
+            raise ValueError("the analysis and the scored data differ in size")
+        return self
+
+    @property
+    def is_baseline(self) -> bool:
+        """Whether it is that of the parser which joins every table of its task."""
+        return self.parser == get_task(self.task).baseline and not self.variant
+
+    def write(self, path: Path) -> None:
+        """Store the record atomically."""
+        text = json.dumps(as_json(self), indent=1, ensure_ascii=False)
+        compact = _INDENTED_NUMBERS.sub(lambda numbers: "".join(numbers[0].split()), text)
+        write_atomically(path, compact + "\n")
+
+
+def read_record(path: Path) -> Record:
+    """A record of this or any earlier format version."""
+    cure = "Restore it, or delete it and repeat the run."
+    record = read_versioned(path, Record, "record", FORMAT_VERSION, cure)
+    return record.model_copy(update={"location": path})
+
+
+def read_versioned(path: Path, shape: type[M], kind: str, newest: int, cure: str) -> M:
+    """A JSON file with a `format_version` up to `newest`."""
+    content = read_json_values(path)[0]
+    version = content.get("format_version") if isinstance(content, dict) else None
+    if isinstance(version, int) and version > newest:
+        raise NewerFormatError(
+            f"{path} has {kind} format {version}, newer than this release reads. "
+            "Upgrade discourse-bench."
+        )
+    try:
+        return shape.model_validate(content)
+    except ValidationError as error:
+        fault = describe_invalid(error)
+        raise BenchmarkError(f"{path} is not a valid {kind} ({fault}). {cure}") from error
+
+
+class NewerFormatError(BenchmarkError):
+    """A later release wrote the file, so it must be neither read nor overwritten."""

@@ -1,0 +1,109 @@
+"""A record's scores from its predictions file and the gold data."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+from benchmark.data.corpora.download import CorpusUnavailableError
+from benchmark.errors import BenchmarkError
+from benchmark.results.output_folder import find_test_folder
+from benchmark.results.record import Record
+from benchmark.results.store import has_intact_predictions, predictions_beside
+from benchmark.tasks import Catalogue, Datasets, get_task, registered_corpora
+
+
+def score_record(record: Record, predictions: Path, examples: list[Any]) -> Record:
+    """A copy of the record with everything that follows from its predictions."""
+    task = get_task(record.task)
+    answers = task.read_predictions(predictions, examples)
+    scores = task.score(examples, answers)
+    analysis, corpus = task.analyse(examples, answers), registered_corpora().get(record.test)
+    if corpus and corpus.has_near_repeats:
+        analysis.groups = task.repeat_groups(examples)
+    results = {
+        "scores": scores.metrics,
+        "counts": scores.counts,
+        "ceiling": task.ceiling(examples),
+        "analysis": analysis,
+        "unmapped_labels": task.unmapped_labels(examples, answers),
+        "unchecked": False,
+    }
+    return record.model_copy(update=results)
+
+
+def lacks_analysis(record: Record) -> bool:
+    """Whether a finished record has less than `score_record` would give it."""
+    corpus = registered_corpora().get(record.test)
+    if record.analysis is None:
+        return record.status == "ok"
+    return bool(corpus and corpus.has_near_repeats) and record.analysis.groups is None
+
+
+def check_own_counts(record: Record) -> None:
+    """The little that can be checked without the gold data."""
+    for metric, tallies in record.analysis.by_example.items() if record.analysis else ():
+        found = get_task(record.task).value(metric, tallies)
+        if not math.isclose(stated := record.scores.get(metric, -1), found, abs_tol=1e-6):
+            raise MismatchError(f"it says {metric} {stated}, but its own counts give {found}")
+
+
+class MismatchError(BenchmarkError):
+    """A record does not say what its predictions and the gold data give."""
+
+
+class GoldCache:
+    """The gold data that records were scored on. Each split is tried once."""
+
+    def __init__(self, catalogue: Catalogue | None = None) -> None:
+        self._catalogue = catalogue or Catalogue()
+        self._datasets: dict[tuple[Any, ...], Datasets] = {}
+        self._unavailable: dict[tuple[str, str], CorpusUnavailableError] = {}
+
+    def examples(self, record: Record) -> list[Any]:
+        """The very examples that the record counts, or an error."""
+        caps, split = record.profile.caps, (record.test, record.split)
+        if split in self._unavailable:
+            raise self._unavailable[split]
+        folders = {record.test: self._folder(record)} if record.test_folder else {}
+        fresh = Datasets(get_task(record.task), caps, Catalogue(folders))
+        key = (record.task, *sorted(caps.items()), *folders.values())
+        datasets = self._datasets.setdefault(key, fresh)
+        try:
+            summary = datasets.summary(*split)
+        except CorpusUnavailableError as error:
+            self._unavailable[split] = error
+            raise
+        if summary != record.data["scored"]:
+            raise MismatchError(f"it was scored on other data than {record.test} {record.split}")
+        return datasets.examples(*split)
+
+    def _folder(self, record: Record) -> Path:
+        folder = self._catalogue.folders.get(record.test) or find_test_folder(record)
+        if folder is None:
+            raise CorpusUnavailableError(
+                f"The corpus {record.test} is not at {record.test_folder}. Work in the folder "
+                "that it lies in, or give `verify` its path with --corpus."
+            )
+        return folder
+
+    def rescored(self, record: Record, path: Path) -> Record:
+        """The record at `path` with its analysis, once all that it claims has proved true."""
+        if not has_intact_predictions(record, path):
+            raise MismatchError("its predictions are missing or were edited")
+        examples = self.examples(record)
+        fresh = score_record(record, predictions_beside(record, path), examples)
+        source = f"{record.test}:{record.split}"
+        fresh.signature = get_task(record.task).signature(source, examples)
+        for metric in sorted(record.scores.keys() | fresh.scores.keys()):
+            stated, found = record.scores.get(metric), fresh.scores.get(metric)
+            if stated != found:
+                raise MismatchError(f"it says {metric} {stated}, but its predictions give {found}")
+        if record.analysis and fresh.analysis and record.analysis.groups is None:
+            # Release 0.1.0 stored no groups, and so claims nothing about them.
+            analysis = record.analysis.model_copy(update={"groups": fresh.analysis.groups})
+            record = record.model_copy(update={"analysis": analysis})
+        claims = ["counts", "ceiling", "signature", *(["analysis"] if record.analysis else [])]
+        claims += ["unmapped_labels"] * (record.unmapped_labels is not None)
+        if wrong := [key for key in claims if getattr(record, key) != getattr(fresh, key)]:
+            raise MismatchError(f"its predictions give other values for {' and '.join(wrong)}")
+        return fresh

@@ -1,0 +1,341 @@
+"""Records gathered into rows, and rows into the groups that may be ranked together."""
+
+import json
+import logging
+import math
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from typing import Any, TypeVar
+
+from benchmark.files import digest_json
+from benchmark.plugins.inputs import FRESH
+from benchmark.plugins.registry import registered_parsers
+from benchmark.results.caveats import MARK, caveats
+from benchmark.results.record import Record
+from benchmark.scoring import significance
+from benchmark.scoring.analysis import Analysis
+from benchmark.scoring.counts import Counts
+from benchmark.scoring.metric import Array, Formula
+from benchmark.tasks import JOIN, Task, get_task
+
+T = TypeVar("T")
+_SHARED_KEYS = ("task", "parser", "variant", "origin", "train", "test", "split", "signature")
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Row:
+    """Records that differ in nothing but their seed."""
+
+    records: list[Record]
+    #: Of the paired test against the best system of its group. Neither it nor a variant has one.
+    p_against_best: float | None = None
+    #: Tells it from a row whose seeds read other versions of the same files.
+    edition: str = ""
+
+    @property
+    def first(self) -> Record:
+        """It stands for all in what they share."""
+        return self.records[0]
+
+    @property
+    def task(self) -> Task[Any, Any]:
+        return get_task(self.first.task)
+
+    @property
+    def main_score(self) -> float:
+        """What ranks it. A row without a finished seed comes last."""
+        return self.scores.get(self.task.main_metric, -math.inf)
+
+    @property
+    def finished(self) -> list[Record]:
+        return [record for record in self.records if record.status == "ok"]
+
+    @property
+    def failed(self) -> list[Record]:
+        return [record for record in self.records if record.status != "ok"]
+
+    @property
+    def scores(self) -> dict[str, float]:
+        """Means over the finished seeds."""
+        metrics = self.finished[0].scores if self.finished else {}
+        return {metric: statistics.fmean(self._values(metric)) for metric in metrics}
+
+    @property
+    def spread(self) -> dict[str, float]:
+        """Sample standard deviations over seeds; empty with one seed, or if seeds are moot."""
+        metrics = self.scores if len(self.finished) > 1 and not self.is_deterministic else {}
+        return {metric: statistics.stdev(self._values(metric)) for metric in metrics}
+
+    @property
+    def is_deterministic(self) -> bool:
+        """Whether its parser says so, or several seeds gave the very same predictions."""
+        digests = [one.predictions.sha256 for one in self.finished if one.predictions]
+        return self.first.deterministic or (len(digests) > 1 and len(set(digests)) == 1)
+
+    @cached_property
+    def caveats(self) -> list[str]:
+        """What qualifies the result of any of its seeds."""
+        return list(dict.fromkeys(text for record in self.finished for text in caveats(record)))
+
+    @property
+    def mark(self) -> str:
+        """What stands beside its name or its score, if it has caveats."""
+        return MARK * bool(self.caveats)
+
+    @property
+    def is_plugin(self) -> bool:
+        """Whether its code is outside the commits that its records name."""
+        return self.first.origin == "run" and self.first.parser not in _built_in_names()
+
+    @property
+    def is_variant(self) -> bool:
+        return bool(self.first.variant)
+
+    @property
+    def identifier(self) -> str:
+        """Tells rows of one name apart, in every table alike."""
+        key = _row_key(self.first)
+        return (digest_json([key, self.edition]) if self.edition else key)[:8]
+
+    @property
+    def differences(self) -> list[str]:
+        """Each difference from the profile, as KEY=VALUE."""
+        return [
+            f"{key}={value if isinstance(value, str) else json.dumps(value)}"
+            for key, value in sorted(self.first.variant.items())
+        ]
+
+    @property
+    def name(self) -> str:
+        """The parser, with what a reader must know about it."""
+        first = self.first
+        kinds = {"baseline": first.card.floor, "submitted": first.origin == "submitted"}
+        remarks = [*(kind for kind, holds in kinds.items() if holds), *self.differences]
+        return first.parser + (f" ({', '.join(remarks)})" if remarks else "")
+
+    @property
+    def command(self) -> str:
+        """What repeats all of its seeds: one line, unless they differ in more than `--seed`."""
+        seeds_by_rest: dict[tuple[str, ...], list[str]] = {}
+        for record in self.records:
+            before, seed, after = record.command.partition(f" --seed {record.seed}")
+            seeds_by_rest.setdefault((before, after), []).append(seed)
+        return "\n".join(a + "".join(seeds) + b for (a, b), seeds in seeds_by_rest.items())
+
+    @property
+    def commits(self) -> list[str]:
+        return sorted({record.code.commit for record in self.records if record.code.commit})
+
+    @property
+    def is_tied_with_best(self) -> bool:
+        return self.p_against_best is not None and self.p_against_best >= significance.LEVEL
+
+    @cached_property
+    def systems(self) -> dict[str, Array]:
+        """Each metric's counts by seed and example; empty unless every seed has them."""
+        if len(self._analyses) < len(self.finished):
+            return {}
+        return {
+            metric: significance.as_system([one.by_example[metric] for one in self._analyses])
+            for metric in self.scores
+            if all(metric in one.by_example for one in self._analyses)
+        }
+
+    @property
+    def groups(self) -> list[int] | None:
+        """Each example's group of near repeats, if its corpus is resampled by those."""
+        return next((one.groups for one in self._analyses if one.groups), None)
+
+    def formula(self, metric: str) -> Formula:
+        """What turns sums of `systems[metric]` into scores."""
+        return self.task.formula(metric, self._analyses[0].by_example[metric])
+
+    def resampled(self, metric: str, groups: list[int] | None) -> Array:
+        """`systems[metric]`, by group if there are any."""
+        system = self.systems[metric]
+        return significance.grouped(system, groups) if groups else system
+
+    def against(self, other: "Row", metric: str, test: Callable[..., T], **options: Any) -> T:
+        """A paired test of `significance`, by default over the groups that either row has."""
+        groups = options.pop("groups", self.groups or other.groups)
+        systems = (row.resampled(metric, groups) for row in (self, other))
+        return test(*systems, formula=self.formula(metric), **options)
+
+    @cached_property
+    def intervals(self) -> dict[str, significance.Interval]:
+        """The 95% bootstrap intervals of `scores`."""
+        return {
+            metric: significance.interval(
+                self.resampled(metric, self.groups), formula=self.formula(metric)
+            )
+            for metric in self.systems
+        }
+
+    @cached_property
+    def breakdowns(self) -> dict[str, dict[str, Counts]]:
+        """Summed over seeds."""
+        totals: dict[str, dict[str, Counts]] = {}
+        for analysis in self._analyses:
+            for name, buckets in analysis.breakdowns.items():
+                sums = totals.setdefault(name, {})
+                for bucket, counts in buckets.items():
+                    sums[bucket] = sums.get(bucket, Counts()) + Counts(*counts)
+        return totals if self.systems else {}
+
+    @cached_property
+    def confusion(self) -> dict[str, Counter[str]]:
+        """Summed over seeds."""
+        totals: dict[str, Counter[str]] = {}
+        for analysis in self._analyses:
+            for label, given in analysis.confusion.items():
+                totals.setdefault(label, Counter()).update(given)
+        return totals if self.systems else {}
+
+    @property
+    def is_trained_on_gpu(self) -> bool:
+        trainings = [record.training for record in self.finished if record.training]
+        return any(training.hardware.get("device", "cpu") != "cpu" for training in trainings)
+
+    def training(self, field: str) -> float | None:
+        """The mean of a field of the training records, where they have it."""
+        values = [getattr(record.training, field, None) for record in self.finished]
+        known = [value for value in values if value is not None]
+        return statistics.fmean(known) if known else None
+
+    def as_json(self) -> dict[str, Any]:
+        """One entry of `leaderboard --format json`."""
+        first, parameters = self.first, self.training("parameters")
+        return {
+            **{key: getattr(first, key) for key in _SHARED_KEYS},
+            "profile": first.profile.name,
+            "status": "ok" if self.finished else "failed",
+            "seeds": [record.seed for record in self.finished],
+            "failed_seeds": [record.seed for record in self.failed],
+            "errors": [record.error for record in self.failed],
+            "scores": self.scores,
+            "spread": self.spread,
+            "intervals": self.intervals,
+            "p_against_best": self.p_against_best,
+            "tied_with_best": self.is_tied_with_best,
+            "parameters": None if parameters is None else round(parameters),
+            "train_seconds": self.training("wall_seconds"),
+            "train_cpu_seconds": self.training("cpu_seconds"),
+            "caveats": self.caveats,
+            "id": self.identifier,
+            "command": self.command,
+            "commands": [record.command for record in self.records],
+            "commits": self.commits,
+            "plugin_code": first.code.digest if self.is_plugin else None,
+            "breakdowns": {
+                name: {bucket: counts.as_json() for bucket, counts in buckets.items()}
+                for name, buckets in self.breakdowns.items()
+            },
+            "confusion": self.confusion,
+        }
+
+    @property
+    def _analyses(self) -> list[Analysis]:
+        return [record.analysis for record in self.finished if record.analysis]
+
+    def _values(self, metric: str) -> list[float]:
+        return [record.scores[metric] for record in self.finished]
+
+
+#: The rows of several ranked tables.
+Groups = Sequence[list[Row]]
+
+
+def ranked_groups(records: Iterable[Record]) -> list[list[Row]]:
+    """Rows that share task, profile, training data and signature: best first, variants last."""
+    groups: dict[tuple[Any, ...], dict[str, list[Record]]] = {}
+    for record in records:
+        groups.setdefault(group_key(record), {}).setdefault(_row_key(record), []).append(record)
+    return [
+        _ranked([row for alike in rows.values() for row in _rows(alike)])
+        for _, rows in sorted(groups.items())
+    ]
+
+
+def caveat_notes(rows: Iterable[Row], with_setting: bool = False) -> list[str]:
+    """The footnotes for `Row.mark`: one for each caveat, with the rows that have it."""
+    names: dict[str, dict[str, None]] = {}
+    for row in rows:
+        setting = (
+            f" on {' → '.join(dict.fromkeys([row.first.train, row.first.test]))}" * with_setting
+        )
+        for text in row.caveats:
+            names.setdefault(text, {})[row.name + setting] = None
+    return [f"{MARK} {', '.join(rows)}: {text}." for text, rows in names.items()]
+
+
+def _rows(records: list[Record]) -> list[Row]:
+    """One, unless a file that the parser reads was edited between two of these."""
+    versions: defaultdict[str, set[str | None]] = defaultdict(set)
+    for record in records:
+        for name, digest in record.code.inputs.items():
+            if not str(digest).startswith(FRESH):
+                versions[name].add(digest)
+    edited = sorted(name for name in versions if len(versions[name]) > 1)
+    editions: dict[str, dict[int, Record]] = {}
+    for record in records:
+        edition = digest_json([record.code.inputs.get(name) for name in edited]) if edited else ""
+        seeds = editions.setdefault(edition, {})
+        kept = seeds.setdefault(record.seed, record)
+        if kept.status != "ok":
+            seeds[record.seed] = record
+        elif record.status == "ok" and record.scores != kept.scores:
+            log.warning("Two results differ for `%s`; the first is shown.", record.command)
+    return [Row([one[seed] for seed in sorted(one)], edition=key) for key, one in editions.items()]
+
+
+@cache
+def _built_in_names() -> set[str]:
+    return {source.name for source in registered_parsers() if source.is_built_in}
+
+
+def group_title(record: Record) -> str:
+    """What a table of this record's group is called."""
+    split = "" if record.split == "test" else f" {record.split}"
+    task = f"{record.task}, " if get_task(record.task).suite else ""
+    return f"{record.train} → {record.test}{split} ({task}{record.profile.name} profile)"
+
+
+def profile_key(record: Record) -> tuple[str, ...]:
+    """A profile that was edited between two runs counts as two."""
+    profile = record.profile
+    return record.task, profile.name, profile.encoder, str(sorted(profile.caps.items()))
+
+
+def group_key(record: Record) -> tuple[Any, ...]:
+    """Equal for the records that may be ranked together."""
+    section = (record.split != "test", JOIN in record.train, not record.in_domain)
+    data = digest_json([record.data[name].digest for name in ("train", "dev")])
+    return *profile_key(record), *section, record.train, record.test, record.signature, data
+
+
+def _row_key(record: Record) -> str:
+    encoder = record.encoder and record.encoder.revision
+    identity = [record.parser, record.origin, record.variant]
+    return digest_json([*identity, record.settings, record.code.digest, encoder])
+
+
+def _ranked(rows: list[Row]) -> list[Row]:
+    best, *others = sorted(rows, key=_rank)
+    metric = get_task(best.first.task).main_metric
+
+    def tested(row: Row) -> Row:
+        if row.is_variant or metric not in best.systems or metric not in row.systems:
+            return row
+        p_value = best.against(row, metric, significance.paired_p_value)
+        return replace(row, p_against_best=p_value)
+
+    return [best, *map(tested, others)]
+
+
+def _rank(row: Row) -> tuple[bool, float, str, str]:
+    return row.is_variant, -row.main_score, row.first.parser, _row_key(row.first) + row.edition

@@ -1,0 +1,86 @@
+"""Choosing results: by filters, or a row by NAME, NAME:KEY=VALUE,... for a variant, or NAME@ID."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+
+from benchmark.errors import BenchmarkError
+from benchmark.results.record import Record
+from benchmark.results.rows import Row, group_key
+from benchmark.suggestions import unknown_name
+from benchmark.tasks import JOIN, task_names
+
+_Names = str | Sequence[str] | None
+_KINDS = {"train": "training corpus", "test": "test corpus"}
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The results that a command is about. Each field is a name or several; none stands for all."""
+
+    task: _Names = None
+    profile: _Names = None
+    train: _Names = None
+    test: _Names = None
+    parser: _Names = None
+
+    @cached_property
+    def wanted(self) -> dict[str, list[str]]:
+        """The values that a record may have, by field."""
+        given = {k: [v] if isinstance(v, str) else list(v or ()) for k, v in asdict(self).items()}
+        given["task"] = [name for one in given["task"] for name in task_names(one)]
+        given["train"] = [JOIN.join(sorted(one.split(JOIN))) for one in given["train"]]
+        return {key: names for key, names in given.items() if names}
+
+    def holds(self, record: Record) -> bool:
+        return all(_value(record, key) in names for key, names in self.wanted.items())
+
+    def filter(self, records: Sequence[Record]) -> list[Record]:
+        """The records that it holds, with their tables' baselines. A name must be known."""
+        for key in self.wanted.keys() - {"task"}:
+            known = {_value(record, key) for record in records}
+            for name in sorted(set(self.wanted[key]) - known):
+                raise unknown_name(_KINDS.get(key, key), name, known)
+        if not (tables := {group_key(record) for record in records if self.holds(record)}):
+            raise BenchmarkError("No result fits all of these filters. Leave one out.")
+        return [r for r in records if self.holds(r) or (r.is_baseline and group_key(r) in tables)]
+
+
+def selector(row: Row) -> str:
+    """The usual way to name the row."""
+    return row.first.parser + (f":{','.join(row.differences)}" if row.differences else "")
+
+
+def select(rows: Iterable[Row], name: str) -> list[Row]:
+    """The rows of that name. A table's own wording works too, and so does `file.py:Class`."""
+    file, _, attribute = name.rpartition(":")
+    wanted = _compact(attribute if file.endswith(".py") else name)
+    return [row for row in rows if wanted in map(_compact, _names(row))]
+
+
+def unknown_row(name: str, rows: Iterable[Row]) -> BenchmarkError:
+    """An error that lists the valid names."""
+    return unknown_name("row", name, set(map(selector, rows)))
+
+
+def ambiguous_row(name: str, rows: Iterable[Row]) -> BenchmarkError:
+    """An error that says how to name each of the rows alone."""
+    choices = sorted({f"{row.first.parser}@{row.identifier}" for row in rows})
+    return BenchmarkError(
+        f"Several rows of one table are named {name}, as their code, settings or origin differ. "
+        f"Name one of: {', '.join(choices)}."
+    )
+
+
+def _value(record: Record, key: str) -> str:
+    return record.profile.name if key == "profile" else str(getattr(record, key))
+
+
+def _names(row: Row) -> list[str]:
+    # Release 0.1.0 called a baseline a floor.
+    names = [selector(row), row.name, row.name.replace("(baseline", "(floor")]
+    return [*names, *(f"{name}@{row.identifier}" for name in (row.first.parser, *names))]
+
+
+def _compact(name: str) -> str:
+    return "".join(name.split())

@@ -1,0 +1,132 @@
+"""Where an output folder keeps records and predictions."""
+
+import gzip
+import re
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from benchmark.errors import BenchmarkError
+from benchmark.files import GZIP_SUFFIX, digest_json, digest_text_file
+from benchmark.results.record import Experiment, NewerFormatError, Record, read_record
+
+RECORD_SUFFIX = ".record.json"
+FAILURE_SUFFIX = ".failed.json"
+PREDICTIONS_SUFFIX = ".predictions.json"
+
+
+@dataclass(frozen=True)
+class ResultFiles:
+    """The files of one result. A failure lies beside an earlier success and never replaces it."""
+
+    folder: Path
+    stem: str
+
+    @classmethod
+    def of(cls, path: Path) -> Self:
+        """Those that a record, failure or predictions file belongs to."""
+        return cls(path.parent, path.name.removesuffix(GZIP_SUFFIX).rsplit(".", 2)[0])
+
+    @property
+    def record(self) -> Path:
+        return self.folder / (self.stem + RECORD_SUFFIX)
+
+    @property
+    def failure(self) -> Path:
+        return self.folder / (self.stem + FAILURE_SUFFIX)
+
+    @property
+    def predictions(self) -> Path:
+        return self.folder / (self.stem + PREDICTIONS_SUFFIX)
+
+    @property
+    def packed_predictions(self) -> Path:
+        """In a published folder, it stands for `predictions`."""
+        return self.folder / (self.predictions.name + GZIP_SUFFIX)
+
+    def intact_record(self) -> Record | None:
+        """The finished record, unless it or its predictions are missing or damaged."""
+        if not self.record.exists():
+            return None
+        try:
+            record = read_record(self.record)
+        except NewerFormatError:
+            raise
+        except BenchmarkError:
+            return None
+        return record if has_intact_predictions(record, self.record) else None
+
+
+@dataclass(frozen=True)
+class Store:
+    """An output folder."""
+
+    root: Path
+
+    def result_files(self, experiment: Experiment, test: str, split: str) -> ResultFiles:
+        """The place of an experiment's result on one split."""
+        folder = (
+            self.root / "records" / safe_name(experiment.profile.name) / safe_name(experiment.task)
+        )
+        stem = f"{experiment.train}--{test}-{split}--seed{experiment.seed}"
+        return ResultFiles(folder / _parser_folder(experiment), safe_name(stem))
+
+    def claim(self, experiment: Experiment) -> Path:
+        """Held by the command that is making an experiment's results, whatever its code."""
+        parts = (experiment.profile.name, experiment.task, _parser_folder(experiment))
+        name = f"{'--'.join(parts)}--{experiment.train}--seed{experiment.seed}.claim"
+        return self.root / "locks" / safe_name(name)
+
+
+def predictions_beside(record: Record, path: Path) -> Path:
+    """The predictions file of the finished record at `path`."""
+    assert record.predictions is not None
+    plain = path.parent / Path(record.predictions.file).name
+    packed = plain.with_name(plain.name + GZIP_SUFFIX)
+    return packed if packed.is_file() and not plain.is_file() else plain
+
+
+def has_intact_predictions(record: Record, path: Path) -> bool:
+    """Whether the predictions beside the record at `path` are the ones that it scored."""
+    if record.predictions is None:
+        return False
+    try:
+        return digest_text_file(predictions_beside(record, path)) == record.predictions.sha256
+    except (FileNotFoundError, IsADirectoryError, gzip.BadGzipFile, EOFError, zlib.error):
+        return False
+
+
+def find_records(folder: Path) -> dict[Path, Record]:
+    """Every record below a folder. Where the last attempt failed, the failure stands for it."""
+    if not folder.is_dir():
+        raise BenchmarkError(f"{folder} is not a folder. Name one that `run` wrote, as runs/quick.")
+    paths = {
+        str(path).removesuffix(suffix): path
+        for suffix in (RECORD_SUFFIX, FAILURE_SUFFIX)
+        for path in find_files(folder, suffix)
+    }
+    return {path: read_record(path) for path in sorted(paths.values())}
+
+
+def find_files(folder: Path, suffix: str) -> list[Path]:
+    """Not hidden ones: results still arriving from a cluster, and macOS's "._" companions."""
+    return sorted(
+        path
+        for path in folder.rglob(f"*{suffix}")
+        if not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    )
+
+
+def _parser_folder(experiment: Experiment) -> str:
+    suffix = f"-variant-{digest_json(experiment.variant)[:8]}" if experiment.variant else ""
+    origin = "" if experiment.origin == "run" else f"-{experiment.origin}"
+    name = safe_name(experiment.parser)
+    if name != experiment.parser:  # "a b" and "a/b" must not share a folder
+        name += f"-{digest_json(experiment.parser)[:8]}"
+    return name + origin + suffix
+
+
+def safe_name(name: str) -> str:
+    """The name with whatever a file system might refuse replaced."""
+    return re.sub(r"[^\w+.-]|^\.", "_", name)

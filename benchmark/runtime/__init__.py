@@ -1,0 +1,1 @@
+"""What a parser runs on: devices, pretrained encoders, and child processes."""

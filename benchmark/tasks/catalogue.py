@@ -1,0 +1,109 @@
+"""The corpora that a command can name: the registered ones, and a user's folders."""
+
+import os
+import re
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+
+from benchmark.data.corpora.folders import folder_corpus
+from benchmark.data.corpora.manifest import Corpus
+from benchmark.errors import BenchmarkError
+from benchmark.files import portable
+from benchmark.suggestions import unknown_name
+from benchmark.tasks.registry import registered_tasks
+
+#: Joins the corpora of a model that trains on several.
+JOIN = "+"
+
+
+@cache
+def registered_corpora() -> dict[str, Corpus]:
+    """The corpora of all tasks, by name. A task that names another's corpus shares it."""
+    corpora: dict[str, Corpus] = {}
+    for corpus in (one for task in registered_tasks().values() for one in task.corpora()):
+        known = corpora.setdefault(corpus.name, corpus)
+        if more := [task for task in corpus.tasks if task not in known.tasks]:
+            corpora[corpus.name] = known.model_copy(update={"tasks": (*known.tasks, *more)})
+    return corpora
+
+
+def get_corpus(name: str, advice: str = "") -> Corpus:
+    """A registered corpus, or an error that lists them."""
+    if name not in registered_corpora():
+        raise unknown_name("corpus", name, registered_corpora(), advice)
+    return registered_corpora()[name]
+
+
+class Catalogue:
+    """Records know a folder by its name alone. This knows where it is."""
+
+    def __init__(self, folders: Mapping[str, Path] | None = None) -> None:
+        self.folders = dict(folders or {})
+
+    def name(self, reference: str) -> str:
+        """For a registered name, a folder, or several joined by "+", in one fixed order."""
+        parts, names = reference.split(JOIN), set()
+        while parts:  # a folder's path may have a "+" of its own
+            ends = range(len(parts), 1, -1)
+            end = next((end for end in ends if os.path.isdir(JOIN.join(parts[:end]))), 1)  # noqa: PTH112
+            names.add(self._admit(JOIN.join(parts[:end])))
+            parts = parts[end:]
+        return JOIN.join(sorted(names))
+
+    def one_name(self, reference: str) -> str:
+        """`name`, where only one corpus will do."""
+        name = self.name(reference)
+        if JOIN in name:
+            raise BenchmarkError(f"{reference} joins corpora, which only --train can. Name one.")
+        return name
+
+    def get(self, name: str) -> Corpus:
+        """The corpus of a name that `name` gave."""
+        if name in self.folders:
+            layers = (layer for task in registered_tasks().values() for layer in task.layers)
+            return folder_corpus(name, self.folders[name], list(dict.fromkeys(layers)))
+        return get_corpus(name, "Or name a folder with train, dev and test files.")
+
+    def find(self, reference: str | Path) -> Corpus:
+        """The one corpus that a name or a folder stands for."""
+        return self.get(self.one_name(str(reference)))
+
+    def reference(self, names: str) -> str:
+        """The inverse of `name`, without absolute paths: what `--corpus` or `--train` takes."""
+
+        def reference(name: str) -> str:
+            if name not in self.folders:
+                return name
+            path = portable(self.folders[name].as_posix())
+            return f"./{path}" if path in registered_corpora() else path
+
+        return JOIN.join(map(reference, names.split(JOIN)))
+
+    def _admit(self, reference: str) -> str:
+        path = Path(reference)
+        if reference not in registered_corpora() and path.is_file():
+            raise BenchmarkError(
+                f"{reference} is a file, and a corpus is a folder. Put it in one, as "
+                f"train{path.suffix} or test{path.suffix}."
+            )
+        if reference in registered_corpora() or not reference or not path.is_dir():
+            return self.get(reference).name
+        name = re.sub(r"[^\w.-]", "_", path.resolve().name) or "root"
+        name += "-folder" * (name in registered_corpora())
+        if self.folders.setdefault(name, path).resolve() != path.resolve():
+            raise BenchmarkError(
+                f"{self.folders[name]} and {path} would both be called {name}. Rename one."
+            )
+        return self.get(name).name
+
+
+def is_in_domain(train: str, test: str) -> bool:
+    """Whether any of the training corpora has the test corpus's domain. A folder is its own."""
+    domains = {name: corpus.domain for name, corpus in registered_corpora().items()}
+    return domains.get(test, test) in {domains.get(name, name) for name in train.split(JOIN)}
+
+
+def is_bundled(name: str) -> bool:
+    """Whether it is one of the sample's corpora."""
+    return name in registered_corpora() and not registered_corpora()[name].files

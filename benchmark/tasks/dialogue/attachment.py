@@ -1,0 +1,44 @@
+"""UAS and LAS: micro F1 over directed links, against the whole gold graph."""
+
+from collections.abc import Iterable
+
+from benchmark.data.types import Dialogue, Link
+from benchmark.scoring.counts import Counts
+
+#: Raise this whenever a score could change. It is part of every signature.
+SCORER_VERSION = 1
+CONVENTIONS = ("rooted", "strict")
+MEASURES = ("uas", "las")
+
+_ROOT = -1
+_Arc = tuple[int, int, str | None]
+
+
+def count_dialogue(gold: Dialogue, links: Iterable[Link]) -> dict[tuple[str, str], Counts]:
+    """One dialogue's counts, by (convention, measure)."""
+    strict = _arcs(gold.links), _arcs(links)
+    # Chi and Rudnicky leave out dialogues without a gold link, and `rooted` is their convention.
+    rooted = [_with_root(arcs, len(gold.units)) if gold.links else set() for arcs in strict]
+    counts = {}
+    for convention, (expected, given) in (("rooted", rooted), ("strict", strict)):
+        counts[convention, "uas"] = Counts.compare(_unlabelled(expected), _unlabelled(given))
+        counts[convention, "las"] = Counts.compare(expected, given)
+    return counts
+
+
+def best_forward_tree(gold: Dialogue) -> list[Link]:
+    """An answer that no tree without backward links can beat: one gold parent for each unit."""
+    return list({one.dependent: one for one in gold.links if one.head < one.dependent}.values())
+
+
+def _arcs(links: Iterable[Link]) -> set[_Arc]:
+    return {(link.head, link.dependent, link.relation) for link in links}
+
+
+def _with_root(arcs: set[_Arc], unit_count: int) -> set[_Arc]:
+    parentless = set(range(unit_count)) - {dependent for _, dependent, _ in arcs}
+    return arcs | {(_ROOT, unit, None) for unit in parentless}
+
+
+def _unlabelled(arcs: set[_Arc]) -> set[tuple[int, int]]:
+    return {(head, dependent) for head, dependent, _ in arcs}

@@ -1,0 +1,202 @@
+"""Flaws in a corpus's files as published, before the harness cleans anything."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from unicodedata import normalize
+
+from benchmark.data.corpora.download import split_file
+from benchmark.data.corpora.manifest import Corpus
+from benchmark.data.readers import Form, detect_form
+from benchmark.data.readers.json_dialogues import dialogue_records
+from benchmark.data.reading import json_values, read_source
+from benchmark.data.relations import RELATIONS, unify_relation
+from benchmark.data.types import Dialogue
+from benchmark.tasks.dialogue.splits import read_uncleaned
+
+DIALOGUES = "dialogues"
+#: Shorter dialogues, such as "hi" and "hello", nearly repeat each other by chance.
+MIN_SHARED_UNITS = 3
+LONG_UNITS = 100
+
+_Texts = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Every case of one kind in one split. Dialogues are named by their position in its file."""
+
+    split: str
+    kind: str
+    cases: list[str]
+
+
+def audit_corpus(corpus: Corpus) -> list[Finding]:
+    """Each split is checked in itself, and against those before it."""
+    splits = {split: read_uncleaned(corpus, split) for split in corpus.splits}
+    usual = _usual_labels(splits)
+    findings: list[Finding] = []
+    indexes: dict[str, TextIndex] = {}
+    for split, dialogues in splits.items():
+        cases = {DIALOGUES: list(map(str, dialogues))} | _repeats(split, dialogues, indexes)
+        cases |= _flaws(dialogues, usual)
+        cases["other spellings of relations"] = _spellings(corpus, split, dialogues)
+        findings += [Finding(split, kind, found) for kind, found in cases.items()]
+    kinds = list(dict.fromkeys(finding.kind for finding in reversed(findings)))[::-1]
+    return sorted(findings, key=lambda finding: kinds.index(finding.kind))
+
+
+class TextIndex:
+    """Finds an earlier dialogue with the same texts, or all but one of them, in linear time."""
+
+    def __init__(self) -> None:
+        self._whole: dict[_Texts, int] = {}
+        self._but_one: dict[int, int] = {}
+
+    def add(self, position: int, dialogue: Dialogue) -> None:
+        texts = _texts(dialogue)
+        self._whole.setdefault(texts, position)
+        for key in _keys_but_one(texts):
+            self._but_one.setdefault(key, position)
+
+    def same(self, dialogue: Dialogue) -> int | None:
+        """Speakers, letter case and spacing do not count."""
+        return self._whole.get(_texts(dialogue))
+
+    def similar(self, dialogue: Dialogue) -> int | None:
+        """One that differs, but only by a unit that was added, dropped or changed, or by order."""
+        if self.same(dialogue) is not None:
+            return None
+        keys = _keys_but_one(_texts(dialogue))
+        return min((self._but_one[key] for key in keys if key in self._but_one), default=None)
+
+
+def count_repeats(earlier: Sequence[Dialogue], later: Sequence[Dialogue]) -> tuple[int, int]:
+    """How many of `later` repeat one of `earlier`, and how many more nearly do."""
+    index = TextIndex()
+    for position, dialogue in enumerate(earlier):
+        index.add(position, dialogue)
+    same = sum(index.same(dialogue) is not None for dialogue in later)
+    return same, sum(index.similar(dialogue) is not None for dialogue in later)
+
+
+def repeat_groups(examples: Sequence[Dialogue]) -> list[int]:
+    """For each dialogue, the position of the first in its chain of repeats and near repeats."""
+    index = TextIndex()
+    groups: list[int] = []
+    for position, dialogue in enumerate(examples):
+        found = (index.same(dialogue), index.similar(dialogue))
+        groups.append(next((groups[other] for other in found if other is not None), position))
+        index.add(position, dialogue)
+    return groups
+
+
+def _texts(dialogue: Dialogue) -> _Texts:
+    return tuple(" ".join(normalize("NFKC", u.text).casefold().split()) for u in dialogue.units)
+
+
+def _keys_but_one(texts: _Texts) -> list[int]:
+    """A sum of hashes stands for a bag of texts, and leaving one out is a subtraction."""
+    hashes = list(map(hash, texts))
+    total = sum(hashes)
+    keys = [total] if len(texts) >= MIN_SHARED_UNITS else []
+    return keys + ([total - one for one in hashes] if len(texts) > MIN_SHARED_UNITS else [])
+
+
+def _repeats(
+    split: str, dialogues: Mapping[int, Dialogue], indexes: dict[str, TextIndex]
+) -> dict[str, list[str]]:
+    """Also adds the split to `indexes`."""
+    own = TextIndex()
+    places = {"within the split": own} | {f"from {name}": one for name, one in indexes.items()}
+    cases: dict[str, list[str]] = {
+        f"{kind} {place}": [] for place in places for kind in ("repeats", "near repeats")
+    }
+    for position, dialogue in dialogues.items():
+        for place, index in places.items():
+            if (other := index.same(dialogue)) is not None:
+                cases[f"repeats {place}"].append(f"{position} = {other}")
+            elif (other := index.similar(dialogue)) is not None:
+                cases[f"near repeats {place}"].append(f"{position} ~ {other}")
+        own.add(position, dialogue)
+    indexes[split] = own
+    return cases
+
+
+def _usual_labels(splits: Mapping[str, Mapping[int, Dialogue]]) -> set[str | None]:
+    """The shared relations, and those of a corpus's own that are not a one-off."""
+    counts = Counter(
+        link.relation for split in splits.values() for d in split.values() for link in d.links
+    )
+    return {None, *RELATIONS, *(label for label, count in counts.items() if count > 2)}
+
+
+_LONG = f"dialogues over {LONG_UNITS} units"
+_FLAWS = (
+    "self-links",
+    "stray labels",
+    "unlabelled links",
+    "repeated links",
+    "pairs with two labels",
+    "backward links",
+    "units with several parents",
+    "dialogues without a link",
+    "empty units",
+    _LONG,
+    "dialogues without an id",
+    "repeated ids",
+)
+
+
+def _flaws(dialogues: Mapping[int, Dialogue], usual: set[str | None]) -> dict[str, list[str]]:
+    cases: dict[str, list[str]] = {kind: [] for kind in _FLAWS}
+    ids = set()
+    for position, dialogue in dialogues.items():
+        for kind, detail in _dialogue_flaws(dialogue, usual):
+            cases[kind].append(f"{position} {detail}".strip())
+        if dialogue.id is None:
+            cases["dialogues without an id"].append(str(position))
+        elif repr(dialogue.id) in ids:
+            cases["repeated ids"].append(f"{position} ({dialogue.id})")
+        ids.add(repr(dialogue.id))
+    return cases
+
+
+def _dialogue_flaws(dialogue: Dialogue, usual: set[str | None]) -> Iterator[tuple[str, str]]:
+    labels: defaultdict[tuple[int, int], list[str | None]] = defaultdict(list)
+    for link in dialogue.links:
+        labels[link.head, link.dependent].append(link.relation)
+    for (head, dependent), names in labels.items():
+        ends = f"{head} → {dependent}"
+        yield from (("stray labels", f"({ends}: {name})") for name in names if name not in usual)
+        checks = {
+            "self-links": head == dependent,
+            "unlabelled links": None in names,
+            "repeated links": len(set(names)) < len(names),
+            "pairs with two labels": len(set(names)) > 1,
+            "backward links": head > dependent,
+        }
+        yield from ((kind, f"({ends})") for kind, is_found in checks.items() if is_found)
+    parents = Counter(dependent for head, dependent in labels if head != dependent)
+    yield from (("units with several parents", f"(unit {u})") for u, n in parents.items() if n > 1)
+    for index, unit in enumerate(dialogue.units):
+        if not unit.text.strip():
+            yield "empty units", f"(unit {index})"
+    if len(dialogue.units) > LONG_UNITS:
+        yield _LONG, f"({len(dialogue.units)} units)"
+    if not dialogue.links:
+        yield "dialogues without a link", ""
+
+
+def _spellings(corpus: Corpus, split: str, dialogues: Mapping[int, Dialogue]) -> list[str]:
+    source = read_source(split_file(corpus, split))
+    if detect_form(source) is not Form.JSON:
+        return []
+    records = dialogue_records(json_values(source))
+    linked = [position for position, dialogue in dialogues.items() if dialogue.links]
+    names = Counter(link["type"] for position in linked for link in records[position]["relations"])
+    return [
+        f"{name!r} for {unify_relation(name)}, {count:,} times"
+        for name, count in names.most_common()
+        if name and unify_relation(name) != name
+    ]

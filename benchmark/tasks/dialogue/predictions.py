@@ -1,0 +1,112 @@
+"""The predictions format: the corpus format without its text, in the gold file's order."""
+
+import json
+import reprlib
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from benchmark.data.link_checks import checked_link, name_dialogue
+from benchmark.data.readers import Form, detect_form, dialogues_in
+from benchmark.data.readers.json_dialogues import dialogue_records, read_links
+from benchmark.data.reading import json_values, read_source
+from benchmark.data.types import Dialogue, Link
+from benchmark.errors import BenchmarkError
+from benchmark.files import digest_json
+
+FORMAT_VERSION = 1
+
+
+def fingerprint(example: Dialogue) -> str:
+    """Identifies a dialogue by its texts without giving them away."""
+    texts = [unicodedata.normalize("NFC", unit.text).strip() for unit in example.units]
+    return digest_json(texts)[:16]
+
+
+def format_predictions(examples: Sequence[Dialogue], answers: Sequence[Sequence[Link]]) -> str:
+    """A JSON list with one dialogue a line."""
+    return _one_a_line(
+        {"fingerprint": fingerprint(dialogue), "relations": list(map(_link_entry, links))}
+        for dialogue, links in zip(examples, answers, strict=True)
+    )
+
+
+def format_dialogues(examples: Sequence[Dialogue]) -> str:
+    """A corpus file that becomes a predictions file once its "relations" are filled in."""
+    return _one_a_line(
+        {
+            "id": dialogue.id,
+            "fingerprint": fingerprint(dialogue),
+            "edus": [{"speaker": unit.speaker, "text": unit.text} for unit in dialogue.units],
+            "relations": list(map(_link_entry, dialogue.links)),
+        }
+        for dialogue in examples
+    )
+
+
+def check_answer(example: Dialogue, answer: Any) -> list[Link]:
+    """A prediction for one dialogue. Any graph is valid, but a unit cannot respond to itself."""
+    if not isinstance(answer, (list, tuple, set, frozenset)):
+        raise BenchmarkError(f"got {reprlib.repr(answer)}. Give a list of links.")
+    checked = []
+    for position, link in enumerate(answer):
+        place = f"link {position}"
+        if not isinstance(link, Link):
+            raise BenchmarkError(
+                f"{place}: got {reprlib.repr(link)}. Give a Link(head, dependent, relation)."
+            )
+        link = checked_link(link, len(example.units), place)
+        if link.head == link.dependent:
+            raise BenchmarkError(
+                f"{place}: unit {link.head} is linked to itself. "
+                "For a unit without a parent, give no link."
+            )
+        checked.append(link)
+    return sorted(checked, key=lambda link: (link.dependent, link.head, link.relation or ""))
+
+
+def read_records(path: Path) -> list[Any]:
+    """A predictions file's entry for each dialogue. It may be a table, as `parse` writes one."""
+    source = read_source(path)
+    if detect_form(source) is not Form.TABLE:
+        return dialogue_records(json_values(source))
+    records = [
+        {"edus": list(one.units), "relations": list(map(_link_entry, one.links))}
+        for one in dialogues_in(source)
+    ]
+    if not any(record["relations"] for record in records):
+        raise BenchmarkError(f"{path} has no links. Add the columns head and relation.")
+    return records
+
+
+def links_in(records: list[Any], gold: Sequence[Dialogue], path: Path) -> Iterator[list[Link]]:
+    """The links of those entries, checked against the dialogues that they answer."""
+    for position, (record, dialogue) in enumerate(zip(records, gold, strict=True)):
+        where = f"{path}, {name_dialogue(position, dialogue.id)}"
+        if isinstance(record, dict):
+            _check_same_dialogue(record, dialogue, where)
+        yield read_links(record, len(dialogue.units), where)
+
+
+def _check_same_dialogue(record: dict[str, Any], dialogue: Dialogue, where: str) -> None:
+    advice = "Check that these predictions are for this corpus and split, and in its order."
+    if record.get("fingerprint") not in (None, fingerprint(dialogue)):
+        raise BenchmarkError(f"{where}: the fingerprint is another dialogue's. {advice}")
+    units = record.get("edus")
+    if isinstance(units, list) and units and len(units) != len(dialogue.units):
+        raise BenchmarkError(
+            f"{where}: it has {len(units)} units, and the gold one {len(dialogue.units)}. {advice}"
+        )
+
+
+def _one_a_line(entries: Iterable[dict[str, Any]]) -> str:
+    lines = [json.dumps(entry, separators=(",", ":")) for entry in entries]
+    return "[\n" + ",\n".join(lines) + "\n]\n"
+
+
+def _link_entry(link: Link) -> dict[str, Any]:
+    entry: dict[str, Any] = {"x": link.head, "y": link.dependent, "type": link.relation}
+    if link.confidence is not None:
+        entry["confidence"] = round(link.confidence, 4)
+    return entry

@@ -1,0 +1,191 @@
+"""The task `dialogue`. It only joins the parts that the other files of this folder hold."""
+
+import logging
+import reprlib
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from benchmark.data.corpora.manifest import Corpus
+from benchmark.data.readers import read_dialogues
+from benchmark.data.relations import RELATIONS
+from benchmark.data.types import Dialogue, Link, Unit
+from benchmark.errors import BenchmarkError
+from benchmark.files import digest_json
+from benchmark.output.formats import RENDERERS, choose_format
+from benchmark.output.parse import Parse
+from benchmark.scoring.analysis import Analysis
+from benchmark.scoring.counts import Counts
+from benchmark.tasks.base import ParseOptions, Scores, Task
+from benchmark.tasks.dialogue import attachment, audit, breakdowns, inputs, predictions
+from benchmark.tasks.dialogue.checks import CHECKS, first_difference
+from benchmark.tasks.dialogue.segmenting import SEGMENTER_TASK, split_messages
+from benchmark.tasks.dialogue.splits import clean_gold, load_split
+
+log = logging.getLogger(__name__)
+
+
+class DialogueTask(Task[Dialogue, list[Link]]):
+    """Examples are dialogues, and an answer is a list of links."""
+
+    name = "dialogue"
+    title = "Dialogue parsing"
+    examples = "dialogues"
+    metrics = {  # noqa: RUF012
+        "rooted_uas": "Rooted UAS",
+        "rooted_las": "Rooted LAS",
+        "strict_uas": "Strict UAS",
+        "strict_las": "Strict LAS",
+    }
+    main_metric = "rooted_las"
+    summary_metrics = {"rooted_uas": "uas", "rooted_las": "las"}  # noqa: RUF012
+    baseline = "previous"
+    example_type = Dialogue
+    answer_place = '"relations"'
+    checks = CHECKS
+    conventions = attachment.CONVENTIONS
+    scorer_version = attachment.SCORER_VERSION
+    predictions_version = predictions.FORMAT_VERSION
+    introduction = (
+        "A dialogue parser links each unit of a chat to the earlier ones that it responds to "
+        '(UAS), and names the relation (LAS). "A → B" is trained on A and tested on B. The best '
+        "LAS of a column is in bold, and a dash has not been run. Within a profile, every parser "
+        "has the same data and encoder."
+    )
+    legend = (
+        "Scores are micro F1 against the whole gold graph, in percent: UAS over links, LAS over "
+        "links with their relations. *Rooted* also counts a root link for each unit without a "
+        "parent; *strict* counts only links between units."
+    )
+    ceiling_title = "best forward-only tree"
+    breakdowns = breakdowns.BREAKDOWNS
+    confusion_legend = (
+        "Each line takes the gold links of one relation, and says how many of them were "
+        "predicted with each relation, or missed."
+    )
+
+    fingerprint = staticmethod(predictions.fingerprint)
+    format_predictions = staticmethod(predictions.format_predictions)
+    format_examples = staticmethod(predictions.format_dialogues)
+    check_answer = staticmethod(predictions.check_answer)
+    difference = staticmethod(first_difference)
+    overlap = staticmethod(audit.count_repeats)
+    repeat_groups = staticmethod(audit.repeat_groups)
+    audit = staticmethod(audit.audit_corpus)
+
+    def load(self, corpus: Corpus, split: str) -> list[Dialogue]:
+        path = corpus.source(split).path
+        return self.read_gold(path) if path else load_split(corpus, split)
+
+    def read_gold(self, path: Path) -> list[Dialogue]:
+        dialogues = read_dialogues(path)
+        if loops := sum(link.head == link.dependent for d in dialogues for link in d.links):
+            log.warning("%s: %d links from a unit to itself are not scored.", path, loops)
+        if not any(dialogue.links for dialogue in dialogues):
+            raise BenchmarkError(
+                f'{path} has no links to learn from or score against. Add its "relations", or in '
+                "a table the columns head and relation."
+            )
+        return [clean_gold(dialogue) for dialogue in dialogues]
+
+    def digest(self, examples: Sequence[Dialogue]) -> str:
+        units = ([(unit.speaker, unit.text) for unit in one.units] for one in examples)
+        links = (sorted((x.head, x.dependent, x.relation or "") for x in d.links) for d in examples)
+        return digest_json(list(zip(units, links, strict=True)))
+
+    def statistics(self, examples: Sequence[Dialogue]) -> dict[str, int]:
+        pairs = [{(link.head, link.dependent) for link in d.links} for d in examples]
+        parents = [Counter(dependent for _, dependent in links) for links in pairs]
+        return {
+            "dialogues": len(examples),
+            "units": sum(len(dialogue.units) for dialogue in examples),
+            "links": sum(map(len, pairs)),
+            "backward_links": sum(head > dependent for links in pairs for head, dependent in links),
+            "units_with_several_parents": sum(n > 1 for unit in parents for n in unit.values()),
+            "longest_dialogue": max((len(dialogue.units) for dialogue in examples), default=0),
+        }
+
+    def label_counts(self, examples: Sequence[Dialogue]) -> Counter[str]:
+        return Counter(one.relation for d in examples for one in d.links if one.relation)
+
+    def hide_gold(self, example: Dialogue) -> Dialogue:
+        # A corpus's extra fields could repeat the answer, so they go too.
+        units = tuple(Unit(unit.text, unit.speaker, unit.id) for unit in example.units)
+        return Dialogue(example.id, units)
+
+    def hide_speakers(self, example: Dialogue) -> Dialogue:
+        # Extra fields could name the speaker or the turn.
+        units = tuple(Unit(unit.text, "", unit.id) for unit in example.units)
+        return Dialogue(example.id, units, example.links)
+
+    def read_predictions(self, path: Path, examples: Sequence[Dialogue]) -> list[list[Link]]:
+        records = predictions.read_records(path)
+        self.check_count(len(records), examples, str(path))
+        answers = self.validate(examples, predictions.links_in(records, examples, path), str(path))
+        if strange := list(self.unmapped_labels(examples, answers)):
+            log.warning("%s: the gold data never uses %s.", path, reprlib.repr(strange))
+        return answers
+
+    def count(self, example: Dialogue, answer: list[Link]) -> dict[str, Counts]:
+        return {
+            "_".join(key): one for key, one in attachment.count_dialogue(example, answer).items()
+        }
+
+    def report(self, totals: dict[str, dict[str, Any]]) -> dict[str, Any]:
+        return {
+            name: {one: Counts(**totals[f"{name}_{one}"]).as_json() for one in attachment.MEASURES}
+            for name in attachment.CONVENTIONS
+        }
+
+    def analyse(self, examples: Sequence[Dialogue], answers: Sequence[list[Link]]) -> Analysis:
+        return breakdowns.analyse(examples, answers, self.tally(examples, answers))
+
+    def describe(self, example: Dialogue) -> str:
+        opening = " / ".join(unit.text for unit in example.units[:10])
+        name = "" if example.id is None else f"{example.id}, "
+        return f"{name}{len(example.units)} units: {' '.join(opening.split())[:50]}"
+
+    def score_rows(self, scores: Scores) -> list[dict[str, Any]]:
+        return [
+            {"score": f"{convention} {measure.upper()}", **counts}
+            for convention, measures in scores.counts.items()
+            for measure, counts in measures.items()
+        ]
+
+    def unmapped_labels(
+        self, examples: Sequence[Dialogue], answers: Sequence[list[Link]]
+    ) -> dict[str, int]:
+        given = Counter(link.relation for links in answers for link in links if link.relation)
+        return {
+            name: given[name]
+            for name in sorted(given.keys() - {*RELATIONS, *self.labels(examples)})
+        }
+
+    def ceiling(self, examples: Sequence[Dialogue]) -> dict[str, float]:
+        return self.score(examples, list(map(attachment.best_forward_tree, examples))).metrics
+
+    def as_examples(self, given: Any, is_one: bool) -> list[Dialogue]:
+        return inputs.as_dialogues(given) if is_one else inputs.as_many_dialogues(given)
+
+    def parse(
+        self, examples: list[Dialogue], predict: Callable[..., list[Any]], segment: Any = None
+    ) -> list[Parse]:
+        dialogues = split_messages(examples, segment) if segment else examples
+        answers = predict(list(map(inputs.with_plain_spaces, dialogues)))
+        return [
+            Parse(dialogue.id, dialogue.units, tuple(links), dialogue.extra)
+            for dialogue, links in zip(dialogues, answers, strict=True)
+        ]
+
+    def parse_file(self, file: Path, parse: Callable[..., list[Any]], options: ParseOptions) -> str:
+        usual = "threads" if options.is_terminal else "json"
+        render = RENDERERS[choose_format(options.output_format, options.out, RENDERERS, usual)]
+        return render(parse(read_dialogues(file, options.input_format, options.input_encoding)))
+
+    def check_segmenter(self, folder: Path, task: str) -> None:
+        if task != SEGMENTER_TASK:
+            raise BenchmarkError(
+                f"{folder} does {task}, so it cannot split raw messages. Make a segmenter with "
+                f"`train discodisco --task {SEGMENTER_TASK} --corpus eng.sdrt.stac`."
+            )

@@ -1,0 +1,149 @@
+"""What the DISRPT tasks share: their examples are documents."""
+
+import reprlib
+from abc import abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from benchmark.data.corpora.manifest import Corpus
+from benchmark.data.documents import Document
+from benchmark.errors import BenchmarkError
+from benchmark.files import digest_json
+from benchmark.scoring.counts import Counts
+from benchmark.tasks.base import ParseOptions, Scores, Task
+from benchmark.tasks.disrpt import checks, detection, masking
+from benchmark.tasks.disrpt.corpora import layer_of, read_corpora
+
+SUITE = "disrpt"
+
+Item = TypeVar("Item")
+
+
+class DocumentTask(Task[Document, list[Item]]):
+    """An answer is a list, which a predictions file holds under `answer_key`."""
+
+    suite = SUITE
+    examples = "documents"
+    example_type = Document
+    answer_place = "last column"
+    checks = checks.CHECKS
+    unmasking_advice = masking.ADVICE
+    licence_advice = (
+        "A README is in data/CORPUS of github.com/disrpt/sharedtask2021, or sharedtask2023."
+    )
+    #: What `statistics` calls the items of the gold answers.
+    counted: str
+
+    @abstractmethod
+    def check_items(self, document: Document, items: list[Any]) -> list[Item]:
+        """An answer in normal form, or a ValueError that says what is wrong."""
+
+    @abstractmethod
+    def format_official(
+        self, file: Path, examples: Sequence[Document], answers: Sequence[list[Item]] | None
+    ) -> str:
+        """The part of `file` that the examples come from, with these answers or with none."""
+
+    @abstractmethod
+    def gold_answer(self, example: Document) -> list[Item]:
+        """What a perfect system would return."""
+
+    def corpora(self) -> list[Corpus]:
+        return read_corpora()
+
+    def load(self, corpus: Corpus, split: str) -> list[Document]:
+        documents = super().load(corpus, split)
+        return [replace(document, corpus=corpus.name) for document in documents]
+
+    def refuse_masked(self, examples: Sequence[Document], source: str) -> None:
+        masking.refuse_masked(examples, source)
+
+    def digest(self, examples: Sequence[Document]) -> str:
+        return digest_json([[_input(one), self.gold_answer(one)] for one in examples])
+
+    def statistics(self, examples: Sequence[Document]) -> dict[str, int]:
+        return {
+            "documents": len(examples),
+            "masked_documents": sum(map(masking.is_masked, examples)),
+            "sentences": sum(len(one.sentences) for one in examples),
+            "tokens": sum(len(one.tokens) for one in examples),
+            self.counted: sum(len(self.gold_answer(one)) for one in examples),
+        }
+
+    def overlap(self, earlier: Sequence[Document], later: Sequence[Document]) -> tuple[int, int]:
+        seen = set(map(_text, earlier))
+        return sum(_text(document) in seen for document in later), 0
+
+    def hide_gold(self, example: Document) -> Document:
+        pairs = tuple(replace(pair, label=None) for pair in example.pairs)
+        return replace(example, starts=(), connectives=(), pairs=pairs)
+
+    def hide_speakers(self, example: Document) -> Document:
+        sentences = tuple(replace(sentence, speaker="") for sentence in example.sentences)
+        return replace(example, sentences=sentences)
+
+    def check_answer(self, example: Document, answer: Any) -> list[Item]:
+        if isinstance(answer, (str, bytes, Mapping)) or not hasattr(answer, "__iter__"):
+            raise ValueError(f"{reprlib.repr(answer)} is no list")
+        items = answer.tolist() if hasattr(answer, "tolist") else answer
+        return self.check_items(example, list(items))
+
+    def count(self, example: Document, answer: list[Item]) -> dict[str, Counts]:
+        return {self.main_metric: Counts.compare(set(self.gold_answer(example)), set(answer))}
+
+    def convert(
+        self, file: Path, examples: Sequence[Document], answers: Sequence[Any], out: Path | None
+    ) -> str:
+        _check_suffix(out, file)
+        return self.format_official(file, examples, answers)
+
+    def detect(self, gold: Corpus | Path, predicted: Path) -> str | None:
+        return self.name if detection.fits(self, gold, predicted) else None
+
+    def parse_file(self, file: Path, parse: Callable[..., list[Any]], options: ParseOptions) -> str:
+        has_format = options.output_format or options.input_format or options.input_encoding
+        if has_format or layer_of(file) not in self.layers:
+            raise BenchmarkError(
+                f"The model does {self.name}: give it a .{self.layers[0]} file, without a format "
+                "or an encoding. For a chat, name a dialogue parser's model, and a segmenter's "
+                "with --segmenter."
+            )
+        _check_suffix(options.out, file)
+        documents = self.read_input(file)
+        self.refuse_masked(documents, str(file))
+        return self.format_official(file, documents, parse(documents))
+
+    def describe(self, example: Document) -> str:
+        return f"{example.id}: {_text(example)[:50]}"
+
+    def export(self, corpus: Corpus, split: str, examples: Sequence[Document]) -> dict[str, str]:
+        file = self.gold_file(corpus, split)
+        answers = None if split == "test" else list(map(self.gold_answer, examples))
+        return {f"{split}.{layer_of(file)}": self.format_official(file, examples, answers)}
+
+    def score_rows(self, scores: Scores) -> list[dict[str, Any]]:
+        return [{"score": self.name, **scores.counts}]
+
+
+def _check_suffix(out: Path | None, relabelled: Path) -> None:
+    """The result has the format of the relabelled file, which tells its task from others."""
+    if out and layer_of(out) not in (None, layer_of(relabelled)):
+        raise BenchmarkError(f"The result is a .{layer_of(relabelled)} file. Rename --out.")
+
+
+def _input(document: Document) -> list[Any]:
+    return [
+        [(t.form, t.lemma, t.upos, t.xpos, t.features, t.head, t.deprel) for t in document.tokens],
+        [(one.start, one.stop, one.speaker) for one in document.sentences],
+        [
+            (one.first.text, one.first.tokens, one.second.text, one.second.tokens, one.direction)
+            for one in document.pairs
+        ],
+    ]
+
+
+def _text(document: Document) -> str:
+    units = (one.text for pair in document.pairs for one in (pair.first, pair.second))
+    return " ".join(document.words or units)

@@ -1,0 +1,67 @@
+"""The predictions file of any task that has none of its own: answers and fingerprints, no text."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from benchmark.data.reading import Source, json_values, read_source, without_code_fence
+from benchmark.errors import BenchmarkError
+
+FORMAT_VERSION = 1
+Entry = dict[str, Any]
+
+
+def format_entries(task: str, plural: str, entries: Sequence[Entry]) -> str:
+    """A line for each example, in a list that is named `plural`."""
+    lines = ",\n".join(json.dumps(entry, separators=(",", ":")) for entry in entries)
+    head = json.dumps({"format_version": FORMAT_VERSION, "task": task})[:-1]
+    return f'{head}, "{plural}": [\n{lines}\n]}}\n'
+
+
+def is_json(source: Source) -> bool:
+    """As opposed to a task's official format."""
+    return without_code_fence(source.text).lstrip()[:1] in ("{", "[")
+
+
+def stated_task(path: Path) -> str | None:
+    """The task that a file of ours says it is for. A pipe is not read: that works only once."""
+    source = read_source(path) if path.is_file() else None
+    content = json_values(source)[0] if source and is_json(source) else None
+    return str(content["task"]) if isinstance(content, dict) and "task" in content else None
+
+
+def read_entries(source: Source, task: str, plural: str, key: str) -> list[Entry]:
+    """The entries of a file for `task`. Each has its answer under `key`."""
+    content = json_values(source)[0]
+    content = content if isinstance(content, dict) else {plural: content}
+    version, entries = content.get("format_version"), content.get(plural)
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise BenchmarkError(
+            f"{source.name} has predictions format {version}, newer than this release reads. "
+            "Upgrade discourse-bench."
+        )
+    if content.get("task", task) != task:
+        raise BenchmarkError(
+            f"{source.name} was predicted for {content['task']}, not for {task}. Change --task."
+        )
+    if not isinstance(entries, list) or not all(isinstance(e, dict) and key in e for e in entries):
+        raise BenchmarkError(
+            f'{source.name} needs "{plural}", a list of objects that each have "{key}". '
+            "Check that it is for this task."
+        )
+    return entries
+
+
+def in_gold_order(source: Source, entries: list[Entry], gold: list[str]) -> list[Entry]:
+    """By the gold data's fingerprints. Entries need none; with them, their order may differ."""
+    found = [str(one.get("fingerprint", mark)) for one, mark in zip(entries, gold, strict=True)]
+    if found != gold and sorted(set(found)) == sorted(gold):
+        by_fingerprint = dict(zip(found, entries, strict=True))
+        return [by_fingerprint[mark] for mark in gold]
+    for position in (i for i, mark in enumerate(gold) if mark != found[i]):
+        raise BenchmarkError(
+            f"{source.name}, entry {position}: it was predicted for another text. "
+            "Check the corpus and the split."
+        )
+    return entries

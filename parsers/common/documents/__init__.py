@@ -1,0 +1,1 @@
+"""The parts that the systems for the DISRPT tasks share."""

@@ -1,0 +1,111 @@
+"""The base class of the neural DISRPT systems."""
+
+import math
+import random
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, Generic
+
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+
+from benchmark import Context, Document
+from parsers.common.documents.tags import task_of
+from parsers.common.neural.batching import E
+from parsers.common.neural.encoder import Encoder
+from parsers.common.neural.parser import BaseNeuralParser
+from parsers.common.neural.training import TrainingSettings, training_batches
+
+#: The strings that training saw, by their kind.
+Inventory = dict[str, list[str]]
+
+
+class DocumentSettings(TrainingSettings):
+    """What all neural DISRPT systems can set."""
+
+    freeze_word_embeddings: bool = True
+    min_steps: int = Field(0, ge=0, description="a small corpus gets more epochs, to reach these")
+    max_epochs: int = Field(30, ge=1, description="the most that min_steps may lead to")
+
+
+class Network(nn.Module, ABC, Generic[E]):
+    """A network together with the way in which it reads documents."""
+
+    @abstractmethod
+    def examples(self, document: Document, rng: random.Random | None) -> list[E]:
+        """Its inputs, in order. `rng` is for variation in training, and None otherwise."""
+
+    @abstractmethod
+    def scores(self, batch: Sequence[E]) -> Tensor:
+        """[decision, class], for all the batch's decisions."""
+
+    @abstractmethod
+    def summed_loss(self, batch: Sequence[E]) -> Tensor:
+        """Over all the batch's decisions."""
+
+    @abstractmethod
+    def answer(self, scores: Tensor) -> Any:
+        """From the scores of all of a document's decisions."""
+
+
+class DocumentParser(BaseNeuralParser[Any]):
+    """Subclasses say what to collect from the training data, and which network to build."""
+
+    settings: DocumentSettings = DocumentSettings()
+    # Most of a multilingual encoder is word embeddings, which are not trained.
+    links_encoder = True
+    state_names = ("task", "inventory")
+
+    task: str
+    inventory: Inventory
+    network: Network[Any]
+
+    def collect(self, train: Sequence[Document]) -> Inventory:
+        """What `build_network` needs to know of the training data."""
+        return {}
+
+    @abstractmethod
+    def build_network(self, encoder: Encoder) -> Network[Any]:
+        """A new network for `self.task`."""
+
+    def start(self, train: Sequence[Document], context: Context) -> None:
+        self.task = task_of(self, context)
+        self.inventory = self.collect(train)
+
+    def new_network(self) -> nn.Module:
+        return self.build_network(self.encoder)
+
+    def prepare(self, example: Document, rng: random.Random | None) -> list[Any]:
+        return self.network.examples(example, rng)
+
+    def summed_loss(self, batch: Sequence[Any]) -> Tensor:
+        return self.network.summed_loss(batch)
+
+    def decode(self, batch: Sequence[Any]) -> Sequence[Tensor]:
+        return list(self.network.scores(batch).cpu().split([one.decisions for one in batch]))
+
+    def join(self, parts: list[Tensor]) -> Any:
+        return self.network.answer(torch.cat(parts)) if parts else []
+
+    def run_training(self, train: Sequence[Any], dev: Sequence[Any], context: Context) -> None:
+        self.train(train, dev, context)
+
+    def train(self, train: Sequence[Document], dev: Sequence[Document], context: Context) -> None:
+        """Override it to add a stage."""
+        self.run_stage(train, dev, self.settings, context)
+
+    def run_stage(
+        self, train: Sequence[Any], dev: Sequence[Any], settings: DocumentSettings, context: Context
+    ) -> None:
+        """`train_stage`, with enough epochs to reach `min_steps`."""
+        inputs = [
+            one for example in train if settings.min_steps for one in self.prepare(example, None)
+        ]
+        steps = max(1, len(training_batches(inputs, settings)))
+        epochs = max(
+            settings.epochs, min(math.ceil(settings.min_steps / steps), settings.max_epochs)
+        )
+        self.train_stage(
+            self.drawing(train), dev, settings.model_copy(update={"epochs": epochs}), context
+        )

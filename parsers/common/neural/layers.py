@@ -1,0 +1,65 @@
+"""Layers that several networks use."""
+
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
+from torch.nn.utils.rnn import PackedSequence
+
+from parsers.common.transfer import indices, send
+
+_IGNORED = -1
+
+
+def summed_cross_entropy(scores: Tensor, gold: Sequence[int | None]) -> Tensor:
+    """Of [decision, class] scores. A decision whose gold class is None costs nothing."""
+    wanted = indices([_IGNORED if one is None else one for one in gold], scores.device)
+    return cross_entropy(scores, wanted, ignore_index=_IGNORED, reduction="sum")
+
+
+def segment_means(vectors: Tensor, sizes: Sequence[int]) -> Tensor:
+    """The mean of each run of consecutive vectors, as [run, size]."""
+    owners = indices(np.repeat(np.arange(len(sizes)), sizes), vectors.device)
+    sums = vectors.new_zeros(len(sizes), vectors.shape[1]).index_add(0, owners, vectors)
+    return sums / send(sizes, vectors.device)[:, None]
+
+
+def run_along_lines(rnn: nn.RNNBase, vectors: Tensor, lines: Sequence[Hashable]) -> Tensor:
+    """Run `rnn` over each group of vectors that share a line, in their order, without padding."""
+    numbers = {line: number for number, line in enumerate(dict.fromkeys(lines))}
+    owners = np.fromiter(map(numbers.__getitem__, lines), np.int64)
+    # What `pack_sequence` does, without a tensor for each of the many short lines.
+    lengths, steps = np.bincount(owners), np.empty_like(owners)
+    starts = np.repeat(lengths.cumsum() - lengths, lengths)
+    steps[owners.argsort(kind="stable")] = np.arange(len(owners)) - starts
+    order = np.lexsort((owners, -lengths[owners], steps))
+    inputs = vectors.index_select(0, indices(order, vectors.device))
+    outputs: Tensor = rnn(PackedSequence(inputs, torch.from_numpy(np.bincount(steps))))[0].data
+    return outputs.index_select(0, indices(order.argsort(), vectors.device))
+
+
+class RowColumnLSTM(nn.Module):
+    """Lets each pair see its head's other dependents and its dependent's other heads."""
+
+    def __init__(self, input_size: int, hidden_size: int) -> None:
+        super().__init__()
+        self.rows = nn.LSTM(input_size, hidden_size, bidirectional=True)
+        self.columns = nn.LSTM(input_size, hidden_size, bidirectional=True)
+
+    def forward(self, vectors: Tensor, arcs: Sequence[tuple[int, int, int]]) -> Tensor:
+        """One vector per (example, head, dependent), sorted by dependent and then head."""
+        rows = [(example, head) for example, head, _ in arcs]
+        columns = [(example, dependent) for example, _, dependent in arcs]
+        along_rows = run_along_lines(self.rows, vectors, rows)
+        return along_rows + run_along_lines(self.columns, vectors, columns)
+
+
+def pad_squares(tables: Sequence[Tensor]) -> Tensor:
+    """Tables of [node, node, ...] as one tensor, padded with zeros."""
+    nodes = max(map(len, tables))
+    padded = tables[0].new_zeros(len(tables), nodes, nodes, *tables[0].shape[2:])
+    for index, table in enumerate(tables):
+        padded[index, : len(table), : len(table)] = table
+    return padded

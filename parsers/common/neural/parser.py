@@ -1,0 +1,187 @@
+"""Fitting, batched prediction, saving and loading, for every neural system of every task."""
+
+import random
+from abc import abstractmethod
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, ClassVar, Generic
+
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+
+from benchmark import BenchmarkError, Context
+from parsers.common.neural.batching import E, by_tokens
+from parsers.common.neural.checkpoint import trainable_weights
+from parsers.common.neural.encoder import Encoder
+from parsers.common.neural.encoder_files import ENCODER_FOLDER, store_encoder
+from parsers.common.neural.precision import computing_in
+from parsers.common.neural.training import TrainingSettings, train_network, trainable_encoder
+from parsers.common.saving import WEIGHTS_FILE, SavedParser
+
+#: Gives an epoch's inputs, with the generator for whatever varies between epochs.
+Draw = Callable[[random.Random], list[E]]
+
+
+class BaseNeuralParser(SavedParser, Generic[E]):
+    """A subclass turns an example into network inputs, and the network's outputs into an answer."""
+
+    uses_encoder: ClassVar[bool | None] = True
+    settings: TrainingSettings = TrainingSettings()
+    #: True: a saved model links to the pretrained encoder, and holds only the trained weights.
+    links_encoder: ClassVar[bool] = False
+
+    encoder: Encoder
+    #: Where the pretrained encoder is.
+    source: str
+    network: nn.Module
+
+    @abstractmethod
+    def start(self, train: Sequence[Any], context: Context) -> None:
+        """Set the attributes of `state_names`, such as the labels."""
+
+    @abstractmethod
+    def new_network(self) -> nn.Module:
+        """Return an untrained network."""
+
+    @abstractmethod
+    def prepare(self, example: Any, rng: random.Random | None) -> list[E]:
+        """Return the example's inputs. `rng` is for augmentation in training, and else None."""
+
+    @abstractmethod
+    def summed_loss(self, batch: Sequence[E]) -> Tensor:
+        """Return the loss, summed over all the decisions of the batch."""
+
+    @abstractmethod
+    def decode(self, batch: Sequence[E]) -> Sequence[Any]:
+        """Return each input's part of its example's answer."""
+
+    @abstractmethod
+    def join(self, parts: list[Any]) -> Any:
+        """Return an example's answer, from the parts of all its inputs."""
+
+    @abstractmethod
+    def run_training(self, train: Sequence[Any], dev: Sequence[Any], context: Context) -> None:
+        """Call `train_stage`, once or more."""
+
+    def fit(self, train: Sequence[Any], dev: Sequence[Any], context: Context) -> None:
+        self.context = context
+        self.start(train, context)
+        torch.manual_seed(context.seed)
+        self.start_reader(train, context)
+        self.network = self.new_network().to(context.device)
+        with computing_in(self.network, context), self.remembering():
+            self.run_training(train, dev, context)
+
+    def train_stage(
+        self, draw: Draw[E], dev: Sequence[Any], settings: TrainingSettings, context: Context
+    ) -> None:
+        """Train on what `draw` gives each epoch, and keep the epoch that is best on `dev`."""
+        shown = list(map(self.without_gold, dev))
+        score_dev = (lambda: context.score(dev, self._parse(shown))) if dev else None
+        train_network(self.network, draw, self.summed_loss, score_dev, settings, context)
+
+    def without_gold(self, example: Any) -> Any:
+        """A dev example as prediction may see it, if `prepare` would make use of its gold."""
+        return example
+
+    def drawing(self, train: Sequence[Any]) -> Draw[E]:
+        """If `prepare` draws nothing from its generator, one epoch's inputs serve all."""
+        fixed: list[E] = []
+
+        def draw(rng: random.Random) -> list[E]:
+            if fixed:
+                return list(fixed)
+            before = rng.getstate()
+            inputs = [one for example in train for one in self.prepare(example, rng)]
+            if rng.getstate() == before:
+                fixed.extend(inputs)
+                for encoder in self._encoders():
+                    encoder.remember([s for one in inputs for s in getattr(one, "sequences", ())])
+            return inputs
+
+        return draw
+
+    @contextmanager
+    def remembering(self) -> Iterator[None]:
+        """Around training: keep what every epoch would compute again, and free it afterwards."""
+        with ExitStack() as stack:
+            for encoder in self._encoders():
+                stack.enter_context(encoder.tokenizer.remembering())
+                stack.callback(encoder.forget)
+            yield
+
+    def start_reader(self, train: Sequence[Any], context: Context) -> None:
+        """Set up what turns text into vectors: the profile's encoder, unless overridden."""
+        self.source = context.encoder
+        self.encoder = trainable_encoder(self.source, self.settings)
+
+    def save_reader(self, folder: Path) -> None:
+        """Write what `new_network` and `prepare` need, apart from the trained weights."""
+        if self.links_encoder:
+            store_encoder(self.source, folder / ENCODER_FOLDER)
+        else:
+            self.encoder.save_architecture(folder / ENCODER_FOLDER)
+
+    def load_reader(self, folder: Path) -> None:
+        """Read what `save_reader` wrote."""
+        self.source = str(folder / ENCODER_FOLDER)
+        if self.links_encoder:
+            self.encoder = trainable_encoder(self.source, self.settings)
+        else:
+            self.encoder = Encoder.untrained(Path(self.source))
+
+    def predict(self, dialogues: Sequence[Any]) -> list[Any]:
+        self.network.to(self.context.device)
+        with computing_in(self.network, self.context):
+            return self._parse(dialogues, self.context.progress)
+
+    def save_weights(self, folder: Path) -> None:
+        self.save_reader(folder)
+        weights = {name: w.to("cpu", copy=True).contiguous() for name, w in self._weights().items()}
+        safetensors.torch.save_file(weights, folder / WEIGHTS_FILE)
+
+    def load_weights(self, folder: Path) -> None:
+        self.load_reader(folder)
+        self.network = self.new_network()
+        weights = safetensors.torch.load_file(folder / WEIGHTS_FILE)
+        if not self._weights().keys() <= weights.keys() <= self.network.state_dict().keys():
+            raise BenchmarkError(f"{folder} lacks trained weights. Copy or train the model again.")
+        self.network.load_state_dict(weights, strict=False)
+
+    def parameter_count(self) -> int:
+        return sum(weight.numel() for weight in self.network.parameters())
+
+    def _encoders(self) -> list[Encoder]:
+        return [module for module in self.network.modules() if isinstance(module, Encoder)]
+
+    def _weights(self) -> dict[str, Tensor]:
+        return trainable_weights(self.network) if self.links_encoder else self.network.state_dict()
+
+    @torch.no_grad()
+    def _parse(
+        self, examples: Sequence[Any], progress: Callable[..., None] | None = None
+    ) -> list[Any]:
+        """The inputs of several short examples share a pass through the network."""
+        self.network.eval()
+        parts: list[list[Any]] = [[] for _ in examples]
+        # For each input under way: its example's position, and the progress once it is decoded.
+        owners: deque[tuple[int, float]] = deque()
+
+        def inputs() -> Iterator[E]:
+            for index, example in enumerate(examples):
+                prepared = self.prepare(example, None)
+                owners.extend(
+                    (index, index + (i + 1) / len(prepared)) for i in range(len(prepared))
+                )
+                yield from prepared
+
+        for batch in by_tokens(inputs(), self.settings.pass_tokens):
+            for _, part in zip(batch, self.decode(batch), strict=True):
+                index, done = owners.popleft()
+                parts[index].append(part)
+            if progress is not None:
+                progress("predicting", done, len(examples))
+        return list(map(self.join, parts))

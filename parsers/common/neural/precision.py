@@ -1,0 +1,64 @@
+"""Whether a network reads its text in fp32 or in bf16. Weights and scores stay in fp32."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+from torch import nn
+
+from benchmark import Context
+from parsers.common.neural.threads import on_idle_cores
+
+_CPU_INSTRUCTIONS = ("avx512_bf16", "amx_bf16", "bf16")
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether the hardware computes in bf16. Any other emulates it, and is slower with it."""
+    if device.type == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    if device.type == "mps":
+        return bool(torch.backends.mps.is_macos_or_newer(14, 0))
+    capabilities = torch.cpu.get_capabilities()
+    # Without oneDNN, as on a Mac, PyTorch has no fast bf16 matrix product for the CPU.
+    return torch.backends.mkldnn.is_available() and any(map(capabilities.get, _CPU_INSTRUCTIONS))
+
+
+class MixedPrecision(nn.Module):
+    """A module that runs under autocast when `computing_in` says so."""
+
+    #: None leaves the choice to `prefers_bfloat16`.
+    wants_bfloat16: bool | None = None
+
+    def prefers_bfloat16(self, device: torch.device) -> bool:
+        """For a context that names no precision."""
+        return False
+
+    def uses_bfloat16(self, device: torch.device) -> bool:
+        """Whether its next call on that device computes in bf16."""
+        return self.prefers_bfloat16(device) if self.wants_bfloat16 is None else self.wants_bfloat16
+
+    def autocast(self, device: torch.device) -> torch.autocast:
+        """Each trained weight is converted once for the whole block, so keep the block wide."""
+        kind = "cpu" if device.type == "meta" else device.type
+        return torch.autocast(kind, torch.bfloat16, enabled=self.uses_bfloat16(device))
+
+
+@contextmanager
+def computing_in(network: nn.Module, context: Context) -> Iterator[None]:
+    """Run the network's encoders in `context.precision`, and set `context.precision_used`."""
+    device = torch.device(context.device)
+    readers = [module for module in network.modules() if isinstance(module, MixedPrecision)]
+    before = [reader.wants_bfloat16 for reader in readers]
+    if context.precision is not None:
+        wanted = (
+            has_bfloat16(device) if context.precision == "auto" else context.precision == "bf16"
+        )
+        for reader in readers:
+            reader.wants_bfloat16 = wanted
+    context.precision_used = "bf16" if any(one.uses_bfloat16(device) for one in readers) else "fp32"
+    try:
+        with on_idle_cores():
+            yield
+    finally:
+        for reader, earlier in zip(readers, before, strict=True):
+            reader.wants_bfloat16 = earlier

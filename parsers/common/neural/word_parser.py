@@ -1,0 +1,127 @@
+"""Reading units word by word, from GloVe's vectors or from the encoder's input embeddings."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pack_padded_sequence
+
+from benchmark import Context, Dialogue
+from parsers.common.neural.encoder import Encoder
+from parsers.common.neural.precision import MixedPrecision
+from parsers.common.neural.tokenization import Tokens
+from parsers.common.neural.training import TrainingSettings
+from parsers.common.neural.window_parser import NeuralParser, W
+from parsers.common.neural.word_vectors import encoder_vectors, read_glove
+from parsers.common.transfer import indices
+
+VOCABULARY_FILE = "vocabulary.json"
+UNKNOWN, BOUNDARY, URL, NUMBER = "<unknown>", "<boundary>", "<url>", "<number>"
+#: These are kept even without a pretrained vector.
+COMMON_WORDS = 1000
+_WORD = re.compile(r"(?P<url>(?:https?://|www\.)\S+)|(?P<number>\d+(?:[.,]\d+)*\b)|\w+|[^\w\s]")
+
+
+class WordSettings(TrainingSettings):
+    """What systems that read words can set."""
+
+    glove: Path | None = Field(None, description="a text file of word vectors; null: the encoder's")
+    word_size: int = Field(100, ge=1, description="of vectors that come from the encoder")
+    unit_tokens: int = Field(48, ge=1)
+
+
+def split_words(text: str) -> list[str]:
+    """Lower-case words and punctuation marks, with placeholders for URLs and numbers."""
+    return [
+        URL if word["url"] else NUMBER if word["number"] else word[0]
+        for word in _WORD.finditer(text.lower())
+    ]
+
+
+class Vocabulary:
+    """The known words, and the vectors that training starts from."""
+
+    def __init__(self, words: list[str], vectors: Tensor) -> None:
+        self.words, self.vectors = words, vectors
+        self._ids = {word: index for index, word in enumerate(words)}
+
+    def encode(self, text: str, limit: int) -> list[int]:
+        """The ids of the first `limit` words."""
+        return [self._ids.get(word, self._ids[UNKNOWN]) for word in split_words(text)[:limit]]
+
+    @property
+    def boundary(self) -> int:
+        """Marks the start or the end of a unit, so that none is empty."""
+        return self._ids[BOUNDARY]
+
+
+class WordGRU(MixedPrecision):
+    """A unit's vector is the final states of a BiGRU over its words."""
+
+    def __init__(self, vocabulary: Vocabulary, size: int, dropout: float) -> None:
+        super().__init__()
+        self.embeddings = nn.Embedding.from_pretrained(vocabulary.vectors.clone(), freeze=False)
+        # One mask for all the words of a unit.
+        self.dropout = nn.Dropout1d(dropout)
+        self.gru = nn.GRU(vocabulary.vectors.shape[1], size // 2, bidirectional=True)
+
+    def forward(self, units: Sequence[Tokens]) -> Tensor:
+        device, lengths = self.embeddings.weight.device, np.array([one.tokens for one in units])
+        ids = np.zeros((len(units), lengths.max()), dtype=np.int64)
+        ids[np.arange(ids.shape[1]) < lengths[:, None]] = [i for unit in units for i in unit.ids]
+        # Sorted here, because sorting them in `pack_padded_sequence` waits for a GPU.
+        order = np.argsort(-lengths, kind="stable")
+        words = self.dropout(self.embeddings(indices(ids[order], device)).mT).mT
+        packed = pack_padded_sequence(words, torch.from_numpy(lengths[order]), batch_first=True)
+        with self.autocast(device):
+            finals = self.gru(packed)[1].float()
+        return torch.cat(finals.unbind(), dim=1)[indices(order.argsort(), device)]
+
+
+class WordParser(NeuralParser[W]):
+    """A neural parser with a `vocabulary` in place of an encoder, while `reads_words` holds."""
+
+    # With a GloVe file, no encoder is fetched.
+    uses_encoder = None
+    settings: WordSettings = WordSettings()
+    vocabulary: Vocabulary
+
+    @property
+    def reads_words(self) -> bool:
+        return True
+
+    def start_reader(self, train: Sequence[Dialogue], context: Context) -> None:
+        if not self.reads_words:
+            super().start_reader(train, context)
+            return
+        counts = Counter(w for d in train for unit in d.units for w in split_words(unit.text))
+        if self.settings.glove is not None:
+            known, size = read_glove(self.settings.glove, counts)
+        else:
+            encoder = Encoder.pretrained(context.encoder)
+            known, size = encoder_vectors(encoder, list(counts), self.settings.word_size)
+        common = [word for word, _ in counts.most_common(COMMON_WORDS)]
+        words = list(dict.fromkeys([UNKNOWN, BOUNDARY, *common, *known]))
+        vectors = torch.stack([known.get(word, torch.zeros(size)) for word in words])
+        self.vocabulary = Vocabulary(words, vectors)
+
+    def save_reader(self, folder: Path) -> None:
+        if not self.reads_words:
+            super().save_reader(folder)
+            return
+        content = {"size": self.vocabulary.vectors.shape[1], "words": self.vocabulary.words}
+        (folder / VOCABULARY_FILE).write_text(json.dumps(content), encoding="utf-8")
+
+    def load_reader(self, folder: Path) -> None:
+        if not self.reads_words:
+            super().load_reader(folder)
+            return
+        content = json.loads((folder / VOCABULARY_FILE).read_bytes())
+        words = content["words"]
+        self.vocabulary = Vocabulary(words, torch.zeros(len(words), content["size"]))

@@ -1,1 +1,0 @@
-"""What the neural DISRPT systems are built from."""
