@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import fields
 from functools import wraps
@@ -15,6 +16,7 @@ from benchmark.errors import BenchmarkError
 from benchmark.files import explain_os_error
 from benchmark.harness.config import ParserReference, RunConfig
 from benchmark.plugins.registry import find_parsers
+from benchmark.suggestions import unknown_name
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -38,9 +40,12 @@ def library_call(function: Callable[P, R]) -> Callable[P, R]:
             if error.title != function.__qualname__:
                 raise
             fault = error.errors()[0]
-            place = fault["loc"][0]
-            key = dict(enumerate(parameters)).get(place, place) if isinstance(place, int) else place
-            raise BenchmarkError(f"{name}, argument {key}: {fault['msg']}. See its help.") from None
+            key = dict[Any, str](enumerate(parameters)).get(place := fault["loc"][0], str(place))
+            if key not in parameters:
+                raise unknown_name(f"argument of {name}", key, parameters) from None
+            is_missing = "missing" in fault["type"]
+            given = "is missing" if is_missing else f"cannot be {fault['input']!r:.60}"
+            raise BenchmarkError(f"The argument {key} of {name} {given}. See its help.") from None
         except OSError as error:
             raise BenchmarkError(explain_os_error(error)) from error
 
@@ -51,14 +56,15 @@ def as_list(given: Any) -> list[Any]:
     """One value or several, with paths as text. None is no value."""
     is_many = isinstance(given, Iterable) and not isinstance(given, str)
     values = given if is_many else [] if given is None else [given]
-    return [str(one.expanduser()) if isinstance(one, Path) else one for one in values]
+    return [os.path.expanduser(x) if isinstance(x, (str, Path)) else x for x in values]  # noqa: PTH111
 
 
 def as_config(arguments: Mapping[str, Any], **more: Any) -> RunConfig:
     """The RunConfig for a call's or a command's arguments, by name. None leaves a default."""
     converters: dict[str, Callable[[Any], Any]] = {
         **dict.fromkeys(("parsers", "corpora", "train", "test", "seeds"), as_list),
-        **{"profile": str, "encoder": str, "settings": _as_settings},
+        **dict.fromkeys(("profile", "encoder"), os.path.expanduser),
+        "settings": _as_settings,
         "out": lambda out: Path(out).expanduser(),
     }
     given = {**arguments, **more}

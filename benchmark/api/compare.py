@@ -6,6 +6,7 @@ from pydantic import InstanceOf, NonNegativeInt
 
 from benchmark.api.arguments import Names, library_call, name_of
 from benchmark.api.results import Results, load_results
+from benchmark.errors import BenchmarkError
 from benchmark.harness.config import ParserReference
 from benchmark.report.difference import describe_comparison
 from benchmark.report.ranked_table import caveat
@@ -62,9 +63,10 @@ def compare(
     loaded = results if isinstance(results, Results) else load_results(results)
     names, scope, gold = (name_of(a), name_of(b)), Scope(task, profile, train, test), GoldCache()
     found = compare_rows(loaded.own, *names, scope, seed)
-    # Filters on the results hold for the published rows too.
     tables = set(map(group_key, loaded.records))
-    found = [one for one in found if group_key(one.a.first) in tables] or found
+    found = [x for x in found if not loaded.is_filtered or group_key(x.a.first) in tables]
+    if not found:
+        raise BenchmarkError(f"{' and '.join(names)} share no table that the filter left.")
     return Comparisons(
         {
             **{key: getattr(one.a.first, key) for key in ("task", "train", "test", "split")},

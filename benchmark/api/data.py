@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from benchmark.api.arguments import Name, library_call
+from benchmark.api.arguments import Name, as_list, library_call
 from benchmark.data.corpora.manifest import Corpus
 from benchmark.errors import BenchmarkError
 from benchmark.files import write_atomically
@@ -23,7 +23,12 @@ class Split(list[Any]):
         self.task, self.corpus, self.name = task, corpus, name
 
     def __repr__(self) -> str:
-        return f"<{self.source}: {len(self):,} {get_task(self.task).examples}>"
+        size = f"{len(self):,} {get_task(self.task).examples}"
+        return f"<{self.source}: {size}>" if self.corpus else super().__repr__()
+
+    def __getitem__(self, index: Any) -> Any:
+        found = super().__getitem__(index)
+        return Split(found, self.task) if isinstance(index, slice) else found
 
     @property
     def source(self) -> str:
@@ -77,9 +82,9 @@ def load_corpus(
         >>> len(stac.test), stac.test[0].links[0]
     """
     catalogue = Catalogue()
-    corpus = catalogue.find(name)
+    corpus = catalogue.find(*as_list(name))
     chosen = get_task(task or next(iter(tasks_of(corpus)), DEFAULT_TASK))
-    caps = load_profile(str(profile)).for_task(chosen.name).caps if profile else {}
+    caps = load_profile(*as_list(profile)).for_task(chosen.name).caps if profile else {}
     return LoadedCorpus(corpus, Datasets(chosen, caps, catalogue, allow_masked))
 
 

@@ -40,6 +40,7 @@ class Results:
     own: list[Record]
     published: list[Record] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
+    is_filtered: bool = False
 
     def __repr__(self) -> str:
         return render_tables(self.records) if self.records else "No results."
@@ -76,7 +77,7 @@ class Results:
         names = [task, profile, train, test, list(map(name_of, as_list(parser)))]
         kept = set(map(id, Scope(*map(as_list, names)).filter(self.records)))
         own, published = ([r for r in part if id(r) in kept] for part in (self.own, self.published))
-        return Results(own, published, self.failures)
+        return Results(own, published, self.failures, is_filtered=True)
 
     def summary(self, format: str = "markdown") -> str:
         """Return the summary: a line for each system, and a column for each setting.
@@ -85,7 +86,7 @@ class Results:
             format: "markdown", "latex", "csv", "json" or "html". LaTeX and CSV hold one table,
                 the first that has a result of yours.
         """
-        return render_summaries(self.records, choose_format(format, None, FORMATS, "markdown"))
+        return render_summaries(self.records, choose_format(str(format), None, FORMATS, ""))
 
     def leaderboard(
         self, format: str = "markdown", breakdowns: bool = False, viewer: bool = True
@@ -97,7 +98,7 @@ class Results:
             breakdowns: Add the scores by relation, distance and so on. HTML always has them.
             viewer: In HTML, draw the gold and predicted links. That includes corpus text.
         """
-        kind = choose_format(format, None, FORMATS, "markdown")
+        kind = choose_format(str(format), None, FORMATS, "")
         return render_leaderboard(self.records, kind, breakdowns, viewer)
 
     def to_dataframe(self) -> Any:

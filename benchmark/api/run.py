@@ -28,7 +28,7 @@ def run(
     test: Names = (),
     task: str = DEFAULT_TASK,
     profile: Name = DEFAULT_PROFILE,
-    seeds: int | Sequence[int] = (),
+    seeds: int | list[int] | None = None,
     settings: Mapping[ParserReference, Mapping[str, Any]] | None = None,
     out: Name | None = None,
     dev_only: bool = False,
@@ -112,6 +112,9 @@ def _finish(plan: Plan, failures: list[Failure], show: Callable[[Results], None]
     try:
         records = write_run_page(plan.out) if (plan.out / "records").is_dir() else []
         own = [one for one in records if (one.profile.name, one.train, one.signature) in tables]
+        # Earlier calls may have left rows of the same name, with other seeds.
+        now = {job.source.name: job.experiment.code for job in plan.jobs if job.source.local_class}
+        own = [one for one in own if one.code.digest == now.get(one.parser, one.code).digest]
         show(results := Results(own, failures=failures))
         return results
     finally:

@@ -50,12 +50,8 @@ class ScoreResult(dict[str, float]):
     def to_dict(self) -> dict[str, Any]:
         """Return what `score --json` prints."""
         intervals = {metric: self.interval(metric) for metric in self}
-        return {
-            **self.counts,
-            "scores": dict(self),
-            "intervals": intervals,
-            "signature": self.signature,
-        }
+        scores = {"scores": dict(self), "intervals": intervals}
+        return {**self.counts, **scores, "signature": self.signature}
 
 
 @library_call
@@ -85,8 +81,13 @@ def score(
     split = load_gold(gold, file, task, profile, allow_masked)
     if file is not None:
         return ScoreResult(split, get_task(split.task).read_predictions(file, split))
-    answers = [one.links if isinstance(one, Dialogue) else one for one in as_list(predictions)]
-    return ScoreResult(split, get_task(split.task).validate(split, answers, "The predictions"))
+    scorer, answers = get_task(split.task), as_list(predictions)
+    for position, (example, answer) in enumerate(zip(split, answers, strict=False)):
+        if isinstance(answer, Dialogue):
+            if scorer.fingerprint(answer) != scorer.fingerprint(example):
+                raise BenchmarkError(f"Parse {position} is of another text than its gold dialogue.")
+            answers[position] = answer.links
+    return ScoreResult(split, scorer.validate(split, answers, "The list of predictions"))
 
 
 def convert(gold: Split, gold_file: Path, predictions: Path, out: Path | None) -> str:
@@ -107,8 +108,11 @@ def load_gold(
             if predictions and not task:
                 task = detect_task(Catalogue().find(parts[0]), predictions)
             return load_corpus(parts[0], task, profile, allow_masked).split(parts[1])
+        if isinstance(gold, Split) and task in (None, gold.task):
+            return gold
         if not isinstance(gold, (str, Path)):
-            return _as_split(gold, task)
+            name = task or DEFAULT_TASK
+            return Split(get_task(name).check_examples(gold or None), name)
         path = Path(gold).expanduser()
         reader = get_task(task or detect_task(path, predictions or Path()))
         examples = reader.read_gold(path)
@@ -119,15 +123,3 @@ def load_gold(
         raise BenchmarkError(
             f"{error} To use its labels as they are, pass --allow-masked."
         ) from None
-
-
-def _as_split(gold: Any, task: str | None) -> Split:
-    is_known = isinstance(gold, Split) and task in (None, gold.task)
-    split: Split = gold if is_known else Split(as_list(gold), task or DEFAULT_TASK)
-    expected = get_task(split.task).example_type
-    if not split or not all(isinstance(example, expected) for example in split):
-        raise BenchmarkError(
-            f"The gold data of {split.task} is a list of {expected.__name__} objects, such as "
-            "`load_corpus(NAME).test`. For another task, pass its name."
-        )
-    return split

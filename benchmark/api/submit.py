@@ -24,7 +24,7 @@ from benchmark.results.rescoring import score_record
 from benchmark.results.rows import group_key
 from benchmark.results.store import Store
 from benchmark.runtime.seeds import check_seeds
-from benchmark.tasks import JOIN, Catalogue, Datasets, get_task, is_bundled
+from benchmark.tasks import JOIN, Catalogue, Datasets, get_task, is_sample
 from benchmark.tasks.registry import detect_task, unless_default
 
 #: For a system that saw whole splits: the first whose caps cut nothing. Most rows are in cpu.
@@ -72,10 +72,8 @@ def submit(submission: Submission) -> tuple[Path, list[Record]]:
         train=train,
         held_out=datasets.held_out(train),
     )
-    out, profile_name = (
-        submission.out or Path("runs", profile.name),
-        submission.profile or profile.name,
-    )
+    out = submission.out or Path("runs", profile.name)
+    profile_name = submission.profile or profile.name
     check_output_folder(out)
     files = Store(out).result_files(experiment, test, "test")
     # With the stored copy of the predictions, which is the one that others can get.
@@ -98,9 +96,8 @@ def submit(submission: Submission) -> tuple[Path, list[Record]]:
         store_predictions(record, files, content)
         score_record(record, files.predictions, examples).write(files.record)
     corpora: dict[str, Any] = {"train": [submission.train], "test": [submission.test]}
-    add_baselines(
-        plan_baseline(RunConfig(**corpora, task=task.name, profile=profile_name, out=out))
-    )
+    config = RunConfig(**corpora, task=task.name, profile=profile_name, out=out)
+    add_baselines(plan_baseline(config))
     return out, [one for one in write_run_page(out) if group_key(one) == group_key(record)]
 
 
@@ -112,7 +109,7 @@ def _check_name(name: str) -> None:
 
 
 def _profile(submission: Submission, whole: Datasets, train: str, test: str) -> Profile:
-    if submission.profile or is_bundled(test):
+    if submission.profile or is_sample(test):
         return load_profile(submission.profile or SAMPLE_PROFILE)
     splits = [(name, split) for name in train.split(JOIN) for split in ("train", "dev")]
     sizes = [(split, len(whole.examples(name, split))) for name, split in splits]

@@ -106,9 +106,8 @@ def train_model(config: RunConfig, target: Path, device: str, overwrite: bool) -
 
 
 def _check_target(target: Path, overwrite: bool) -> None:
-    if not target.exists() or not (
-        target.is_file() or any(target.iterdir()) or target == Path.cwd()
-    ):
+    is_taken = target.exists() and (target.is_file() or any(target.iterdir()))
+    if not is_taken and target != Path.cwd():
         return
     try:
         read_description(target)

@@ -14,9 +14,7 @@ from benchmark.tasks import get_task
 
 def score(
     gold: GoldArgument,
-    predictions: Annotated[
-        Path, typer.Argument(help="JSON in gold's order, or a .tok, .conllu or .rels file.")
-    ],
+    predictions: Annotated[Path, typer.Argument(help="JSON, or a .tok, .conllu or .rels file.")],
     task: TaskOption = None,
     profile: CapsOption = None,
     as_json: AsJson = False,

@@ -41,6 +41,10 @@ class Source:
     name: str
     text: str
 
+    def error(self, line: int, message: str) -> BenchmarkError:
+        """An error that names the file and the line."""
+        return BenchmarkError(f"{self.name}, line {line}: {message}")
+
 
 def read_source(path: Path, encoding: str | None = None) -> Source:
     """A plain or gzipped file, or standard input, in the named encoding or one of _ENCODINGS."""

@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from pydantic import BaseModel, Field
 
@@ -45,7 +45,7 @@ class Job(BaseModel):
     setting_files: dict[str, Path] = {}
     secrets: dict[str, Any] = Field({}, repr=False)
     #: What `Datasets.details` gives for train and dev.
-    details: list[str | None] = []
+    details: list[str | None] = [None, None]
     #: On a cluster, where the plugin's folder is on the user's machine.
     home: Path | None = None
     no_speakers: bool = False
@@ -109,14 +109,14 @@ class Job(BaseModel):
     def add_to_log(self, text: str) -> None:
         """For what happened outside the job's own process here."""
         self.log_file.parent.mkdir(parents=True, exist_ok=True)
-        with self.log_file.open(
-            "a", encoding="utf-8", errors="backslashreplace", newline=""
-        ) as file:
-            file.write(text)
+        with self.log_file.open("ab") as file:
+            file.write(text.encode("utf-8", "backslashreplace"))
 
     def result_files(self, evaluation: Evaluation) -> ResultFiles:
         """Where the evaluation's record and predictions go."""
         return Store(self.out).result_files(self.experiment, evaluation.corpus, evaluation.split)
+
+    slot: ClassVar = result_files  # its name in release 0.1.0
 
     def keys(self, evaluation: Evaluation) -> Keys:
         """Each key builds on the one before."""

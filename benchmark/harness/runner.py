@@ -6,13 +6,14 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from benchmark.errors import BenchmarkError
 from benchmark.files import explain_disk_error, remove_partial_files
 from benchmark.harness.cluster.client import DEFAULT_JOBS, cluster_executors
 from benchmark.harness.execution import local
+from benchmark.harness.execution.local import Executor, run_here
 from benchmark.harness.execution.progress import RunProgress
 from benchmark.harness.execution.queue import JobQueue
 from benchmark.harness.job import Job, Step
@@ -36,7 +37,7 @@ log = logging.getLogger(__name__)
 class Failure:
     """A job that did not finish, and why."""
 
-    job: Job
+    job: Job = field(repr=False)
     message: str
 
 
@@ -55,7 +56,7 @@ def execute(
     pending = [job for job in plan.jobs if job.next_step() != Step.NOTHING]
     in_processes = [job for job in pending if not job.source.local_class]
     with ExitStack() as stack:
-        executors: list[local.Executor] = []
+        executors: list[Executor] = []
         if in_processes and scheduler is not None:
             count = min(jobs or DEFAULT_JOBS, len(in_processes))
             executors = stack.enter_context(cluster_executors(scheduler, device, count))
@@ -69,9 +70,8 @@ def execute(
         with RunProgress(len(pending)) as progress:
             failures = _run(in_processes, executors, plan, progress)
             queue = JobQueue([job for job in pending if job.source.local_class], plan.stop_at)
-            failures += _work(
-                partial(local.run_in_this_process, device=device), queue, plan, progress
-            )
+            here = partial(local.run_in_this_process, device=device)
+            failures += _work(here, queue, plan, progress)
     if jobs is None and scheduler is None and min(len(executors), len(in_processes)) > 1:
         failures = _retry_alone(failures, executors[0], plan)
     failed = [failure.job for failure in failures]
@@ -84,14 +84,12 @@ def execute(
 def add_baselines(jobs: Sequence[Job]) -> None:
     """Each takes a moment. Nobody asked for them, so a failure is only a notice."""
     for job in jobs:
-        if job.next_step() != Step.NOTHING and (
-            error := local.run_here(job, Supervision(), "cpu", 1)
-        ):
+        if job.next_step() != Step.NOTHING and (error := run_here(job, Supervision(), "cpu", 1)):
             log.warning("The baseline, %s, is left out. %s", job.title, error)
 
 
 def _run(
-    jobs: list[Job], executors: list[local.Executor], plan: Plan, progress: RunProgress
+    jobs: list[Job], executors: list[Executor], plan: Plan, progress: RunProgress
 ) -> list[Failure]:
     queue = JobQueue(jobs, plan.stop_at)
     patience = None if plan.stop_at is None else plan.stop_at + SAVING_SECONDS - time.time()
@@ -104,7 +102,7 @@ def _run(
     return [failure for future in running for failure in future.result()]
 
 
-def _retry_alone(failures: list[Failure], executor: local.Executor, plan: Plan) -> list[Failure]:
+def _retry_alone(failures: list[Failure], executor: Executor, plan: Plan) -> list[Failure]:
     """The number of jobs at a time was our guess, so a job must not fail for it."""
     starved = [one.job for one in failures if re.search("(lack|out) of memory", one.message)]
     starved = [job for job in starved if not job.source.local_class]
@@ -135,26 +133,21 @@ def _prepare(plan: Plan) -> None:
             files, needed = job.result_files(evaluation), job.step_for(evaluation)
             if needed == Step.NOTHING:
                 files.failure.unlink(missing_ok=True)
-                if job.precision != AUTO:
-                    _note_other_precision(files, job.precision)
+                _note_other_precision(files, job.precision)
             elif needed != Step.SCORE and files.intact_record():
-                log.info(
-                    "%s came from other code, files, settings or data; it will be replaced.",
-                    files.record,
-                )
+                reason = "came from other code, files, settings or data"
+                log.info("%s %s; it will be replaced.", files.record, reason)
     _forget_outdated_failures(plan)
 
 
 def _note_other_precision(files: ResultFiles, wanted: str) -> None:
-    record = files.intact_record()
+    record = None if wanted == AUTO else files.intact_record()
     used = record and record.training and record.training.hardware.get("precision")
     if used and used != wanted:
         log.info("%s is reused, but ran in %s. For %s, change --out.", files.record, used, wanted)
 
 
-def _work(
-    executor: local.Executor, queue: JobQueue, plan: Plan, progress: RunProgress
-) -> list[Failure]:
+def _work(executor: Executor, queue: JobQueue, plan: Plan, progress: RunProgress) -> list[Failure]:
     failures = []
     with closing(queue.claims(partial(local.takes, executor))) as claims:
         for job in claims:
@@ -216,9 +209,8 @@ def _forget_outdated_failures(plan: Plan) -> None:
             failure = read_record(path)
             now = current.get((failure.task, failure.parser))
             # A parser that could not be imported has no settings in its record.
-            if now and (
-                now.code.digest != failure.code.digest or (now.settings and not failure.settings)
-            ):
+            imports_again = now and now.settings and not failure.settings
+            if imports_again or (now and now.code.digest != failure.code.digest):
                 path.unlink(missing_ok=True)
 
 

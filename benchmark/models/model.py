@@ -70,7 +70,7 @@ class Model:
 
     def predict(self, examples: Sequence[Any], progress: Progress | None = None) -> list[Any]:
         """Return the bare answer for each Dialogue or Document, as `benchmark.score` takes it."""
-        shown = list(map(self.task.hide_gold, examples))
+        shown = list(map(self.task.hide_gold, self.task.check_examples(examples)))
         if self.description.experiment.variant.get("no_speakers"):
             shown = list(map(self.task.hide_speakers, shown))
         self.parser.context.progress = progress or Context.progress
@@ -100,7 +100,7 @@ def load_model(
     Example:
         >>> print(benchmark.load_model("model").parse("chat.log").threads())
     """
-    folder = Path(path).expanduser()
+    folder = Path(path if isinstance(path, os.PathLike) else str(path)).expanduser()
     if precision is not None:
         check_precision(precision)
     description = read_description(folder)

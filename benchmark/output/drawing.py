@@ -13,7 +13,7 @@ from typing import Any
 
 from benchmark.data.types import Link, Unit
 from benchmark.errors import BenchmarkError
-from benchmark.output.labels import link_label, unit_label
+from benchmark.output.labels import by_dependent, link_label, unit_label
 
 MAX_PNG_UNITS = 500
 #: Lengths are in points.
@@ -93,7 +93,7 @@ def _figure(drawing: Drawing) -> Any:
     from matplotlib.figure import Figure
 
     sides = [drawing.links] if drawing.predicted is None else [drawing.links, drawing.predicted]
-    incoming = [_by_dependent(links) for links in sides]
+    incoming = [by_dependent(links) for links in sides]
     texts = {index: _wrapped(unit_label(index, drawing.units[index])) for index in drawing.indices}
     heights = [
         _GAP + _LINE * max(len(lines), *(len(side.get(index, ())) for side in incoming))
@@ -157,13 +157,6 @@ def _verdict(link: Link, others: list[Link]) -> tuple[str, str]:
     if link in others:
         return _SAME
     return _RELABELLED if any(one.head == link.head for one in others) else _ONLY_HERE
-
-
-def _by_dependent(links: Sequence[Link]) -> _Incoming:
-    found: _Incoming = {}
-    for link in links:
-        found.setdefault(link.dependent, []).append(link)
-    return found
 
 
 def _wrapped(text: str) -> list[str]:

@@ -1,5 +1,7 @@
 """What drawings and the terminal call a dialogue, a unit and a link: one line each."""
 
+from collections.abc import Iterable
+
 from benchmark.data.types import Dialogue, Link, Unit
 from benchmark.output.text import printable
 
@@ -22,3 +24,11 @@ def link_label(link: Link) -> str:
     """The relation, and the confidence if there is one."""
     confidence = "" if link.confidence is None else f" {link.confidence:.2f}"
     return printable(link.relation or "(no label)")[:_NAME_CHARACTERS] + confidence
+
+
+def by_dependent(links: Iterable[Link]) -> dict[int, list[Link]]:
+    """The links into each unit that has any, in their order."""
+    found: dict[int, list[Link]] = {}
+    for link in links:
+        found.setdefault(link.dependent, []).append(link)
+    return found

@@ -9,6 +9,7 @@ from typing import Any
 from benchmark.data.readers.messages import find_fields, plain_name
 from benchmark.data.readers.tables import FORMULA
 from benchmark.data.types import Dialogue, Link, Unit
+from benchmark.output.labels import by_dependent
 
 _COLUMNS = (
     "dialogue_id",
@@ -53,14 +54,10 @@ def render_csv(dialogues: Sequence[Dialogue]) -> str:
     names = [*map(_column_name, extras), *(f"dialogue.{key}" for key in shared)]
     lines: list[list[Any]] = [[*_COLUMNS, *names]]
     for dialogue, name in zip(dialogues, _distinct_names(dialogues), strict=True):
-        parents: dict[int, list[tuple[Any, ...]]] = {}
-        for link in dialogue.links:
-            parents.setdefault(link.dependent, []).append(
-                (link.head, link.relation, _confidence(link))
-            )
-        common = [dialogue.extra.get(key) for key in shared]
+        links, common = by_dependent(dialogue.links), [dialogue.extra.get(key) for key in shared]
         for index, unit in enumerate(dialogue.units):
-            for parent in parents.get(index, [(None, None, None)]):
+            parents = [[x.head, x.relation, _confidence(x)] for x in links.get(index, ())]
+            for parent in parents or [[None, None, None]]:
                 cells = [name, index, unit.id, unit.speaker, unit.text, *parent]
                 lines.append([*cells, *map(unit.extra.get, extras), *common])
     # With "\r\n", the writer quotes a cell that holds either character.
@@ -84,9 +81,7 @@ def csv_cell(value: Any) -> Any:
 def _distinct_names(dialogues: Sequence[Dialogue]) -> list[Any]:
     """A table has only this column to tell dialogues apart, and ids may repeat or be missing."""
     names = [dialogue.id for dialogue in dialogues]
-    if len(names) == 1 or len({str(name) for name in names if name not in (None, "")}) == len(
-        names
-    ):
+    if len(names) in (1, len({str(name) for name in names if name not in (None, "")})):
         return names
     return [place if name is None else f"{name}#{place}" for place, name in enumerate(names)]
 

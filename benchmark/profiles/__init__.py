@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from benchmark.data.reading import read_text
 from benchmark.errors import BenchmarkError
 from benchmark.suggestions import describe_invalid, unknown_name
-from benchmark.tasks import DEFAULT_TASK, get_task
+from benchmark.tasks import DEFAULT_TASK, get_task, is_sample
 from benchmark.tasks.registry import task_groups
 from benchmark.tasks.splits import Caps
 
@@ -51,10 +51,9 @@ class Profile(BaseModel):
     def for_task(self, task: str) -> TaskProfile:
         """The section for a task. A built-in profile makes one up for a plugin's task."""
         if task not in self.tasks and (PROFILE_FOLDER / f"{self.name}.toml").is_file():
-            corpora = get_task(task).corpora()
-            fitting = [one for one in corpora if bool(one.files) != (self.name == SAMPLE_PROFILE)]
-            names = [one.name for one in fitting or corpora]
-            usual = {"corpora": names, "encoder": self.tasks[DEFAULT_TASK].encoder}
+            names = [corpus.name for corpus in get_task(task).corpora()]
+            fitting = [name for name in names if is_sample(name) == (self.name == SAMPLE_PROFILE)]
+            usual = {"corpora": fitting or names, "encoder": self.tasks[DEFAULT_TASK].encoder}
             return TaskProfile.model_validate(
                 {**usual, **get_task(task).profiles.get(self.name, {})}
             )

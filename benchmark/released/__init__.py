@@ -23,13 +23,9 @@ def forwarding(module: str) -> Callable[[str], Any]:
     """A `__getattr__` that finds the names that the module once had."""
 
     def find(name: str) -> Any:
-        # `from package import module` asks here first, perhaps in the middle of another import.
-        if not name.startswith("_") and importlib.util.find_spec(f"{module}.{name}") is None:
-            wanted = _names()["renamed"].get(f"{module}.{name}", name)
-            for home in map(importlib.import_module, _names()["modules"].get(module, ())):
-                if wanted in vars(home):
-                    return vars(home)[wanted]
-        raise AttributeError(f"module {module!r} has no attribute {name!r}")
+        if (place := _place(module, name)) is None:
+            raise AttributeError(f"module {module!r} has no attribute {name!r}")
+        return getattr(*place)
 
     return find
 
@@ -42,16 +38,38 @@ def successors(imported: str) -> list[str]:
     return [imported, *(modules.get(imported) or modules.get(imported.rpartition(".")[0], ()))]
 
 
+class _OldModule(ModuleType):
+    """Reads and sets the names where they are now."""
+
+    def __getattr__(self, name: str) -> Any:
+        return forwarding(self.__name__)(name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if place := _place(self.__name__, name):
+            setattr(*place, value)
+        else:
+            super().__setattr__(name, value)
+
+
 class _OldModules:
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         is_old = name.partition(".")[0] in _PACKAGES and name in _names()["modules"]
         return ModuleSpec(name, self, is_package=True) if is_old else None  # type: ignore[arg-type]
 
-    def create_module(self, spec: ModuleSpec) -> None:
-        return None
+    def create_module(self, spec: ModuleSpec) -> ModuleType:
+        return _OldModule(spec.name)
 
     def exec_module(self, module: ModuleType) -> None:
-        vars(module)["__getattr__"] = forwarding(module.__name__)
+        return
+
+
+def _place(module: str, name: str) -> tuple[ModuleType, str] | None:
+    # `from package import module` asks here first, perhaps in the middle of another import.
+    if name.startswith("_") or importlib.util.find_spec(f"{module}.{name}"):
+        return None
+    wanted = _names()["renamed"].get(f"{module}.{name}", name)
+    homes = map(importlib.import_module, _names()["modules"].get(module, ()))
+    return next(((home, wanted) for home in homes if wanted in vars(home)), None)
 
 
 @cache

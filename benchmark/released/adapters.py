@@ -73,3 +73,7 @@ def official_table(task: str, corpora: Sequence[str] = ()) -> Any:
 
 def published_section(records: Any) -> Any:
     return _new("report.markdown.reference_scores.reference_section")(TASKS["dialogue"], records)
+
+
+def fault(source: Any, number: int, message: str) -> Any:
+    return source.error(number, message)

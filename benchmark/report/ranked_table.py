@@ -24,9 +24,8 @@ def ranking_tables(rows: Sequence[Row], cost_columns: int | None = None) -> list
     for name, row in zip(row_names(rows), rows, strict=True):
         label = Cell(name, after=f"{TIED * row.is_tied_with_best} {row.mark}".strip())
         scores = (_score(row, metric, rows) for metric in task.metrics)
-        (variants if row.is_variant else systems).append(
-            [label, *scores, *_costs(row)[:cost_columns]]
-        )
+        lines = variants if row.is_variant else systems
+        lines.append([label, *scores, *_costs(row)[:cost_columns]])
     if ceiling := next((record.ceiling for row in rows for record in row.finished), {}):
         bounds = [task.ceiling_title, *(f"{ceiling[metric]:.1f}" for metric in task.metrics)]
         (systems or variants).append([Cell(text, is_italic=True) for text in bounds])
@@ -80,9 +79,7 @@ def sizes(rows: Sequence[Row]) -> str:
         sentences += [f"The rows that ran here trained on {trained}."] * ("run" in origins)
     for name in first.held_out:
         sentences.append(f"{name} has no dev file, so a fixed tenth of train is held out as dev.")
-    if unseen := next(
-        (one.unseen_labels for r in rows for one in r.records if one.unseen_labels), None
-    ):
+    if unseen := next((x.unseen_labels for r in rows for x in r.records if x.unseen_labels), None):
         sentences.append(describe_unseen(unseen))
     return " ".join(sentences)
 

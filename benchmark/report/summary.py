@@ -122,20 +122,15 @@ class Summary:
 
         def rank(name: str) -> tuple[list[tuple[bool, float]], str]:
             line = lines[name]
-            return [
-                (at not in line, -line[at].main_score if at in line else 0) for at in places
-            ], name
+            keys = [(at not in line, -line[at].main_score if at in line else 0) for at in places]
+            return keys, name
 
         return {name: lines[name] for name in sorted(lines, key=rank)}
 
     def _cells(self, name: str, line: Line, is_ranked: bool = True) -> list[Cell]:
-        cells = [
-            self._cell(line.get(place), place, is_ranked) for place in range(len(self.columns))
-        ]
+        cells = [self._cell(line.get(at), at, is_ranked) for at in range(len(self.columns))]
         train = self.columns[0][0].first.train
-        row = next(
-            (row for row in line.values() if row.first.train == train and row.finished), None
-        )
+        row = next((x for x in line.values() if x.first.train == train and x.finished), None)
         size = row and count(row.training("parameters"))
         on_gpu = bool(row and row.is_trained_on_gpu)
         # Wall time grows when jobs share the cores, as they do by default.
@@ -226,9 +221,8 @@ def is_shortened(row: Row) -> bool:
 def _profile_settings(record: Record) -> dict[str, Any]:
     """For a record of release 0.1.0, which does not say what its variant replaced."""
     with suppress(BenchmarkError):
-        return (
-            load_profile(record.profile.name).for_task(record.task).parsers.get(record.parser, {})
-        )
+        section = load_profile(record.profile.name).for_task(record.task)
+        return section.parsers.get(record.parser, {})
     return {}
 
 

@@ -88,10 +88,8 @@ class Table:
         name = min(widths[0], _LATEX_NAME)
         grids: list[list[int]] = [[]]
         for column, width in enumerate(widths[1:], 1):
-            if (
-                grids[-1]
-                and name + width + 2 + sum(widths[one] + 2 for one in grids[-1]) > _LATEX_LINE
-            ):
+            used = name + sum(widths[one] + 2 for one in grids[-1])
+            if grids[-1] and used + width + 2 > _LATEX_LINE:
                 grids.append([])
             grids[-1].append(column)
         return render("table.tex", table=self, headers=headers, grids=grids, wraps=widths[0] > name)

@@ -29,15 +29,14 @@ class Evaluation(BaseModel):
     @classmethod
     def of(cls, datasets: Datasets, train: str, test: str, split: str, command: str) -> Self:
         """The split of the corpus `test`, for a model that was trained on `train`."""
+        catalogue = datasets.catalogue
         return cls(
             corpus=test,
             split=split,
             data=datasets.summary(test, split),
             signature=datasets.task.signature(f"{test}:{split}", datasets.examples(test, split)),
             in_domain=is_in_domain(train, test),
-            folder=datasets.catalogue.reference(test)
-            if test in datasets.catalogue.folders
-            else None,
+            folder=catalogue.reference(test) if test in catalogue.folders else None,
             unseen_labels=datasets.unseen_labels(train, test, split),
             leakage=datasets.leakage(train, test, split),
             details=datasets.details(test, split),

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from benchmark.results.rows import Row
 from benchmark.scoring import significance
-from benchmark.tasks import get_task, is_bundled
+from benchmark.tasks import is_sample
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Mean:
 
     @property
     def scores(self) -> list[float]:
-        return [row.scores[self._metric] for row in self.rows]
+        return [row.main_score for row in self.rows]
 
     @property
     def score(self) -> float:
@@ -27,20 +27,17 @@ class Mean:
 
     @property
     def interval(self) -> significance.Interval | None:
-        if not all(self._metric in row.systems for row in self.rows):
+        metric = self.rows[0].task.main_metric
+        if not all(metric in row.systems for row in self.rows):
             return None
-        systems = [row.systems[self._metric] for row in self.rows]
-        return significance.mean_interval(systems, formula=self.rows[0].formula(self._metric))
+        systems = [row.systems[metric] for row in self.rows]
+        return significance.mean_interval(systems, formula=self.rows[0].formula(metric))
 
     @property
     def cpu_seconds(self) -> float | None:
         """Of all its trainings together, if each is known."""
         times = [time for row in self.rows if (time := row.training("cpu_seconds")) is not None]
         return sum(times) if len(times) == len(self.rows) else None
-
-    @property
-    def _metric(self) -> str:
-        return get_task(self.rows[0].first.task).main_metric
 
 
 def mean_tables(groups: Sequence[Sequence[Row]]) -> list[list[Mean]]:
@@ -65,6 +62,6 @@ def _sets(rows: dict[int, Row]) -> Iterator[tuple[int, ...]]:
     # A corpus that was edited between two runs must not count twice.
     names = {place: row.first.test for place, row in rows.items() if versions[row.first.test] == 1}
     official = next(iter(rows.values())).task.references.corpora
-    yield tuple(place for place, name in names.items() if is_bundled(name))
-    yield tuple(place for place, name in names.items() if not is_bundled(name))
+    yield tuple(place for place, name in names.items() if is_sample(name))
+    yield tuple(place for place, name in names.items() if not is_sample(name))
     yield tuple(place for place, name in names.items() if name in official)

@@ -36,9 +36,8 @@ class ProfileSummary(BaseModel):
     def of(cls, profile: Profile, task: str) -> Self:
         """The part of a profile that a task's records repeat."""
         own = profile.for_task(task)
-        return cls(
-            name=profile.name, encoder=portable(own.encoder), caps=own.caps, note=profile.note
-        )
+        encoder = portable(own.encoder)
+        return cls(name=profile.name, encoder=encoder, caps=own.caps, note=profile.note)
 
 
 class Code(BaseModel):

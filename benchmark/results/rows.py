@@ -265,9 +265,8 @@ def caveat_notes(rows: Iterable[Row], with_setting: bool = False) -> list[str]:
     """The footnotes for `Row.mark`: one for each caveat, with the rows that have it."""
     names: dict[str, dict[str, None]] = {}
     for row in rows:
-        setting = (
-            f" on {' → '.join(dict.fromkeys([row.first.train, row.first.test]))}" * with_setting
-        )
+        corpora = dict.fromkeys([row.first.train, row.first.test])
+        setting = f" on {' → '.join(corpora)}" * with_setting
         for text in row.caveats:
             names.setdefault(text, {})[row.name + setting] = None
     return [f"{MARK} {', '.join(rows)}: {text}." for text, rows in names.items()]

@@ -72,6 +72,8 @@ class Store:
         stem = f"{experiment.train}--{test}-{split}--seed{experiment.seed}"
         return ResultFiles(folder / _parser_folder(experiment), safe_name(stem))
 
+    slot = result_files  # its name in release 0.1.0
+
     def claim(self, experiment: Experiment) -> Path:
         """Held by the command that is making an experiment's results, whatever its code."""
         parts = (experiment.profile.name, experiment.task, _parser_folder(experiment))

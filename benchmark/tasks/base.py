@@ -60,7 +60,7 @@ class Task(ABC, Generic[Example, Answer]):
 
     A subclass sets `name`, `title`, `metrics` and `main_metric`, and writes `read_gold`,
     `hide_gold`, `check_answer` and `count`. Examples are dataclasses, or anything else that
-    pydantic can turn into JSON. docs/tasks.md has a whole task.
+    pydantic can turn into JSON, without sets. docs/tasks.md has a whole task.
     """
 
     name: str
@@ -246,10 +246,11 @@ class Task(ABC, Generic[Example, Answer]):
         for position, (example, answer) in enumerate(zip(examples, answers, strict=True)):
             try:
                 checked.append(self.check_answer(example, answer))
-            except (BenchmarkError, TypeError, ValueError) as error:
+            except (AttributeError, BenchmarkError, LookupError, TypeError, ValueError) as error:
                 advice = f". Give {self.answer_advice}." if self.answer_advice else ""
                 where = f"{source}, {self.name_example(position, example)}"
-                raise BenchmarkError(f"{where}: {error}{advice}") from error
+                kind = f"{type(error).__name__}: " * isinstance(error, LookupError)
+                raise BenchmarkError(f"{where}: {kind}{error}{advice}") from error
         return checked
 
     def check_count(self, count: int, examples: Sequence[Example], source: str) -> None:
@@ -294,8 +295,10 @@ class Task(ABC, Generic[Example, Answer]):
 
     def detect(self, gold: Corpus | Path, predicted: Path) -> str | None:
         """The task's name if these files show that it is meant; None leaves them to others."""
-        is_own = isinstance(gold, Corpus) and gold.tasks[:1] == (self.name,)
-        return self.name if is_own or predictions.stated_task(predicted) == self.name else None
+        name, own = self.name, self.layers
+        is_own = gold.suffix[1:] in own if isinstance(gold, Path) else name in gold.tasks[:1]
+        stated = predictions.stated_task(predicted)
+        return name if stated == name or (is_own and not stated) else None
 
     def difference(self, old: Answer, new: Answer) -> tuple[object, object] | None:
         """The parts in which two answers differ by more than rounding, if they do."""
@@ -368,11 +371,14 @@ class Task(ABC, Generic[Example, Answer]):
         """What `Model.parse` was given, if `is_one`, or else `Model.parse_all`."""
         if isinstance(given, (str, Path)):
             return self.read_input(Path(given))
-        examples = list(given) if isinstance(given, Iterable) and not is_one else [given]
-        if not all(isinstance(one, self.example_type) for one in examples):
-            raise BenchmarkError(
-                f"This model does {self.name}. Give it {self.examples}, or a file."
-            )
+        return self.check_examples([given] if is_one else given)
+
+    def check_examples(self, given: Any) -> list[Example]:
+        """The examples as a list, or an error if they are not this task's."""
+        examples = list(given) if isinstance(given, Iterable) else None
+        if examples is None or not all(isinstance(one, self.example_type) for one in examples):
+            kind = self.example_type.__name__
+            raise BenchmarkError(f"The task {self.name} takes a list of {kind} objects.")
         return examples
 
     def parse(

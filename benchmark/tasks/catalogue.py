@@ -104,6 +104,6 @@ def is_in_domain(train: str, test: str) -> bool:
     return domains.get(test, test) in {domains.get(name, name) for name in train.split(JOIN)}
 
 
-def is_bundled(name: str) -> bool:
-    """Whether it is one of the sample's corpora."""
-    return name in registered_corpora() and not registered_corpora()[name].files
+def is_sample(name: str) -> bool:
+    """Whether the corpus only shows the workflow, so that its results rank nothing."""
+    return name.startswith("sample-") and name in registered_corpora()

@@ -62,9 +62,8 @@ class Datasets:
         """The capped split of a corpus, or of several joined as in "stac+molweni"."""
         for name in corpora.split(JOIN):
             if (name, split) not in self._capped:
-                self._capped[name, split] = self._cap(
-                    self.whole(name, split), self._caps.get(split)
-                )
+                whole = self.whole(name, split)
+                self._capped[name, split] = self._cap(whole, self._caps.get(split))
         return [example for name in corpora.split(JOIN) for example in self._capped[name, split]]
 
     def whole(self, name: str, split: str) -> list[Any]:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -13,7 +14,7 @@ from pydantic import SecretStr
 import benchmark
 from benchmark import BenchmarkError, Link
 from parsers.previous import Previous
-from tests.helpers import fit_count, write_plugin
+from tests.helpers import fit_count, sample_folder, write_plugin
 
 SAMPLE = {"corpora": "sample-plans", "profile": "sample"}
 
@@ -55,6 +56,8 @@ def test_a_notebooks_class_runs_here_and_is_never_reused(cli):
     edited = benchmark.run(notebook_class(fits, "Result"), seeds=[1, 2], **SAMPLE)
     assert (len(fits), len(edited.rows)) == (4, 2)
     assert rows_of(edited)["Mine"]["scores"] != rows["Mine"]["scores"]
+    later = benchmark.run(notebook_class(fits), seeds=np.arange(3, 4), **SAMPLE)
+    assert [row["seeds"] for row in later.rows if row["parser"] == "Mine"] == [[3]]
     assert cli("verify", "runs").status == 0
 
 
@@ -68,15 +71,16 @@ def test_settings_are_python_values():
     assert "hush" not in repr(results.records)
 
 
-def test_a_failing_class_fails_alone(caplog):
+@pytest.mark.parametrize("kind", [ValueError, SystemExit])
+def test_a_failing_class_fails_alone(caplog, kind):
     class Broken(notebook_class([])):
         def fit(self, train, dev, context):
-            raise KeyError("no luck")
+            raise kind("no luck")
 
     results = benchmark.run([Broken, notebook_class([])], **SAMPLE)
     [failure] = results.failures
     assert "in fit" in failure.job.log_file.read_text()
-    assert "KeyError: 'no luck'" in caplog.text
+    assert f"{kind.__name__}: no luck" in caplog.text
     assert [rows_of(results)[name]["status"] for name in ("Broken", "Mine")] == ["failed", "ok"]
 
 
@@ -120,7 +124,10 @@ def test_compare_gives_what_the_command_prints(cli, three_rows):
         (lambda: benchmark.run(dict), "argument parsers"),
         (lambda: benchmark.run("previous", seeds=["a"]), "argument seeds"),
         (lambda: benchmark.run("previous", seeds=-1, **SAMPLE), "A seed must lie"),
-        (lambda: benchmark.run("previous", corpus="stac"), "argument corpus"),
+        (
+            lambda: benchmark.run("previous", corpus="stac"),
+            "argument of run 'corpus'. Did you mean 'corpora'",
+        ),
         (lambda: benchmark.run("ilp", settings={"window": 2}), "argument settings"),
         (lambda: benchmark.run("ilp", settings={"ilp": {"window": 0}}), "Invalid setting"),
         (lambda: benchmark.run("ilp", settings={"ilp": {"window": len}}), "cannot hold"),
@@ -129,6 +136,7 @@ def test_compare_gives_what_the_command_prints(cli, three_rows):
         (lambda: benchmark.run("previous", deadline=0, **SAMPLE), "Stopped at the deadline"),
         (lambda: benchmark.train(notebook_class([]), "sample-plans", "m"), "into a module"),
         (lambda: benchmark.load_results("nowhere"), "is not a folder"),
+        (lambda: benchmark.load_model(3), "is not a model"),
         (lambda: benchmark.load_results(), "Name a folder"),
         (lambda: benchmark.compare(None, "a", "b"), "argument results"),
     ],
@@ -173,3 +181,21 @@ def test_every_public_name_is_documented():
     for name in filter(str.islower, benchmark.__all__):
         assert f"`{name}(" in page
         assert all(part in getattr(benchmark, name).__doc__ for part in ("Args:", "Example:"))
+
+
+@pytest.mark.slow
+def test_compare_keeps_to_a_filter():
+    board = benchmark.load_results(with_published=True).filter(train="stac", test="stac")
+    [found] = benchmark.compare(board.filter(profile="cpu"), "ilp", "self-aware", top=0)
+    assert found["table"] == "stac → stac (cpu profile)"
+    with pytest.raises(BenchmarkError, match="the filter left"):
+        benchmark.compare(board.filter(profile="paper"), "ilp", "self-aware")
+
+
+def test_a_home_folder_is_understood_everywhere(monkeypatch, three_rows):
+    monkeypatch.setenv("HOME", str(Path.cwd()))
+    shutil.copytree(sample_folder("sample-plans"), "chats")
+    assert benchmark.load_results("~/runs").rows == benchmark.load_results("runs").rows
+    assert len(benchmark.load_corpus("~/chats").test) == len(
+        benchmark.load_corpus(Path("~/chats")).test
+    )

@@ -52,3 +52,12 @@ def test_a_plugins_digest_covers_the_code_behind_an_old_name(monkeypatch):
     Path("old.py").write_text("from parsers.trees.partition import log_partition")
     digest_parser_code(find_parsers("old.py:Mine")[0])
     assert "parsers.common.trees.matrix_tree" in read
+
+
+def test_setting_an_old_name_sets_the_new_one(monkeypatch):
+    from benchmark.data import download as old
+    from benchmark.data.corpora import download
+
+    monkeypatch.setattr(download, "UPSTREAM", download.UPSTREAM)
+    old.UPSTREAM = "elsewhere"
+    assert download.UPSTREAM == "elsewhere"

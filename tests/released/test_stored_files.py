@@ -6,12 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from benchmark import load_model
+from benchmark import BenchmarkError, load_model
 from benchmark.plugins.registry import registered_parsers
 from benchmark.profiles import load_profile
 from benchmark.results.store import find_records
 from benchmark.tasks import get_task
 from benchmark.tasks.splits import Datasets
+from tests.helpers import dialogue
 
 STORED = Path(__file__).parent / "stored"
 RECORDS = find_records(STORED / "run")
@@ -56,3 +57,10 @@ def test_a_profile_gives_the_settings_that_it_gave():
         own = profile.for_task(record.task).parsers.get(record.parser, {})
         assert own.items() <= record.settings.items()
     assert profile.for_task("relations").parsers["discrel"] == {"trees": 10, "leaf_size": 1}
+
+
+def test_a_model_refuses_what_is_no_list_of_its_examples():
+    model = load_model(next(STORED.glob("run/models/previous-*")))
+    for given in (dialogue(2), [[("Ana", "hi")]]):
+        with pytest.raises(BenchmarkError, match="takes a list of Dialogue"):
+            model.predict(given)

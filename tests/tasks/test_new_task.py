@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import benchmark
-from benchmark.tasks import registered_corpora, registered_tasks
+from benchmark.tasks import is_sample, registered_corpora, registered_tasks
 from tests.helpers import write_json
 from tests.tasks import toy
 
@@ -153,3 +153,22 @@ def test_the_guide_shows_this_task():
     guide = (Path(__file__).parents[2] / "docs/tasks.md").read_text(encoding="utf-8")
     source = Path(toy.__file__).read_text(encoding="utf-8").replace("  # noqa: RUF012", "")
     assert source[source.index("import csv") :] in guide
+
+
+def test_a_task_with_its_own_suffix_reads_its_corpora_and_users_folders(installed, monkeypatch):
+    monkeypatch.setattr(toy.ReplyCount, "layers", ("forum",))
+    Path("mine").mkdir()
+    Path("mine/test.forum").write_bytes("text,replies\ncafé?,2\n".encode("cp1252"))
+    assert len(benchmark.load_corpus("toy-forum").test) == len(GOLD)
+    assert benchmark.load_corpus("mine").test == [toy.Message("café?", 2)]
+    assert benchmark.score("mine/test.forum", [5])["rmse"] == -3
+
+
+def test_only_a_sample_counts_as_one(installed):
+    assert [is_sample(name) for name in ("toy-forum", "sample-plans")] == [False, True]
+
+
+def test_any_fault_in_a_structured_answer_is_explained(installed, monkeypatch):
+    monkeypatch.setattr(toy.ReplyCount, "check_answer", lambda self, example, answer: answer["n"])
+    with pytest.raises(benchmark.BenchmarkError, match="message 0: KeyError: 'n'"):
+        benchmark.score("toy-forum:test", [{}] * len(GOLD))

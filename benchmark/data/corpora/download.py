@@ -176,10 +176,8 @@ def _flaw(path: Path, file: PinnedFile) -> str | None:
 def split_file(corpus: Corpus, split: str, suffixes: Sequence[str] = ()) -> Path:
     """The file that holds a split, fetched if need be. `suffixes` choose among its layers."""
     source = corpus.source(split)
-    if suffixes:
-        source = next(
-            (source.layers[one] for one in suffixes if one in source.layers), SplitSource()
-        )
+    if suffixes and (source.layers or source.path):  # a user's folder has files of any task
+        source = next((source.layers[x] for x in suffixes if x in source.layers), SplitSource())
     if path := fetch_file(source.file, corpus) if source.file else source.path or source.bundled:
         return path
     wanted = f"{split}.{suffixes[0] if suffixes else 'json'}"

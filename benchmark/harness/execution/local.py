@@ -82,7 +82,7 @@ def run_in_this_process(job: Job, supervision: Supervision, device: str) -> str 
     run = JobRun(placed, lambda *now: supervision.on_event(dict(zip(_REPORT, now, strict=True))))
     try:
         run.run()
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         job.add_to_log(without_secrets(traceback.format_exc(), run.secrets))
         return str(without_secrets(explain(error), run.secrets))
     return None

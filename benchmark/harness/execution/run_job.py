@@ -153,11 +153,8 @@ class JobRun:
 
     def _train(self, parser_class: type[Parser]) -> tuple[Parser, Training, dict[str, float]]:
         job = self.job
-        train = self._examples(job.experiment.train, "train", job.train_data)
-        dev = self._examples(job.experiment.train, "dev", job.dev_data)
-        details = [self.datasets.details(job.experiment.train, one) for one in ("train", "dev")]
-        if job.details and details != job.details:
-            raise changed_during_run(job.experiment.train)
+        train = self._examples(job.experiment.train, "train", job.train_data, job.details[0])
+        dev = self._examples(job.experiment.train, "dev", job.dev_data, job.details[1])
         seed_globally(self.job.experiment.seed)
         with self.trace.watching():
             parser = parser_class(**self._settings)
@@ -227,11 +224,9 @@ class JobRun:
     def _evaluate(
         self, parser: Parser, evaluation: Evaluation, training: Training, dev: dict[str, float]
     ) -> None:
-        examples = self._examples(evaluation.corpus, evaluation.split, evaluation.data)
-        details = self.datasets.details(evaluation.corpus, evaluation.split)
-        if evaluation.details not in (None, details):
-            raise changed_during_run(f"{evaluation.corpus} {evaluation.split}")
-        answers, cost = self._predict(parser, examples, f"{evaluation.corpus} {evaluation.split}")
+        corpus, split = evaluation.corpus, evaluation.split
+        examples = self._examples(corpus, split, evaluation.data, evaluation.details)
+        answers, cost = self._predict(parser, examples, f"{corpus} {split}")
         record = self.job.blank_record(evaluation)
         record.training, record.prediction, record.dev_scores = training, cost, dev
         record.code = self._code()
@@ -303,8 +298,11 @@ class JobRun:
             context.locate_encoder = locate_encoder
         return context
 
-    def _examples(self, corpora: str, split: str, planned: DataSummary) -> list[Any]:
-        if self.datasets.summary(corpora, split) != planned:
+    def _examples(
+        self, corpora: str, split: str, data: DataSummary, details: Any = ""
+    ) -> list[Any]:
+        is_edited = details and details != self.datasets.details(corpora, split)
+        if is_edited or self.datasets.summary(corpora, split) != data:
             raise changed_during_run(f"{corpora} {split}")
         return self.datasets.examples(corpora, split)
 

@@ -54,9 +54,7 @@ def in_domain_only(matrix: TestsByTrain) -> TestsByTrain:
 
 def load_corpora(matrix: TestsByTrain, datasets: Datasets, scored_split: str) -> None:
     """Read all that the jobs need, and say what is amiss with a user's own data."""
-    learned = [
-        (n, split) for train in matrix for n in train.split(JOIN) for split in ("train", "dev")
-    ]
+    learned = [(n, s) for train in matrix for n in train.split(JOIN) for s in ("train", "dev")]
     scored = [(test, scored_split) for tests in matrix.values() for test in tests]
     for name, split in (*learned, *scored):
         datasets.whole(name, split)

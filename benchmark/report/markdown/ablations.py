@@ -33,12 +33,7 @@ def _lines(rows: Sequence[Row]) -> Iterator[list[str]]:
     task = rows[0].task
     for row in rows:
         first = row.first
-        plain = [
-            one
-            for one in rows
-            if (one.first.parser, one.first.origin) == (first.parser, first.origin)
-            and not one.first.variant
-        ]
+        plain = [one for one in rows if not one.is_variant and one.first.parser == first.parser]
         if not first.variant or not plain:
             continue
         base = next((one for one in plain if one.first.code.digest == first.code.digest), plain[0])

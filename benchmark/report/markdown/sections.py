@@ -9,7 +9,7 @@ from benchmark.report.markdown.reference_scores import reference_means
 from benchmark.results.means import mean_tables
 from benchmark.results.record import Record
 from benchmark.results.rows import Groups, Row, group_title
-from benchmark.tasks import JOIN, is_bundled
+from benchmark.tasks import JOIN, is_sample
 
 #: Markdown to put under a group's table.
 Supplement = Callable[[list[Row]], str]
@@ -63,7 +63,7 @@ def _by_mean(groups: Groups, supplement: Supplement | None) -> list[str]:
             details.append(folded(group_title(rows[0].first), _body(rows, supplement)))
     if details:
         parts += [f"#### Each corpus ({escape(first.profile.name)} profile)", *details]
-    if supplement and is_whole and not any(official) and not is_bundled(first.test):
+    if supplement and is_whole and not any(official) and not is_sample(first.test):
         parts.append(reference_means(task))
     return parts
 

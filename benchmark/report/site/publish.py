@@ -18,7 +18,7 @@ from benchmark.results.rows import ranked_groups
 from benchmark.results.selection import Scope, ambiguous_row, select, unknown_row
 from benchmark.results.store import ResultFiles
 from benchmark.runtime.secrets import warn_of_plain_secrets
-from benchmark.tasks import is_bundled
+from benchmark.tasks import is_sample
 
 log = logging.getLogger(__name__)
 
@@ -42,9 +42,8 @@ def publish(
     offered = _test_results(source, target, published, scope) if source else []
     additions = _additions(offered, target, replace, withdrawn)
     if strangers := site.foreign_breakdowns(target):
-        kept = [
-            one for one in published if _files_of(one, target) not in withdrawn | additions.keys()
-        ]
+        replaced = withdrawn | additions.keys()
+        kept = [one for one in published if _files_of(one, target) not in replaced]
         pages = site.published_site([*kept, *additions.values()])
         _refuse_to_overwrite([target / name for name in strangers if name in pages])
 
@@ -99,9 +98,7 @@ def _withdrawn(
         for rows in chosen:
             if len(rows) > 1:
                 raise ambiguous_row(name, rows)
-            results |= {
-                ResultFiles.of(one.location) for row in rows for one in row.records if one.location
-            }
+            results |= {ResultFiles.of(x.location) for r in rows for x in r.records if x.location}
     return results
 
 
@@ -109,17 +106,16 @@ def _test_results(
     source: Path, target: Path, published: list[Record], scope: Scope
 ) -> list[Record]:
     """The sample's can be published to try the command, but never beside real ones."""
-    records = [
-        r for r in store.find_records(source).values() if r.split == "test" and scope.holds(r)
-    ]
+    found = store.find_records(source).values()
+    records = [one for one in found if one.split == "test" and scope.holds(one)]
     if not records:
         advice = "Run without --dev-only first." if scope == Scope() else "Choose other tables."
         raise BenchmarkError(f"{source} holds no test results to publish. {advice}")
     inside = (target / "records").resolve()
     records = [r for r in records if r.location and not r.location.resolve().is_relative_to(inside)]
-    if not records or all(map(_is_sample, (*records, *published))):
+    if not records or all(map(_is_of_sample, (*records, *published))):
         return records
-    real = [one for one in records if not _is_sample(one)]
+    real = [one for one in records if not _is_of_sample(one)]
     if not real:
         raise BenchmarkError(
             "These results are the bundled sample's, and that leaderboard holds real ones. "
@@ -130,8 +126,8 @@ def _test_results(
     return real
 
 
-def _is_sample(record: Record) -> bool:
-    return record.profile.name == SAMPLE_PROFILE or is_bundled(record.test)
+def _is_of_sample(record: Record) -> bool:
+    return record.profile.name == SAMPLE_PROFILE or is_sample(record.test)
 
 
 def _additions(

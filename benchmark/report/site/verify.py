@@ -61,9 +61,7 @@ def _check_records(folder: Path, gold: GoldCache, verdict: Verdict) -> dict[Path
             except MismatchError as error:
                 verdict.problems.append(f"{path}: {error}.")
             except BenchmarkError as error:
-                verdict.problems.append(
-                    str(error) if str(path) in str(error) else f"{path}: {error}"
-                )
+                verdict.problems.append(f"{path}: " * (str(path) not in str(error)) + str(error))
     for suffix in (store.PREDICTIONS_SUFFIX, store.PREDICTIONS_SUFFIX + GZIP_SUFFIX):
         for path in store.find_files(folder, suffix):
             if not store.ResultFiles.of(path).record.is_file():

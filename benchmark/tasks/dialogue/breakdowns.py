@@ -2,14 +2,14 @@
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import astuple
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import Any
 
+import numpy as np
+
 from benchmark.data.types import Dialogue, Link
-from benchmark.scoring.analysis import Analysis, Breakdown
-from benchmark.scoring.counts import Counts
+from benchmark.scoring.analysis import Analysis, Breakdown, count_buckets
 from benchmark.scoring.metric import Tallies
 from benchmark.tasks.dialogue.attachment import MEASURES
 
@@ -60,7 +60,9 @@ BREAKDOWNS = {
     ),
 }
 
-_Pair = tuple[int, int]
+
+#: A dialogue's position, a head and a dependent.
+_Arc = tuple[int, int, int]
 
 
 class _Scale:
@@ -83,76 +85,52 @@ def analyse(
     gold: Sequence[Dialogue], answers: Sequence[Sequence[Link]], tallies: dict[str, Tallies]
 ) -> Analysis:
     """Every count that the reports show for these answers."""
-    buckets: dict[str, defaultdict[str, Counts]] = {
-        name: defaultdict(Counts) for name in BREAKDOWNS
+    expected, given = _labels([dialogue.links for dialogue in gold]), _labels(answers)
+    labelled = [{(arc, x) for arc in side for x in side[arc]} for side in (expected, given)]
+    sizes = Counter({label: 0 for _, label in labelled[1]})
+    sizes.update(label for _, label in labelled[0])
+    relations = sorted(sizes, key=lambda label: (-sizes[label], label))
+    confusion = {label: Counter[str]() for label in relations if sizes[label]}
+    for arc, label in labelled[0]:
+        offered = given.get(arc, {MISSED})
+        confusion[label][label if label in offered else min(offered)] += 1
+    lengths = [_LENGTHS.bucket(len(dialogue.units)) for dialogue in gold]
+    kinds = _kinds(expected), _kinds(given)
+    breakdowns: dict[str, Any] = {
+        **{f"length_{m}": _by_length(tallies[f"rooted_{m}"], lengths) for m in MEASURES},
+        "relation": count_buckets(labelled[0], labelled[1], lambda link: link[1], relations),
+        "distance": count_buckets(set(expected), set(given), _distance, _DISTANCES.names),
     }
-    confusion: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for position, (dialogue, links) in enumerate(zip(gold, answers, strict=True)):
-        length = _LENGTHS.bucket(len(dialogue.units))
-        for measure in MEASURES:
-            columns = tallies[f"rooted_{measure}"].columns.values()
-            buckets[f"length_{measure}"][length] += Counts(*(int(one[position]) for one in columns))
-        expected, given = _labels_by_pair(dialogue.links), _labels_by_pair(links)
-        _add(buckets["relation"], _triples(expected), _triples(given), lambda link: link[2])
-        _add(buckets["distance"], set(expected), set(given), _distance)
-        for pair, kind in _kinds(expected).items():
-            buckets["kind_recall"][kind] += Counts(int(pair in given), 1, 0)
-            buckets["kind_precision"][kind] += Counts(0, 1, 0)
-        for pair, kind in _kinds(given).items():
-            buckets["kind_recall"][kind] += Counts(0, 0, 1)
-            buckets["kind_precision"][kind] += Counts(int(pair in expected), 0, 1)
-        for head, dependent, label in _triples(expected):
-            offered = given.get((head, dependent), {MISSED})
-            confusion[label][label if label in offered else min(offered)] += 1
-
-    relations = sorted(buckets["relation"], key=lambda one: (-buckets["relation"][one].gold, one))
-    orders = {"length": _LENGTHS.names, "relation": relations, "distance": _DISTANCES.names}
-    return Analysis(
-        by_example=tallies,
-        breakdowns={
-            name: {one: astuple(found[one]) for one in orders.get(name.split("_")[0], KINDS)}
-            for name, found in buckets.items()
-        },
-        confusion={
-            label: dict(sorted(confusion[label].items()))
-            for label in relations
-            if label in confusion
-        },
-    )
+    for name, own in zip(("kind_recall", "kind_precision"), kinds, strict=True):
+        hits = Counter(own[arc] for arc in expected.keys() & given.keys())
+        counts = [hits, *(Counter(side.values()) for side in kinds)]
+        breakdowns[name] = {kind: [one[kind] for one in counts] for kind in KINDS}
+    rows = {label: dict(sorted(row.items())) for label, row in confusion.items()}
+    return Analysis(by_example=tallies, breakdowns=breakdowns, confusion=rows)
 
 
-def _labels_by_pair(links: Iterable[Link]) -> dict[_Pair, set[str]]:
-    labels: dict[_Pair, set[str]] = {}
-    for link in links:
-        labels.setdefault((link.head, link.dependent), set()).add(link.relation or UNLABELLED)
-    return labels
+def _labels(graphs: Iterable[Iterable[Link]]) -> dict[_Arc, set[str]]:
+    labels: defaultdict[_Arc, set[str]] = defaultdict(set)
+    for position, links in enumerate(graphs):
+        for link in links:
+            labels[position, link.head, link.dependent].add(link.relation or UNLABELLED)
+    return dict(labels)
 
 
-def _triples(labels: dict[_Pair, set[str]]) -> set[tuple[int, int, str]]:
-    return {(*pair, label) for pair, names in labels.items() for label in names}
+def _by_length(tallies: Tallies, lengths: list[str]) -> dict[str, list[int]]:
+    counts, buckets = np.array(list(tallies.columns.values())), np.array(lengths)
+    return {name: counts[:, buckets == name].sum(axis=1).tolist() for name in _LENGTHS.names}
 
 
-def _distance(pair: _Pair) -> str:
-    return _DISTANCES.bucket(abs(pair[0] - pair[1]))
+def _distance(arc: _Arc) -> str:
+    return _DISTANCES.bucket(abs(arc[1] - arc[2]))
 
 
-def _add(
-    buckets: dict[str, Counts], expected: set[Any], given: set[Any], bucket: Callable[[Any], str]
-) -> None:
-    for item in expected | given:
-        is_gold, is_given = item in expected, item in given
-        buckets[bucket(item)] += Counts(int(is_gold and is_given), int(is_gold), int(is_given))
-
-
-def _kinds(pairs: Iterable[_Pair]) -> dict[_Pair, str]:
-    kinds, earlier = {}, defaultdict(list)
-    for head, dependent in pairs:
-        if head > dependent:
-            kinds[head, dependent] = _BACKWARD
-        else:
-            earlier[dependent].append(head)
-    for dependent, heads in earlier.items():
-        *further, nearest = sorted(heads)
-        kinds[nearest, dependent] = _NEAREST if further else _ONLY
-        kinds.update({(head, dependent): _SECOND for head in further})
+def _kinds(arcs: Iterable[_Arc]) -> dict[_Arc, str]:
+    kinds = {arc: _BACKWARD for arc in arcs if arc[1] > arc[2]}
+    earlier: defaultdict[tuple[int, int], list[_Arc]] = defaultdict(list)
+    for arc in sorted(set(arcs) - kinds.keys()):
+        earlier[arc[0], arc[2]].append(arc)
+    for *further, nearest in earlier.values():
+        kinds |= {nearest: _NEAREST if further else _ONLY, **dict.fromkeys(further, _SECOND)}
     return kinds

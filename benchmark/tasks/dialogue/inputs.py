@@ -25,7 +25,7 @@ def as_dialogues(given: Any) -> list[Dialogue]:
         return readers.dialogues_in(Source(_NAME, given))
     items: Any = [given] if isinstance(given, (Dialogue, Mapping)) else given
     if isinstance(items, bytes) or not isinstance(items, Iterable):
-        raise BenchmarkError(f"Cannot parse a {type(given).__name__}. Give a list of messages.")
+        raise BenchmarkError(f"Cannot parse this {type(given).__name__}. Give a list of messages.")
     items = list(items)
     if not items:
         raise BenchmarkError(f"{_NAME} is empty. Give at least one message.")

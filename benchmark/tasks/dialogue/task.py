@@ -128,9 +128,8 @@ class DialogueTask(Task[Dialogue, list[Link]]):
         return answers
 
     def count(self, example: Dialogue, answer: list[Link]) -> dict[str, Counts]:
-        return {
-            "_".join(key): one for key, one in attachment.count_dialogue(example, answer).items()
-        }
+        counts = attachment.count_dialogue(example, answer)
+        return {"_".join(key): one for key, one in counts.items()}
 
     def report(self, totals: dict[str, dict[str, Any]]) -> dict[str, Any]:
         return {
@@ -157,10 +156,8 @@ class DialogueTask(Task[Dialogue, list[Link]]):
         self, examples: Sequence[Dialogue], answers: Sequence[list[Link]]
     ) -> dict[str, int]:
         given = Counter(link.relation for links in answers for link in links if link.relation)
-        return {
-            name: given[name]
-            for name in sorted(given.keys() - {*RELATIONS, *self.labels(examples)})
-        }
+        known = {*RELATIONS, *self.labels(examples)}
+        return {name: given[name] for name in sorted(given.keys() - known)}
 
     def ceiling(self, examples: Sequence[Dialogue]) -> dict[str, float]:
         return self.score(examples, list(map(attachment.best_forward_tree, examples))).metrics

@@ -173,9 +173,8 @@ class BaseNeuralParser(SavedParser, Generic[E]):
         def inputs() -> Iterator[E]:
             for index, example in enumerate(examples):
                 prepared = self.prepare(example, None)
-                owners.extend(
-                    (index, index + (i + 1) / len(prepared)) for i in range(len(prepared))
-                )
+                size = len(prepared)
+                owners.extend((index, index + (i + 1) / size) for i in range(size))
                 yield from prepared
 
         for batch in by_tokens(inputs(), self.settings.pass_tokens):

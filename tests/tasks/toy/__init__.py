@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from benchmark import BenchmarkError
-from benchmark.tasks import Task
+from benchmark.tasks import Task, read_text
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,7 @@ class ReplyCount(Task):
     main_metric = "rmse"
 
     def read_gold(self, path):
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            rows = list(csv.DictReader(file))
+        rows = list(csv.DictReader(read_text(path).splitlines(keepends=True)))
         if not all(row.get("text") and row.get("replies", "").isdigit() for row in rows):
             raise BenchmarkError(f"{path} needs the columns text and replies, a whole number.")
         return [Message(row["text"], int(row["replies"])) for row in rows]

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from benchmark.data.reading import Source, without_code_fence
-from benchmark.errors import BenchmarkError
 
 EMPTY = "_"
 
@@ -14,8 +13,3 @@ def numbered_lines(source: Source) -> Iterator[tuple[int, str]]:
     for number, line in enumerate(text.split("\n"), 1):
         # Files that were joined have a byte order mark inside, and spreadsheets pad with tabs.
         yield number, line.lstrip("\ufeff").strip("\t ")
-
-
-def fault(source: Source, number: int, message: str) -> BenchmarkError:
-    """An error that names the file and the line."""
-    return BenchmarkError(f"{source.name}, line {number}: {message}")

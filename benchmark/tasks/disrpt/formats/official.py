@@ -8,7 +8,7 @@ from benchmark.data.documents import Document
 from benchmark.data.reading import Source
 from benchmark.errors import BenchmarkError
 from benchmark.tasks.disrpt.formats import relation_files, token_lines
-from benchmark.tasks.disrpt.formats.lines import EMPTY, fault
+from benchmark.tasks.disrpt.formats.lines import EMPTY
 from benchmark.tasks.disrpt.formats.relation_files import LABEL
 from benchmark.tasks.disrpt.formats.token_files import as_document
 from benchmark.tasks.disrpt.formats.token_lines import Block, Label, Line
@@ -70,7 +70,7 @@ def align_labels(source: Source, gold: Sequence[Document]) -> list[list[str]]:
             )
             if (cells[0], *offsets) != (name, pair.first.tokens, pair.second.tokens):
                 message = f"gold's row {pair.row + 1} is another pair. Keep the gold file's order."
-                raise fault(source, number, message)
+                raise source.error(number, message)
         labels[pair.row] = cells[-1]
     return [[labels[pair.row] for pair in document.pairs] for document in gold]
 
@@ -123,16 +123,11 @@ def _labelled_lines(source: Source) -> list[tuple[int, list[str]]]:
     first = [cell.lower() for cell in lines[0][1]] if lines else []
     has_header = first[-1:] == [LABEL] or first[:2] == ["doc", "unit1_toks"]
     if has_header and first[-1] in _REVEALING_COLUMNS:
-        raise fault(
-            source,
-            lines[0][0],
-            f"the last column is {first[-1]}. Add one named {LABEL}.",
-        )
+        raise source.error(lines[0][0], f"the last column is {first[-1]}. Add one named {LABEL}.")
     widths = [len(first)] if has_header or len(first) <= 3 else _OFFICIAL_WIDTHS
     for number, cells in lines:
         if len(cells) not in widths:
-            raise fault(
-                source,
+            raise source.error(
                 number,
                 f"expected {' or '.join(map(str, widths))} columns with the label last, found "
                 f"{len(cells)}. Write {EMPTY} for a label or cell that is missing.",

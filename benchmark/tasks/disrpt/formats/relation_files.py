@@ -9,7 +9,7 @@ from unicodedata import normalize
 from benchmark.data.documents import Argument, Document, Pair
 from benchmark.data.reading import Source
 from benchmark.errors import BenchmarkError
-from benchmark.tasks.disrpt.formats.lines import EMPTY, fault, numbered_lines
+from benchmark.tasks.disrpt.formats.lines import EMPTY, numbered_lines
 
 GAP = "<*>"
 LABEL = "label"
@@ -55,8 +55,7 @@ def read_rows(source: Source) -> list[Row]:
     rows = []
     for number, cells in lines[1:]:
         if len(cells) != len(header):
-            raise fault(
-                source,
+            raise source.error(
                 number,
                 f"expected {len(header)} columns divided by tabs, found {len(cells)}. Write "
                 f"{EMPTY} in an empty one, or copy the file again if it was cut short.",
@@ -76,10 +75,10 @@ def read_pairs(source: Source, parsed: Sequence[Document] | None = None) -> list
         name, direction, label = (row.cells[key] for key in ("doc", "dir", LABEL))
         if parsed is not None and name not in by_name:
             message = f"the .conllu file beside it has no `# newdoc id = {name}`. Add the document."
-            raise fault(source, row.number, message)
+            raise source.error(row.number, message)
         if direction not in _DIRECTIONS:
             message = f"the direction is {reprlib.repr(direction)}. Write 1>2, 1<2 or {EMPTY}."
-            raise fault(source, row.number, message)
+            raise source.error(row.number, message)
         first, second = (_argument(source, row, side, by_name.get(name)) for side in "12")
         given = None if label == EMPTY else label
         pair = Pair(first, second, _DIRECTIONS[direction], given, position)
@@ -97,8 +96,7 @@ def read_offsets(source: Source, number: int, cell: str) -> tuple[int, ...]:
         bounds = _RANGE.fullmatch(part.strip())
         first, last = (int(bounds[1]), int(bounds[2] or bounds[1])) if bounds else (1, 0)
         if not 0 <= last - first < _MAX_UNIT_TOKENS - len(indices):
-            raise fault(
-                source,
+            raise source.error(
                 number,
                 f"{reprlib.repr(cell)} names no unit of up to {_MAX_UNIT_TOKENS:,} tokens. Write "
                 "offsets from 1, as 4 or 1-5,12-31; a spreadsheet may have made dates of them.",
@@ -120,8 +118,7 @@ def _argument(source: Source, row: Row, side: str, document: Document | None) ->
         text = row.cells[f"unit{side}_txt"]
         return Argument(_unquoted(text) if '""' in text else text, indices)
     if indices[-1] >= len(document.tokens):
-        raise fault(
-            source,
+        raise source.error(
             row.number,
             f"unit {side} ends at token {indices[-1] + 1}, but {document.id} has only "
             f"{len(document.tokens)} in the .conllu file. Use two files of one release.",

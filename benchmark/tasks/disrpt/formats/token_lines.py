@@ -7,7 +7,7 @@ from enum import Enum
 from unicodedata import normalize
 
 from benchmark.data.reading import Source
-from benchmark.tasks.disrpt.formats.lines import EMPTY, fault, numbered_lines
+from benchmark.tasks.disrpt.formats.lines import EMPTY, numbered_lines
 
 COLUMNS = 10
 _NEW_DOCUMENT = re.compile(r"#\s*newdoc(?:[\s_]+id)?\s*(?:=\s*(.*))?", re.IGNORECASE)
@@ -91,14 +91,13 @@ def _read_line(source: Source, number: int, text: str) -> Line:
             columns[:1] = identifier.groups()  # the tab between number and form is missing
         elif len(columns) > 1 and (not identifier or identifier[2]):
             found = reprlib.repr(columns[0])
-            raise fault(source, number, f"a token's line begins with its number, not {found}.")
+            raise source.error(number, f"a token's line begins with its number, not {found}.")
     if len(columns) in (2, 3):  # only number, form and label
         columns[2:2] = [EMPTY] * (COLUMNS - 3)
     if len(columns) == COLUMNS - 1:  # some corpora lack the last column at a document's end
         columns.insert(COLUMNS - 2 if is_label(columns[-1]) else COLUMNS, EMPTY)
     if len(columns) != COLUMNS:
-        raise fault(
-            source,
+        raise source.error(
             number,
             f"expected {COLUMNS} columns divided by tabs, found {len(columns)}. Restore the "
             "line's tabs, or copy the file again if it was cut short.",
@@ -111,5 +110,5 @@ def _labels(source: Source, number: int, column: str) -> frozenset[Label]:
     for item in items:
         if item.lower() not in _LABELS:
             known = ", ".join(one for label in Label for one in label.value if one)
-            raise fault(source, number, f"{reprlib.repr(item)} is no label. Use one of {known}.")
+            raise source.error(number, f"{reprlib.repr(item)} is no label. Use one of {known}.")
     return frozenset(_LABELS[item.lower()] for item in items)
