@@ -35,6 +35,9 @@ class Card(BaseModel):
     features: str = ""
     #: True for a trivial baseline. Tables mark it, and mark the scores below it.
     floor: bool = False
+    #: The settings that say which system it is, such as a prompted model's name. Another value
+    #: of these makes a row that is ranked, and not a variant.
+    named_by: tuple[str, ...] = ()
 
 
 class Parser(ABC):
@@ -59,6 +62,9 @@ class Parser(ABC):
     deterministic: ClassVar[bool] = False
     #: False lets it run beside the GPU's jobs. A subclass must say so again.
     uses_gpu: ClassVar[bool] = True
+    #: False if `fit` learns nothing, as with a prompted model. It then answers each test split
+    #: once, with one seed, and does not predict dev. A subclass that trains must say so.
+    trains: ClassVar[bool] = True
 
     #: The defaults. Assign an instance of your own `Settings` subclass to declare settings.
     settings: Settings = Settings()
@@ -108,6 +114,13 @@ class Parser(ABC):
     def load(cls, folder: Path) -> Self:
         """Return the parser that `save` wrote into `folder`. It may run in another process."""
         raise NotImplementedError(f"{cls.__name__} cannot be loaded")
+
+    def start_from(self, folder: Path) -> None:
+        """Make the next `fit` go on from the model that `save` wrote into `folder`.
+
+        It is optional, and `--init` needs it. The new corpus may have labels that the model lacks.
+        """
+        raise NotImplementedError(f"{type(self).__name__} cannot be fine-tuned")
 
     def parameter_count(self) -> int | None:
         """Return the number of learned parameters, for the leaderboard, or None if unknown."""

@@ -62,10 +62,10 @@ def as_list(given: Any) -> list[Any]:
 def as_config(arguments: Mapping[str, Any], **more: Any) -> RunConfig:
     """The RunConfig for a call's or a command's arguments, by name. None leaves a default."""
     converters: dict[str, Callable[[Any], Any]] = {
-        **dict.fromkeys(("parsers", "corpora", "train", "test", "seeds"), as_list),
+        **dict.fromkeys(("parsers", "corpora", "train", "test", "seeds", "shots"), as_list),
         **dict.fromkeys(("profile", "encoder"), os.path.expanduser),
         "settings": _as_settings,
-        "out": lambda out: Path(out).expanduser(),
+        **dict.fromkeys(("out", "init"), lambda path: Path(path).expanduser()),
     }
     given = {**arguments, **more}
     keys = (field.name for field in fields(RunConfig) if given.get(field.name) is not None)

@@ -40,6 +40,9 @@ def run(
     scheduler: str | None = None,
     timeout: float | None = None,
     deadline: float | None = None,
+    init: Name | None = None,
+    shots: int | list[int] | None = None,
+    label_map: Name | dict[str, str] | None = None,
 ) -> Results:
     """Train each parser on each corpus with each seed, and score it. Finished work is reused.
 
@@ -64,6 +67,10 @@ def run(
         timeout: Seconds after which a job fails.
         deadline: Seconds after which the run saves its work and raises a BenchmarkError. The
             same call resumes it.
+        init: The folder of a model to fine-tune. It brings its encoder and its settings.
+        shots: Train on only so many examples, which the seed chooses. Several make a curve.
+        label_map: A dict or a JSON file with our names for the labels of your own corpora, and
+            for those that a parser answers with.
 
     Returns:
         The tables that this run is in. A job that fails is logged and listed in `failures`; the

@@ -50,6 +50,9 @@ def train(
     precision: str = AUTO,
     deadline: float | None = None,
     replace: bool = False,
+    init: Name | None = None,
+    shots: int | None = None,
+    label_map: Name | dict[str, str] | None = None,
 ) -> Model:
     """Train one parser, save it in a folder that stands alone, and return it.
 
@@ -136,7 +139,7 @@ def _clear(work: Path) -> None:
 def _note_caps(job: Job) -> None:
     profile = job.experiment.profile
     for corpus in job.corpora:
-        if corpus.train_size == profile.caps.get("train"):
+        if corpus.train_size == profile.caps.get("train") and not job.experiment.shots:
             log.warning(
                 "The %s profile trains on %d examples of %s at most. --all-data lifts that cap.",
                 *(profile.name, corpus.train_size, corpus.name),

@@ -43,6 +43,8 @@ Precision = Annotated[str, option("P", "fp32, bf16, or auto: bf16 where the hard
 Deadline = Annotated[
     float | None, option("SECONDS", "Then save, and stop with status 3. Repeat to resume.", min=0)
 ]
+Init = Annotated[Path | None, option("MODEL", "Fine-tune this saved model.")]
+LabelMap = Annotated[Path | None, option("FILE", "A JSON object from your input's labels to ours.")]
 Encoder = Annotated[str | None, option("E", "A Hugging Face name, a folder, or tiny.")]
 NoSpeakers = Annotated[bool, flag("--no-speakers", "Hide who speaks, in training and afterwards.")]
 InputFormat = Annotated[

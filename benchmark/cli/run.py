@@ -61,6 +61,11 @@ def run(
     dry_run: Annotated[bool, flag("--dry-run", "List the jobs, and which are reused.")] = False,
     precision: options.Precision = AUTO,
     deadline: options.Deadline = None,
+    init: options.Init = None,
+    shots: Annotated[
+        list[int] | None, option("N", "Train on only N examples. Repeat it for a learning curve.")
+    ] = None,
+    label_map: options.LabelMap = None,
 ) -> None:
     """Train parsers, test them in and across domains, and write the leaderboard.
 

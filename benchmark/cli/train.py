@@ -35,6 +35,9 @@ def train(
     ] = DEFAULT_TASK,
     precision: options.Precision = AUTO,
     deadline: options.Deadline = None,
+    init: options.Init = None,
+    shots: Annotated[int | None, option("N", "Train on only N examples of each corpus.")] = None,
+    label_map: options.LabelMap = None,
 ) -> None:
     """Train one parser on one corpus or several, and save a model that `parse` can use."""
     corpora = [*corpus, *(more_corpora or ())]

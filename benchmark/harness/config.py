@@ -42,3 +42,9 @@ class RunConfig:
     precision: str = AUTO
     #: Seconds after which the whole run saves and stops.
     deadline: float | None = None
+    #: The folder of the model to fine-tune.
+    init: Path | None = None
+    #: Each is a number of training examples, and makes jobs of its own.
+    shots: Sequence[int] = ()
+    #: A JSON file, or its content.
+    label_map: Path | Mapping[str, str] | None = None

@@ -53,13 +53,16 @@ class Job(BaseModel):
     device: str = "cpu"
     uses_gpu: bool = True
     precision: str = "auto"
+    #: Where the model of `experiment.init` is.
+    init_folder: Path | None = None
     out: Path
 
     @property
     def title(self) -> str:
         experiment = self.experiment
         task = "".join(f" ({name})" for name in unless_default(experiment.task))
-        return f"{experiment.parser}{task} on {experiment.train}, seed {experiment.seed}"
+        variant = f" ({', '.join(experiment.differences)})" if experiment.variant else ""
+        return f"{experiment.parser}{variant}{task} on {experiment.train}, seed {experiment.seed}"
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -81,6 +84,7 @@ class Job(BaseModel):
                 "seed": experiment.seed,
                 **({"no_speakers": True} if self.no_speakers else {}),
                 **({"details": self.details} if any(self.details) else {}),
+                **({"init": experiment.init.digest} if experiment.init else {}),
             }
         )
 
@@ -120,7 +124,10 @@ class Job(BaseModel):
 
     def keys(self, evaluation: Evaluation) -> Keys:
         """Each key builds on the one before."""
-        data = [evaluation.data.digest, *filter(None, [evaluation.details])]
+        data = [
+            evaluation.data.digest,
+            *filter(None, [evaluation.details, self.experiment.label_map]),
+        ]
         predictions = digest_json([self.model_key, *data])
         scores = digest_json([predictions, self.scorer, evaluation.signature])
         return Keys(model=self.model_key, predictions=predictions, scores=scores)

@@ -127,7 +127,7 @@ def _prepare(plan: Plan) -> None:
     for job in plan.jobs:
         encoder = job.experiment.encoder
         is_user = job.experiment.parser in plan.encoder_users
-        if encoder and is_user and job.next_step() == Step.TRAIN:
+        if encoder and is_user and not job.init_folder and job.next_step() == Step.TRAIN:
             encoder_folder(job.encoder_source, encoder.revision)
         for evaluation in job.evaluations:
             files, needed = job.result_files(evaluation), job.step_for(evaluation)

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from benchmark.data.reading import read_json_values
 from benchmark.errors import BenchmarkError
-from benchmark.files import as_json, digest_file, digest_text_file, write_atomically
+from benchmark.files import as_json, digest_file, digest_json, digest_text_file, write_atomically
 from benchmark.output.text import duration, escape, paragraphs, table
 from benchmark.results.record import Experiment, Training, TrainingCorpus, read_versioned
 from benchmark.tasks import get_task
@@ -18,7 +19,12 @@ CODE_FOLDER = "code"
 DESCRIPTION_FILE = "training.json"
 DEV_PREDICTIONS_FILE = "dev.predictions"
 CARD_FILE = "README.md"
-MODEL_PARTS = (PARSER_FOLDER, CODE_FOLDER, DESCRIPTION_FILE, DEV_PREDICTIONS_FILE, CARD_FILE)
+#: The fingerprints of the examples that made the model, by split. Release 0.1.0 stored none.
+SEEN_FILE = "seen.json"
+MODEL_PARTS = (
+    *(PARSER_FOLDER, CODE_FOLDER, DESCRIPTION_FILE),
+    *(DEV_PREDICTIONS_FILE, CARD_FILE, SEEN_FILE),
+)
 _TEXT_SUFFIXES = (".json", ".txt", ".md", ".csv", ".tsv", ".toml", ".yaml", ".py")
 
 
@@ -39,6 +45,11 @@ class Description(BaseModel):
     precision: str | None = None
     #: The digest of every other file that was written with it. Release 0.1.0 stored none.
     files: dict[str, str] | None = None
+
+    @property
+    def all_corpora(self) -> list[TrainingCorpus]:
+        """Those of its starting model, and then its own."""
+        return [*(self.experiment.init.corpora if self.experiment.init else ()), *self.corpora]
 
     def write(self, folder: Path) -> None:
         """Store it last of a model's files, and beside it the same in words."""
@@ -70,26 +81,43 @@ class Description(BaseModel):
                 f"{one.train_size:,}",
                 f"{one.dev_size:,}",
             ]
-            for one in self.corpora
+            for one in self.all_corpora
         ]
         headers = ["Corpus", "Licence", "Cite", f"Training {task.examples}", "Dev"]
         scores = [[task.metrics[key], f"{score:.1f}"] for key, score in self.dev_scores.items()]
         encoder = f" It builds on {escape(experiment.encoder.name)}." if experiment.encoder else ""
         held_out = " and ".join(map(escape, experiment.held_out))
+        held_out = held_out and f" For {held_out}, dev is a held-out part of the training file."
+        advice = "Dev also chose the model, so expect less on new data, and far less in another"
+        on_dev = [table(["On dev", "Score"], scores), f"{advice} domain.{held_out}"] * bool(scores)
+        start = experiment.init and (
+            f"It was fine-tuned from a model that was trained on {escape(experiment.init.train)} "
+            f"(digest {experiment.init.digest[:8]}). That model's corpora come first below."
+        )
         page = paragraphs(
             f"# {escape(experiment.parser)}, trained on {escape(experiment.train)}",
             f"{task.title} with discourse-bench: `discourse-bench {task.usage}`. Profile "
             f"{escape(experiment.profile.name)}, seed {experiment.seed}, "
             f"{duration(self.training.wall_seconds)} of training.{encoder}",
+            start or "",
             table(headers, corpora, text_columns=3),
             "Check those licences, and any encoder's, before you use or share the model.",
-            table(["On dev", "Score"], scores),
-            "Dev also chose the model, so expect less on new data, and far less in another domain."
-            + (
-                f" For {held_out}, dev is a held-out part of the training file." if held_out else ""
-            ),
+            *on_dev,
         )
         return page + "\n"
+
+
+def digest_parser_files(folder: Path) -> str:
+    """Identifies a model, wherever it lies, by all that its parser saved."""
+    paths = sorted(path for path in (folder / PARSER_FOLDER).rglob("*") if path.is_file())
+    own = (path for path in paths if not path.name.startswith("."))
+    return digest_json({p.relative_to(folder).as_posix(): digest_model_file(p) for p in own})
+
+
+def read_seen(folder: Path | None) -> dict[str, list[str]]:
+    """The content of a model's SEEN_FILE; empty if it has none."""
+    path = folder and folder / SEEN_FILE
+    return dict(read_json_values(path)[0]) if path and path.is_file() else {}
 
 
 def digest_model_file(path: Path) -> str:

@@ -42,6 +42,8 @@ class ParserInfo(BaseModel):
     card: Card = Card()
     uses_encoder: bool | None = False
     can_save: bool = True
+    can_fine_tune: bool = False
+    trains: bool = True
     #: With the profile's values, and with `--set` too.
     profile_values: dict[str, Any] = {}
     settings: dict[str, Any] = {}
@@ -118,6 +120,8 @@ def _describe(parser_class: type[Parser], request: InspectionRequest) -> ParserI
         card=parser_class.card,
         uses_encoder=parser_class.uses_encoder,
         can_save=can_save(parser_class),
+        can_fine_tune=parser_class.start_from is not Parser.start_from,
+        trains=parser_class.trains,
         profile_values=profile_values.model_dump(mode="json", exclude=set(secrets)),
         settings=settings.model_dump(mode="json", exclude=set(secrets)),
         meanings={key: field.description or "" for key, field in fields.items()},

@@ -71,7 +71,7 @@ def caveat(record: Record, is_grouped: bool | None = None) -> str:
 def sizes(rows: Sequence[Row]) -> str:
     """A few sentences on the data, in plain text."""
     first = rows[0].first
-    trained, scored = (f"{first.data[name].size:,}" for name in ("train", "scored"))
+    trained, scored = f"{first.table_data[0].size:,}", f"{first.data['scored'].size:,}"
     examples, origins = get_task(first.task).examples, {row.first.origin for row in rows}
     sentences = [f"Trained on {trained} {examples}, scored on {scored}."]
     if "submitted" in origins:  # nobody here knows what those learned from

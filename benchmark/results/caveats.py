@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from benchmark.results.record import Record
-from benchmark.tasks import get_task
+from benchmark.tasks import get_task, is_in_domain
 
 MARK = "(!)"
 #: Rare labels are missing from any small training set, and change the score little.
@@ -23,6 +23,11 @@ def caveats(record: Record) -> Iterator[str]:
             f"of the {record.data['scored'].size:,} {task.examples} scored, {same:,} repeat one "
             f"that made the model and {near:,} nearly do, which inflates the score"
         )
+    if init := record.init:
+        if not record.in_domain and any(is_in_domain(x.name, record.test) for x in init.corpora):
+            yield "its starting model learned from this domain, so it is no cross-domain result"
+        if init.unchecked:
+            yield f"its starting model's {' and '.join(init.unchecked)} was not checked for leakage"
     if labels := record.unmapped_labels:
         commonest = sorted(labels, key=lambda label: -labels[label])[:_LISTED_LABELS]
         names = ", ".join(commonest) + ", ..." * (len(labels) > _LISTED_LABELS)

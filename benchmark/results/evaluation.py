@@ -29,17 +29,17 @@ class Evaluation(BaseModel):
     @classmethod
     def of(cls, datasets: Datasets, train: str, test: str, split: str, command: str) -> Self:
         """The split of the corpus `test`, for a model that was trained on `train`."""
-        catalogue = datasets.catalogue
+        catalogue, full = datasets.catalogue, datasets.full
         return cls(
             corpus=test,
             split=split,
-            data=datasets.summary(test, split),
-            signature=datasets.task.signature(f"{test}:{split}", datasets.examples(test, split)),
+            data=full.summary(test, split),
+            signature=datasets.task.signature(f"{test}:{split}", full.examples(test, split)),
             in_domain=is_in_domain(train, test),
             folder=catalogue.reference(test) if test in catalogue.folders else None,
             unseen_labels=datasets.unseen_labels(train, test, split),
             leakage=datasets.leakage(train, test, split),
-            details=datasets.details(test, split),
+            details=full.details(test, split),
             command=command,
         )
 

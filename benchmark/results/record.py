@@ -94,6 +94,34 @@ class TrainingCorpus(BaseModel):
     dev_size: int
 
 
+class StartingModel(BaseModel):
+    """The saved model that a training started from."""
+
+    #: Of its weights and all else that its parser saved.
+    digest: str
+    train: str
+    seed: int
+    commit: str | None = None
+    #: All that it learned from, those of its own starting model included.
+    corpora: list[TrainingCorpus] = []
+    labels: list[str] = []
+    #: Those of `corpora` that could not be compared with the scored data.
+    unchecked: list[str] = []
+
+    @property
+    def name(self) -> str:
+        """How a row's name refers to it."""
+        return f"{self.train}@{self.digest[:8]}"
+
+
+class Shots(BaseModel):
+    """How many examples of each corpus a training got, and the splits that it stands in for."""
+
+    count: int
+    train: DataSummary
+    dev: DataSummary
+
+
 class Experiment(BaseModel):
     """What identifies a trained model to a reader."""
 
@@ -115,6 +143,25 @@ class Experiment(BaseModel):
     origin: Literal["run", "submitted"] = "run"
     #: Every seed would give this result.
     deterministic: bool = False
+    #: False if its parser learns nothing, and so has no dev scores.
+    trains: bool = True
+    init: StartingModel | None = None
+    shots: Shots | None = None
+    #: New names for the labels in the user's own corpora, and in the answers.
+    label_map: dict[str, str] = {}
+
+    @property
+    def differences(self) -> list[str]:
+        """Each difference from the profile, as KEY=VALUE."""
+        return [
+            f"{key}={value if isinstance(value, str) else json.dumps(value)}"
+            for key, value in sorted(self.variant.items())
+        ]
+
+    @property
+    def is_variant(self) -> bool:
+        """Whether it differs from the profile in more than the settings that name its system."""
+        return bool(self.variant.keys() - set(self.card.named_by))
 
 
 class Record(Experiment):
@@ -134,6 +181,10 @@ class Record(Experiment):
     unmapped_labels: dict[str, int] | None = None
     #: How many scored examples repeat one that was trained or selected on, and how many nearly do.
     leakage: tuple[int, int] | None = None
+    #: What reading another system's output had to leave out: "dropped_links" and "unanswered".
+    omissions: dict[str, int] = {}
+    #: If a sweep made it: among how many settings it was compared on dev.
+    settings_tried: int | None = None
     #: True if it was published where its gold data was not at hand.
     unchecked: bool = False
     #: "train", "dev" and "scored".
@@ -168,6 +219,12 @@ class Record(Experiment):
     def is_baseline(self) -> bool:
         """Whether it is that of the parser which joins every table of its task."""
         return self.parser == get_task(self.task).baseline and not self.variant
+
+    @property
+    def table_data(self) -> tuple[DataSummary, DataSummary]:
+        """The train and dev splits of its table. With --shots, it learned from other subsets."""
+        shots = self.shots
+        return (shots.train, shots.dev) if shots else (self.data["train"], self.data["dev"])
 
     def write(self, path: Path) -> None:
         """Store the record atomically."""

@@ -65,8 +65,8 @@ class GoldCache:
         if split in self._unavailable:
             raise self._unavailable[split]
         folders = {record.test: self._folder(record)} if record.test_folder else {}
-        fresh = Datasets(get_task(record.task), caps, Catalogue(folders))
-        key = (record.task, *sorted(caps.items()), *folders.values())
+        fresh = Datasets(get_task(record.task), caps, Catalogue(folders), False, record.label_map)
+        key = (record.task, *sorted(caps.items()), *folders.values(), str(record.label_map))
         datasets = self._datasets.setdefault(key, fresh)
         try:
             summary = datasets.summary(*split)

@@ -1,6 +1,5 @@
 """Records gathered into rows, and rows into the groups that may be ranked together."""
 
-import json
 import logging
 import math
 import statistics
@@ -94,7 +93,7 @@ class Row:
 
     @property
     def is_variant(self) -> bool:
-        return bool(self.first.variant)
+        return self.first.is_variant
 
     @property
     def identifier(self) -> str:
@@ -105,10 +104,7 @@ class Row:
     @property
     def differences(self) -> list[str]:
         """Each difference from the profile, as KEY=VALUE."""
-        return [
-            f"{key}={value if isinstance(value, str) else json.dumps(value)}"
-            for key, value in sorted(self.first.variant.items())
-        ]
+        return self.first.differences
 
     @property
     def name(self) -> str:
@@ -313,7 +309,7 @@ def profile_key(record: Record) -> tuple[str, ...]:
 def group_key(record: Record) -> tuple[Any, ...]:
     """Equal for the records that may be ranked together."""
     section = (record.split != "test", JOIN in record.train, not record.in_domain)
-    data = digest_json([record.data[name].digest for name in ("train", "dev")])
+    data = digest_json([split.digest for split in record.table_data])
     return *profile_key(record), *section, record.train, record.test, record.signature, data
 
 

@@ -217,6 +217,18 @@ class Task(ABC, Generic[Example, Answer]):
         """The gold labels that occur, sorted."""
         return tuple(sorted(self.label_counts(examples)))
 
+    def spell_label(self, label: str) -> str:
+        """A label of `--label-map`, as its readers spell it. A task without labels refuses."""
+        raise BenchmarkError(f"The task {self.name} has no labels to map. Leave out --label-map.")
+
+    def relabel_gold(self, example: Example, labels: Mapping[str, str]) -> Example:
+        """The example with new names for those of its gold labels that are in `labels`."""
+        return example
+
+    def relabel_answer(self, answer: Answer, labels: Mapping[str, str]) -> Answer:
+        """The same for an answer in normal form."""
+        return answer
+
     def hide_speakers(self, example: Example) -> Example:
         """The example with its gold answer, but without who speaks, if it says that."""
         return example

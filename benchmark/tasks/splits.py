@@ -1,6 +1,8 @@
 """The splits of corpora, as a profile caps them."""
 
-from collections.abc import Sequence
+import copy
+import math
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from pydantic import BaseModel, PositiveInt
@@ -16,6 +18,8 @@ from benchmark.tasks.registry import registered_tasks
 Caps = dict[Literal["train", "dev", "test"], PositiveInt]
 #: Without a dev file, one in so many training examples is held out.
 HELD_OUT_EVERY = 10
+#: With --shots, there is one dev example for so many training examples.
+SHOTS_PER_DEV = 5
 
 
 class DataSummary(BaseModel):
@@ -48,15 +52,32 @@ class Datasets:
         caps: Caps,
         catalogue: Catalogue | None = None,
         allow_masked: bool = False,
+        label_map: Mapping[str, str] | None = None,
     ) -> None:
         self.task, self._allow_masked = task, allow_masked
         self.catalogue = catalogue or Catalogue()
         self._caps: dict[str, int] = {str(split): cap for split, cap in caps.items()}
+        self._label_map = label_map
+        #: Where scored splits come from: these datasets, or those that `few` was called on.
+        self.full = self
+        self._seed: int | None = None
         self._checked: set[str] = set()
         self._whole: dict[tuple[str, str], list[Any]] = {}
         self._capped: dict[tuple[str, str], list[Any]] = {}
         self._summaries: dict[tuple[str, str], DataSummary] = {}
         self._leakage: dict[tuple[str, str, str], tuple[int, int]] = {}
+
+    def few(self, shots: int | None, seed: int) -> "Datasets":
+        """To learn from: `shots` training examples of each corpus, and a dev split to match.
+
+        For one seed, a smaller subset is a part of every larger one.
+        """
+        if shots is None:
+            return self
+        few = copy.copy(self)
+        few._caps, few._seed = {"train": shots, "dev": math.ceil(shots / SHOTS_PER_DEV)}, seed
+        few._capped, few._summaries, few._leakage = {}, {}, {}
+        return few
 
     def examples(self, corpora: str, split: str) -> list[Any]:
         """The capped split of a corpus, or of several joined as in "stac+molweni"."""
@@ -100,7 +121,9 @@ class Datasets:
             seen = [
                 e for one in ("train", "dev") if one != split for e in self.examples(train, one)
             ]
-            self._leakage[train, test, split] = self.task.overlap(seen, self.examples(test, split))
+            self._leakage[train, test, split] = self.task.overlap(
+                seen, self.full.examples(test, split)
+            )
         return counts if any(counts := self._leakage[train, test, split]) else None
 
     def held_out(self, corpora: str) -> list[str]:
@@ -110,7 +133,7 @@ class Datasets:
     def unseen_labels(self, train: str, test: str, split: str) -> dict[str, int]:
         """How often each label that training never saw occurs in the scored split."""
         seen = self.task.label_counts(self.examples(train, "train"))
-        counts = self.task.label_counts(self.examples(test, split))
+        counts = self.task.label_counts(self.full.examples(test, split))
         return {label: counts[label] for label in sorted(counts.keys() - seen.keys())}
 
     def _load(self, corpus: Corpus, split: str) -> list[Any]:
@@ -121,6 +144,8 @@ class Datasets:
                 raise MaskedTextError(f"{finding} {self.task.unmasking_advice}")
             self._checked.add(corpus.name)
         examples = self.task.load(corpus, split)
+        if self._label_map and corpus.folder:
+            examples = [self.task.relabel_gold(one, self._label_map) for one in examples]
         if not self._allow_masked:
             self.task.refuse_masked(examples, f"{corpus.folder or corpus.name} ({split})")
         return examples
@@ -144,7 +169,10 @@ class Datasets:
         """The lowest fingerprints: as good as random, yet fixed by the data alone."""
         if cap is None:
             return list(examples)
-        ranked = sorted(range(len(examples)), key=lambda i: self.task.fingerprint(examples[i]))
+        marks = list(map(self.task.fingerprint, examples))
+        if self._seed is not None:
+            marks = [digest_json([self._seed, mark]) for mark in marks]
+        ranked = sorted(range(len(examples)), key=marks.__getitem__)
         return [examples[index] for index in sorted(ranked[:cap])]
 
 

@@ -110,6 +110,12 @@ class PairNetwork(nn.Module):
         return pairs
 
 
+def widened_feedback(weight: Tensor, labels: int) -> Tensor:
+    """The feedback layer's weight for more labels. It reads a block of them for each kind."""
+    blocks = weight.unflatten(1, (_NEARBY_KINDS, -1))
+    return nn.functional.pad(blocks, (0, labels - blocks.shape[2])).flatten(1)
+
+
 def nearby_links(labelled: Tensor, arcs: Tensor) -> Tensor:
     """For each arc, the probability of every label on the links around it."""
     chances = (labelled - labelled.logsumexp(dim=(1, 3), keepdim=True)).exp().nan_to_num(0.0)

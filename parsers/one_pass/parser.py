@@ -25,7 +25,7 @@ from parsers.one_pass.loss_and_decoding import (
 )
 from parsers.one_pass.network import OnePassNetwork
 from parsers.one_pass.pair_features import ROOT_FEATURES, PairDescriber
-from parsers.one_pass.pair_network import OnePassExample
+from parsers.one_pass.pair_network import OnePassExample, widened_feedback
 from parsers.one_pass.settings import OnePassSettings
 
 #: A letter and its colon.
@@ -53,6 +53,13 @@ class OnePass(NeuralParser[OnePassExample]):
         if self.settings.bfloat16:
             self.encoder.use_bfloat16()
         return OnePassNetwork(self.encoder, self.label_count, self.settings)
+
+    def inherit(self, earlier: dict[str, Tensor]) -> None:
+        # The confidences are scaled anew, on the new corpus.
+        weights = {name: one for name, one in earlier.items() if name != "calibration.line"}
+        for name in (name for name in earlier if name.endswith("feedback.weight")):
+            weights[name] = widened_feedback(weights[name], self.label_count)
+        super().inherit(weights)
 
     @contextmanager
     def remembering(self) -> Iterator[None]:

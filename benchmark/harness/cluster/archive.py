@@ -17,7 +17,7 @@ from benchmark.runtime.pretrained import TINY
 from benchmark.tasks import JOIN, Catalogue
 
 CACHE, OUT = "cache", "out"
-_JOB, _CORPORA = "job.json", "corpora"
+_JOB, _CORPORA, _INIT = "job.json", "corpora", "init"
 _WEIGHTS = (".safetensors", ".bin", ".npy", ".npz")
 #: A zip file. The names in it are relative to the folder that it is unpacked into.
 Archive = bytes
@@ -34,6 +34,9 @@ def pack_job(job: Job) -> Archive:
     for key, path in job.setting_files.items():
         moved.setting_files[key] = Path("settings", key, path.name)
         files[moved.setting_files[key].as_posix()] = path
+    if job.init_folder and job.next_step() == Step.TRAIN:
+        files |= _folder_files(job.init_folder, _INIT)
+    moved.init_folder = job.init_folder and Path(_INIT)
     encoder = Path(job.encoder_source)
     if job.experiment.encoder and job.encoder_source != TINY and encoder.is_dir():
         moved.encoder_source = f"encoder/{encoder.resolve().name}"
@@ -49,6 +52,7 @@ def unpack_job(packed: Archive, folder: Path) -> Job:
     job.out = folder / OUT
     job.folders = {name: folder / path for name, path in job.folders.items()}
     job.setting_files = {key: folder / path for key, path in job.setting_files.items()}
+    job.init_folder = job.init_folder and folder / job.init_folder
     if job.source.file is not None:
         job.source.file = folder / job.source.file
     return job
@@ -78,6 +82,11 @@ def unpack_results(packed: Archive, job: Job) -> None:
                 _move(theirs.predictions, ours.predictions)
                 _move(theirs.record, ours.record)
                 ours.failure.unlink(missing_ok=True)
+
+
+def _folder_files(folder: Path, place: str) -> dict[str, Path]:
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {f"{place}/{path.relative_to(folder).as_posix()}": path for path in files}
 
 
 def _move(source: Path, target: Path) -> None:

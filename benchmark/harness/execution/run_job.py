@@ -1,6 +1,7 @@
 """One job, as its own process runs it: train, predict, score. `fit` is called here."""
 
 import gc
+import json
 import shutil
 import time
 from collections.abc import Callable
@@ -15,20 +16,27 @@ from benchmark.context import Context, Progress
 from benchmark.errors import BenchmarkError
 from benchmark.files import write_atomically
 from benchmark.harness.execution.attempts import Attempt
-from benchmark.harness.execution.unchanged import check_code, check_files
+from benchmark.harness.execution.unchanged import (
+    check_code,
+    check_files,
+    check_starting_model,
+    unchanged_examples,
+)
 from benchmark.harness.job import Job, Step
 from benchmark.models.description import (
     CODE_FOLDER,
     DEV_PREDICTIONS_FILE,
     PARSER_FOLDER,
+    SEEN_FILE,
     Description,
     read_description,
+    read_seen,
 )
 from benchmark.models.model import restore_parser
 from benchmark.models.replacing import put_in_place
 from benchmark.parser import Parser
 from benchmark.plugins.registry import can_save
-from benchmark.plugins.tracing import ChangedInputError, Trace, changed_during_run
+from benchmark.plugins.tracing import ChangedInputError, Trace
 from benchmark.results.evaluation import Evaluation, store_predictions
 from benchmark.results.provenance import Stopwatch
 from benchmark.results.record import Code, Cost, Record, Training
@@ -40,7 +48,6 @@ from benchmark.runtime.pretrained import encoder_folder, encoder_version
 from benchmark.runtime.secrets import secret_values, without_masked, without_secrets
 from benchmark.runtime.seeds import seed_globally
 from benchmark.tasks import Catalogue, Datasets, get_task
-from benchmark.tasks.splits import DataSummary
 
 _FULL_COLLECTION_INTERVAL = 1000
 
@@ -67,7 +74,9 @@ class JobRun:
     def __init__(self, job: Job, progress: Progress) -> None:
         self.job, self.progress = job, progress
         self.task = get_task(job.experiment.task)
-        self.datasets = Datasets(self.task, job.experiment.profile.caps, Catalogue(job.folders))
+        own, catalogue = job.experiment, Catalogue(job.folders)
+        self.datasets = Datasets(self.task, own.profile.caps, catalogue, label_map=own.label_map)
+        self._learned = self.datasets.few(own.shots.count if own.shots else None, own.seed)
         self._settings = job.settings
         self._precision: str | None = job.precision
         self._on_stop: list[Callable[[], None]] = []
@@ -105,7 +114,8 @@ class JobRun:
         """The job's own files, and those that its key covers, are no inputs."""
         job = self.job
         own = [job.out / name for name in ("models", "checkpoints", "records", "logs", "locks")]
-        return Trace(job.source, [*own, *job.setting_files.values()], job.home)
+        own += filter(None, [job.init_folder, *job.setting_files.values()])
+        return Trace(job.source, own, job.home)
 
     @cached_property
     def parser_class(self) -> type[Parser]:
@@ -153,27 +163,55 @@ class JobRun:
 
     def _train(self, parser_class: type[Parser]) -> tuple[Parser, Training, dict[str, float]]:
         job = self.job
-        train = self._examples(job.experiment.train, "train", job.train_data, job.details[0])
-        dev = self._examples(job.experiment.train, "dev", job.dev_data, job.details[1])
+        corpora, learned = job.experiment.train, self._learned
+        train = unchanged_examples(learned, corpora, "train", job.train_data, job.details[0])
+        dev = unchanged_examples(learned, corpora, "dev", job.dev_data, job.details[1])
+        check_starting_model(job)
         seed_globally(self.job.experiment.seed)
         with self.trace.watching():
-            parser = parser_class(**self._settings)
+            parser = self._new_parser(parser_class, is_zero_shot=not train)
         training = self._fit(parser, train, dev)
-        answers, _ = self._predict(parser, dev, f"{job.experiment.train} dev")
-        dev_scores = self.task.score(dev, answers).metrics
+        files = {SEEN_FILE: self._seen(train=train, dev=dev)}
+        dev_scores = {}
+        if dev and job.experiment.trains:
+            answers, _ = self._predict(parser, dev, f"{corpora} dev")
+            dev_scores = self.task.score(dev, answers).metrics
+            files[DEV_PREDICTIONS_FILE] = self.task.format_predictions(dev, answers)
         if can_save(parser_class) and not job.source.local_class:
             description = Description(
                 experiment=job.experiment.model_copy(update={"code": self._code()}),
                 training=training,
                 corpora=job.corpora,
-                labels=list(self.task.labels(train)),
+                labels=list(self._labels),
                 dev_scores=dev_scores,
                 code_file=job.source.relative_file.as_posix() if job.source.file else None,
                 precision=job.precision,
             )
-            self._save(parser, description, self.task.format_predictions(dev, answers))
+            self._save(parser, description, files)
         shutil.rmtree(job.work_folder)
         return parser, training, dev_scores
+
+    def _new_parser(self, parser_class: type[Parser], is_zero_shot: bool) -> Parser:
+        folder = self.job.init_folder
+        if folder and is_zero_shot:
+            return restore_parser(parser_class, folder, self._settings)
+        parser = parser_class(**self._settings)
+        if folder:
+            parser.start_from(folder / PARSER_FOLDER)
+        return parser
+
+    def _seen(self, **splits: list[Any]) -> str:
+        """The content of SEEN_FILE."""
+        earlier, mark = read_seen(self.job.init_folder), self.task.fingerprint
+        marks = {key: {*earlier.get(key, ()), *map(mark, own)} for key, own in splits.items()}
+        return json.dumps({split: sorted(own) for split, own in marks.items()}) + "\n"
+
+    @cached_property
+    def _labels(self) -> tuple[str, ...]:
+        """Those of the training data, and of the starting model."""
+        own = self.job.experiment
+        labels = self.task.labels(self._learned.examples(own.train, "train"))
+        return tuple(sorted({*labels, *(own.init.labels if own.init else ())}))
 
     def _fit(self, parser: Parser, train: list[Any], dev: list[Any]) -> Training:
         attempt, noted_at = Attempt(self.job, self.trace.inputs), 0.0
@@ -194,7 +232,8 @@ class JobRun:
         self.trace.on_input = attempt.note_input
         try:
             with self.trace.watching("fit"):
-                parser.fit(self._as_shown(train), self._as_shown(dev), context)
+                if train or not self.job.init_folder:
+                    parser.fit(self._as_shown(train), self._as_shown(dev), context)
         finally:
             self._on_stop, self.trace.on_input = [], lambda name, digest: None
             with suppress(OSError):  # it must not hide why the training failed
@@ -202,7 +241,7 @@ class JobRun:
         cost = dict(self._cost(attempt.stopwatch, context))
         return Training(**cost, attempts=attempt.number, parameters=parser.parameter_count())
 
-    def _save(self, parser: Parser, description: Description, dev_predictions: str) -> None:
+    def _save(self, parser: Parser, description: Description, texts: dict[str, str]) -> None:
         staging = self.job.work_folder / "model"
         shutil.rmtree(staging, ignore_errors=True)
         (staging / PARSER_FOLDER).mkdir(parents=True)
@@ -212,12 +251,15 @@ class JobRun:
             files, description.code_folders = self.trace.bundle(self.secrets)
             for place, content in files.items():
                 write_atomically(staging / CODE_FOLDER / place, content)
-        write_atomically(staging / DEV_PREDICTIONS_FILE, dev_predictions)
+        for name, text in texts.items():
+            write_atomically(staging / name, text)
         description.write(staging)
         put_in_place(staging, self.job.model_folder, self.job.work_folder / "replaced")
 
     def _stored_dev_scores(self) -> dict[str, float]:
-        dev = self._examples(self.job.experiment.train, "dev", self.job.dev_data)
+        dev = unchanged_examples(self._learned, self.job.experiment.train, "dev", self.job.dev_data)
+        if not (dev and self.job.experiment.trains):
+            return {}
         answers = self.task.read_predictions(self.job.model_folder / DEV_PREDICTIONS_FILE, dev)
         return self.task.score(dev, answers).metrics
 
@@ -225,7 +267,9 @@ class JobRun:
         self, parser: Parser, evaluation: Evaluation, training: Training, dev: dict[str, float]
     ) -> None:
         corpus, split = evaluation.corpus, evaluation.split
-        examples = self._examples(corpus, split, evaluation.data, evaluation.details)
+        examples = unchanged_examples(
+            self.datasets, corpus, split, evaluation.data, evaluation.details
+        )
         answers, cost = self._predict(parser, examples, f"{corpus} {split}")
         record = self.job.blank_record(evaluation)
         record.training, record.prediction, record.dev_scores = training, cost, dev
@@ -246,7 +290,9 @@ class JobRun:
     def _score(self, record: Record, evaluation: Evaluation) -> None:
         """From the file, so that the record is exactly what anyone can recompute."""
         files = self.job.result_files(evaluation)
-        examples = self._examples(evaluation.corpus, evaluation.split, evaluation.data)
+        examples = unchanged_examples(
+            self.datasets, evaluation.corpus, evaluation.split, evaluation.data
+        )
         score_record(record, predictions_beside(record, files.record), examples).write(files.record)
         files.failure.unlink(missing_ok=True)
 
@@ -262,6 +308,10 @@ class JobRun:
         with self.trace.watching():  # the answer may be a generator
             answers = self.task.validate(examples, parser.predict(shown))
         cost = self._cost(stopwatch, context)
+        # A label that it has learned is already one of ours.
+        renamed = self.job.experiment.label_map.items()
+        if foreign := {old: new for old, new in renamed if old not in self._labels}:
+            answers = [self.task.relabel_answer(answer, foreign) for answer in answers]
         check_files(self.job)
         self.trace.check()
         return answers, cost
@@ -288,7 +338,7 @@ class JobRun:
         context = Context(
             seed=job.experiment.seed,
             device=job.device,
-            labels=self.task.labels(self.datasets.examples(job.experiment.train, "train")),
+            labels=self._labels,
             progress=progress,
             score=self.task.selection_score,
             task=self.task.name,
@@ -297,14 +347,6 @@ class JobRun:
         if self.parser_class.uses_encoder is not False:
             context.locate_encoder = locate_encoder
         return context
-
-    def _examples(
-        self, corpora: str, split: str, data: DataSummary, details: Any = ""
-    ) -> list[Any]:
-        is_edited = details and details != self.datasets.details(corpora, split)
-        if is_edited or self.datasets.summary(corpora, split) != data:
-            raise changed_during_run(f"{corpora} {split}")
-        return self.datasets.examples(corpora, split)
 
 
 def _paths_in(value: Any) -> list[Path]:

@@ -1,13 +1,16 @@
 """Checks that a job's inputs are still those that its plan names."""
 
 from pathlib import Path
+from typing import Any
 
 from benchmark.errors import BenchmarkError
 from benchmark.harness.job import Job
+from benchmark.models.description import digest_parser_files
 from benchmark.plugins.code_digest import digest_parser_code
 from benchmark.plugins.inputs import name_with_digest
 from benchmark.plugins.tracing import changed_during_run
 from benchmark.runtime.pretrained import TINY, encoder_version
+from benchmark.tasks.splits import Datasets, DataSummary
 
 
 def check_code(job: Job) -> None:
@@ -28,3 +31,20 @@ def check_files(job: Job) -> None:
     is_local = encoder and job.encoder_source != TINY and Path(job.encoder_source).is_dir()
     if is_local and encoder_version(job.encoder_source) != encoder:
         raise changed_during_run("The encoder's folder")
+
+
+def check_starting_model(job: Job) -> None:
+    """Before a training reads it."""
+    init = job.experiment.init
+    if init and job.init_folder and digest_parser_files(job.init_folder) != init.digest:
+        raise changed_during_run("The model of --init")
+
+
+def unchanged_examples(
+    datasets: Datasets, corpora: str, split: str, data: DataSummary, details: str | None = None
+) -> list[Any]:
+    """The examples of a split, if they are still those that `data` and `details` describe."""
+    is_edited = details and details != datasets.details(corpora, split)
+    if is_edited or datasets.summary(corpora, split) != data:
+        raise changed_during_run(f"{corpora} {split}")
+    return datasets.examples(corpora, split)

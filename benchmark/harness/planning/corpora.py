@@ -52,6 +52,15 @@ def in_domain_only(matrix: TestsByTrain) -> TestsByTrain:
     }
 
 
+def each_test_once(matrix: TestsByTrain) -> TestsByTrain:
+    """For a parser that does not train. A test corpus goes with itself, or else with the first."""
+    once: TestsByTrain = {}
+    for test in dict.fromkeys(test for tests in matrix.values() for test in tests):
+        trains = [train for train, tests in matrix.items() if test in tests]
+        once.setdefault(test if test in trains else trains[0], []).append(test)
+    return once
+
+
 def load_corpora(matrix: TestsByTrain, datasets: Datasets, scored_split: str) -> None:
     """Read all that the jobs need, and say what is amiss with a user's own data."""
     learned = [(n, s) for train in matrix for n in train.split(JOIN) for s in ("train", "dev")]

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from benchmark.errors import BenchmarkError
 from benchmark.harness.config import RunConfig
+from benchmark.harness.planning.adaptation import Start
 from benchmark.plugins import inspection, registry
 from benchmark.plugins.code_digest import digest_parser_code
 from benchmark.plugins.inputs import name_with_digest
@@ -45,7 +46,7 @@ class ConfiguredParser(inspection.ParserInfo):
 
 
 def select_parsers(
-    config: RunConfig, profiles: Mapping[str, TaskProfile]
+    config: RunConfig, profiles: Mapping[str, TaskProfile], start: Start | None = None
 ) -> dict[str, list[ConfiguredParser]]:
     """The requested parsers for each task that has any. A named parser must do at least one."""
     named = [registry.find_parsers(reference) for reference in config.parsers]
@@ -54,8 +55,13 @@ def select_parsers(
         sources += registry.registered_parsers()
     if not sources:
         raise BenchmarkError("Say which parsers to run: --all, or --parser NAME.")
+    if start is not None:
+        start.check_request(config, [source.name for source in sources])
+    inherited = start.settings if start else {}
     registry.check_not_shadowed(is_needed=any(source.is_built_in for source in sources))
-    found = {task: _for_task(sources, task, one, config) for task, one in profiles.items()}
+    found = {
+        task: _for_task(sources, task, one, config, inherited) for task, one in profiles.items()
+    }
     able = {task: [one for one in group if not one.obstacle] for task, group in found.items()}
     by_name = {one.source.name: one for group in able.values() for one in group}
     obstacles = [
@@ -77,19 +83,23 @@ def select_parsers(
 
 
 def _for_task(
-    sources: Sequence[registry.ParserSource], task: str, profile: TaskProfile, config: RunConfig
+    sources: Sequence[registry.ParserSource],
+    task: str,
+    profile: TaskProfile,
+    config: RunConfig,
+    inherited: dict[str, Any],
 ) -> list[ConfiguredParser]:
     """Baselines come first, and those that need an encoder last."""
     parsers: dict[str, ConfiguredParser] = {}
     for source in sources:
         if source.name in parsers and parsers[source.name].source == source:
             continue
-        defaults = profile.parsers.get(source.name, {})
+        defaults = profile.parsers.get(source.name, {}) | inherited
         if (parser := _configure(source, task, defaults, config)) is None:
             continue
         for corpus, settings in profile.per_corpus.items():
             own = not parser.import_failure and settings.get(source.name)
-            if own and (other := _configure(source, task, defaults | own, config)):
+            if own and (other := _configure(source, task, defaults | own | inherited, config)):
                 parser.per_corpus[corpus] = other
         if parsers.setdefault(source.name, parser) is not parser:
             raise registry.name_clash(parsers[source.name].source, source)
@@ -123,6 +133,11 @@ def _configure(
         )
     if config.needs_saving and not info.can_save:
         raise BenchmarkError(f"{source.name} cannot be saved. Give it a `save` and a `load`.")
+    if config.init and set(config.shots) != {0} and not info.can_fine_tune:
+        raise BenchmarkError(
+            f"{source.name} cannot be fine-tuned, as it has no `start_from`. Leave out --init, and "
+            "train it on both corpora at once, as in --train stac+molweni."
+        )
     keys = [key for key, value in info.settings.items() if value != info.profile_values[key]]
     # A file's path stays out of records.
     info.profile_values = {key: info.profile_values[key] for key in keys if key not in info.files}

@@ -9,6 +9,7 @@ from benchmark.harness.planning.parsers import ConfiguredParser
 from benchmark.results.record import Experiment
 from benchmark.runtime.devices import AUTO
 from benchmark.tasks import Catalogue
+from benchmark.tasks.labels import label_map_option
 from benchmark.tasks.registry import unless_default
 
 PROGRAM = ("python", "-m", "benchmark")
@@ -35,6 +36,11 @@ def repeat_command(
         words += ["--encoder", portable(config.encoder)]
     if config.no_speakers:
         words.append("--no-speakers")
+    if config.init:
+        words += ["--init", portable(str(config.init))]
+    if experiment.shots:
+        words += ["--shots", str(experiment.shots.count)]
+    words += label_map_option(config.label_map)
     if config.precision != AUTO:
         words += ["--precision", config.precision]
     for key, value in parser.changed.items():

@@ -3,13 +3,14 @@
 import logging
 import reprlib
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from benchmark.data.corpora.manifest import Corpus
 from benchmark.data.readers import read_dialogues
-from benchmark.data.relations import RELATIONS
+from benchmark.data.relations import RELATIONS, unify_relation
 from benchmark.data.types import Dialogue, Link, Unit
 from benchmark.errors import BenchmarkError
 from benchmark.files import digest_json
@@ -108,6 +109,16 @@ class DialogueTask(Task[Dialogue, list[Link]]):
 
     def label_counts(self, examples: Sequence[Dialogue]) -> Counter[str]:
         return Counter(one.relation for d in examples for one in d.links if one.relation)
+
+    def spell_label(self, label: str) -> str:
+        return unify_relation(label)
+
+    def relabel_gold(self, example: Dialogue, labels: Mapping[str, str]) -> Dialogue:
+        links = self.relabel_answer(list(example.links), labels)
+        return clean_gold(replace(example, links=tuple(links)))
+
+    def relabel_answer(self, answer: list[Link], labels: Mapping[str, str]) -> list[Link]:
+        return [replace(x, relation=labels.get(x.relation or "", x.relation)) for x in answer]
 
     def hide_gold(self, example: Dialogue) -> Dialogue:
         # A corpus's extra fields could repeat the answer, so they go too.

@@ -3,7 +3,7 @@
 import logging
 import reprlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -66,6 +66,16 @@ class RelationTask(DocumentTask[str]):
 
     def gold_answer(self, example: Document) -> list[str]:
         return [pair.label for pair in example.pairs if pair.label]
+
+    def spell_label(self, label: str) -> str:
+        return label.strip()
+
+    def relabel_gold(self, example: Document, labels: Mapping[str, str]) -> Document:
+        pairs = (replace(x, label=labels.get(x.label or "", x.label)) for x in example.pairs)
+        return replace(example, pairs=tuple(pairs))
+
+    def relabel_answer(self, answer: list[str], labels: Mapping[str, str]) -> list[str]:
+        return [labels.get(label, label) for label in answer]
 
     def label_counts(self, examples: Sequence[Document]) -> Counter[str]:
         return Counter(label for document in examples for label in self.gold_answer(document))

@@ -1,13 +1,11 @@
 """The base class of the neural DISRPT systems."""
 
-import math
 import random
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, Generic
 
 import torch
-from pydantic import Field
 from torch import Tensor, nn
 
 from benchmark import Context, Document
@@ -15,7 +13,7 @@ from parsers.common.documents.tags import task_of
 from parsers.common.neural.batching import E
 from parsers.common.neural.encoder import Encoder
 from parsers.common.neural.parser import BaseNeuralParser
-from parsers.common.neural.training import TrainingSettings, training_batches
+from parsers.common.neural.training import TrainingSettings, with_enough_epochs
 
 #: The strings that training saw, by their kind.
 Inventory = dict[str, list[str]]
@@ -25,8 +23,6 @@ class DocumentSettings(TrainingSettings):
     """What all neural DISRPT systems can set."""
 
     freeze_word_embeddings: bool = True
-    min_steps: int = Field(0, ge=0, description="a small corpus gets more epochs, to reach these")
-    max_epochs: int = Field(30, ge=1, description="the most that min_steps may lead to")
 
 
 class Network(nn.Module, ABC, Generic[E]):
@@ -102,10 +98,4 @@ class DocumentParser(BaseNeuralParser[Any]):
         inputs = [
             one for example in train if settings.min_steps for one in self.prepare(example, None)
         ]
-        steps = max(1, len(training_batches(inputs, settings)))
-        epochs = max(
-            settings.epochs, min(math.ceil(settings.min_steps / steps), settings.max_epochs)
-        )
-        self.train_stage(
-            self.drawing(train), dev, settings.model_copy(update={"epochs": epochs}), context
-        )
+        self.train_stage(self.drawing(train), dev, with_enough_epochs(settings, inputs), context)

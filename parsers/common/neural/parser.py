@@ -17,8 +17,14 @@ from parsers.common.neural.batching import E, by_tokens
 from parsers.common.neural.checkpoint import trainable_weights
 from parsers.common.neural.encoder import Encoder
 from parsers.common.neural.encoder_files import ENCODER_FOLDER, store_encoder
+from parsers.common.neural.fine_tuning import extended, shapes, take_over
 from parsers.common.neural.precision import computing_in
-from parsers.common.neural.training import TrainingSettings, train_network, trainable_encoder
+from parsers.common.neural.training import (
+    TrainingSettings,
+    configured,
+    train_network,
+    trainable_encoder,
+)
 from parsers.common.saving import WEIGHTS_FILE, SavedParser
 
 #: Gives an epoch's inputs, with the generator for whatever varies between epochs.
@@ -37,6 +43,8 @@ class BaseNeuralParser(SavedParser, Generic[E]):
     #: Where the pretrained encoder is.
     source: str
     network: nn.Module
+    #: The saved model that `fit` goes on from.
+    _start: Path | None = None
 
     @abstractmethod
     def start(self, train: Sequence[Any], context: Context) -> None:
@@ -70,10 +78,25 @@ class BaseNeuralParser(SavedParser, Generic[E]):
         self.context = context
         self.start(train, context)
         torch.manual_seed(context.seed)
-        self.start_reader(train, context)
-        self.network = self.new_network().to(context.device)
+        if self._start is None:
+            self.start_reader(train, context)
+            self.network = self.new_network()
+        else:
+            self._go_on_from(self._start, train)
+        self.network.to(context.device)
         with computing_in(self.network, context), self.remembering():
             self.run_training(train, dev, context)
+
+    def start_from(self, folder: Path) -> None:
+        self._start = Path(folder)
+
+    def inherit(self, earlier: dict[str, Tensor]) -> None:
+        """Put a starting model's weights into `self.network`, which may have more labels."""
+        take_over(self.network, earlier.items())
+
+    def extend_reader(self, train: Sequence[Any]) -> None:
+        """Adapt what `load_reader` read to the settings and the corpus of a fine-tuning."""
+        configured(self.encoder, self.settings)
 
     def train_stage(
         self, draw: Draw[E], dev: Sequence[Any], settings: TrainingSettings, context: Context
@@ -153,6 +176,32 @@ class BaseNeuralParser(SavedParser, Generic[E]):
 
     def parameter_count(self) -> int:
         return sum(weight.numel() for weight in self.network.parameters())
+
+    def _go_on_from(self, folder: Path, train: Sequence[Any]) -> None:
+        earlier, fresh = self.load(folder), {key: getattr(self, key) for key in self.state_names}
+        state = {key: getattr(earlier, key) for key in self.state_names}
+        vars(self).update(state)
+        weights = earlier.network.state_dict()
+        try:
+            self.load_reader(folder)
+            self.extend_reader([])
+            self.network = self.new_network()
+            # A trained weight that is now frozen would be missing from a model that links.
+            fits = shapes(self.network.state_dict()) == shapes(weights)
+            fits = fits and earlier._weights().keys() <= self._weights().keys()
+        except (BenchmarkError, OSError, ValueError):  # it reads text in another way
+            fits = False
+        if not fits:
+            own = dict(self.settings)
+            others = [f"{key}={value}" for key, value in earlier.settings if value != own[key]]
+            raise BenchmarkError(
+                f"The model of --init does not fit these settings. It has {', '.join(others)}. "
+                "Keep those that shape its network."
+            )
+        vars(self).update(extended(state, fresh))
+        self.extend_reader(train)
+        self.network = self.new_network()
+        self.inherit(weights)
 
     def _encoders(self) -> list[Encoder]:
         return [module for module in self.network.modules() if isinstance(module, Encoder)]

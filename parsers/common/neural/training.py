@@ -1,7 +1,9 @@
 """The training loop of every neural system. It knows examples and losses, not tasks."""
 
+import math
 import random
 from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 import torch
 from pydantic import Field
@@ -22,6 +24,8 @@ class TrainingSettings(Settings):
     """What all neural systems can set."""
 
     epochs: int = Field(4, ge=1)
+    min_steps: int = Field(0, ge=0, description="a small corpus gets more epochs, to reach these")
+    max_epochs: int = Field(30, ge=1, description="the most that min_steps may lead to")
     encoder_rate: float = Field(2e-5, ge=0, description="learning rate of the encoder")
     head_rate: float = Field(1e-3, ge=0, description="learning rate of the new layers")
     weight_decay: float = Field(0.01, ge=0)
@@ -42,9 +46,16 @@ class TrainingSettings(Settings):
     encoder_layers: int | None = Field(None, ge=1, description="use only the lowest; null for all")
 
 
+S = TypeVar("S", bound=TrainingSettings)
+
+
 def trainable_encoder(source: str, settings: TrainingSettings) -> Encoder:
-    """The pretrained encoder, with the layers, frozen weights and dropout of the settings."""
-    encoder = Encoder.pretrained(source)
+    """The pretrained encoder, ready for training."""
+    return configured(Encoder.pretrained(source), settings)
+
+
+def configured(encoder: Encoder, settings: TrainingSettings) -> Encoder:
+    """The encoder, with the layers, frozen weights and dropout of the settings."""
     if settings.encoder_layers is not None:
         encoder.keep_layers(settings.encoder_layers)
     encoder.freeze(settings.freeze_word_embeddings, settings.frozen_layers)
@@ -119,6 +130,13 @@ def train_network(
         context.notes["dev_score_by_epoch"] = [round(score, 2) for score in state.dev_scores]
         context.notes["chosen_epoch"] = state.dev_scores.index(max(state.dev_scores)) + 1
     network.eval()
+
+
+def with_enough_epochs(settings: S, examples: Sequence[E]) -> S:
+    """The settings with as many epochs over these examples as `min_steps` asks for."""
+    steps = max(1, len(training_batches(examples, settings)))
+    wanted = min(math.ceil(settings.min_steps / steps), settings.max_epochs)
+    return settings.model_copy(update={"epochs": max(settings.epochs, wanted)})
 
 
 def training_batches(examples: Sequence[E], settings: TrainingSettings) -> list[list[E]]:

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from benchmark import Context, Dialogue, Link
 from parsers.common.neural.parser import BaseNeuralParser, Draw
 from parsers.common.neural.tokenization import Tokens
+from parsers.common.neural.training import with_enough_epochs
 from parsers.common.windows import ROOT, Window
 
 #: Label 0 is for links from the root; relation i has label i + 1.
@@ -79,7 +80,8 @@ class NeuralParser(BaseNeuralParser[W]):
 
     def train(self, draw: Draw[W], dev: Sequence[Dialogue], context: Context) -> None:
         """Train `self.network` on what `draw` gives each epoch. Override it to add a stage."""
-        self.train_stage(draw, dev, self.settings, context)
+        inputs = draw(random.Random(context.seed)) if self.settings.min_steps else []
+        self.train_stage(draw, dev, with_enough_epochs(self.settings, inputs), context)
 
     def without_gold(self, example: Dialogue) -> Dialogue:
         return Dialogue(example.id, example.units)

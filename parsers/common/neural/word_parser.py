@@ -14,6 +14,7 @@ from torch.nn.utils.rnn import pack_padded_sequence
 
 from benchmark import Context, Dialogue
 from parsers.common.neural.encoder import Encoder
+from parsers.common.neural.fine_tuning import extended
 from parsers.common.neural.precision import MixedPrecision
 from parsers.common.neural.tokenization import Tokens
 from parsers.common.neural.training import TrainingSettings
@@ -110,6 +111,16 @@ class WordParser(NeuralParser[W]):
         words = list(dict.fromkeys([UNKNOWN, BOUNDARY, *common, *known]))
         vectors = torch.stack([known.get(word, torch.zeros(size)) for word in words])
         self.vocabulary = Vocabulary(words, vectors)
+
+    def extend_reader(self, train: Sequence[Dialogue]) -> None:
+        if not self.reads_words:
+            super().extend_reader(train)
+            return
+        # The old vectors have moved in training, so pretrained ones would not fit beside them.
+        counts = Counter(w for d in train for unit in d.units for w in split_words(unit.text))
+        words = extended(self.vocabulary.words, [w for w, _ in counts.most_common(COMMON_WORDS)])
+        size = self.vocabulary.vectors.shape[1]
+        self.vocabulary = Vocabulary(words, torch.zeros(len(words), size))
 
     def save_reader(self, folder: Path) -> None:
         if not self.reads_words:

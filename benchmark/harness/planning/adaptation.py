@@ -1,0 +1,106 @@
+"""What `--init` and `--shots` add to a plan: the starting model, and what it has seen."""
+
+import json
+import logging
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from benchmark.errors import BenchmarkError
+from benchmark.harness.config import RunConfig
+from benchmark.models.description import digest_parser_files, read_description, read_seen
+from benchmark.results.evaluation import Evaluation
+from benchmark.results.record import StartingModel
+from benchmark.tasks import JOIN, Catalogue, Datasets, registered_corpora
+
+#: How a stored setting shows a file, or a secret. Neither can be given back to a parser.
+_STAND_IN = re.compile(r'@[0-9a-f]{12}"$|\*{10}')
+
+log = logging.getLogger(__name__)
+
+
+class Start:
+    """The model in `folder`, as a plan needs it."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.description = folder, read_description(folder)
+        self.description.check_files(folder)
+        self.experiment, self._seen = self.description.experiment, read_seen(folder)
+        self._digest = digest_parser_files(folder)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Its own, which fit its network and its encoder. They replace the profile's."""
+        stored = self.experiment.settings.items()
+        return {key: value for key, value in stored if not _STAND_IN.search(json.dumps(value))}
+
+    def check_request(self, config: RunConfig, names: Sequence[str]) -> None:
+        """Refuse a run that asks for another parser, task or encoder than the model has."""
+        own, encoder = self.experiment, self.experiment.encoder
+        if set(names) != {own.parser} or config.task != own.task:
+            raise BenchmarkError(
+                f"{self.folder} is a model of {own.parser} for the task {own.task}. "
+                "With --init, run that parser alone, on that task."
+            )
+        if config.encoder and config.encoder != (encoder and encoder.name):
+            raise BenchmarkError(f"{self.folder} brings its own encoder. Leave out --encoder.")
+
+    def summary(self, catalogue: Catalogue) -> StartingModel:
+        """What records and cards say about it."""
+        own, corpora = self.experiment, self.description.all_corpora
+        unknown = [one.name for one in corpora if not _is_at_hand(one.name, catalogue)]
+        return StartingModel(
+            digest=self._digest,
+            train=own.train,
+            seed=own.seed,
+            commit=own.code.commit,
+            corpora=corpora,
+            labels=self.description.labels,
+            unchecked=(own.init.unchecked if own.init else []) if self._seen else unknown,
+        )
+
+    def qualify(self, evaluation: Evaluation, datasets: Datasets, train: str) -> None:
+        """Count the model's labels as seen, and its corpora in the check for leakage."""
+        unseen, known = evaluation.unseen_labels.items(), self.description.labels
+        evaluation.unseen_labels = {label: count for label, count in unseen if label not in known}
+        earlier = [one.name for one in self.description.all_corpora]
+        if registered_corpora().keys() >= {*earlier, *train.split(JOIN), evaluation.corpus}:
+            return  # those are audited
+        task, full = datasets.task, datasets.full
+        splits = [split for split in ("train", "dev") if split != evaluation.split]
+        seen = [one for split in splits for one in datasets.examples(train, split)]
+        marks = {mark for split in splits for mark in self._seen.get(split, ())}
+        for name in (name for name in earlier if _is_at_hand(name, datasets.catalogue)):
+            own = [split for split in splits if split in datasets.catalogue.get(name).all_splits]
+            examples = (one for split in own for one in full.whole(name, split))
+            seen += [one for one in examples if not marks or task.fingerprint(one) in marks]
+        # Of a folder that is not in this run, only the fingerprints are known.
+        scored = full.examples(evaluation.corpus, evaluation.split)
+        others = [one for one in scored if task.fingerprint(one) not in marks]
+        same, near = task.overlap(seen, others)
+        counts = (same + len(scored) - len(others), near)
+        if any(counts) and counts != evaluation.leakage:
+            log.warning(
+                "With the data of %s, %d %s of %s %s repeat one that made the model, and %d "
+                "nearly do. That inflates scores.",
+                *(self.folder, counts[0], task.examples, evaluation.corpus, evaluation.split, near),
+            )
+        evaluation.leakage = counts if any(counts) else None
+
+
+def check_shots(config: RunConfig, datasets: Datasets, trains: Sequence[str]) -> None:
+    """Each number must be one that every training corpus can supply."""
+    if not config.shots:
+        return
+    if min(config.shots) < (0 if config.init else 1):
+        raise BenchmarkError("--shots takes a number from 1, or 0 to score the model of --init.")
+    for name in (name for train in trains for name in train.split(JOIN)):
+        if (size := len(datasets.whole(name, "train"))) < max(config.shots):
+            raise BenchmarkError(
+                f"{name} has only {size:,} {datasets.task.examples} to train on. Lower --shots."
+            )
+
+
+def _is_at_hand(name: str, catalogue: Catalogue) -> bool:
+    return name in registered_corpora() or name in catalogue.folders

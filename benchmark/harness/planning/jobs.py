@@ -1,0 +1,214 @@
+"""The jobs of one task: one for each parser, training corpus, seed and number of shots."""
+
+import copy
+import logging
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from benchmark.errors import BenchmarkError
+from benchmark.harness.config import RunConfig
+from benchmark.harness.job import Job
+from benchmark.harness.planning.adaptation import Start, check_shots
+from benchmark.harness.planning.corpora import (
+    TestsByTrain,
+    choose_corpora,
+    each_test_once,
+    in_domain_only,
+    load_corpora,
+    masked_corpora,
+)
+from benchmark.harness.planning.parsers import ConfiguredParser, select_parsers
+from benchmark.harness.planning.repeat_command import repeat_command
+from benchmark.plugins.code_digest import digest_module
+from benchmark.profiles import Profile
+from benchmark.results.evaluation import Evaluation
+from benchmark.results.provenance import project_commit
+from benchmark.results.record import Code, Experiment, ProfileSummary, Shots, TrainingCorpus
+from benchmark.runtime.pretrained import EncoderVersion, encoder_version
+from benchmark.runtime.seeds import check_seeds
+from benchmark.tasks import JOIN, Datasets, get_task
+from benchmark.tasks.labels import read_label_map
+
+log = logging.getLogger(__name__)
+
+
+class Planner:
+    """Turns parsers into jobs, for one task."""
+
+    def __init__(self, config: RunConfig, profile: Profile, start: Start | None = None) -> None:
+        self.config, self.profile, self.start = config, profile, start
+        self.task = get_task(config.task)
+        self.section = profile.for_task(config.task)
+        self.label_map = read_label_map(config.label_map, self.task)
+        self.datasets = Datasets(self.task, self.section.caps, label_map=self.label_map)
+        self.catalogue = self.datasets.catalogue
+        self.out = config.out or Path("runs", profile.name)
+        self.encoder = config.encoder or self.section.encoder
+        if start and start.experiment.encoder:
+            self.encoder = start.experiment.encoder.name
+        self.split = "dev" if config.dev_only else "test"
+        self.seeds = list(dict.fromkeys(config.seeds or self.section.seeds or profile.seeds))
+        check_seeds(self.seeds)
+        self.commit, self.is_edited = project_commit()
+        self.scorer = digest_module(type(self.task).__module__)
+        self.masked = masked_corpora(config, self.datasets)
+        self.corpora = [c for c in config.corpora or self.section.corpora if c not in self.masked]
+
+    def load(self, parsers: list[ConfiguredParser]) -> list[tuple[ConfiguredParser, TestsByTrain]]:
+        """Choose each parser's corpora, and read them."""
+        config, crossing = self.config, self.section.cross_domain
+        matrix = own = choose_corpora(replace(config, corpora=()), self.corpora, self.catalogue)
+        if crossing is not None and not (config.corpora or config.test):
+            own = in_domain_only(matrix)
+        chosen = [(one, matrix if one.source.name in (crossing or ()) else own) for one in parsers]
+        is_crossed = any(corpora is matrix for _, corpora in chosen)
+        load_corpora(matrix if is_crossed else own, self.datasets, self.split)
+        check_shots(config, self.datasets, list(matrix))
+        return [(one, own if one.trains else each_test_once(own)) for one, own in chosen]
+
+    def jobs(self, chosen: list[tuple[ConfiguredParser, TestsByTrain]]) -> list[Job]:
+        """One for each seed, parser and training corpus."""
+        version = self._encoder_version([parser for parser, _ in chosen])
+        # Seed by seed, so that an interrupted run already has a whole table.
+        return [
+            self._job(parser.trained_on(train), train, tests, seed, shots, version)
+            for seed in self.seeds
+            for parser, corpora in chosen
+            for shots in dict.fromkeys(self.config.shots) or [None]
+            if seed == self.seeds[0] or (parser.trains and not _is_deterministic(parser, shots))
+            for train, tests in corpora.items()
+        ]
+
+    def baseline(self, corpora: TestsByTrain) -> list[Job]:
+        """With the profile's first seed, so that every run into a folder reuses the same jobs."""
+        if not (name := self.task.baseline):
+            return []
+        plain, config = copy.copy(self), self.config
+        plain.config = RunConfig(
+            parsers=[name],
+            profile=config.profile,
+            dev_only=config.dev_only,
+            label_map=config.label_map,
+        )
+        plain.start = None
+        plain.seeds = (self.section.seeds or self.profile.seeds)[:1]
+        try:
+            [[parser]] = select_parsers(plain.config, {self.task.name: self.section}).values()
+        except BenchmarkError as error:
+            log.warning("The tables will lack their baseline, %s. %s", name, error)
+            return []
+        return plain.jobs([(parser, corpora)])
+
+    def _encoder_version(self, parsers: list[ConfiguredParser]) -> EncoderVersion | None:
+        if all(parser.uses_encoder is False for parser in parsers):
+            return None
+        if self.start:
+            return self.start.experiment.encoder
+        try:
+            return encoder_version(self.encoder)
+        except BenchmarkError:
+            if self.config.encoder or any(parser.uses_encoder for parser in parsers):
+                raise
+            return None  # an undeclared parser fails only if it does ask for the encoder
+
+    def _experiment(
+        self,
+        parser: ConfiguredParser,
+        train: str,
+        seed: int,
+        shots: int | None,
+        version: EncoderVersion | None,
+    ) -> Experiment:
+        encoder = None if parser.uses_encoder is False else version
+        variant: dict[str, Any] = dict(parser.changed)
+        if encoder is not None and self.encoder != self.section.encoder:
+            # Folders of different models often share a name, such as "best".
+            suffix = f"@{encoder.revision[:8]}" if Path(self.encoder).is_dir() else ""
+            variant["encoder"] = encoder.name + suffix
+        if self.config.no_speakers:
+            variant["no_speakers"] = True
+        init, few = self.start and self.start.summary(self.catalogue), None
+        if init:
+            variant["init"] = init.name
+        if shots is not None:
+            usual = {split: self.datasets.summary(train, split) for split in ("train", "dev")}
+            variant["shots"], few = shots, Shots(count=shots, **usual)
+        return Experiment(
+            task=self.task.name,
+            profile=ProfileSummary.of(self.profile, self.task.name),
+            parser=parser.source.name,
+            card=parser.card,
+            variant=variant,
+            baseline=parser.profile_values,
+            settings=parser.settings,
+            seed=seed,
+            train=train,
+            held_out=self.datasets.held_out(train),
+            encoder=encoder,
+            code=Code(
+                digest=parser.code_digest, commit=self.commit, uncommitted_changes=self.is_edited
+            ),
+            deterministic=_is_deterministic(parser, shots),
+            trains=parser.trains,
+            init=init,
+            shots=few,
+            label_map=self.label_map,
+        )
+
+    def _training_corpus(self, name: str, datasets: Datasets) -> TrainingCorpus:
+        corpus = self.catalogue.get(name)
+        return TrainingCorpus(
+            name=name,
+            licence=corpus.licence,
+            citation=corpus.citation,
+            train_size=datasets.summary(name, "train").size,
+            dev_size=datasets.summary(name, "dev").size,
+        )
+
+    def _job(
+        self,
+        parser: ConfiguredParser,
+        train: str,
+        tests: list[str],
+        seed: int,
+        shots: int | None,
+        version: Any,
+    ) -> Job:
+        folders = {name: path.resolve() for name, path in self.catalogue.folders.items()}
+        experiment = self._experiment(parser, train, seed, shots, version)
+        datasets = self.datasets.few(shots, seed)
+        commands = partial(repeat_command, self.config, parser, experiment)
+        evaluations = [
+            Evaluation.of(datasets, train, test, self.split, commands(test, self.catalogue))
+            for test in tests
+        ]
+        for evaluation in evaluations:
+            if self.start:
+                self.start.qualify(evaluation, datasets, train)
+        return Job(
+            experiment=experiment,
+            source=parser.source,
+            train_data=datasets.summary(train, "train"),
+            dev_data=datasets.summary(train, "dev"),
+            corpora=[self._training_corpus(name, datasets) for name in train.split(JOIN)],
+            folders=folders,
+            evaluations=evaluations,
+            scorer=self.scorer,
+            encoder_source=self.encoder,
+            setting_files={key: path.resolve() for key, path in parser.files.items()},
+            no_speakers=self.config.no_speakers,
+            import_failure=parser.import_failure,
+            uses_gpu=parser.uses_gpu,
+            secrets=parser.secrets,
+            details=[datasets.details(train, one) for one in ("train", "dev")],
+            precision=self.config.precision,
+            init_folder=self.start and self.start.folder.resolve(),
+            out=self.out.resolve(),
+        )
+
+
+def _is_deterministic(parser: ConfiguredParser, shots: int | None) -> bool:
+    """The seed chooses the shots, and without any, nothing is trained."""
+    return parser.deterministic if shots is None else shots == 0

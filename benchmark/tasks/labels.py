@@ -1,0 +1,38 @@
+"""`--label-map`: new names for the labels in what a user brings."""
+
+import reprlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from benchmark.data.reading import read_json_values
+from benchmark.errors import BenchmarkError
+from benchmark.files import portable
+from benchmark.tasks.base import Task
+
+#: A JSON file, or its content.
+LabelMap = Path | str | Mapping[str, str] | None
+
+
+def read_label_map(given: LabelMap, task: Task[Any, Any]) -> dict[str, str]:
+    """From the input's labels to ours, both spelled as the task's readers spell them."""
+    if given is None:
+        return {}
+    is_file = isinstance(given, (str, Path))
+    content = read_json_values(Path(str(given)).expanduser())[0] if is_file else given
+    source, example = given if is_file else "The label map", '{"ANSWER": "Question-answer_pair"}'
+    if not isinstance(content, Mapping):
+        raise BenchmarkError(f"{source} is {reprlib.repr(content)}. Make it an object: {example}")
+    labels: dict[str, str] = {}
+    for old, new in content.items():
+        if not (isinstance(new, str) and new.strip()):
+            raise BenchmarkError(f"{source} maps {old!r} to {new!r}. Give a label: {example}")
+        if labels.setdefault(task.spell_label(old), ours := task.spell_label(new)) != ours:
+            raise BenchmarkError(f"{source} maps two spellings of {old!r} apart. Keep one.")
+    return labels
+
+
+def label_map_option(given: LabelMap) -> list[str]:
+    """For the command that repeats a result. Its record has the content."""
+    name = portable(str(given)) if isinstance(given, (str, Path)) else "LABEL_MAP.json"
+    return ["--label-map", name] if given else []
