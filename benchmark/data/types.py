@@ -26,12 +26,17 @@ class Extras(Mapping[str, Any]):
 
 @dataclass(frozen=True, slots=True)
 class Unit:
-    """One discourse unit (EDU): a message, or a clause of one. `extra` has its other fields."""
+    """One discourse unit (EDU): a message, or a clause of one. `extra` has its other fields.
+
+    `time` is in seconds, if the input has one. Only the differences within a dialogue count.
+    """
 
     text: str
     speaker: str = ""
     id: str | int | None = None
     extra: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    # Outside equality and repr, so that the digests of stored results stay as they are.
+    time: float | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "extra", Extras(self.extra))

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -70,5 +71,5 @@ def _as_json(item: Any) -> Any:
 
 def with_plain_spaces(dialogue: Dialogue) -> Dialogue:
     """Formats differ in line breaks and padding, which must not change the links."""
-    units = (Unit(" ".join(one.text.split()), one.speaker, one.id) for one in dialogue.units)
+    units = (replace(one, text=" ".join(one.text.split()), extra={}) for one in dialogue.units)
     return Dialogue(dialogue.id, tuple(units))

@@ -122,12 +122,14 @@ class DialogueTask(Task[Dialogue, list[Link]]):
 
     def hide_gold(self, example: Dialogue) -> Dialogue:
         # A corpus's extra fields could repeat the answer, so they go too.
-        units = tuple(Unit(unit.text, unit.speaker, unit.id) for unit in example.units)
+        units = tuple(
+            Unit(unit.text, unit.speaker, unit.id, time=unit.time) for unit in example.units
+        )
         return Dialogue(example.id, units)
 
     def hide_speakers(self, example: Dialogue) -> Dialogue:
         # Extra fields could name the speaker or the turn.
-        units = tuple(Unit(unit.text, "", unit.id) for unit in example.units)
+        units = tuple(Unit(unit.text, "", unit.id, time=unit.time) for unit in example.units)
         return Dialogue(example.id, units, example.links)
 
     def read_predictions(self, path: Path, examples: Sequence[Dialogue]) -> list[list[Link]]:
