@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from benchmark.api.results import load_results
     from benchmark.api.run import run
     from benchmark.api.score import score
+    from benchmark.api.sweep import sweep
     from benchmark.api.train import train
     from benchmark.models.model import load_model
 
@@ -43,6 +44,7 @@ __all__ = [
     "load_results",
     "run",
     "score",
+    "sweep",
     "train",
 ]
 _MODULES = {"load_corpus": "api.data", "load_model": "models.model", "load_results": "api.results"}

@@ -64,6 +64,8 @@ class Context:
     precision_used: str | None = None
     #: When a run is stopped, another thread calls each of these, and the process then ends.
     on_stop: list[Callable[[], None]] = field(default_factory=list)
+    #: A folder that outlives runs, and that all parsers share. Its files do not affect reuse.
+    cache: Path | None = None
 
     @cached_property
     def encoder(self) -> str:

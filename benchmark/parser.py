@@ -13,6 +13,9 @@ from benchmark.context import Context
 class Settings(BaseModel):
     """A parser's settings. Profiles, `--set` and `run(settings=...)` override their defaults.
 
+    A field with `Field(exclude=True)` is one that changes no result, such as a number of threads.
+    It stays out of records, and makes no variant.
+
     Example:
         >>> class Options(Settings):
         ...     window: int = 4
@@ -121,6 +124,15 @@ class Parser(ABC):
         It is optional, and `--init` needs it. The new corpus may have labels that the model lacks.
         """
         raise NotImplementedError(f"{type(self).__name__} cannot be fine-tuned")
+
+    def estimate(
+        self, train: Sequence[Any], examples: Sequence[Any], context: Context
+    ) -> dict[str, int]:
+        """Return what answering `examples` would cost, such as {"calls": 111}, for `--dry-run`.
+
+        It is optional, is called without `fit`, and must itself cost nothing.
+        """
+        return {}
 
     def parameter_count(self) -> int | None:
         """Return the number of learned parameters, for the leaderboard, or None if unknown."""

@@ -38,7 +38,8 @@ def isolated(request, tmp_path, monkeypatch, real_cache):
     monkeypatch.setattr(sys, "meta_path", list(sys.meta_path))
     monkeypatch.setenv("DISCOURSE_BENCH_OFFLINE", "1")
     monkeypatch.setenv("DISCOURSE_BENCH_CACHE", str(tmp_path / "cache"))
-    monkeypatch.delenv("DISCOURSE_BENCH_MIRROR", raising=False)
+    for name in ("DISCOURSE_BENCH_MIRROR", "OPENAI_BASE_URL", "OPENAI_API_KEY"):
+        monkeypatch.delenv(name, raising=False)
     if request.node.get_closest_marker("corpora"):
         if not MIRROR:
             pytest.skip("DISCOURSE_BENCH_MIRROR is not set")

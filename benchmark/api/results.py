@@ -13,14 +13,19 @@ from benchmark.files import write_atomically
 from benchmark.harness.config import ParserReference
 from benchmark.harness.runner import Failure
 from benchmark.output.formats import choose_format
+from benchmark.output.text import paragraphs
+from benchmark.report.ablations import ablation_tables
 from benchmark.report.csv import flat_rows
-from benchmark.report.leaderboard import FORMATS, render_leaderboard, render_summaries
-from benchmark.report.markdown.page import render_opening
+from benchmark.report.curves import Curves, learning_curves
+from benchmark.report.leaderboard import FORMATS, render_as, render_leaderboard, render_summaries
+from benchmark.report.markdown.page import render_curves, render_opening
 from benchmark.report.overview import score_against_cost
 from benchmark.report.plots import KINDS
+from benchmark.report.ranked_table import row_names
 from benchmark.report.terminal import render_tables
-from benchmark.results.loading import packaged_records, require_records, with_baselines
+from benchmark.results.loading import is_packaged, packaged_records, require_records, with_baselines
 from benchmark.results.record import Record
+from benchmark.results.rescoring import GoldCache
 from benchmark.results.rows import group_key, ranked_groups
 from benchmark.results.selection import Scope
 
@@ -46,7 +51,8 @@ class Results:
         return render_tables(self.records) if self.records else "No results."
 
     def _repr_markdown_(self) -> str | None:
-        return render_opening(ranked_groups(self.records)) or None
+        groups = ranked_groups(self.records)
+        return paragraphs(render_opening(groups), render_curves(groups)) or None
 
     @property
     def records(self) -> list[Record]:
@@ -84,7 +90,7 @@ class Results:
 
         Args:
             format: "markdown", "latex", "csv", "json" or "html". LaTeX and CSV hold one table,
-                the first that has a result of yours.
+                the first that has a result of yours. "bibtex" gives what to cite for them.
         """
         return render_summaries(self.records, choose_format(str(format), None, FORMATS, ""))
 
@@ -101,6 +107,45 @@ class Results:
         kind = choose_format(str(format), None, FORMATS, "")
         return render_leaderboard(self.records, kind, breakdowns, viewer)
 
+    def ablations(self, format: str = "markdown") -> str:
+        """Return what each variant changes in its parser's scores: "markdown", "latex" or "csv"."""
+        if not (tables := list(ablation_tables(ranked_groups(self.records)))):
+            raise BenchmarkError(
+                "There is no ablation. Run a parser with --set and without, with the same seed."
+            )
+        return render_as(tables, format)
+
+    def curves(self, format: str = "markdown") -> str:
+        """Return the learning curves of runs with `shots`, as "markdown", "latex" or "csv"."""
+        return render_as([one.table() for one in self._curves()], format)
+
+    def links(
+        self, parser: ParserReference | Sequence[ParserReference] = ()
+    ) -> list[dict[str, Any]]:
+        """Return a dict for each gold or predicted link of each record, with both units' text.
+
+        Its "outcome" is "right", "relabelled", "missed" or "spurious".
+
+        Args:
+            parser: Only the links of this one, or of these.
+
+        Example:
+            >>> errors = pandas.DataFrame(results.filter(test="stac").links(Mine))
+            >>> pandas.crosstab(errors.gold_relation, errors.outcome)
+        """
+        gold, found = GoldCache(), list[dict[str, Any]]()
+        wanted = Scope(parser=list(map(name_of, as_list(parser))))
+        for rows in ranked_groups(filter(wanted.holds, wanted.filter(self.records))):
+            for name, row in zip(row_names(rows), rows, strict=True):
+                for record in row.finished:
+                    about = {"parser": name, "profile": record.profile.name}
+                    about |= {
+                        key: getattr(record, key) for key in ("train", "test", "split", "seed")
+                    }
+                    links = row.task.answer_rows(gold.examples(record), gold.answers(record))
+                    found += [about | link for link in links]
+        return found
+
     def to_dataframe(self) -> Any:
         """Return a pandas DataFrame with the rows and columns of the CSV format."""
         try:
@@ -110,17 +155,30 @@ class Results:
         return pandas.DataFrame(flat_rows(self.records))
 
     @library_call
-    def plot(self, path: Path | str) -> None:
-        """Draw score against training cost into a .pdf, .svg or .png file."""
+    def plot(self, path: Path | str, curve: bool = False) -> None:
+        """Draw score against training cost into a .pdf, .svg or .png file.
+
+        Args:
+            curve: Draw the first learning curve instead.
+        """
         if (kind := Path(path).suffix[1:].lower()) not in KINDS:
             raise BenchmarkError(f"A plot cannot be {path}. End the name in .pdf, .svg or .png.")
-        if (plot := score_against_cost(ranked_groups(self.records))) is None:
+        plot = (
+            self._curves()[0].plot() if curve else score_against_cost(ranked_groups(self.records))
+        )
+        if plot is None:
             raise BenchmarkError(
                 "There is nothing to plot: variants and submitted rows are left out. Add a folder "
                 "with a system that ran here, or the published rows."
             )
         write_atomically(Path(path).expanduser(), plot.picture(kind))
         log.info("Wrote %s. %s. The filters choose another table.", path, plot.title)
+
+    def _curves(self) -> list[Curves]:
+        """The user's own come first."""
+        if not (found := learning_curves(ranked_groups(self.records))):
+            raise BenchmarkError("There is no learning curve. Run with --shots 10 --shots 50.")
+        return sorted(found, key=lambda one: all(is_packaged(row.first) for row in one.rows))
 
 
 @library_call

@@ -10,7 +10,7 @@ from benchmark.api.arguments import Name, Names, as_config, as_list, library_cal
 from benchmark.api.results import Results
 from benchmark.harness.config import ParserReference, RunConfig
 from benchmark.harness.planning.plan import Plan, plan_run
-from benchmark.harness.runner import DeadlineReached, Failure, add_baselines, execute
+from benchmark.harness.runner import DeadlineReached, Failure, add_baselines, execute, note_sweep
 from benchmark.profiles import DEFAULT_PROFILE
 from benchmark.report.site.pages import write_run_page
 from benchmark.runtime.devices import AUTO, resolve_device
@@ -106,6 +106,7 @@ def run_plan(
         _finish(plan, stop.failures, show)
         raise
     add_baselines(plan.baselines)
+    note_sweep(plan)
     return _finish(plan, failures, show)
 
 

@@ -7,6 +7,8 @@ import typer
 
 from benchmark.api.results import load_results
 from benchmark.cli.options import Many, flag, option
+from benchmark.errors import BenchmarkError
+from benchmark.output.serialise import as_csv
 from benchmark.report.leaderboard import FORMATS
 
 
@@ -33,14 +35,24 @@ def leaderboard(
     plot: Annotated[
         Path | None, option("FILE", "Also draw score against cost: .pdf, .svg or .png.")
     ] = None,
+    ablations: Annotated[bool, flag("--ablations", "Only what each variant changes.")] = False,
+    curves: Annotated[bool, flag("--curves", "Only the learning curves, also for --plot.")] = False,
+    links: Annotated[bool, flag("--links", "Each gold or predicted link, as CSV.")] = False,
 ) -> None:
     """Print the tables of every record below the folders."""
+    if summary + ablations + curves + links > 1:
+        raise BenchmarkError("Pass only one of --summary, --ablations, --curves and --links.")
     filters = (values or () for values in (task, profile, parser, train, test))
     results = load_results(folders or (), with_published).filter(*filters)
     if summary:
         text = results.summary(output_format)
+    elif ablations or curves:
+        text = (results.curves if curves else results.ablations)(output_format)
+    elif links:
+        rows = results.links(parser or ())
+        text = as_csv([*rows[:1], *(row.values() for row in rows)], "\r\n")
     else:
         text = results.leaderboard(output_format, breakdowns, viewer=not no_viewer)
     if plot:
-        results.plot(plot)
+        results.plot(plot, curves)
     print(text, end="")

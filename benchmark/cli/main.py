@@ -17,6 +17,7 @@ from benchmark.cli import (
     score,
     show,
     submit,
+    sweep,
     train,
 )
 from benchmark.errors import BenchmarkError
@@ -33,7 +34,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (
-    *(run.run, score.score, score.convert, leaderboard.leaderboard, compare.compare),
+    *(run.run, sweep.sweep, score.score, score.convert, leaderboard.leaderboard, compare.compare),
     *(submit.submit, publish.publish, publish.verify, train.train, parse.parse, show.show),
 ):
     app.command()(command)

@@ -47,7 +47,8 @@ def list_parsers(
         if not settings:
             rows.append([source.name, ", ".join(found.tasks), found.card.paper])
             continue
-        for key, value in (found.settings | dict.fromkeys(found.secret_keys, HIDDEN)).items():
+        defaults = found.settings | found.excluded | dict.fromkeys(found.secret_keys, HIDDEN)
+        for key, value in defaults.items():
             rows.append([f"{source.name}.{key}", json.dumps(value), found.meanings.get(key, "")])
     headers = ["setting", "default", "meaning"] if settings else ["parser", "tasks", "paper"]
     widths = None if settings else [None, 48, None]

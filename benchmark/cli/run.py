@@ -12,6 +12,7 @@ from benchmark.api.run import plan_for, run_plan
 from benchmark.cli import options
 from benchmark.cli.options import FAILED, Many, flag, option, parse_settings
 from benchmark.cli.stopping import resumable
+from benchmark.harness.execution.estimates import estimate
 from benchmark.harness.job import Step
 from benchmark.harness.planning.plan import Plan
 from benchmark.report.terminal import render_screen
@@ -88,10 +89,10 @@ def run(
 
 
 def _describe(plan: Plan) -> str:
-    rows = [
+    rows: list[list[object]] = [
         [
             job.experiment.task,
-            job.experiment.parser,
+            job.parser_title,
             job.experiment.train,
             job.experiment.seed,
             ", ".join(f"{one.corpus}:{one.split}" for one in job.evaluations),
@@ -101,4 +102,10 @@ def _describe(plan: Plan) -> str:
     ]
     headers = ["task", "parser", "train", "seed", "score on", "action"]
     first = int(all(job.experiment.task == DEFAULT_TASK for job in plan.jobs))
-    return f"{tabulate([row[first:] for row in rows], headers[first:])}\n\nIn {plan.out}"
+    costs = [estimate(job, plan.timeout) for job in plan.jobs]
+    for name in dict.fromkeys(name for cost in costs for name in cost):
+        headers.append(name.replace("_", " "))
+        for row, cost in zip(rows, costs, strict=True):
+            row.append(cost.get(name))
+    table = tabulate([row[first:] for row in rows], headers[first:], intfmt=",")
+    return f"{table}\n\n{'The costs are estimates. ' * any(costs)}In {plan.out}"

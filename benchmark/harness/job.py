@@ -52,6 +52,7 @@ class Job(BaseModel):
     import_failure: ImportFailure | None = None
     device: str = "cpu"
     uses_gpu: bool = True
+    can_estimate: bool = False
     precision: str = "auto"
     #: Where the model of `experiment.init` is.
     init_folder: Path | None = None
@@ -61,8 +62,13 @@ class Job(BaseModel):
     def title(self) -> str:
         experiment = self.experiment
         task = "".join(f" ({name})" for name in unless_default(experiment.task))
-        variant = f" ({', '.join(experiment.differences)})" if experiment.variant else ""
-        return f"{experiment.parser}{variant}{task} on {experiment.train}, seed {experiment.seed}"
+        return f"{self.parser_title}{task} on {experiment.train}, seed {experiment.seed}"
+
+    @property
+    def parser_title(self) -> str:
+        """With what differs from the profile."""
+        differences = ", ".join(self.experiment.differences)
+        return self.experiment.parser + f" ({differences})" * bool(differences)
 
     @property
     def settings(self) -> dict[str, Any]:

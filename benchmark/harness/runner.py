@@ -88,6 +88,17 @@ def add_baselines(jobs: Sequence[Job]) -> None:
             log.warning("The baseline, %s, is left out. %s", job.title, error)
 
 
+def note_sweep(plan: Plan) -> None:
+    """Say in its records how many settings were tried, also in those that were reused."""
+    for job in plan.jobs if plan.settings_tried else ():
+        for files in map(job.result_files, job.evaluations):
+            record = files.intact_record()
+            if record and (record.settings_tried or 0) < (plan.settings_tried or 0):
+                record.model_copy(update={"settings_tried": plan.settings_tried}).write(
+                    files.record
+                )
+
+
 def _run(
     jobs: list[Job], executors: list[Executor], plan: Plan, progress: RunProgress
 ) -> list[Failure]:

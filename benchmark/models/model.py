@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmark.context import Context, Progress
+from benchmark.data.corpora.download import cache_folder
 from benchmark.errors import BenchmarkError
 from benchmark.models.description import CODE_FOLDER, PARSER_FOLDER, Description, read_description
 from benchmark.parser import Parser
@@ -151,6 +152,7 @@ def _load(description: Description, folder: Path, device: str, trust_code: bool)
         ) from error
     labels = tuple(description.labels)
     parser.context = Context(experiment.seed, device, labels, task=experiment.task)
+    parser.context.cache = cache_folder()
     if encoder is not None:
         parser.context.locate_encoder = lambda: encoder_folder(encoder.name, encoder.revision)
     return parser

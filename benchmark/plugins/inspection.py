@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
+from pydantic_core import to_jsonable_python
 
 from benchmark.errors import BenchmarkError
 from benchmark.files import as_json
@@ -43,6 +44,7 @@ class ParserInfo(BaseModel):
     uses_encoder: bool | None = False
     can_save: bool = True
     can_fine_tune: bool = False
+    can_estimate: bool = False
     trains: bool = True
     #: With the profile's values, and with `--set` too.
     profile_values: dict[str, Any] = {}
@@ -56,7 +58,9 @@ class ParserInfo(BaseModel):
     uses_gpu: bool = True
     #: They are in neither `profile_values` nor `settings`.
     secret_keys: list[str] = []
-    #: What was given for those, and for any setting that holds a secret among other things.
+    #: Nor are these, which change no result.
+    excluded: dict[str, Any] = {}
+    #: What was given for both kinds, and for any setting that holds a secret among other things.
     secrets: dict[str, Any] = Field({}, repr=False)
 
 
@@ -115,12 +119,14 @@ def _describe(parser_class: type[Parser], request: InspectionRequest) -> ParserI
         given = request.defaults | values
         settings = _resolve(name, parser_class, given)
         obstacle = parser_class.obstacle(request.task, settings)
+    excluded = [key for key, field in fields.items() if field.exclude and key not in secrets]
     return ParserInfo(
         tasks=parser_class.tasks,
         card=parser_class.card,
         uses_encoder=parser_class.uses_encoder,
         can_save=can_save(parser_class),
         can_fine_tune=parser_class.start_from is not Parser.start_from,
+        can_estimate=parser_class.estimate is not Parser.estimate,
         trains=parser_class.trains,
         profile_values=profile_values.model_dump(mode="json", exclude=set(secrets)),
         settings=settings.model_dump(mode="json", exclude=set(secrets)),
@@ -128,7 +134,10 @@ def _describe(parser_class: type[Parser], request: InspectionRequest) -> ParserI
         files={key: value.expanduser() for key, value in settings if isinstance(value, Path)},
         obstacle=obstacle,
         secret_keys=secrets,
-        secrets={key: given[key] for key in secret_keys(settings) if key in given},
+        excluded={
+            key: to_jsonable_python(getattr(settings, key), fallback=str) for key in excluded
+        },
+        secrets={key: given[key] for key in (*secret_keys(settings), *excluded) if key in given},
         # Not inherited: a subclass may add what its parent lacks.
         deterministic=vars(parser_class).get("deterministic", False),
         uses_gpu=vars(parser_class).get("uses_gpu", True),

@@ -5,7 +5,7 @@ from typing import Any
 
 from benchmark.output.serialise import as_csv
 from benchmark.results.record import Record
-from benchmark.results.rows import Row, ranked_groups
+from benchmark.results.rows import USAGE, Row, ranked_groups
 from benchmark.tasks import get_task
 
 _LEADING = ("task", "profile", "train", "test", "split", "parser", "variant", "origin", "status")
@@ -33,5 +33,6 @@ def _line(row: Row, metrics: list[str]) -> dict[str, Any]:
         line[f"{metric}_low"], line[f"{metric}_high"] = low, high
     line |= {key: facts[key] for key in _TRAILING}
     line |= {"signature": row.first.signature, "command": row.command}
+    line |= {key: facts[key] for key in (*USAGE, "settings_tried")}
     line["caveats"] = "; ".join(row.caveats)
     return {key: round(one, 4) if isinstance(one, float) else one for key, one in line.items()}

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from benchmark.report.ablations import ablation_tables
+from benchmark.report.curves import learning_curves
 from benchmark.report.overview import summary_tables
 from benchmark.report.ranked_table import caveat, ranking_tables, sizes
 from benchmark.report.table import Table
@@ -20,9 +22,11 @@ _MARKS = (
 
 
 def render_latex(records: Sequence[Record]) -> str:
-    """The summaries, then one float for each ranked table."""
+    """The summaries, then one float for each ranked table, learning curve and ablation study."""
     groups = ranked_groups(records)
-    return latex_floats([*summary_tables(groups), *(t for rows in groups for t in _tables(rows))])
+    tables = [*summary_tables(groups), *(table for rows in groups for table in _tables(rows))]
+    tables += [*(one.table() for one in learning_curves(groups)), *ablation_tables(groups)]
+    return latex_floats(tables)
 
 
 def latex_floats(tables: Iterable[Table]) -> str:

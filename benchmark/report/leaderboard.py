@@ -5,6 +5,9 @@ import logging
 from collections.abc import Iterable, Sequence
 
 from benchmark.errors import BenchmarkError
+from benchmark.output.formats import choose_format
+from benchmark.output.text import escape, paragraphs
+from benchmark.report.bibtex import render_bibtex
 from benchmark.report.csv import render_csv
 from benchmark.report.html.page import render_html, render_summary_html
 from benchmark.report.latex import latex_floats, render_latex
@@ -16,7 +19,9 @@ from benchmark.results.loading import is_packaged
 from benchmark.results.record import Record
 from benchmark.results.rows import Row, ranked_groups
 
-FORMATS = ("markdown", "json", "csv", "latex", "html")
+FORMATS = ("markdown", "json", "csv", "latex", "html", "bibtex")
+#: For tables that are no ranking.
+TABLE_FORMATS = ("markdown", "latex", "csv")
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +39,8 @@ def render_leaderboard(
             return render_latex(records)
         case "html":
             return render_html(records, with_viewer)
+        case "bibtex":
+            return render_bibtex(records)
     if not with_breakdowns:
         return render_page(records)
     return render_page(records, "", lambda rows: render_breakdowns(rows, lambda plot: None, 5))
@@ -58,7 +65,21 @@ def render_summaries(records: Sequence[Record], kind: str) -> str:
             return _as_json([*rows, *(row for rows in suite_groups(groups) for row in rows)])
         case "html":
             return render_summary_html(groups)
+        case "bibtex":
+            return render_bibtex(records)
     return render_opening(groups) + "\n"
+
+
+def render_as(tables: Sequence[Table], kind: str) -> str:
+    """In one of the TABLE_FORMATS. CSV holds one table."""
+    match choose_format(str(kind), None, TABLE_FORMATS, ""):
+        case "latex":
+            return latex_floats(tables)
+        case "csv":
+            if len(tables) > 1:
+                log.info("This is: %s. The filters choose another table.", tables[0].title)
+            return tables[0].csv()
+    return paragraphs(*(f"### {escape(one.title)}\n\n{one.markdown()}" for one in tables)) + "\n"
 
 
 def _as_json(rows: Iterable[Row]) -> str:

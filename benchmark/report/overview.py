@@ -9,7 +9,7 @@ from typing import Any
 from benchmark.report import plots
 from benchmark.report.plots import Plot
 from benchmark.report.ranked_table import marked_names, row_names
-from benchmark.report.summary import Summary, profile_title, seeds_remark, table_label
+from benchmark.report.summary import Summary, is_tuned, profile_title, seeds_remark, table_label
 from benchmark.report.table import DASH, Cell, Table
 from benchmark.results.rows import Groups, Row, caveat_notes, group_title, profile_key
 from benchmark.tasks import JOIN, registered_tasks
@@ -44,7 +44,11 @@ def score_against_cost(groups: Groups) -> Plot | None:
     """For the setting in which the most systems have a training time; None if none has."""
     ordered = [rows for summary in summaries(groups) for rows in summary.columns]
     timed = [
-        [row for row in rows if not row.is_variant and row.training("wall_seconds") is not None]
+        [
+            row
+            for row in rows
+            if (is_tuned(row) or not row.is_variant) and row.training("wall_seconds") is not None
+        ]
         for rows in ordered or [rows for rows in groups if JOIN not in rows[0].first.train]
     ]
     if not (rows := max(timed, key=len, default=[])):

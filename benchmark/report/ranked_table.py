@@ -1,7 +1,7 @@
 """One group of rows as a ranked table, whatever the format that shows it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from benchmark.output.text import count, duration, span
 from benchmark.report.table import Cell, Table
@@ -14,28 +14,46 @@ from benchmark.tasks.splits import describe_unseen
 
 BELOW_BASELINE, TIED = "†", "≈"
 COST_HEADERS = ("Seeds", "Parameters", "Training", "CPU time")
+USAGE_HEADERS = ("Calls", "Tokens")
 
 
 def ranking_tables(rows: Sequence[Row], cost_columns: int | None = None) -> list[Table]:
     """One group's systems, and apart from them its variants."""
-    task = rows[0].task
+    task, has_usage = rows[0].task, any(row.usage for row in rows)
     systems: list[list[Cell | str]] = []
     variants: list[list[Cell | str]] = []
     for name, row in zip(row_names(rows), rows, strict=True):
         label = Cell(name, after=f"{TIED * row.is_tied_with_best} {row.mark}".strip())
         scores = (_score(row, metric, rows) for metric in task.metrics)
         lines = variants if row.is_variant else systems
-        lines.append([label, *scores, *_costs(row)[:cost_columns]])
+        lines.append([label, *scores, *_costs(row)[:cost_columns], *usage_cells([row]) * has_usage])
     if ceiling := next((record.ceiling for row in rows for record in row.finished), {}):
         bounds = [task.ceiling_title, *(f"{ceiling[metric]:.1f}" for metric in task.metrics)]
         (systems or variants).append([Cell(text, is_italic=True) for text in bounds])
-    headers = [*task.metrics.values(), *COST_HEADERS[:cost_columns]]
-    notes = {kind: caveat_notes(r for r in rows if r.is_variant == kind) for kind in (False, True)}
+    headers = [*task.metrics.values(), *COST_HEADERS[:cost_columns], *USAGE_HEADERS * has_usage]
+    kinds = {kind: [row for row in rows if row.is_variant == kind] for kind in (False, True)}
+    notes = {kind: [*sweep_notes(own), *caveat_notes(own)] for kind, own in kinds.items()}
     tables = [
         Table(["Parser", *headers], systems, footnotes=notes[False]),
         Table(["Variant", *headers], variants, 1, "Variants, not ranked", footnotes=notes[True]),
     ]
     return [table for table in tables if table.lines]
+
+
+def usage_cells(rows: Iterable[Row]) -> list[str]:
+    """The calls and the tokens of all these rows together; empty texts if none has any."""
+    used = [row.usage for row in rows if row.usage]
+    calls, tokens = sum(one[0] for one in used), sum(one[1] for one in used)
+    return [f"{calls:,.0f}", count(tokens)] if used else ["", ""]
+
+
+def sweep_notes(rows: Iterable[Row]) -> list[str]:
+    """A footnote for each row whose settings a sweep chose."""
+    return [
+        f"{row.name}: the best of {row.settings_tried} settings on dev."
+        for row in rows
+        if row.is_swept
+    ]
 
 
 def row_names(rows: Sequence[Row]) -> list[str]:

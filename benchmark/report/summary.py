@@ -6,18 +6,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import fmean
 from typing import Any
 
 from benchmark.errors import BenchmarkError
 from benchmark.output.text import count, duration
 from benchmark.profiles import load_profile
-from benchmark.report.ranked_table import row_names
+from benchmark.report.ranked_table import USAGE_HEADERS, row_names, usage_cells
 from benchmark.report.table import DASH, Cell, Table
 from benchmark.results.record import Record
 from benchmark.results.rows import Row, caveat_notes
 from benchmark.tasks import JOIN, Task, is_in_domain, registered_corpora
 
-SHORTENED, PARTLY_FAILED = "‡", "§"
+SHORTENED, PARTLY_FAILED, SWEPT = "‡", "§", "*"
 #: The settings that say only how long a parser trains.
 _LENGTHS = {"epochs", "teacher_epochs"}
 
@@ -60,14 +61,13 @@ class Summary:
 
     @cached_property
     def systems(self) -> dict[str, Line]:
-        """By name, best first. A shortened run stands in where no full one has finished."""
+        """By name, best first. A tuned or shortened run stands in for a missing one."""
         lines = self._lines(variants=False)
         for place, rows in enumerate(self.columns):
-            for row in filter(is_shortened, rows):
-                line = lines.setdefault(_system_name(row), {})
-                rival = line.get(place)
-                is_longer = rival and rival.is_variant and _length(row) > _length(rival)
-                if not (rival and rival.finished) or is_longer:
+            standing_in = (row for row in rows if is_shortened(row) or is_tuned(row))
+            for row in sorted(standing_in, key=_claim, reverse=True):
+                line = lines.setdefault(row.system, {})
+                if place not in line or not line[place].finished:
                     line[place] = row
         return self._best_first(lines)
 
@@ -103,14 +103,19 @@ class Summary:
         return self._table("Parser", self.systems, lines, footnotes)
 
     def variants_table(self) -> Table:
-        """The same shape for what the summary leaves out."""
+        """The same shape for what the summary and the learning curves leave out."""
+        tuned = {id(row) for line in self.systems.values() for row in line.values() if row.is_swept}
         variants = self._best_first(self._lines(variants=True))
+        variants = {name: x for name, x in variants.items() if set(map(id, x.values())) - tuned}
         lines = [self._cells(name, line, is_ranked=False) for name, line in variants.items()]
         return self._table("Variant", variants, lines, [])
 
     def _lines(self, variants: bool) -> dict[str, Line]:
         """Settings differ by corpus, so it is their name that joins rows into a line."""
-        columns = [[row for row in rows if row.is_variant == variants] for rows in self.columns]
+        columns = [
+            [row for row in rows if row.is_variant == variants and not row.first.shots]
+            for rows in self.columns
+        ]
         lines: dict[str, Line] = {}
         for place, rows in enumerate(columns):
             for name, row in zip(row_names(rows), rows, strict=True):
@@ -136,15 +141,24 @@ class Summary:
         # Wall time grows when jobs share the cores, as they do by default.
         seconds = row.training("wall_seconds" if on_gpu else "cpu_seconds") if row else None
         time = duration(seconds) + " (GPU)" * on_gpu
-        return [Cell(name), *cells, Cell(size or DASH), Cell(time or DASH)]
+        costs = [size, time, *usage_cells(line.values()) * self._has_usage]
+        return [Cell(name), *cells, *(Cell(cost or DASH) for cost in costs)]
+
+    @cached_property
+    def _has_usage(self) -> bool:
+        return any(row.usage for rows in self.groups for row in rows)
 
     def _cell(self, row: Row | None, place: int, is_ranked: bool) -> Cell:
         if row is None or not row.finished:
             return Cell(DASH if row is None else "failed")
-        rivals = [one for one in self.columns[place] if one.finished and not one.is_variant]
-        is_best = not row.is_variant and len(rivals) > 1
-        is_best = is_best and round(row.main_score, 1) == round(rivals[0].main_score, 1)
-        marks = SHORTENED * (is_ranked and row.is_variant) + PARTLY_FAILED * bool(row.failed)
+        shown = (line[place] for line in self.systems.values() if place in line)
+        rivals = [one for one in shown if one.finished and (is_tuned(one) or not one.is_variant)]
+        is_best = is_ranked and len(rivals) > 1 and any(one is row for one in rivals)
+        is_best = is_best and round(row.main_score, 1) == round(
+            max(x.main_score for x in rivals), 1
+        )
+        marks = SWEPT if row.is_swept else SHORTENED * (is_ranked and row.is_variant)
+        marks += PARTLY_FAILED * bool(row.failed)
         return Cell(self._text(row.scores), is_bold=is_best, after=marks + row.mark)
 
     def _text(self, scores: dict[str, float]) -> str:
@@ -155,8 +169,11 @@ class Summary:
     ) -> Table:
         first, task = self.first, self.task
         rows = [row for line in shown.values() for row in line.values()]
-        short = sorted({_what_ran(row) for row in rows if row.is_variant and kind == "Parser"})
-        if short:
+        for tried in sorted({row.settings_tried or 0 for row in rows if row.is_swept}):
+            swept = sorted({_what_ran(r) for r in rows if r.is_swept and r.settings_tried == tried})
+            footnotes.append(f"{SWEPT} The best of {tried} settings on dev: {'; '.join(swept)}.")
+        short = sorted({_what_ran(row) for row in rows if row.is_variant and not row.is_swept})
+        if short and kind == "Parser":
             footnotes.append(f"{SHORTENED} A shortened run: {'; '.join(short)}.")
         if any(row.failed and row.finished for row in rows):
             footnotes.append(f"{PARTLY_FAILED} Some seeds failed, and the mean leaves them out.")
@@ -167,8 +184,9 @@ class Summary:
             f"{metrics} on {first.split}{seeds_remark(rows)}. Parameters and CPU time are for "
             f"{corpus_title(self.columns[0][0].first.train)}."
         ) + source * any(line[0].is_italic for line in lines)
+        caption += " Calls and tokens are those of the whole line." * self._has_usage
         return Table(
-            [kind, *self.headers, "Parameters", "Training"],
+            [kind, *self.headers, "Parameters", "Training", *USAGE_HEADERS * self._has_usage],
             lines,
             title=profile_title(task.title, first) + ", variants" * (kind == "Variant"),
             caption=f"{caption} {first.profile.note}".strip(),
@@ -218,6 +236,18 @@ def is_shortened(row: Row) -> bool:
     return all(isinstance(a, int) and isinstance(b, int) and a <= b for a, b in pairs)
 
 
+def is_tuned(row: Row) -> bool:
+    """Whether it is a variant only in settings that a sweep chose on dev."""
+    return row.is_variant and row.is_swept and row.first.variant.keys() <= row.first.settings.keys()
+
+
+def _claim(row: Row) -> tuple[bool, float]:
+    """Which of several rows stands in for a system. Test scores must have no say in that."""
+    if is_tuned(row):
+        return True, fmean(one.dev_scores.get(row.task.main_metric, 0) for one in row.finished)
+    return False, sum(row.first.settings.get(key, 0) for key in _LENGTHS)
+
+
 def _profile_settings(record: Record) -> dict[str, Any]:
     """For a record of release 0.1.0, which does not say what its variant replaced."""
     with suppress(BenchmarkError):
@@ -227,15 +257,7 @@ def _profile_settings(record: Record) -> dict[str, Any]:
 
 
 def _what_ran(row: Row) -> str:
-    return f"{row.first.parser} on {corpus_title(row.first.train)}, {', '.join(row.differences)}"
-
-
-def _length(row: Row) -> int:
-    return sum(row.first.settings.get(key, 0) for key in _LENGTHS)
-
-
-def _system_name(row: Row) -> str:
-    return Row([row.first.model_copy(update={"variant": {}})]).name
+    return ", ".join([f"{row.first.parser} on {corpus_title(row.first.train)}", *row.differences])
 
 
 def _column_order(record: Record) -> tuple[Any, ...]:

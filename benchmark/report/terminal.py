@@ -9,6 +9,7 @@ from pathlib import Path
 from benchmark.errors import BenchmarkError
 from benchmark.output.text import paragraphs
 from benchmark.profiles import DEFAULT_PROFILE, SAMPLE_PROFILE
+from benchmark.report.curves import learning_curves
 from benchmark.report.markdown.page import render_rankings
 from benchmark.report.overview import suite_overviews, summaries, summary_tables
 from benchmark.report.table import Table
@@ -21,12 +22,14 @@ from benchmark.tasks.registry import unless_default
 
 
 def render_tables(records: Sequence[Record]) -> str:
-    """The summaries of systems and of variants, and before them whatever those leave out."""
+    """The summaries and the learning curves, and before them whatever those leave out."""
     groups = ranked_groups(records)
     tables = [t for one in summaries(groups) for t in (one.table(), one.variants_table())]
     # An overview has no place for variants, or for scores across corpora.
-    others = [r for r in records if get_task(r.task).suite and (r.variant or r.train != r.test)]
-    shown = (table.terminal() for table in (*tables, *suite_overviews(groups)) if table.lines)
+    in_suites = (one for one in records if get_task(one.task).suite and not one.shots)
+    others = [one for one in in_suites if one.is_variant or one.train != one.test]
+    tables += [*suite_overviews(groups), *(curves.table() for curves in learning_curves(groups))]
+    shown = (table.terminal() for table in tables if table.lines)
     return paragraphs(render_rankings(others).strip() if others else "", *shown)
 
 

@@ -10,6 +10,13 @@ MARK = "(!)"
 #: Rare labels are missing from any small training set, and change the score little.
 _UNSEEN_SHARE = 0.05
 _LISTED_LABELS = 3
+#: What a prompted parser counts in its notes.
+_PROMPTING = {
+    "dropped_links": "invalid links in the model's answers were dropped",
+    "unreadable_answers": "of the model's answers were not in the format that was asked for",
+    "cut_answers": "of the model's answers were cut off at the limit of tokens",
+    "refused_calls": "calls were refused by the server, and count as empty answers",
+}
 
 
 def caveats(record: Record) -> Iterator[str]:
@@ -46,6 +53,9 @@ def caveats(record: Record) -> Iterator[str]:
         )
     if notes.get("hit_time_limit"):
         yield f"{notes['hit_time_limit']} programs hit the time limit, which varies by machine"
+    for key, what in _PROMPTING.items():
+        if isinstance(count := notes.get(key), int) and count:
+            yield f"{count:,} {what}"
     for cost in filter(None, (record.training, record.prediction)):
         if cost.notes.get("caveat"):
             yield str(cost.notes["caveat"]).rstrip(".")

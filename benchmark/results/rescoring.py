@@ -39,6 +39,12 @@ def lacks_analysis(record: Record) -> bool:
     return bool(corpus and corpus.has_near_repeats) and record.analysis.groups is None
 
 
+def lacks_breakdowns(record: Record) -> bool:
+    """Whether its task has gained one since the record was written."""
+    known = get_task(record.task).breakdowns.keys()
+    return bool(record.analysis and known - record.analysis.breakdowns.keys())
+
+
 def check_own_counts(record: Record) -> None:
     """The little that can be checked without the gold data."""
     for metric, tallies in record.analysis.by_example.items() if record.analysis else ():
@@ -77,6 +83,12 @@ class GoldCache:
             raise MismatchError(f"it was scored on other data than {record.test} {record.split}")
         return datasets.examples(*split)
 
+    def answers(self, record: Record) -> list[Any]:
+        """The predictions of a finished record that was read from a file."""
+        assert record.location is not None
+        path = predictions_beside(record, record.location)
+        return get_task(record.task).read_predictions(path, self.examples(record))
+
     def _folder(self, record: Record) -> Path:
         folder = self._catalogue.folders.get(record.test) or find_test_folder(record)
         if folder is None:
@@ -98,9 +110,13 @@ class GoldCache:
             stated, found = record.scores.get(metric), fresh.scores.get(metric)
             if stated != found:
                 raise MismatchError(f"it says {metric} {stated}, but its predictions give {found}")
-        if record.analysis and fresh.analysis and record.analysis.groups is None:
-            # Release 0.1.0 stored no groups, and so claims nothing about them.
-            analysis = record.analysis.model_copy(update={"groups": fresh.analysis.groups})
+        if record.analysis and fresh.analysis:
+            # A record claims nothing about the parts that its release did not store.
+            completed = {
+                "groups": record.analysis.groups or fresh.analysis.groups,
+                "breakdowns": fresh.analysis.breakdowns | record.analysis.breakdowns,
+            }
+            analysis = record.analysis.model_copy(update=completed)
             record = record.model_copy(update={"analysis": analysis})
         claims = ["counts", "ceiling", "signature", *(["analysis"] if record.analysis else [])]
         claims += ["unmapped_labels"] * (record.unmapped_labels is not None)

@@ -21,6 +21,8 @@ from benchmark.scoring.metric import Array, Formula
 from benchmark.tasks import JOIN, Task, get_task
 
 T = TypeVar("T")
+#: The notes of a prediction that tables show.
+USAGE = ("calls", "tokens")
 _SHARED_KEYS = ("task", "parser", "variant", "origin", "train", "test", "split", "signature")
 
 log = logging.getLogger(__name__)
@@ -94,6 +96,32 @@ class Row:
     @property
     def is_variant(self) -> bool:
         return self.first.is_variant
+
+    @property
+    def is_swept(self) -> bool:
+        """Whether it is the test result of the settings that a sweep chose on dev."""
+        return self.first.split == "test" and bool(self.finished and self.settings_tried)
+
+    @property
+    def settings_tried(self) -> int | None:
+        """The most that any of its records says."""
+        return max((one.settings_tried for one in self.records if one.settings_tried), default=None)
+
+    @property
+    def system(self) -> str:
+        """Its name, without the differences that make it a variant."""
+        first = self.first
+        naming = {key: one for key, one in first.variant.items() if key in first.card.named_by}
+        return Row([first.model_copy(update={"variant": naming})]).name
+
+    @property
+    def usage(self) -> tuple[float, float] | None:
+        """For a prompted model: the calls and the tokens of its answers, as means over seeds."""
+        notes = [one.prediction.notes for one in self.finished if one.prediction]
+        if not notes or not all(isinstance(one.get(key), int) for one in notes for key in USAGE):
+            return None
+        calls, tokens = (statistics.fmean(one[key] for one in notes) for key in USAGE)
+        return calls, tokens
 
     @property
     def identifier(self) -> str:
@@ -221,6 +249,8 @@ class Row:
             "parameters": None if parameters is None else round(parameters),
             "train_seconds": self.training("wall_seconds"),
             "train_cpu_seconds": self.training("cpu_seconds"),
+            **dict(zip(USAGE, self.usage or (None, None), strict=True)),
+            "settings_tried": self.settings_tried,
             "caveats": self.caveats,
             "id": self.identifier,
             "command": self.command,

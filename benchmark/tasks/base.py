@@ -358,6 +358,12 @@ class Task(ABC, Generic[Example, Answer]):
         """The statistics of each example. A task with `breakdowns` adds those."""
         return Analysis(by_example=self.tally(examples, answers))
 
+    def answer_rows(
+        self, examples: Sequence[Example], answers: Sequence[Answer]
+    ) -> list[dict[str, Any]]:
+        """For error analysis: a table's rows, one for each gold or predicted link."""
+        raise BenchmarkError(f"The task {self.name} has no links to list. Filter by another task.")
+
     def ceiling(self, examples: Sequence[Example]) -> dict[str, float]:
         """The best metrics within reach of the usual kind of system, if that is short of 100."""
         return {}

@@ -1,6 +1,7 @@
 """Reference scores: what other people have published for a task, and the notes that go with it."""
 
 import csv
+import re
 import tomllib
 from pathlib import Path
 from typing import Self
@@ -26,16 +27,25 @@ class References(BaseModel):
     systems: dict[str, str] = {}
     #: What the task's baseline does, as the subject of a sentence.
     baseline: str = ""
+    #: Whose way of scoring the task follows, as author and year.
+    scoring: str = ""
+    #: From `references.bib`: each entry, by the author and year in the comment above it.
+    bibliography: dict[str, str] = {}
 
     @classmethod
     def read(cls, folder: Path, task: str) -> Self:
-        """Either file may be missing."""
-        scores, notes = (
+        """Any of the files may be missing."""
+        names = ("reference_scores.tsv", "reference_notes.toml", "references.bib")
+        scores, notes, entries = (
             path.read_text("utf-8-sig") if path.is_file() else ""
-            for path in (folder / "reference_scores.tsv", folder / "reference_notes.toml")
+            for path in map(folder.joinpath, names)
         )
         lines = csv.DictReader(scores.splitlines(), delimiter="\t")
-        return cls(scores=[one for one in lines if one["task"] == task], **tomllib.loads(notes))
+        return cls(
+            scores=[one for one in lines if one["task"] == task],
+            bibliography=dict(re.findall(r"^% ([^\n]+)\n(@.+?^\})", entries, re.M | re.S)),
+            **tomllib.loads(notes),
+        )
 
     @property
     def corpora(self) -> list[str]:

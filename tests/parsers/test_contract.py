@@ -1,6 +1,7 @@
 """What every built-in dialogue parser promises."""
 
 import json
+from collections import Counter
 from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
@@ -18,7 +19,9 @@ from tests.helpers import dialogue
 
 TASK = get_task("dialogue")
 BUILT_IN = {
-    s.name: s for s in registered_parsers() if s.is_built_in and "dialogue" in s.load().tasks
+    s.name: s
+    for s in registered_parsers()
+    if s.is_built_in and "dialogue" in s.load().tasks and s.load().trains
 }
 NEURAL = {"epochs": 1, "batch_tokens": 512, "encoder_rate": 2e-3, "head_rate": 5e-3}
 SETTINGS = {
@@ -46,7 +49,7 @@ def trained(request, sample, make_context):
     return request.param, fit(request.param, sample["train"][:8], sample["dev"][:2], make_context())
 
 
-def test_the_eight_are_registered():
+def test_the_eight_that_train_are_registered():
     assert BUILT_IN.keys() == {"previous", "maxent-mst", "ilp", *SETTINGS}
 
 
@@ -179,3 +182,31 @@ def test_a_model_that_cannot_be_read_says_why(trained, tmp_path):
     file.write_text(json.dumps({"format_version": 1, "class": "other:Parser"}))
     with pytest.raises(BenchmarkError, match="other:Parser"):
         parser_class.load(tmp_path)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", SETTINGS)
+def test_fine_tuning_starts_from_the_saved_model_and_learns_new_labels(name, sample, make_context):
+    parser = fit(name, sample["train"][:8], sample["dev"][:2], make_context())
+    parser.save(Path("start"))
+
+    def tuned(train, **settings):
+        new = type(parser)(**SETTINGS[name] | settings)
+        new.start_from(Path("start"))
+        new.fit(train, [], make_context())
+        return new
+
+    def arcs(one):
+        return [{(x.head, x.dependent) for x in links} for links in one.predict(sample["test"])]
+
+    assert arcs(tuned(sample["train"][8:10], encoder_rate=0, head_rate=0)) == arcs(parser)
+    renamed = [
+        replace(one, links=[replace(link, relation="Reply") for link in one.links])
+        for one in sample["train"][8:16]
+    ]
+    new = tuned(renamed, epochs=4)
+    new.save(Path("tuned"))
+    found = type(parser).load(Path("tuned")).predict(sample["test"])
+    assert Counter(x.relation for links in found for x in links).most_common(1)[0][0] == "Reply"
+    with pytest.raises(BenchmarkError, match="does not fit these settings"):
+        tuned(renamed, **{"size": 16} if name == "deep-sequential" else {"encoder_layers": 1})

@@ -102,7 +102,7 @@ def test_the_page_in_a_browser(cli, three_rows, submit, sample):
 
         page.get_by_text("Breakdowns and plots").click()
         widths = page.locator("img").evaluate_all("all => all.map(one => one.naturalWidth)")
-        assert len(widths) == 8
+        assert len(widths) == 9
         assert all(widths)
 
         def arcs(selector):
@@ -117,5 +117,18 @@ def test_the_page_in_a_browser(cli, three_rows, submit, sample):
         assert (arcs(".gold.wrong"), arcs(".predicted.wrong")) == (2, 0)
         page.get_by_role("button", name="Next").click()
         assert arcs(".wrong") == 0
+
+        page.select_option("[name=other]", label="perfect (submitted), seed 1")
+        page.select_option("[name=order]", "differences")
+        links = sample["test"][3].links
+        assert page.input_value("[name=dialogue]") == "3"
+        assert (arcs(".other.right"), arcs(".predicted.right")) == (len(links), len(links) - 2)
+        assert page.locator(".label.expected").count() == len(links)
+        relation = links[0].relation
+        page.select_option("[name=relation]", label=relation)
+        assert arcs(".other") == sum(link.relation == relation for link in links) < len(links)
+        page.select_option("[name=relation]", label="Contrast")
+        having = [d for d in sample["test"] if any(x.relation == "Contrast" for x in d.links)]
+        assert 0 < page.locator("[name=dialogue] option").count() == len(having) < 10
         assert faults == []
         assert [url for url in requests if not url.startswith("data:")] == [file.as_uri()]

@@ -4,6 +4,7 @@ import gc
 import json
 import shutil
 import time
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
@@ -13,6 +14,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from benchmark.context import Context, Progress
+from benchmark.data.corpora.download import cache_folder
 from benchmark.errors import BenchmarkError
 from benchmark.files import write_atomically
 from benchmark.harness.execution.attempts import Attempt
@@ -108,6 +110,18 @@ class JobRun:
                     self._evaluate(parser, evaluation, training, dev_scores)
         finally:
             lock.release()
+
+    def estimate(self) -> Counter[str]:
+        """What its parser expects the missing predictions to cost. Nothing is written."""
+        job, total = self.job, Counter[str]()
+        parser = self.parser_class(**self._settings)
+        train = self._as_shown(self._learned.examples(job.experiment.train, "train"))
+        for one in (one for one in job.evaluations if job.step_for(one) >= Step.PREDICT):
+            examples = self._as_shown(self.datasets.examples(one.corpus, one.split))
+            parser.context = self._context(self.progress)
+            shown = list(map(self.task.hide_gold, examples))
+            total.update(parser.estimate(train, shown, parser.context))
+        return total
 
     @cached_property
     def trace(self) -> Trace:
@@ -343,6 +357,7 @@ class JobRun:
             score=self.task.selection_score,
             task=self.task.name,
             precision=self._precision,
+            cache=cache_folder(),
         )
         if self.parser_class.uses_encoder is not False:
             context.locate_encoder = locate_encoder

@@ -201,6 +201,7 @@ class Planner:
             no_speakers=self.config.no_speakers,
             import_failure=parser.import_failure,
             uses_gpu=parser.uses_gpu,
+            can_estimate=parser.can_estimate,
             secrets=parser.secrets,
             details=[datasets.details(train, one) for one in ("train", "dev")],
             precision=self.config.precision,

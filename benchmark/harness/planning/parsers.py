@@ -126,6 +126,8 @@ def _configure(
         return configured(changed=changed, import_failure=info)
     if info.obstacle:
         return configured(obstacle=info.obstacle)
+    if config.shots and not info.trains:
+        return configured(obstacle="It does not train, so leave out --shots.")
     if config.needs_saving and source.local_class:
         raise BenchmarkError(
             f"A saved model holds its parser's code, and {source.name} has no file of its own. "

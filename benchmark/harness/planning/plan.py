@@ -9,9 +9,7 @@ from benchmark.data.corpora.download import CorpusUnavailableError
 from benchmark.harness.config import RunConfig
 from benchmark.harness.job import Job
 from benchmark.harness.planning.adaptation import Start
-from benchmark.harness.planning.corpora import (
-    choose_corpora,
-)
+from benchmark.harness.planning.corpora import choose_corpora
 from benchmark.harness.planning.jobs import Planner
 from benchmark.harness.planning.parsers import ConfiguredParser, select_parsers
 from benchmark.harness.planning.task_groups import split_by_task
@@ -35,6 +33,8 @@ class Plan:
     stop_at: float | None = None
     #: What puts the task's baseline into each table, if none of `jobs` does.
     baselines: list[Job] = field(default_factory=list)
+    #: For the records of a sweep.
+    settings_tried: int | None = None
 
 
 def plan_run(config: RunConfig) -> Plan:

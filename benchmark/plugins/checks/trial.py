@@ -123,6 +123,7 @@ class Trial:
         context = Context(
             seed=_SEED, labels=labels, score=self.task.selection_score, task=self.task.name
         )
+        context.cache = self.request.folder / "cache"
         if self.parser_class.uses_encoder is not False:
             context.locate_encoder = lambda: encoder_folder(TINY, "")
         return context

@@ -18,7 +18,6 @@ from benchmark.report.ranked_table import row_names
 from benchmark.results.record import Record
 from benchmark.results.rescoring import GoldCache
 from benchmark.results.rows import Row, group_title, ranked_groups
-from benchmark.results.store import predictions_beside
 from benchmark.tasks import get_task
 
 log = logging.getLogger(__name__)
@@ -72,9 +71,7 @@ def _viewer_data(records: Sequence[Record]) -> dict[str, Any] | None:
             if not row.finished or (record := row.finished[0]).location is None:
                 continue
             try:
-                dialogues = gold.examples(record)
-                path = predictions_beside(record, record.location)
-                answers = row.task.read_predictions(path, dialogues)
+                dialogues, answers = gold.examples(record), gold.answers(record)
             except BenchmarkError as error:
                 reason = str(error).splitlines()[0]
                 log.warning("The viewer leaves out %s, %s: %s", name, group_title(record), reason)

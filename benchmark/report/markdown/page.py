@@ -5,9 +5,10 @@ from itertools import groupby
 from typing import Any
 
 from benchmark.output.text import escape, paragraphs
+from benchmark.report.ablations import ablations
+from benchmark.report.curves import learning_curves
 from benchmark.report.findings import findings
 from benchmark.report.markdown import tables
-from benchmark.report.markdown.ablations import ablations
 from benchmark.report.markdown.breakdowns import Place, picture
 from benchmark.report.markdown.reference_scores import reference_section
 from benchmark.report.markdown.sections import Supplement, result_parts
@@ -25,10 +26,14 @@ def render_page(
     supplement: Supplement = lambda rows: "",
     title: str = "Leaderboard",
     place: Place | None = None,
+    place_curves: Place | None = None,
 ) -> str:
     """The summaries, every measured table, how the methods differ, and the published results."""
     opening = render_opening(ranked_groups(records), place)
-    own, *suites = (_details(records, suite, supplement) for suite in ("", *_suites(records)))
+    own, *suites = (
+        _details(records, suite, supplement, place_curves or place)
+        for suite in ("", *_suites(records))
+    )
     references = (reference_section(t, records) for t in registered_tasks().values() if not t.suite)
     parts = [f"# {title}", opening, introduction, own, *references, *suites, LAYOUT_MARK]
     return paragraphs(*parts) + "\n"
@@ -39,6 +44,20 @@ def render_opening(groups: Groups, place: Place | None = None, with_unrun: bool 
     shown = [(one.table(with_unrun), findings(one)) for one in summaries(groups) if one.systems]
     plot = picture(score_against_cost(groups), place) if place and shown else ""
     return render("opening.md", summaries=shown, plot=plot, overviews=suite_overviews(groups))
+
+
+def render_curves(groups: Groups, place: Place | None = None) -> str:
+    """Each learning curve under a heading, with its plot if that has a `place`."""
+    return paragraphs(
+        *(
+            paragraphs(
+                f"### {escape(curves.title)}",
+                picture(curves.plot(), place) if place else "",
+                curves.table().markdown(),
+            )
+            for curves in learning_curves(groups)
+        )
+    )
 
 
 def render_rankings(records: Sequence[Record]) -> str:
@@ -62,11 +81,14 @@ def _sections(records: Sequence[Record], suite: str) -> Sequence[Groups]:
     return [list(one) for _, one in groupby(groups, key=lambda rows: profile_key(rows[0].first))]
 
 
-def _details(records: Sequence[Record], suite: str, supplement: Supplement) -> str:
+def _details(
+    records: Sequence[Record], suite: str, supplement: Supplement, place: Place | None
+) -> str:
     sections = []
     for groups in _sections(records, suite):
         own = [record for rows in groups for row in rows for record in row.records]
-        sections.append((own, paragraphs(*result_parts(groups, supplement)), ablations(groups)))
+        results = paragraphs(*result_parts(groups, supplement), render_curves(groups, place))
+        sections.append((own, results, ablations(groups)))
     helpers = {"how_to_read": _how_to_read, "set_up": _set_up, "methods": tables.methods}
     return render("details.md", suite=suite, sections=sections, get_task=get_task, **helpers)
 

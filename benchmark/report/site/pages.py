@@ -9,6 +9,7 @@ from filelock import FileLock
 
 from benchmark.files import write_atomically
 from benchmark.output.text import escape, paragraphs
+from benchmark.report.curves import PLOT_PREFIX
 from benchmark.report.markdown.breakdowns import Place, render_breakdowns
 from benchmark.report.markdown.page import render_opening, render_page
 from benchmark.report.plots import Plot
@@ -66,20 +67,21 @@ def published_site(records: Sequence[Record]) -> Site:
         return f"[Breakdowns of this table]({quote(folder)}/{FRONT_PAGE})"
 
     pages, introductions = {}, list[str]()
+    place = _placing(site, f"{BREAKDOWNS}/summary", f"{BREAKDOWNS}/summary/")
     for name, task in _detail_pages().items():
         if own := [record for record in records if _page_of(get_task(record.task)) == name]:
             pages[name] = task.suite.upper() or task.title
             introductions += filter(None, [task.introduction])
             back = f"Back to the [front page]({FRONT_PAGE}). {INTRODUCTION}"
-            page = render_page(own, back, add_breakdowns, f"{pages[name]} leaderboard")
+            page = render_page(own, back, add_breakdowns, f"{pages[name]} leaderboard", None, place)
             site[name] = f"{page}\n{_MARK}\n"
-    folder = f"{BREAKDOWNS}/summary"
-    opening = render_opening(ranked_groups(records), _placing(site, folder, f"{folder}/"), True)
+    opening = render_opening(ranked_groups(records), place, True)
     front = render(
         "front.md",
         introductions=introductions,
         opening=opening,
         pages=pages,
+        with_curves={_page_of(get_task(record.task)) for record in records if record.shots},
         introduction=INTRODUCTION,
         layout=LAYOUT_MARK,
     )
@@ -128,7 +130,8 @@ def leftover_files(folder: Path, site: Site) -> list[str]:
     tasks = registered_tasks().values()
     plots = ["cost", "confusion", *(name for task in tasks for name in task.breakdowns)]
     names = {FRONT_PAGE, *(f"{plot}.svg" for plot in plots)}  # a user's copy has another name
-    found = (path for path in folder.glob(f"{BREAKDOWNS}/*/*") if path.name in names)
+    found = [path for path in folder.glob(f"{BREAKDOWNS}/*/*") if path.name in names]
+    found += folder.glob(f"{BREAKDOWNS}/summary/{PLOT_PREFIX}*--test.svg")
     paths = {path.relative_to(folder).as_posix(): path for path in found}
     paths |= {name: folder / name for name in _detail_pages()}
     return sorted(name for name, path in paths.items() if name not in site and _is_marked(path))

@@ -13,7 +13,13 @@ from benchmark.report.site import pages as site
 from benchmark.report.site.withdrawal import Withdrawal
 from benchmark.results import store
 from benchmark.results.record import Record, read_record
-from benchmark.results.rescoring import GoldCache, MismatchError, check_own_counts, lacks_analysis
+from benchmark.results.rescoring import (
+    GoldCache,
+    MismatchError,
+    check_own_counts,
+    lacks_analysis,
+    lacks_breakdowns,
+)
 from benchmark.results.rows import ranked_groups
 from benchmark.results.selection import Scope, ambiguous_row, select, unknown_row
 from benchmark.results.store import ResultFiles
@@ -207,7 +213,7 @@ def _completed(target: Path) -> list[Record]:
     gold, records = GoldCache(), []
     for path, record in _published(target).items():
         is_incomplete = record.status == "ok" and record.unmapped_labels is None
-        if is_incomplete or record.unchecked or lacks_analysis(record):
+        if is_incomplete or record.unchecked or lacks_analysis(record) or lacks_breakdowns(record):
             try:
                 record = gold.rescored(record, path)
                 record.write(path)

@@ -1,8 +1,9 @@
-"""Where a dialogue parser is right: by length, relation, distance and kind of link."""
+"""Where a dialogue parser is right: by length, relation, distance, turn and kind of link."""
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -20,6 +21,7 @@ _ONLY, _NEAREST, _SECOND, _BACKWARD = KINDS = (
     "second parent",
     "backward link",
 )
+_TURN_PLACES = ("turn start", "same speaker")
 _KINDS_LEGEND = (
     "A link from a later unit is backward. Of a unit's earlier parents, all but the nearest are "
     "second parents."
@@ -43,6 +45,15 @@ BREAKDOWNS = {
         "Distance",
         "Gold links",
         is_scale=True,
+    ),
+    "turn": Breakdown(
+        "Recall at turn starts and within turns",
+        "The share of the gold links that were predicted, without their relations, by whether the "
+        "unit that responds has the same speaker as the one before. Corpora attach those units by "
+        "different conventions.",
+        "Unit",
+        "Gold links",
+        measure="recall",
     ),
     "kind_recall": Breakdown(
         "Recall of second parents and backward links",
@@ -100,6 +111,7 @@ def analyse(
         **{f"length_{m}": _by_length(tallies[f"rooted_{m}"], lengths) for m in MEASURES},
         "relation": count_buckets(labelled[0], labelled[1], lambda link: link[1], relations),
         "distance": count_buckets(set(expected), set(given), _distance, _DISTANCES.names),
+        "turn": count_buckets(set(expected), set(given), partial(_turn_place, gold), _TURN_PLACES),
     }
     for name, own in zip(("kind_recall", "kind_precision"), kinds, strict=True):
         hits = Counter(own[arc] for arc in expected.keys() & given.keys())
@@ -124,6 +136,12 @@ def _by_length(tallies: Tallies, lengths: list[str]) -> dict[str, list[int]]:
 
 def _distance(arc: _Arc) -> str:
     return _DISTANCES.bucket(abs(arc[1] - arc[2]))
+
+
+def _turn_place(gold: Sequence[Dialogue], arc: _Arc) -> str:
+    units, index = gold[arc[0]].units, arc[2]
+    speaker = units[index].speaker
+    return _TURN_PLACES[bool(index and speaker) and speaker == units[index - 1].speaker]
 
 
 def _kinds(arcs: Iterable[_Arc]) -> dict[_Arc, str]:

@@ -15,6 +15,7 @@ from benchmark.data.types import Dialogue, Link, Unit
 from benchmark.errors import BenchmarkError
 from benchmark.files import digest_json
 from benchmark.output.formats import RENDERERS, choose_format
+from benchmark.output.link_rows import link_rows
 from benchmark.output.parse import Parse
 from benchmark.scoring.analysis import Analysis
 from benchmark.scoring.counts import Counts
@@ -74,6 +75,7 @@ class DialogueTask(Task[Dialogue, list[Link]]):
     overlap = staticmethod(audit.count_repeats)
     repeat_groups = staticmethod(audit.repeat_groups)
     audit = staticmethod(audit.audit_corpus)
+    answer_rows = staticmethod(link_rows)
 
     def load(self, corpus: Corpus, split: str) -> list[Dialogue]:
         path = corpus.source(split).path

@@ -209,3 +209,23 @@ def test_only_the_caches_own_large_files_are_linked_into_a_model():
 def test_it_trains_on_a_gpu(name, task):
     system, train = fit(name, task, None, {"device": "cuda"}), split(task, "train")
     assert get_task(task).selection_score(train, answers(system, task, train)) > 70
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "task"),
+    [
+        ("segformers", "segmentation-plain"),
+        ("discut", "connectives-plain"),
+        ("discodisco", "segmentation-treebanked"),
+        ("discodisco", "relations"),
+    ],
+)
+def test_fine_tuning_starts_from_the_saved_model(name, task):
+    earlier, test = trained(name, task), split(task, "test")
+    earlier.save(Path("start"))
+    still = {"epochs": 1, "encoder_rate": 0, "head_rate": 0}
+    system = SYSTEMS[name](**earlier.settings.model_dump() | still)
+    system.start_from(Path("start"))
+    system.fit(split(task, "train")[:2], [], earlier.context)
+    assert answers(system, task, test) == answers(earlier, task, test)

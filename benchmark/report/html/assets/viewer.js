@@ -1,4 +1,4 @@
-// One dialogue, with its gold arcs on the left and a parser's on the right.
+// One dialogue. A parser's arcs are on the right, and the gold ones or another parser's on the left.
 (() => {
   const data = JSON.parse(document.getElementById("viewer-data").textContent);
   const viewer = document.getElementById("viewer");
@@ -9,7 +9,9 @@
 
   const table = () => data.tables[fields.table.value];
   const dialogues = () => data.corpora[table().corpus];
-  const answers = () => table().rows[fields.row.value].answers;
+  const parser = () => table().rows[fields.row.value];
+  const other = () => table().rows[fields.other.value];
+  const relationName = (relation) => data.relations[relation] ?? "(no label)";
 
   function element(tag, className, ...children) {
     const node = Object.assign(document.createElement(tag), { className });
@@ -29,17 +31,30 @@
     return links.map(([head, dependent, relation]) => {
       let verdict = pairs.has(`${head},${dependent}`) ? "relabelled" : "wrong";
       if (labelled.has(`${head},${dependent},${relation}`)) verdict = "right";
-      return { head, dependent, relation: data.relations[relation] ?? "(no label)", verdict };
+      return { head, dependent, relation: relationName(relation), verdict };
     });
   }
 
+  // Every side is judged against the gold links, and those against the parser's.
   function sides(index) {
-    const gold = dialogues()[index].links, predicted = answers()[index];
-    return { gold: judged(gold, predicted), predicted: judged(predicted, gold) };
+    const gold = dialogues()[index].links, predicted = parser().answers[index];
+    const wanted = fields.relation.value === "" ? null : relationName(fields.relation.value);
+    const all = { gold: judged(gold, predicted), predicted: judged(predicted, gold) };
+    if (other()) all.other = judged(other().answers[index], gold);
+    // A link that should have the relation, or was given it, stays on every side.
+    const ends = (link) => `${link.head},${link.dependent}`;
+    const kept = new Set(Object.values(all).flat().filter((link) => link.relation === wanted).map(ends));
+    for (const side in all) all[side] = all[side].filter((link) => wanted === null || kept.has(ends(link)));
+    return all;
   }
 
-  function errors(index) {
-    return Object.values(sides(index)).flat().filter((link) => link.verdict !== "right").length;
+  function errors({ gold, predicted }) {
+    return [...gold, ...predicted].filter((link) => link.verdict !== "right").length;
+  }
+
+  function differences({ gold, predicted, other = gold }) {
+    const [a, b] = [predicted, other].map((links) => new Set(links.map((link) => JSON.stringify(link))));
+    return [...a].filter((link) => !b.has(link)).length + [...b].filter((link) => !a.has(link)).length;
   }
 
   function fill(select, entries) {
@@ -49,9 +64,9 @@
   }
 
   function arc(link, side, cells) {
-    const isGold = side === "gold", outward = isGold ? -1 : 1;
-    const [from, to] = [link.head, link.dependent].map((unit) => cells[unit][side]);
-    const x = from.offsetLeft + (isGold ? 0 : from.offsetWidth);
+    const isLeft = side !== "predicted", outward = isLeft ? -1 : 1;
+    const [from, to] = [link.head, link.dependent].map((unit) => cells[unit][isLeft ? "left" : "right"]);
+    const x = from.offsetLeft + (isLeft ? 0 : from.offsetWidth);
     const y1 = from.offsetTop + 21, y2 = to.offsetTop + 14;
     const distance = Math.abs(link.head - link.dependent);
     const reach = x + outward * 160 * distance / (distance + 3), tail = x + outward * 7;
@@ -64,46 +79,65 @@
   }
 
   function show() {
+    if (fields.dialogue.value === "") {
+      drawArcs = () => {};
+      board.replaceChildren();
+      viewer.querySelector("output").value = "No dialogue has such a link.";
+      return;
+    }
     const index = Number(fields.dialogue.value), links = sides(index);
+    const left = other() ? "other" : "gold";
     const cells = dialogues()[index].units.map(([speaker, text], number) => ({
-      gold: element("div", "gold"),
+      left: element("div", "gold"),
       text: element("div", "text", element("span", "number", String(number)),
         element("b", "", speaker ? `${speaker}: ` : ""), text),
-      predicted: element("div", "predicted"),
+      right: element("div", "predicted"),
     }));
+    const places = { gold: "text", [left]: "left", predicted: "right" };
     for (const [side, found] of Object.entries(links)) {
       for (const link of found) {
-        const label = element("span", `label ${link.verdict}`, `${link.head}: ${link.relation}`);
-        cells[link.dependent][side].append(label);
+        const isInText = places[side] === "text", text = `${link.head}: ${link.relation}`;
+        const label = element("span", `label ${isInText ? "expected" : link.verdict}`, isInText ? `gold ${text}` : text);
+        cells[link.dependent][places[side]].append(label);
       }
     }
     const canvas = shape("svg", { "aria-hidden": "true" });
     board.replaceChildren(
-      element("div", "gold heading", "Gold"), element("div", "predicted heading", "Predicted"),
+      element("div", "gold heading", other()?.name ?? "Gold"),
+      element("div", "predicted heading", other() ? parser().name : "Predicted"),
       ...cells.flatMap(Object.values), canvas,
     );
     drawArcs = () => canvas.replaceChildren(
-      ...Object.entries(links).flatMap(([side, found]) => found.map((one) => arc(one, side, cells))),
+      ...[left, "predicted"].flatMap((side) => links[side].map((one) => arc(one, side, cells))),
     );
     drawArcs();
-    const right = links.gold.filter((link) => link.verdict === "right").length;
+    const score = (found) => `${found.filter((link) => link.verdict === "right").length} of ` +
+      `${links.gold.length} gold links found; ${found.length} predicted.`;
     viewer.querySelector("output").value =
-      `${right} of ${links.gold.length} gold links found; ${links.predicted.length} predicted.`;
+      other() ? `Left: ${score(links.other)} Right: ${score(links.predicted)}` : score(links.predicted);
   }
 
   function listDialogues(keepsChoice) {
-    const order = [...dialogues().keys()];
-    if (fields.order.value === "errors") {
-      const counts = order.map(errors);
+    const all = dialogues().map((_, index) => sides(index));
+    const hasLinks = (index) => Object.values(all[index]).flat().length > 0;
+    const order = [...all.keys()].filter((index) => fields.relation.value === "" || hasLinks(index));
+    const measure = { errors, differences }[fields.order.value];
+    if (measure) {
+      const counts = all.map(measure);
       order.sort((a, b) => counts[b] - counts[a]);
     }
     const kept = fill(fields.dialogue, order.map((i) => [i, `${i}. ${dialogues()[i].name}`]));
-    if (keepsChoice) fields.dialogue.value = kept;
+    if (keepsChoice && order.includes(Number(kept))) fields.dialogue.value = kept;
     show();
   }
 
   function listRows() {
-    fill(fields.row, table().rows.map((row, index) => [index, row.name]));
+    const rows = table().rows.map((row, index) => [index, row.name]);
+    const graphs = [...dialogues().map((one) => one.links), ...table().rows.flatMap((row) => row.answers)];
+    const relations = [...new Set(graphs.flat().map((link) => link[2]))].map((one) => [one, relationName(one)]);
+    fill(fields.row, rows);
+    fill(fields.other, [["", "the gold links"], ...rows]);
+    fill(fields.relation, [["", "all"], ...relations.sort((a, b) => a[1].localeCompare(b[1]))]);
     listDialogues(false);
   }
 
@@ -114,7 +148,9 @@
   }
 
   fields.table.addEventListener("change", listRows);
-  fields.row.addEventListener("change", () => listDialogues(true));
+  for (const name of ["row", "other", "relation"]) {
+    fields[name].addEventListener("change", () => listDialogues(true));
+  }
   fields.order.addEventListener("change", () => listDialogues(false));
   fields.dialogue.addEventListener("change", show);
   fields.previous.addEventListener("click", () => step(-1));

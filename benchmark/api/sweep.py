@@ -1,0 +1,155 @@
+"""`sweep`: choose a parser's settings on dev, and then score only those on test."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pydantic import PositiveInt
+
+from benchmark.api.arguments import Name, Names, as_config, as_list, library_call
+from benchmark.api.results import Results
+from benchmark.api.run import run_plan
+from benchmark.errors import BenchmarkError
+from benchmark.harness.config import ParserReference, RunConfig
+from benchmark.harness.job import Step
+from benchmark.harness.planning.grid import Grid, Trial, plan_grid, share_code
+from benchmark.harness.planning.plan import plan_run
+from benchmark.output.text import paragraphs
+from benchmark.plugins.registry import find_parsers
+from benchmark.profiles import DEFAULT_PROFILE
+from benchmark.report.leaderboard import render_as
+from benchmark.report.sweep_table import Tried, sweep_table
+from benchmark.results.rows import ranked_groups
+from benchmark.results.selection import selector
+from benchmark.runtime.devices import AUTO, resolve_device
+from benchmark.tasks import DEFAULT_TASK, get_task
+
+
+@dataclass(frozen=True, repr=False)
+class Sweep:
+    """The settings that were tried. Printed or in a notebook, it shows them ranked.
+
+    Attributes:
+        dev: The Results on dev, with the `failures` of the sweep.
+        test: With `then_test`, the Results on test. They have only the best settings of the grid.
+    """
+
+    tried: list[Tried]
+    dev: Results
+    test: Results | None = None
+
+    def __repr__(self) -> str:
+        return paragraphs(sweep_table(self.tried).terminal(), repr(self.test) if self.test else "")
+
+    def _repr_markdown_(self) -> str:
+        return paragraphs(self.summary(), (self.test and self.test._repr_markdown_()) or "")
+
+    @property
+    def best(self) -> dict[str, Any]:
+        """The values of the grid that won, by setting."""
+        return self.tried[0].settings
+
+    @property
+    def name(self) -> str:
+        """The row of the best settings, as `compare` takes it."""
+        return selector(self.tried[0].rows[0])
+
+    @property
+    def rows(self) -> list[dict[str, Any]]:
+        """A dict for each combination, best first: its "settings", and its "scores" on dev."""
+        return [{"settings": one.settings, "scores": one.scores} for one in self.tried]
+
+    def summary(self, format: str = "markdown") -> str:
+        """Return the ranked settings as "markdown", "latex" or "csv"."""
+        return render_as([sweep_table(self.tried)], format)
+
+
+@library_call
+def sweep(
+    parser: ParserReference,
+    grid: Mapping[str, Any],
+    corpus: Names = (),
+    *,
+    then_test: bool = False,
+    test: Names = (),
+    task: str = DEFAULT_TASK,
+    profile: Name = DEFAULT_PROFILE,
+    seeds: int | list[int] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    out: Name | None = None,
+    encoder: Name | None = None,
+    device: str = AUTO,
+    precision: str = AUTO,
+    jobs: PositiveInt | None = None,
+    scheduler: str | None = None,
+    timeout: float | None = None,
+    deadline: float | None = None,
+    init: Name | None = None,
+    label_map: Name | dict[str, str] | None = None,
+) -> Sweep:
+    """Score every combination of some settings on dev. Finished work is reused.
+
+    Args:
+        parser: A registered name, "file.py:Class", or a class.
+        grid: The values to try for each setting: `{"window": [2, 4]}`.
+        corpus: One or several to train on. They are ranked by their mean over corpora and seeds.
+        then_test: Score the best settings on test. Without it, no test file is read.
+        test: The corpora for that. By default, those of `corpus`.
+        settings: Changes to the profile's that hold for every combination. The other arguments
+            are those of `run`.
+
+    Example:
+        >>> found = benchmark.sweep(Mine, grid={"window": [2, 4]}, corpus="stac", then_test=True)
+        >>> found.best, benchmark.compare(found.test, found.name, "previous")
+    """
+    name = find_parsers(*as_list(parser))[0].name
+    config = as_config(locals(), parsers=parser, corpora=corpus, settings={name: settings})
+    # As JSON, like any other setting.
+    lists = {key: [*one] if _is_many(one) else [one] for key, one in grid.items()}
+    values = as_config({"settings": {name: lists}}).settings.get(name, {})
+    return run_sweep(config, values, then_test, device, jobs, scheduler)
+
+
+def run_sweep(
+    config: RunConfig,
+    grid: Grid,
+    then_test: bool,
+    device: str,
+    jobs: int | None,
+    scheduler: str | None,
+    show: Callable[[Sweep], None] = lambda found: None,
+) -> Sweep:
+    """`show` gets the ranking before anything is scored on test."""
+    if device != AUTO and scheduler is None:
+        resolve_device(device)
+    if config.test and not then_test:
+        raise BenchmarkError("A sweep reads no test file unless you pass --then-test.")
+    config = replace(config, task=get_task(config.task).name)
+    plan, trials = plan_grid(config, find_parsers(config.parsers[0])[0].name, grid)
+    dev = run_plan(plan, device, jobs, scheduler)
+    ranked = sorted(((_tried(t, grid), t) for t in trials), key=lambda one: -one[0].main_score)
+    best, winner = ranked[0]
+    if not best.rows:
+        failure = dev.failures[0]
+        raise BenchmarkError(f"Every setting failed. {failure.message} Log: {failure.job.log_file}")
+    show(found := Sweep([tried for tried, _ in ranked], dev))
+    if not then_test:
+        return found
+    final = replace(plan_run(winner.config), stop_at=plan.stop_at, settings_tried=len(trials))
+    share_code(final.jobs, plan.jobs[0])
+    return replace(found, test=run_plan(final, device, jobs, scheduler))
+
+
+def _is_many(values: Any) -> bool:
+    return hasattr(values, "__iter__") and not isinstance(values, (str, Mapping))
+
+
+def _tried(trial: Trial, grid: Grid) -> Tried:
+    """A setting that failed on any corpus or seed has no score: its mean would not compare."""
+    own = trial.jobs[0].settings
+    given = trial.config.settings[trial.jobs[0].source.name]
+    settings = {key: own.get(key, given[key]) for key in grid}
+    if any(job.next_step() != Step.NOTHING for job in trial.jobs):
+        return Tried(settings, [])
+    found = (job.result_files(one).intact_record() for job in trial.jobs for one in job.evaluations)
+    return Tried(settings, [row for rows in ranked_groups(filter(None, found)) for row in rows])

@@ -1,0 +1,80 @@
+"""`sweep`: choose settings on dev."""
+
+import json
+import logging
+import shlex
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from benchmark.api.arguments import as_config
+from benchmark.api.sweep import Sweep, run_sweep
+from benchmark.cli import options
+from benchmark.cli.options import FAILED, Many, flag, option, parse_settings
+from benchmark.cli.stopping import resumable
+from benchmark.errors import BenchmarkError
+from benchmark.profiles import DEFAULT_PROFILE
+from benchmark.runtime.devices import AUTO
+from benchmark.tasks import DEFAULT_TASK
+
+log = logging.getLogger(__name__)
+
+
+def sweep(
+    parser: Annotated[str, typer.Argument(metavar="P", help="A name, or path/to/file.py:Class.")],
+    grid: Annotated[list[str], option("KEY=V1,V2", "The values to try for a setting. Repeatable.")],
+    more_grid: Annotated[Many, typer.Argument(hidden=True, metavar="[KEY=V1,V2]...")] = None,
+    corpora: Annotated[Many, option("C", "A name or a folder. Repeatable.", "--corpus")] = None,
+    profile: Annotated[str, option("P", "quick, cpu, paper, or a .toml file.")] = DEFAULT_PROFILE,
+    seeds: Annotated[list[int] | None, option("N", "Repeatable.", "--seed")] = None,
+    out: Annotated[Path | None, option("DIR", "Default: runs/PROFILE.")] = None,
+    then_test: Annotated[bool, flag("--then-test", "Score the best settings on test.")] = False,
+    test: Annotated[Many, option("C", "With --then-test: on this corpus. Repeatable.")] = None,
+    overrides: options.Overrides = None,
+    task: Annotated[str, option("T", "What the parser predicts.")] = DEFAULT_TASK,
+    encoder: options.Encoder = None,
+    device: options.Device = AUTO,
+    precision: options.Precision = AUTO,
+    jobs: Annotated[int | None, option("N", "Jobs at a time. Default: what fits.", min=1)] = None,
+    scheduler: Annotated[str | None, option("ADDRESS", "A Dask cluster to run on.")] = None,
+    timeout: Annotated[float | None, option("S", "Fail a job after this.", min=0.1)] = None,
+    deadline: options.Deadline = None,
+    init: options.Init = None,
+    label_map: options.LabelMap = None,
+) -> None:
+    """Score every combination of some settings on dev, and print them ranked."""
+    config = as_config(locals(), parsers=parser, settings=parse_settings(overrides))
+    values = _parse_grid([*grid, *(more_grid or ())])
+
+    def show(found: Sweep) -> None:
+        print(f"\n{found!r}", flush=True)
+
+    with resumable():
+        found = run_sweep(config, values, then_test, device, jobs, scheduler, show)
+    if found.test is None:
+        log.info("To score only the best on test, repeat the command with --then-test.")
+    else:
+        print(f"\n{found.test!r}")
+        folder = str(out or Path("runs", found.tried[0].rows[0].first.profile.name))
+        words = ["compare", folder, found.name, found.tried[0].rows[0].task.baseline or "OTHER"]
+        log.info("Next: python -m benchmark %s", shlex.join(words))
+    if found.dev.failures or (found.test and found.test.failures):
+        raise typer.Exit(FAILED)
+
+
+def _parse_grid(texts: Sequence[str]) -> dict[str, list[Any]]:
+    grid: dict[str, list[Any]] = {}
+    for text in texts:
+        name, _, listed = text.partition("=")
+        values = [value.strip() for value in listed.split(",")]
+        if listed.lstrip().startswith(("[", "{", '"')):  # JSON, whose commas may be its own
+            with suppress(ValueError):
+                values = json.loads(f"[{listed}]")
+        if not name.strip() or "" in values:
+            raise BenchmarkError(f"Cannot read --grid {text}. Write KEY=V1,V2, as window=2,4.")
+        # As --set does, it may name the parser.
+        grid.setdefault(name.strip().rpartition(".")[2].replace("-", "_"), []).extend(values)
+    return grid

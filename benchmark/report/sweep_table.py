@@ -1,0 +1,70 @@
+"""The settings of a sweep, ranked by their scores on dev."""
+
+import json
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean, stdev
+from typing import Any
+
+from benchmark.report.summary import corpus_title, seeds_remark, table_label
+from benchmark.report.table import Cell, Table
+from benchmark.results.rows import Row, caveat_notes
+
+
+@dataclass(frozen=True)
+class Tried:
+    """One combination of settings, with a row for each corpus; none if a job of it failed."""
+
+    settings: dict[str, Any]
+    rows: list[Row]
+
+    @property
+    def scores(self) -> dict[str, float]:
+        """Means over corpora and seeds."""
+        metrics = self.rows[0].scores if self.rows else {}
+        return {metric: fmean(row.scores[metric] for row in self.rows) for metric in metrics}
+
+    @property
+    def main_score(self) -> float:
+        return self.scores[self.rows[0].task.main_metric] if self.rows else -math.inf
+
+    def cell(self, metric: str, is_best: bool) -> Cell:
+        """The mean, and its deviation over seeds."""
+        if not self.rows:
+            return Cell("failed")
+        seeds = zip(*(row.finished for row in self.rows), strict=True)
+        means = [fmean(record.scores[metric] for record in records) for records in seeds]
+        spread = f"± {stdev(means):.1f}" if any(row.spread for row in self.rows) else ""
+        is_bold = is_best and metric == self.rows[0].task.main_metric
+        return Cell(f"{self.scores[metric]:.1f}", is_bold=is_bold, after=spread)
+
+
+def sweep_table(ranked: Sequence[Tried]) -> Table:
+    """The first of `ranked` is the best, and has finished."""
+    best, rows = ranked[0], [row for one in ranked for row in one.rows]
+    first, task = best.rows[0].first, best.rows[0].task
+    lines = [
+        [
+            *(Cell(_text(value)) for value in one.settings.values()),
+            *(one.cell(metric, one is best) for metric in task.metrics),
+        ]
+        for one in ranked
+    ]
+    corpora = " and ".join(dict.fromkeys(corpus_title(row.first.test) for row in best.rows))
+    return Table(
+        [*best.settings, *task.metrics.values()],
+        lines,
+        text_columns=len(best.settings),
+        title=f"Settings of {first.parser}, {first.profile.name} profile",
+        caption=(
+            f"Ranked by {task.metrics[task.main_metric]} on the dev split of {corpora}"
+            f"{seeds_remark(rows)}. Of equal scores, the earlier in the grid wins."
+        ),
+        footnotes=caveat_notes(rows),
+        label=table_label(f"sweep-{first.parser}", first),
+    )
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, default=str)

@@ -1,0 +1,244 @@
+import itertools
+import json
+import re
+import threading
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import benchmark
+from benchmark import BenchmarkError, Context, Dialogue, Link, Unit
+from parsers.llm import LLM
+from parsers.llm.answers import read_answer
+from parsers.llm.prompts import Question, format_links
+from tests.helpers import dialogue, own_records
+from tests.parsers.chat_server import ChatServer, chain, completion
+
+RELATIONS = ["Comment", "Question-answer_pair"]
+RUN = ("run", "--parser", "llm", "--profile", "sample", "--set", "llm.model=small")
+
+
+@pytest.fixture
+def server(monkeypatch):
+    with ChatServer() as running:
+        monkeypatch.setenv("OPENAI_BASE_URL", running.url)
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        yield running
+        running.shutdown()
+
+
+@pytest.fixture
+def ask(server, sample):
+    def predict(dialogues, **settings):
+        parser = LLM(**{"model": "small"} | settings)
+        parser.context = Context(cache=Path("cache"))
+        parser.fit(sample["train"], sample["dev"], parser.context)
+        return parser.predict(dialogues), parser.context.notes
+
+    return predict
+
+
+def chains(dialogues):
+    return [[Link(i - 1, i, "Comment") for i in range(1, len(d.units))] for d in dialogues]
+
+
+@pytest.mark.parametrize(
+    ("text", "links", "dropped"),
+    [
+        (
+            'Sure!\n```json\n{"links": [{"head": 0, "dependent": 1, "relation": "COMMENT"}]}```',
+            1,
+            0,
+        ),
+        ('[[0, 1, "Comment"], [0, 1, "Comment"], [-1, 0, "root"]]', 1, 0),
+        ('[{"dependent": "1", "relation": "Comment", "head": "0"}, {"head": 1, "dep', 1, 0),
+        ('<think>[1, 2, "Comment"]</think>[0, 1, "Comment"]', 1, 0),
+        ('[0, 1, "Comment"] [1, 1, "Comment"] [0, 3, "Comment"] [1, 2, "Joke"] {"x": 1} {a}', 1, 5),
+        ('[0.5, 1] [0, 1.5, "Comment"] [0, 1, "Comment", 0.9] [0, 2]', 0, 3),
+        ('{"links": []}', 0, 0),
+        ("I cannot help with that.", None, 0),
+    ],
+)
+def test_an_answer_keeps_its_valid_links_and_counts_the_others(text, links, dropped):
+    expected = None if links is None else [Link(0, 1, "Comment")] * links
+    assert read_answer(text, Question(range(3), range(3)), RELATIONS) == (expected, dropped)
+
+
+@given(st.text('{}[]",:-012 headpntrlioCm', max_size=60))
+def test_no_text_gives_an_invalid_link(text):
+    question = Question(range(3), range(2, 3))
+    found, _ = read_answer(text + format_links([Link(0, 2, "Comment")]), question, RELATIONS)
+    assert Link(0, 2, "Comment") in found
+    assert all(map(question.allows, found))
+
+
+@given(
+    st.lists(st.sampled_from("aaab"), min_size=1, max_size=40),
+    st.sampled_from(["whole", "incremental"]),
+    st.integers(2, 12),
+)
+def test_each_unit_is_asked_about_once_and_with_the_one_before(speakers, mode, window):
+    parser = LLM(mode=mode, window=window, max_units=window)
+    questions = list(parser._questions(Dialogue(None, [Unit("x", one) for one in speakers])))
+    assert [i for one in questions for i in one.new if i] == list(range(1, len(speakers)))
+    assert all(len(one.shown) <= window for one in questions)
+    assert all(max(one.new.start - 1, 0) in one.shown for one in questions)
+
+
+def test_incremental_prompts_hold_the_models_own_links_and_a_call_is_a_turn(ask, server):
+    chat = dialogue(6, speakers="aabccb")
+    assert ask([chat], mode="incremental", window=3)[0] == chains([chat])
+    prompts = [request["messages"][-1]["content"] for request in server.requests]
+    shown = [re.findall(r"^(\d) <", prompt, re.MULTILINE) for prompt in prompts]
+    assert list(map("".join, shown)) == ["01", "012", "234", "345"]
+    assert format_links([Link(3, 4, "Comment")]) in prompts[-1]
+
+
+@pytest.mark.parametrize("mode", ["whole", "incremental"])
+def test_examples_come_from_train_with_their_gold_links(ask, server, sample, mode):
+    ask([dialogue(2)], examples=2, mode=mode)
+    _, *solved, _ = server.requests[0]["messages"]
+    assert [one["role"] for one in solved] == ["user", "assistant"] * 2
+    for question, answer in zip(solved[::2], solved[1::2], strict=True):
+        text = re.search(r"^0 <.*?> (.*)", question["content"], re.MULTILINE)[1]
+        [source] = [one for one in sample["train"] if one.units[0].text == text]
+        links = {Link(**one) for one in json.loads(answer["content"])["links"]}
+        assert links
+        assert links <= set(source.links)
+
+
+def test_no_request_is_sent_twice_unless_the_model_or_an_option_differs(ask, server):
+    chats = [dialogue(3), dialogue(3), dialogue(4), dialogue(1)]
+    answers, notes = ask(chats)
+    assert answers == chains(chats)
+    assert (len(server.requests), notes["calls"], notes["tokens"]) == (2, 2, 220)
+    again, notes = ask(chats, concurrency=1)
+    assert again == answers
+    assert (len(server.requests), notes["calls"], notes["cached_calls"]) == (2, 2, 2)
+    ask(chats, model="large")
+    ask(chats, options={"temperature": None, "top_p": 0.5})
+    assert len(server.requests) == 6
+    assert server.requests[-1].keys() == {"model", "messages", "max_tokens", "top_p"}
+
+
+def test_calls_run_side_by_side(ask, server):
+    together = threading.Barrier(3, timeout=60)
+    server.reply = lambda request: [together.wait(), chain(request)][1]
+    chats = [dialogue(size) for size in (2, 3, 4)]
+    assert ask(chats, retries=0)[0] == chains(chats)
+
+
+def test_a_busy_server_is_asked_again(ask, server):
+    statuses = [429, 500, 503]
+    server.reply = lambda request: (statuses.pop(), {}) if statuses else chain(request)
+    assert ask([dialogue(3)])[0] == chains([dialogue(3)])
+    assert len(server.requests) == 4
+
+
+def test_after_a_failure_only_the_missing_calls_are_made(ask, server):
+    chats, calls = [dialogue(size) for size in range(2, 8)], itertools.count()
+    server.reply = lambda request: chain(request) if next(calls) < 2 else (429, {})
+    with pytest.raises(BenchmarkError, match=r"429.*Lower the setting concurrency"):
+        ask(chats, concurrency=1, retries=1)
+    assert len(server.requests) == 4
+    server.reply = chain
+    assert ask(chats)[0] == chains(chats)
+    assert len(server.requests) == 8
+
+
+@pytest.mark.parametrize(
+    ("response", "message"),
+    [
+        (
+            (401, {"error": {"message": "bad key sk-123"}}),
+            r"bad key \(hidden\). Set OPENAI_API_KEY",
+        ),
+        ((404, {"error": {"message": "no such model"}}), "no such model. Check the setting model"),
+        ((400, {"error": {"message": "no top_p"}}), "Every call was refused.*no top_p"),
+        ((200, "<html>"), "no chat completion"),
+        ((200, {"choices": []}), "no chat completion"),
+    ],
+)
+def test_a_fault_says_what_to_do(ask, server, monkeypatch, response, message):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-123")
+    server.reply = lambda request: response
+    with pytest.raises(BenchmarkError, match=message):
+        ask([dialogue(2)])
+    assert server.keys == {"Bearer sk-123"}
+
+
+def test_without_an_endpoint_it_is_skipped_and_calls_nobody(cli, ask, monkeypatch):
+    monkeypatch.delenv("OPENAI_BASE_URL")
+    monkeypatch.setattr("openai.OpenAI", None)
+    with pytest.raises(BenchmarkError, match="There is no endpoint"):
+        ask([dialogue(2)])
+    outcome = cli(*RUN)
+    assert outcome.status == 2
+    assert "OPENAI_BASE_URL" in outcome.err
+
+
+@pytest.mark.slow
+def test_all_says_why_it_is_left_out(cli):
+    outcome = cli("run", "--all", "--profile", "sample", "--dry-run")
+    assert "llm" not in outcome.out
+    assert re.search(r"llm .*OPENAI_BASE_URL", outcome.err)
+
+
+@pytest.mark.slow
+def test_a_run_asks_about_each_test_dialogue_once(cli, server, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-123")
+    monkeypatch.delenv("OPENAI_BASE_URL")
+    options = ["--seed", "1", "--seed", "2", "--set", f"llm.base_url={server.url}"]
+    options += ["--set", "llm.concurrency=1"]
+    plan = cli(*RUN, *options, "--dry-run").out
+    assert re.findall(r"train +(\d+) +[\d,]+ +0", plan) == ["10", "10"]
+    assert (server.requests, Path("runs").exists()) == ([], False)
+
+    replies = [
+        (400, {}),
+        "No.",
+        '[0, 99, "Comment"]',
+        completion('[[0, 1, "Comment"], [', "length"),
+    ]
+    server.reply = lambda request: replies.pop() if replies else chain(request)
+    outcome = cli(*RUN, *options, "--jobs", "1")
+    assert outcome.status == 0, outcome.err
+    assert len(server.requests) == 20
+    assert re.search(r"llm \(model=small\) .* 19 \| +2k \|", outcome.out)
+    first, second = own_records().values()
+    assert (first.train, second.train) == (first.test, second.test)
+    assert (first.variant, first.is_variant, first.dev_scores) == ({"model": "small"}, False, {})
+    row = next(one for one in benchmark.load_results("runs").rows if one["caveats"])
+    assert (row["calls"], row["tokens"], len(row["caveats"])) == (9, 990, 4)
+    stored = b"".join(path.read_bytes() for path in Path().rglob("*") if path.is_file())
+    assert b"sk-123" not in stored
+    assert server.url.encode() not in stored
+
+    plan = cli(*RUN, *options, "--dry-run", "--out", "elsewhere").out
+    assert re.findall(r"train +(\d+) +[\d,]+ +(\d+)", plan) == [("1", "9"), ("0", "10")]
+
+
+@pytest.mark.slow
+def test_a_plugin_gets_the_same_parts_from_the_toolkit(server):
+    from parsers import toolkit
+
+    class Asker(toolkit.PromptedParser):
+        def answer(self, example, model):
+            reply = model.ask([{"role": "user", "content": example.units[0].text}])
+            return [Link(0, 1, reply)]
+
+    server.reply = lambda request: "Question-answer_pair"
+    options = {"corpora": "sample-plans", "profile": "sample", "settings": {Asker: {"model": "m"}}}
+    for _ in range(2):
+        row = next(x for x in benchmark.run(Asker, **options).rows if x["parser"] == "Asker")
+        assert (row["calls"], len(server.requests)) == (10, 10)
+
+
+@pytest.mark.slow
+def test_it_keeps_the_contract_and_its_model_parses(cli, server):
+    assert cli("parsers", "check", "llm", "--set", "llm.model=small").status == 0
+    model = benchmark.train("llm", "sample-plans", "model", settings={"model": "m", "examples": 1})
+    assert model.parse(["tea?", "yes"]).links == (Link(0, 1, "Comment"),)
+    assert len(server.requests[-1]["messages"]) == 4
