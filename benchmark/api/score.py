@@ -1,5 +1,6 @@
 """`score`: any predictions against gold data."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -7,13 +8,14 @@ from tabulate import tabulate
 
 from benchmark.api.arguments import Name, as_list, library_call
 from benchmark.api.data import Split, load_corpus, split_reference
-from benchmark.data.types import Dialogue
 from benchmark.errors import BenchmarkError
 from benchmark.output.text import span
+from benchmark.results.caveats import MARK, omission_caveats
 from benchmark.scoring import significance
 from benchmark.scoring.significance import Interval
 from benchmark.suggestions import unknown_name
 from benchmark.tasks import DEFAULT_TASK, Catalogue, MaskedTextError, get_task
+from benchmark.tasks.labels import read_label_map
 from benchmark.tasks.registry import detect_task
 
 
@@ -23,9 +25,13 @@ class ScoreResult(dict[str, float]):
     Attributes:
         counts: The counts behind the values, as in a record.
         signature: Scores can be compared only if their signatures are equal.
+        omissions: The number of "dropped_links" and of "unanswered" examples, where it is not 0.
     """
 
-    def __init__(self, gold: Split, answers: list[Any]) -> None:
+    def __init__(
+        self, gold: Split, answers: list[Any], omissions: Mapping[str, int] | None = None
+    ) -> None:
+        self.omissions = dict(omissions or {})
         self._task = task = get_task(gold.task)
         self._scores, self._tallies = task.score(gold, answers), task.tally(gold, answers)
         super().__init__(self._scores.metrics)
@@ -36,7 +42,9 @@ class ScoreResult(dict[str, float]):
     def __repr__(self) -> str:
         rows = zip(self, self._task.score_rows(self._scores), strict=True)
         lines = [row | {"95% interval": span(self.interval(metric))} for metric, row in rows]
-        return f"{tabulate(lines, 'keys', floatfmt='.2f')}\n\nSignature: {self.signature}"
+        caveats = omission_caveats(self.omissions, self._task.examples)
+        notes = "".join(f"{MARK} {text}.\n" for text in caveats)
+        return f"{tabulate(lines, 'keys', floatfmt='.2f')}\n\n{notes}Signature: {self.signature}"
 
     def interval(self, metric: str) -> Interval:
         """Return the metric's 95% bootstrap interval, as (low, high)."""
@@ -51,7 +59,7 @@ class ScoreResult(dict[str, float]):
         """Return what `score --json` prints."""
         intervals = {metric: self.interval(metric) for metric in self}
         scores = {"scores": dict(self), "intervals": intervals}
-        return {**self.counts, **scores, "signature": self.signature}
+        return {**self.counts, **scores, "omissions": self.omissions, "signature": self.signature}
 
 
 @library_call
@@ -61,16 +69,22 @@ def score(
     task: str | None = None,
     profile: Name | None = None,
     allow_masked: bool = False,
+    label_map: Name | dict[str, str] | None = None,
+    allow_missing: bool = False,
 ) -> ScoreResult:
     """Score predictions against gold data.
 
     Args:
         gold: A split of `load_corpus`, a list of examples, a file, or "CORPUS:SPLIT".
         predictions: A predictions file, or an answer for each example. For a dialogue, that is a
-            list of `Link`s, or what `Model.parse_all` returned for it.
+            list of `Link`s, a link string such as "QAP(0,1) ACK(1,2)", or what
+            `Model.parse_all` returned for it.
         task: By default, the one that the gold data and the predictions show.
         profile: Cap "CORPUS:SPLIT" as this profile does.
         allow_masked: Take gold data whose licensed text is replaced by underscores.
+        label_map: A dict or a JSON file with our names for the labels of the predictions, and of
+            gold data that is not a registered corpus's split.
+        allow_missing: Score a dialogue without an answer as one without predicted links.
 
     Example:
         >>> test = benchmark.load_corpus("stac").test
@@ -79,15 +93,13 @@ def score(
     """
     file = Path(predictions).expanduser() if isinstance(predictions, (str, Path)) else None
     split = load_gold(gold, file, task, profile, allow_masked)
-    if file is not None:
-        return ScoreResult(split, get_task(split.task).read_predictions(file, split))
-    scorer, answers = get_task(split.task), as_list(predictions)
-    for position, (example, answer) in enumerate(zip(split, answers, strict=False)):
-        if isinstance(answer, Dialogue):
-            if scorer.fingerprint(answer) != scorer.fingerprint(example):
-                raise BenchmarkError(f"Parse {position} is of another text than its gold dialogue.")
-            answers[position] = answer.links
-    return ScoreResult(split, scorer.validate(split, answers, "The list of predictions"))
+    scorer = get_task(split.task)
+    labels = read_label_map(label_map, scorer)
+    if labels and (split.corpus is None or split.corpus.folder):
+        relabelled = (scorer.relabel_gold(example, labels) for example in split)
+        split = Split(relabelled, split.task, split.corpus, split.name)
+    imported = scorer.import_predictions(file or as_list(predictions), split, labels, allow_missing)
+    return ScoreResult(split, imported.answers, imported.omissions)
 
 
 def convert(gold: Split, gold_file: Path, predictions: Path, out: Path | None) -> str:

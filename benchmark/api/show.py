@@ -37,7 +37,8 @@ def drawings(
     part, positions = _part(units), _positions(dialogues, which, file, wants_all)
     answers: dict[int, list[Link]] = {}
     if predictions:
-        answers = dict(enumerate(get_task(DEFAULT_TASK).read_predictions(predictions, dialogues)))
+        imported = get_task(DEFAULT_TASK).import_predictions(predictions, dialogues)
+        answers = dict(enumerate(imported.answers))
     elif parse:
         parsed = parse([dialogues[i] for i in positions])
         answers = {i: list(one.links) for i, one in zip(positions, parsed, strict=True)}

@@ -7,6 +7,7 @@ from typing import Any
 
 from filelock import FileLock
 
+from benchmark.data.reading import read_text
 from benchmark.errors import BenchmarkError
 from benchmark.files import digest_json, portable
 from benchmark.harness.config import RunConfig
@@ -25,6 +26,7 @@ from benchmark.results.rows import group_key
 from benchmark.results.store import Store
 from benchmark.runtime.seeds import check_seeds
 from benchmark.tasks import JOIN, Catalogue, Datasets, get_task, is_sample
+from benchmark.tasks.labels import label_map_option, read_label_map
 from benchmark.tasks.registry import detect_task, unless_default
 
 #: For a system that saw whole splits: the first whose caps cut nothing. Most rows are in cpu.
@@ -47,6 +49,8 @@ class Submission:
     card: Card = Card()  # noqa: RUF009
     out: Path | None = None
     replace: bool = False
+    label_map: Path | None = None
+    allow_missing: bool = False
 
 
 def submit(submission: Submission) -> tuple[Path, list[Record]]:
@@ -57,10 +61,15 @@ def submit(submission: Submission) -> tuple[Path, list[Record]]:
     train, test = catalogue.name(submission.train), catalogue.one_name(submission.test)
     task = get_task(submission.task or detect_task(catalogue.get(test), submission.predictions))
     profile = _profile(submission, Datasets(task, {}, catalogue), train, test)
-    datasets = Datasets(task, profile.for_task(task.name).caps, catalogue)
+    labels = read_label_map(submission.label_map, task)
+    # The stored predictions have the new labels, so only a user's own corpus needs the map again.
+    gold_map = submission.label_map if catalogue.folders else None
+    datasets = Datasets(task, profile.for_task(task.name).caps, catalogue, label_map=labels)
     examples = datasets.examples(test, "test")
-    answers = task.read_predictions(submission.predictions, examples)
-    content = task.format_predictions(examples, answers)
+    imported = task.import_predictions(
+        submission.predictions, examples, labels, submission.allow_missing
+    )
+    content = task.format_predictions(examples, imported.answers)
     experiment = Experiment(
         task=task.name,
         profile=ProfileSummary.of(profile, task.name),
@@ -71,6 +80,7 @@ def submit(submission: Submission) -> tuple[Path, list[Record]]:
         seed=submission.seed,
         train=train,
         held_out=datasets.held_out(train),
+        label_map=labels,
     )
     out = submission.out or Path("runs", profile.name)
     profile_name = submission.profile or profile.name
@@ -80,7 +90,7 @@ def submit(submission: Submission) -> tuple[Path, list[Record]]:
     words = [*PROGRAM, "submit", files.predictions.name, "--name", submission.name]
     words += [*unless_default(task.name, "--task"), "--profile", portable(profile_name)]
     words += ["--train", catalogue.reference(train), "--test", catalogue.reference(test)]
-    command = shlex.join([*words, "--seed", str(submission.seed)])
+    command = shlex.join([*words, "--seed", str(submission.seed), *label_map_option(gold_map)])
     keys = Keys(model=SUBMITTED, predictions=digest_json(content), scores=digest_json(content))
     record = Evaluation.of(datasets, train, test, "test", command).blank_record(
         experiment, datasets.summary(train, "train"), datasets.summary(train, "dev"), keys
@@ -93,10 +103,15 @@ def submit(submission: Submission) -> tuple[Path, list[Record]]:
                 f"{files.record} already holds other predictions of {record.parser}. "
                 "Pass --replace to overwrite them, or another --seed or --name to keep both."
             )
+        record.omissions = imported.omissions
+        # The record's command submits the stored copy, which no longer shows what was left out.
+        is_copy = submission.predictions.is_file() and read_text(submission.predictions) == content
+        if is_copy and earlier and earlier.keys == record.keys:
+            record.omissions = earlier.omissions
         store_predictions(record, files, content)
         score_record(record, files.predictions, examples).write(files.record)
     corpora: dict[str, Any] = {"train": [submission.train], "test": [submission.test]}
-    config = RunConfig(**corpora, task=task.name, profile=profile_name, out=out)
+    config = RunConfig(**corpora, task=task.name, profile=profile_name, out=out, label_map=gold_map)
     add_baselines(plan_baseline(config))
     return out, [one for one in write_run_page(out) if group_key(one) == group_key(record)]
 

@@ -7,21 +7,33 @@ from typing import Annotated
 import typer
 
 from benchmark.api import score as api
-from benchmark.cli.options import AllowMasked, AsJson, CapsOption, GoldArgument, TaskOption
+from benchmark.cli.options import (
+    AllowMasked,
+    AsJson,
+    CapsOption,
+    GoldArgument,
+    LabelMap,
+    TaskOption,
+    flag,
+)
 from benchmark.cli.output import check_out, write_result
 from benchmark.tasks import get_task
+
+AllowMissing = Annotated[bool, flag("--allow-missing", "Score a missing dialogue as unanswered.")]
 
 
 def score(
     gold: GoldArgument,
-    predictions: Annotated[Path, typer.Argument(help="JSON, or a .tok, .conllu or .rels file.")],
+    predictions: Annotated[Path, typer.Argument(help="JSON, link strings, or a DISRPT file.")],
     task: TaskOption = None,
     profile: CapsOption = None,
     as_json: AsJson = False,
     allow_masked: AllowMasked = False,
+    label_map: LabelMap = None,
+    allow_missing: AllowMissing = False,
 ) -> None:
     """Score a predictions file."""
-    scores = api.score(gold, predictions, task, profile, allow_masked)
+    scores = api.score(gold, predictions, task, profile, allow_masked, label_map, allow_missing)
     print(json.dumps(scores.to_dict(), indent=1) if as_json else scores)
 
 

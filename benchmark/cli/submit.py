@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from benchmark.api import submit as api
-from benchmark.cli.options import TaskOption, flag, option
+from benchmark.cli.options import LabelMap, TaskOption, flag, option
+from benchmark.cli.score import AllowMissing
 from benchmark.parser import Card
 from benchmark.report.markdown.page import render_rankings
 from benchmark.results.output_folder import RUN_PAGE
@@ -29,10 +30,12 @@ def submit(
     encoding: Annotated[str, typer.Option(help="Likewise: the model that reads the text.")] = "",
     out: Annotated[Path | None, option("DIR", "Default: runs/PROFILE.")] = None,
     replace: Annotated[bool, flag("--replace", "Overwrite an earlier submission.")] = False,
+    label_map: LabelMap = None,
+    allow_missing: AllowMissing = False,
 ) -> None:
     """Score a predictions file, and give it a row that is marked as submitted."""
     card = Card(paper=paper, encoding=encoding)
     given = (predictions, name, test, train or test, task, profile, seed, card, out, replace)
-    folder, records = api.submit(api.Submission(*given))
+    folder, records = api.submit(api.Submission(*given, label_map, allow_missing))
     print(render_rankings(records))
     log.info("Wrote %s.", folder / RUN_PAGE)

@@ -1,7 +1,7 @@
 """What qualifies a result. Every table that shows the result marks it, and says why."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from benchmark.results.record import Record
 from benchmark.tasks import get_task, is_in_domain
@@ -40,6 +40,7 @@ def caveats(record: Record) -> Iterator[str]:
         names = ", ".join(commonest) + ", ..." * (len(labels) > _LISTED_LABELS)
         count = sum(labels.values())
         yield f"{count:,} answers have labels that the gold data never uses ({names})"
+    yield from omission_caveats(record.omissions, task.examples)
     unseen = sum(record.unseen_labels.values())
     tallies = record.analysis and record.analysis.by_example.get(task.main_metric)
     answers = tallies.totals.get("gold", record.data["scored"].size) if tallies else math.inf
@@ -59,3 +60,11 @@ def caveats(record: Record) -> Iterator[str]:
     for cost in filter(None, (record.training, record.prediction)):
         if cost.notes.get("caveat"):
             yield str(cost.notes["caveat"]).rstrip(".")
+
+
+def omission_caveats(omissions: Mapping[str, int], examples: str) -> Iterator[str]:
+    """What reading another system's output left out. `examples` is their name in the plural."""
+    if count := omissions.get("dropped_links"):
+        yield f"{count:,} malformed or invalid {'link was' if count == 1 else 'links were'} dropped"
+    if count := omissions.get("unanswered"):
+        yield f"no answer was given for {count:,} of the {examples}"

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 import numpy as np
 from pydantic_core import to_jsonable_python
@@ -19,6 +19,7 @@ from benchmark.data.corpora.manifest import Corpus, read_manifest
 from benchmark.data.link_checks import name_example
 from benchmark.data.readers import Form
 from benchmark.data.reading import Source, read_source
+from benchmark.data.types import Dialogue
 from benchmark.errors import BenchmarkError
 from benchmark.files import digest_json
 from benchmark.scoring.analysis import Analysis, Breakdown
@@ -286,7 +287,7 @@ class Task(ABC, Generic[Example, Answer]):
         return predictions.format_entries(self.name, self.examples, entries)
 
     def read_predictions(self, path: Path, examples: Sequence[Example]) -> list[Answer]:
-        """The validated answers of a predictions file."""
+        """The validated answers of a predictions file, exactly as it has them."""
         source = read_source(path)
         if not predictions.is_json(source):
             return self.read_official(source, examples)
@@ -294,6 +295,42 @@ class Task(ABC, Generic[Example, Answer]):
         self.check_count(len(entries), examples, source.name)
         entries = predictions.in_gold_order(source, entries, list(map(self.fingerprint, examples)))
         return self.validate(examples, [entry[self.answer_key] for entry in entries], source.name)
+
+    def import_predictions(
+        self,
+        given: Path | Sequence[Any],
+        examples: Sequence[Example],
+        labels: Mapping[str, str] | None = None,
+        allow_missing: bool = False,
+    ) -> predictions.Imported[Answer]:
+        """The answers in a user's file or list, with new names for those labels in `labels`.
+
+        Override this to read other systems' formats, or to take `allow_missing`. `verify` does not
+        call it, so a change here never changes a stored score.
+        """
+        if allow_missing:
+            raise BenchmarkError(
+                f"The task {self.name} needs answers for all {self.examples}. "
+                "Leave out --allow-missing."
+            )
+        if isinstance(given, Path):
+            answers = self.read_predictions(given, examples)
+        else:
+            unwrapped = self._without_text(given, examples)
+            answers = self.validate(examples, unwrapped, predictions.name_of(given))
+        if labels:
+            answers = self.validate(examples, [self.relabel_answer(x, labels) for x in answers])
+        return predictions.Imported(answers)
+
+    def _without_text(self, given: Sequence[Any], examples: Sequence[Any]) -> list[Any]:
+        """A parsed dialogue stands for its links."""
+        answers = list(given)
+        for position, (example, answer) in enumerate(zip(examples, given, strict=False)):
+            if isinstance(answer, Dialogue):
+                if self.fingerprint(cast(Example, answer)) != self.fingerprint(example):
+                    raise BenchmarkError(f"Parse {position} is of another text than its gold one.")
+                answers[position] = answer.links
+        return answers
 
     def read_official(self, source: Source, examples: Sequence[Example]) -> list[Answer]:
         """The answers of a file in the task's own format, if it has one."""

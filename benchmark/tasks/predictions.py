@@ -2,14 +2,37 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
-from benchmark.data.reading import Source, json_values, read_source, without_code_fence
+from benchmark.data.reading import (
+    STANDARD_INPUT,
+    Source,
+    json_values,
+    read_source,
+    without_code_fence,
+)
 from benchmark.errors import BenchmarkError
 
 FORMAT_VERSION = 1
 Entry = dict[str, Any]
+Answer = TypeVar("Answer")
+
+
+@dataclass(frozen=True)
+class Imported(Generic[Answer]):
+    """A user's predictions in normal form, and counts of what was left out, as in a record."""
+
+    answers: list[Answer]
+    omissions: dict[str, int] = field(default_factory=dict)
+
+
+def name_of(given: Path | Sequence[Any]) -> str:
+    """What messages call a user's predictions."""
+    if isinstance(given, Path):
+        return "standard input" if given == STANDARD_INPUT else str(given)
+    return "The list of predictions"
 
 
 def format_entries(task: str, plural: str, entries: Sequence[Entry]) -> str:
@@ -27,8 +50,11 @@ def is_json(source: Source) -> bool:
 def stated_task(path: Path) -> str | None:
     """The task that a file of ours says it is for. A pipe is not read: that works only once."""
     source = read_source(path) if path.is_file() else None
-    content = json_values(source)[0] if source and is_json(source) else None
-    return str(content["task"]) if isinstance(content, dict) and "task" in content else None
+    # Only an object can say so, and a text that begins with "[" need not be JSON.
+    if source is None or not without_code_fence(source.text).lstrip().startswith("{"):
+        return None
+    content = json_values(source)[0]
+    return str(content["task"]) if "task" in content else None
 
 
 def read_entries(source: Source, task: str, plural: str, key: str) -> list[Entry]:

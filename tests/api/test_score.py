@@ -70,7 +70,7 @@ def test_near_repeats_are_resampled_together_as_on_the_leaderboard():
         (lambda: benchmark.score(PLANS.test, [[]]), "answers for 1 dialogues"),
         (lambda: benchmark.score(PLANS.test, [[(0, 1, "x")]] * 10), "dialogue 0.*Give a Link"),
         (lambda: benchmark.score(PLANS, []), "a list of Dialogue"),
-        (lambda: benchmark.score(PLANS.test, PLANS.test[::-1]), "Parse 0 is of another text"),
+        (lambda: benchmark.score(PLANS.test, PLANS.dev), "no gold dialogue is left for 6"),
         (lambda: benchmark.score([], []), "a list of Dialogue"),
         (lambda: benchmark.score(PLANS.test, "absent.json"), "Cannot read absent.json"),
         (lambda: benchmark.score(PLANS.test, PLANS.test).interval("las"), "Unknown metric"),

@@ -64,8 +64,8 @@ def test_an_earlier_submission_is_not_lost(cli):
 def test_wrong_submissions_leave_nothing(cli):
     file = answer(cli, "sample-plans")
     assert "runs here" in cli("submit", file, *ENTRY, "--name", "one-pass").err
-    write_json(file, json.loads(file.read_bytes())[::-1])
-    assert "another dialogue's" in cli("submit", file, *ENTRY).err
+    write_json(file, json.loads(file.read_bytes())[:0:-1])
+    assert "no answer for 1 of the dialogues" in cli("submit", file, *ENTRY).err
     assert not Path("runs").exists()
 
 

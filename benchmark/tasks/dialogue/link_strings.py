@@ -37,8 +37,8 @@ _BROKEN_LINK = re.compile(r"(?<![\w-])[\w-]*+\s?\((?:[^()]*+\)|[\d\s,]*+)")
 _UNIT = re.compile(_EDU("unit"), re.IGNORECASE)
 _CLAUSE = re.compile(rf"{_EDU('dependent')}\s*+is\b(?:\s++root\b(?!\s++of))?", re.IGNORECASE)
 _PARENT = re.compile(rf"(?:\band\s++)?{_LABEL}\s++of\s*+{_EDU('head')}", re.IGNORECASE)
-#: What a tokenizer leaves when it decodes without skipping its special tokens.
-_SPECIAL_TOKEN = re.compile(r"</?s>|<pad>|<\|\w{1,30}\|>")
+#: A tokenizer's special tokens, and a terminal's colours.
+_NOT_TEXT = re.compile(r"</?s>|<pad>|<\|\w{1,30}\|>|\x1b\[[\d;]*+m")
 _WORD = re.compile(r"\w")
 
 
@@ -51,7 +51,7 @@ class LinkString(NamedTuple):
 
 def read_link_string(text: str, unit_count: int) -> LinkString:
     """Read either notation. No string is an error, because a model may write anything."""
-    text = _SPECIAL_TOKEN.sub(" ", text)
+    text = _NOT_TEXT.sub(" ", text)
     if text.strip().casefold() == "none":
         return LinkString([], [])
     links, dropped = [], []

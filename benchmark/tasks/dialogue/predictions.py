@@ -10,7 +10,7 @@ from typing import Any
 from benchmark.data.link_checks import checked_link, name_dialogue
 from benchmark.data.readers import Form, detect_form, dialogues_in
 from benchmark.data.readers.json_dialogues import dialogue_records, read_links
-from benchmark.data.reading import json_values, read_source
+from benchmark.data.reading import Source, json_values
 from benchmark.data.types import Dialogue, Link
 from benchmark.errors import BenchmarkError
 from benchmark.files import digest_json
@@ -66,17 +66,16 @@ def check_answer(example: Dialogue, answer: Any) -> list[Link]:
     return sorted(checked, key=lambda link: (link.dependent, link.head, link.relation or ""))
 
 
-def read_records(path: Path) -> list[Any]:
+def records_in(source: Source) -> list[Any]:
     """A predictions file's entry for each dialogue. It may be a table, as `parse` writes one."""
-    source = read_source(path)
     if detect_form(source) is not Form.TABLE:
         return dialogue_records(json_values(source))
     records = [
-        {"edus": list(one.units), "relations": list(map(_link_entry, one.links))}
+        {"id": one.id, "edus": list(one.units), "relations": list(map(_link_entry, one.links))}
         for one in dialogues_in(source)
     ]
     if not any(record["relations"] for record in records):
-        raise BenchmarkError(f"{path} has no links. Add the columns head and relation.")
+        raise BenchmarkError(f"{source.name} has no links. Add the columns head and relation.")
     return records
 
 
@@ -85,18 +84,20 @@ def links_in(records: list[Any], gold: Sequence[Dialogue], path: Path) -> Iterat
     for position, (record, dialogue) in enumerate(zip(records, gold, strict=True)):
         where = f"{path}, {name_dialogue(position, dialogue.id)}"
         if isinstance(record, dict):
-            _check_same_dialogue(record, dialogue, where)
+            units = record.get("edus")
+            unit_count = len(units) if isinstance(units, list) else None
+            check_same_dialogue(record.get("fingerprint"), unit_count, dialogue, where)
         yield read_links(record, len(dialogue.units), where)
 
 
-def _check_same_dialogue(record: dict[str, Any], dialogue: Dialogue, where: str) -> None:
-    advice = "Check that these predictions are for this corpus and split, and in its order."
-    if record.get("fingerprint") not in (None, fingerprint(dialogue)):
+def check_same_dialogue(mark: Any, unit_count: int | None, dialogue: Dialogue, where: str) -> None:
+    """Refuse an entry whose fingerprint or number of units, if it has them, is not the gold's."""
+    advice = "Check that these predictions are for this corpus and split."
+    if mark is not None and mark != fingerprint(dialogue):
         raise BenchmarkError(f"{where}: the fingerprint is another dialogue's. {advice}")
-    units = record.get("edus")
-    if isinstance(units, list) and units and len(units) != len(dialogue.units):
+    if unit_count and unit_count != len(dialogue.units):
         raise BenchmarkError(
-            f"{where}: it has {len(units)} units, and the gold one {len(dialogue.units)}. {advice}"
+            f"{where}: it has {unit_count} units, and the gold one {len(dialogue.units)}. {advice}"
         )
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from benchmark.data.corpora.manifest import Corpus
 from benchmark.data.readers import read_dialogues
+from benchmark.data.reading import read_source
 from benchmark.data.relations import RELATIONS, unify_relation
 from benchmark.data.types import Dialogue, Link, Unit
 from benchmark.errors import BenchmarkError
@@ -22,8 +23,11 @@ from benchmark.scoring.counts import Counts
 from benchmark.tasks.base import ParseOptions, Scores, Task
 from benchmark.tasks.dialogue import attachment, audit, breakdowns, inputs, predictions
 from benchmark.tasks.dialogue.checks import CHECKS, first_difference
+from benchmark.tasks.dialogue.importing import import_links
+from benchmark.tasks.dialogue.link_strings import full_names
 from benchmark.tasks.dialogue.segmenting import SEGMENTER_TASK, split_messages
 from benchmark.tasks.dialogue.splits import clean_gold, load_split
+from benchmark.tasks.predictions import Imported, name_of
 
 log = logging.getLogger(__name__)
 
@@ -135,12 +139,33 @@ class DialogueTask(Task[Dialogue, list[Link]]):
         return Dialogue(example.id, units, example.links)
 
     def read_predictions(self, path: Path, examples: Sequence[Dialogue]) -> list[list[Link]]:
-        records = predictions.read_records(path)
+        records = predictions.records_in(read_source(path))
         self.check_count(len(records), examples, str(path))
         answers = self.validate(examples, predictions.links_in(records, examples, path), str(path))
-        if strange := list(self.unmapped_labels(examples, answers)):
-            log.warning("%s: the gold data never uses %s.", path, reprlib.repr(strange))
+        self._notice_strange_labels(examples, answers, str(path))
         return answers
+
+    def import_predictions(
+        self,
+        given: Path | Sequence[Any],
+        examples: Sequence[Dialogue],
+        labels: Mapping[str, str] | None = None,
+        allow_missing: bool = False,
+    ) -> Imported[list[Link]]:
+        imported, labels = import_links(self, given, examples, allow_missing), labels or {}
+        # The user's map comes first, so that it can give an abbreviation another meaning.
+        answers = [self.relabel_answer(links, labels) for links in imported.answers]
+        names = full_names(self.unmapped_labels(examples, answers), self.labels(examples))
+        names = {short: labels.get(name, name) for short, name in names.items()}
+        answers = self.validate(examples, [self.relabel_answer(links, names) for links in answers])
+        self._notice_strange_labels(examples, answers, name_of(given))
+        return Imported(answers, imported.omissions)
+
+    def _notice_strange_labels(
+        self, examples: Sequence[Dialogue], answers: Sequence[list[Link]], name: str
+    ) -> None:
+        if strange := list(self.unmapped_labels(examples, answers)):
+            log.warning("%s: the gold data never uses %s.", name, reprlib.repr(strange))
 
     def count(self, example: Dialogue, answer: list[Link]) -> dict[str, Counts]:
         counts = attachment.count_dialogue(example, answer)

@@ -1,0 +1,195 @@
+"""Which gold dialogue each entry answers: by its fingerprint or text, or else by its position."""
+
+import html
+import logging
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from typing import TypeVar
+from unicodedata import normalize
+
+from benchmark.data.link_checks import name_example
+from benchmark.data.types import Dialogue, Unit
+from benchmark.errors import BenchmarkError
+from benchmark.output.text import printable
+from benchmark.tasks.dialogue.entries import Entry
+from benchmark.tasks.dialogue.predictions import fingerprint
+
+_NAMED = 5
+_OPENING_CHARACTERS = 40
+#: With the Penn Treebank's names for brackets.
+_NOT_A_LETTER = re.compile(r"-[lr][rsc]b-|[\W_]")
+
+T = TypeVar("T")
+log = logging.getLogger(__name__)
+
+
+def align(entries: Sequence[Entry], gold: Sequence[Dialogue], name: str) -> dict[int, int] | None:
+    """For each answered gold position, that of its entry. None if all go by position."""
+    known = [Entry(d.links, d.id, fingerprint(d), d.units, len(d.units)) for d in gold]
+    texts = [_letters(_joined(one.units)) for one in known]
+    found = _gold_texts(entries, known, texts)
+    is_plain = [not (one.units or one.fingerprint is not None) for one in entries]
+    if all(is_plain) or not any(
+        text is not None or one.unit_count or one.fingerprint is not None
+        for one, text in zip(entries, found, strict=True)
+    ):
+        _notice_moved_ids(entries, gold, name)
+        return None
+    matched = {i: i for i, plain in enumerate(is_plain[: len(gold)]) if plain}
+    free = _grouped((i for i in range(len(gold)) if i not in matched), texts.__getitem__)
+    given = _grouped((i for i, plain in enumerate(is_plain) if not plain), found.__getitem__)
+    for text, twins in given.items():
+        matched |= _pair(free.get(text, []), twins, known, entries, _DIFFERENCES)
+    extra = sorted(set(range(len(entries))) - set(matched.values()))
+    # Its position means nothing once entries are missing, or another entry needs that place.
+    placed = {text for text, plain in zip(texts, is_plain, strict=False) if plain and text}
+    if any(is_plain) and (len(entries) != len(gold) or any(found[i] in placed for i in extra)):
+        raise BenchmarkError(
+            f"{name}, entry {is_plain.index(True)}: it has no text to find its dialogue by, and "
+            f"the entries are not the {len(gold):,} gold dialogues in order. Add its text."
+        )
+    if not extra:
+        _notice_guesses(matched, given, free, entries, gold, name)
+        return matched
+    # A text without letters, such as a mask of underscores, is no sign of another order.
+    is_in_order = len(entries) == len(gold) and all(
+        not text or text == own for text, own in zip(found, texts, strict=True)
+    )
+    if is_in_order and all(entries[i].is_ours for i in extra):
+        if all(entries[i].fingerprint is None for i in extra) and all(
+            entries[i].unit_count in (None, len(gold[i].units)) for i in extra
+        ):
+            other = listing("entry", extra, entries)
+            log.warning(
+                "%s: read by position, though their text is not the gold's: %s.", name, other
+            )
+        return None
+    raise BenchmarkError(
+        f"{name}: no gold dialogue is left for {len(extra):,} of its {len(entries):,} entries, by "
+        f"their text or fingerprint: {listing('entry', extra, entries)}. Remove them if they are "
+        "extra or repeated, or check the corpus, the split, and the --profile if it has caps."
+    )
+
+
+def listing(kind: str, positions: Sequence[int], among: Sequence[Entry | Dialogue]) -> str:
+    """The first few by position, id and opening words."""
+    names = []
+    for position in positions[:_NAMED]:
+        text = printable(" / ".join(unit.text for unit in among[position].units[:10]))
+        opening = text[:_OPENING_CHARACTERS] + "..." * (len(text) > _OPENING_CHARACTERS)
+        names.append(
+            name_example(kind, position, among[position].id) + f' "{opening}"' * bool(text)
+        )
+    more = len(positions) - _NAMED
+    return ", ".join(names) + f" and {more:,} more" * (more > 0)
+
+
+def _gold_texts(entries: Sequence[Entry], known: list[Entry], texts: list[str]) -> list[str | None]:
+    """For each entry, the letters of the gold dialogue that it is of, if there is one."""
+    by_fingerprint = {one.fingerprint: text for one, text in zip(known, texts, strict=True)}
+    spoken = (_letters("".join(u.speaker + u.text for u in one.units)) for one in known)
+    by_letters = dict(zip(spoken, texts, strict=True)) | {text: text for text in texts}
+
+    def find(entry: Entry) -> str | None:
+        if entry.fingerprint is not None:
+            return by_fingerprint.get(str(entry.fingerprint))
+        readings = (_joined(entry.units), "".join(map(_after_speaker, entry.units)))
+        found = (by_letters.get(_letters(reading)) for reading in readings if entry.units)
+        return next((text for text in found if text is not None), None)
+
+    return list(map(find, entries))
+
+
+def _pair(
+    free: list[int],
+    given: list[int],
+    known: Sequence[Entry],
+    entries: Sequence[Entry],
+    differences: Sequence[Callable[[Entry], Hashable]],
+) -> Iterator[tuple[int, int]]:
+    """Pair dialogues of equal letters: by each difference that all entries fit, then in order."""
+    if len(free) < 2 or not differences:
+        # If some must stay unanswered, let it be those without gold links.
+        answered = sorted(free, key=lambda i: not known[i].answer)[: len(given)]
+        yield from zip(sorted(answered), given, strict=False)
+        return
+    difference, *others = differences
+    theirs = _grouped(given, lambda i: difference(entries[i]))
+    ours = _grouped(free, lambda i: difference(known[i]))
+    if any(len(group) > len(ours.get(key, ())) for key, group in theirs.items()):
+        theirs, ours = {None: given}, {None: free}
+    for key, group in theirs.items():
+        yield from _pair(ours[key], group, known, entries, others)
+
+
+def _notice_guesses(
+    matched: dict[int, int],
+    given: dict[Hashable, list[int]],
+    free: dict[Hashable, list[int]],
+    entries: Sequence[Entry],
+    gold: Sequence[Dialogue],
+    name: str,
+) -> None:
+    """In a file that is not in gold order, the order of repeated dialogues may mean nothing."""
+    if len(matched) == len(gold) and all(position == i for position, i in matched.items()):
+        return
+    doubtful = []
+    for twins in (free[text] for text in given if len(free[text]) > 1):
+        for same in _grouped(twins, lambda i: fingerprint(gold[i])).values():
+            ids = {str(gold[i].id) for i in same}
+            has_ids = all(
+                str(entries[matched[i]].id) == str(gold[i].id) for i in same if i in matched
+            )
+            differ = len({frozenset(gold[i].links) for i in same}) > 1
+            doubtful += same * (differ and not (has_ids and len(ids) == len(same)))
+    if doubtful:
+        log.warning(
+            "%s: %s repeat a text with other gold links. Without ids that tell them apart, their "
+            "answers are taken in the order of the file.",
+            name,
+            listing("dialogue", sorted(doubtful), gold),
+        )
+
+
+def _notice_moved_ids(entries: Sequence[Entry], gold: Sequence[Dialogue], name: str) -> None:
+    theirs, ours = [str(one.id) for one in entries], [str(one.id) for one in gold]
+    if theirs != ours[: len(theirs)] and set(theirs) <= set(ours) - {"None"}:
+        log.warning(
+            "%s: its ids are not in the gold order, but entries without text are read by position. "
+            "Sort them, or add their text.",
+            name,
+        )
+
+
+def _grouped(items: Iterable[T], key: Callable[[T], Hashable]) -> dict[Hashable, list[T]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return dict(groups)
+
+
+def _joined(units: Iterable[Unit]) -> str:
+    return " ".join(unit.text for unit in units)
+
+
+def _after_speaker(unit: Unit) -> str:
+    return unit.text if unit.speaker else unit.text.split(":", 1)[-1]
+
+
+def _folded(text: str) -> str:
+    return "".join(normalize("NFKC", html.unescape(text)).casefold().split())
+
+
+def _letters(text: str) -> str:
+    return _NOT_A_LETTER.sub("", _folded(text))
+
+
+#: What may tell apart dialogues with the same letters, the surest first.
+_DIFFERENCES: tuple[Callable[[Entry], Hashable], ...] = (
+    lambda one: one.unit_count,
+    lambda one: one.fingerprint or fingerprint(Dialogue(None, tuple(one.units))),
+    lambda one: _folded(_joined(one.units)),
+    lambda one: str(one.id),
+    lambda one: _folded("".join(f"{u.speaker}:" * bool(u.speaker) + u.text for u in one.units)),
+)

@@ -1,0 +1,112 @@
+"""Predictions as users bring them, turned into an answer for each gold dialogue."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from benchmark.data.link_checks import name_dialogue
+from benchmark.data.readers.json_dialogues import read_links
+from benchmark.data.reading import read_source
+from benchmark.data.types import Dialogue, Link
+from benchmark.errors import BenchmarkError
+from benchmark.tasks.base import Task
+from benchmark.tasks.dialogue.alignment import align, listing
+from benchmark.tasks.dialogue.entries import Entry, as_entries, entries_in
+from benchmark.tasks.dialogue.link_strings import read_link_string
+from benchmark.tasks.dialogue.predictions import check_answer, check_same_dialogue
+from benchmark.tasks.predictions import Imported, name_of
+
+log = logging.getLogger(__name__)
+
+
+def import_links(
+    task: Task[Dialogue, list[Link]],
+    given: Path | Sequence[Any],
+    gold: Sequence[Dialogue],
+    allow_missing: bool,
+) -> Imported[list[Link]]:
+    """The checked links in gold order, with the labels that they came with."""
+    name = name_of(given)
+    if isinstance(given, Path):
+        entries = entries_in(read_source(given), gold)
+    else:
+        entries = as_entries(given, name)
+    matched = align(entries, gold, name)
+    if matched is None:
+        matched = _by_position(task, len(entries), gold, name, allow_missing)
+    answers: list[list[Link]] = [[] for _ in gold]
+    missing, dropped = [], []
+    for position, dialogue in enumerate(gold):
+        if position not in matched or (entry := entries[matched[position]]).is_null:
+            missing.append(position)
+            continue
+        place = name_dialogue(position, dialogue.id)
+        if matched[position] != position:
+            place = f"entry {matched[position]} for {place}"
+        answers[position], items = _links(entry, dialogue, f"{name}, {place}")
+        dropped += [(item, place) for item in items]
+    _report_missing(missing, gold, name, allow_missing)
+    if dropped:
+        log.warning(
+            "%s: dropped %s malformed or invalid, such as %s in %s.",
+            name,
+            "1 link that is" if len(dropped) == 1 else f"{len(dropped):,} links that are",
+            repr(dropped[0][0][:60]),
+            dropped[0][1],
+        )
+    counts = {"dropped_links": len(dropped), "unanswered": len(missing)}
+    return Imported(answers, {kind: count for kind, count in counts.items() if count})
+
+
+def _by_position(
+    task: Task[Dialogue, Any], count: int, gold: Sequence[Dialogue], name: str, allow_missing: bool
+) -> dict[int, int]:
+    if count >= len(gold):
+        task.check_count(count, gold, name)
+    else:
+        fault = f"{name} has answers for {count:,} dialogues, but the gold data has {len(gold):,}"
+        unlinked = [position for position, dialogue in enumerate(gold) if not dialogue.links]
+        if count + len(unlinked) == len(gold):
+            doubt = (
+                "It may lack those without gold links, which would shift all later answers: "
+                f"{listing('dialogue', unlinked, gold)}."
+            )
+        else:
+            last = listing("dialogue", range(count, len(gold)), gold)
+            fault, doubt = f"{fault}: {last} would get none", "So the gap may be earlier."
+        fault = f"{fault}. Answers without text go by position. {doubt}"
+        if not allow_missing:
+            raise BenchmarkError(
+                f"{fault} Give one for each dialogue, even an empty one, or add their text. If "
+                "only the end is missing, pass --allow-missing."
+            )
+        log.warning("%s", fault)
+    return {position: position for position in range(count)}
+
+
+def _links(entry: Entry, dialogue: Dialogue, where: str) -> tuple[list[Link], list[str]]:
+    """An entry's links, and the items that were dropped from its link string."""
+    check_same_dialogue(entry.fingerprint, entry.unit_count, dialogue, where)
+    links, dropped = entry.answer, list[str]()
+    if entry.is_ours:
+        links = read_links(entry.answer, len(dialogue.units), where)
+    elif isinstance(entry.answer, str):
+        links, dropped = read_link_string(entry.answer, len(dialogue.units))
+    try:
+        return check_answer(dialogue, links), dropped
+    except BenchmarkError as error:
+        raise BenchmarkError(f"{where}: {error}") from error
+
+
+def _report_missing(
+    missing: list[int], gold: Sequence[Dialogue], name: str, allow_missing: bool
+) -> None:
+    if not allow_missing and (needed := [i for i in missing if gold[i].links]):
+        raise BenchmarkError(
+            f"{name} has no answer for {len(needed):,} of the dialogues that have gold links: "
+            f"{listing('dialogue', needed, gold)}. Add the answers, or pass --allow-missing to "
+            "score those as having no links."
+        )
+    if missing:
+        log.warning("%s has no answer for %s.", name, listing("dialogue", missing, gold))
