@@ -13,6 +13,7 @@ import pytest
 from benchmark.report.site.pages import leftover_files, outdated_files, published_site
 from benchmark.results.store import find_records, has_intact_predictions
 from benchmark.tasks import get_task
+from tests.helpers import own_records
 
 PROJECT = Path(__file__).parents[1]
 RECORDS = find_records(PROJECT / "leaderboard")
@@ -90,12 +91,19 @@ def test_the_readme_repeats_the_means_over_the_ten_open_corpora():
 @pytest.mark.corpora
 def test_the_plugin_guide_works_word_for_word(cli):
     guide = (PROJECT / "docs/plugins.md").read_text(encoding="utf-8")
-    steps = guide[: guide.index("\n## The interface")]
+    follow(guide[: guide.index("\n## The interface")], cli)
+
+
+def follow(steps, cli):
+    """Runs a guide's commands, and checks the output that it shows."""
     outputs = ""
-    for command in re.findall(r"^discourse-bench (.*)$", steps, re.MULTILINE):
+    for line in re.findall(r"^discourse-bench (.*)$", steps, re.MULTILINE):
+        command, _, file = line.partition(" > ")
         outcome = cli(*shlex.split(command, comments=True))
         assert outcome.status == 0, outcome.err
         outputs += outcome.out
+        if file:
+            Path(file).write_text(outcome.out)
     claims = [
         line
         for block in re.findall(r"```text\n(.*?)```", steps, re.DOTALL)
@@ -104,3 +112,16 @@ def test_the_plugin_guide_works_word_for_word(cli):
     assert len(claims) > 3
     for claim in claims:
         assert "".join(claim.split()) in "".join(outputs.split())
+
+
+@pytest.mark.slow
+def test_the_walk_through_works_word_for_word(cli, capsys):
+    guide = (PROJECT / "docs/experiments.md").read_text(encoding="utf-8").partition("\n## ")[0]
+    follow(guide, cli)
+    assert Path("cost.pdf").read_bytes().startswith(b"%PDF")
+    assert re.search(r"maxent-mst & .*\{\*\}.*best of 3 settings", Path("results.tex").read_text(), re.S)
+    assert "window=1 & -" in Path("ablations.tex").read_text()
+    assert "@inproceedings{afantenos" in Path("references.bib").read_text()
+    assert sum(one.split == "test" for one in own_records().values()) == 1
+    exec(re.search(r"```python\n(.*?)```", guide, re.DOTALL)[1], {})
+    assert Path("results.tex").read_text() in capsys.readouterr().out

@@ -1,6 +1,7 @@
 """`score`: any predictions against gold data."""
 
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,7 @@ class ScoreResult(dict[str, float]):
     ) -> None:
         self.omissions = dict(omissions or {})
         self._task = task = get_task(gold.task)
+        self._answer_rows = partial(task.answer_rows, gold, answers)
         self._scores, self._tallies = task.score(gold, answers), task.tally(gold, answers)
         super().__init__(self._scores.metrics)
         self.counts, self.signature = self._scores.counts, task.signature(gold.source, gold)
@@ -54,6 +56,10 @@ class ScoreResult(dict[str, float]):
         system = significance.as_system([tallies])
         system = significance.grouped(system, self._groups) if self._groups else system
         return significance.interval(system, formula=self._task.formula(metric, tallies))
+
+    def links(self) -> list[dict[str, Any]]:
+        """Return a dict for each gold or predicted link, as `Results.links` does."""
+        return self._answer_rows()
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `score --json` prints."""
