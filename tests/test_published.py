@@ -119,7 +119,9 @@ def test_the_walk_through_works_word_for_word(cli, capsys):
     guide = (PROJECT / "docs/experiments.md").read_text(encoding="utf-8").partition("\n## ")[0]
     follow(guide, cli)
     assert Path("cost.pdf").read_bytes().startswith(b"%PDF")
-    assert re.search(r"maxent-mst & .*\{\*\}.*best of 3 settings", Path("results.tex").read_text(), re.S)
+    assert re.search(
+        r"maxent-mst & .*\{\*\}.*best of 3 settings", Path("results.tex").read_text(), re.S
+    )
     assert "window=1 & -" in Path("ablations.tex").read_text()
     assert "@inproceedings{afantenos" in Path("references.bib").read_text()
     assert sum(one.split == "test" for one in own_records().values()) == 1

@@ -6,6 +6,7 @@ from typing import Any
 
 from benchmark.api.arguments import Name, as_list, library_call
 from benchmark.data.corpora.manifest import Corpus
+from benchmark.data.readers import rsd
 from benchmark.errors import BenchmarkError
 from benchmark.files import write_atomically
 from benchmark.profiles import load_profile
@@ -91,10 +92,14 @@ def load_corpus(
 def split_reference(reference: str) -> tuple[str, str] | None:
     """The two parts of CORPUS:SPLIT; None if the reference is a file's."""
     corpus, colon, split = reference.rpartition(":")
-    is_corpus = reference in registered_corpora() or Path(reference).is_dir()
+    is_corpus = reference in registered_corpora() or _is_corpus_folder(Path(reference))
     if is_corpus and not Path(reference).is_file():
         raise BenchmarkError(f"Say which split of {reference} you mean, as in {reference}:test.")
     return (corpus, split) if colon and split.isalpha() and not Path(reference).exists() else None
+
+
+def _is_corpus_folder(path: Path) -> bool:
+    return path.is_dir() and not rsd.files_in(path)
 
 
 def count_splits(name: str, task: str | None) -> dict[str, dict[str, int]]:

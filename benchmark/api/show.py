@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmark.api.data import load_corpus, split_reference
-from benchmark.data.readers import Form, read_dialogues
+from benchmark.data.readers import ReadOptions, read_dialogues
 from benchmark.data.types import Dialogue, Link
 from benchmark.errors import BenchmarkError
 from benchmark.output.drawing import Drawing
@@ -16,11 +16,13 @@ from benchmark.tasks import DEFAULT_TASK, get_task
 log = logging.getLogger(__name__)
 
 
-def read_for_drawing(file: str, form: Form | None, encoding: str | None) -> list[Dialogue]:
+def read_for_drawing(file: str, options: ReadOptions) -> list[Dialogue]:
     """The dialogues of a file, or of CORPUS:SPLIT."""
     parts = split_reference(file)
     if parts is None:
-        return read_dialogues(Path(file), form, encoding)
+        return read_dialogues(Path(file), options=options)
+    if options:
+        raise BenchmarkError(f"{file} is a corpus. Put its reading options in its corpus.toml.")
     return load_corpus(parts[0], DEFAULT_TASK).split(parts[1])
 
 

@@ -53,6 +53,10 @@ InputFormat = Annotated[
 InputEncoding = Annotated[
     str | None, option("E", "As cp1251 or gbk. UTF-8, UTF-16 and Windows-1252 need none.")
 ]
+Columns = Annotated[
+    str | None, option("NAMES", "Of a table without a header, as id,speaker,text. _ skips one.")
+]
+HeadsFrom = Annotated[int, option("0|1", "1: a table's heads count from 1, and 0 is the root.")]
 TrustCode = Annotated[
     bool, flag("--trust-code", "Run the plugin code inside someone else's model.")
 ]

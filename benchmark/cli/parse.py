@@ -7,8 +7,18 @@ from typing import Annotated
 import typer
 
 from benchmark.api.parse import parse_file
-from benchmark.cli.options import Device, InputEncoding, InputFormat, OutFile, TrustCode, option
+from benchmark.cli.options import (
+    Columns,
+    Device,
+    HeadsFrom,
+    InputEncoding,
+    InputFormat,
+    OutFile,
+    TrustCode,
+    option,
+)
 from benchmark.cli.output import check_out, write_result
+from benchmark.data.readers import ReadOptions
 from benchmark.output.formats import RENDERERS
 from benchmark.runtime.devices import AUTO
 from benchmark.tasks import ParseOptions
@@ -32,10 +42,13 @@ def parse(
         str | None, option("P", "auto, fp32 or bf16. Default: as it trained.")
     ] = None,
     input_encoding: InputEncoding = None,
+    columns: Columns = None,
+    heads_from: HeadsFrom = 0,
 ) -> None:
     """Link each message to those that it responds to; or, for another task, label its file."""
     check_out(out, [file, model, segmenter])
     is_terminal = out is None and sys.stdout.isatty()
-    options = ParseOptions(input_format, input_encoding, output_format, out, is_terminal)
+    reading = ReadOptions(input_format, input_encoding, columns, heads_from)
+    options = ParseOptions(input_format, input_encoding, output_format, out, is_terminal, reading)
     loading = {"device": device, "trust_code": trust_code, "precision": precision}
     write_result(parse_file(model, file, options, segmenter=segmenter, **loading), out)

@@ -9,8 +9,17 @@ import typer
 
 from benchmark.api.parse import parse_with
 from benchmark.api.show import drawings, read_for_drawing
-from benchmark.cli.options import InputEncoding, InputFormat, OutFile, TrustCode, option
+from benchmark.cli.options import (
+    Columns,
+    HeadsFrom,
+    InputEncoding,
+    InputFormat,
+    OutFile,
+    TrustCode,
+    option,
+)
 from benchmark.cli.output import check_out, write_result
+from benchmark.data.readers import ReadOptions
 from benchmark.errors import BenchmarkError
 from benchmark.output import drawing
 from benchmark.output.formats import choose_format
@@ -32,6 +41,8 @@ def show(
     input_format: InputFormat = None,
     trust_code: TrustCode = False,
     input_encoding: InputEncoding = None,
+    columns: Columns = None,
+    heads_from: HeadsFrom = 0,
 ) -> None:
     """Draw gold or predicted arcs as SVG, PNG or HTML."""
     check_out(out, [Path(file), predictions, model])
@@ -40,7 +51,9 @@ def show(
         raise BenchmarkError(f"A drawing is not for the terminal. Add --out arcs.{chosen}.")
     if predictions and model:
         raise BenchmarkError("Pass --predictions or --model, not both.")
-    dialogues = read_for_drawing(file, input_format, input_encoding)
+    dialogues = read_for_drawing(
+        file, ReadOptions(input_format, input_encoding, columns, heads_from)
+    )
     parse = partial(parse_with, model, trust_code=trust_code) if model else None
     found = drawings(file, dialogues, dialogue, chosen == "html", units, predictions, parse)
     if chosen == "html":

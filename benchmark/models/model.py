@@ -9,6 +9,7 @@ from typing import Any
 
 from benchmark.context import Context, Progress
 from benchmark.data.corpora.download import cache_folder
+from benchmark.data.readers import ReadOptions
 from benchmark.errors import BenchmarkError
 from benchmark.models.description import CODE_FOLDER, PARSER_FOLDER, Description, read_description
 from benchmark.parser import Parser
@@ -40,12 +41,13 @@ class Model:
         experiment = self.description.experiment
         return f"<Model: {experiment.parser} for {experiment.task}, trained on {experiment.train}>"
 
-    def parse(self, conversation: Any) -> Any:
+    def parse(self, conversation: Any, reading: ReadOptions | None = None) -> Any:
         """Parse one conversation.
 
         Args:
             conversation: A list of (speaker, text) tuples, texts, dicts or Units; a transcript;
                 a Dialogue; or a file's path. A model of another task takes one of its examples.
+            reading: How to read a file, as `ReadOptions(columns="speaker,text")`.
 
         Returns:
             A `Parse`: the dialogue with its predicted `links`. For another task, the answer.
@@ -53,19 +55,25 @@ class Model:
         Example:
             >>> model.parse([("Ana", "who has the key?"), ("Bo", "I do")]).links
         """
-        examples = self.task.as_examples(conversation, is_one=True)
+        examples = self._examples(conversation, reading, is_one=True)
         if len(examples) > 1:
             raise BenchmarkError(f"That is {len(examples)} {self.task.examples}. Use `parse_all`.")
         return self.parse_all(examples)[0]
 
-    def parse_all(self, conversations: Any, progress: Progress | None = None) -> list[Any]:
+    def parse_all(
+        self,
+        conversations: Any,
+        progress: Progress | None = None,
+        reading: ReadOptions | None = None,
+    ) -> list[Any]:
         """Parse a list of conversations, or a file of them. Links in the input are replaced.
 
         Args:
             conversations: A list of what `parse` takes, or a file's path.
             progress: Called with a stage's name, how much of it is done, and its total.
+            reading: As for `parse`.
         """
-        examples = self.task.as_examples(conversations, is_one=False)
+        examples = self._examples(conversations, reading, is_one=False)
         segment = self.segmenter and partial(self.segmenter.predict, progress=progress)
         return self.task.parse(examples, partial(self.predict, progress=progress), segment)
 
@@ -80,6 +88,13 @@ class Model:
     def seed(self) -> None:
         """Seed the global generators as a run does, for a parser that draws from them."""
         seed_globally(self.description.experiment.seed)
+
+    def _examples(self, given: Any, reading: ReadOptions | None, is_one: bool) -> list[Any]:
+        if not isinstance(reading, ReadOptions | None):
+            raise BenchmarkError(f"The argument reading cannot be {reading!r}. Give ReadOptions.")
+        if reading:
+            return self.task.read_input_with(given, reading)
+        return self.task.as_examples(given, is_one)
 
 
 def load_model(

@@ -6,7 +6,7 @@ import reprlib
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Generic, TypeVar, cast
@@ -17,7 +17,7 @@ from pydantic_core import to_jsonable_python
 from benchmark.data.corpora.download import split_file
 from benchmark.data.corpora.manifest import Corpus, read_manifest
 from benchmark.data.link_checks import name_example
-from benchmark.data.readers import Form
+from benchmark.data.readers import Form, ReadOptions
 from benchmark.data.reading import Source, read_source
 from benchmark.data.types import Dialogue
 from benchmark.errors import BenchmarkError
@@ -54,6 +54,12 @@ class ParseOptions:
     output_format: str | None = None
     out: Path | None = None
     is_terminal: bool = False
+    #: All the reading options. If they are given, they replace the format and encoding above.
+    reading: ReadOptions = field(default_factory=ReadOptions)
+
+    def __post_init__(self) -> None:
+        reading = self.reading or ReadOptions(self.input_format, self.input_encoding)
+        object.__setattr__(self, "reading", reading)
 
 
 class Task(ABC, Generic[Example, Answer]):
@@ -170,6 +176,12 @@ class Task(ABC, Generic[Example, Answer]):
     def gold_file(self, corpus: Corpus, split: str) -> Path:
         """The file of a split, fetched if need be. A held-out dev split lies in train's."""
         return split_file(corpus, corpus.stored_split(split), self.layers)
+
+    def read_gold_with(self, path: Path, options: ReadOptions) -> list[Example]:
+        """`read_gold` with a user's reading options, which most tasks refuse."""
+        if options:
+            raise BenchmarkError(f"The task {self.name} takes no reading options. Leave them out.")
+        return self.read_gold(path)
 
     def load(self, corpus: Corpus, split: str) -> list[Example]:
         """The examples of a split."""
@@ -428,6 +440,10 @@ class Task(ABC, Generic[Example, Answer]):
             return self.read_input(Path(given))
         return self.check_examples([given] if is_one else given)
 
+    def read_input_with(self, given: Any, options: ReadOptions) -> list[Example]:
+        """What a model was given together with reading options, which most tasks refuse."""
+        raise BenchmarkError(f"The task {self.name} takes no reading options. Leave them out.")
+
     def check_examples(self, given: Any) -> list[Example]:
         """The examples as a list, or an error if they are not this task's."""
         examples = list(given) if isinstance(given, Iterable) else None
@@ -444,8 +460,10 @@ class Task(ABC, Generic[Example, Answer]):
 
     def parse_file(self, file: Path, parse: Callable[..., list[Any]], options: ParseOptions) -> str:
         """The output of the command `parse`. Calling `parse(examples)` loads the model."""
-        if options.input_format or options.input_encoding or options.output_format:
-            raise BenchmarkError(f"A model of {self.name} takes no format and no encoding.")
+        if options.reading or options.output_format:
+            raise BenchmarkError(
+                f"A model of {self.name} takes no format, no encoding and no columns."
+            )
         examples = self.read_input(file)
         return self.format_predictions(examples, parse(examples))
 

@@ -1,45 +1,42 @@
-"""A user's folder as a corpus: which of its files holds which split."""
+"""A user's folder as a corpus: its splits, its licence, and how its files are to be read."""
 
-import re
+import tomllib
 from collections.abc import Sequence
+from dataclasses import fields
 from pathlib import Path
 
-from benchmark.data.corpora.manifest import Corpus, SplitSource
+from benchmark.data.corpora.manifest import SPLITS, Corpus, SplitSource
+from benchmark.data.corpora.split_files import SUFFIXES, find_layer, find_split, visible
+from benchmark.data.readers import ReadOptions, rsd
 from benchmark.data.reading import read_text
 from benchmark.errors import BenchmarkError
+from benchmark.suggestions import unknown_name
 
-_SPLIT_WORDS = {
-    "train": {"train", "training"},
-    "dev": {"dev", "devel", "development", "val", "valid", "validation"},
-    "test": {"test", "testing"},
-}
-
-
-_SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt")
+OPTIONS_FILE = "corpus.toml"
 
 
 def folder_corpus(name: str, folder: Path, own_suffixes: Sequence[str]) -> Corpus:
     """`own_suffixes` are those of the tasks' own formats, beside the usual ones."""
-    files = [
-        path for path in sorted(folder.iterdir()) if path.is_file() and path.name[0] not in ".~"
-    ]
+    options = _read_options(folder / OPTIONS_FILE)
     splits = {}
-    for split in _SPLIT_WORDS:
+    for split in SPLITS:
         layers = {
             layer: SplitSource(path=path)
             for layer in own_suffixes
-            if (path := _split_file(files, split, (f".{layer}",)))
+            if (path := find_layer(folder, split, f".{layer}"))
         }
-        usual = _split_file(files, split, _SUFFIXES)
+        usual = find_split(folder, split, options)
         if usual or layers:
             splits[split] = SplitSource(path=usual, layers=layers)
     if not splits.keys() & {"train", "test"}:
         raise BenchmarkError(
             f"{folder} has no train or test file. Name them as train.json, dev.json and test.json; "
-            f"they may also end in {', '.join(_SUFFIXES[1:])} or .gz, and for some tasks in "
-            f".{', .'.join(own_suffixes)}."
+            f"they may also end in {', '.join(SUFFIXES[1:])}, {rsd.SUFFIX} or .gz, and for some "
+            f"tasks in .{', .'.join(own_suffixes)}."
         )
-    licences = (path for path in files if path.stem.lower() in ("license", "licence"))
+    licences = (
+        p for p in visible(folder) if p.is_file() and p.stem.lower() in ("license", "licence")
+    )
     terms = next((read_text(path).strip().partition("\n")[0][:200] for path in licences), "")
     return Corpus(
         name=name,
@@ -49,24 +46,30 @@ def folder_corpus(name: str, folder: Path, own_suffixes: Sequence[str]) -> Corpu
         domain=name,
         folder=folder,
         splits=splits,
+        reading=options,
     )
 
 
-def _split_file(files: list[Path], split: str, suffixes: tuple[str, ...]) -> Path | None:
-    words = _SPLIT_WORDS[split]
-    found = [path for path in files if _names_split(path, words, suffixes)]
-    found = [path for path in found if path.name.lower().partition(".")[0] in words] or found
-    if len(found) > 1:
-        names = " and ".join(path.name for path in found)
+def own_files(corpus: Corpus, path: Path) -> list[Path]:
+    """All that is needed to read the split at `path` of a user's folder."""
+    options = [corpus.folder / OPTIONS_FILE] if corpus.folder and corpus.reading else []
+    return options + (rsd.files_in(path) or [path])
+
+
+def _read_options(path: Path) -> ReadOptions:
+    """Its keys are the flags' names, or those of ReadOptions."""
+    if not path.is_file():
+        return ReadOptions()
+    known, text = [field.name for field in fields(ReadOptions)], read_text(path)
+    try:
+        table = tomllib.loads(text)
+        given = {key.replace("-", "_").removeprefix("input_"): table[key] for key in table}
+        for key in given.keys() - known:
+            raise unknown_name("key", key, known)
+        return ReadOptions(**given)
+    except tomllib.TOMLDecodeError as error:
         raise BenchmarkError(
-            f"{found[0].parent}: {names} could each be the {split} file. Keep one."
-        )
-    return next(iter(found), None)
-
-
-def _names_split(path: Path, words: set[str], suffixes: tuple[str, ...]) -> bool:
-    """As train.csv, chats_train.jsonl.gz or TRAIN_307.json. The last such word decides."""
-    name = path.name.lower().removesuffix(".gz")
-    known = set().union(*_SPLIT_WORDS.values())
-    mentioned = [word for word in re.findall("[a-z]+", name) if word in known]
-    return name.endswith(suffixes) and bool(mentioned) and mentioned[-1] in words
+            f'{path} is not valid TOML ({error}). Write a line as columns = "speaker,text".'
+        ) from error
+    except BenchmarkError as error:
+        raise BenchmarkError(f"{path}: {error}") from error

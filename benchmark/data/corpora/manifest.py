@@ -4,8 +4,9 @@ import tomllib
 from pathlib import Path
 from typing import Self
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, InstanceOf, model_validator
 
+from benchmark.data.readers.options import ReadOptions
 from benchmark.errors import BenchmarkError
 from benchmark.suggestions import unknown_name
 
@@ -78,6 +79,7 @@ class Corpus(_Entry):
     is_masked: bool = False
     #: For a user's own corpus.
     folder: Path | None = None
+    reading: InstanceOf[ReadOptions] = ReadOptions()
     splits: dict[str, SplitSource]
 
     @property

@@ -5,8 +5,8 @@ import io
 import itertools
 import re
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 from unicodedata import normalize
 
@@ -14,6 +14,7 @@ from benchmark.data.link_checks import checked_link, name_dialogue
 from benchmark.data.readers import messages
 from benchmark.data.readers.lines import opens_message, read_line
 from benchmark.data.readers.messages import Fields, plain_name
+from benchmark.data.readers.options import SKIP, ReadOptions
 from benchmark.data.reading import MAX_FILE_BYTES, Source
 from benchmark.data.types import Dialogue, Link, Unit
 from benchmark.errors import BenchmarkError
@@ -39,6 +40,8 @@ class _Header:
     line: int
     separator: str
     columns: tuple[str, ...]
+    #: Named by the user, and not by the file.
+    is_given: bool = False
 
     @property
     def fields(self) -> Fields:
@@ -69,14 +72,15 @@ def has_header(source: Source) -> bool:
     return not (any(map(opens_message, above)) and is_inside_a_chat)
 
 
-def dialogues_in(source: Source) -> list[Dialogue]:
+def dialogues_in(source: Source, options: ReadOptions | None = None) -> list[Dialogue]:
     """One dialogue, or one for each value of a dialogue column."""
-    header = _find_header(source)
+    options = options or ReadOptions()
+    header = _given_header(source, options.columns) if options.columns else _find_header(source)
     if header is None:
         first = source.text.strip().partition("\n")[0][:80]
         raise BenchmarkError(
             f"{source.name} has no header with a column for the text; it begins with {first!r}. "
-            "Name the columns, as in speaker,text."
+            "Add a header, or name the columns, as in --columns speaker,text."
         )
     _check_columns(header, f"{source.name}, line {header.line}")
     rows = list(_rows(source, header))
@@ -90,8 +94,11 @@ def dialogues_in(source: Source) -> list[Dialogue]:
         )
     owners = [next(map(row.cells.get, header.fields.dialogue), None) for row in rows]
     dialogues: list[Dialogue] = []
-    for dialogue_id, positions in messages.by_dialogue(owners, rows[0].where).items():
-        dialogue = _dialogue(dialogue_id, [rows[position] for position in positions], header)
+    groups = messages.by_dialogue(owners, rows[0].where)
+    tables = {name: [rows[position] for position in group] for name, group in groups.items()}
+    by_position = options.heads_from == 1 and not _heads_are_labels(tables.values(), header)
+    for dialogue_id, own in tables.items():
+        dialogue = _dialogue(dialogue_id, own, header, options.heads_from, by_position)
         where = f"{source.name}, {name_dialogue(len(dialogues), dialogue_id)}"
         messages.check_unit_count(len(dialogue.units), where)
         dialogues.append(dialogue)
@@ -122,6 +129,33 @@ def _find_header(source: Source) -> _Header | None:
     return min(found, key=lambda one: (one.known < 2, one.line, -len(one.columns)), default=None)
 
 
+def _given_header(source: Source, columns: Sequence[str]) -> _Header:
+    """The separator is the one that gives most of the first rows a cell for each name."""
+    lines = itertools.islice(io.StringIO(source.text, newline=None), _HEADER_WITHIN_LINES)
+    start = [line[:10_000] for line in lines]
+
+    def fitting(separator: str) -> int:
+        rows = (next(csv.reader([line], delimiter=separator)) for line in start)
+        return sum(
+            len(cells) >= len(columns) and not "".join(cells[len(columns) :]).strip()
+            for cells in rows
+        )
+
+    separator = max(_SEPARATORS, key=fitting) if len(columns) > 1 else _NO_SEPARATOR
+    if not fitting(separator):
+        raise BenchmarkError(
+            f"{source.name} does not have the {len(columns)} columns {','.join(columns)}; it "
+            f"begins with {source.text.strip()[:80].splitlines()[0]!r}. "
+            "Name each one, or skip it with _."
+        )
+    header = _Header(int(start[0].startswith("sep=")), separator, tuple(columns), is_given=True)
+    # A header of the file's own is no message.
+    own = _find_header(source)
+    if own and own.known > 1 and own.line == header.line + 1:
+        return replace(header, line=own.line)
+    return header
+
+
 def _check_columns(header: _Header, where: str) -> None:
     for field, rivals in vars(header.fields).items():
         if len(rivals) > 1:
@@ -130,7 +164,7 @@ def _check_columns(header: _Header, where: str) -> None:
                 f"{field}. Rename those that are not."
             )
     for name, count in Counter(filter(None, header.columns)).items():
-        if count > 1:
+        if count > 1 and not header.is_given:
             raise BenchmarkError(
                 f"{where}: {count} columns are named {name!r}. Rename all but one."
             )
@@ -144,7 +178,7 @@ def _rows(source: Source, header: _Header) -> Iterator[_Row]:
         if not any(cells) or is_rule or tuple(cells) == header.columns:
             continue
         is_short = len(cells) <= header.columns.index(header.fields.text[0])
-        if any(cells[width:]) or (is_short and len(cells) == 1):
+        if any(cells[width:]) or (is_short and (len(cells) == 1 or header.is_given)):
             raise BenchmarkError(
                 f"{where}: {len(cells)} cells under {width} columns. Put a text with "
                 f"{header.separator!r} or a line break in double quotes, and remove any footer."
@@ -153,7 +187,7 @@ def _rows(source: Source, header: _Header) -> Iterator[_Row]:
         named = {
             name or f"column {place}": cell
             for place, (name, cell) in enumerate(pairs, 1)
-            if name or cell
+            if (name or cell) and not (header.is_given and name == SKIP)
         }
         yield _Row(where, named)
 
@@ -200,13 +234,34 @@ def _link_columns(header: _Header) -> dict[str, str]:
     return found if is_clear else {}
 
 
-def _dialogue(dialogue_id: str | None, rows: list[_Row], header: _Header) -> Dialogue:
+def _label_column(header: _Header) -> str | None:
+    """The column that heads refer to."""
+    columns = _link_columns(header)
+    if "id" in plain_name(columns.get("head", "")) and header.fields.id:
+        return header.fields.id[0]
+    return columns.get("index") or next(iter(header.fields.id), None)
+
+
+def _heads_are_labels(tables: Iterable[list[_Row]], header: _Header) -> bool:
+    """For heads that count from 1: whether the ids do so too, and have every head among them."""
+    label, column = _label_column(header), _link_columns(header).get("head")
+    if label is None or column is None:
+        return False
+    for rows in tables:
+        names = {_whole(row.cells[label]) for row in rows}
+        heads = {_whole(row.cells[column]).lower() for row in rows} - {"0", *_BLANK, *_ROOT}
+        if "0" in names or heads - names:
+            return False
+    return True
+
+
+def _dialogue(
+    dialogue_id: str | None, rows: list[_Row], header: _Header, heads_from: int, by_position: bool
+) -> Dialogue:
     """Rows that follow each other with one index, or one id, are a unit with several parents."""
     columns = _link_columns(header)
     is_ours = columns.keys() == _LINK_COLUMNS.keys()
-    label = columns.get("index") or next(iter(header.fields.id), None)
-    if "id" in plain_name(columns.get("head", "")) and header.fields.id:
-        label = header.fields.id[0]
+    label = _label_column(header)
     dropped = {*header.fields.dialogue, *(columns[k] for k in columns if k != "index" or is_ours)}
     units: list[Unit] = []
     places: dict[str, int] = {}
@@ -225,23 +280,26 @@ def _dialogue(dialogue_id: str | None, rows: list[_Row], header: _Header) -> Dia
             places[name] = len(units)
             units.append(unit)
         dependents.append((row.where, cells, len(units) - 1))
+    if by_position:
+        label, places = None, {str(place + 1): place for place in range(len(units))}
     links = []
     for where, cells, dependent in dependents if columns else ():
         head = _whole(cells[columns["head"]])
         if label is None and places.get(head) == dependent:
             raise BenchmarkError(
-                f"{where}: the message is its own head. Heads count from 0, unless a column named "
-                "index or id numbers the messages."
+                f"{where}: the message is its own head. Heads count from {heads_from}, unless a "
+                "column named index or id numbers the messages; see --heads-from."
             )
         if head in places:
             confidence: Any = cells.get(columns.get("confidence", ""), "").replace(",", ".") or None
             link = Link(places[head], dependent, cells[columns["relation"]], confidence)
             links.append(checked_link(link, len(units), where))
-        elif not _has_no_parent(head, cells[columns["relation"]]):
+        elif not ((heads_from and head == "0") or _has_no_parent(head, cells[columns["relation"]])):
+            advice = "If 0 is the root, pass --heads-from 1" if head == "0" else "Correct it"
             raise BenchmarkError(
                 f"{where}: the {columns['head']} is {head!r}, which is the "
-                f"{label or 'position, from 0,'} of no message in its dialogue. "
-                "Correct it, or leave both it and the relation empty."
+                f"{label or f'position, from {heads_from},'} of no message in its dialogue. "
+                f"{advice}, or leave both it and the relation empty."
             )
     return Dialogue(dialogue_id, tuple(units), tuple(links))
 

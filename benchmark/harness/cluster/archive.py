@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmark.data.corpora.download import fetch_file, is_cached
+from benchmark.data.corpora.folders import own_files
 from benchmark.files import as_json
 from benchmark.harness.job import Job, Step
 from benchmark.models.replacing import put_in_place
@@ -106,8 +107,9 @@ def _corpus_files(job: Job) -> Iterator[tuple[str, Path]]:
             # Planning has fetched the files that the task reads.
             if part.file and is_cached(part.file):
                 yield f"{CACHE}/{part.file.location}", fetch_file(part.file, corpus)
-            elif part.path:
-                yield f"{_CORPORA}/{name}/{part.path.name}", part.path
+            elif part.path and corpus.folder:
+                for path in own_files(corpus, part.path):
+                    yield f"{_CORPORA}/{name}/{path.relative_to(corpus.folder).as_posix()}", path
 
 
 def _job_files(job: Job, with_model: bool = True) -> Iterator[tuple[str, Path]]:

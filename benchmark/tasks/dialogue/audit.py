@@ -189,8 +189,9 @@ def _dialogue_flaws(dialogue: Dialogue, usual: set[str | None]) -> Iterator[tupl
 
 
 def _spellings(corpus: Corpus, split: str, dialogues: Mapping[int, Dialogue]) -> list[str]:
-    source = read_source(split_file(corpus, split))
-    if detect_form(source) is not Form.JSON:
+    path = split_file(corpus, split)
+    source = None if path.is_dir() else read_source(path, corpus.reading.encoding)
+    if source is None or detect_form(source) is not Form.JSON:
         return []
     records = dialogue_records(json_values(source))
     linked = [position for position, dialogue in dialogues.items() if dialogue.links]

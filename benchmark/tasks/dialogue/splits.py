@@ -20,10 +20,11 @@ def load_split(corpus: Corpus, split: str) -> list[Dialogue]:
 def read_uncleaned(corpus: Corpus, split: str) -> dict[int, Dialogue]:
     """A split's dialogues with all their flaws, by their position in its file."""
     source = corpus.source(split)
+    dialogues = read_dialogues(split_file(corpus, split), options=corpus.reading)
     held_out = corpus.source(source.except_ids_of).ids or () if source.except_ids_of else ()
     return {
         position: dialogue
-        for position, dialogue in enumerate(read_dialogues(split_file(corpus, split)))
+        for position, dialogue in enumerate(dialogues)
         if (source.ids is None or dialogue.id in source.ids) and dialogue.id not in held_out
     }
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmark.data.corpora.manifest import Corpus
-from benchmark.data.readers import read_dialogues
+from benchmark.data.readers import ReadOptions, read_dialogues
 from benchmark.data.reading import read_source
 from benchmark.data.relations import RELATIONS, unify_relation
 from benchmark.data.types import Dialogue, Link, Unit
@@ -83,10 +83,13 @@ class DialogueTask(Task[Dialogue, list[Link]]):
 
     def load(self, corpus: Corpus, split: str) -> list[Dialogue]:
         path = corpus.source(split).path
-        return self.read_gold(path) if path else load_split(corpus, split)
+        return self.read_gold_with(path, corpus.reading) if path else load_split(corpus, split)
 
     def read_gold(self, path: Path) -> list[Dialogue]:
-        dialogues = read_dialogues(path)
+        return self.read_gold_with(path, ReadOptions())
+
+    def read_gold_with(self, path: Path, options: ReadOptions) -> list[Dialogue]:
+        dialogues = read_dialogues(path, options=options)
         if loops := sum(link.head == link.dependent for d in dialogues for link in d.links):
             log.warning("%s: %d links from a unit to itself are not scored.", path, loops)
         if not any(dialogue.links for dialogue in dialogues):
@@ -205,6 +208,9 @@ class DialogueTask(Task[Dialogue, list[Link]]):
     def as_examples(self, given: Any, is_one: bool) -> list[Dialogue]:
         return inputs.as_dialogues(given) if is_one else inputs.as_many_dialogues(given)
 
+    def read_input_with(self, given: Any, options: ReadOptions) -> list[Dialogue]:
+        return inputs.as_many_dialogues(given, options)
+
     def parse(
         self, examples: list[Dialogue], predict: Callable[..., list[Any]], segment: Any = None
     ) -> list[Parse]:
@@ -218,7 +224,7 @@ class DialogueTask(Task[Dialogue, list[Link]]):
     def parse_file(self, file: Path, parse: Callable[..., list[Any]], options: ParseOptions) -> str:
         usual = "threads" if options.is_terminal else "json"
         render = RENDERERS[choose_format(options.output_format, options.out, RENDERERS, usual)]
-        return render(parse(read_dialogues(file, options.input_format, options.input_encoding)))
+        return render(parse(read_dialogues(file, options=options.reading)))
 
     def check_segmenter(self, folder: Path, task: str) -> None:
         if task != SEGMENTER_TASK:

@@ -103,7 +103,7 @@ class DocumentTask(Task[Document, list[Item]]):
         return self.name if detection.fits(self, gold, predicted) else None
 
     def parse_file(self, file: Path, parse: Callable[..., list[Any]], options: ParseOptions) -> str:
-        has_format = options.output_format or options.input_format or options.input_encoding
+        has_format = options.output_format or options.reading
         if has_format or layer_of(file) not in self.layers:
             raise BenchmarkError(
                 f"The model does {self.name}: give it a .{self.layers[0]} file, without a format "

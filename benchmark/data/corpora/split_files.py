@@ -1,0 +1,114 @@
+"""Which file of a user's folder holds which split."""
+
+import logging
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+
+from benchmark.data.readers import ReadOptions, read_dialogues, rsd, without_notices
+from benchmark.errors import BenchmarkError
+
+SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt")
+_WORDS = {
+    "train": {"train", "training"},
+    "dev": {"dev", "devel", "development", "val", "valid", "validation"},
+    "test": {"test", "testing"},
+}
+#: These also name scores and logs, so they mean dev only where nothing else does.
+_EVAL = {"eval", "evaluation"}
+
+log = logging.getLogger(__name__)
+
+
+def visible(folder: Path) -> list[Path]:
+    """Its entries, without hidden ones and an editor's lock files."""
+    return [path for path in sorted(folder.iterdir()) if path.name[0] not in ".~"]
+
+
+def find_split(folder: Path, split: str, options: ReadOptions) -> Path | None:
+    """The file of a split's dialogues, or its folder of .rsd files."""
+    words = _WORDS[split]
+    ranks = _candidates(folder, words, SUFFIXES)
+    # Notes and raw text have such names too, so a .txt without links gives way to its rivals.
+    if sum(map(len, ranks)) > 1 and any(map(_is_txt, ranks[0])):
+        plain = {p for rank in ranks for p in rank if _is_exact(p, words) and not _is_txt(p)}
+        linked = ([p for p in rank if p in plain or _has_links(p, options)] for rank in ranks)
+        return _only(next(filter(None, linked), ranks[0]), split)
+    if split == "dev" and (not ranks or all(map(_is_txt, ranks[0]))):
+        others = _candidates(folder, words | _EVAL, SUFFIXES)
+        if sum(map(len, others)) > sum(map(len, ranks)):
+            linked = ([p for p in rank if _has_links(p, options)] for rank in ranks + others)
+            ranks = [next(filter(None, linked), []) or next(iter(ranks), [])]
+    return _only(next(iter(ranks), []), split)
+
+
+def find_layer(folder: Path, split: str, suffix: str) -> Path | None:
+    """The file of a split in a task's own format."""
+    ranks = _candidates(folder, _WORDS[split], (suffix,))
+    if split == "dev" and not ranks:
+        found = _candidates(folder, _WORDS[split] | _EVAL, (suffix,))
+        ranks = [[path for rank in found for path in rank if _is_exact(path, _EVAL)]]
+    return _only(next(iter(ranks), []), split)
+
+
+def _candidates(folder: Path, words: set[str], suffixes: tuple[str, ...]) -> list[list[Path]]:
+    """In ranks, the best first: the folder's own files, then those of the split's subfolder."""
+    entries = visible(folder)
+    subfolders = [path for path in entries if path.name.lower() in words and path.is_dir()]
+    ranks = _named(entries, words, suffixes)
+    ranks += _named((path for one in subfolders for path in visible(one)), words, suffixes)
+    if suffixes == SUFFIXES:
+        ranks += _named(entries, words, (rsd.SUFFIX,))
+        ranks.append(list(filter(rsd.files_in, subfolders)))
+    return list(filter(None, ranks))
+
+
+def _named(paths: Iterable[Path], words: set[str], suffixes: tuple[str, ...]) -> list[list[Path]]:
+    found = [path for path in paths if _names_split(path, words, suffixes) and path.is_file()]
+    exact = [path for path in found if _is_exact(path, words)]
+    return [exact, [path for path in found if path not in exact]]
+
+
+def _names_split(path: Path, words: set[str], suffixes: tuple[str, ...]) -> bool:
+    """As train.csv, chats_train.jsonl.gz or TRAIN_307.json. The last such word decides."""
+    name = path.name.lower().removesuffix(".gz")
+    parts, known = re.findall("[a-z]+", name), set().union(*_WORDS.values())
+    mentioned = [word for word in parts if word in known] or [x for x in parts if x in _EVAL]
+    return name.endswith(suffixes) and bool(mentioned) and mentioned[-1] in words
+
+
+def _is_exact(path: Path, words: set[str]) -> bool:
+    return path.name.lower().partition(".")[0] in words
+
+
+def _is_txt(path: Path) -> bool:
+    return path.name.lower().removesuffix(".gz").endswith(".txt")
+
+
+def _has_links(path: Path, options: ReadOptions) -> bool:
+    status = path.stat()
+    return _try_reading(path, options, (status.st_ino, status.st_size, status.st_mtime_ns))
+
+
+@lru_cache(maxsize=64)
+def _try_reading(path: Path, options: ReadOptions, _version: object) -> bool:
+    """Cached, as a command looks at its corpus many times."""
+    try:
+        with without_notices():
+            if any(dialogue.links for dialogue in read_dialogues(path, options=options)):
+                return True
+        reason = "It has no links."
+    except BenchmarkError as error:
+        reason = "It is no table or JSON with links." if _is_txt(path) else str(error)
+    log.info("Passed over %s. %s", path, reason)
+    return False
+
+
+def _only(found: list[Path], split: str) -> Path | None:
+    if len(found) > 1:
+        names = " and ".join(path.name for path in found)
+        raise BenchmarkError(
+            f"{found[0].parent}: {names} could each be the {split} file. Keep one."
+        )
+    return next(iter(found), None)

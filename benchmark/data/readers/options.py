@@ -1,0 +1,71 @@
+"""How to read an input, for what the file itself does not say."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from benchmark.data.readers.messages import find_fields
+from benchmark.errors import BenchmarkError
+from benchmark.suggestions import unknown_name
+
+#: In `columns`, a column that is not read.
+SKIP = "_"
+
+
+class Form(StrEnum):
+    """How a file is laid out."""
+
+    JSON = "json"
+    TABLE = "table"
+    TRANSCRIPT = "transcript"
+    #: A message on each line, without speakers. It is never guessed, as any text would do.
+    LINES = "lines"
+    RSD = "rsd"
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """The reading options of `parse`, `show`, `score` and a folder's `corpus.toml`.
+
+    Attributes:
+        format: As --input-format. By default, it is recognised.
+        encoding: As "cp1251" or "gbk". UTF-8, UTF-16 and Windows-1252 need none.
+        columns: For a table without a header, its columns' names, as a list or joined by commas.
+            "_" skips a column.
+        heads_from: 1 for a table whose heads count from 1, where 0 is the root.
+
+    Example:
+        >>> ReadOptions(columns="dialogue,_,speaker,text,head,relation", heads_from=1)
+    """
+
+    format: Form | str | None = None
+    encoding: str | None = None
+    columns: Sequence[str] | None = None
+    heads_from: int = 0
+
+    def __post_init__(self) -> None:
+        if self.format is not None and self.format not in list(Form):
+            raise unknown_name("input format", str(self.format), list(Form))
+        if not isinstance(self.encoding, str | None):
+            raise BenchmarkError(f"The encoding is {self.encoding!r}. Name one as cp1251 or gbk.")
+        if self.heads_from not in (0, 1):
+            raise BenchmarkError(f"Heads cannot count from {self.heads_from!r}. Give 0 or 1.")
+        if self.columns is not None:
+            object.__setattr__(self, "columns", _checked_columns(self.columns))
+
+    def __bool__(self) -> bool:
+        """Whether any option is set."""
+        return self != ReadOptions()
+
+
+def _checked_columns(given: object) -> tuple[str, ...]:
+    names = given.split(",") if isinstance(given, str) else given
+    names = names if isinstance(names, (list, tuple)) else ()
+    columns = tuple(str(name).strip() or SKIP for name in names)
+    if not find_fields(columns).text:
+        raise BenchmarkError(f"The columns {given!r} lack text. Write them as id,speaker,text.")
+    for name, count in Counter(columns).items():
+        if count > 1 and name != SKIP:
+            raise BenchmarkError(f"{count} columns are named {name!r}. Write {SKIP} to skip one.")
+    return columns
