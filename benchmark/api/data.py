@@ -99,7 +99,13 @@ def split_reference(reference: str) -> tuple[str, str] | None:
 
 
 def _is_corpus_folder(path: Path) -> bool:
-    return path.is_dir() and not rsd.files_in(path)
+    """As opposed to a folder that is one input: an export, or .rsd files."""
+    if not path.is_dir() or rsd.files_in(path):
+        return False
+    try:
+        return bool(Catalogue().find(path))
+    except BenchmarkError:
+        return False
 
 
 def count_splits(name: str, task: str | None) -> dict[str, dict[str, int]]:

@@ -1,6 +1,7 @@
 """What `parse` and `show` do with a saved model."""
 
 import sys
+from collections.abc import Sequence
 from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
@@ -12,10 +13,13 @@ from benchmark.models.model import load_model
 from benchmark.tasks import ParseOptions, get_task
 
 
-def parse_file(model: Path, file: Path, options: ParseOptions, **loading: Any) -> str:
-    """The output for a file. The model is loaded only once the file has been read."""
+def parse_file(
+    model: Path, file: Path | Sequence[Path], options: ParseOptions, **loading: Any
+) -> str:
+    """The output for one input or several. The model is loaded only once they have been read."""
     task = get_task(read_description(model.expanduser()).experiment.task)
-    return task.parse_file(file, partial(parse_with, model, **loading), options)
+    files = [file] if isinstance(file, Path) else file
+    return task.parse_files(files, partial(parse_with, model, **loading), options)
 
 
 def parse_with(model: Path, examples: list[Any], **loading: Any) -> list[Any]:

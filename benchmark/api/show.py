@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from benchmark.api.data import load_corpus, split_reference
@@ -17,7 +18,7 @@ log = logging.getLogger(__name__)
 
 
 def read_for_drawing(file: str, options: ReadOptions) -> list[Dialogue]:
-    """The dialogues of a file, or of CORPUS:SPLIT."""
+    """The dialogues of a file, a folder, a zip, or of CORPUS:SPLIT."""
     parts = split_reference(file)
     if parts is None:
         return read_dialogues(Path(file), options=options)
@@ -42,7 +43,7 @@ def drawings(
         imported = get_task(DEFAULT_TASK).import_predictions(predictions, dialogues)
         answers = dict(enumerate(imported.answers))
     elif parse:
-        parsed = parse([dialogues[i] for i in positions])
+        parsed = parse([replace(dialogues[i], links=()) for i in positions])
         answers = {i: list(one.links) for i, one in zip(positions, parsed, strict=True)}
     has_gold = any(one.links for one in dialogues)
     if not has_gold and not answers:

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from benchmark.data.readers import Form
+from benchmark.data.readers.options import FIELDS
 from benchmark.errors import BenchmarkError
 
 
@@ -48,7 +49,7 @@ LabelMap = Annotated[Path | None, option("FILE", "A JSON object from your input'
 Encoder = Annotated[str | None, option("E", "A Hugging Face name, a folder, or tiny.")]
 NoSpeakers = Annotated[bool, flag("--no-speakers", "Hide who speaks, in training and afterwards.")]
 InputFormat = Annotated[
-    Form | None, flag("--input-format", "Default: by the file's content and name.")
+    Form | None, option("F", f"{', '.join(Form)}. Default: as it looks.", "--input-format")
 ]
 InputEncoding = Annotated[
     str | None, option("E", "As cp1251 or gbk. UTF-8, UTF-16 and Windows-1252 need none.")
@@ -57,6 +58,14 @@ Columns = Annotated[
     str | None, option("NAMES", "Of a table without a header, as id,speaker,text. _ skips one.")
 ]
 HeadsFrom = Annotated[int, option("0|1", "1: a table's heads count from 1, and 0 is the root.")]
+Fields = Annotated[
+    Many,
+    option(
+        "FIELD=NAME",
+        f"The column or key of {', '.join(FIELDS)}; as speaker=author.name. Repeatable.",
+        "--field",
+    ),
+]
 TrustCode = Annotated[
     bool, flag("--trust-code", "Run the plugin code inside someone else's model.")
 ]
@@ -65,6 +74,18 @@ GoldArgument = Annotated[str, typer.Argument(help="A corpus file, or CORPUS:SPLI
 TaskOption = Annotated[str | None, option("T", "What was predicted. Default: as the files show.")]
 CapsOption = Annotated[str | None, option("P", "Cap CORPUS:SPLIT as this profile does.")]
 AllowMasked = Annotated[bool, flag("--allow-masked", "Take gold data whose text is underscores.")]
+
+
+def parse_fields(assignments: Sequence[str] | None) -> dict[str, str]:
+    """The texts of `--field`, as a name for each field."""
+    fields: dict[str, str] = {}
+    for assignment in assignments or ():
+        field, _, name = (part.strip() for part in assignment.partition("="))
+        if not name:
+            raise BenchmarkError(f"Cannot read --field {assignment}. Write it as speaker=author.")
+        if fields.setdefault(field.replace("-", "_"), name) != name:
+            raise BenchmarkError(f"--field gives {field} two names. Keep one.")
+    return fields
 
 
 def parse_settings(assignments: Sequence[str] | None) -> dict[str, dict[str, str]]:

@@ -10,15 +10,19 @@ from benchmark.api.parse import parse_file
 from benchmark.cli.options import (
     Columns,
     Device,
+    Fields,
     HeadsFrom,
     InputEncoding,
     InputFormat,
     OutFile,
     TrustCode,
+    flag,
     option,
+    parse_fields,
 )
 from benchmark.cli.output import check_out, write_result
 from benchmark.data.readers import ReadOptions
+from benchmark.errors import BenchmarkError
 from benchmark.output.formats import RENDERERS
 from benchmark.runtime.devices import AUTO
 from benchmark.tasks import ParseOptions
@@ -26,7 +30,10 @@ from benchmark.tasks import ParseOptions
 
 def parse(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="From `train` or `run`.")],
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A chat; - for standard input.")],
+    file: Annotated[
+        list[Path],
+        typer.Argument(metavar="INPUT", help="Files, folders or zips; - for standard input."),
+    ],
     output_format: Annotated[
         str | None,
         option("|".join(RENDERERS), "Default: threads on a terminal, else json.", "--format"),
@@ -44,11 +51,29 @@ def parse(
     input_encoding: InputEncoding = None,
     columns: Columns = None,
     heads_from: HeadsFrom = 0,
+    fields: Fields = None,
+    ignore_replies: Annotated[
+        bool,
+        flag("--ignore-replies", "Let the model decide the replies that the input states too."),
+    ] = False,
 ) -> None:
     """Link each message to those that it responds to; or, for another task, label its file."""
-    check_out(out, [file, model, segmenter])
+    inputs = [file] if isinstance(file, Path) else file
+    check_out(out, [*inputs, model, segmenter])
+    _check_not_inside(out, inputs)
     is_terminal = out is None and sys.stdout.isatty()
-    reading = ReadOptions(input_format, input_encoding, columns, heads_from)
+    reading = ReadOptions(
+        input_format, input_encoding, columns, heads_from, parse_fields(fields), ignore_replies
+    )
     options = ParseOptions(input_format, input_encoding, output_format, out, is_terminal, reading)
     loading = {"device": device, "trust_code": trust_code, "precision": precision}
-    write_result(parse_file(model, file, options, segmenter=segmenter, **loading), out)
+    write_result(parse_file(model, inputs, options, segmenter=segmenter, **loading), out)
+
+
+def _check_not_inside(out: Path | None, inputs: list[Path]) -> None:
+    for folder in filter(Path.is_dir, inputs):
+        if out and out.is_file() and out.resolve().is_relative_to(folder.resolve()):
+            raise BenchmarkError(
+                f"{out} is in the input {folder}, and would be read and then overwritten. "
+                "Choose an --out outside it."
+            )

@@ -11,12 +11,14 @@ from benchmark.api.parse import parse_with
 from benchmark.api.show import drawings, read_for_drawing
 from benchmark.cli.options import (
     Columns,
+    Fields,
     HeadsFrom,
     InputEncoding,
     InputFormat,
     OutFile,
     TrustCode,
     option,
+    parse_fields,
 )
 from benchmark.cli.output import check_out, write_result
 from benchmark.data.readers import ReadOptions
@@ -43,6 +45,7 @@ def show(
     input_encoding: InputEncoding = None,
     columns: Columns = None,
     heads_from: HeadsFrom = 0,
+    fields: Fields = None,
 ) -> None:
     """Draw gold or predicted arcs as SVG, PNG or HTML."""
     check_out(out, [Path(file), predictions, model])
@@ -51,9 +54,8 @@ def show(
         raise BenchmarkError(f"A drawing is not for the terminal. Add --out arcs.{chosen}.")
     if predictions and model:
         raise BenchmarkError("Pass --predictions or --model, not both.")
-    dialogues = read_for_drawing(
-        file, ReadOptions(input_format, input_encoding, columns, heads_from)
-    )
+    reading = ReadOptions(input_format, input_encoding, columns, heads_from, parse_fields(fields))
+    dialogues = read_for_drawing(file, reading)
     parse = partial(parse_with, model, trust_code=trust_code) if model else None
     found = drawings(file, dialogues, dialogue, chosen == "html", units, predictions, parse)
     if chosen == "html":

@@ -8,6 +8,7 @@ import math
 import re
 import sys
 import zlib
+from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -48,8 +49,16 @@ class Source:
 
 def read_source(path: Path, encoding: str | None = None) -> Source:
     """A plain or gzipped file, or standard input, in the named encoding or one of _ENCODINGS."""
-    name = "standard input" if path == STANDARD_INPUT else str(path)
-    content = _read_bytes(path, name)
+    return decoded(name_of(path), read_bytes(path), encoding)
+
+
+def name_of(path: Path) -> str:
+    """What messages call a file."""
+    return "standard input" if path == STANDARD_INPUT else str(path)
+
+
+def decoded(name: str, content: bytes, encoding: str | None = None) -> Source:
+    """`read_source` for bytes that are already at hand."""
     text = _decode(content, encoding, name) if encoding else _detect(content, name)
     return Source(name, text.lstrip("\ufeff").rstrip("\0"))
 
@@ -108,10 +117,10 @@ def read_json_values(path: Path) -> list[Any]:
     return json_values(read_source(path))
 
 
-def json_values(source: Source) -> list[Any]:
-    """The same for text that is already at hand."""
+def json_values(source: Source, on_object: Callable[[Any], Any] | None = None) -> list[Any]:
+    """The same for text that is already at hand. `on_object` is the decoder's object hook."""
     path, text = source.name, without_code_fence(source.text)
-    decoder = json.JSONDecoder()
+    decoder = json.JSONDecoder(object_hook=on_object)
     too_deep = f"{path} nests JSON deeper than the limit of {MAX_JSON_DEPTH}. Flatten it."
     values, position = [], 0
     try:
@@ -153,23 +162,32 @@ def _likely_cure(text: str, position: int) -> str:
     return "Correct it there, or write the file again if it was cut short."
 
 
-def _read_bytes(path: Path, name: str) -> bytes:
-    too_large = f"{name} is over the limit of 1 GiB. Split it into smaller files."
+def read_bytes(path: Path) -> bytes:
+    """What a plain or gzipped file holds, or standard input."""
+    name, is_file = name_of(path), path != STANDARD_INPUT
     try:
-        is_file = path != STANDARD_INPUT
-        if is_file and path.stat().st_size > MAX_FILE_BYTES:
-            raise BenchmarkError(too_large)
+        check_size(path.stat().st_size if is_file else 0, name)
         with path.open("rb") if is_file else nullcontext(sys.stdin.buffer) as file:
-            content = _up_to_the_limit(file)
+            return unpacked(name, _up_to_the_limit(file))
+    except OSError as error:
+        raise BenchmarkError(f"Cannot read {name}: {error.strerror}. Check the path.") from error
+
+
+def unpacked(name: str, content: bytes) -> bytes:
+    """The bytes, or if they are gzipped, those that they hold."""
+    try:
         if content.startswith(b"\x1f\x8b") and len(content) <= MAX_FILE_BYTES:
             content = _up_to_the_limit(gzip.GzipFile(fileobj=io.BytesIO(content)))
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise BenchmarkError(f"{name} is a damaged gzip file ({error}). Copy it again.") from error
-    except OSError as error:
-        raise BenchmarkError(f"Cannot read {name}: {error.strerror}. Check the path.") from error
-    if len(content) > MAX_FILE_BYTES:
-        raise BenchmarkError(too_large)
+    check_size(len(content), name)
     return content
+
+
+def check_size(size: int, name: str) -> None:
+    """Refuse a file, or all that an archive holds, over the limit."""
+    if size > MAX_FILE_BYTES:
+        raise BenchmarkError(f"{name} is over the limit of 1 GiB. Split it into smaller files.")
 
 
 def _up_to_the_limit(stream: Any) -> bytes:

@@ -29,6 +29,7 @@ class Unit:
     """One discourse unit (EDU): a message, or a clause of one. `extra` has its other fields.
 
     `time` is in seconds, if the input has one. Only the differences within a dialogue count.
+    `line` is where it begins in its file, counted from 1.
     """
 
     text: str
@@ -37,6 +38,7 @@ class Unit:
     extra: Mapping[str, Any] = field(default_factory=dict, hash=False)
     # Outside equality and repr, so that the digests of stored results stay as they are.
     time: float | None = field(default=None, compare=False, repr=False)
+    line: int | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "extra", Extras(self.extra))
@@ -46,6 +48,8 @@ class Unit:
 class Link:
     """Unit `dependent` responds to unit `head`. A relation of None leaves the link unlabelled.
 
+    A link is `known` if the input stated it, as a chat export states a reply.
+
     Example:
         >>> Link(0, 1, "Question-answer_pair", confidence=0.9)  # unit 1 answers unit 0
     """
@@ -54,6 +58,7 @@ class Link:
     dependent: int
     relation: str | None
     confidence: float | None = field(default=None, compare=False)
+    known: bool = field(default=False, compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)

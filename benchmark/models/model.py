@@ -66,10 +66,12 @@ class Model:
         progress: Progress | None = None,
         reading: ReadOptions | None = None,
     ) -> list[Any]:
-        """Parse a list of conversations, or a file of them. Links in the input are replaced.
+        """Parse a list of conversations, or a file of them.
+
+        Replies that the input states are kept, and are `known`. Its other links are replaced.
 
         Args:
-            conversations: A list of what `parse` takes, or a file's path.
+            conversations: A list of what `parse` takes, or the path of a file, a folder or a zip.
             progress: Called with a stage's name, how much of it is done, and its total.
             reading: As for `parse`.
         """
@@ -93,7 +95,7 @@ class Model:
         if not isinstance(reading, ReadOptions | None):
             raise BenchmarkError(f"The argument reading cannot be {reading!r}. Give ReadOptions.")
         if reading:
-            return self.task.read_input_with(given, reading)
+            return self.task.as_examples_with(given, is_one, reading)
         return self.task.as_examples(given, is_one)
 
 

@@ -21,7 +21,9 @@ def unit_label(index: int, unit: Unit) -> str:
 
 
 def link_label(link: Link) -> str:
-    """The relation, and the confidence if there is one."""
+    """The relation, and that it is known, or else the confidence if there is one."""
+    if link.known:
+        return f"{printable(link.relation or 'reply')[:_NAME_CHARACTERS]} (known)"
     confidence = "" if link.confidence is None else f" {link.confidence:.2f}"
     return printable(link.relation or "(no label)")[:_NAME_CHARACTERS] + confidence
 

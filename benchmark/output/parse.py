@@ -35,7 +35,7 @@ class Parse(Dialogue):
             for index, unit in enumerate(self.units)
         )
         for link in self.links:
-            graph.add_edge(
-                link.head, link.dependent, relation=link.relation, confidence=link.confidence
-            )
+            known = {"known": True} if link.known else {}
+            own = {"relation": link.relation, "confidence": link.confidence, **known}
+            graph.add_edge(link.head, link.dependent, **own)
         return graph

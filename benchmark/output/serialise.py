@@ -32,8 +32,10 @@ def as_record(dialogue: Dialogue) -> dict[str, Any]:
 
 
 def unit_record(unit: Unit) -> dict[str, Any]:
-    """One entry of "edus"."""
+    """One entry of "edus", with its id or else its line."""
     own = {} if unit.id is None else {"id": unit.id}
+    if line := _own_line(unit):
+        own["line"] = line
     return _with_extras({**own, "speaker": unit.speaker, "text": unit.text}, unit.extra)
 
 
@@ -52,14 +54,20 @@ def render_csv(dialogues: Sequence[Dialogue]) -> str:
     extras = dict.fromkeys(key for one in dialogues for unit in one.units for key in unit.extra)
     shared = dict.fromkeys(key for dialogue in dialogues for key in dialogue.extra)
     names = [*map(_column_name, extras), *(f"dialogue.{key}" for key in shared)]
-    lines: list[list[Any]] = [[*_COLUMNS, *names]]
+    has_lines = any(_own_line(unit) for one in dialogues for unit in one.units)
+    has_known = any(link.known for dialogue in dialogues for link in dialogue.links)
+    last = ["line"] * has_lines + ["known"] * has_known
+    names = [f"input.{name}" if name in (*last, "known") else name for name in names]
+    lines: list[list[Any]] = [[*_COLUMNS, *names, *last]]
     for dialogue, name in zip(dialogues, _distinct_names(dialogues), strict=True):
         links, common = by_dependent(dialogue.links), [dialogue.extra.get(key) for key in shared]
         for index, unit in enumerate(dialogue.units):
-            parents = [[x.head, x.relation, _confidence(x)] for x in links.get(index, ())]
-            for parent in parents or [[None, None, None]]:
+            parents: Sequence[Link | None] = links.get(index) or [None]
+            for link in parents:
+                parent = [link.head, link.relation, _confidence(link)] if link else [None] * 3
+                more = {"line": _own_line(unit), "known": "true" if link and link.known else None}
                 cells = [name, index, unit.id, unit.speaker, unit.text, *parent]
-                lines.append([*cells, *map(unit.extra.get, extras), *common])
+                lines.append([*cells, *map(unit.extra.get, extras), *common, *map(more.get, last)])
     # With "\r\n", the writer quotes a cell that holds either character.
     return as_csv(lines, "\r\n")
 
@@ -92,6 +100,11 @@ def _column_name(key: str) -> str:
     return f"input.{key}" if rivals or plain_name(key) in _COLUMNS else key
 
 
+def _own_line(unit: Unit) -> int | None:
+    """An input's own field of that name is left as it is."""
+    return unit.line if unit.id is None and "line" not in unit.extra else None
+
+
 def _confidence(link: Link) -> float | None:
     return None if link.confidence is None else round(link.confidence, 4)
 
@@ -99,6 +112,8 @@ def _confidence(link: Link) -> float | None:
 def _link_record(link: Link, dialogue: Dialogue) -> dict[str, Any]:
     record: dict[str, Any] = {"x": link.head, "y": link.dependent, "type": link.relation}
     record["confidence"] = _confidence(link)
+    if link.known:
+        record["known"] = True
     ids = {"x_id": dialogue.units[link.head].id, "y_id": dialogue.units[link.dependent].id}
     return record | {key: value for key, value in ids.items() if value is not None}
 

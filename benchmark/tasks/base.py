@@ -440,8 +440,8 @@ class Task(ABC, Generic[Example, Answer]):
             return self.read_input(Path(given))
         return self.check_examples([given] if is_one else given)
 
-    def read_input_with(self, given: Any, options: ReadOptions) -> list[Example]:
-        """What a model was given together with reading options, which most tasks refuse."""
+    def as_examples_with(self, given: Any, is_one: bool, options: ReadOptions) -> list[Example]:
+        """`as_examples` with a user's reading options, which most tasks refuse."""
         raise BenchmarkError(f"The task {self.name} takes no reading options. Leave them out.")
 
     def check_examples(self, given: Any) -> list[Example]:
@@ -466,6 +466,14 @@ class Task(ABC, Generic[Example, Answer]):
             )
         examples = self.read_input(file)
         return self.format_predictions(examples, parse(examples))
+
+    def parse_files(
+        self, files: Sequence[Path], parse: Callable[..., list[Any]], options: ParseOptions
+    ) -> str:
+        """The same for all of the command's inputs. Most tasks take only one."""
+        if len(files) != 1:
+            raise BenchmarkError(f"A model of {self.name} takes one file at a time. Name one.")
+        return self.parse_file(files[0], parse, options)
 
     def check_segmenter(self, folder: Path, task: str) -> None:
         """Refuse the model in `folder`, which does `task`, unless it can segment for this one."""

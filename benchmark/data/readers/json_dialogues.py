@@ -1,11 +1,15 @@
 """JSON: the corpus format, chat-API messages, and plain lists of messages."""
 
 import reprlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
 from benchmark.data.link_checks import checked_link, name_dialogue
-from benchmark.data.readers import messages
-from benchmark.data.types import Dialogue, Link
+from benchmark.data.readers import fields, grouping, messages, timeline
+from benchmark.data.readers.file import NoChatError
+from benchmark.data.readers.tally import Tally
+from benchmark.data.types import Dialogue, Link, Unit
 from benchmark.errors import BenchmarkError
 
 #: Where a dialogue may keep its units.
@@ -20,15 +24,49 @@ _UNIT_LISTS = (
 )
 
 
-def dialogues_in(values: list[Any], name: str) -> list[Dialogue]:
+@dataclass(frozen=True)
+class _Reading:
+    file: str
+    named: fields.Named
+    line_of: Callable[[Any], int | None]
+
+    def unit(self, message: Any, where: str) -> Unit:
+        """A message with an id needs no line, and finding the lines takes time."""
+        unit = messages.read_unit(message, where)
+        return replace(unit, line=self.line_of(message)) if unit.id is None else unit
+
+
+def dialogues_in(
+    values: list[Any],
+    name: str,
+    named: fields.Named | None = None,
+    tally: Tally | None = None,
+    line_of: Callable[[Any], int | None] = lambda _: None,
+) -> list[Dialogue]:
     """The dialogues among the JSON values of the file `name`, with unified relation names."""
+    reading, tally = _Reading(name, named or {}, line_of), tally or Tally()
+    if reading.named:
+        _rename_fields(values, reading)
     records = dialogue_records(values)
     if not records:
-        raise BenchmarkError(f"{name} holds no dialogues. Name a file with at least one.")
+        raise NoChatError(f"{name} holds no dialogues. Name a file with at least one.")
     is_dialogue = isinstance(records[0], dict) and _unit_list(records[0])
     if not is_dialogue and any(map(_is_message, records[:10])):
-        return _from_messages(records, name)
-    return [_dialogue(record, position, name) for position, record in enumerate(records)]
+        records, dialogues = [], _from_messages(records, reading)
+    elif len(records) == 1 and _has_channels(records[0], reading.named):
+        key = _unit_list(records[0]) or ""
+        shared = {other: value for other, value in records[0].items() if other != key}
+        found = _from_messages(records[0][key], reading)
+        records, dialogues = [], [replace(dialogue, extra=shared) for dialogue in found]
+    else:
+        _check_any_dialogue(records, name)
+        dialogues = [_dialogue(record, place, reading) for place, record in enumerate(records)]
+    # Links count on the order of the units, and they outrank any other field.
+    linked = {place for place, record in enumerate(records) if _has_links(record)}
+    return [
+        dialogue if place in linked else timeline.as_chat(dialogue, reading.named, name, tally)
+        for place, dialogue in enumerate(timeline.with_times(dialogues, reading.named, name))
+    ]
 
 
 def dialogue_records(values: list[Any]) -> list[Any]:
@@ -70,7 +108,8 @@ def read_links(record: Any, unit_count: int, where: str) -> list[Link]:
                 'Write {"x": HEAD, "y": DEPENDENT, "type": RELATION}; the type may be null.'
             )
         link = Link(entry["x"], entry["y"], entry["type"], entry.get("confidence"))
-        links.append(checked_link(link, unit_count, place))
+        link = checked_link(link, unit_count, place)
+        links.append(replace(link, known=True) if entry.get("known") is True else link)
     return links
 
 
@@ -90,8 +129,8 @@ def _unit_list(record: dict[str, Any]) -> str | None:
 def _holds_speech(value: Any) -> bool:
     if not (isinstance(value, list) and value and isinstance(value[0], dict)):
         return False
-    fields = messages.message_fields(value[0])
-    return bool(fields.speaker and fields.text)
+    own = messages.message_fields(value[0])
+    return bool(own.speaker and own.text)
 
 
 def _is_message(record: Any) -> bool:
@@ -100,34 +139,89 @@ def _is_message(record: Any) -> bool:
     return bool(messages.message_fields(record).text)
 
 
-def _from_messages(records: list[Any], name: str) -> list[Dialogue]:
-    owners = [
-        next(map(one.get, messages.message_fields(one).dialogue), None)
-        if isinstance(one, dict)
-        else None
-        for one in records
-    ]
+def _has_links(record: Any) -> bool:
+    return isinstance(record, dict) and record.get("relations") is not None
+
+
+def _has_channels(record: Any, named: fields.Named) -> bool:
+    """Whether what looks like one dialogue is a wrapper around the messages of several."""
+    key = _unit_list(record) if isinstance(record, dict) and not _has_links(record) else None
+    entries = record[key] if key else None
+    if not (isinstance(entries, list) and all(isinstance(one, dict) for one in entries)):
+        return False
+    if "dialogue" in named:
+        return any(fields.has_field(one, named["dialogue"]) for one in entries)
+    return bool(grouping.channels(entries))
+
+
+def _check_any_dialogue(records: list[Any], name: str) -> None:
+    """For JSON about something else, or with names that we do not know."""
+    first = records[0]
+    if isinstance(first, list) or any(isinstance(one, dict) and _unit_list(one) for one in records):
+        return
+    try:
+        list_field(first, "edus", f"{name}, {name_dialogue(0, _dialogue_id(first, {}))}")
+    except BenchmarkError as error:
+        raise NoChatError(
+            f"{error} Or say where the messages are, with --field text=NAME."
+        ) from None
+
+
+def _rename_fields(values: list[Any], reading: _Reading) -> None:
+    text, name = reading.named.get("text"), reading.file
+    objects = list(_objects(values, text))
+    fields.check_named(
+        [one for one, is_message in sorted(objects, key=lambda x: not x[1])], reading.named, name
+    )
+    for message in (one for one, is_message in objects if is_message):
+        fields.rename(message, reading.named)
+    # With the text named, the list of messages may have any name.
+    for holder in (one for one, is_message in objects if not is_message and not _unit_list(one)):
+        lists = [k for k, v in holder.items() if isinstance(v, list) and v and _is_message(v[0])]
+        if len(lists) == 1:
+            holder["edus"] = holder.pop(lists[0])
+
+
+def _objects(value: Any, text: str | None) -> Iterator[tuple[dict[str, Any], bool]]:
+    """Each object down to the messages, and whether it is one."""
+    if isinstance(value, dict):
+        has_text = fields.has_field(value, text) if text else _is_message(value)
+        is_message = has_text and not any(isinstance(value.get(key), list) for key in _UNIT_LISTS)
+        yield value, is_message
+        value = [] if is_message else list(value.values())
+    for child in value if isinstance(value, list) else ():
+        yield from _objects(child, text)
+
+
+def _from_messages(records: list[Any], reading: _Reading) -> list[Dialogue]:
+    name, objects = reading.file, [one if isinstance(one, dict) else {} for one in records]
+    groups = grouping.group(objects, reading.named, f"{name}, message 0")
     dialogues: list[Dialogue] = []
-    for dialogue_id, positions in messages.by_dialogue(owners, f"{name}, message 0").items():
+    for dialogue_id, positions in groups.items():
         where = f"{name}, {name_dialogue(len(dialogues), dialogue_id)}"
         messages.check_unit_count(len(positions), where)
-        units = (messages.read_unit(records[i], f"{name}, message {i}") for i in positions)
+        units = (reading.unit(records[i], f"{name}, message {i}") for i in positions)
         dialogues.append(Dialogue(dialogue_id, tuple(units)))
     return dialogues
 
 
-def _dialogue(record: Any, position: int, name: str) -> Dialogue:
+def _dialogue_id(record: Any, named: fields.Named) -> Any:
+    own = record if isinstance(record, dict) else {}
+    key = next(iter(("id",) if "id" in own else messages.message_fields(own).dialogue), "")
+    name = fields.look_up(own, named["dialogue"]) if "dialogue" in named else own.get(key)
+    return name if messages.is_scalar(name) else None
+
+
+def _dialogue(record: Any, position: int, reading: _Reading) -> Dialogue:
     if isinstance(record, list) and record and _is_message(record[0]):
         record = {"messages": record}
-    fields = record if isinstance(record, dict) else {}
-    key = _unit_list(fields) or "edus"
-    id_key = next(iter(("id",) if "id" in fields else messages.message_fields(fields).dialogue), "")
-    dialogue_id = fields.get(id_key) if messages.is_scalar(fields.get(id_key)) else None
-    where = f"{name}, {name_dialogue(position, dialogue_id)}"
+    key = (_unit_list(record) if isinstance(record, dict) else None) or "edus"
+    dialogue_id = _dialogue_id(record, reading.named)
+    where = f"{reading.file}, {name_dialogue(position, dialogue_id)}"
     entries = list_field(record, key, where)
     messages.check_unit_count(len(entries), where)
-    units = tuple(messages.read_unit(one, f"{where}, unit {i}") for i, one in enumerate(entries))
-    links = [] if record.get("relations") is None else read_links(record, len(units), where)
-    used = {key, "relations"} | ({"id"} if fields.get("id") == dialogue_id else set())
+    units = tuple(reading.unit(one, f"{where}, unit {i}") for i, one in enumerate(entries))
+    links = read_links(record, len(units), where) if _has_links(record) else []
+    used = {key, "relations"} | ({"id"} if record.get("id") == dialogue_id else set())
     extra = {other: value for other, value in record.items() if other not in used}
     return Dialogue(dialogue_id, units, tuple(links), extra)

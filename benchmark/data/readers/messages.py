@@ -14,6 +14,10 @@ from benchmark.errors import BenchmarkError
 MAX_UNIT_CHARACTERS = 100_000
 MAX_DIALOGUE_UNITS = 100_000
 
+#: The marks of writing direction that phones put around names and numbers.
+DIRECTION_MARKS = str.maketrans("", "", "\u200e\u200f\u202a\u202b\u202c\u2066\u2067\u2068\u2069")
+_INVISIBLE = DIRECTION_MARKS | str.maketrans("\xa0\u2007\u202f\u2009", "    ", "\u200b\ufeff")
+
 #: The usual names for each field, in ranks: a lower rank counts only where no higher one is there.
 _NAMES = {
     "text": (
@@ -77,7 +81,9 @@ def message_fields(message: Mapping[Any, Any]) -> Fields:
     return Fields(text, given.speaker, given.id, given.dialogue)
 
 
-def read_unit(message: Any, where: str, fields: Fields | None = None) -> Unit:
+def read_unit(
+    message: Any, where: str, fields: Fields | None = None, line: int | None = None
+) -> Unit:
     """A message as a unit. Its other fields become the unit's extras."""
     if isinstance(message, Mapping):
         fields = _with_machine_role(fields or message_fields(message), message)
@@ -102,12 +108,18 @@ def read_unit(message: Any, where: str, fields: Fields | None = None) -> Unit:
     extra = {key: value for key, value in message.items() if key not in used}
     text, name = _text(content, where), _speaker(speaker, where)
     return new_unit(
-        text, name, where, unit_id if is_scalar(unit_id) and unit_id != "" else None, extra
+        text, name, where, unit_id if is_scalar(unit_id) and unit_id != "" else None, extra, line
     )
 
 
 def new_unit(
-    text: str, speaker: str, where: str, unit_id: Any = None, extra: Mapping[str, Any] | None = None
+    text: str,
+    speaker: str,
+    where: str,
+    unit_id: Any = None,
+    extra: Mapping[str, Any] | None = None,
+    line: int | None = None,
+    time: float | None = None,
 ) -> Unit:
     """A unit in normal form, within the limit."""
     text = normalize("NFC", text)
@@ -116,7 +128,12 @@ def new_unit(
             f"{where}: {len(text):,} characters is over the limit of {MAX_UNIT_CHARACTERS:,}. "
             "Split the unit."
         )
-    return Unit(text, normalize("NFC", speaker.strip()), unit_id, extra or {})
+    return Unit(text, plain_speaker(speaker), unit_id, extra or {}, time, line)
+
+
+def plain_speaker(name: str) -> str:
+    """One name for one person, whichever spaces and direction marks a program has put in it."""
+    return normalize("NFC", name.translate(_INVISIBLE).strip())
 
 
 class TooManyUnitsError(BenchmarkError):

@@ -1,8 +1,8 @@
 """How to read an input, for what the file itself does not say."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from benchmark.data.readers.messages import find_fields
@@ -11,6 +11,7 @@ from benchmark.suggestions import unknown_name
 
 #: In `columns`, a column that is not read.
 SKIP = "_"
+FIELDS = ("speaker", "text", "id", "time", "dialogue", "reply_to")
 
 
 class Form(StrEnum):
@@ -22,6 +23,19 @@ class Form(StrEnum):
     #: A message on each line, without speakers. It is never guessed, as any text would do.
     LINES = "lines"
     RSD = "rsd"
+    SLACK = "slack"
+    DISCORD = "discord"
+    TELEGRAM = "telegram"
+    WHATSAPP = "whatsapp"
+    MESSENGER = "messenger"
+    ZOOM = "zoom"
+    MATRIX = "matrix"
+    ZULIP = "zulip"
+    IRC = "irc"
+    VTT = "vtt"
+    SRT = "srt"
+    #: A dataset with each dialogue in one string.
+    DIALOGUE_STRINGS = "dialogue-strings"
 
 
 @dataclass(frozen=True)
@@ -34,6 +48,9 @@ class ReadOptions:
         columns: For a table without a header, its columns' names, as a list or joined by commas.
             "_" skips a column.
         heads_from: 1 for a table whose heads count from 1, where 0 is the root.
+        fields: The columns or JSON keys that hold the speaker, text, id, time, dialogue and
+            reply_to, as {"speaker": "author.name"}.
+        ignore_replies: Leave out the replies that the input states.
 
     Example:
         >>> ReadOptions(columns="dialogue,_,speaker,text,head,relation", heads_from=1)
@@ -43,6 +60,8 @@ class ReadOptions:
     encoding: str | None = None
     columns: Sequence[str] | None = None
     heads_from: int = 0
+    fields: Mapping[str, str] = field(default_factory=dict, hash=False)
+    ignore_replies: bool = False
 
     def __post_init__(self) -> None:
         if self.format is not None and self.format not in list(Form):
@@ -51,19 +70,28 @@ class ReadOptions:
             raise BenchmarkError(f"The encoding is {self.encoding!r}. Name one as cp1251 or gbk.")
         if self.heads_from not in (0, 1):
             raise BenchmarkError(f"Heads cannot count from {self.heads_from!r}. Give 0 or 1.")
+        if not isinstance(self.fields, Mapping):
+            raise BenchmarkError(f"The fields are {self.fields!r}. Map speaker or text to a name.")
+        for key, name in self.fields.items():
+            if key not in FIELDS:
+                raise unknown_name("field", str(key), FIELDS)
+            if not (isinstance(name, str) and name):
+                raise BenchmarkError(f"The field {key} is {name!r}. Name a column or a key.")
+        if not isinstance(self.ignore_replies, bool):
+            raise BenchmarkError(f"ignore_replies is {self.ignore_replies!r}. Give true or false.")
         if self.columns is not None:
-            object.__setattr__(self, "columns", _checked_columns(self.columns))
+            object.__setattr__(self, "columns", _checked_columns(self.columns, self.fields))
 
     def __bool__(self) -> bool:
         """Whether any option is set."""
         return self != ReadOptions()
 
 
-def _checked_columns(given: object) -> tuple[str, ...]:
+def _checked_columns(given: object, fields: Mapping[str, str]) -> tuple[str, ...]:
     names = given.split(",") if isinstance(given, str) else given
     names = names if isinstance(names, (list, tuple)) else ()
     columns = tuple(str(name).strip() or SKIP for name in names)
-    if not find_fields(columns).text:
+    if not (find_fields(columns).text or fields.get("text") in columns):
         raise BenchmarkError(f"The columns {given!r} lack text. Write them as id,speaker,text.")
     for name, count in Counter(columns).items():
         if count > 1 and name != SKIP:

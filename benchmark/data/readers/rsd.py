@@ -66,7 +66,7 @@ def _document(name: str | None, rows: list[_Row], source: Source) -> Dialogue:
     for place, (number, cells) in enumerate(rows):
         extra = {key: cells[column] for column, key in _EXTRAS.items() if cells[column] != "_"}
         where = f"{source.name}, line {number}"
-        units.append(messages.new_unit(cells[1], "", where, place + 1, extra))
+        units.append(messages.new_unit(cells[1], "", where, place + 1, extra, number))
         head, relation = cells[6:8]
         if head in places:
             label = None if relation == "_" else unify_relation(relation) or None

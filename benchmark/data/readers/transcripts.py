@@ -1,12 +1,13 @@
 """Plain text: `speaker: text` transcripts and IRC logs, with or without times."""
 
-import logging
 import re
 from collections import Counter
 from dataclasses import replace
 
 from benchmark.data.readers import messages
+from benchmark.data.readers.file import NoChatError
 from benchmark.data.readers.lines import Line, Opening, Style, is_name, read_lines
+from benchmark.data.readers.tally import Tally
 from benchmark.data.reading import Source
 from benchmark.data.types import Dialogue
 from benchmark.errors import BenchmarkError
@@ -18,18 +19,19 @@ _NOTICE = re.compile(
 )
 _MAX_TITLE_LINES = 10
 
-log = logging.getLogger(__name__)
-
 
 def lines_in(source: Source) -> Dialogue:
     """Each line that is not blank, as a message without a speaker."""
     lines = read_lines(source)
     messages.check_unit_count(len(lines), source.name)
-    units = [messages.new_unit(one.whole, "", f"{source.name}, line {one.number}") for one in lines]
+    units = [
+        messages.new_unit(one.whole, "", f"{source.name}, line {one.number}", line=one.number)
+        for one in lines
+    ]
     return Dialogue(None, tuple(units))
 
 
-def dialogue_in(source: Source) -> Dialogue:
+def dialogue_in(source: Source, tally: Tally | None = None) -> Dialogue:
     """The whole text as one dialogue. A line that begins no message continues the one before."""
     lines = _without_alignment(read_lines(source))
     layout = _Layout(source, lines)
@@ -50,15 +52,20 @@ def dialogue_in(source: Source) -> Dialogue:
     if not drafts or (layout.style is Style.NAMED and title_lines > _MAX_TITLE_LINES):
         raise _no_speaker(source, lines[0])
     messages.check_unit_count(len(drafts), source.name)
-    _notify(source, skipped, "left out as a title, or as a notice that nobody said")
+    notes = tally or Tally()
+    notes.left_out["line"] += len(skipped)
+    _notify(source, notes, skipped, "left out as a title, or as a notice that nobody said")
     advice = "If it is a message, write it as the others, with a capitalised name"
-    _notify(source, doubtful, f"read as part of the message before. {advice}")
+    _notify(source, notes, doubtful, f"read as part of the message before. {advice}")
+    if tally is None:
+        notes.log_notices()
     units = [
         messages.new_unit(
             "\n".join(filter(None, texts)),
             opening.speaker,
             f"{source.name}, line {number}",
             extra={"time": opening.time} if opening.time else None,
+            line=number,
         )
         for number, opening, texts in drafts
     ]
@@ -144,15 +151,14 @@ def _without_alignment(lines: list[Line]) -> list[Line]:
 
 
 def _no_speaker(source: Source, line: Line) -> BenchmarkError:
-    return BenchmarkError(
+    return NoChatError(
         f"{source.name}, line {line.number}: {line.whole[:60]!r} names no speaker, and the text is "
         "neither JSON nor a table with a header. Write `speaker: text`; or, for a message on each "
         "line, give `parse` --input-format lines."
     )
 
 
-def _notify(source: Source, lines: list[Line], what: str) -> None:
+def _notify(source: Source, tally: Tally, lines: list[Line], what: str) -> None:
     if lines:
-        others = f" and {len(lines) - 1:,} more" if len(lines) > 1 else ""
-        place = f"{source.name}, line {lines[0].number} ({lines[0].whole[:40]!r}){others}"
-        log.warning("%s: %s.", place, what)
+        place = f"{source.name}, line {lines[0].number} ({lines[0].whole[:40]!r})"
+        tally.notice(place, what, len(lines))

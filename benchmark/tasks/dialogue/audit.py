@@ -194,7 +194,7 @@ def _spellings(corpus: Corpus, split: str, dialogues: Mapping[int, Dialogue]) ->
     if source is None or detect_form(source) is not Form.JSON:
         return []
     records = dialogue_records(json_values(source))
-    linked = [position for position, dialogue in dialogues.items() if dialogue.links]
+    linked = [place for place, one in dialogues.items() if any(x.relation for x in one.links)]
     names = Counter(link["type"] for position in linked for link in records[position]["relations"])
     return [
         f"{name!r} for {unify_relation(name)}, {count:,} times"

@@ -1,5 +1,6 @@
 """Conversations as a Python program holds them."""
 
+import copy
 import os
 import re
 from collections.abc import Iterable, Mapping
@@ -9,33 +10,37 @@ from typing import Any
 
 from benchmark.data import readers
 from benchmark.data.readers import ReadOptions, json_dialogues
+from benchmark.data.readers.tally import Tally
 from benchmark.data.reading import Source
 from benchmark.data.types import Dialogue, Unit
 from benchmark.errors import BenchmarkError
 
 _NAME = "The input"
-_FILE_NAME = re.compile(r"(?!.*: ).{1,1000}\.(jsonl?|ndjson|[ct]sv|txt|log|rsd|gz)", re.IGNORECASE)
+_FILE_NAME = re.compile(
+    r"(?!.*: ).{1,1000}\.(jsonl?|ndjson|[ct]sv|txt|log|rsd|vtt|srt|zip|gz)", re.IGNORECASE
+)
 
 
 def as_dialogues(given: Any, options: ReadOptions | None = None) -> list[Dialogue]:
     """Whatever a file could hold, a path to one, or the same made of our own types."""
-    is_path = isinstance(given, str) and (os.path.isfile(given) or _FILE_NAME.fullmatch(given))  # noqa: PTH113
-    if is_path or isinstance(given, os.PathLike):
-        return readers.read_dialogues(Path(given), options=options)
-    if isinstance(given, str):
-        return readers.dialogues_in(Source(_NAME, given), options=options)
+    options = options or ReadOptions()
+    if isinstance(given, (str, os.PathLike)):
+        return readers.read_chats(_as_input(given), options)
     items: Any = [given] if isinstance(given, (Dialogue, Mapping)) else given
     if isinstance(items, bytes) or not isinstance(items, Iterable):
         raise BenchmarkError(f"Cannot parse this {type(given).__name__}. Give a list of messages.")
     items = list(items)
     if not items:
         raise BenchmarkError(f"{_NAME} is empty. Give at least one message.")
-    if all(isinstance(item, Dialogue) for item in items):
-        return list(items)
     if all(isinstance(item, Unit) for item in items):
         return [Dialogue(None, tuple(items))]
-    plain = list(map(_as_json, items))
-    return json_dialogues.dialogues_in(plain if isinstance(given, Mapping) else [plain], _NAME)
+    if not all(isinstance(item, Dialogue) for item in items):
+        plain, tally = list(map(_as_json, items)), Tally()
+        plain = copy.deepcopy(plain) if options.fields else plain  # the reader renames in place
+        values = plain if isinstance(given, Mapping) else [plain]
+        items = json_dialogues.dialogues_in(values, _NAME, options.fields, tally)
+        tally.log_notices()
+    return [replace(one, links=()) for one in items] if options.ignore_replies else items
 
 
 def as_many_dialogues(given: Any, options: ReadOptions | None = None) -> list[Dialogue]:
@@ -43,9 +48,23 @@ def as_many_dialogues(given: Any, options: ReadOptions | None = None) -> list[Di
     if isinstance(given, (str, bytes, os.PathLike, Mapping)) or not isinstance(given, Iterable):
         return as_dialogues(given, options)
     items = list(given)
-    if all(isinstance(item, (str, os.PathLike, Dialogue)) for item in items):
+    if items and all(isinstance(item, (str, os.PathLike)) and _is_path(item) for item in items):
+        return readers.read_chats(items, options)
+    if all(isinstance(item, (str, os.PathLike, Dialogue)) or _holds_units(item) for item in items):
         return [dialogue for item in items for dialogue in as_dialogues(item, options)]
     return as_dialogues(items, options)
+
+
+def _is_path(given: str | os.PathLike[str]) -> bool:
+    return not isinstance(given, str) or os.path.exists(given) or bool(_FILE_NAME.fullmatch(given))  # noqa: PTH110
+
+
+def _as_input(given: str | os.PathLike[str]) -> Path | Source:
+    return Path(given) if _is_path(given) else Source(_NAME, str(given))
+
+
+def _holds_units(item: Any) -> bool:
+    return isinstance(item, (list, tuple)) and bool(item) and all(isinstance(x, Unit) for x in item)
 
 
 def _as_json(item: Any) -> Any:

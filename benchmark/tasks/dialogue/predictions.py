@@ -110,4 +110,6 @@ def _link_entry(link: Link) -> dict[str, Any]:
     entry: dict[str, Any] = {"x": link.head, "y": link.dependent, "type": link.relation}
     if link.confidence is not None:
         entry["confidence"] = round(link.confidence, 4)
+    if link.known:
+        entry["known"] = True
     return entry

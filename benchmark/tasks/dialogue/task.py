@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmark.data.corpora.manifest import Corpus
-from benchmark.data.readers import ReadOptions, read_dialogues
+from benchmark.data.readers import ReadOptions, read_chats, read_dialogues
 from benchmark.data.reading import read_source
 from benchmark.data.relations import RELATIONS, unify_relation
 from benchmark.data.types import Dialogue, Link, Unit
@@ -21,7 +21,7 @@ from benchmark.output.parse import Parse
 from benchmark.scoring.analysis import Analysis
 from benchmark.scoring.counts import Counts
 from benchmark.tasks.base import ParseOptions, Scores, Task
-from benchmark.tasks.dialogue import attachment, audit, breakdowns, inputs, predictions
+from benchmark.tasks.dialogue import attachment, audit, breakdowns, inputs, known_links, predictions
 from benchmark.tasks.dialogue.checks import CHECKS, first_difference
 from benchmark.tasks.dialogue.importing import import_links
 from benchmark.tasks.dialogue.link_strings import full_names
@@ -83,7 +83,15 @@ class DialogueTask(Task[Dialogue, list[Link]]):
 
     def load(self, corpus: Corpus, split: str) -> list[Dialogue]:
         path = corpus.source(split).path
-        return self.read_gold_with(path, corpus.reading) if path else load_split(corpus, split)
+        if path is None:
+            return load_split(corpus, split)
+        dialogues = self.read_gold_with(path, corpus.reading)
+        if split == "train" and _has_only_replies(dialogues):
+            raise BenchmarkError(
+                f'{path} has replies, but no relations to learn from. Add its "relations", or in a '
+                "table the column relation."
+            )
+        return dialogues
 
     def read_gold(self, path: Path) -> list[Dialogue]:
         return self.read_gold_with(path, ReadOptions())
@@ -95,7 +103,13 @@ class DialogueTask(Task[Dialogue, list[Link]]):
         if not any(dialogue.links for dialogue in dialogues):
             raise BenchmarkError(
                 f'{path} has no links to learn from or score against. Add its "relations", or in '
-                "a table the columns head and relation."
+                "a table the columns head and relation, or reply_to."
+            )
+        if _has_only_replies(dialogues):
+            log.warning(
+                "%s has replies without relations, so LAS means nothing. If only some replies are "
+                "stated, the recall of strict UAS is the score to read.",
+                path,
             )
         return [clean_gold(dialogue) for dialogue in dialogues]
 
@@ -208,23 +222,31 @@ class DialogueTask(Task[Dialogue, list[Link]]):
     def as_examples(self, given: Any, is_one: bool) -> list[Dialogue]:
         return inputs.as_dialogues(given) if is_one else inputs.as_many_dialogues(given)
 
-    def read_input_with(self, given: Any, options: ReadOptions) -> list[Dialogue]:
-        return inputs.as_many_dialogues(given, options)
+    def as_examples_with(self, given: Any, is_one: bool, options: ReadOptions) -> list[Dialogue]:
+        return (inputs.as_dialogues if is_one else inputs.as_many_dialogues)(given, options)
 
     def parse(
         self, examples: list[Dialogue], predict: Callable[..., list[Any]], segment: Any = None
     ) -> list[Parse]:
         dialogues = split_messages(examples, segment) if segment else examples
         answers = predict(list(map(inputs.with_plain_spaces, dialogues)))
-        return [
-            Parse(dialogue.id, dialogue.units, tuple(links), dialogue.extra)
-            for dialogue, links in zip(dialogues, answers, strict=True)
-        ]
+        parses = []
+        for given, dialogue, links in zip(examples, dialogues, answers, strict=True):
+            if stated := known_links.stated_replies(given):
+                stated = known_links.between_units(stated, dialogue) if segment else stated
+                links = known_links.with_stated_replies(links, stated)
+            parses.append(Parse(dialogue.id, dialogue.units, tuple(links), dialogue.extra))
+        return parses
 
     def parse_file(self, file: Path, parse: Callable[..., list[Any]], options: ParseOptions) -> str:
+        return self.parse_files([file], parse, options)
+
+    def parse_files(
+        self, files: Sequence[Path], parse: Callable[..., list[Any]], options: ParseOptions
+    ) -> str:
         usual = "threads" if options.is_terminal else "json"
         render = RENDERERS[choose_format(options.output_format, options.out, RENDERERS, usual)]
-        return render(parse(read_dialogues(file, options=options.reading)))
+        return render(parse(read_chats(files, options.reading)))
 
     def check_segmenter(self, folder: Path, task: str) -> None:
         if task != SEGMENTER_TASK:
@@ -232,3 +254,7 @@ class DialogueTask(Task[Dialogue, list[Link]]):
                 f"{folder} does {task}, so it cannot split raw messages. Make a segmenter with "
                 f"`train discodisco --task {SEGMENTER_TASK} --corpus eng.sdrt.stac`."
             )
+
+
+def _has_only_replies(dialogues: Sequence[Dialogue]) -> bool:
+    return all(link.known and not link.relation for one in dialogues for link in one.links)

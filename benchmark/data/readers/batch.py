@@ -1,0 +1,112 @@
+"""The files of one command, read together: an export may spread a channel over many."""
+
+import itertools
+from dataclasses import replace
+from pathlib import Path, PurePath
+
+from benchmark.data.readers import containers, folder_contents, formats
+from benchmark.data.readers.exports import READERS
+from benchmark.data.readers.exports.chat import as_dialogues
+from benchmark.data.readers.file import File, NoChatError
+from benchmark.data.readers.options import Form, ReadOptions
+from benchmark.data.readers.tally import Tally, counted
+from benchmark.data.reading import Source, decoded, name_of
+from benchmark.data.types import Dialogue
+from benchmark.errors import BenchmarkError
+
+
+class Batch:
+    """Unless `is_gold`, only stated replies are kept of the links, and the others may be faulty."""
+
+    def __init__(self, options: ReadOptions, is_gold: bool) -> None:
+        self._options, self._is_gold, self._tally = options, is_gold, Tally()
+        self._inputs: list[str] = []
+        self._forms: dict[str, Form] = {}
+        self._exports: dict[Form, list[File]] = {}
+        self._found: list[tuple[str, Dialogue]] = []
+
+    def add_path(self, path: Path) -> None:
+        """A file, a folder or a zip."""
+        self._inputs.append(own := name_of(path))
+        files = containers.files_of(path, self._tally)
+        first = list(itertools.islice(files, 1))
+        if first and first[0][0] == own:
+            source = decoded(*first.pop(), self._options.encoding)
+            self._add(*formats.recognise(source, self._options))
+            return
+        chats, others = folder_contents.sort_out(itertools.chain(first, files), self._options)
+        count = len(self._forms) + self._tally.left_out["repeated file"]
+        for file, form in chats:
+            try:
+                self._add(file, form)
+            except NoChatError as error:
+                others[file.name] = error
+        if count == len(self._forms) + self._tally.left_out["repeated file"]:
+            suffixes = ", ".join(containers.SUFFIXES)
+            nothing = BenchmarkError(f"{own} has no file that ends in {suffixes}. Name the file.")
+            raise next(iter(others.values()), nothing)
+        for name in sorted(others):
+            self._tally.left_out["file"] += 1
+            self._tally.notice(
+                name, "left out as no chat. To read it, or to see why, name it alone"
+            )
+
+    def add_source(self, source: Source) -> None:
+        """Text that is already at hand."""
+        self._inputs.append(source.name)
+        self._add(*formats.recognise(source, self._options))
+
+    def dialogues(self) -> list[Dialogue]:
+        """All that was added, in the order of the files."""
+        for form, files in self._exports.items():
+            found = as_dialogues(READERS[form].read(files, self._tally), self._tally)
+            has_text = any(unit.text for _, dialogue in found for unit in dialogue.units)
+            if self._options.format and not (has_text or any(map(READERS[form].fits, files))):
+                raise BenchmarkError(f"{files[0].name} is no {form} export. Check --input-format.")
+            self._found += found
+        self._exports.clear()
+        places = {name: place for place, name in enumerate(self._forms)}
+        found = sorted(self._found, key=lambda one: places[one[0]])
+        dialogues = [self._finished(dialogue, file) for file, dialogue in found]
+        self._tally.log_notices()
+        if not dialogues:
+            raise BenchmarkError(f"{self.summary([])} Name an input with at least one message.")
+        return dialogues
+
+    def summary(self, dialogues: list[Dialogue]) -> str:
+        """One line on what was read."""
+        name = self._inputs[0] if len(self._inputs) == 1 else counted(len(self._inputs), "input")
+        return self._tally.summary(name, dict.fromkeys(self._forms.values()), dialogues)
+
+    def _add(self, file: File, form: Form) -> None:
+        options = self._options
+        if file.name in self._forms:
+            self._tally.left_out["repeated file"] += 1
+            return
+        if form is not Form.TABLE and (options.columns or options.heads_from):
+            self._tally.notice(file.name, "no table, so --columns and --heads-from do not apply")
+        if options.fields and form not in (Form.TABLE, Form.JSON, Form.DIALOGUE_STRINGS):
+            self._tally.notice(file.name, f"read as {form}, so --field does not apply")
+        if form in READERS:
+            self._exports.setdefault(form, []).append(file)
+        else:
+            found = formats.read_file(file, form, options, self._tally, self._is_gold)
+            self._found += [(file.name, dialogue) for dialogue in found]
+        self._forms[file.name] = form
+
+    def _finished(self, dialogue: Dialogue, file: str) -> Dialogue:
+        links = tuple(
+            link
+            for link in dialogue.links
+            if (not self._options.ignore_replies if link.known else self._is_gold)
+        )
+        ignored = sum(link.known for link in dialogue.links) * self._options.ignore_replies
+        self._tally.left_out["stated reply"] += ignored
+        if self._is_gold:
+            return replace(dialogue, links=links)
+        links = tuple(replace(link, relation=None, confidence=None) for link in links)
+        has_ids = dialogue.id is not None and all(unit.id is not None for unit in dialogue.units)
+        if len(self._forms) == 1 or has_ids:
+            return replace(dialogue, links=links)
+        name = PurePath(file).name if dialogue.id is None else dialogue.id
+        return Dialogue(name, dialogue.units, links, {"file": file, **dialogue.extra})

@@ -1,0 +1,82 @@
+"""The files that an input stands for: itself, or those of a folder or a zip archive."""
+
+import io
+import lzma
+import zipfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+
+from benchmark.data import reading
+from benchmark.data.readers import rsd
+from benchmark.data.readers.tally import Tally
+from benchmark.errors import BenchmarkError
+
+#: Of a folder or an archive, only these are read. The rest are photos and the like.
+SUFFIXES = (
+    *(".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".tab", ".psv"),
+    *(".txt", ".log", ".weechatlog", ".vtt", ".srt", ".rsd"),
+)
+_ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError)
+
+
+def files_of(path: Path, tally: Tally) -> Iterator[tuple[str, bytes]]:
+    """Each file's name and content. A file inside the input has a longer name than the input."""
+    if path != reading.STANDARD_INPUT and path.is_dir():
+        for file in rsd.files_in(path) or sorted(path.rglob("*")):
+            name = file.relative_to(path).as_posix()
+            if file.is_file() and _is_wanted(name, (*SUFFIXES, ".zip"), tally):
+                yield from files_of(file, tally)
+    elif _is_zip_file(path):  # opened in place, so that its photos are never read
+        yield from _members(str(path), path, tally)
+    elif (content := reading.read_bytes(path)).startswith(_ZIP):
+        yield from _members(reading.name_of(path), io.BytesIO(content), tally)
+    else:
+        yield reading.name_of(path), content
+
+
+def _is_zip_file(path: Path) -> bool:
+    if path == reading.STANDARD_INPUT or path.suffix.lower() != ".zip":
+        return False
+    return path.is_file() and zipfile.is_zipfile(path)
+
+
+def _is_wanted(name: str, suffixes: tuple[str, ...], tally: Tally) -> bool:
+    if any(part.startswith((".", "~$", "__MACOSX")) for part in PurePosixPath(name).parts):
+        return False
+    is_wanted = name.lower().removesuffix(".gz").endswith(suffixes)
+    tally.left_out["file"] += not is_wanted
+    return is_wanted
+
+
+def _members(name: str, file: Path | io.BytesIO, tally: Tally) -> Iterator[tuple[str, bytes]]:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
+                raise BenchmarkError(
+                    f"{name} is an office file. Save a workbook as CSV, and a document as text."
+                )
+            # Some Windows programs write a backslash between folders.
+            entries = [(one.filename.replace("\\", "/"), one) for one in archive.infolist()]
+            wanted = [
+                (path, one)
+                for path, one in sorted(entries, key=lambda entry: entry[0])
+                if not path.endswith("/") and _is_wanted(path, SUFFIXES, tally)
+            ]
+            size = sum(one.file_size for _, one in wanted)
+            reading.check_size(size, f"{name}, unpacked,")
+            for path, one in wanted:
+                with archive.open(one) as member:  # no more than it declares, whatever it holds
+                    content = reading.unpacked(f"{name}/{path}", member.read(one.file_size + 1))
+                size += len(content) - one.file_size
+                reading.check_size(size, f"{name}, unpacked,")
+                yield f"{name}/{path}", content
+    except RuntimeError as error:
+        raise BenchmarkError(
+            f"{name} has a password or an unusual compression. Unpack it, and name the folder."
+        ) from error
+    except _DAMAGE as error:
+        raise BenchmarkError(
+            f"{name} is a damaged zip file ({error}). Copy it again, or save a workbook as CSV."
+        ) from error

@@ -1,0 +1,103 @@
+"""What the readers of exports give, and how that becomes dialogues."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from benchmark.data.readers import messages
+from benchmark.data.readers.replies import note_repeated_ids, reply_links
+from benchmark.data.readers.tally import Tally
+from benchmark.data.readers.times import is_newest_first, read_times
+from benchmark.data.types import Dialogue
+
+
+@dataclass(slots=True)
+class Message:
+    """Something that somebody said, in plain text."""
+
+    where: str
+    speaker: str
+    text: str
+    #: The time, as the export writes it.
+    stamp: Any = None
+    id: Any = None
+    line: int | None = None
+    #: Another message's id, or its line where messages have no ids.
+    reply_to: Any = None
+    #: What stays the same when the speaker changes their name.
+    account: Any = None
+    extra: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass
+class Chat:
+    """A channel, or the part of one that is in one file."""
+
+    file: str
+    id: Any = None
+    #: Shared by the parts of one channel. Without it, the chat stands alone.
+    key: Hashable = None
+    extra: Mapping[str, Any] = field(default_factory=dict)
+    #: Whether its times are in one time zone, so that they can put the messages in order.
+    has_exact_times: bool = True
+    messages: list[Message] = field(default_factory=list)
+
+
+_Timed = tuple[float | None, Message, str]
+
+
+def as_dialogues(chats: Iterable[Chat], tally: Tally) -> list[tuple[str, Dialogue]]:
+    """Each channel that has a message, with the name of its first file."""
+    channels: dict[Hashable, list[Chat]] = {}
+    for chat in chats:
+        if chat.messages:
+            channels.setdefault(id(chat) if chat.key is None else (chat.key,), []).append(chat)
+    return [(parts[0].file, _dialogue(parts, tally)) for parts in channels.values()]
+
+
+def _dialogue(parts: list[Chat], tally: Tally) -> Dialogue:
+    first = parts[0]
+    found = _without_repeats(_in_order(parts), tally)
+    messages.check_unit_count(len(found), first.file + f" ({first.id})" * (first.id is not None))
+    names = _names([message for _, message, _ in found])
+    units = []
+    for time, one, file in found:
+        # A line says where a message is only together with its file.
+        extra = {**one.extra, "file": file} if one.id is None and len(parts) > 1 else one.extra
+        speaker = names.get(one.account, one.speaker)
+        units.append(messages.new_unit(one.text, speaker, one.where, one.id, extra, one.line, time))
+    note_repeated_ids(units, first.file, tally)
+    keys = [unit.line if unit.id is None else unit.id for unit in units]
+    links = reply_links(keys, [message.reply_to for _, message, _ in found], tally)
+    return Dialogue(first.id, tuple(units), tuple(links), first.extra)
+
+
+def _in_order(parts: list[Chat]) -> list[_Timed]:
+    found: list[_Timed] = []
+    stamps = [[message.stamp for message in part.messages] for part in parts]
+    for part, times in zip(parts, read_times(stamps), strict=True):
+        own = [(time, one, part.file) for time, one in zip(times, part.messages, strict=True)]
+        found += own[::-1] if is_newest_first(times) else own
+    if all(part.has_exact_times for part in parts) and all(one[0] is not None for one in found):
+        found.sort(key=lambda one: one[0] or 0)
+    return found
+
+
+def _without_repeats(found: list[_Timed], tally: Tally) -> list[_Timed]:
+    """Exports overlap, and a thread's replies may stand in its channel too."""
+    first: dict[Hashable, _Timed] = {}
+    for place, (time, one, file) in enumerate(found):
+        first.setdefault(place if one.id is None else (one.id, time, one.text), (time, one, file))
+    tally.left_out["repeated message"] += len(found) - len(first)
+    return list(first.values())
+
+
+def _names(found: list[Message]) -> dict[Any, str]:
+    """Each account's latest name. The second account with a name gets a (2)."""
+    latest = {one.account: one.speaker for one in found if one.account is not None and one.speaker}
+    names, uses = {}, Counter[str]()
+    for account, given in latest.items():
+        uses[name := messages.plain_speaker(given)] += 1
+        names[account] = name if uses[name] == 1 else f"{name} ({uses[name]})"
+    return names

@@ -1,0 +1,48 @@
+"""IRC logs whose lines name their channel."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from benchmark.data.readers.exports import logs
+from benchmark.data.readers.exports.chat import Chat, Message
+from benchmark.data.readers.file import File
+from benchmark.data.readers.tally import Tally
+
+_TIME = r"\[?(?:\d{4}-\d\d-\d\d[ T]\[?)?\d{1,2}:\d\d(?::\d\d)?Z?\]?"
+#: Without its #, a channel is known only by the date that follows it. A weekday is none.
+_BARE_CHANNEL = r"(?!(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? )[^\s\[<]{1,80}(?=\s+\[?\d{4}-\d\d-\d\d)"
+_START = re.compile(
+    rf"(?:\[?(?P<before>#[^\s\]]{{1,80}}|{_BARE_CHANNEL})\]?\s+)?(?:(?P<time>{_TIME})\s+)?"
+    r"(?:\[?(?P<after>#[^\s\]]{1,80})\]?\s+)?"
+    r"(?:(?:<[ ~&@%+]?(?P<nick>[^\s<>]{1,40})>|\*\s+(?P<actor>\S{1,40}))(?P<text>\s.*|$)"
+    r"|(?:-!-|\*\*\*|===|-->|<--|---?)\s|(?(time)|(?!)))"
+)
+_JOIN = re.compile(r"(?:Joins|Parts|Quits):|\S+ .{0,200}has (?:joined|left|quit)")
+
+
+def fits(file: File) -> bool:
+    """A log without channels is a transcript like any other."""
+    found = [one for one in logs.first_matches(file, _START) if one["nick"]]
+    return 2 * sum(bool(one["before"] or one["after"]) for one in found) > len(found)
+
+
+def read(files: Sequence[File], tally: Tally) -> Iterator[Chat]:
+    """A chat for each channel. With dates, it runs on from one file to the next."""
+    for file in files:
+        chats: dict[str | None, Chat] = {}
+        for entry in logs.entries(file, _START, "#tea 2026-03-02 [10:05] <ana> tea?", tally):
+            line = entry.match
+            speaker = line["nick"] or line["actor"]
+            if not speaker or (line["actor"] and _JOIN.match(speaker + line["text"])):
+                tally.left_out["notice"] += 1
+                continue
+            channel, time = (
+                line["before"] or line["after"],
+                re.sub(r"[\[\]]", "", line["time"] or ""),
+            )
+            is_dated = "-" in time
+            chat = Chat(file.name, channel, channel if is_dated else None, has_exact_times=False)
+            text, extra = entry.text(line["text"]), {"time": time} if time else {}
+            message = Message(entry.where, speaker, text, time, line=entry.line, extra=extra)
+            chats.setdefault(channel, chat).messages.append(message)
+        yield from chats.values()

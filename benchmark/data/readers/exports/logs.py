@@ -1,0 +1,65 @@
+"""Exports in which a message begins with a stamped line, and may run on below it."""
+
+import io
+import itertools
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from benchmark.data.readers.file import File
+from benchmark.data.readers.tally import Tally
+from benchmark.errors import BenchmarkError
+
+#: The marks that a phone puts at the start of a line.
+_MARKS = "\u200e\u200f\ufeff"
+
+
+@dataclass(slots=True)
+class Entry:
+    """A line that matched, and those below it that did not, without their indents."""
+
+    where: str
+    line: int
+    match: re.Match[str]
+    #: Whether the line began with a direction mark.
+    is_marked: bool
+    below: list[str]
+
+    def text(self, first: str) -> str:
+        """Its lines, with `first` for the one that matched."""
+        return "\n".join(filter(None, [first.strip(), *self.below]))
+
+
+def first_matches(file: File, start: re.Pattern[str]) -> list[re.Match[str]]:
+    """Among its first lines. None if more than a short title stands before them."""
+    lines = filter(None, map(_bare, io.StringIO(file.text[:20_000], newline=None)))
+    found = [start.match(line) for line in itertools.islice(lines, 40)]
+    titles = next((place for place, match in enumerate(found) if match), len(found))
+    return list(filter(None, found)) if titles < 5 and titles <= sum(map(bool, found)) else []
+
+
+def entries(file: File, start: re.Pattern[str], example: str, tally: Tally) -> Iterator[Entry]:
+    """Those of a whole file. `example` shows in an error how a line should begin."""
+    entry, indent = None, 0
+    for number, raw in enumerate(io.StringIO(file.text, newline=None), 1):
+        if not (line := _bare(raw)):
+            continue
+        # An indented line quotes a message, and is none itself.
+        own_indent = len(raw) - len(raw.lstrip())
+        is_quoted = entry is not None and (own_indent > indent + 1 or raw.startswith("\t"))
+        if not is_quoted and (match := start.match(line)):
+            yield from filter(None, [entry])
+            where, indent = f"{file.name}, line {number}", own_indent
+            entry = Entry(where, number, match, raw[0] in _MARKS, [])
+        elif entry:
+            entry.below.append(raw.strip())
+        else:
+            tally.left_out["line"] += 1
+            tally.notice(f"{file.name}, line {number} ({line[:40]!r})", "left out as a title")
+    if entry is None:
+        raise BenchmarkError(f"{file.name} has no line like {example!r}. Check --input-format.")
+    yield entry
+
+
+def _bare(line: str) -> str:
+    return line.strip().lstrip(_MARKS)

@@ -1,0 +1,52 @@
+"""Chat markup as the plain text that a reader sees."""
+
+import re
+from collections.abc import Callable
+from html.parser import HTMLParser
+
+# Spans are bounded, so that a message full of opening marks takes linear time.
+_CODE = re.compile(r"```(?:\w{1,20}\n)?(.{1,20000}?)```|`([^`\n]{1,1000})`", re.DOTALL)
+_EMPHASIS = re.compile(
+    r"(?<![\w*~|/\\])(\*{1,3}|_{1,2}|~{1,2}|\|\|)(?![\s*_~|]{2}|\s)([^\n]{1,500}?)(?<![\s\\*])\1(?![\w*])"
+)
+_LINK = re.compile(r"\[([^\[\]\n]{1,500})\]\(<?(?:https?:|#)[^\s()]{1,2000}\)")
+_BLOCKS = frozenset(("p", "div", "br", "li", "blockquote", "pre", "tr", "h1", "h2", "h3", "h4"))
+
+
+def plain_text(text: str, in_prose: Callable[[str], str] = str) -> str:
+    """Without the marks of emphasis, links and code. `in_prose` changes what is not code."""
+    parts, position = [], 0
+    for code in _CODE.finditer(text):
+        parts += [_plain_prose(in_prose(text[position : code.start()])), code[1] or code[2]]
+        position = code.end()
+    return "".join([*parts, _plain_prose(in_prose(text[position:]))]).strip()
+
+
+def _plain_prose(text: str) -> str:
+    text = _LINK.sub(r"\1", text)
+    return _EMPHASIS.sub(lambda span: _EMPHASIS.sub(r"\2", span[2]), text)
+
+
+def plain_html(html: str) -> str:
+    """A line for each block."""
+    collector = _TextCollector()
+    collector.feed(html)
+    collector.close()
+    lines = "".join(collector.parts).splitlines()
+    return "\n".join(line.rstrip() for line in lines if line.strip())
+
+
+class _TextCollector(HTMLParser):
+    def __init__(self) -> None:
+        super().__init__()
+        self.parts: list[str] = []
+
+    def handle_data(self, data: str) -> None:
+        self.parts.append(data)
+
+    def handle_starttag(self, tag: str, attrs: object) -> None:
+        self.handle_endtag(tag)
+
+    def handle_endtag(self, tag: str) -> None:
+        if tag in _BLOCKS:
+            self.parts.append("\n")

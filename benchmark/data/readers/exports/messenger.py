@@ -1,0 +1,67 @@
+"""Messenger and Instagram: message_1.json of a download, or an end-to-end encrypted chat."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from benchmark.data.readers.exports.chat import Chat, Message
+from benchmark.data.readers.exports.records import Record, any_has, around, dig, entries, records
+from benchmark.data.readers.file import File
+from benchmark.data.readers.tally import Tally
+
+PART_FILE = re.compile(r"message_\d+\.json")
+_NOTICE_TYPES = ("Subscribe", "Unsubscribe", "Call")
+_REACTION = re.compile(
+    r"(?:.{1,60} r|R)eacted \S{1,16} to your message|(?:.{1,60} l|L)iked a message"
+)
+
+
+def fits(file: File) -> bool:
+    """By the keys of either kind of export."""
+    found = entries(dig(file.content, "messages"))
+    is_download = any_has(found, "sender_name", "timestamp_ms")
+    is_encrypted = any_has(found, "senderName", "timestamp")
+    return dig(file.content, "participants") is not None and (
+        is_download or is_encrypted or found == []
+    )
+
+
+def read(files: Sequence[File], tally: Tally) -> Iterator[Chat]:
+    """The numbered files of a chat are one."""
+    for file in files:
+        about = Record(_repaired(around(file, "messages")), file.name)
+        title, key = about.text("title") or about.text("threadName"), about.text("thread_path")
+        chat = Chat(file.name, title or None, key or None, about.fields)
+        for raw in records(entries(file.content, "messages"), file.name, "Messenger"):
+            is_download = "sender_name" in raw.fields
+            record = Record(_repaired(raw.fields), raw.where) if is_download else raw
+            who, what, when = (
+                ("sender_name", "content", "timestamp_ms")
+                if is_download
+                else ("senderName", "text", "timestamp")
+            )
+            if record.get("is_unsent") or record.get("isUnsent"):
+                tally.left_out["deleted message"] += 1
+            elif record.text("type") in _NOTICE_TYPES or "call_duration" in record.fields:
+                tally.left_out["notice"] += 1
+            elif _REACTION.fullmatch(text := record.text(what).strip()):
+                tally.left_out["reaction"] += 1
+            else:
+                line, extra = file.line_of(raw.fields), record.without(who, what)
+                stamp = record.scalar(when)
+                chat.messages.append(
+                    Message(record.where, record.text(who), text, stamp, line=line, extra=extra)
+                )
+        yield chat
+
+
+def _repaired(value: Any) -> Any:
+    """A download writes each byte of UTF-8 as a character of its own."""
+    if isinstance(value, dict):
+        return {key: _repaired(child) for key, child in value.items()}
+    if isinstance(value, list):
+        return list(map(_repaired, value))
+    try:
+        return value.encode("latin-1").decode() if isinstance(value, str) else value
+    except UnicodeError:  # it has been repaired already
+        return value

@@ -1,0 +1,83 @@
+"""The JSON objects of an export, read so that a wrong type is an error that names the record."""
+
+import reprlib
+from collections.abc import Iterator
+from typing import Any
+
+from benchmark.data.readers.file import File
+from benchmark.data.readers.messages import is_scalar
+from benchmark.errors import BenchmarkError
+
+#: How many of a file's records are looked at to recognise its format.
+_SAMPLE = 20
+
+
+class Record:
+    """A path is a key, or the keys that lead to a nested value."""
+
+    __slots__ = ("fields", "where")
+
+    def __init__(self, fields: dict[str, Any], where: str) -> None:
+        self.fields, self.where = fields, where
+
+    def get(self, *path: str) -> Any:
+        """None if it is not there."""
+        return dig(self.fields, *path)
+
+    def scalar(self, *path: str) -> Any:
+        """Text, a number or None."""
+        value = dig(self.fields, *path)
+        if not (value is None or is_scalar(value)):
+            raise BenchmarkError(
+                f'{self.where}: "{".".join(path)}" is {reprlib.repr(value)}. Make it a string, or '
+                "export the chat again."
+            )
+        return value
+
+    def text(self, *path: str) -> str:
+        """Empty if it is not there."""
+        value = self.scalar(*path)
+        return "" if value is None else str(value)
+
+    def without(self, *keys: str) -> dict[str, Any]:
+        """The other fields, which stay as extras."""
+        return {key: value for key, value in self.fields.items() if key not in keys}
+
+
+def dig(value: Any, *path: str) -> Any:
+    """A nested value, or None."""
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def entries(content: Any, *keys: str) -> list[Any] | None:
+    """The list that it is, or that it has under one of the keys."""
+    found = (content, *(dig(content, key) for key in keys))
+    return next((one for one in found if isinstance(one, list)), None)
+
+
+def any_has(found: list[Any] | None, *keys: str) -> bool:
+    """Whether one of the first entries is an object with all these keys."""
+    sample = (found or [])[:_SAMPLE]
+    return any(isinstance(one, dict) and one.keys() >= set(keys) for one in sample)
+
+
+def records(found: list[Any] | None, where: str, export: str) -> Iterator[Record]:
+    """The messages of a list. `export` is what errors call the format."""
+    if found is None:
+        raise BenchmarkError(
+            f"{where} has no list of messages, as a {export} export does. Check --input-format."
+        )
+    for position, entry in enumerate(found):
+        place = f"{where}, message {position}"
+        if not isinstance(entry, dict):
+            raise BenchmarkError(
+                f"{place}: found {reprlib.repr(entry)}, where {export} writes an object. Remove it."
+            )
+        yield Record(entry, place)
+
+
+def around(file: File, *keys: str) -> dict[str, Any]:
+    """What a file says besides its messages, which are under one of the keys."""
+    return Record(file.content, "").without(*keys) if isinstance(file.content, dict) else {}

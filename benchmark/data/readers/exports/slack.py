@@ -1,0 +1,115 @@
+"""Slack: a workspace's export, one of its day files, or an answer of conversations.history."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import PurePath
+from typing import Any
+
+from benchmark.data.readers.exports import markup
+from benchmark.data.readers.exports.chat import Chat, Message
+from benchmark.data.readers.exports.records import Record, any_has, around, dig, entries, records
+from benchmark.data.readers.file import File
+from benchmark.data.readers.tally import Tally
+
+DAY_FILE = re.compile(r"\d{4}-\d\d-\d\d\.json(?:\.gz)?")
+_USERS = ("users.json", "org_users.json")
+_CHANNELS = ("channels.json", "groups.json", "dms.json", "mpims.json")
+#: Every other subtype is a notice: a join, a new topic, a pin.
+_SPOKEN = (
+    *("", "bot_message", "me_message", "file_share", "file_comment"),
+    *("thread_broadcast", "reply_broadcast", "slackbot_response"),
+)
+_BRACKETS = re.compile(r"<([^<>|]{1,2000})(?:\|([^<>]{0,2000}))?>")
+_TS = re.compile(r"\d{9,10}\.\d{6}")
+
+
+def fits(file: File) -> bool:
+    """The lists of users and channels belong to it too."""
+    found = entries(file.content, "messages")
+    if _is_directory(file):
+        is_listing = any_has(found, "id", "name") or any_has(found, "id", "members")
+        is_chat = any(any_has(found, key) for key in ("text", "content", "edus", "messages"))
+        return found == [] or (is_listing and not is_chat)
+    if found == []:
+        return bool(DAY_FILE.fullmatch(PurePath(file.name).name))
+    sample = (found or [])[:20]
+    return any(dig(x, "type") == "message" and _TS.fullmatch(str(x.get("ts"))) for x in sample)
+
+
+def read(files: Sequence[File], tally: Tally) -> Iterator[Chat]:
+    """The days of a channel are one chat, named after their folder."""
+    names = _names(files)
+    for file in (one for one in files if not _is_directory(one)):
+        path = PurePath(file.name)
+        is_day = DAY_FILE.fullmatch(path.name)
+        chats: dict[str, Chat] = {}
+        for record in _records(file):
+            if record.text("type") not in ("", "message") or record.text("subtype") not in _SPOKEN:
+                tally.left_out["notice"] += 1
+                continue
+            # Search results and event logs mix channels.
+            own = record.get("channel")
+            code = str(dig(own, "name") or dig(own, "id") or own or "")
+            channel = (path.parent.name if is_day else names.get(code, code)) or None
+            key = path.parent if is_day else channel
+            if str(key) not in chats:
+                chats[str(key)] = Chat(file.name, channel, key, around(file, "messages"))
+            chats[str(key)].messages.append(_message(record, names))
+        yield from chats.values()
+
+
+def _is_directory(file: File) -> bool:
+    return PurePath(file.name).name in _USERS + _CHANNELS
+
+
+def _records(file: File) -> Iterator[Record]:
+    return records(entries(file.content, "messages"), file.name, "Slack")
+
+
+def _names(files: Sequence[File]) -> dict[str, str]:
+    """Of users and channels, by their code. The list of users outranks a message's profile."""
+    names: dict[str, str] = {}
+    for file in sorted(files, key=_is_directory):
+        for record in _records(file):
+            if _is_directory(file):
+                code, name = record.text("id"), _name(record.get("profile"), record.fields)
+            else:
+                code, name = record.text("user"), _name(record.get("user_profile"))
+            if code and name:
+                names[code] = name
+    return names
+
+
+def _name(*profiles: Any) -> str:
+    found = (dig(one, key) for key in ("display_name", "real_name", "name") for one in profiles)
+    return next((name for name in found if name and isinstance(name, str)), "")
+
+
+def _message(record: Record, names: dict[str, str]) -> Message:
+    user = record.text("user")
+    # One bot may post under many names, so a bot has no account.
+    own = record.text("bot_profile", "name") or ("" if user else record.text("username"))
+    return Message(
+        record.where,
+        names.get(user) or own or user or record.text("bot_id"),
+        _plain(record.text("text"), names),
+        stamp=record.scalar("ts"),
+        id=record.scalar("ts"),
+        reply_to=record.scalar("thread_ts"),
+        account=user or None,
+        extra=record.without("text", "ts"),
+    )
+
+
+def _plain(text: str, names: dict[str, str]) -> str:
+    def shown(match: re.Match[str]) -> str:
+        target, label = match[1], match[2]
+        if target[0] in "@#":
+            return target[0] + (names.get(target[1:]) or label or target[1:])
+        if target[0] == "!":
+            return label or f"@{target[1:].partition('^')[0]}"
+        return label or target.removeprefix("mailto:")
+
+    # Slack escapes only these three characters.
+    text = markup.plain_text(_BRACKETS.sub(shown, text))
+    return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")

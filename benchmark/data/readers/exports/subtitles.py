@@ -1,0 +1,141 @@
+"""WebVTT and SubRip, with or without speakers. A cue is a message, unless several speak in it."""
+
+import html
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from benchmark.data.readers.exports.chat import Chat, Message
+from benchmark.data.readers.file import File
+from benchmark.data.readers.lines import is_name
+from benchmark.data.readers.tally import Tally
+from benchmark.errors import BenchmarkError
+
+_TIMING = re.compile(r"(\d[\d:.,]*)\s*-->")
+_VOICE = re.compile(r"<v(?:\.[^\s<>]{1,60})?\s([^<>]{1,100})>")
+#: Only tags that these formats have: any other "<" is text.
+_TAG = re.compile(
+    r"</(?:[biucv]|lang|ruby|rt|font)>|<(?:[biuc]|lang|ruby|rt|font)(?:[. ][^<>]{0,200})?>(?=.)"
+    r"|<\d[\d:.]{4,12}>|\{\\an?\d\}"
+)
+_NAMED = re.compile(r"(?:-|>>)?\s*\[?(?P<name>[^\s:\[\]][^:\[\]]{0,59}?)\]?(?::(?:\s|$)|\uff1a)")
+_DASH = re.compile(r"(?:[-\u2013]|>>)\s*(?=[^\d\s-])")
+
+
+@dataclass(frozen=True)
+class _Cue:
+    start: str
+    seconds: float
+    #: Each line of its text, with its number in the file.
+    lines: list[tuple[int, str]]
+
+
+@dataclass(frozen=True)
+class Subtitles:
+    """A reader of one of the two formats."""
+
+    format: str
+    opening: re.Pattern[str]
+
+    def fits(self, file: File) -> bool:
+        """By how it begins."""
+        return bool(self.opening.match(file.text))
+
+    def read(self, files: Sequence[File], tally: Tally) -> Iterator[Chat]:
+        """A chat for each file."""
+        for file in files:
+            cues = list(self._cues(file, tally))
+            speakers = _speakers(cues)
+            found = [message for cue in cues for message in _messages(file, cue, speakers)]
+            yield Chat(file.name, has_exact_times=False, messages=found)
+
+    def _cues(self, file: File, tally: Tally) -> Iterator[_Cue]:
+        """The library skips what it cannot read, so its cues are found again in the file."""
+        import webvtt
+
+        lines = [line.strip() for line in io.StringIO(file.text, newline=None)]
+        start = next((place for place, line in enumerate(lines) if line), 0)
+        try:
+            captions = webvtt.from_buffer(lines[start:], self.format).captions
+        except (webvtt.errors.MalformedFileError, webvtt.errors.MalformedCaptionError) as error:
+            raise BenchmarkError(
+                f"{file.name} is not valid {self.format.upper()} ({error}). Export it again, or "
+                "pass --input-format transcript."
+            ) from error
+        pending = [caption for caption in reversed(captions) if caption.lines]
+        timings = [(i, match[1]) for i, line in enumerate(lines) if (match := _TIMING.match(line))]
+        ends = [place for place, _ in timings[1:]] + [len(lines)] * bool(timings)
+        for (place, stamp), end in zip(timings, ends, strict=True):
+            # The line above a cue's times is its number or its name.
+            stop = end - (end < len(lines) and (lines[end - 1].isdigit() or not lines[end - 2]))
+            below = [(i + 1, lines[i]) for i in range(place + 1, stop) if lines[i]]
+            count = len(pending[-1].lines) if pending else 0
+            if pending and [text for _, text in below[:count]] == pending[-1].lines:
+                hours, minutes, seconds = pending.pop().start.split(":")
+                yield _Cue(
+                    stamp, 3600 * int(hours) + 60 * int(minutes) + float(seconds), below[:count]
+                )
+                below = below[count:]
+            elif below and below[0][0] == place + 2:
+                raise file.source.error(
+                    place + 1,
+                    "this cue cannot be read. Write its number, then its times as "
+                    f"00:01:02{',' if self.format == 'srt' else '.'}000 --> 00:01:05"
+                    f"{',' if self.format == 'srt' else '.'}000, then its text.",
+                )
+            if below and not below[0][1].startswith("NOTE"):
+                tally.left_out["line"] += len(below)
+                tally.notice(
+                    f"{file.name}, line {below[0][0]}", "left out, as it is in no cue", len(below)
+                )
+
+
+VTT = Subtitles("vtt", re.compile(r"\s*WEBVTT\b"))
+SRT = Subtitles("srt", re.compile(r"\s*\d+[ \t]*[\r\n]+\d+:\d\d:\d\d[,.]\d+ *-->"))
+
+
+def _speakers(cues: list[_Cue]) -> set[str]:
+    """What stands before a colon is a name if most cues have one, or if it comes again."""
+    openings = (_NAMED.match(_plain(cue.lines[0][1])) for cue in cues)
+    counts = Counter(match["name"] for match in openings if match)
+    is_usual = 2 * counts.total() > len(cues)
+    return {
+        name
+        for name, count in counts.items()
+        if (is_usual or count > 1 or name.isupper()) and (is_name(name) or (is_usual and count > 1))
+    }
+
+
+def _messages(file: File, cue: _Cue, speakers: set[str]) -> list[Message]:
+    turns: list[tuple[int, str, list[str]]] = []
+    has_dashes = len(cue.lines) > 1 and all(_DASH.match(_plain(text)) for _, text in cue.lines)
+    for number, raw in cue.lines:
+        before, *voiced = _VOICE.split(raw)
+        text = _plain(before)
+        if (named := _NAMED.match(text)) and named["name"] in speakers:
+            turns.append((number, named["name"], [text[named.end() :].strip()]))
+        elif text and (has_dashes or not turns):
+            turns.append((number, "", [_DASH.sub("", text, count=1) if has_dashes else text]))
+        elif text:
+            turns[-1][2].append(text)
+        for name, words in zip(voiced[::2], voiced[1::2], strict=True):
+            if not (turns and turns[-1][1] == html.unescape(name)):
+                turns.append((number, html.unescape(name), []))
+            turns[-1][2].append(_plain(words))
+    return [
+        Message(
+            f"{file.name}, line {number}",
+            speaker,
+            "\n".join(filter(None, texts)),
+            cue.seconds,
+            line=number,
+            extra={"time": cue.start},
+        )
+        for number, speaker, texts in turns
+    ]
+
+
+def _plain(text: str) -> str:
+    return html.unescape(_TAG.sub("", text)).strip()

@@ -1,0 +1,117 @@
+"""Recognising a file's format, and reading those formats in which each file stands alone."""
+
+import re
+from pathlib import Path
+
+from benchmark.data.readers import (
+    dialogue_strings,
+    json_dialogues,
+    messages,
+    rsd,
+    tables,
+    timeline,
+    transcripts,
+)
+from benchmark.data.readers.exports import JSON_READERS, READERS, TEXT_READERS
+from benchmark.data.readers.exports.chat import as_dialogues
+from benchmark.data.readers.file import File, NoChatError
+from benchmark.data.readers.options import Form, ReadOptions
+from benchmark.data.readers.tally import Tally
+from benchmark.data.reading import Source, without_code_fence
+from benchmark.data.types import Dialogue
+from benchmark.errors import BenchmarkError
+
+_BY_SUFFIX = {
+    **dict.fromkeys((".json", ".jsonl", ".ndjson"), Form.JSON),
+    **dict.fromkeys((".csv", ".tsv", ".tab", ".psv"), Form.TABLE),
+}
+# Not every "[": a log's lines may begin with a time or a name in brackets.
+_JSON_START = re.compile(r'\s*(\{|\[\s*([\[\]{"]|$))')
+#: The colours of terminals and IRC clients, and the padding of fixed-width exports.
+_NOT_TEXT = re.compile(r"\x1b\[[\d;]*[mK]|\x03(\d\d?(,\d\d?)?)?|[\x00\x02\x0f\x16\x1d\x1f]")
+
+
+def detect_form(source: Source, options: ReadOptions | None = None) -> Form:
+    """JSON, a table, .rsd or a transcript: by its start, then its name, then its header."""
+    if not source.text or source.text.isspace():
+        raise NoChatError(f"{source.name} is empty. It should hold at least one dialogue.")
+    if _JSON_START.match(without_code_fence(source.text)):
+        return Form.JSON
+    if options and (options.columns or options.fields) and not rsd.has_suffix(source.name):
+        return Form.TABLE
+    if rsd.fits(source):
+        return Form.RSD
+    suffix = Path(source.name.lower().removesuffix(".gz")).suffix
+    return _BY_SUFFIX.get(suffix) or (Form.TABLE if tables.has_header(source) else Form.TRANSCRIPT)
+
+
+def recognise(source: Source, options: ReadOptions) -> tuple[File, Form]:
+    """The file, ready for its reader, and its format. Naming a field rules out the exports."""
+    named = Form(options.format) if options.format else None
+    layout = detect_form(source, options)
+    is_json = (
+        layout is Form.JSON
+        if named in (None, Form.DIALOGUE_STRINGS)
+        else (named is Form.JSON or named in JSON_READERS)
+    )
+    if not is_json:
+        source = Source(source.name, _NOT_TEXT.sub("", without_code_fence(source.text)))
+    _refuse_early(source, named, is_json, options)
+    return _recognise(File(source, is_json), named, layout, options)
+
+
+def _recognise(
+    file: File, named: Form | None, layout: Form, options: ReadOptions
+) -> tuple[File, Form]:
+    if named or options.fields or options.columns:
+        return file, named or layout
+    readers = {Form.JSON: JSON_READERS, Form.TRANSCRIPT: TEXT_READERS}.get(layout, {})
+    if form := next((form for form, reader in readers.items() if reader.fits(file)), None):
+        return file, form
+    has_records = layout in (Form.JSON, Form.TABLE)
+    return file, Form.DIALOGUE_STRINGS if has_records and dialogue_strings.fits(file) else layout
+
+
+def read_file(
+    file: File, form: Form, options: ReadOptions, tally: Tally, is_gold: bool = True
+) -> list[Dialogue]:
+    """The dialogues of one file, whatever other files there are."""
+    match form:
+        case Form.JSON:
+            return json_dialogues.dialogues_in(
+                file.values, file.name, options.fields, tally, file.line_of
+            )
+        case Form.TABLE:
+            return tables.dialogues_in(file.source, options, tally, is_gold)
+        case Form.TRANSCRIPT:
+            [dialogue] = timeline.with_times(
+                [transcripts.dialogue_in(file.source, tally)], {}, file.name
+            )
+            return [timeline.as_chat(dialogue, {}, file.name, tally)]
+        case Form.LINES:
+            return [transcripts.lines_in(file.source)]
+        case Form.RSD:
+            return rsd.dialogues_in(file.source)
+        case Form.DIALOGUE_STRINGS:
+            return dialogue_strings.dialogues_in(file, options.fields, tally)
+    return [dialogue for _, dialogue in as_dialogues(READERS[form].read([file], tally), tally)]
+
+
+def _refuse_early(source: Source, named: Form | None, is_json: bool, options: ReadOptions) -> None:
+    """Reads ever longer beginnings of a long file, so that one far over the limit stops at it."""
+    lines = messages.MAX_DIALOGUE_UNITS * 11 // 10
+    while (start := re.match(rf"(?:[^\r\n]*+(?:\r\n?|\n)){{{lines}}}+", source.text)) and (
+        2 * start.end() < len(source.text)
+    ):
+        try:
+            part = File(Source(source.name, start[0]), is_json)
+            layout = detect_form(part.source, options)
+            read_file(*_recognise(part, named, layout, options), options, Tally())
+        except messages.TooManyUnitsError as error:
+            raise messages.TooManyUnitsError(
+                error.where, f"more than {messages.MAX_DIALOGUE_UNITS:,}"
+            ) from None
+        except BenchmarkError:
+            if is_json:  # not JSON Lines, so no beginning of it can be read
+                return
+        lines *= 3

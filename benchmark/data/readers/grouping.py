@@ -1,0 +1,69 @@
+"""Which dialogue each message of a table, or of a plain JSON list, belongs to."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from benchmark.data.readers import messages
+from benchmark.data.readers.fields import Named, look_up, usual_key
+from benchmark.data.readers.replies import as_key
+
+_Records = Sequence[Mapping[str, Any]]
+
+
+def group(
+    records: _Records, named: Named, first: str, has_links: bool = False
+) -> dict[Any, list[int]]:
+    """The messages' positions for each dialogue. `first` is what errors call the first message."""
+    fields = list(map(messages.message_fields, records))
+    if "dialogue" in named:
+        names = [look_up(record, named["dialogue"]) for record in records]
+    elif has_links or any(own.dialogue for own in fields):
+        names = [_value(record, own.dialogue) for record, own in zip(records, fields, strict=True)]
+    else:
+        names = channels(records) or [None] * len(records)
+    if any(map(_is_name, names)) and not all(map(_is_name, names)):
+        _follow_replies(names, records, fields, named)
+    return messages.by_dialogue(names, first)
+
+
+def channels(records: _Records) -> list[Any] | None:
+    """Each message's channel, if there are several and they are separate conversations."""
+    key = usual_key("channel", tuple(records[0])) if records else None
+    if key is None:
+        return None
+    names = [_name(record.get(key)) for record in records]
+    voices: dict[Any, set[str]] = {}
+    for name, record in zip(names, records, strict=True):
+        if _is_name(name):
+            speaker = _value(record, messages.message_fields(record).speaker)
+            voices.setdefault(name, set()).add(str(speaker))
+    # A recording has a channel for each speaker, and a message outside threads has no thread.
+    is_audio = "thread" not in key.lower() and all(len(one) == 1 for one in voices.values())
+    needed = names if "thread" in key.lower() else names[:1]
+    return names if len(voices) > 1 and not is_audio and all(map(_is_name, needed)) else None
+
+
+def _follow_replies(
+    names: list[Any], records: _Records, fields: list[messages.Fields], named: Named
+) -> None:
+    """A message without a dialogue joins the one that it replies to, or else the one before."""
+    owners: dict[str, Any] = {}
+    for place, (record, own) in enumerate(zip(records, fields, strict=True)):
+        if not _is_name(names[place]):
+            key = named.get("reply_to") or usual_key("reply_to", tuple(record))
+            target = as_key(look_up(record, key)) if key else ""
+            names[place] = owners.get(target, names[place - 1] if place else None)
+        if name := as_key(_value(record, own.id)):
+            owners[name] = names[place]
+
+
+def _value(record: Mapping[str, Any], keys: tuple[str, ...]) -> Any:
+    return next(map(record.get, keys), None)
+
+
+def _name(channel: Any) -> Any:
+    return channel.get("name") or channel.get("id") if isinstance(channel, dict) else channel
+
+
+def _is_name(name: Any) -> bool:
+    return messages.is_scalar(name) and name != ""

@@ -1,0 +1,182 @@
+"""From the rows of a table to dialogues, with the links that its columns give."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from benchmark.data.link_checks import checked_link
+from benchmark.data.readers import messages
+from benchmark.data.readers.messages import plain_name
+from benchmark.data.readers.options import ReadOptions
+from benchmark.data.readers.replies import BLANK, ROOT, as_key, reply_links
+from benchmark.data.readers.tally import OUTSIDE, Tally
+from benchmark.data.types import Dialogue, Link, Unit
+from benchmark.errors import BenchmarkError
+
+#: What a spreadsheet would run as a formula. We write an apostrophe before it.
+FORMULA = re.compile(r"'*\s*[=+\-@]")
+_LINK_COLUMNS = {
+    "index": ("index",),
+    "head": ("head", "parent", "headid", "parentid", "replyto", "inreplyto"),
+    "relation": ("relation", "relationtype", "type", "label"),
+    "confidence": ("confidence",),
+}
+#: With these names, a link may lead out of the excerpt.
+_REPLY_COLUMNS = ("parentid", "replyto", "inreplyto")
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """Its cells, by their column's name."""
+
+    line: int
+    cells: dict[str, str]
+
+
+class Columns:
+    """What the columns of one table stand for."""
+
+    def __init__(self, names: tuple[str, ...], options: ReadOptions) -> None:
+        self.heads_from, self.fields = options.heads_from, messages.find_fields(names)
+        by_name = {plain_name(column): column for column in names}
+        found = {
+            role: column
+            for role, usual in _LINK_COLUMNS.items()
+            if (column := next(filter(None, map(by_name.get, usual)), None))
+        }
+        kind = plain_name(found.get("head", ""))
+        # Beside a forum's parent_id or reply_to, "type" and "label" mean something else.
+        if not (kind.startswith("head") or plain_name(found.get("relation", "")).startswith("rel")):
+            found.pop("relation", None)
+        is_numbered = kind.startswith("head") or self.heads_from or "index" in found
+        if not (kind and ("relation" in found or is_numbered)) or "reply_to" in options.fields:
+            found = {}
+        self.head, self.relation = found.get("head"), found.get("relation")
+        self.confidence, self.may_lead_out = found.get("confidence"), kind in _REPLY_COLUMNS
+        #: Whether `parse` wrote the table.
+        self.is_ours = found.keys() == _LINK_COLUMNS.keys()
+        own_id = next(iter(self.fields.id), None)
+        #: The column that heads refer to.
+        self.label = ("id" in kind and own_id) or found.get("index") or own_id
+        self.dropped = set() if "dialogue" in options.fields else set(self.fields.dialogue)
+        if self.relation:
+            self.dropped |= {column for role, column in found.items() if role != "index"}
+        if self.is_ours:
+            self.dropped |= {found["index"], "known"}
+
+
+class Table:
+    """Makes the dialogues of one file. Unless `is_gold`, a head that is not there is no error."""
+
+    def __init__(self, name: str, columns: Columns, tally: Tally, is_gold: bool) -> None:
+        self._name, self._columns, self._tally = name, columns, tally
+        self._is_strict = is_gold and not columns.may_lead_out
+
+    def dialogues(self, groups: dict[Any, list[Row]]) -> Iterator[Dialogue]:
+        """One for each group of rows."""
+        columns = self._columns
+        by_label = not columns.heads_from or self._heads_are_labels(groups.values())
+        label = columns.label if by_label else None
+        for name, rows in groups.items():
+            units, places = self._units(rows)
+            names = [
+                as_key(row.cells[label]) if label else str(place + columns.heads_from)
+                for row, place in zip(rows, places, strict=True)
+            ]
+            if columns.relation:
+                links = self._links(rows, places, dict(zip(names, places, strict=True)), label)
+            else:
+                links = self._unlabelled_links(rows, names, label)
+            yield Dialogue(name, tuple(units), tuple(links))
+
+    def _heads_are_labels(self, groups: Iterable[list[Row]]) -> bool:
+        """For heads that count from 1: whether the ids do so too, and hold every head."""
+        label, column = self._columns.label, self._columns.head
+        if label is None or column is None:
+            return False
+        for rows in groups:
+            names = {as_key(row.cells[label]) for row in rows}
+            heads = {as_key(row.cells[column]).lower() for row in rows} - {"0", *BLANK, *ROOT}
+            if "0" in names or heads - names:
+                return False
+        return True
+
+    def _units(self, rows: list[Row]) -> tuple[list[Unit], list[int]]:
+        """And each row's unit. Rows that repeat one are its links to several parents."""
+        columns = self._columns
+        units: list[Unit] = []
+        taken: dict[str, int] = {}
+        places = []
+        for row in rows:
+            cells = {k: self._cell(row, k) for k in row.cells if k not in columns.dropped}
+            unit = messages.read_unit(cells, self._where(row), columns.fields, row.line)
+            name = as_key(row.cells[columns.label]) if columns.label and columns.relation else None
+            if name is None or name not in taken:
+                taken[name or ""] = len(units)
+                units.append(unit)
+            elif (taken[name], unit) != (len(units) - 1, units[-1]):
+                raise BenchmarkError(
+                    f"{self._where(row)}: {columns.label} {name!r} is taken. Give each its own."
+                )
+            places.append(len(units) - 1)
+        return units, places
+
+    def _links(
+        self, rows: list[Row], places: list[int], by_name: dict[str, int], label: str | None
+    ) -> list[Link]:
+        columns, links = self._columns, []
+        for row, dependent in zip(rows, places, strict=True):
+            head, relation = (
+                as_key(self._cell(row, columns.head)),
+                self._cell(row, columns.relation),
+            )
+            if label is None and by_name.get(head) == dependent and self._is_strict:
+                raise BenchmarkError(f"{self._where(row)}: {self._own_head()}.")
+            if head in by_name:
+                confidence: Any = self._cell(row, columns.confidence).replace(",", ".") or None
+                link = Link(by_name[head], dependent, relation, confidence)
+                link = checked_link(link, places[-1] + 1, self._where(row))
+                is_known = columns.is_ours and self._cell(row, "known").lower() == "true"
+                links.append(replace(link, known=True) if is_known else link)
+            elif (columns.heads_from and head == "0") or _has_no_parent(head, relation):
+                continue
+            elif self._is_strict:
+                advice = "If 0 is the root, pass --heads-from 1" if head == "0" else "Correct it"
+                kind = label or f"position, from {columns.heads_from},"
+                raise BenchmarkError(
+                    f"{self._where(row)}: the {columns.head} is {head!r}, which is the {kind} of "
+                    f"no message in its dialogue. {advice}, or leave it and the relation empty."
+                )
+            else:
+                self._tally.left_out[OUTSIDE] += 1
+        return links
+
+    def _unlabelled_links(self, rows: list[Row], names: list[str], label: str | None) -> list[Link]:
+        if self._columns.head is None:
+            return []
+        heads = [as_key(row.cells[self._columns.head]) for row in rows]
+        for row, name, head in zip(rows, names, heads, strict=True):
+            if label is None and name == head:
+                self._tally.notice(self._where(row), f"{self._own_head()}. No head is read")
+                return []
+        return reply_links(names, heads, self._tally)
+
+    def _own_head(self) -> str:
+        return (
+            f"the message is its own head. Heads count from {self._columns.heads_from}, unless a "
+            "column named index or id numbers the messages; see --heads-from"
+        )
+
+    def _cell(self, row: Row, column: str | None) -> str:
+        cell = row.cells.get(column or "", "")
+        is_guarded = self._columns.is_ours and cell.startswith("'") and FORMULA.match(cell)
+        return cell[1:] if is_guarded else cell
+
+    def _where(self, row: Row) -> str:
+        return f"{self._name}, line {row.line}"
+
+
+def _has_no_parent(head: str, relation: str) -> bool:
+    """A relation beside a blank head is a link whose head was lost."""
+    return head.lower() in ROOT or (head.lower() in BLANK and relation.lower() in BLANK + ROOT)

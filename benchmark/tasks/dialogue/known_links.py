@@ -1,0 +1,38 @@
+"""The replies that an input states, joined with a model's links."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from benchmark.data.types import Dialogue, Link
+from benchmark.output.labels import by_dependent
+
+
+def with_stated_replies(predicted: Iterable[Link], stated: Iterable[Link]) -> list[Link]:
+    """A stated reply replaces the model's parents of its unit.
+
+    It takes the relation that the model gave that link, or else that of the unit's best link.
+    """
+    parents = by_dependent(predicted)
+    for dependent, replies in by_dependent(stated).items():
+        ranked = sorted(parents.get(dependent, ()), key=lambda x: (-(x.confidence or 0), -x.head))
+        parents[dependent] = []
+        for head in dict.fromkeys(reply.head for reply in replies):
+            best = [link for link in ranked if link.head == head] or ranked
+            relation = best[0].relation if best else None
+            parents[dependent].append(Link(head, dependent, relation, 1.0, known=True))
+    return [link for dependent in sorted(parents) for link in parents[dependent]]
+
+
+def stated_replies(dialogue: Dialogue) -> list[Link]:
+    """Its known links."""
+    return [link for link in dialogue.links if link.known and link.head != link.dependent]
+
+
+def between_units(replies: Sequence[Link], segmented: Dialogue) -> list[Link]:
+    """Once messages are split, a reply's first unit responds to the last one of its parent."""
+    messages = [unit.extra["message_index"] for unit in segmented.units]
+    last = {message: place for place, message in enumerate(messages)}
+    return [
+        replace(link, head=last[link.head], dependent=last.get(link.dependent - 1, -1) + 1)
+        for link in replies
+    ]
