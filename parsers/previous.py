@@ -2,20 +2,22 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 from benchmark import Card, Context, Dialogue, Link
+from parsers.common.logs import context_lines, spoken
 from parsers.common.saving import SavedParser
 
 
 class Previous(SavedParser):
     """Links each unit to the previous one, with the commonest training relation."""
 
+    tasks = ("dialogue", "threads")
     card = Card(encoding="none", decoding="previous unit", labels="commonest", floor=True)
     uses_encoder = False
     deterministic = True
     uses_gpu = False
     state_names = ("relation", "confidence")
-
     relation: str | None
     #: How often the previous unit was a parent in training.
     confidence: float | None = None
@@ -23,11 +25,17 @@ class Previous(SavedParser):
     def fit(self, train: Sequence[Dialogue], dev: Sequence[Dialogue], context: Context) -> None:
         counts = Counter(link.relation for d in train for link in d.links if link.relation)
         self.relation = max(sorted(counts), key=counts.__getitem__, default=None)
-        hits = sum(len({x.dependent for x in d.links if x.head == x.dependent - 1}) for d in train)
-        self.confidence = hits / max(sum(len(dialogue.units[1:]) for dialogue in train), 1)
+        chains = [(set(_chain(d)), {(x.head, x.dependent) for x in d.links}) for d in train]
+        hits = sum(len(chain & gold) for chain, gold in chains)
+        self.confidence = hits / max(sum(len(chain) for chain, _ in chains), 1)
 
     def predict(self, dialogues: Sequence[Dialogue]) -> list[list[Link]]:
         return [
-            [Link(i - 1, i, self.relation, self.confidence) for i in range(1, len(d.units))]
-            for d in dialogues
+            [Link(*ends, self.relation, self.confidence) for ends in _chain(dialogue)]
+            for dialogue in dialogues
         ]
+
+
+def _chain(dialogue: Dialogue) -> list[tuple[int, int]]:
+    """In a log, the server's lines stand alone."""
+    return [ends for ends in pairwise(spoken(dialogue)) if ends[1] >= context_lines(dialogue)]

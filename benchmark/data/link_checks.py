@@ -29,7 +29,7 @@ def checked_link(link: Link, unit_count: int, where: str) -> Link:
             'Give its name, such as "Comment", or null for an unlabelled link.'
         )
     name = unify_relation(str(relation or "")) or None
-    return Link(head, dependent, name, _confidence(link.confidence, where))
+    return Link(head, dependent, name, _confidence(link.confidence, where), link.known)
 
 
 def _number(value: Any) -> float | None:

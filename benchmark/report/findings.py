@@ -33,7 +33,7 @@ def findings(summary: Summary) -> list[str]:
     ]
     if not results:
         return []
-    name = summary.metrics[metric].upper()
+    name = summary.task.short_name(summary.metrics[metric])
     lines = [_lead(results, references.proposed, name), _closeness(results, metric, name)]
     return list(filter(None, [*lines, _order(results, metric, name), _baseline(summary)]))
 
@@ -101,9 +101,9 @@ def _baseline(summary: Summary) -> str:
     if not theirs:
         return ""
     return (
-        f"Across domains, the {name.upper()} of {task.references.baseline} ({task.baseline}) is "
-        f"beaten by {sum(theirs)} of the {len(theirs)} published figures, and by {sum(ours)} of "
-        f"our {len(ours)}."
+        f"Across domains, the {task.short_name(name)} of {task.references.baseline} "
+        f"({task.baseline}) is beaten by {sum(theirs)} of the {len(theirs)} published figures, and "
+        f"by {sum(ours)} of our {len(ours)}."
     )
 
 

@@ -77,7 +77,8 @@ def _sections(groups: Groups) -> list[list[list[Row]]]:
     def key(rows: list[Row]) -> tuple[Any, ...]:
         task, (_, name, *set_up) = rows[0].task, profile_key(rows[0].first)
         is_dev, is_other = rows[0].first.split != "test", name != task.references.profile
-        return is_dev, is_other, name, task.suite or task.name, *set_up
+        family = [one.suite or one.name for one in registered_tasks().values()]
+        return is_dev, family.index(task.suite or task.name), is_other, name, *set_up
 
     return [list(section) for _, section in groupby(sorted(groups, key=key), key)]
 

@@ -68,3 +68,5 @@ def omission_caveats(omissions: Mapping[str, int], examples: str) -> Iterator[st
         yield f"{count:,} malformed or invalid {'link was' if count == 1 else 'links were'} dropped"
     if count := omissions.get("unanswered"):
         yield f"no answer was given for {count:,} of the {examples}"
+    if count := omissions.get("unanswered_messages"):
+        yield f"no link was given for {count:,} of the messages"

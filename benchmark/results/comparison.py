@@ -41,6 +41,8 @@ class Comparison:
         groups = None if group_repeats is False else self.a.groups or self.b.groups
         if group_repeats and not groups:
             groups = task.repeat_groups(gold.examples(self.a.first))
+            analysis = self.a.finished[0].analysis
+            groups = np.repeat(groups, (analysis and analysis.parts) or 1).tolist()
         for metric in task.metrics:
             test = partial(self.a.against, self.b, metric, groups=groups, seed=self.seed)
             a, b = self.a.scores[metric], self.b.scores[metric]
@@ -57,13 +59,16 @@ class Comparison:
         """The examples that differ most in the first statistic, such as hits, over all seeds."""
         first = self.a.finished[0]
         task = get_task(first.task)
-        a, b = (row.systems[task.main_metric][..., 0].mean(axis=0) for row in (self.a, self.b))
+        assert first.analysis is not None
+        starts = np.cumsum([0, *(first.analysis.parts or [1] * first.data["scored"].size)])[:-1]
+        hits = (row.systems[task.main_metric][..., 0].mean(axis=0) for row in (self.a, self.b))
+        a, b = (np.add.reduceat(one, starts) for one in hits)
         order = np.argsort(-abs(a - b).round(6), kind="stable")[:count].tolist()
         examples = None
         with suppress(BenchmarkError):  # without the corpus, the positions must do
             examples = gold.examples(first)
-        assert first.analysis is not None
         sizes = first.analysis.by_example[task.main_metric].columns.get("gold")
+        sizes = sizes and np.add.reduceat(sizes, starts).tolist()
         return [
             {
                 "position": index,

@@ -211,7 +211,8 @@ class Record(Experiment):
         tallies = self.analysis.by_example.values() if self.analysis else ()
         sizes = [len(column) for one in tallies for column in one.columns.values()]
         sizes += [len(self.analysis.groups)] if self.analysis and self.analysis.groups else []
-        if any(size != self.data["scored"].size for size in sizes):
+        parts = (self.analysis and self.analysis.parts) or [1] * self.data["scored"].size
+        if len(parts) != self.data["scored"].size or any(size != sum(parts) for size in sizes):
             raise ValueError("the analysis and the scored data differ in size")
         return self
 

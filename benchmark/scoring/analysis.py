@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Set
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from pydantic import BaseModel, NonNegativeInt
+from pydantic import BaseModel, NonNegativeInt, PositiveInt
 
 from benchmark.scoring.metric import Tallies
 
@@ -23,6 +23,8 @@ class Analysis(BaseModel):
     confusion: dict[str, dict[str, NonNegativeInt]] = {}
     #: For a corpus with near repeats: each example's group, which is resampled as one.
     groups: list[NonNegativeInt] | None = None
+    #: If the examples are few and long: into how many parts `by_example` cuts each of them.
+    parts: list[PositiveInt] | None = None
 
 
 @dataclass(frozen=True)

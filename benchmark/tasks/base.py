@@ -85,6 +85,8 @@ class Task(ABC, Generic[Example, Answer]):
     example_type: type = object
     #: What its examples are called, in the plural.
     examples = "examples"
+    #: What intervals resample, if `tally` cuts the examples into parts.
+    resampled = ""
     #: What `predict` must return for an example, for error messages.
     answer_advice = ""
     #: The suffixes of its own file formats, the best first. Without any, it reads JSON or tables.
@@ -303,6 +305,10 @@ class Task(ABC, Generic[Example, Answer]):
         source = read_source(path)
         if not predictions.is_json(source):
             return self.read_official(source, examples)
+        return self.read_entries(source, examples)
+
+    def read_entries(self, source: Source, examples: Sequence[Example]) -> list[Answer]:
+        """The answers of a file as `format_predictions` writes it."""
         entries = predictions.read_entries(source, self.name, self.examples, self.answer_key)
         self.check_count(len(entries), examples, source.name)
         entries = predictions.in_gold_order(source, entries, list(map(self.fingerprint, examples)))
@@ -372,6 +378,10 @@ class Task(ABC, Generic[Example, Answer]):
         return {}
 
     # Scores
+
+    def short_name(self, name: str) -> str:
+        """What sentences call a metric of the reference scores."""
+        return self.metrics.get(name, name.upper())
 
     def tally(self, examples: Sequence[Example], answers: Sequence[Answer]) -> dict[str, Tallies]:
         """`count` for all examples, by metric."""

@@ -1,4 +1,4 @@
-"""The tasks by name: our two families, and those of installed plugins."""
+"""The tasks by name: our own families, and those of installed plugins."""
 
 import logging
 import pkgutil
@@ -14,7 +14,7 @@ from benchmark.tasks.base import Task
 
 ENTRY_POINT_GROUP = "discourse_bench.tasks"
 DEFAULT_TASK = "dialogue"
-_BUILT_IN = ("benchmark.tasks.dialogue:TASKS", "benchmark.tasks.disrpt:TASKS")
+_BUILT_IN = [f"benchmark.tasks.{family}:TASKS" for family in ("dialogue", "threads", "disrpt")]
 
 log = logging.getLogger(__name__)
 

@@ -106,7 +106,7 @@ class Corpus(_Entry):
 
     def source(self, split: str) -> SplitSource:
         """Where a split comes from."""
-        if split in SPLITS and split not in self.splits:
+        if self.folder and split in SPLITS and split not in self.splits:
             suffix = next((key for one in self.splits.values() for key in one.layers), "json")
             raise BenchmarkError(
                 f"{self.folder} has no {split} file. Add one, as {split}.{suffix}."

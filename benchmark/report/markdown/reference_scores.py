@@ -5,7 +5,7 @@ from statistics import fmean
 from typing import Any
 
 from benchmark.output.text import paragraphs
-from benchmark.report.table import Cell, Table
+from benchmark.report.table import DASH, Cell, Table
 from benchmark.results.record import Record
 from benchmark.tasks import Task
 
@@ -37,17 +37,22 @@ def reference_section(task: Task[Any, Any], records: Sequence[Record]) -> str:
         return ""
     settings = {(entry["train"], entry["test"]) for entry in references.scores}
     columns = sorted(settings, key=lambda one: (one[0] != one[1], one))
-    systems: dict[tuple[str, str], dict[tuple[str, str], list[str]]] = {}
+    systems: dict[tuple[str, str], dict[tuple[str, str], dict[str, str]]] = {}
     for entry in references.scores:
         scores = systems.setdefault((entry["system"], entry["source"]), {})
-        scores.setdefault((entry["train"], entry["test"]), []).append(entry["value"])
+        scores.setdefault((entry["train"], entry["test"]), {})[entry["metric"]] = entry["value"]
+    names = list(dict.fromkeys(entry["metric"] for entry in references.scores))
+
+    def cell(scores: dict[str, str] | None) -> Cell:
+        return Cell(" / ".join(scores.get(name, DASH) for name in names) if scores else "")
+
     lines = [
         [Cell(system, after=references.footnotes.get(system, "")[:1]), Cell(source)]
-        + [Cell(" / ".join(scores.get(column, []))) for column in columns]
+        + [cell(scores.get(column)) for column in columns]
         for (system, source), scores in systems.items()
     ]
     headers = ["System", "Source", *(f"{train} → {test}" for train, test in columns)]
-    metrics = " / ".join(dict.fromkeys(entry["metric"].upper() for entry in references.scores))
+    metrics = " / ".join(map(task.short_name, names))
     return paragraphs(
         f"## {references.title}",
         references.set_up,

@@ -11,6 +11,7 @@ from benchmark.data.reading import read_source
 from benchmark.data.types import Dialogue, Link
 from benchmark.errors import BenchmarkError
 from benchmark.tasks.base import Task
+from benchmark.tasks.chats.known_links import warn_of_copied_links
 from benchmark.tasks.dialogue.alignment import align, listing
 from benchmark.tasks.dialogue.entries import Entry, as_entries, entries_in
 from benchmark.tasks.dialogue.link_strings import read_link_string
@@ -47,6 +48,7 @@ def import_links(
         answers[position], items = _links(entry, dialogue, f"{name}, {place}")
         dropped += [(item, place) for item in items]
     _report_missing(missing, gold, name, allow_missing)
+    warn_of_copied_links(name, answers)
     if dropped:
         log.warning(
             "%s: dropped %s malformed or invalid, such as %s in %s.",

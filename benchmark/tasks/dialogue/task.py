@@ -3,36 +3,32 @@
 import logging
 import reprlib
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from benchmark.data.corpora.manifest import Corpus
-from benchmark.data.readers import ReadOptions, read_chats, read_dialogues
+from benchmark.data.readers import ReadOptions, read_dialogues
 from benchmark.data.reading import read_source
 from benchmark.data.relations import RELATIONS, unify_relation
 from benchmark.data.types import Dialogue, Link, Unit
 from benchmark.errors import BenchmarkError
 from benchmark.files import digest_json
-from benchmark.output.formats import RENDERERS, choose_format
-from benchmark.output.link_rows import link_rows
-from benchmark.output.parse import Parse
 from benchmark.scoring.analysis import Analysis
 from benchmark.scoring.counts import Counts
-from benchmark.tasks.base import ParseOptions, Scores, Task
-from benchmark.tasks.dialogue import attachment, audit, breakdowns, inputs, known_links, predictions
-from benchmark.tasks.dialogue.checks import CHECKS, first_difference
+from benchmark.tasks.base import Scores
+from benchmark.tasks.chats.task import ChatTask
+from benchmark.tasks.dialogue import attachment, audit, breakdowns, predictions
 from benchmark.tasks.dialogue.importing import import_links
 from benchmark.tasks.dialogue.link_strings import full_names
-from benchmark.tasks.dialogue.segmenting import SEGMENTER_TASK, split_messages
 from benchmark.tasks.dialogue.splits import clean_gold, load_split
 from benchmark.tasks.predictions import Imported, name_of
 
 log = logging.getLogger(__name__)
 
 
-class DialogueTask(Task[Dialogue, list[Link]]):
+class DialogueTask(ChatTask):
     """Examples are dialogues, and an answer is a list of links."""
 
     name = "dialogue"
@@ -47,9 +43,7 @@ class DialogueTask(Task[Dialogue, list[Link]]):
     main_metric = "rooted_las"
     summary_metrics = {"rooted_uas": "uas", "rooted_las": "las"}  # noqa: RUF012
     baseline = "previous"
-    example_type = Dialogue
     answer_place = '"relations"'
-    checks = CHECKS
     conventions = attachment.CONVENTIONS
     scorer_version = attachment.SCORER_VERSION
     predictions_version = predictions.FORMAT_VERSION
@@ -75,11 +69,9 @@ class DialogueTask(Task[Dialogue, list[Link]]):
     format_predictions = staticmethod(predictions.format_predictions)
     format_examples = staticmethod(predictions.format_dialogues)
     check_answer = staticmethod(predictions.check_answer)
-    difference = staticmethod(first_difference)
     overlap = staticmethod(audit.count_repeats)
     repeat_groups = staticmethod(audit.repeat_groups)
     audit = staticmethod(audit.audit_corpus)
-    answer_rows = staticmethod(link_rows)
 
     def load(self, corpus: Corpus, split: str) -> list[Dialogue]:
         path = corpus.source(split).path
@@ -92,9 +84,6 @@ class DialogueTask(Task[Dialogue, list[Link]]):
                 "table the column relation."
             )
         return dialogues
-
-    def read_gold(self, path: Path) -> list[Dialogue]:
-        return self.read_gold_with(path, ReadOptions())
 
     def read_gold_with(self, path: Path, options: ReadOptions) -> list[Dialogue]:
         dialogues = read_dialogues(path, options=options)
@@ -197,11 +186,6 @@ class DialogueTask(Task[Dialogue, list[Link]]):
     def analyse(self, examples: Sequence[Dialogue], answers: Sequence[list[Link]]) -> Analysis:
         return breakdowns.analyse(examples, answers, self.tally(examples, answers))
 
-    def describe(self, example: Dialogue) -> str:
-        opening = " / ".join(unit.text for unit in example.units[:10])
-        name = "" if example.id is None else f"{example.id}, "
-        return f"{name}{len(example.units)} units: {' '.join(opening.split())[:50]}"
-
     def score_rows(self, scores: Scores) -> list[dict[str, Any]]:
         return [
             {"score": f"{convention} {measure.upper()}", **counts}
@@ -218,42 +202,6 @@ class DialogueTask(Task[Dialogue, list[Link]]):
 
     def ceiling(self, examples: Sequence[Dialogue]) -> dict[str, float]:
         return self.score(examples, list(map(attachment.best_forward_tree, examples))).metrics
-
-    def as_examples(self, given: Any, is_one: bool) -> list[Dialogue]:
-        return inputs.as_dialogues(given) if is_one else inputs.as_many_dialogues(given)
-
-    def as_examples_with(self, given: Any, is_one: bool, options: ReadOptions) -> list[Dialogue]:
-        return (inputs.as_dialogues if is_one else inputs.as_many_dialogues)(given, options)
-
-    def parse(
-        self, examples: list[Dialogue], predict: Callable[..., list[Any]], segment: Any = None
-    ) -> list[Parse]:
-        dialogues = split_messages(examples, segment) if segment else examples
-        answers = predict(list(map(inputs.with_plain_spaces, dialogues)))
-        parses = []
-        for given, dialogue, links in zip(examples, dialogues, answers, strict=True):
-            if stated := known_links.stated_replies(given):
-                stated = known_links.between_units(stated, dialogue) if segment else stated
-                links = known_links.with_stated_replies(links, stated)
-            parses.append(Parse(dialogue.id, dialogue.units, tuple(links), dialogue.extra))
-        return parses
-
-    def parse_file(self, file: Path, parse: Callable[..., list[Any]], options: ParseOptions) -> str:
-        return self.parse_files([file], parse, options)
-
-    def parse_files(
-        self, files: Sequence[Path], parse: Callable[..., list[Any]], options: ParseOptions
-    ) -> str:
-        usual = "threads" if options.is_terminal else "json"
-        render = RENDERERS[choose_format(options.output_format, options.out, RENDERERS, usual)]
-        return render(parse(read_chats(files, options.reading)))
-
-    def check_segmenter(self, folder: Path, task: str) -> None:
-        if task != SEGMENTER_TASK:
-            raise BenchmarkError(
-                f"{folder} does {task}, so it cannot split raw messages. Make a segmenter with "
-                f"`train discodisco --task {SEGMENTER_TASK} --corpus eng.sdrt.stac`."
-            )
 
 
 def _has_only_replies(dialogues: Sequence[Dialogue]) -> bool:

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmark import BenchmarkError, Dialogue, Unit, load_model
-from benchmark.tasks.dialogue.segmenting import split_messages, token_spans
+from benchmark.tasks.chats.segmenting import split_messages, token_spans
 from tests.helpers import write_json
 
 CHAT = [

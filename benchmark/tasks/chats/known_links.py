@@ -1,10 +1,13 @@
 """The replies that an input states, joined with a model's links."""
 
+import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from benchmark.data.types import Dialogue, Link
 from benchmark.output.labels import by_dependent
+
+log = logging.getLogger(__name__)
 
 
 def with_stated_replies(predicted: Iterable[Link], stated: Iterable[Link]) -> list[Link]:
@@ -36,3 +39,13 @@ def between_units(replies: Sequence[Link], segmented: Dialogue) -> list[Link]:
         replace(link, head=last[link.head], dependent=last.get(link.dependent - 1, -1) + 1)
         for link in replies
     ]
+
+
+def warn_of_copied_links(name: str, answers: Iterable[Iterable[Link]]) -> None:
+    """For predictions that are about to be scored."""
+    if copied := sum(link.known for links in answers for link in links):
+        log.warning(
+            "%s has links that were known from the input, and not predicted (%d). To measure "
+            "the model, parse with --ignore-replies.",
+            *(name, copied),
+        )

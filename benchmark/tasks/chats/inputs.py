@@ -12,7 +12,7 @@ from benchmark.data import readers
 from benchmark.data.readers import ReadOptions, json_dialogues
 from benchmark.data.readers.tally import Tally
 from benchmark.data.reading import Source
-from benchmark.data.types import Dialogue, Unit
+from benchmark.data.types import Dialogue, Link, Unit
 from benchmark.errors import BenchmarkError
 
 _NAME = "The input"
@@ -88,7 +88,7 @@ def _as_json(item: Any) -> Any:
     return item
 
 
-def with_plain_spaces(dialogue: Dialogue) -> Dialogue:
+def with_plain_spaces(dialogue: Dialogue, stated: Iterable[Link] = ()) -> Dialogue:
     """Formats differ in line breaks and padding, which must not change the links."""
-    units = (replace(one, text=" ".join(one.text.split()), extra={}) for one in dialogue.units)
-    return Dialogue(dialogue.id, tuple(units))
+    units = (Unit(" ".join(x.text.split()), x.speaker, x.id, time=x.time) for x in dialogue.units)
+    return Dialogue(dialogue.id, tuple(units), tuple(stated))

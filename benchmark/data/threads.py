@@ -1,0 +1,21 @@
+"""Threads: the groups of units that links join."""
+
+from collections.abc import Iterable
+
+from benchmark.data.types import Link
+
+
+def thread_numbers(unit_count: int, links: Iterable[Link]) -> list[int]:
+    """Each unit's thread. They are numbered from 0, in the order of their first units."""
+    earlier = list(range(unit_count))
+
+    def first_of(unit: int) -> int:
+        while earlier[unit] != unit:
+            earlier[unit] = unit = earlier[earlier[unit]]
+        return unit
+
+    for link in links:
+        first, other = sorted((first_of(link.head), first_of(link.dependent)))
+        earlier[other] = first
+    numbers: dict[int, int] = {}
+    return [numbers.setdefault(first_of(unit), len(numbers)) for unit in range(unit_count)]

@@ -1,0 +1,1 @@
+"""What the task families share whose examples are chats, and whose answers are links."""

@@ -1,0 +1,75 @@
+"""The base of those tasks: how people's chats reach a model, and what comes back."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from benchmark.data.readers import ReadOptions, read_chats
+from benchmark.data.types import Dialogue, Link
+from benchmark.errors import BenchmarkError
+from benchmark.output.formats import RENDERERS, choose_format
+from benchmark.output.link_rows import link_rows
+from benchmark.output.parse import Parse
+from benchmark.tasks.base import ParseOptions, Task
+from benchmark.tasks.chats import inputs, known_links
+from benchmark.tasks.chats.checks import CHECKS, first_difference
+from benchmark.tasks.chats.segmenting import SEGMENTER_TASK, split_messages
+
+
+class ChatTask(Task[Dialogue, list[Link]]):
+    """Examples are dialogues, and an answer is a list of links."""
+
+    example_type = Dialogue
+    checks = CHECKS
+
+    difference = staticmethod(first_difference)
+    answer_rows = staticmethod(link_rows)
+
+    @abstractmethod
+    def read_gold_with(self, path: Path, options: ReadOptions) -> list[Dialogue]:
+        """Return the chats of a file, with their gold links."""
+
+    def read_gold(self, path: Path) -> list[Dialogue]:
+        return self.read_gold_with(path, ReadOptions())
+
+    def describe(self, example: Dialogue) -> str:
+        opening = " / ".join(unit.text for unit in example.units[:10])
+        name = "" if example.id is None else f"{example.id}, "
+        return f"{name}{len(example.units)} units: {' '.join(opening.split())[:50]}"
+
+    def as_examples(self, given: Any, is_one: bool) -> list[Dialogue]:
+        return inputs.as_dialogues(given) if is_one else inputs.as_many_dialogues(given)
+
+    def as_examples_with(self, given: Any, is_one: bool, options: ReadOptions) -> list[Dialogue]:
+        return (inputs.as_dialogues if is_one else inputs.as_many_dialogues)(given, options)
+
+    def parse(
+        self, examples: list[Dialogue], predict: Callable[..., list[Any]], segment: Any = None
+    ) -> list[Parse]:
+        dialogues = split_messages(examples, segment) if segment else examples
+        stated = list(map(known_links.stated_replies, examples))
+        if segment:
+            stated = list(map(known_links.between_units, stated, dialogues))
+        answers = predict(list(map(inputs.with_plain_spaces, dialogues, stated)))
+        return [
+            Parse(one.id, one.units, tuple(known_links.with_stated_replies(*links)), one.extra)
+            for one, *links in zip(dialogues, answers, stated, strict=True)
+        ]
+
+    def parse_file(self, file: Path, parse: Callable[..., list[Any]], options: ParseOptions) -> str:
+        return self.parse_files([file], parse, options)
+
+    def parse_files(
+        self, files: Sequence[Path], parse: Callable[..., list[Any]], options: ParseOptions
+    ) -> str:
+        usual = "threads" if options.is_terminal else "json"
+        render = RENDERERS[choose_format(options.output_format, options.out, RENDERERS, usual)]
+        return render(parse(read_chats(files, options.reading)))
+
+    def check_segmenter(self, folder: Path, task: str) -> None:
+        if task != SEGMENTER_TASK:
+            raise BenchmarkError(
+                f"{folder} does {task}, so it cannot split raw messages. Make a segmenter with "
+                f"`train discodisco --task {SEGMENTER_TASK} --corpus eng.sdrt.stac`."
+            )

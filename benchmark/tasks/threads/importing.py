@@ -1,0 +1,59 @@
+"""Predictions as users bring them: in the official format, in ours, or as `parse` wrote them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from benchmark.data.readers import dialogues_in
+from benchmark.data.reading import Source, json_values, read_source
+from benchmark.data.types import Dialogue, Link
+from benchmark.errors import BenchmarkError
+from benchmark.tasks import predictions
+from benchmark.tasks.base import Task
+from benchmark.tasks.chats.known_links import warn_of_copied_links
+from benchmark.tasks.threads import official
+from benchmark.tasks.threads.logs import context_of
+
+_Task = Task[Dialogue, list[Link]]
+
+
+def import_links(
+    task: _Task, path: Path, logs: Sequence[Dialogue], allow_missing: bool
+) -> predictions.Imported[list[Link]]:
+    """The checked links of each log."""
+    source = read_source(path)
+    lines = (line.strip() for line in source.text.splitlines())
+    first = next((line for line in lines if line and not line.startswith("#")), "")
+    if official.LINE.fullmatch(first):
+        return _from_official(task, source, logs, allow_missing)
+    content = json_values(source)[0] if predictions.is_json(source) else None
+    if isinstance(content, dict) and (task.examples in content or "task" in content):
+        return predictions.Imported(task.read_entries(source, logs))
+    parses = dialogues_in(source)
+    task.check_count(len(parses), logs, source.name)
+    for position, (parse, log) in enumerate(zip(parses, logs, strict=True)):
+        if [x.text.split() for x in parse.units] != [x.text.split() for x in log.units]:
+            raise BenchmarkError(
+                f"{source.name}, {task.name_example(position, parse)}: its messages are not the "
+                "gold data's. Parse the same file, or write lines such as LOG:1002 1003 -"
+            )
+    warn_of_copied_links(source.name, (parse.links for parse in parses))
+    return predictions.Imported(task.validate(logs, [one.links for one in parses], source.name))
+
+
+def _from_official(
+    task: _Task, source: Source, logs: Sequence[Dialogue], allow_missing: bool
+) -> predictions.Imported[list[Link]]:
+    links = official.read_links(source, official.names_of(logs))
+    missing = [
+        f"{name}:{line}"
+        for (name, own), log in zip(links.items(), logs, strict=True)
+        for line in sorted(set(range(context_of(log), len(log.units))) - {x.dependent for x in own})
+    ]
+    if missing and not allow_missing:
+        raise BenchmarkError(
+            f"{source.name} has no link for {len(missing):,} messages, such as "
+            f"{', '.join(missing[:3])}. Link a start to itself, or pass --allow-missing to count "
+            "them all as starts."
+        )
+    omissions = {"unanswered_messages": len(missing)} if missing else {}
+    return predictions.Imported(task.validate(logs, [*links.values()], source.name), omissions)

@@ -1,0 +1,52 @@
+"""A log is a Dialogue. A message without a link starts a thread."""
+
+import reprlib
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from benchmark.data.link_checks import checked_link
+from benchmark.data.types import Dialogue, Link
+from benchmark.errors import BenchmarkError
+
+#: In a log's `extra`: how many of its first lines can be parents, but are not scored.
+CONTEXT = "context_lines"
+#: In a unit's `extra`: true for a line of the server's, such as a join.
+NOTICE = "is_notice"
+
+
+def context_of(log: Dialogue) -> int:
+    """The number of its context lines."""
+    return int(log.extra.get(CONTEXT, 0))
+
+
+def normal_links(links: Iterable[Link]) -> list[Link]:
+    """Each from the earlier message, once and in order. A start needs no link to itself.
+
+    It keeps one only if it has a parent too, which the official format allows.
+    """
+    pairs: dict[tuple[int, int], Link] = {}
+    for link in links:
+        if link.head > link.dependent:
+            link = replace(link, head=link.dependent, dependent=link.head)
+        pairs.setdefault((link.dependent, link.head), link)
+    parents = Counter(dependent for dependent, _ in pairs)
+    return [pairs[ends] for ends in sorted(pairs) if ends[0] != ends[1] or parents[ends[0]] > 1]
+
+
+def check_answer(example: Dialogue, answer: Any) -> list[Link]:
+    """Links, or the [head, dependent, confidence] of a predictions file."""
+    if not isinstance(answer, (list, tuple, set, frozenset)):
+        raise BenchmarkError(f"got {reprlib.repr(answer)}. Give a list of links.")
+    checked = []
+    for position, link in enumerate(answer):
+        if isinstance(link, list) and len(link) in (2, 3):
+            link = Link(link[0], link[1], None, *link[2:])
+        if not isinstance(link, Link):
+            raise BenchmarkError(
+                f"link {position}: got {reprlib.repr(link)}. Give a Link(head, dependent, None)."
+            )
+        checked.append(checked_link(link, len(example.units), f"link {position}"))
+    context = context_of(example)
+    return [link for link in normal_links(checked) if link.dependent >= context]

@@ -1,0 +1,189 @@
+"""The task `threads`. It only joins the parts that the other files of this folder hold."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from benchmark.data.corpora.download import split_file
+from benchmark.data.corpora.manifest import Corpus
+from benchmark.data.readers import ReadOptions, read_dialogues
+from benchmark.data.threads import thread_numbers
+from benchmark.data.types import Dialogue, Link, Unit
+from benchmark.errors import BenchmarkError
+from benchmark.files import digest_json
+from benchmark.output.serialise import render_json
+from benchmark.scoring.analysis import Analysis
+from benchmark.scoring.metric import Array, Tallies
+from benchmark.tasks import predictions
+from benchmark.tasks.base import Scores
+from benchmark.tasks.chats.task import ChatTask
+from benchmark.tasks.threads import breakdowns, corpora, logs, metrics, official
+from benchmark.tasks.threads.importing import import_links
+from benchmark.tasks.threads.logs import CONTEXT, NOTICE, context_of
+
+
+class ThreadsTask(ChatTask):
+    """Examples are logs, and an answer links each message that does not start a thread."""
+
+    name = "threads"
+    title = "Threads"
+    examples = "logs"
+    metrics = metrics.TITLES
+    main_metric = "link_f1"
+    summary_metrics = {key: key for key in ("link_f1", "vi", "one_to_one", "exact_f1")}  # noqa: RUF012
+    baseline = "previous"
+    answer_key, answer_place = "links", '"relations"'
+    resampled = "stretches of about 100 messages"
+    usage = "parse THIS_FOLDER CHAT"
+    introduction = (
+        "In a busy channel, several conversations run at once. A system for the task `threads` "
+        "links each message to the one that it responds to, or lets it start a thread. Link F1 "
+        "scores those links, and the other metrics the threads that they form."
+    )
+    legend = (
+        "Scores are in percent, and pooled over logs, as in Kummerfeld et al. (2019). *Link F1* "
+        "counts a thread's start as a link. *VI* is 1 minus the scaled variation of information, "
+        "*ARI* the adjusted Rand index, *One-to-one* the overlap of the best matching of threads, "
+        "and *Exact F1* counts identical threads of two messages or more."
+    )
+    breakdowns = breakdowns.BREAKDOWNS
+
+    check_answer = staticmethod(logs.check_answer)
+
+    def corpora(self) -> list[Corpus]:
+        return corpora.read_corpora()
+
+    def load(self, corpus: Corpus, split: str) -> list[Dialogue]:
+        if corpus.source(split).file:
+            return corpora.load_logs(corpus, split)
+        return self.read_gold_with(split_file(corpus, split), corpus.reading)
+
+    def read_gold_with(self, path: Path, options: ReadOptions) -> list[Dialogue]:
+        found = read_dialogues(path, options=options)
+        if not any(log.links for log in found):
+            raise BenchmarkError(
+                f"{path} states no replies to learn from or score against. Add its "
+                '"relations", or in a table the column reply_to.'
+            )
+        for position, log in enumerate(found):
+            if log.extra.get(CONTEXT, 0) not in range(len(log.units) + 1):
+                where = f"{path}, {self.name_example(position, log)}"
+                raise BenchmarkError(f"{where}: make {CONTEXT} a number of its first messages.")
+        # As gold, a stated reply is no longer known to the model.
+        bare = ([Link(x.head, x.dependent, None) for x in log.links] for log in found)
+        links = map(tuple, map(self.check_answer, found, bare))
+        return [replace(log, links=own) for log, own in zip(found, links, strict=True)]
+
+    def hide_gold(self, example: Dialogue) -> Dialogue:
+        stated = tuple(link for link in example.links if link.known)
+        units = tuple(_bare(unit, unit.speaker) if unit.extra else unit for unit in example.units)
+        return Dialogue(example.id, units, stated, {CONTEXT: context_of(example)})
+
+    def hide_speakers(self, example: Dialogue) -> Dialogue:
+        return replace(example, units=tuple(_bare(unit, "") for unit in example.units))
+
+    def fingerprint(self, example: Dialogue) -> str:
+        return digest_json([unit.text for unit in example.units])[:16]
+
+    def digest(self, examples: Sequence[Dialogue]) -> str:
+        return digest_json(
+            [
+                [
+                    context_of(log),
+                    [(x.speaker, x.text, x.time, bool(x.extra.get(NOTICE))) for x in log.units],
+                    [(link.head, link.dependent) for link in log.links],
+                ]
+                for log in examples
+            ]
+        )
+
+    def statistics(self, examples: Sequence[Dialogue]) -> dict[str, int]:
+        arcs = [metrics.with_starts(log, log.links) for log in examples]
+        threads = (thread_numbers(len(x.units), x.links)[context_of(x) :] for x in examples)
+        return {
+            "logs": len(examples),
+            "lines": sum(len(log.units) for log in examples),
+            "scored_lines": sum(len(log.units) - context_of(log) for log in examples),
+            "links": sum(map(len, arcs)),
+            "starts": sum(message == parent for own in arcs for message, parent in own),
+            "threads": sum(len(set(own)) for own in threads),
+        }
+
+    def format_examples(self, examples: Sequence[Dialogue]) -> str:
+        def timed(unit: Unit) -> Unit:
+            has_none = unit.time is None or "time" in unit.extra
+            return unit if has_none else replace(unit, extra={**unit.extra, "time": unit.time})
+
+        return render_json([replace(log, units=tuple(map(timed, log.units))) for log in examples])
+
+    def format_predictions(
+        self, examples: Sequence[Dialogue], answers: Sequence[list[Link]]
+    ) -> str:
+        entries = [
+            {"fingerprint": self.fingerprint(log), self.answer_key: list(map(_entry, links))}
+            for log, links in zip(examples, answers, strict=True)
+        ]
+        return predictions.format_entries(self.name, self.examples, entries)
+
+    def import_predictions(
+        self,
+        given: Path | Sequence[Any],
+        examples: Sequence[Dialogue],
+        labels: Mapping[str, str] | None = None,
+        allow_missing: bool = False,
+    ) -> predictions.Imported[list[Link]]:
+        if isinstance(given, Path):
+            return import_links(self, given, examples, allow_missing)
+        return super().import_predictions(given, examples, labels, allow_missing)
+
+    def convert(
+        self, file: Path, examples: Sequence[Dialogue], answers: Sequence[Any], out: Path | None
+    ) -> str:
+        return official.format_links(examples, answers)
+
+    def count(self, example: Dialogue, answer: list[Link]) -> dict[str, dict[str, float]]:
+        return {metric: one.totals for metric, one in self.tally([example], [answer]).items()}
+
+    def tally(
+        self, examples: Sequence[Dialogue], answers: Sequence[list[Link]]
+    ) -> dict[str, Tallies]:
+        columns: dict[str, dict[str, list[float]]] = {metric: {} for metric in self.metrics}
+        for log, links in zip(examples, answers, strict=True):
+            for metric, statistics in metrics.by_stretch(log, links).items():
+                for name, values in statistics.items():
+                    columns[metric].setdefault(name, []).extend(values)
+        return {metric: Tallies(**own) for metric, own in columns.items()}
+
+    def compute(self, metric: str, totals: Mapping[str, Array]) -> Any:
+        return metrics.compute(metric, totals)
+
+    def report(self, totals: dict[str, dict[str, Any]]) -> dict[str, Any]:
+        # Python versions add floats differently.
+        return {key: {k: round(n, 6) for k, n in own.items()} for key, own in totals.items()}
+
+    def score_rows(self, scores: Scores) -> list[dict[str, Any]]:
+        names = ("hits", "gold", "predicted")
+        return [
+            {"score": title, **{name: scores.counts[key].get(name) for name in names}}
+            | {"value": scores.metrics[key]}
+            for key, title in self.metrics.items()
+        ]
+
+    def analyse(self, examples: Sequence[Dialogue], answers: Sequence[list[Link]]) -> Analysis:
+        return Analysis(
+            by_example=self.tally(examples, answers),
+            breakdowns=breakdowns.count(examples, answers),
+            parts=[len(metrics.stretch_starts(log)) for log in examples],
+        )
+
+
+def _bare(unit: Unit, speaker: str) -> Unit:
+    """Its other fields could repeat the answer, or name the speaker."""
+    extra = {NOTICE: True} if unit.extra.get(NOTICE) else {}
+    return Unit(unit.text, speaker, unit.id, extra, unit.time)
+
+
+def _entry(link: Link) -> list[float]:
+    confidence = [] if link.confidence is None else [round(link.confidence, 3)]
+    return [link.head, link.dependent, *confidence]

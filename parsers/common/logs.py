@@ -1,0 +1,13 @@
+"""What the task `threads` adds to a dialogue."""
+
+from benchmark import Dialogue
+
+
+def spoken(log: Dialogue) -> list[int]:
+    """The positions of the lines that are not the server's."""
+    return [index for index, unit in enumerate(log.units) if not unit.extra.get("is_notice")]
+
+
+def context_lines(log: Dialogue) -> int:
+    """How many of its first lines can be parents, but need no answer."""
+    return int(log.extra.get("context_lines", 0))

@@ -1,0 +1,1 @@
+"""The systems of the task `threads`. They train with torch, and predict with NumPy alone."""

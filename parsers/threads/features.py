@@ -1,0 +1,151 @@
+"""The features of messages, and of their candidate parents. They look only at the past.
+
+A message's candidates are columns: 0 is the start of a thread, and d is the message d places back.
+"""
+
+import numpy as np
+
+from parsers.threads.history import MEMORY, WINDOW, History, nearness
+from parsers.threads.messages import NOBODY, Array, Messages
+from parsers.threads.words import NAME, UNKNOWN, Vocabulary
+
+COLUMNS = np.arange(WINDOW + 1)
+#: The commonest words join any two messages.
+_STOP_WORDS = 40
+_LONGEST_MINUTES = 240
+
+
+class Chat:
+    """Messages, with all that their features are made of."""
+
+    def __init__(self, messages: Messages, vocabulary: Vocabulary) -> None:
+        self.messages, self.history = messages, History(messages)
+        self.words = messages.words(vocabulary.size)
+        self._weights = np.array(vocabulary.weights, np.float32)
+        self._rows = np.arange(len(messages))
+        self.pace = self.pause(self._rows, (self._rows - 10).clip(0))
+        self.message_features = self._message_features()
+
+    def __len__(self) -> int:
+        return len(self.messages)
+
+    def pause(self, later: Array, earlier: Array) -> Array:
+        """The logarithm of the minutes between messages; 0 without times."""
+        minutes = np.nan_to_num(self.messages.minute[later] - self.messages.minute[earlier])
+        return np.log1p(minutes.clip(0, _LONGEST_MINUTES), dtype=np.float32) / 3
+
+    def pair_features(self, start: int, stop: int, basic: bool = False) -> Array:
+        """[row, column, feature]. `basic` keeps the kinds that Kummerfeld et al. have."""
+        own, past = self.messages, self.history
+        i, distance = self._rows[start:stop, None], COLUMNS[None]
+        j = (i - distance).clip(0)
+        me, them, target = own.speaker[i], own.speaker[j], past.target[i]
+        is_mine, pause = me == them, self.pause(i, j)
+        mine_between = np.cumsum(is_mine, axis=1) - is_mine - 1
+        their_later = past.speaks.count(them, i) - past.speaks.count(own.speaker, self._rows)[j] - 1
+        their_last = past.speaks.since(them, i)
+        i_named = past.names.since(past.pair(me, them), i)
+        they_named = past.names.since(past.pair(them, me), i)
+        shared, rare = self._shared_words(start, stop)
+        features = [
+            nearness(distance),
+            distance == 1,
+            distance == 2,
+            pause,
+            pause == 0,
+            is_mine,
+            their_later == 0,
+            mine_between == 0,
+            own.addressee[i] == them,
+            own.mentioned[i] == them,
+            own.addressee[j] == me,
+            own.mentioned[j] == me,
+            (past.target[j] == target) & (target != NOBODY),
+            (past.target[j] != NOBODY) & (past.target[j] != me),
+            (target != NOBODY) & (target != them),
+            nearness(i_named),
+            nearness(they_named),
+            i_named < distance,
+            they_named < distance,
+            shared > 0,
+            np.log1p(shared),
+        ]
+        if not basic:
+            features += [
+                pause - self.pace[i],
+                np.log1p(their_later.clip(0), dtype=np.float32) / 2,
+                np.log1p(mine_between.clip(0), dtype=np.float32) / 2,
+                nearness(their_last),
+                past.partner[i] == them,
+                past.partner[j] == me,
+                (past.partner[j] == past.partner[i]) & (past.partner[i] != NOBODY),
+                past.is_named.since(me, i) < distance,
+                past.speaks.since(target, i) < distance,
+                past.names.since(past.pair(target, me), i) < distance,
+                past.names.since(past.pair(me, target), i) < distance,
+                np.log1p(rare),
+                np.log1p(_by_speaker(rare, their_last)),
+            ]
+        stacked = np.empty((len(features) + 1, *j.shape), np.float32)
+        for place, feature in enumerate(features, 1):
+            stacked[place] = feature
+        stacked[:, :, 0], stacked[0] = 0, distance == 0
+        return np.moveaxis(stacked, 0, 2)
+
+    def _message_features(self) -> Array:
+        own, past, i = self.messages, self.history, self._rows
+        last, named = past.speaks.since(own.speaker, i), past.is_named.since(own.speaker, i)
+
+        def lately(values: Array, count: int) -> Array:
+            sums = np.concatenate([[0], np.cumsum(values)])
+            return (sums[i] - sums[(i - count).clip(0)]) / i.clip(1, count)
+
+        features = [
+            *own.form.T,
+            own.addressee != NOBODY,
+            own.mentioned != NOBODY,
+            np.isfinite(own.minute),
+            self.pace,
+            self.pause(i, (i - 1).clip(0)),
+            nearness(last),
+            last == MEMORY,
+            self.pause(i, (i - last).clip(0)) * (last < MEMORY),
+            nearness(named),
+            named < last,
+            nearness(past.partner_age),
+            nearness(past.speaks.since(past.target, i)),
+            nearness(past.names.since(past.pair(past.target, own.speaker), i)),
+            # How busy the channel is, and whether people name each other in it.
+            lately(last > 8, 20),
+            lately(past.target != NOBODY, 40),
+            nearness((i + 1).clip(max=MEMORY)),
+        ]
+        return np.stack(features, axis=1, dtype=np.float32, casting="unsafe")
+
+    def _shared_words(self, start: int, stop: int) -> tuple[Array, Array]:
+        """The weight of the words that each pair shares; and with less for each later use."""
+        first = max(start - WINDOW, 0)
+        tokens = self.messages.tokens[first:stop].astype(np.int64)
+        rows, places = np.nonzero(tokens > NAME + min(_STOP_WORDS, len(self._weights) // 20))
+        step = stop + WINDOW + 1
+        # Sorted by word and then by row, so that a word's earlier uses stand right before it.
+        uses = np.unique(tokens[rows, places] * step + rows + first)
+        words, rows = np.divmod(uses, step)
+        weights = self._weights[np.where(words < len(self._weights), words, UNKNOWN)] / 8
+        shared, rare = np.zeros((2, (stop - start) * len(COLUMNS)), np.float32)
+        live = np.flatnonzero(rows >= start)
+        for back in range(1, WINDOW + 1):
+            live = live[live >= back]
+            live = live[uses[live] - uses[live - back] <= WINDOW]
+            if not len(live):
+                break
+            cells = (rows[live] - start) * len(COLUMNS) + rows[live] - rows[live - back]
+            np.add.at(shared, cells, weights[live])
+            np.add.at(rare, cells, weights[live] / back)
+        return shared.reshape(-1, len(COLUMNS)), rare.reshape(-1, len(COLUMNS))
+
+
+def _by_speaker(values: Array, last: Array) -> Array:
+    """Each candidate gets the sum over its speaker's. `last` is the column of their latest."""
+    cells = np.arange(len(values))[:, None] * len(COLUMNS) + last.clip(max=WINDOW)
+    return np.bincount(cells.ravel(), values.ravel(), values.size)[cells].astype(np.float32)

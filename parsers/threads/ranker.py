@@ -1,0 +1,103 @@
+"""What the systems share: they rank each message's candidates, and differ in how."""
+
+from abc import abstractmethod
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import load_file, save_file
+
+from benchmark import BenchmarkError, Context, Dialogue, Link
+from parsers.common.logs import context_lines, spoken
+from parsers.common.saving import WEIGHTS_FILE, SavedParser
+from parsers.threads.decoding import Choice
+from parsers.threads.features import Chat
+from parsers.threads.labelled import Labelled
+from parsers.threads.messages import Array, MessageReader
+from parsers.threads.settings import RankerSettings
+from parsers.threads.words import Vocabulary, count_words
+
+
+class Ranker(SavedParser):
+    """A line of the server's starts a thread of its own, and is never a parent."""
+
+    tasks = ("threads",)
+    uses_encoder = False
+    settings: RankerSettings = RankerSettings()
+    state_names: tuple[str, ...] = ("words",)  # type: ignore[misc]
+    words: dict[str, float]
+    #: The weights of each network, by its name.
+    networks: dict[str, dict[str, Array]]
+
+    @abstractmethod
+    def learn(self, logs: list[Labelled], dev: Sequence[Dialogue], context: Context) -> None:
+        """Fill `networks`."""
+
+    @abstractmethod
+    def choose(self, chat: Chat, start: int, stated: Mapping[int, int]) -> Iterable[Choice]:
+        """The links of the rows from `start` on. `stated` has the parents that are known."""
+
+    def relations(self, chat: Chat, choices: Sequence[Choice]) -> Sequence[str | None]:
+        """One for each link."""
+        return [None] * len(choices)
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.words)
+
+    def fit(self, train: Sequence[Dialogue], dev: Sequence[Dialogue], context: Context) -> None:
+        self.context, self.networks = context, {}
+        self.words = count_words(train, self.settings.vocabulary)
+        self.vocabulary = Vocabulary(self.words)
+        logs = [log for log in train if max(spoken(log), default=-1) >= context_lines(log)]
+        if not logs:
+            raise BenchmarkError("There is no message to learn from. Add some to the train split.")
+        self.learn([Labelled.of(log, self.vocabulary) for log in logs], dev, context)
+
+    def predict(self, dialogues: Sequence[Dialogue]) -> list[list[Link]]:
+        answers = []
+        for done, log in enumerate(dialogues):
+            self.context.progress("predicting", done, len(dialogues))
+            answers.append(self._links(log))
+        return answers
+
+    def chat(self, log: Dialogue) -> Chat:
+        """It has a row for each of `spoken(log)`, which must not be empty."""
+        units = [log.units[line] for line in spoken(log)]
+        return Chat(MessageReader(self.vocabulary).read(units), self.vocabulary)
+
+    def save_weights(self, folder: Path) -> None:
+        arrays = {
+            f"{network}/{name}": weight.astype(np.float16)
+            for network, weights in self.networks.items()
+            for name, weight in weights.items()
+        }
+        save_file(arrays, folder / WEIGHTS_FILE)
+
+    def load_weights(self, folder: Path) -> None:
+        self.networks = {}
+        for key, weight in sorted(load_file(folder / WEIGHTS_FILE).items()):
+            network, name = key.split("/")
+            self.networks.setdefault(network, {})[name] = weight.astype(np.float32)
+
+    def parameter_count(self) -> int:
+        return sum(one.size for weights in self.networks.values() for one in weights.values())
+
+    def _links(self, log: Dialogue) -> list[Link]:
+        lines = spoken(log)
+        if (start := bisect_left(lines, context_lines(log))) == len(lines):
+            return []
+        chat, rows = self.chat(log), {line: row for row, line in enumerate(lines)}
+        known = (link for link in log.links if link.known and link.head < link.dependent)
+        stated = {
+            rows[x.dependent]: rows[x.head] for x in known if {x.head, x.dependent} <= rows.keys()
+        }
+        choices = list(self.choose(chat, start, stated))
+        return [
+            Link(lines[parent], lines[row], relation, min(chance, 1.0))
+            for (row, parent, chance), relation in zip(
+                choices, self.relations(chat, choices), strict=True
+            )
+        ]
