@@ -47,9 +47,7 @@ class Batch:
             raise next(iter(others.values()), nothing)
         for name in sorted(others):
             self._tally.left_out["file"] += 1
-            self._tally.notice(
-                name, "left out as no chat. To read it, or to see why, name it alone"
-            )
+            self._tally.notice(name, "left out as no chat. Name it alone to read it, or to see why")
 
     def add_source(self, source: Source) -> None:
         """Text that is already at hand."""

@@ -78,16 +78,18 @@ def read_file(
     """The dialogues of one file, whatever other files there are."""
     match form:
         case Form.JSON:
+            # Finding the lines takes time, and only the output of `parse` has them.
+            line_of = file.line_of if options.fields or not is_gold else lambda _: None
             return json_dialogues.dialogues_in(
-                file.values, file.name, options.fields, tally, file.line_of
+                file.values, file.name, options.fields, tally, line_of
             )
         case Form.TABLE:
             return tables.dialogues_in(file.source, options, tally, is_gold)
         case Form.TRANSCRIPT:
-            [dialogue] = timeline.with_times(
-                [transcripts.dialogue_in(file.source, tally)], {}, file.name
+            found = [transcripts.dialogue_in(file.source, tally)]
+            return timeline.as_chats(
+                timeline.with_times(found, {}, file.name), {}, file.name, tally
             )
-            return [timeline.as_chat(dialogue, {}, file.name, tally)]
         case Form.LINES:
             return [transcripts.lines_in(file.source)]
         case Form.RSD:

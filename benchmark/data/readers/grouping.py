@@ -31,7 +31,9 @@ def channels(records: _Records) -> list[Any] | None:
     key = usual_key("channel", tuple(records[0])) if records else None
     if key is None:
         return None
-    names = [_name(record.get(key)) for record in records]
+    spellings: dict[str, Any] = {}
+    given = (_name(record.get(key)) for record in records)
+    names = [spellings.setdefault(as_key(name).casefold().rstrip("."), name) for name in given]
     voices: dict[Any, set[str]] = {}
     for name, record in zip(names, records, strict=True):
         if _is_name(name):
@@ -39,8 +41,9 @@ def channels(records: _Records) -> list[Any] | None:
             voices.setdefault(name, set()).add(str(speaker))
     # A recording has a channel for each speaker, and a message outside threads has no thread.
     is_audio = "thread" not in key.lower() and all(len(one) == 1 for one in voices.values())
-    needed = names if "thread" in key.lower() else names[:1]
-    return names if len(voices) > 1 and not is_audio and all(map(_is_name, needed)) else None
+    needed = len(names) if "thread" in key.lower() else len(names) // 2 + 1
+    is_given = sum(map(_is_name, names)) >= needed
+    return names if len(voices) > 1 and is_given and not is_audio else None
 
 
 def _follow_replies(

@@ -31,9 +31,8 @@ class _Reading:
     line_of: Callable[[Any], int | None]
 
     def unit(self, message: Any, where: str) -> Unit:
-        """A message with an id needs no line, and finding the lines takes time."""
-        unit = messages.read_unit(message, where)
-        return replace(unit, line=self.line_of(message)) if unit.id is None else unit
+        """With its line."""
+        return messages.read_unit(message, where, line=self.line_of(message))
 
 
 def dialogues_in(
@@ -61,12 +60,10 @@ def dialogues_in(
     else:
         _check_any_dialogue(records, name)
         dialogues = [_dialogue(record, place, reading) for place, record in enumerate(records)]
-    # Links count on the order of the units, and they outrank any other field.
-    linked = {place for place, record in enumerate(records) if _has_links(record)}
-    return [
-        dialogue if place in linked else timeline.as_chat(dialogue, reading.named, name, tally)
-        for place, dialogue in enumerate(timeline.with_times(dialogues, reading.named, name))
-    ]
+    dialogues = timeline.with_times(dialogues, reading.named, name)
+    if any(map(_has_links, records)):  # they count on the units' order, and outrank other fields
+        return dialogues
+    return timeline.as_chats(dialogues, reading.named, name, tally)
 
 
 def dialogue_records(values: list[Any]) -> list[Any]:
@@ -180,6 +177,10 @@ def _rename_fields(values: list[Any], reading: _Reading) -> None:
         lists = [k for k, v in holder.items() if isinstance(v, list) and v and _is_message(v[0])]
         if len(lists) == 1:
             holder["edus"] = holder.pop(lists[0])
+    # And it may be wrapped in any other objects.
+    holders = [one for one, is_message in objects if not is_message and _unit_list(one)]
+    if holders and len(values) == 1 and isinstance(values[0], dict):
+        values[0] = holders
 
 
 def _objects(value: Any, text: str | None) -> Iterator[tuple[dict[str, Any], bool]]:

@@ -49,14 +49,16 @@ class Columns:
         # Beside a forum's parent_id or reply_to, "type" and "label" mean something else.
         if not (kind.startswith("head") or plain_name(found.get("relation", "")).startswith("rel")):
             found.pop("relation", None)
-        is_numbered = kind.startswith("head") or self.heads_from or "index" in found
+        own_id = next(iter(self.fields.id), None)
+        is_numbered = (
+            kind.startswith("head") or self.heads_from or ("index" in found and not own_id)
+        )
         if not (kind and ("relation" in found or is_numbered)) or "reply_to" in options.fields:
             found = {}
         self.head, self.relation = found.get("head"), found.get("relation")
         self.confidence, self.may_lead_out = found.get("confidence"), kind in _REPLY_COLUMNS
         #: Whether `parse` wrote the table.
         self.is_ours = found.keys() == _LINK_COLUMNS.keys()
-        own_id = next(iter(self.fields.id), None)
         #: The column that heads refer to.
         self.label = ("id" in kind and own_id) or found.get("index") or own_id
         self.dropped = set() if "dialogue" in options.fields else set(self.fields.dialogue)
@@ -133,7 +135,7 @@ class Table:
             )
             if label is None and by_name.get(head) == dependent and self._is_strict:
                 raise BenchmarkError(f"{self._where(row)}: {self._own_head()}.")
-            if head in by_name:
+            if head and head in by_name:
                 confidence: Any = self._cell(row, columns.confidence).replace(",", ".") or None
                 link = Link(by_name[head], dependent, relation, confidence)
                 link = checked_link(link, places[-1] + 1, self._where(row))

@@ -91,7 +91,7 @@ def dialogues_in(
     dialogues = timeline.with_times(dialogues, named, source.name)
     if columns.head:  # heads count on the order of the rows
         return dialogues
-    return [timeline.as_chat(dialogue, named, source.name, tally) for dialogue in dialogues]
+    return timeline.as_chats(dialogues, named, source.name, tally)
 
 
 def rows_under(source: Source, names: Collection[str]) -> Iterator[Row]:
@@ -213,12 +213,14 @@ def _check_columns(header: _Header, where: str, named: Named) -> None:
 
 def _rows(source: Source, header: _Header, needed: int) -> Iterator[Row]:
     """`needed` is the position of the column that no row can do without."""
-    width = len(header.columns)
+    width, is_top = len(header.columns), header.is_given and needed > 1
     for number, raw in _records(source, header):
         cells, where = [cell.strip() for cell in raw], f"{source.name}, line {number}"
         is_rule = header.separator == "|" and all(re.fullmatch(":?-{3,}:?|", one) for one in cells)
         if not any(cells) or is_rule or tuple(cells) == (header.own or header.columns):
             continue
+        if is_top := is_top and not any(cells[1:]):
+            continue  # a title
         is_short = len(cells) <= needed
         if any(cells[width:]) or (is_short and (len(cells) == 1 or header.is_given)):
             raise BenchmarkError(

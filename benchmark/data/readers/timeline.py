@@ -1,13 +1,15 @@
 """From the extra fields of guessed dialogues: their times, their order and their replies."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime, timedelta
 from typing import Any
 
 from benchmark.data.readers.fields import Named, key_for, look_up, usual_key
 from benchmark.data.readers.replies import BLANK, note_repeated_ids, reply_links
 from benchmark.data.readers.tally import Tally
-from benchmark.data.readers.times import is_newest_first, read_times
+from benchmark.data.readers.times import ever_rises, is_newest_first, read_times
 from benchmark.data.types import Dialogue, Unit
 from benchmark.errors import BenchmarkError
 
@@ -15,12 +17,14 @@ from benchmark.errors import BenchmarkError
 def with_times(dialogues: Sequence[Dialogue], named: Named, file: str) -> list[Dialogue]:
     """With each unit's `time`. These are all the dialogues of one file."""
     stamps = [[_stamp(unit, named) for unit in dialogue.units] for dialogue in dialogues]
+    if all(stamp is None for given in stamps for stamp in given):
+        return list(dialogues)
     timed = []
     for dialogue, given, times in zip(dialogues, stamps, read_times(stamps), strict=True):
         for unit, stamp, time in zip(dialogue.units, given, times, strict=True):
             if "time" in named and time is None and str(stamp).lower() not in BLANK:
                 raise BenchmarkError(
-                    f"{file}, line {unit.line}: {str(stamp)[:60]!r} is no time. Write it as "
+                    f"{_place(file, unit)}: {str(stamp)[:60]!r} is no time. Write it as "
                     "2026-03-02 10:05, as 10:05, or in seconds."
                 )
         if any(time is not None for time in times):
@@ -30,30 +34,49 @@ def with_times(dialogues: Sequence[Dialogue], named: Named, file: str) -> list[D
     return timed
 
 
-def as_chat(dialogue: Dialogue, named: Named, file: str, tally: Tally) -> Dialogue:
-    """A dialogue without links of its own, with the oldest message first and its stated replies."""
-    units = dialogue.units
-    if is_newest_first([unit.time for unit in units]):
+def as_chats(
+    dialogues: Sequence[Dialogue], named: Named, file: str, tally: Tally
+) -> list[Dialogue]:
+    """A file's dialogues without links of their own: oldest message first, with stated replies."""
+    times = [[unit.time for unit in dialogue.units] for dialogue in dialogues]
+    # Among many short dialogues, a few fall by chance if their "time" is something else.
+    is_reversed = any(map(is_newest_first, times)) and not any(map(ever_rises, times))
+    if is_reversed:
         tally.notice(file, "the newest message comes first, so the order is reversed")
-        units = units[::-1]
-    note_repeated_ids(units, file, tally)
-    targets = [_target(unit, named) for unit in units]
-    links = reply_links([unit.id for unit in units], targets, tally)
-    return replace(dialogue, units=units, links=tuple(links))
+    chats = []
+    for dialogue in dialogues:
+        units = dialogue.units[::-1] if is_reversed else dialogue.units
+        note_repeated_ids(units, file, tally)
+        targets = [_target(unit, named) for unit in units]
+        links = reply_links([unit.id for unit in units], targets, tally)
+        chats.append(replace(dialogue, units=units, links=tuple(links)))
+    return chats
+
+
+def _place(file: str, unit: Unit) -> str:
+    return f"{file}, line {unit.line}" if unit.line else f"{file}, id {unit.id!r}"
 
 
 def _stamp(unit: Unit, named: Named) -> Any:
     if "time" in named:
         return unit.id if named["time"] == named.get("id") else look_up(unit.extra, named["time"])
     keys = tuple(unit.extra)
-    key = usual_key("time", keys) if keys else None
-    if key is None:
+    if (key := usual_key("time", keys)) is None:
         return None
     value, day = unit.extra[key], key_for("date", keys)
     if key.lower() == "start" and str(value).isdigit() and "." not in str(unit.extra.get("end")):
         return None  # an offset in a text
     is_clock = isinstance(value, str) and ":" in value[:3]
-    return f"{unit.extra[day]} {value}" if day and day != key and is_clock else value
+    if day and day != key and is_clock:
+        return f"{str(_from_serial(unit.extra[day])).removesuffix(' 00:00:00')} {value}"
+    return _from_serial(value) if "date" in key.lower() else value
+
+
+def _from_serial(value: Any) -> Any:
+    """A spreadsheet may write a date as its number of days."""
+    if not re.fullmatch(r"[3-6]\d{4}([.,]\d+)?", str(value)):
+        return value
+    return datetime(1899, 12, 30) + timedelta(days=float(str(value).replace(",", ".")))
 
 
 def _target(unit: Unit, named: Named) -> Any:

@@ -59,9 +59,12 @@ def is_newest_first(times: Sequence[float | None]) -> bool:
     """Whether the times only fall. Two small numbers that do so may be anything."""
     known = [time for time in times if time is not None]
     falls = sum(later < earlier for earlier, later in pairwise(known))
-    if not falls or any(later > earlier for earlier, later in pairwise(known)):
-        return False
-    return falls > 1 or known[-1] > _FIRST_DATE
+    return bool(falls) and not ever_rises(known) and (falls > 1 or known[-1] > _FIRST_DATE)
+
+
+def ever_rises(times: Sequence[float | None]) -> bool:
+    """Whether any time is later than the one before it."""
+    return any(a < b for a, b in pairwise(time for time in times if time is not None))
 
 
 def _stamp(value: Any) -> _Stamp | None:
@@ -174,9 +177,7 @@ def _count_minutes(clocks: list[_Stamp], first: str) -> bool:
     """Whether 0:03 is three seconds into a recording, rather than three minutes past midnight."""
     short = [one for one in clocks if one.elapsed is not None]
     is_no_clock = any(one.seconds >= _DAY or not float(one.seconds).is_integer() for one in short)
-    return bool(short) and (
-        is_no_clock or first.startswith("0:") or bool(re.match(r"\d+:\d\d[.,]", first))
-    )
+    return bool(short) and (is_no_clock or bool(re.match(r"0:|\d+:\d\d[.,]", first)))
 
 
 def _past_midnight(clocks: list[float | None]) -> list[float | None]:

@@ -12,7 +12,7 @@ from benchmark.data.readers.file import File
 from benchmark.data.readers.tally import Tally
 
 #: The exporter's names and the API's numbers. Every other type is a notice.
-_SPOKEN = ("", "Default", "Reply", "ChatInputCommand", "ContextMenuCommand", "0", "19", "20", "23")
+_SPOKEN = ("", "default", "reply", "chatinputcommand", "contextmenucommand", "0", "19", "20", "23")
 _FORWARD = ("Forward", "1")
 _MENTION = re.compile(r"<([@#])[!&]?(\d{1,20})>")
 _EMOJI_OR_LINK = re.compile(r"<(?:a?(:\w{1,64}:)\d{1,20}|(https?://[^\s<>]{1,2000}))>")
@@ -31,11 +31,12 @@ def read(files: Sequence[File], tally: Tally) -> Iterator[Chat]:
     for file in files:
         found = list(records(entries(file.content, "messages"), file.name, "Discord"))
         channel = Record(around(file, "messages"), file.name)
-        names = {str(dig(user, "id")): _name(user) for one in found for user in _users(one)}
+        by_time = sorted(found, key=lambda record: record.text("timestamp"))
+        names = {str(dig(user, "id")): _name(user) for one in by_time for user in _users(one)}
         names[channel.text("channel", "id")] = channel.text("channel", "name")
         chats: dict[str, Chat] = {}
         for record in found:
-            if record.text("type") not in _SPOKEN:
+            if record.kind("type") not in _SPOKEN:
                 tally.left_out["notice"] += 1
                 continue
             key = channel.text("channel", "id") or record.text("channel_id")

@@ -8,7 +8,7 @@ from benchmark.data.readers.exports.chat import Chat, Message
 from benchmark.data.readers.file import File
 from benchmark.data.readers.tally import Tally
 
-_TIME = r"\[?(?:\d{4}-\d\d-\d\d[ T]\[?)?\d{1,2}:\d\d(?::\d\d)?Z?\]?"
+_TIME = r"\[?(?:\d{4}-\d\d-\d\d[\sT]\[?)?\d{1,2}:\d\d(?::\d\d)?Z?\]?"
 #: Without its #, a channel is known only by the date that follows it. A weekday is none.
 _BARE_CHANNEL = r"(?!(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? )[^\s\[<]{1,80}(?=\s+\[?\d{4}-\d\d-\d\d)"
 _START = re.compile(
@@ -22,7 +22,7 @@ _JOIN = re.compile(r"(?:Joins|Parts|Quits):|\S+ .{0,200}has (?:joined|left|quit)
 
 def fits(file: File) -> bool:
     """A log without channels is a transcript like any other."""
-    found = [one for one in logs.first_matches(file, _START) if one["nick"]]
+    found = [one for one in logs.first_matches(file, _START) if one["nick"] and one["text"]]
     return 2 * sum(bool(one["before"] or one["after"]) for one in found) > len(found)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from benchmark.data.readers.file import File
+from benchmark.data.readers.lines import opens_message
 from benchmark.data.readers.tally import Tally
 from benchmark.errors import BenchmarkError
 
@@ -31,11 +32,13 @@ class Entry:
 
 
 def first_matches(file: File, start: re.Pattern[str]) -> list[re.Match[str]]:
-    """Among its first lines. None if more than a short title stands before them."""
-    lines = filter(None, map(_bare, io.StringIO(file.text[:20_000], newline=None)))
-    found = [start.match(line) for line in itertools.islice(lines, 40)]
+    """Among its first lines. None unless only a short title stands before them."""
+    start_of_file = io.StringIO(file.text[:20_000], newline=None)
+    lines = list(itertools.islice(filter(None, map(_bare, start_of_file)), 40))
+    found = list(map(start.match, lines))
     titles = next((place for place, match in enumerate(found) if match), len(found))
-    return list(filter(None, found)) if titles < 5 and titles <= sum(map(bool, found)) else []
+    is_title = titles < 5 and not any(map(opens_message, lines[:titles]))
+    return list(filter(None, found)) if is_title else []
 
 
 def entries(file: File, start: re.Pattern[str], example: str, tally: Tally) -> Iterator[Entry]:

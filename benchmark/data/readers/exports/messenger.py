@@ -11,9 +11,7 @@ from benchmark.data.readers.tally import Tally
 
 PART_FILE = re.compile(r"message_\d+\.json")
 _NOTICE_TYPES = ("Subscribe", "Unsubscribe", "Call")
-_REACTION = re.compile(
-    r"(?:.{1,60} r|R)eacted \S{1,16} to your message|(?:.{1,60} l|L)iked a message"
-)
+_REACTION = re.compile(r"(?:.{1,60} r|R)eacted [^\sa-z]{1,16} to your message|Liked a message")
 
 
 def fits(file: File) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from benchmark.data.readers.file import File
-from benchmark.data.readers.messages import is_scalar
+from benchmark.data.readers.messages import is_scalar, plain_name
 from benchmark.errors import BenchmarkError
 
 #: How many of a file's records are looked at to recognise its format.
@@ -38,6 +38,10 @@ class Record:
         """Empty if it is not there."""
         value = self.scalar(*path)
         return "" if value is None else str(value)
+
+    def kind(self, key: str) -> str:
+        """A type's name, without letter case and punctuation."""
+        return plain_name(self.text(key))
 
     def without(self, *keys: str) -> dict[str, Any]:
         """The other fields, which stay as extras."""

@@ -16,10 +16,10 @@ _USERS = ("users.json", "org_users.json")
 _CHANNELS = ("channels.json", "groups.json", "dms.json", "mpims.json")
 #: Every other subtype is a notice: a join, a new topic, a pin.
 _SPOKEN = (
-    *("", "bot_message", "me_message", "file_share", "file_comment"),
-    *("thread_broadcast", "reply_broadcast", "slackbot_response"),
+    *("", "botmessage", "memessage", "fileshare", "filecomment"),
+    *("threadbroadcast", "replybroadcast", "slackbotresponse"),
 )
-_BRACKETS = re.compile(r"<([^<>|]{1,2000})(?:\|([^<>]{0,2000}))?>")
+_BRACKETS = re.compile(r"<((?:[@#!]|[a-z]{2,20}:)[^<>|]{1,2000})(?:\|([^<>]{0,2000}))?>")
 _TS = re.compile(r"\d{9,10}\.\d{6}")
 
 
@@ -44,7 +44,7 @@ def read(files: Sequence[File], tally: Tally) -> Iterator[Chat]:
         is_day = DAY_FILE.fullmatch(path.name)
         chats: dict[str, Chat] = {}
         for record in _records(file):
-            if record.text("type") not in ("", "message") or record.text("subtype") not in _SPOKEN:
+            if record.kind("type") not in ("", "message") or record.kind("subtype") not in _SPOKEN:
                 tally.left_out["notice"] += 1
                 continue
             # Search results and event logs mix channels.

@@ -41,7 +41,7 @@ def _chats(file: File, content: Any, where: str, tally: Tally) -> Iterator[Chat]
         if record.text("action") == "topic_created":
             title, key = f"{name}/{record.text('title')}", (name, own_id)
             topics[own_id] = owners[own_id] = Chat(file.name, title, key, extra, is_exact)
-        if record.text("type") == "service":
+        if record.kind("type") == "service":
             tally.left_out["notice"] += 1
             continue
         if peer := record.text("reply_to_peer_id"):  # the id counts in another chat

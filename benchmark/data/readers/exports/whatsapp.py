@@ -16,11 +16,12 @@ _STAMP = (
 )
 _START = re.compile(
     rf"(?P<bracket>\[)?(?P<time>{_STAMP})(?(bracket)\]\s|\s[-\u2013]\s)"
-    r'(?:(?P<name>[^:\uff1a"\u201c\u201e\u00ab]{1,80}?)\s?(?::(?:\s|$)|\uff1a))?(?P<text>.*)'
+    r"(?:(?P<name>[^:\uff1a]{1,80}?)\s?(?::(?:\s|$)|\uff1a))?(?P<text>.*)"
 )
 #: An iPhone begins with this mark whatever the speaker did not type.
 _MARK = "\u200e"
-_EDITED = re.compile(r"\s*(?:\u200e<[^<>:]{1,60}>|<This message was edited>)$")
+_QUOTE = re.compile('["\u201c\u201d\u201e\u00ab\u00bb]')
+_EDITED = re.compile(r"\s?(?:\u200e<[^<>:]{1,60}>|<This message was edited>)$")
 
 
 def fits(file: File) -> bool:
@@ -44,7 +45,8 @@ def read(files: Sequence[File], tally: Tally) -> Iterator[Chat]:
             is_notice = first.startswith(_MARK) and not (
                 entry.is_marked or re.search("<|http", first)
             )
-            if name is None or is_notice:
+            # A colon within quotes is in a group's new name.
+            if name is None or is_notice or len(_QUOTE.findall(name)) % 2:
                 tally.left_out["notice"] += 1
                 continue
             text = _EDITED.sub("", entry.text(first)).translate(DIRECTION_MARKS)

@@ -9,7 +9,7 @@ from benchmark.data.readers.file import File
 from benchmark.data.readers.tally import Tally
 
 _START = re.compile(
-    r"(?P<time>(?:\d{4}-\d\d-\d\d )?\d{1,2}:\d\d:\d\d)"
+    r"(?P<time>(?:\d{4}-\d\d-\d\d\s)?\d{1,2}:\d\d:\d\d)"
     r"(?:\s+(?P<from>From|Von|De|Da|Van)\s+(?P<people>[^:]{1,200}?)\s*:|\t(?P<name>[^\t]{1,100}):(?=\t|$))"
     r"(?P<text>.*)"
 )
@@ -25,7 +25,7 @@ _REPLY_WITHIN = 1000
 
 
 def fits(file: File) -> bool:
-    """ "De Vries: hello" names a speaker, so other languages need an addressee."""
+    """Other languages need an addressee, since "De Vries: hello" names only a speaker."""
     found = logs.first_matches(file, _START)
     return bool(found) and all(one["from"] in (None, "From") or _people(one)[1] for one in found)
 
