@@ -1,0 +1,344 @@
+"""The exports of chat programs. All of them are invented."""
+
+import contextlib
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from benchmark import BenchmarkError
+from benchmark.data.readers import Form, ReadOptions, read_chats
+from benchmark.data.readers.exports.markup import plain_text
+from benchmark.data.reading import Source, read_text
+from tests.data.test_readers import SAVINGS, said
+
+CHATS = Path(__file__).parent / "chats"
+EXPECTED = json.loads(read_text(CHATS / "expected.json"))
+TEXTS = {name: read_text(CHATS / name) for name in EXPECTED if not name.endswith(".zip")}
+
+
+def read(content, name="chat", **options):
+    text = content if isinstance(content, str) else json.dumps(content, indent=1)
+    return read_chats(Source(name, text), ReadOptions(**options))
+
+
+def replies(dialogue):
+    assert all(link.known and link.relation is None for link in dialogue.links)
+    return [(link.head, link.dependent) for link in dialogue.links]
+
+
+def gaps(dialogue):
+    return [round(unit.time - dialogue.units[0].time, 3) for unit in dialogue.units]
+
+
+def reading(dialogues):
+    units = [unit for dialogue in dialogues for unit in dialogue.units]
+    assert all(unit.id is not None or unit.line for unit in units)
+    return {
+        "dialogues": len(dialogues),
+        "speakers": [unit.speaker for unit in units],
+        "texts": [unit.text.replace("\n", " ") for unit in units],
+        "ids": [unit.id for unit in units],
+        "known_replies": [list(pair) for dialogue in dialogues for pair in replies(dialogue)],
+    }
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_each_export_however_it_was_saved(name):
+    expected = {"known_replies": [], **EXPECTED[name]}
+    assert reading(read_chats(CHATS / name)).items() >= expected.items()
+    for save in SAVINGS.values() if name in TEXTS else ():
+        with contextlib.suppress(UnicodeEncodeError):
+            Path(name).write_bytes(save(TEXTS[name]))
+        assert reading(read_chats(name)).items() >= expected.items()
+    if name in TEXTS:
+        assert reading(read(TEXTS[name], "standard input")).items() >= expected.items()
+
+
+def slack(second, text, user="U1", **more):
+    return {
+        "type": "message",
+        "user": user,
+        "ts": f"17670000{second:02}.000100",
+        "text": text,
+        **more,
+    }
+
+
+def test_slack(caplog):
+    caplog.set_level("INFO")
+    ana = {"user_profile": {"display_name": "", "real_name": "Ana Li"}}
+    root = slack(
+        1, "<!here> *see* <https://a.example|the plan> in <#C1|ops>: `a_b` &amp;lt;", **ana
+    )
+    [found] = read(
+        [
+            slack(0, "<@U2> has joined the channel", "U2", subtype="channel_join"),
+            root,
+            slack(9, "<@U1> ok", "U2", thread_ts=root["ts"], subtype="thread_broadcast"),
+            slack(5, "photo", subtype="file_share", username="ana"),
+            slack(7, "built", None, subtype="bot_message", username="ci", thread_ts="1.000000"),
+            root,
+        ]
+    )
+    assert said(found) == [
+        ("Ana Li", "@here see the plan in #ops: a_b &lt;"),
+        ("Ana Li", "photo"),
+        ("ci", "built"),
+        ("U2", "@Ana Li ok"),
+    ]
+    assert (replies(found), gaps(found)) == ([(0, 3)], [0, 4, 6, 8])
+    assert caplog.messages == [
+        "Read chat (slack): 1 dialogue, 4 messages, 3 speakers, 1 stated reply. Left out: "
+        "1 notice, 1 repeated message, 1 reply to a message that is not there."
+    ]
+
+
+def test_discords_api():
+    def message(number, user, name, text, **more):
+        author, time = {"id": user, "username": name}, f"2026-03-02T10:0{number}:00+01:00"
+        own = {"id": str(number), "channel_id": "7", "type": 0, "mentions": [], "timestamp": time}
+        return {**own, "author": author, "content": text, **more}
+
+    [found] = read(
+        [
+            message(4, "2", "al", "hi"),
+            message(
+                3,
+                "1",
+                "al",
+                "<@!1> **no** <:cat:55>",
+                type=19,
+                message_reference={"message_id": "1"},
+            ),
+            message(2, "1", "al", "", type=6),
+            message(1, "1", "old name", "||why||?"),
+        ]
+    )
+    assert said(found) == [("al", "why?"), ("al", "@al no :cat:"), ("al (2)", "hi")]
+    assert (replies(found), gaps(found)) == ([(0, 1)], [0, 120, 180])
+
+
+def test_telegrams_topics_stay_apart():
+    def message(number, target=None, **more):
+        own = {"id": number, "type": "message", "date": "2026-03-02T10:00:00", "text": f"m{number}"}
+        return {**own, "from": None, "from_id": "user1", "reply_to_message_id": target, **more}
+
+    topic = message(2, type="service", action="topic_created", title="tea")
+    found = [message(1), topic, message(3, 2), message(4, 3), message(5, 1, reply_to_peer_id="c9")]
+    main, tea = read({"id": 8, "messages": found})
+    assert (said(main), replies(main)) == ([("user1", "m1"), ("user1", "m5")], [])
+    assert (tea.id, replies(tea)) == ("8/tea", [(0, 1)])
+
+
+def test_messenger():
+    found = [
+        {
+            "sender_name": "Bo",
+            "timestamp_ms": 1767000003000,
+            "content": "Reacted \xe2\x9d\xa4 to your message ",
+        },
+        {"sender_name": "Bo", "timestamp_ms": 1767000002000, "call_duration": 5, "content": "Call"},
+        {"sender_name": "Bo", "timestamp_ms": 1767000001500, "content": "oui"},
+        {"sender_name": "Zo\xc3\xab", "timestamp_ms": 1767000000000, "content": "th\xc3\xa9?"},
+    ]
+    [chat] = read({"participants": [], "messages": found, "title": "Zo\xc3\xab"})
+    assert (chat.id, said(chat), gaps(chat)) == ("Zoë", [("Zoë", "thé?"), ("Bo", "oui")], [0, 1.5])
+    assert [unit.line for unit in chat.units] == [20, 15]
+
+
+def test_matrix():
+    def event(number, body, relation=None, sender="@a:x", **more):
+        content = {"msgtype": "m.text", "body": body, "m.relates_to": relation, **more}
+        own = {"type": "m.room.message", "sender": sender, "event_id": f"${number}"}
+        return {**own, "content": content, "origin_server_ts": 1767000000000 + number}
+
+    edit = {"rel_type": "m.replace", "event_id": "$0"}
+    thread = {"rel_type": "m.thread", "event_id": "$0", "m.in_reply_to": {"event_id": "$1"}}
+    events = [
+        event(0, "tae?"),
+        event(1, "> <@a:x> tae?\n\nyes", {"m.in_reply_to": {"event_id": "$0"}}),
+        event(2, "* tea?", edit, **{"m.new_content": {"body": "tea?"}}),
+        event(3, "* no", edit, "@b:x", **{"m.new_content": {"body": "no"}}),
+        event(4, "**now**", thread | {"is_falling_back": True}, formatted_body="<b>now</b>"),
+        event(5, "milk", thread),
+        event(6, "") | {"content": {}},
+        event(7, "") | {"type": "m.room.member"},
+    ]
+    [found] = read({"chunk": events[::-1]})
+    assert [unit.text for unit in found.units] == ["tea?", "yes", "now", "milk"]
+    assert replies(found) == [(0, 1), (0, 2), (1, 3)]
+
+
+@pytest.mark.parametrize(
+    ("kind", "content"),
+    [
+        (
+            "x-markdown",
+            "@_**Al|4** [said](#narrow/near/1):\n```quote\ntea?\n```\n@**Al** *yes*",
+        ),
+        (
+            "html",
+            '<p><span>Al</span> <a href="#narrow/near/1">said</a>:</p>\n<blockquote><p>tea?</p>'
+            '</blockquote><p><span class="user-mention">@Al</span> <em>yes</em></p>',
+        ),
+    ],
+)
+def test_zulip(kind, content):
+    def message(number, text, channel):
+        own = {"id": number, "sender_full_name": "Al", "timestamp": number, "subject": "t"}
+        return {
+            **own,
+            "content": text,
+            "content_type": f"text/{kind}",
+            "display_recipient": channel,
+        }
+
+    first, second = read([message(1, "tea?", "a"), message(2, "hi", "b"), message(3, content, "a")])
+    assert (said(first)[1], replies(first), second.id) == (("Al", "@Al yes"), [(0, 1)], "b/t")
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "gap"),
+    [
+        ("3/2/26, 11:59\u202fAM - ", "3/2/26, 12:01\u202fPM - ", 120),
+        ("12/31/25, 11:59 PM - ", "1/1/26, 12:01 AM - ", 120),
+        ("[02/03/2026, 23:59:00] ", "[03/03/2026, 00:01:00] ", 120),
+        ("[3/2/26, 11:59:00 PM] ", "[3/3/26, 12:01:00 AM] ", 120),
+        ("2/3/26, 11:59 a.\xa0m. - ", "2/3/26, 1:00 p.\xa0m. - ", 3660),
+        ("2026. 3. 2. 오전 11:59 - ", "2026. 3. 2. 오후 1:00 - ", 3660),
+        ("02.03.26, 11:59 mittags - ", "02.03.26, 6:00 abends - ", 21660),
+        ("٢\u200f/٣\u200f/٢٠٢٦، ١١:٥٩ ص - ", "٢\u200f/٣\u200f/٢٠٢٦، ١:٠٠ م - ", 3660),  # noqa: RUF001
+        ("2.3.2026 klo 11.59 - ", "2.3.2026 klo 13.00 - ", 3660),
+    ],
+)
+def test_whatsapp_in_any_locale(first, second, gap):
+    [found] = read(
+        f'{first}Ana changed the subject to "tea: today"\n{first}Ana\xa0Li: *tea*?\nor: coffee\n'
+        f"{second}~\u202fAna Li: @\u2068Bo\u2069 ok\n{second}Bo left\n"
+    )
+    assert said(found) == [("Ana Li", "tea?\nor: coffee"), ("Ana Li", "@Bo ok")]
+    assert (gaps(found), [unit.line for unit in found.units]) == ([0, gap], [2, 4])
+
+
+@pytest.mark.parametrize(
+    ("text", "speakers"),
+    [
+        ('5/3/26, 10:02 - Al "Ace" Li: hi', ['Al "Ace" Li']),
+        ("Ana: it fails\n#include <stdio.h>\n#include <math.h>\nBo: add -lm", ["Ana", "Bo"]),
+        ("Ana: he wrote\n5/3/26, 10:02 - Cy: no\nBo: oh", ["Ana", "Cy", "Bo"]),
+    ],
+)
+def test_what_only_looks_like_an_export_or_a_notice(text, speakers):
+    assert [unit.speaker for unit in read(text)[0].units] == speakers
+
+
+def test_an_iphones_notices_and_photos():
+    stamp = "[02/03/2026, 10:00:00]"
+    [found] = read(
+        f"{stamp} Crew: \u200eMessages are encrypted.\n\u200e{stamp} Bo: \u200eimage omitted\n"
+        f"{stamp} Bo: nice \u200e<This message was edited>\n"
+    )
+    assert said(found) == [("Bo", "image omitted"), ("Bo", "nice")]
+
+
+@pytest.mark.parametrize(
+    "start", ["23:59:5{} From  {}  To  Everyone:\n\t", "23:59:5{}\t From {} : ", "00:09:0{}\t{}:\t"]
+)
+def test_zoom(start):
+    chat = [
+        ("Ana", "does anybody have the link to the deck"),
+        ("Bo", 'Reacted to "does anybody have th..." with x'),
+        ("Bo", "does"),
+        ("Cy", 'Replying to "does anybody have th..."\n\t\n\there: a.example'),
+    ]
+    [found] = read("".join(f"{start.format(i, who)}{text}\n" for i, (who, text) in enumerate(chat)))
+    assert said(found) == [chat[0], chat[2], ("Cy", "here: a.example")]
+    assert (replies(found), gaps(found)) == ([(0, 2)], [0, 2, 3])
+
+
+@pytest.mark.parametrize("start", ["{} 2026-03-02 [10:00] ", "[10:00] #{} ", "#{} "])
+def test_irc_channels_stay_apart(start):
+    lines = [("a", "<@ana> hi"), ("b", "<bo> yo"), ("a", "-!- cy has joined"), ("a", "* cy waves")]
+    first, second = read("".join(f"{start.format(channel)}{line}\n" for channel, line in lines))
+    assert (said(first), said(second)) == ([("ana", "hi"), ("cy", "waves")], [("bo", "yo")])
+
+
+def test_subtitles(caplog):
+    [found] = read(
+        "WEBVTT\n\nNOTE made up\n\n00:01.000 --> 00:02.000\n[SPEAKER_00]: <i>tea</i>? 1 < 2\n\n"
+        "stray\n\n00:02.000 --> 00:03.000\n\n59:03.500 --> 59:04.000\n<v Bo>yes</v><v Cy>no</v>\n\n"
+        "1:00:00.000 --> 1:00:01.000\n- why?\n- because\n"
+    )
+    assert said(found) == [
+        ("SPEAKER_00", "tea? 1 < 2"),
+        *(("Bo", "yes"), ("Cy", "no"), ("", "why?"), ("", "because")),
+    ]
+    assert gaps(found) == [0, 3542.5, 3542.5, 3599, 3599]
+    assert "line 8: left out" in caplog.text
+
+
+def test_dialogues_in_one_string_of_a_table():
+    [found] = read('id,dialogue,summary\nd1,"Ana: tea?\r\nBo: yes",Tea.\n', "a.csv")
+    assert (found.id, said(found)) == ("d1", [("Ana", "tea?"), ("Bo", "yes")])
+    assert found.extra == {"summary": "Tea."}
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["2 * 3 * 4", "a_b_c and d_e", "https://a.example/_x_/~y~", "ls *.py *.md", "a || b || c"],
+)
+def test_what_only_looks_like_markup(text):
+    assert plain_text(text) == text
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        ([slack(1, "a"), slack(2, {"b": 1})], {}, 'message 1: "text" is'),
+        ([slack(1, "a"), "b"], {}, "message 1: found 'b'"),
+        ([slack(1, "a", subtype="channel_join")], {}, "Left out: 1 notice. Name an input"),
+        (TEXTS["zulip.json"], {"format": "slack"}, "Check --input-format|Left out: 2 notices"),
+        (TEXTS["slack.json"], {"format": "telegram"}, "no list of messages"),
+        ("Ana: hi", {"format": "whatsapp"}, "no line like"),
+        ("Ana: hi", {"format": "srt"}, "not valid SRT"),
+        (TEXTS["plain-subtitles.srt"].replace("00:00:06,100", "6"), {}, "line 10: this cue"),
+        ([{"dialogue": "a: b"}] * 2 + [{}], {}, 'record 2 has no "dialogue"'),
+    ],
+    ids=range(9),
+)
+def test_mistakes(content, options, message):
+    with pytest.raises(BenchmarkError, match=f"chat.*({message})"):
+        read(content, **options)
+
+
+def test_the_guessing_reader_can_be_asked_for():
+    assert said(read(TEXTS["slack.json"], format="json")[0])[0][0] == "U01AAA"
+
+
+VALUES = st.sampled_from([None, True, -1, 1e400, 10**30, "", "x", [], [1], [{}], {}, {"id": []}])
+
+
+@st.composite
+def damaged(draw):
+    text = TEXTS[name := draw(st.sampled_from(sorted(TEXTS)))]
+    if not name.endswith(".json"):
+        start = draw(st.integers(0, len(text)))
+        new = draw(st.text("09:.,-<>[] \n\t", max_size=4))
+        return text[:start] + new + text[start + draw(st.integers(0, 20)) :]
+    objects = []
+    content = json.loads(text, object_hook=lambda one: objects.append(one) or one)
+    for target in draw(st.lists(st.sampled_from(objects), min_size=1, max_size=3)):
+        target[draw(st.sampled_from(sorted(target)))] = draw(VALUES)
+    return json.dumps(content)
+
+
+@pytest.mark.slow
+@settings(suppress_health_check=list(HealthCheck), max_examples=1500)
+@given(damaged(), st.none() | st.none() | st.sampled_from(Form))
+def test_no_damage_ends_in_a_traceback(text, form):
+    with contextlib.suppress(BenchmarkError):
+        for found in read(text, format=form):
+            assert all(max(x.head, x.dependent) < len(found.units) for x in found.links)
