@@ -12,6 +12,7 @@ from benchmark import BenchmarkError
 from benchmark.data.readers import Form, ReadOptions, read_chats
 from benchmark.data.readers.exports.markup import plain_text
 from benchmark.data.reading import Source, read_text
+from benchmark.output.serialise import render_json
 from tests.data.test_readers import SAVINGS, said
 
 CHATS = Path(__file__).parent / "chats"
@@ -55,6 +56,13 @@ def test_each_export_however_it_was_saved(name):
         assert reading(read_chats(name)).items() >= expected.items()
     if name in TEXTS:
         assert reading(read(TEXTS[name], "standard input")).items() >= expected.items()
+
+
+@pytest.mark.parametrize("name", TEXTS)
+def test_times_survive_the_output(name):
+    found = read(TEXTS[name], name)
+    times = [[unit.time for unit in one.units] for one in (*found, *read(render_json(found)))]
+    assert times[: len(found)] == times[len(found) :]
 
 
 def slack(second, text, user="U1", **more):

@@ -13,7 +13,8 @@ from benchmark.errors import BenchmarkError
 
 #: The usual names, the best first.
 _NAMES = {
-    "time": "timestamp timestampms ts createdat sentat datetime time date starttime start",
+    "time": "timestamp timestampms ts originserverts createdat sentat datetime time date "
+    "starttime start",
     "reply_to": "replyto replytoid replytomessageid inreplyto inreplytoid parentid parent",
     "channel": "channelid channelname channel roomid roomname room threadid",
 }

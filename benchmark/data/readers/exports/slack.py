@@ -97,7 +97,7 @@ def _message(record: Record, names: dict[str, str]) -> Message:
         id=record.scalar("ts"),
         reply_to=record.scalar("thread_ts"),
         account=user or None,
-        extra=record.without("text", "ts"),
+        extra=record.without("text"),
     )
 
 
