@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from benchmark.api.score import score
     from benchmark.api.sweep import sweep
     from benchmark.api.train import train
+    from benchmark.data.readers import ReadOptions
     from benchmark.models.model import load_model
 
 __all__ = [
@@ -34,6 +35,7 @@ __all__ = [
     "Link",
     "Pair",
     "Parser",
+    "ReadOptions",
     "Sentence",
     "Settings",
     "Token",
@@ -48,6 +50,7 @@ __all__ = [
     "train",
 ]
 _MODULES = {"load_corpus": "api.data", "load_model": "models.model", "load_results": "api.results"}
+_MODULES["ReadOptions"] = "data.readers"
 
 released.forward_old_modules()
 

@@ -9,6 +9,7 @@ from tabulate import tabulate
 
 from benchmark.api.arguments import Name, as_list, library_call
 from benchmark.api.data import Split, load_corpus, split_reference
+from benchmark.data.readers import ReadOptions
 from benchmark.errors import BenchmarkError
 from benchmark.output.text import span
 from benchmark.results.caveats import MARK, omission_caveats
@@ -77,6 +78,7 @@ def score(
     allow_masked: bool = False,
     label_map: Name | dict[str, str] | None = None,
     allow_missing: bool = False,
+    reading: ReadOptions | None = None,
 ) -> ScoreResult:
     """Score predictions against gold data.
 
@@ -91,6 +93,7 @@ def score(
         label_map: A dict or a JSON file with our names for the labels of the predictions, and of
             gold data that is not a registered corpus's split.
         allow_missing: Score a dialogue without an answer as one without predicted links.
+        reading: How to read a gold file, as `ReadOptions(columns="text,head,relation")`.
 
     Example:
         >>> test = benchmark.load_corpus("stac").test
@@ -98,7 +101,7 @@ def score(
         >>> scores["rooted_las"], scores.interval("rooted_las")
     """
     file = Path(predictions).expanduser() if isinstance(predictions, (str, Path)) else None
-    split = load_gold(gold, file, task, profile, allow_masked)
+    split = load_gold(gold, file, task, profile, allow_masked, reading)
     scorer = get_task(split.task)
     labels = read_label_map(label_map, scorer)
     if labels and (split.corpus is None or split.corpus.folder):
@@ -115,12 +118,19 @@ def convert(gold: Split, gold_file: Path, predictions: Path, out: Path | None) -
 
 
 def load_gold(
-    gold: Any, predictions: Path | None, task: str | None, profile: Name | None, allow_masked: bool
+    gold: Any,
+    predictions: Path | None,
+    task: str | None,
+    profile: Name | None,
+    allow_masked: bool,
+    reading: ReadOptions | None = None,
 ) -> Split:
     """The examples that `score` was given, and their task."""
     parts = split_reference(str(gold)) if isinstance(gold, (str, Path)) else None
     if profile and not parts:
         raise BenchmarkError("--profile caps a CORPUS:SPLIT, not a file. Leave it out.")
+    if reading and (parts or not isinstance(gold, (str, Path))):
+        raise BenchmarkError("Reading options are for a gold file. A folder has a corpus.toml.")
     try:
         if parts:
             if predictions and not task:
@@ -133,7 +143,7 @@ def load_gold(
             return Split(get_task(name).check_examples(gold or None), name)
         path = Path(gold).expanduser()
         reader = get_task(task or detect_task(path, predictions or Path()))
-        examples = reader.read_gold(path)
+        examples = reader.read_gold_with(path, reading or ReadOptions())
         if not allow_masked:
             reader.refuse_masked(examples, str(gold))
         return Split(examples, reader.name)

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from benchmark.api import score as api
+from benchmark.cli import options
 from benchmark.cli.options import (
     AllowMasked,
     AsJson,
@@ -17,6 +18,7 @@ from benchmark.cli.options import (
     flag,
 )
 from benchmark.cli.output import check_out, write_result
+from benchmark.data.readers import ReadOptions
 from benchmark.tasks import get_task
 
 AllowMissing = Annotated[bool, flag("--allow-missing", "Score a missing dialogue as unanswered.")]
@@ -31,9 +33,18 @@ def score(
     allow_masked: AllowMasked = False,
     label_map: LabelMap = None,
     allow_missing: AllowMissing = False,
+    input_format: options.InputFormat = None,
+    input_encoding: options.InputEncoding = None,
+    columns: options.Columns = None,
+    heads_from: options.HeadsFrom = 0,
+    fields: options.Fields = None,
 ) -> None:
-    """Score a predictions file."""
-    scores = api.score(gold, predictions, task, profile, allow_masked, label_map, allow_missing)
+    """Score a predictions file. The reading options are for the gold file."""
+    named = options.parse_fields(fields)
+    reading = ReadOptions(input_format, input_encoding, columns, heads_from, named)
+    scores = api.score(
+        gold, predictions, task, profile, allow_masked, label_map, allow_missing, reading
+    )
     print(json.dumps(scores.to_dict(), indent=1) if as_json else scores)
 
 

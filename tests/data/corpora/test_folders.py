@@ -128,6 +128,14 @@ def test_corpus_toml_stands_for_the_flags(cli):
         benchmark.load_corpus("c")
 
 
+def test_score_reads_its_gold_file_with_the_options(cli):
+    answers = [{"relations": [{"x": 0, "y": 1, "type": "QAP"}]}, {"relations": []}]
+    write({"test.tsv": BARE, "p.json": json.dumps(answers)})
+    flags = ["c/p.json", "--columns", COLUMNS, "--heads-from", 1, "--json"]
+    assert json.loads(cli("score", "c/test.tsv", *flags).out)["scores"]["strict_las"] == 100
+    assert "corpus.toml" in cli("score", "c:test", *flags).err
+
+
 @pytest.mark.slow
 def test_a_cluster_gets_the_folder_as_it_is():
     toml = f'columns = "{COLUMNS}"\nheads_from = 1'
