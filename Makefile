@@ -8,7 +8,7 @@ TORCH_INDEX ?=
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALLED := $(VENV)/.installed
 
-.PHONY: run test test-quick speed lint install
+.PHONY: run test test-quick speed lint install model
 
 run: $(INSTALLED)
 	$(BIN)/python -m benchmark run --all $(ARGS)
@@ -29,6 +29,9 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports --no-cache
 
 install: $(INSTALLED)
+
+model: $(INSTALLED)
+	OMP_NUM_THREADS=1 $(BIN)/python -m parsers.threads.bundle benchmark/models/bundled
 
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \

@@ -15,6 +15,7 @@ from pydantic_core import to_jsonable_python
 from benchmark.errors import BenchmarkError
 from benchmark.files import explain_os_error
 from benchmark.harness.config import ParserReference, RunConfig
+from benchmark.models.model import BUNDLED_MODEL
 from benchmark.plugins.registry import find_parsers
 from benchmark.suggestions import unknown_name
 
@@ -65,7 +66,8 @@ def as_config(arguments: Mapping[str, Any], **more: Any) -> RunConfig:
         **dict.fromkeys(("parsers", "corpora", "train", "test", "seeds", "shots"), as_list),
         **dict.fromkeys(("profile", "encoder"), os.path.expanduser),
         "settings": _as_settings,
-        **dict.fromkeys(("out", "init"), lambda path: Path(path).expanduser()),
+        "out": lambda path: Path(path).expanduser(),
+        "init": _as_model,
     }
     given = {**arguments, **more}
     keys = (field.name for field in fields(RunConfig) if given.get(field.name) is not None)
@@ -75,6 +77,11 @@ def as_config(arguments: Mapping[str, Any], **more: Any) -> RunConfig:
 def name_of(parser: ParserReference) -> str:
     """What the rows of a class are called. A name stays as it is."""
     return parser if isinstance(parser, str) else find_parsers(parser)[0].name
+
+
+def _as_model(given: Name) -> Path:
+    path = Path(given).expanduser()
+    return BUNDLED_MODEL if str(path) == BUNDLED_MODEL.name and not path.exists() else path
 
 
 def _as_settings(settings: Mapping[Any, Mapping[str, Any]]) -> Any:

@@ -4,12 +4,15 @@ import logging
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from benchmark.api.data import load_corpus, split_reference
+from benchmark.api.parse import parse_with
 from benchmark.data.readers import ReadOptions, read_dialogues
 from benchmark.data.types import Dialogue, Link
 from benchmark.errors import BenchmarkError
+from benchmark.models.model import BUNDLED_MODEL
 from benchmark.output.drawing import Drawing
 from benchmark.output.labels import dialogue_title
 from benchmark.tasks import DEFAULT_TASK, get_task
@@ -24,7 +27,7 @@ def read_for_drawing(file: str, options: ReadOptions) -> list[Dialogue]:
         return read_dialogues(Path(file), options=options)
     if options:
         raise BenchmarkError(f"{file} is a corpus. Put its reading options in its corpus.toml.")
-    return load_corpus(parts[0], DEFAULT_TASK).split(parts[1])
+    return get_task(DEFAULT_TASK).check_examples(load_corpus(parts[0]).split(parts[1]))
 
 
 def drawings(
@@ -39,15 +42,19 @@ def drawings(
     """Those of one dialogue or of all, with the links of `predictions` or `parse` beside theirs."""
     part, positions = _part(units), _positions(dialogues, which, file, wants_all)
     answers: dict[int, list[Link]] = {}
+    # A chat's stated replies are a part of its parse, unless there is something to compare.
+    has_gold = any(predictions or not link.known for one in dialogues for link in one.links)
+    if not (has_gold or predictions or parse):
+        log.info("%s has no parse to draw, so the bundled model makes one.", file)
+        parse = partial(parse_with, BUNDLED_MODEL)
     if predictions:
         imported = get_task(DEFAULT_TASK).import_predictions(predictions, dialogues)
         answers = dict(enumerate(imported.answers))
     elif parse:
-        parsed = parse([replace(dialogues[i], links=()) for i in positions])
+        parsed = parse(
+            [replace(dialogues[i], links=()) if has_gold else dialogues[i] for i in positions]
+        )
         answers = {i: list(one.links) for i, one in zip(positions, parsed, strict=True)}
-    has_gold = any(one.links for one in dialogues)
-    if not has_gold and not answers:
-        log.warning("%s has no links to draw. Pass --model, or show what `parse` wrote.", file)
     found = [
         Drawing(
             dialogue_title(i, dialogues[i]),

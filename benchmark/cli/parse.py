@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from benchmark.api.parse import parse_file
+from benchmark.api.parse import model_and_inputs, parse_file
 from benchmark.cli.options import (
     Columns,
     Device,
@@ -29,11 +29,14 @@ from benchmark.tasks import ParseOptions
 
 
 def parse(
-    model: Annotated[Path, typer.Argument(metavar="MODEL", help="From `train` or `run`.")],
-    file: Annotated[
-        list[Path],
-        typer.Argument(metavar="INPUT", help="Files, folders or zips; - for standard input."),
+    model: Annotated[
+        Path,
+        typer.Argument(metavar="[MODEL]", help="From `train` or `run`. Default: the bundled one."),
     ],
+    file: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="INPUT...", help="Files, folders or zips; - for standard input."),
+    ] = None,
     output_format: Annotated[
         str | None,
         option("|".join(RENDERERS), "Default: threads on a terminal, else json.", "--format"),
@@ -57,8 +60,8 @@ def parse(
         flag("--ignore-replies", "Let the model decide the replies that the input states too."),
     ] = False,
 ) -> None:
-    """Link each message to those that it responds to; or, for another task, label its file."""
-    inputs = [file] if isinstance(file, Path) else file
+    """Find the threads and replies of a chat; or, with another task's model, label its file."""
+    model, inputs = model_and_inputs(model, [file] if isinstance(file, Path) else file or [])
     check_out(out, [*inputs, model, segmenter])
     _check_not_inside(out, inputs)
     is_terminal = out is None and sys.stdout.isatty()

@@ -51,9 +51,9 @@ class Description(BaseModel):
         """Those of its starting model, and then its own."""
         return [*(self.experiment.init.corpora if self.experiment.init else ()), *self.corpora]
 
-    def write(self, folder: Path) -> None:
+    def write(self, folder: Path, card: str | None = None) -> None:
         """Store it last of a model's files, and beside it the same in words."""
-        write_atomically(folder / CARD_FILE, self.card())
+        write_atomically(folder / CARD_FILE, card or self.card())
         paths = sorted(path for path in folder.rglob("*") if path.is_file())
         names = {path.relative_to(folder).as_posix(): path for path in paths}
         self.files = {n: digest_model_file(p) for n, p in names.items() if n != DESCRIPTION_FILE}

@@ -10,8 +10,10 @@ from typing import Any
 from benchmark.context import Context, Progress
 from benchmark.data.corpora.download import cache_folder
 from benchmark.data.readers import ReadOptions
+from benchmark.data.types import Dialogue
 from benchmark.errors import BenchmarkError
 from benchmark.models.description import CODE_FOLDER, PARSER_FOLDER, Description, read_description
+from benchmark.models.stream import Stream
 from benchmark.parser import Parser
 from benchmark.plugins.bundled_code import code_files, importable_copy, is_remembered
 from benchmark.plugins.registry import ParserSource, check_not_shadowed, registered_parsers
@@ -20,6 +22,8 @@ from benchmark.runtime.pretrained import encoder_folder
 from benchmark.runtime.secrets import without_masked
 from benchmark.runtime.seeds import seed_globally
 from benchmark.tasks import JOIN, get_task, registered_corpora
+
+BUNDLED_MODEL = Path(__file__).with_name("bundled")
 
 log = logging.getLogger(__name__)
 
@@ -87,6 +91,17 @@ class Model:
         self.parser.context.progress = progress or Context.progress
         return self.task.validate(shown, self.parser.predict(shown))
 
+    def stream(self) -> Stream:
+        """Return an object that takes a channel's messages one at a time, as a bot gets them.
+
+        Example:
+            >>> stream = model.stream()
+            >>> stream.add("Ana", "who has the key?")
+            >>> stream.add("Bo", "I do", time=time.time()).thread
+        """
+        self.task.check_examples([Dialogue(None, ())])
+        return Stream(self.predict)
+
     def seed(self) -> None:
         """Seed the global generators as a run does, for a parser that draws from them."""
         seed_globally(self.description.experiment.seed)
@@ -100,7 +115,7 @@ class Model:
 
 
 def load_model(
-    path: str | os.PathLike[str],
+    path: str | os.PathLike[str] | None = None,
     device: str = AUTO,
     trust_code: bool = False,
     segmenter: str | os.PathLike[str] | None = None,
@@ -109,15 +124,17 @@ def load_model(
     """Load a trained model.
 
     Args:
-        path: A folder that `train` wrote, or one below a run's `models/`.
+        path: A folder that `train` wrote, or one below a run's `models/`. By default, the model
+            that comes with the package, which finds threads and names the relation of each link.
         device: "auto", "cpu", "mps", "cuda" or "cuda:N".
         trust_code: Run the plugin code inside a model that somebody else trained.
         segmenter: The folder of a model that first splits messages into units.
         precision: "auto", "fp32" or "bf16". By default, the one that training was given.
 
     Example:
-        >>> print(benchmark.load_model("model").parse("chat.log").threads())
+        >>> print(benchmark.load_model().parse("chat.log").threads())
     """
+    path = BUNDLED_MODEL if path is None else path
     folder = Path(path if isinstance(path, os.PathLike) else str(path)).expanduser()
     if precision is not None:
         check_precision(precision)

@@ -11,6 +11,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from benchmark.data.threads import thread_numbers
 from benchmark.data.types import Link, Unit
 from benchmark.errors import BenchmarkError
 from benchmark.output.labels import by_dependent, link_label, unit_label
@@ -20,9 +23,13 @@ MAX_PNG_UNITS = 500
 _LINE, _GAP, _ARCS, _LABELS, _TEXT = 13, 6, 90, 175, 420
 _LINE_CHARACTERS, _MAX_LINES, _LABEL_CHARACTERS = 76, 8, 34
 _STYLE = {"svg.fonttype": "none", "svg.hashsalt": "arcs", "text.parse_math": False, "font.size": 9}
-#: Colour and dashes: alone, or by what the other side has.
-_ALONE, _SAME = ("#0b5cad", "-"), ("#00795a", "-")
-_RELABELLED, _ONLY_HERE = ("#a86400", ":"), ("#c62f2f", "--")
+#: Colour and dashes, by what the other side has.
+_SAME, _RELABELLED, _ONLY_HERE = ("#00795a", "-"), ("#a86400", ":"), ("#c62f2f", "--")
+#: Threads take them in turn.
+THREAD_COLOURS = (
+    *("#0b5cad", "#c25400", "#00795a", "#b03a8c"),
+    *("#7a6a00", "#5e3c99", "#0a8a9e", "#a3283a"),
+)
 _PAGE = """<!doctype html>
 <html lang="en">
 <head><meta charset="utf-8"><title>{title}</title>
@@ -111,8 +118,12 @@ def _figure(drawing: Drawing) -> Any:
             axes.text(margin, tops[index] + number * _LINE, line, va="center")
     rules = [top - (_LINE + _GAP) / 2 for top in starts]
     axes.hlines(rules, _ARCS, width - _ARCS * (len(sides) - 1), color="#e4e4e4", linewidth=0.6)
+    colours = [_thread_colours(len(drawing.units), links) for links in sides]
+    for own_colours, x in zip(colours, (margin - 5, margin + _TEXT), strict=False):
+        bars = [own_colours[index] for index in tops]
+        axes.vlines([x] * len(tops), rules, np.add(rules, heights), colors=bars, linewidth=3)
     if len(sides) == 1:
-        _draw_side(axes, incoming[0], None, tops, _ARCS, -1)
+        _draw_side(axes, incoming[0], colours[0], tops, _ARCS, -1)
         return figure
     key = "solid: in both; dotted: another relation; dashed: on this side only"
     axes.text(margin, 2.6 * _LINE, key, color="#5b6570")
@@ -128,15 +139,28 @@ def _figure(drawing: Drawing) -> Any:
 _Incoming = dict[int, list[Link]]
 
 
+def _thread_colours(unit_count: int, links: Sequence[Link]) -> list[str]:
+    return [THREAD_COLOURS[n % len(THREAD_COLOURS)] for n in thread_numbers(unit_count, links)]
+
+
 def _draw_side(
-    axes: Any, own: _Incoming, other: _Incoming | None, tops: dict[int, int], x: int, outward: int
+    axes: Any,
+    own: _Incoming,
+    other: _Incoming | list[str],
+    tops: dict[int, int],
+    x: int,
+    outward: int,
 ) -> None:
+    """`other` is the side to compare with, or else each unit's colour."""
     from matplotlib.patches import PathPatch, Polygon
     from matplotlib.path import Path
 
     for dependent, top in tops.items():
         for number, link in enumerate(own.get(dependent, ())):
-            colour, dashes = _ALONE if other is None else _verdict(link, other.get(dependent, []))
+            if isinstance(other, list):
+                colour, dashes = other[dependent], "-"
+            else:
+                colour, dashes = _verdict(link, other.get(dependent, []))
             y, label = top + number * _LINE, f"{link.head}: {link_label(link)}"
             if len(label) > _LABEL_CHARACTERS:
                 label = f"{label[: _LABEL_CHARACTERS - 7]}…{label[-6:]}"

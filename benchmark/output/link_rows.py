@@ -7,10 +7,12 @@ from typing import Any
 from benchmark.data.types import Dialogue, Link
 
 
-def link_rows(gold: Sequence[Dialogue], answers: Sequence[Sequence[Link]]) -> list[dict[str, Any]]:
+def link_rows(
+    examples: Sequence[Dialogue], answers: Sequence[Sequence[Link]]
+) -> list[dict[str, Any]]:
     """One for each gold or predicted link. A link that both have, by its two ends, has one."""
     rows = []
-    for position, (dialogue, links) in enumerate(zip(gold, answers, strict=True)):
+    for position, (dialogue, links) in enumerate(zip(examples, answers, strict=True)):
         for ends, expected, given in _matched(dialogue.links, links):
             head, dependent = (dialogue.units[index] for index in ends)
             outcome = "missed" if given is None else "spurious"

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from benchmark.data.threads import thread_numbers
 from benchmark.data.types import Dialogue
 from benchmark.output import dot, threads
 from benchmark.output import serialise as records
@@ -12,6 +13,11 @@ class Parse(Dialogue):
 
     __slots__ = ()
 
+    @property
+    def thread_numbers(self) -> list[int]:
+        """Each unit's thread. They count from 0, in the order of their first units."""
+        return thread_numbers(len(self.units), self.links)
+
     def to_dict(self) -> dict[str, Any]:
         """An entry of the corpus JSON."""
         return records.as_record(self)
@@ -21,7 +27,7 @@ class Parse(Dialogue):
         return dot.render_dot([self])
 
     def threads(self) -> str:
-        """Each message indented under the one that it responds to."""
+        """Each thread apart, with each message indented under the one that it responds to."""
         return threads.render_threads([self])
 
     def to_networkx(self) -> Any:
@@ -31,8 +37,8 @@ class Parse(Dialogue):
         graph = nx.MultiDiGraph()
         graph.graph.update(self.extra, id=self.id)
         graph.add_nodes_from(
-            (index, {"id": None, **records.unit_record(unit)})
-            for index, unit in enumerate(self.units)
+            (index, {"id": None, **records.unit_record(self.units[index], thread)})
+            for index, thread in enumerate(self.thread_numbers)
         )
         for link in self.links:
             known = {"known": True} if link.known else {}

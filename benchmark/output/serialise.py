@@ -8,6 +8,7 @@ from typing import Any
 
 from benchmark.data.readers.messages import find_fields, plain_name
 from benchmark.data.readers.tables import FORMULA
+from benchmark.data.threads import thread_numbers
 from benchmark.data.types import Dialogue, Link, Unit
 from benchmark.output.labels import by_dependent
 
@@ -23,25 +24,27 @@ _COLUMNS = (
 )
 
 
-def as_record(dialogue: Dialogue) -> dict[str, Any]:
+def as_record(dialogue: Dialogue, with_threads: bool = True) -> dict[str, Any]:
     """Where units have ids of their own, a link names its ends by those too."""
     own: dict[str, Any] = {} if dialogue.id is None else {"id": dialogue.id}
-    own["edus"] = list(map(unit_record, dialogue.units))
+    threads = _threads(dialogue) if with_threads else [None] * len(dialogue.units)
+    own["edus"] = list(map(unit_record, dialogue.units, threads))
     own["relations"] = [_link_record(link, dialogue) for link in dialogue.links]
     return _with_extras(own, dialogue.extra)
 
 
-def unit_record(unit: Unit) -> dict[str, Any]:
+def unit_record(unit: Unit, thread: int | None = None) -> dict[str, Any]:
     """One entry of "edus", with its id or else its line."""
     own = {} if unit.id is None else {"id": unit.id}
     if line := _own_line(unit):
         own["line"] = line
-    return _with_extras({**own, "speaker": unit.speaker, "text": unit.text}, unit.extra)
+    own |= {"speaker": unit.speaker, "text": unit.text}
+    return _with_extras(own if thread is None else own | {"thread": thread}, unit.extra)
 
 
-def render_json(dialogues: Sequence[Dialogue]) -> str:
+def render_json(dialogues: Sequence[Dialogue], with_threads: bool = True) -> str:
     """A list of dialogues."""
-    return _dump(list(map(as_record, dialogues)), indent=1) + "\n"
+    return _dump([as_record(one, with_threads) for one in dialogues], indent=1) + "\n"
 
 
 def render_json_lines(dialogues: Sequence[Dialogue]) -> str:
@@ -56,16 +59,19 @@ def render_csv(dialogues: Sequence[Dialogue]) -> str:
     names = [*map(_column_name, extras), *(f"dialogue.{key}" for key in shared)]
     has_lines = any(_own_line(unit) for one in dialogues for unit in one.units)
     has_known = any(link.known for dialogue in dialogues for link in dialogue.links)
-    last = ["line"] * has_lines + ["known"] * has_known
+    last = ["line"] * has_lines + ["known"] * has_known + ["thread"]
     names = [f"input.{name}" if name in (*last, "known") else name for name in names]
     lines: list[list[Any]] = [[*_COLUMNS, *names, *last]]
     for dialogue, name in zip(dialogues, _distinct_names(dialogues), strict=True):
         links, common = by_dependent(dialogue.links), [dialogue.extra.get(key) for key in shared]
-        for index, unit in enumerate(dialogue.units):
+        for index, (unit, thread) in enumerate(
+            zip(dialogue.units, _threads(dialogue), strict=True)
+        ):
             parents: Sequence[Link | None] = links.get(index) or [None]
             for link in parents:
                 parent = [link.head, link.relation, _confidence(link)] if link else [None] * 3
                 more = {"line": _own_line(unit), "known": "true" if link and link.known else None}
+                more["thread"] = thread
                 cells = [name, index, unit.id, unit.speaker, unit.text, *parent]
                 lines.append([*cells, *map(unit.extra.get, extras), *common, *map(more.get, last)])
     # With "\r\n", the writer quotes a cell that holds either character.
@@ -98,6 +104,10 @@ def _column_name(key: str) -> str:
     """An extra field must not be taken for one of ours when the table is read again."""
     rivals = find_fields((*_COLUMNS, key)) != find_fields(_COLUMNS)
     return f"input.{key}" if rivals or plain_name(key) in _COLUMNS else key
+
+
+def _threads(dialogue: Dialogue) -> Sequence[int | None]:
+    return thread_numbers(len(dialogue.units), dialogue.links)
 
 
 def _own_line(unit: Unit) -> int | None:

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 
+from benchmark.data.threads import thread_numbers
 from benchmark.data.types import Dialogue, Link
 from benchmark.output.labels import dialogue_title, link_label, unit_label
+from benchmark.output.text import printable
 
 #: A long exchange would otherwise run off the screen.
 MAX_INDENTS = 12
 
 
 def render_threads(dialogues: Sequence[Dialogue]) -> str:
-    """A line for each unit, which ends with all of its parents."""
+    """Each thread apart, with a line for each unit that ends with all of its parents."""
     blocks = []
     for position, dialogue in enumerate(dialogues):
         has_title = len(dialogues) > 1 or dialogue.id is not None
@@ -29,10 +31,21 @@ def _lines(dialogue: Dialogue) -> Iterator[str]:
     for index, links in enumerate(parents):
         head = next((link.head for link in links if link.head < index), None)
         replies.setdefault(head, []).append(index)
-    pending = [(index, 0) for index in reversed(replies.get(None, []))]
+    threads, shown = thread_numbers(len(dialogue.units), dialogue.links), -1
+    roots = sorted(replies.get(None, []), key=threads.__getitem__)
+    pending, has_several = [(index, 0) for index in reversed(roots)], any(threads)
     while pending:
         index, depth = pending.pop()
+        if has_several and threads[index] != shown:
+            shown = threads[index]
+            yield "\n" * bool(shown) + f"Thread {shown}"
         pending += [(reply, depth + 1) for reply in reversed(replies.get(index, []))]
-        links_text = "; ".join(f"{link.head} {link_label(link)}" for link in parents[index])
+        links_text = "; ".join(f"{link.head} {_label(link)}" for link in parents[index])
         line = "  " * min(depth, MAX_INDENTS) + unit_label(index, dialogue.units[index])
         yield f"{line}  [← {links_text}]" if links_text else line
+
+
+def _label(link: Link) -> str:
+    if link.known:
+        return f"{printable(link.relation or '')} (stated)".lstrip()
+    return link_label(link)

@@ -47,12 +47,13 @@ class _Ablation:
         for metric in new.task.metrics:
             pairs = zip(old.records, new.records, strict=True)
             gains = [after.scores[metric] - before.scores[metric] for before, after in pairs]
-            has_interval = metric == new.task.main_metric and old.systems and new.systems
-            interval = has_interval and new.against(old, metric, difference_interval)
+            interval = ""
+            if metric == new.task.main_metric and old.systems and new.systems:
+                interval = span(new.against(old, metric, difference_interval), True)
             yield Cell(
                 f"{statistics.fmean(gains):+z.1f}",
                 after=f"± {statistics.stdev(gains):.1f}" if varies else "",
-                interval=span(interval, True) if isinstance(interval, tuple) else "",
+                interval=interval,
             )
 
 

@@ -55,8 +55,8 @@ def caveats(record: Record) -> Iterator[str]:
     if notes.get("hit_time_limit"):
         yield f"{notes['hit_time_limit']} programs hit the time limit, which varies by machine"
     for key, what in _PROMPTING.items():
-        if isinstance(count := notes.get(key), int) and count:
-            yield f"{count:,} {what}"
+        if isinstance(notes.get(key), int) and notes[key]:
+            yield f"{notes[key]:,} {what}"
     for cost in filter(None, (record.training, record.prediction)):
         if cost.notes.get("caveat"):
             yield str(cost.notes["caveat"]).rstrip(".")

@@ -18,17 +18,14 @@ def likeliest_links(blocks: Iterable[tuple[Candidates, Array]]) -> Iterator[Choi
 
 
 def likeliest_threads(
-    blocks: Iterable[tuple[Candidates, Array]], stated: Mapping[int, int], start_weight: float
+    blocks: Iterable[tuple[Candidates, Array]], stated: Mapping[int, int]
 ) -> Iterator[Choice]:
-    """In order, each message takes its likeliest thread, and then its likeliest parent in that.
-
-    One wrong link can join two threads, so a start counts `start_weight` times.
-    """
+    """In order, each message takes its likeliest thread, and then its likeliest parent in that."""
     threads: dict[int, int] = {}
     for block, chances in blocks:
         parents = (block.rows[:, None] - block.columns).tolist()
         for (row, *earlier), (start, *own) in zip(parents, chances.tolist(), strict=True):
-            totals = {row: start * start_weight}
+            totals = {row: start}
             best: dict[int, tuple[float, int]] = {}
             for parent, chance in zip(earlier, own, strict=True):
                 thread = threads.get(parent, parent)

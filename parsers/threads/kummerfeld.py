@@ -37,6 +37,7 @@ class FeedForward(Ranker):
             own,
             context.seed,
             lambda done: context.progress("training", done, 1),
+            self.networks.get("ranker"),
         )
 
     def choose(self, chat: Chat, start: int, stated: Mapping[int, int]) -> Iterable[Choice]:

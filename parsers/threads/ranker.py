@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
@@ -26,14 +27,15 @@ class Ranker(SavedParser):
     tasks = ("threads",)
     uses_encoder = False
     settings: RankerSettings = RankerSettings()
-    state_names: tuple[str, ...] = ("words",)  # type: ignore[misc]
+    state_names: ClassVar[tuple[str, ...]] = ("words",)
     words: dict[str, float]
     #: The weights of each network, by its name.
     networks: dict[str, dict[str, Array]]
+    _is_fine_tuned = False
 
     @abstractmethod
     def learn(self, logs: list[Labelled], dev: Sequence[Dialogue], context: Context) -> None:
-        """Fill `networks`."""
+        """Fill `networks`. Any that are there already are those to go on from."""
 
     @abstractmethod
     def choose(self, chat: Chat, start: int, stated: Mapping[int, int]) -> Iterable[Choice]:
@@ -48,13 +50,18 @@ class Ranker(SavedParser):
         return Vocabulary(self.words)
 
     def fit(self, train: Sequence[Dialogue], dev: Sequence[Dialogue], context: Context) -> None:
-        self.context, self.networks = context, {}
-        self.words = count_words(train, self.settings.vocabulary)
+        self.context = context
+        if not self._is_fine_tuned:
+            self.words, self.networks = count_words(train, self.settings.vocabulary), {}
         self.vocabulary = Vocabulary(self.words)
         logs = [log for log in train if max(spoken(log), default=-1) >= context_lines(log)]
         if not logs:
             raise BenchmarkError("There is no message to learn from. Add some to the train split.")
         self.learn([Labelled.of(log, self.vocabulary) for log in logs], dev, context)
+
+    def start_from(self, folder: Path) -> None:
+        earlier, self._is_fine_tuned = self.load(folder), True
+        vars(self).update({key: getattr(earlier, key) for key in (*self.state_names, "networks")})
 
     def predict(self, dialogues: Sequence[Dialogue]) -> list[list[Link]]:
         answers = []

@@ -71,13 +71,13 @@ class FirstPass:
 
     def _answers(self, rows: Array, speaker: Array) -> Array:
         """The chance of a row's likeliest parent, if it is that speaker's."""
-        return self._best[rows] * (self._answered[rows] == speaker)  # type: ignore[no-any-return]
+        return self._best[rows] * (self._answered[rows] == speaker)
 
     def _at(self, table: Array, a: Array, b: Array) -> Array:
         """Its value for two rows in either order; 0 if they are far apart, or one is no row."""
         later, distance = np.maximum(a, b), abs(a - b)
         is_inside = (distance <= WINDOW) & (later < len(table)) & (later >= distance)
-        return table[later.clip(0, len(table) - 1), distance.clip(max=WINDOW)] * is_inside  # type: ignore[no-any-return]
+        return table[later.clip(0, len(table) - 1), distance.clip(max=WINDOW)] * is_inside
 
 
 def _later_sums(table: Array) -> Array:

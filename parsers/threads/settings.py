@@ -21,10 +21,11 @@ class RankerSettings(Settings):
 class UntangleSettings(RankerSettings):
     """`epochs`, `width` and `word_size` are those of the first pass."""
 
+    # With word vectors, the first pass does better on train than later, and misleads the second.
+    word_size: int = Field(0, ge=0)
     thread_loss: float = Field(1, ge=0, description="weight of the loss on the right thread")
-    second_epochs: int = Field(4, ge=1)
+    second_epochs: int = Field(3, ge=1)
     second_width: int = Field(96, ge=2, multiple_of=2)
     second_word_size: int = Field(32, ge=0)
     members: int = Field(3, ge=1, description="networks of the second pass")
     variation: float = Field(0.12, ge=0, le=1, description="share of logs without times or names")
-    start_weight: float = Field(1, gt=0, description="above 1, more messages start a thread")

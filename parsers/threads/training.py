@@ -2,13 +2,14 @@
 
 import math
 import random
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from benchmark import BenchmarkError
 from parsers.threads import network
 from parsers.threads.features import Chat
 from parsers.threads.labelled import Labelled
@@ -26,6 +27,10 @@ _TORCH = Library(
 )
 #: Neighbours share their candidates, whose words are then read once.
 _RUN_ROWS = 8
+#: A small corpus gets smaller batches, so that an epoch has so many steps.
+_LEAST_STEPS = 20
+#: Of the learning rate.
+_FINE_TUNING_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -62,19 +67,26 @@ def train(
     settings: RankerSettings,
     seed: int,
     progress: Callable[[float], None],
+    earlier: Mapping[str, Array] | None = None,
 ) -> dict[str, Array]:
     """The weights at the end. The learning rate falls to 0, so no epoch needs to be chosen."""
     torch.manual_seed(seed)
     rng, rows = random.Random(seed), epochs[0]()
     sizes = network.sizes(shape, rows.pairs.shape[2], rows.messages.shape[1], vocabulary)
-    weights = {name: _initial(name, size).requires_grad_() for name, size in sizes.items()}
+    if earlier and sizes != {name: weight.shape for name, weight in earlier.items()}:
+        raise BenchmarkError("The model of --init does not fit these settings. Keep its sizes.")
+    weights = {
+        name: (torch.tensor(earlier[name]) if earlier else _initial(name, size)).requires_grad_()
+        for name, size in sizes.items()
+    }
     optimizer = torch.optim.AdamW(weights.values(), weight_decay=settings.weight_decay, fused=True)
+    peak = settings.rate * (_FINE_TUNING_SHARE if earlier else 1)
     for epoch, draw in enumerate(epochs):
         rows = draw() if epoch else rows
         batches = list(_batches(len(rows.pairs), settings.batch_messages, rng))
         for step, batch in enumerate(batches):
             done = (epoch + (step + 0.5) / len(batches)) / len(epochs)
-            optimizer.param_groups[0]["lr"] = settings.rate * min(done * 20, 1 - done)
+            optimizer.param_groups[0]["lr"] = peak * min(done * 20, 1 - done)
             optimizer.zero_grad()
             _loss(weights, rows, batch, settings).backward()
             optimizer.step()
@@ -94,7 +106,7 @@ def _batches(size: int, rows: int, rng: random.Random) -> Iterator[Array]:
     rng.shuffle(runs)
     order = (np.array(runs)[:, None] + np.arange(_RUN_ROWS)).ravel()
     order = order[order < size]
-    yield from np.array_split(order, math.ceil(size / rows))
+    yield from np.array_split(order, max(math.ceil(size / rows), min(len(runs), _LEAST_STEPS)))
 
 
 def _loss(weights: dict[str, Tensor], rows: Rows, batch: Array, settings: RankerSettings) -> Tensor:

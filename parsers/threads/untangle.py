@@ -54,6 +54,7 @@ class Untangle(Ranker):
             own,
             context.seed,
             lambda done: context.progress("first pass", done, 1),
+            self.networks.get("first"),
         )
         # The members share the drawn epochs, each in another order.
         draw = cache(lambda epoch: self._second_rows(logs, f"{context.seed}/second/{epoch}"))
@@ -65,6 +66,7 @@ class Untangle(Ranker):
                 own,
                 hash((context.seed, member)) % 2**32,
                 partial(self._report, member),
+                self.networks.get(f"second{member}"),
             )
         self._calibrate(dev)
 
@@ -77,7 +79,7 @@ class Untangle(Ranker):
         members = [self.networks[name] for name in self.networks if name.startswith("second")]
         blocks = shortlists(self.networks["first"], chat, start, stated)
         scored = ((block, chances_of(members, chat, block)) for block in blocks)
-        choices = list(likeliest_threads(scored, stated, self.settings.start_weight))
+        choices = list(likeliest_threads(scored, stated))
         slope, intercept = self.calibration
         odds = slope * _log_odds([chance for _, _, chance in choices]) + intercept
         return [

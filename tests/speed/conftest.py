@@ -21,6 +21,9 @@ RATIOS = [
         "10 or more",
     ),
     ("one-pass prediction against its encoder", "encoder", "predict one-pass", "0.7 or more"),
+    ("bundled model, messages a second", "bundled rate", "released rate", "30 or more"),
+    ("bundled model, peak for 100,000 messages", "bundled peak", "1 GB", "under 1"),
+    ("bundled model, a short chat with start-up", "short chat", "two seconds", "under 1"),
 ]
 #: By set-up and then by measurement: seconds, or megabytes.
 FIGURES = {}

@@ -1,14 +1,17 @@
-"""Each neural parser's training against that of the first release, with the same settings."""
+"""Training and parsing against those of the first release."""
 
 import json
 import os
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
 
+import benchmark
+from benchmark.models.model import BUNDLED_MODEL
 from benchmark.profiles import load_profile
 
 RELEASE = "c45a741"
@@ -52,3 +55,43 @@ def test_training_against_the_release(small_setup, release, compared, pytestconf
     before, after = train(release, ["fp32"]), train(PROJECT, ["fp32", "auto"])
     compared[name] = before, after
     assert after["waits"] < before["waits"]
+
+
+def test_the_bundled_model_against_the_releases_one_pass(
+    small_setup, release, note, pytestconfig, tmp_path
+):
+    if small_setup.device != "cpu":
+        pytest.skip("it measures one thread of the CPU")
+    is_smoke = pytestconfig.getoption("smoke")
+    logs = benchmark.load_corpus("sample-threads" if is_smoke else "irc").dev
+    chat = [(unit.speaker, unit.text) for log in logs for unit in log.units if unit.speaker]
+    (tmp_path / "chat.json").write_text(json.dumps(chat))
+
+    def run(folder, *arguments):
+        environment = os.environ | {"PYTHONPATH": str(folder), "OMP_NUM_THREADS": "1"}
+        command = [sys.executable, "-P", *map(str, arguments)]
+        return subprocess.check_output(command, env=environment, cwd=tmp_path)
+
+    def parse(folder, model, size):
+        script = Path(__file__).with_name("one_parse.py")
+        return json.loads(run(folder, script, model, "chat.json", 40 if is_smoke else size))
+
+    training = ["one-pass", "--corpus", "sample-plans", "--set", "one-pass.epochs=1"]
+    run(
+        release,
+        "-m",
+        "benchmark",
+        "train",
+        *training,
+        "--profile",
+        small_setup.profile,
+        "--out",
+        "old",
+    )
+    (before, _), (after, peak) = parse(release, "old", 2000), parse(PROJECT, BUNDLED_MODEL, 100_000)
+    start = time.perf_counter()
+    run(PROJECT, "-m", "benchmark", "parse", PROJECT / "examples/chat.log")
+    figures = {"short chat": time.perf_counter() - start, "two seconds": 2}
+    figures |= {"released rate": before, "bundled rate": after, "bundled peak": peak, "1 GB": 1000}
+    for name, figure in figures.items():
+        note(small_setup, name, figure)

@@ -61,7 +61,7 @@ def compute(metric: str, totals: Mapping[str, Array]) -> Any:
     gold, predicted = totals["gold_pairs"], totals["predicted_pairs"]
     expected = gold * predicted / np.maximum(size * (size - 1), 1)
     room = (gold + predicted) / 2 - expected
-    return np.where(room > 0, 100 * (totals["shared_pairs"] - expected) / room, 100)
+    return np.where(room > 0, 100 * ((totals["shared_pairs"] - expected) / room), 100)
 
 
 def with_starts(log: Dialogue, links: Sequence[Link]) -> set[tuple[int, int]]:

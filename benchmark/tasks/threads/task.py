@@ -115,7 +115,8 @@ class ThreadsTask(ChatTask):
             has_none = unit.time is None or "time" in unit.extra
             return unit if has_none else replace(unit, extra={**unit.extra, "time": unit.time})
 
-        return render_json([replace(log, units=tuple(map(timed, log.units))) for log in examples])
+        logs = [replace(log, units=tuple(map(timed, log.units))) for log in examples]
+        return render_json(logs, with_threads=False)
 
     def format_predictions(
         self, examples: Sequence[Dialogue], answers: Sequence[list[Link]]

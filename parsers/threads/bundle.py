@@ -1,0 +1,144 @@
+"""Builds the model that comes with the package: `python -m parsers.threads.bundle FOLDER`."""
+
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from shutil import copytree
+from typing import Any
+
+import numpy as np
+from tabulate import tabulate
+
+import benchmark
+from benchmark import Dialogue, Link, Unit
+from parsers.common.logs import context_lines, spoken
+from parsers.threads.untangle import Untangle
+from parsers.threads.words import name_key
+
+_BINS = 10
+_CARD = """\
+# The bundled model
+
+It finds the threads of a chat, links each message to the one that it responds to, and names the
+relation. `discourse-bench parse CHAT` and `benchmark.load_model()` use it. `make model` rebuilds it
+and this card. It is the system `untangle` with seed 1, and a linear model for the relations.
+
+## Data
+
+- Threads and links: the Ubuntu IRC corpus of Kummerfeld et al. (2019), "A Large-Scale Corpus for
+  Conversation Disentanglement", under CC BY 4.0. The model learned from its training split.
+- Relations: the training split of Molweni, by Li et al. (2020), "Molweni: A Challenge Multiparty
+  Dialogues-based Machine Reading Comprehension Dataset with Discourse Structure", under Apache-2.0.
+
+Both are English help chat about Ubuntu. The model holds a list of common words, and no message.
+
+## Scores
+
+In percent. The design and the calibration were chosen on dev, and the test sets were scored last.
+
+{threads}
+
+{notes}
+"""
+
+
+def main(folder: Path) -> None:
+    """Train, score, and replace the folder's content."""
+    with tempfile.TemporaryDirectory() as scratch:
+        made = Path(scratch, "model")
+        model = benchmark.train("untangle", "irc", made, task="threads", all_data=True)
+        assert isinstance(model.parser, Untangle)
+        molweni, description = benchmark.load_corpus("molweni"), model.description
+        model.parser.learn_relations(molweni.train)
+        model.parser.save(made / "parser")
+        about = {key: getattr(molweni.about, key) for key in ("name", "licence", "citation")}
+        sizes = {"train_size": len(molweni.train), "dev_size": len(molweni.dev)}
+        description.corpora.append(description.corpora[0].model_copy(update=about | sizes))
+        description.labels = list(model.parser.relation_names)
+        description.training.parameters = model.parser.parameter_count()
+        description.write(made, card(model))
+        copytree(made, folder, dirs_exist_ok=True)
+
+
+def card(model: Any) -> str:
+    """All of its figures are measured here."""
+    irc, molweni = benchmark.load_corpus("irc"), benchmark.load_corpus("molweni")
+    answers, linux = model.predict(irc.dev), benchmark.load_corpus("irc-linux").test
+    runs = {
+        "`irc` dev": (irc.dev, answers),
+        "with `@Full Name` mentions": (irc.dev, model.predict(map(with_full_names, irc.dev))),
+        "without times": (irc.dev, model.predict(map(without_times, irc.dev))),
+        "as a stream": (irc.dev, [streamed(model.stream().add, log) for log in irc.dev]),
+        "`irc` test": (irc.test, model.predict(irc.test)),
+        "`irc-linux` test, a channel that it has not seen": (linux, model.predict(linux)),
+    }
+    rows = [[name, *benchmark.score(*run).values()] for name, run in runs.items()]
+    headers = ["Data", "Link F1", "VI", "ARI", "One-to-one", "Exact F1"]
+    dev, test = (relation_accuracy(model.parser, split) for split in (molweni.dev, molweni.test))
+    notes = (
+        f"Given Molweni's gold links, it names {dev:.1f}% of those of dev right, and "
+        f"{test:.1f}% of test.\nThe expected calibration error of its links' confidences, "
+        "over ten bins, is "
+        f"{calibration_error(irc.dev, answers):.1f} on dev,\n"
+        f"{calibration_error(*runs['`irc` test']):.1f} on test, and "
+        f"{calibration_error(linux, model.predict(linux)):.1f} on `irc-linux`."
+    )
+    return _CARD.format(threads=tabulate(rows, headers, "pipe", floatfmt=".1f"), notes=notes)
+
+
+def without_times(log: Dialogue) -> Dialogue:
+    """The same messages."""
+    return replace(log, units=tuple(replace(unit, time=None) for unit in log.units))
+
+
+def with_full_names(log: Dialogue) -> Dialogue:
+    """Each speaker gets a name of two words, and a message for them begins with @ and both."""
+    speakers = dict.fromkeys(name_key(unit.speaker) for unit in log.units if unit.speaker)
+    # Some people share a first name, as they do in any large team.
+    names = {key: f"Name{number % 97} Family{number}" for number, key in enumerate(speakers)}
+
+    def renamed(unit: Unit) -> Unit:
+        first, _, rest = unit.text.partition(" ")
+        is_address = name_key(first) in names and first.endswith((":", ","))
+        text = f"@{names[name_key(first)]} {rest}" if is_address else unit.text
+        # A word that is only somebody's old nick stays, and names nobody now.
+        return replace(unit, text=text, speaker=names.get(name_key(unit.speaker), ""))
+
+    return replace(log, units=tuple(map(renamed, log.units)))
+
+
+def streamed(add: Callable[..., Any], log: Dialogue) -> list[Link]:
+    """The links of a stream that gets the log's messages, from 200 before the first scored one."""
+    lines = spoken(log)
+    lines = lines[max(sum(line < context_lines(log) for line in lines) - 200, 0) :]
+    links = [add(log.units[n].speaker, log.units[n].text, log.units[n].time).link for n in lines]
+    return [Link(lines[link.head], lines[link.dependent], None) for link in links if link]
+
+
+def relation_accuracy(parser: Untangle, dialogues: Sequence[Dialogue]) -> float:
+    """Of the relations that it gives to gold links."""
+    is_right = []
+    for one in (one for one in dialogues if one.links):
+        choices = [(link.dependent, link.head, 1.0) for link in one.links]
+        names = parser.relations(parser.chat(one), choices)
+        is_right += [name == link.relation for name, link in zip(names, one.links, strict=True)]
+    return 100 * float(np.mean(is_right))
+
+
+def calibration_error(logs: Sequence[Dialogue], answers: Sequence[Sequence[Link]]) -> float:
+    """The mean gap between confidence and accuracy."""
+    gaps = np.zeros(_BINS)
+    for log, links in zip(logs, answers, strict=True):
+        gold = {(link.head, link.dependent) for link in log.links}
+        for link in links:
+            chance = link.confidence or 0
+            gaps[min(int(chance * _BINS), _BINS - 1)] += chance - (
+                (link.head, link.dependent) in gold
+            )
+    return 100 * float(abs(gaps).sum()) / sum(map(len, answers))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
