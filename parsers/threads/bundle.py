@@ -2,8 +2,9 @@
 
 import sys
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
+from itertools import starmap
 from pathlib import Path
 from shutil import copytree
 from typing import Any
@@ -66,9 +67,10 @@ def card(model: Any) -> str:
     """All of its figures are measured here."""
     irc, molweni = benchmark.load_corpus("irc"), benchmark.load_corpus("molweni")
     answers, linux = model.predict(irc.dev), benchmark.load_corpus("irc-linux").test
+    renamed = [with_full_names(log, model.parser.words) for log in irc.dev]
     runs = {
         "`irc` dev": (irc.dev, answers),
-        "with `@Full Name` mentions": (irc.dev, model.predict(map(with_full_names, irc.dev))),
+        "with `@Full Name` mentions": (irc.dev, model.predict(renamed)),
         "without times": (irc.dev, model.predict(map(without_times, irc.dev))),
         "as a stream": (irc.dev, [streamed(model.stream().add, log) for log in irc.dev]),
         "`irc` test": (irc.test, model.predict(irc.test)),
@@ -93,18 +95,22 @@ def without_times(log: Dialogue) -> Dialogue:
     return replace(log, units=tuple(replace(unit, time=None) for unit in log.units))
 
 
-def with_full_names(log: Dialogue) -> Dialogue:
-    """Each speaker gets a name of two words, and a message for them begins with @ and both."""
+def with_full_names(log: Dialogue, words: Collection[str]) -> Dialogue:
+    """Each speaker gets a name of two words, and each mention becomes @ and both.
+
+    A nick that is among `words` is a mention only before a colon or a comma that opens a message.
+    """
     speakers = dict.fromkeys(name_key(unit.speaker) for unit in log.units if unit.speaker)
     # Some people share a first name, as they do in any large team.
-    names = {key: f"Name{number % 97} Family{number}" for number, key in enumerate(speakers)}
+    names = {key: f"Name{n % 97} Family{n}" for n, key in enumerate(speakers) if key}
+
+    def written(place: int, word: str) -> str:
+        key, is_address = name_key(word), not place and word.endswith((":", ","))
+        return f"@{names[key]}" if key in names and (is_address or key not in words) else word
 
     def renamed(unit: Unit) -> Unit:
-        first, _, rest = unit.text.partition(" ")
-        is_address = name_key(first) in names and first.endswith((":", ","))
-        text = f"@{names[name_key(first)]} {rest}" if is_address else unit.text
-        # A word that is only somebody's old nick stays, and names nobody now.
-        return replace(unit, text=text, speaker=names.get(name_key(unit.speaker), ""))
+        text = " ".join(starmap(written, enumerate(unit.text.split())))
+        return replace(unit, text=text, speaker=names.get(name_key(unit.speaker), unit.speaker))
 
     return replace(log, units=tuple(map(renamed, log.units)))
 
