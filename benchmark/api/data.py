@@ -11,7 +11,8 @@ from benchmark.errors import BenchmarkError
 from benchmark.files import write_atomically
 from benchmark.profiles import load_profile
 from benchmark.tasks import DEFAULT_TASK, Catalogue, Datasets, get_task, registered_corpora
-from benchmark.tasks.splits import tasks_of
+from benchmark.tasks.audit import audit_splits
+from benchmark.tasks.splits import check_covered, tasks_of
 
 
 class Split(list[Any]):
@@ -137,11 +138,11 @@ def export_corpus(corpus: LoadedCorpus, folder: Path) -> list[Path]:
     return list(contents)
 
 
-def audit(name: str) -> list[Any]:
+def audit(name: str, task: str | None = None) -> list[Any]:
     """The flaws of a corpus's files as they were published."""
-    corpus = load_corpus(name)
-    if corpus.task.audit is None:
-        raise BenchmarkError(
-            f"{corpus.task.name} has no audit. `data stats` checks {name}'s files."
-        )
-    return corpus.task.audit(corpus.about)
+    corpus = load_corpus(name, task)
+    own, about = corpus.task, corpus.about
+    check_covered(own, about)
+    if own.audit is not None:
+        return own.audit(about)
+    return audit_splits(own, {split: own.load(about, split) for split in about.splits})

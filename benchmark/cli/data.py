@@ -93,9 +93,9 @@ def export(
 
 
 @app.command()
-def audit(corpus: str, as_json: AsJson = False) -> None:
+def audit(corpus: str, as_json: AsJson = False, task: CorpusTask = None) -> None:
     """Find repeats within and across splits, and flawed links, in the files as published."""
-    findings = api.audit(corpus)
+    findings = api.audit(corpus, task)
     if as_json:
         print(json.dumps([asdict(one) | {"count": len(one.cases)} for one in findings], indent=1))
         return
@@ -105,10 +105,11 @@ def audit(corpus: str, as_json: AsJson = False) -> None:
         counts.setdefault(one.kind, {})[one.split] = len(one.cases)
     rows = [[kind, *map(found.get, splits)] for kind, found in counts.items()]
     print(tabulate(rows, [corpus, *splits], intfmt=","))
-    print("\nThe first cases, by their position in the split's file (--json lists all):")
-    for one in findings:
-        if one.cases and one.kind != findings[0].kind:  # the first kind lists every example
-            print(f"  {one.split}, {one.kind}: {printable('; '.join(one.cases[:3]))}")
+    # The first kind lists every example.
+    if flaws := [one for one in findings if one.cases and one.kind != findings[0].kind]:
+        print("\nThe first cases, by their position in the split's file (--json lists all):")
+    for one in flaws:
+        print(f"  {one.split}, {one.kind}: {printable('; '.join(one.cases[:3]))}")
 
 
 def _terms(corpus: Corpus) -> str:

@@ -20,6 +20,8 @@ from benchmark.plugins.inspection import ImportFailure, InspectionRequest, inspe
 from benchmark.plugins.registry import check_not_shadowed, registered_parsers
 from benchmark.plugins.scaffold import write_plugin
 from benchmark.runtime.secrets import HIDDEN
+from benchmark.tasks import DEFAULT_TASK
+from benchmark.tasks.registry import unless_default
 
 DEFAULT_TIMEOUT = 120.0
 Timeout = Annotated[float, option("S", "Seconds until it counts as hung.", min=0.1)]
@@ -58,13 +60,17 @@ def list_parsers(
 
 
 @app.command()
-def new(name: Annotated[str, typer.Argument(help="As my-parser, or folder/my-parser.")]) -> None:
+def new(
+    name: Annotated[str, typer.Argument(help="As my-parser, or folder/my-parser.")],
+    task: Annotated[str, option("T", "What it is to predict.")] = DEFAULT_TASK,
+) -> None:
     """Write a small working parser to build on, and print what --parser takes."""
-    reference = write_plugin(name)
+    reference = write_plugin(name, task)
     print(reference)
     log.info(
         "Next:\n  discourse-bench parsers check %s\n  discourse-bench run --parser %s",
-        *[shlex.quote(reference)] * 2,
+        shlex.quote(reference),
+        shlex.join([reference, *unless_default(task, "--task")]),
     )
 
 

@@ -9,12 +9,14 @@ from string import Template
 
 import benchmark
 from benchmark.errors import BenchmarkError
+from benchmark.tasks import DEFAULT_TASK, get_task
 
+#: For a task without one of its own.
 _TEMPLATE = Path(__file__).with_name("parser.py.template")
 _TAKEN_CLASSES = {*benchmark.__all__, "Counter"}
 
 
-def write_plugin(name: str) -> str:
+def write_plugin(name: str, task: str = DEFAULT_TASK) -> str:
     """`my-parser` becomes my_parser.py with the class MyParser. Returns what `--parser` takes."""
     given = Path(name)
     stem = given.name.removesuffix(".py")
@@ -31,7 +33,9 @@ def write_plugin(name: str) -> str:
     # Under `python -m`, a file in the working folder would take the place of that module.
     if class_name in _TAKEN_CLASSES or path.stem in sys.stdlib_module_names or find_spec(path.stem):
         raise BenchmarkError(f"The name {stem} is taken by a module or class. Try my-{stem}.")
-    source = Template(_TEMPLATE.read_text(encoding="utf-8")).substitute(class_name=class_name)
+    own = get_task(task).template
+    text = (own if own.is_file() else _TEMPLATE).read_text(encoding="utf-8")
+    source = Template(text).substitute(class_name=class_name, task=task)
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("x", encoding="utf-8") as file:
         file.write(source)

@@ -105,7 +105,7 @@ class Task(ABC, Generic[Example, Answer]):
     profiles: Mapping[str, Mapping[str, Any]] = {}
     #: What `parsers check` tries besides the promises that hold for every task.
     checks: Mapping[str, Check] = {}
-    #: If set, `data audit` calls it with a corpus to find its flaws.
+    #: If set, `data audit` calls it with a corpus, in place of the checks that fit any task.
     audit: Callable[..., list[Any]] | None = None
 
     #: Markdown for the leaderboard: its front page, the metrics, the confusion matrix, the ceiling.
@@ -155,6 +155,11 @@ class Task(ABC, Generic[Example, Answer]):
     def folder(self) -> Path:
         """Where its class is, and so its `corpora.toml` and its reference scores."""
         return Path(inspect.getfile(type(self))).parent
+
+    @property
+    def template(self) -> Path:
+        """The parser that `parsers new` writes, with ${class_name} and ${task} to fill in."""
+        return self.folder / "parser.py.template"
 
     @cached_property
     def references(self) -> References:

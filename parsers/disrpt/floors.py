@@ -1,7 +1,7 @@
 """The trivial baselines of the DISRPT tasks."""
 
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar
 
@@ -11,6 +11,8 @@ from parsers.common.saving import SavedParser
 
 # Latin, Arabic, Devanagari and full-width.
 _FINAL_MARKS = frozenset(".!?\u2026\u061f\u06d4\u0964\u3002\uff01\uff1f")
+#: Stands for a direction that training never saw.
+_ANY = "any"
 
 
 class Floor(SavedParser):
@@ -91,6 +93,26 @@ class Commonest(Floor):
 
     def predict(self, dialogues: Sequence[Document]) -> list[list[str]]:
         return [[self.learned] * len(document.pairs) for document in dialogues]
+
+
+class ByDirection(Floor):
+    """Gives every pair the commonest training label of its direction."""
+
+    tasks = (RELATIONS,)
+    deterministic = True
+    uses_gpu = False
+    card = Card(encoding="none", labels="commonest for the direction", floor=True)
+
+    def fit(self, train: Sequence[Document], dev: Sequence[Document], context: Context) -> None:
+        counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        for pair in (pair for document in train for pair in document.pairs):
+            for key in (pair.direction, _ANY):
+                counts[key][str(pair.label)] += 1
+        self.learned = {key: max(sorted(own), key=own.__getitem__) for key, own in counts.items()}
+
+    def predict(self, dialogues: Sequence[Document]) -> list[list[str]]:
+        usual = self.learned[_ANY]
+        return [[self.learned.get(x.direction, usual) for x in one.pairs] for one in dialogues]
 
 
 def _after_final_marks(words: Sequence[str]) -> Iterator[int]:

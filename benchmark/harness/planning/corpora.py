@@ -86,9 +86,8 @@ def load_corpora(matrix: TestsByTrain, datasets: Datasets, scored_split: str) ->
             if same or near:
                 log.warning(
                     "The splits overlap, which inflates scores: %d %s of %s repeat one of %s, "
-                    "and %d nearly do.%s",
+                    "and %d nearly do. `data audit FOLDER` lists those within a corpus.",
                     *(same, examples, " ".join(second), " ".join(first), near),
-                    " `data audit FOLDER` lists those within a corpus." * bool(datasets.task.audit),
                 )
 
 

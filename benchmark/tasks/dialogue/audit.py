@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from unicodedata import normalize
 
 from benchmark.data.corpora.download import split_file
@@ -12,6 +11,7 @@ from benchmark.data.readers.json_dialogues import dialogue_records
 from benchmark.data.reading import json_values, read_source
 from benchmark.data.relations import RELATIONS, unify_relation
 from benchmark.data.types import Dialogue
+from benchmark.tasks.audit import Finding
 from benchmark.tasks.dialogue.splits import read_uncleaned
 
 DIALOGUES = "dialogues"
@@ -20,15 +20,6 @@ MIN_SHARED_UNITS = 3
 LONG_UNITS = 100
 
 _Texts = tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class Finding:
-    """Every case of one kind in one split. Dialogues are named by their position in its file."""
-
-    split: str
-    kind: str
-    cases: list[str]
 
 
 def audit_corpus(corpus: Corpus) -> list[Finding]:

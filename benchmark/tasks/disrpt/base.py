@@ -50,6 +50,10 @@ class DocumentTask(Task[Document, list[Item]]):
     def gold_answer(self, example: Document) -> list[Item]:
         """What a perfect system would return."""
 
+    @property
+    def template(self) -> Path:
+        return self.folder / "templates" / f"{self.group or self.name}.py.template"
+
     def corpora(self) -> list[Corpus]:
         return read_corpora()
 

@@ -62,7 +62,7 @@ def test_each_task_has_its_systems():
         "segmentation-plain": {"punctuation", *taggers},
         "connectives-treebanked": {"lexicon", "tmvm", *taggers},
         "connectives-plain": {"lexicon", *taggers},
-        "relations": {"commonest", "discodisco", "discrel"},
+        "relations": {"commonest", "by-direction", "discodisco", "discrel"},
     }
 
 
@@ -229,3 +229,14 @@ def test_fine_tuning_starts_from_the_saved_model(name, task):
     system.start_from(Path("start"))
     system.fit(split(task, "train")[:2], [], earlier.context)
     assert answers(system, task, test) == answers(earlier, task, test)
+
+
+def test_by_direction_looks_the_label_up():
+    def document(*pairs):
+        return Document("d", pairs=[Pair(Argument("a"), Argument("b"), *one) for one in pairs])
+
+    train = document(
+        ("1>2", "cause"), ("1<2", "list"), ("1<2", "list"), ("1<2", "cause"), ("1<2", "list")
+    )
+    system = fit("by-direction", "relations", [train])
+    assert system.predict([document(("1>2",), ("1<2",), ("",))]) == [["cause", "list", "list"]]

@@ -114,7 +114,7 @@ def test_a_folder_runs_the_tasks_that_its_files_allow_even_without_dev(cli, suff
         ("train lexicon --task disrpt --corpus x --out m", "Here --task takes one of"),
         ("score sample-plans:test x.tok", "x.tok is a DISRPT file"),
         ("data stats por.pdtb.crpc", "`--task connectives-plain` needs only the .tok files"),
-        ("data audit sample-units", "has no audit"),
+        ("data audit sample-units --task dialogue", "has no gold data for the task dialogue"),
     ],
 )
 def test_mistakes_are_explained(cli, arguments, message):
