@@ -15,7 +15,8 @@ from benchmark.errors import BenchmarkError
 from benchmark.models.model import BUNDLED_MODEL
 from benchmark.output.drawing import Drawing
 from benchmark.output.labels import dialogue_title
-from benchmark.tasks import DEFAULT_TASK, get_task
+from benchmark.tasks import DEFAULT_TASK, Catalogue, get_task
+from benchmark.tasks.registry import detect_task
 
 log = logging.getLogger(__name__)
 
@@ -45,10 +46,12 @@ def drawings(
     # A chat's stated replies are a part of its parse, unless there is something to compare.
     has_gold = any(predictions or not link.known for one in dialogues for link in one.links)
     if not (has_gold or predictions or parse):
-        log.info("%s has no parse to draw, so the bundled model makes one.", file)
+        log.info("%s has no predicted or gold links, so the bundled model parses it.", file)
         parse = partial(parse_with, BUNDLED_MODEL)
     if predictions:
-        imported = get_task(DEFAULT_TASK).import_predictions(predictions, dialogues)
+        parts = split_reference(file)
+        task = detect_task(Catalogue().find(parts[0]) if parts else Path(file), predictions)
+        imported = get_task(task).import_predictions(predictions, dialogues)
         answers = dict(enumerate(imported.answers))
     elif parse:
         parsed = parse(

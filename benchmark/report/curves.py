@@ -57,7 +57,7 @@ class Curves:
         caption = (
             f"{' / '.join(task.metrics[metric] for metric in metrics)} on {first.split}"
             f"{seeds_remark(self.rows)}. Train and Dev count the labelled {task.examples} that a "
-            f"model got; dev chose among its epochs. The seed chooses them."
+            f"model got, as the seed chose them."
         )
         if any(row.spread for row in self.rows):
             caption += f" ±: standard deviation of {task.metrics[task.main_metric]} over seeds."

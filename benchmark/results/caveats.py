@@ -14,8 +14,9 @@ _LISTED_LABELS = 3
 _PROMPTING = {
     "dropped_links": "invalid links in the model's answers were dropped",
     "unreadable_answers": "of the model's answers were not in the format that was asked for",
+    "empty_answers": "of the model's answers were empty",
     "cut_answers": "of the model's answers were cut off at the limit of tokens",
-    "refused_calls": "calls were refused by the server, and count as empty answers",
+    "refused_calls": "calls were refused by the server; a run with another --out repeats them",
 }
 
 

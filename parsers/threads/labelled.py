@@ -2,6 +2,7 @@
 
 import random
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
@@ -15,6 +16,8 @@ from parsers.threads.messages import NOBODY, Array, MessageReader, Messages
 from parsers.threads.words import Vocabulary
 
 _PARENTS = 3
+#: For a small chat: how many threads it has, and how many of those with one message stay.
+_QUIET_THREADS, _LONE_SHARE = (1, 1, 1, 2, 2, 3, 4, 8), 0.3
 #: In `parents`: none, and one that is not in this chat.
 _EMPTY, _ELSEWHERE = -1, -2
 
@@ -64,13 +67,15 @@ class Labelled:
 def varied(log: Labelled, share: float, rng: random.Random) -> Iterator[Labelled]:
     """The log, perhaps without times or names; and some of its threads as small, quiet chats."""
     yield _disguised(log, share, share, rng)
-    threads = list(dict.fromkeys(log.threads[log.start :].tolist()))
+    sizes = Counter(log.threads[log.start :].tolist())
+    # Far more messages go unanswered in a public channel than in a small group.
+    threads = [thread for thread in sizes if sizes[thread] > 1 or rng.random() < _LONE_SHARE]
     while threads:
-        count = rng.randint(1, 8)
+        count = rng.choice(_QUIET_THREADS)
         chosen, threads = threads[:count], threads[count:]
         rows = log.start + np.flatnonzero(np.isin(log.threads[log.start :], chosen))
-        if rng.random() < 2 * share and len(rows) > 1:
-            yield _disguised(log.subset(rows), 0.4, 0.7, rng)
+        if rng.random() < 3 * share and len(rows) > 1:
+            yield _disguised(log.subset(rows), 0.4, 0.8, rng)
 
 
 def _disguised(log: Labelled, times: float, names: float, rng: random.Random) -> Labelled:
@@ -80,7 +85,7 @@ def _disguised(log: Labelled, times: float, names: float, rng: random.Random) ->
     elif rng.random() < times / 2:  # a slower channel
         own = replace(own, minute=(own.minute - own.minute[0]) * rng.uniform(2, 20) // 1)
     if rng.random() < names:
-        hidden = rng.choice([0.5, 1.0])
+        hidden = rng.choice([0.5, 1.0, 1.0])
         is_hidden = np.array([rng.random() < hidden for _ in range(len(own))])
         form = own.form.copy()
         form[is_hidden, 0] = 0

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 import sys
 from datetime import datetime, timedelta
@@ -14,6 +15,7 @@ from benchmark import BenchmarkError, Link, Unit
 from benchmark.models.model import BUNDLED_MODEL
 from benchmark.output.drawing import THREAD_COLOURS
 from parsers.threads import bundle
+from tests.helpers import sample_folder
 
 PROJECT = Path(__file__).parents[2]
 CHAT = PROJECT / "examples/chat.log"
@@ -61,6 +63,11 @@ def test_parsing_imports_no_heavy_library():
 def test_an_unrelated_or_very_late_message_starts_a_thread(model, seconds, text, is_reply):
     parse = model.parse([Unit("the server is down", "ana", time=0), Unit(text, "bo", time=seconds)])
     assert parse.thread_numbers == [0, int(not is_reply)]
+
+
+def test_the_examples_of_the_docs_get_their_link(model):
+    parse = model.parse([("Ana", "who has the key?"), ("Bo", "I do")])
+    assert parse.links == (Link(0, 1, "Question-answer_pair"),)
 
 
 def test_a_stated_reply_is_kept_and_labelled_however_far_back_it_goes(model):
@@ -122,13 +129,10 @@ def test_its_card_has_its_scores(model):
 
 @pytest.mark.slow
 def test_it_can_be_fine_tuned_and_still_names_relations(model):
-    tuned = benchmark.train("untangle", "sample-threads", "mine", task="threads", init="bundled")
+    shutil.copytree(sample_folder("sample-threads"), "chats")
+    tuned = benchmark.train("untangle", "chats", "mine", task="threads", init="bundled")
     test = benchmark.load_corpus("sample-threads").test
     before, after = (benchmark.score(test, one.predict(test))["link_f1"] for one in (model, tuned))
     assert after > before
     assert all(link.relation for link in tuned.parse(CHAT).links)
-    assert [one.name for one in tuned.description.all_corpora] == [
-        "irc",
-        "molweni",
-        "sample-threads",
-    ]
+    assert [one.name for one in tuned.description.all_corpora] == ["irc", "molweni", "chats"]

@@ -123,6 +123,12 @@ def test_no_request_is_sent_twice_unless_the_model_or_an_option_differs(ask, ser
     assert server.requests[-1].keys() == {"model", "messages", "max_tokens", "top_p"}
 
 
+def test_an_answer_without_text_is_counted(ask, server):
+    server.reply = lambda request: completion(None, "content_filter")
+    answers, notes = ask([dialogue(3)])
+    assert (answers, notes["empty_answers"]) == ([[]], 1)
+
+
 def test_calls_run_side_by_side(ask, server):
     together = threading.Barrier(3, timeout=60)
     server.reply = lambda request: [together.wait(), chain(request)][1]

@@ -12,7 +12,7 @@ from benchmark.harness.config import RunConfig
 from benchmark.models.description import digest_parser_files, read_description, read_seen
 from benchmark.results.evaluation import Evaluation
 from benchmark.results.record import StartingModel
-from benchmark.tasks import JOIN, Catalogue, Datasets, registered_corpora
+from benchmark.tasks import JOIN, Catalogue, Datasets, Task, registered_corpora
 
 #: How a stored setting shows a file, or a secret. Neither can be given back to a parser.
 _STAND_IN = re.compile(r'@[0-9a-f]{12}"$|\*{10}')
@@ -71,7 +71,10 @@ class Start:
         splits = [split for split in ("train", "dev") if split != evaluation.split]
         seen = [one for split in splits for one in datasets.examples(train, split)]
         marks = {mark for split in splits for mark in self._seen.get(split, ())}
-        for name in (name for name in earlier if _is_at_hand(name, datasets.catalogue)):
+        # Fingerprints find exact repeats. Only near ones are worth loading a corpus for.
+        needs_text = not marks or type(task).overlap is not Task.overlap
+        at_hand = (name for name in earlier if needs_text and _is_at_hand(name, datasets.catalogue))
+        for name in (name for name in at_hand if task.covers(datasets.catalogue.get(name))):
             own = [split for split in splits if split in datasets.catalogue.get(name).all_splits]
             examples = (one for split in own for one in full.whole(name, split))
             seen += [one for one in examples if not marks or task.fingerprint(one) in marks]

@@ -1,6 +1,7 @@
 """The IRC corpora. A split is a file of links, and a file for each log."""
 
 import csv
+import math
 import re
 import tomllib
 from functools import cache
@@ -44,7 +45,8 @@ def load_logs(corpus: Corpus, split: str) -> list[Dialogue]:
     """The lines before the first that has a link are context."""
     source, logs = corpus.source(split), []
     assert source.file is not None
-    links = read_links(read_source(fetch_file(source.file, corpus)), list(source.layers))
+    sizes = dict.fromkeys(source.layers, math.inf)
+    links = read_links(read_source(fetch_file(source.file, corpus)), sizes)
     for name, layer in source.layers.items():
         assert layer.file is not None
         units = _units(fetch_file(layer.file, corpus).read_bytes().decode("utf-8"))

@@ -43,7 +43,8 @@ def import_links(
 def _from_official(
     task: _Task, source: Source, logs: Sequence[Dialogue], allow_missing: bool
 ) -> predictions.Imported[list[Link]]:
-    links = official.read_links(source, official.names_of(logs))
+    sizes = {name: len(log.units) for name, log in zip(official.names_of(logs), logs, strict=True)}
+    links = official.read_links(source, sizes)
     missing = [
         f"{name}:{line}"
         for (name, own), log in zip(links.items(), logs, strict=True)

@@ -1,7 +1,7 @@
 """The official format of links: a line `LOG:1002 1003 -` for each, and a start linked to itself."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from benchmark.data.reading import Source
 from benchmark.data.types import Dialogue, Link
@@ -16,8 +16,12 @@ def log_name(path: str) -> str:
     return re.split(r"[/\\]", path.strip())[-1].partition(".")[0]
 
 
-def read_links(source: Source, names: Sequence[str]) -> dict[str, list[Link]]:
-    """By log, with its links to themselves. A file for a single log need not name it."""
+def read_links(source: Source, sizes: Mapping[str, float]) -> dict[str, list[Link]]:
+    """By log, with its links to themselves. A file for a single log need not name it.
+
+    `sizes` has the number of lines of each log.
+    """
+    names = list(sizes)
     links: dict[str, list[Link]] = {name: [] for name in names}
     for number, line in enumerate(map(str.strip, source.text.splitlines()), 1):
         if not line or line.startswith("#"):
@@ -32,6 +36,9 @@ def read_links(source: Source, names: Sequence[str]) -> dict[str, list[Link]]:
                 "the split, and the --profile if it has caps.",
             )
         head, dependent = sorted((int(parts[2]), int(parts[3])))
+        if dependent >= sizes[name]:
+            fault = f"{name} has no line {dependent}. Count its {sizes[name]} lines from 0."
+            raise source.error(number, fault)
         links[name].append(Link(head, dependent, None))
     return links
 

@@ -102,7 +102,7 @@ class ChatModel:
             return ""
         tokens = reply.prompt_tokens + reply.answer_tokens
         self.count(calls=1, tokens=tokens, answer_tokens=reply.answer_tokens)
-        self.count(cut_answers=int(reply.is_cut))
+        self.count(cut_answers=int(reply.is_cut), empty_answers=int(not reply.text.strip()))
         return reply.text
 
     def _call(self, messages: Messages, options: dict[str, Any]) -> Reply | None:

@@ -40,7 +40,7 @@ def test_the_official_format_scores_in_any_order_and_with_paths(official, cli):
         ("test-9:0 1 -", "line 2: the gold data has no log 'test-9'"),
         ("test-1:0 x -", "line 2: cannot read"),
         ("0 1 -", "line 2: cannot read"),
-        ("test-1:0 999 -", "log 0 .*out of range"),
+        ("test-1:0 999 -", "line 2: test-1 has no line 999"),
     ],
 )
 def test_a_wrong_line_is_named(official, line, message):
@@ -67,6 +67,7 @@ def test_an_export_is_submitted_compared_published_and_verified(official, cli):
     [found] = benchmark.compare("runs", "gold", "previous", group_repeats=True)
     assert found["metrics"]["one_to_one"]["a"] == 100 > found["metrics"]["one_to_one"]["b"]
     assert all(gap["a_hits"] == gap["gold"] for gap in found["largest_gaps"])
+    assert cli("show", GOLD, "--predictions", "links.txt", "--out", "arcs.svg").status == 0
     assert cli("publish", "runs/sample").status == cli("verify", "leaderboard").status == 0
     assert "stretches of about 100 messages" in Path("leaderboard/threads.md").read_text()
 
