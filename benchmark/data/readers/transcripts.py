@@ -7,6 +7,7 @@ from dataclasses import replace
 from benchmark.data.readers import messages
 from benchmark.data.readers.file import NoChatError
 from benchmark.data.readers.lines import Line, Opening, Style, is_name, read_lines
+from benchmark.data.readers.log_dates import DATE_LINE, time_fields, timestamps
 from benchmark.data.readers.tally import Tally
 from benchmark.data.reading import Source
 from benchmark.data.types import Dialogue
@@ -59,12 +60,16 @@ def dialogue_in(source: Source, tally: Tally | None = None) -> Dialogue:
     _notify(source, notes, doubtful, f"read as part of the message before. {advice}")
     if tally is None:
         notes.log_notices()
+    dated = timestamps(
+        {number: opening.time for number, opening, _ in drafts},
+        {line.number: line.rest for line in skipped if DATE_LINE.match(line.rest)},
+    )
     units = [
         messages.new_unit(
             "\n".join(filter(None, texts)),
             opening.speaker,
             f"{source.name}, line {number}",
-            extra={"time": opening.time} if opening.time else None,
+            extra=time_fields(opening.time, dated.get(number)),
             line=number,
         )
         for number, opening, texts in drafts
@@ -77,6 +82,7 @@ class _Layout:
 
     def __init__(self, source: Source, lines: list[Line]) -> None:
         found = [(x, x.opening) for x in lines if x.opening and not _NOTICE.match(x.rest)]
+        found = [(x, one) for x, one in found if not DATE_LINE.match(x.rest)]
         # A pasted <html> looks like an empty IRC message.
         found = [(x, one) for x, one in found if one.text or one.style is not Style.IRC] or found
         if not found:
@@ -96,7 +102,8 @@ class _Layout:
     def is_notice(self, line: Line) -> bool:
         """Joins, parts and the like."""
         is_log = self.style in (Style.IRC, Style.TABBED) or bool(self.is_timed and line.time)
-        return is_log and line.indent <= self.indent and bool(_NOTICE.match(line.rest))
+        is_date = (is_log or self.is_timed) and DATE_LINE.match(line.rest)
+        return line.indent <= self.indent and bool(is_date or (is_log and _NOTICE.match(line.rest)))
 
     def opening(self, line: Line, is_first: bool) -> Opening | None:
         """None for a line that begins no message."""

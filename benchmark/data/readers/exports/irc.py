@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from benchmark.data.readers.exports import logs
 from benchmark.data.readers.exports.chat import Chat, Message
 from benchmark.data.readers.file import File
+from benchmark.data.readers.log_dates import DATE_LINE, time_fields, timestamps
 from benchmark.data.readers.tally import Tally
 
 _TIME = r"\[?(?:\d{4}-\d\d-\d\d[\sT]\[?)?\d{1,2}:\d\d(?::\d\d)?Z?\]?"
@@ -15,7 +16,7 @@ _START = re.compile(
     rf"(?:\[?(?P<before>#[^\s\]]{{1,80}}|{_BARE_CHANNEL})\]?\s+)?(?:(?P<time>{_TIME})\s+)?"
     r"(?:\[?(?P<after>#[^\s\]]{1,80})\]?\s+)?"
     r"(?:(?:<[ ~&@%+]?(?P<nick>[^\s<>]{1,40})>|\*\s+(?P<actor>\S{1,40}))(?P<text>\s.*|$)"
-    r"|(?:-!-|\*\*\*|===|-->|<--|---?)\s|(?(time)|(?!)))"
+    rf"|(?:-!-|\*\*\*|===|-->|<--|---?)\s|{DATE_LINE.pattern}|(?(time)|(?!)))"
 )
 _JOIN = re.compile(r"(?:Joins|Parts|Quits):|\S+ .{0,200}has (?:joined|left|quit)")
 
@@ -30,19 +31,20 @@ def read(files: Sequence[File], tally: Tally) -> Iterator[Chat]:
     """A chat for each channel. With dates, it runs on from one file to the next."""
     for file in files:
         chats: dict[str | None, Chat] = {}
-        for entry in logs.entries(file, _START, "#tea 2026-03-02 [10:05] <ana> tea?", tally):
+        found = list(logs.entries(file, _START, "#tea 2026-03-02 [10:05] <ana> tea?", tally))
+        clocks = {one.line: re.sub(r"[\[\]]", "", one.match["time"] or "") for one in found}
+        notices = {one.line: one.match.string for one in found if one.match["text"] is None}
+        dated = timestamps(clocks, notices)
+        for entry in found:
             line = entry.match
             speaker = line["nick"] or line["actor"]
             if not speaker or (line["actor"] and _JOIN.match(speaker + line["text"])):
                 tally.left_out["notice"] += 1
                 continue
-            channel, time = (
-                line["before"] or line["after"],
-                re.sub(r"[\[\]]", "", line["time"] or ""),
-            )
-            is_dated = "-" in time
+            channel, time = line["before"] or line["after"], clocks[entry.line]
+            is_dated, stamp = "-" in time, dated.get(entry.line, time)
             chat = Chat(file.name, channel, channel if is_dated else None, has_exact_times=False)
-            text, extra = entry.text(line["text"]), {"time": time} if time else {}
-            message = Message(entry.where, speaker, text, time, line=entry.line, extra=extra)
+            text, extra = entry.text(line["text"]), time_fields(time, dated.get(entry.line))
+            message = Message(entry.where, speaker, text, stamp, line=entry.line, extra=extra)
             chats.setdefault(channel, chat).messages.append(message)
         yield from chats.values()
