@@ -16,7 +16,7 @@ from benchmark.errors import BenchmarkError
 
 def with_times(dialogues: Sequence[Dialogue], named: Named, file: str) -> list[Dialogue]:
     """With each unit's `time`. These are all the dialogues of one file."""
-    stamps = [[_stamp(unit, named) for unit in dialogue.units] for dialogue in dialogues]
+    stamps = [_stamps(dialogue.units, named) for dialogue in dialogues]
     if all(stamp is None for given in stamps for stamp in given):
         return list(dialogues)
     timed = []
@@ -57,10 +57,16 @@ def _place(file: str, unit: Unit) -> str:
     return f"{file}, line {unit.line}" if unit.line else f"{file}, id {unit.id!r}"
 
 
-def _stamp(unit: Unit, named: Named) -> Any:
+def _stamps(units: Sequence[Unit], named: Named) -> list[Any]:
+    """In a table made from several inputs, a dialogue leaves the others' columns blank."""
+    filled = {key for unit in units for key, value in unit.extra.items() if value not in (None, "")}
+    return [_stamp(unit, named, filled) for unit in units]
+
+
+def _stamp(unit: Unit, named: Named, filled: set[str]) -> Any:
     if "time" in named:
         return unit.id if named["time"] == named.get("id") else look_up(unit.extra, named["time"])
-    keys = tuple(unit.extra)
+    keys = tuple(key for key in unit.extra if key in filled)
     if (key := usual_key("time", keys)) is None:
         return None
     value, day = unit.extra[key], key_for("date", keys)
