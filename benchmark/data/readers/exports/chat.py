@@ -25,6 +25,8 @@ class Message:
     line: int | None = None
     #: Another message's id, or its line where messages have no ids.
     reply_to: Any = None
+    #: The id of the message that began its thread.
+    thread: Any = None
     #: What stays the same when the speaker changes their name.
     account: Any = None
     extra: Mapping[str, Any] = field(default_factory=dict)
@@ -69,8 +71,19 @@ def _dialogue(parts: list[Chat], tally: Tally) -> Dialogue:
         units.append(messages.new_unit(one.text, speaker, one.where, one.id, extra, one.line, time))
     note_repeated_ids(units, first.file, tally)
     keys = [unit.line if unit.id is None else unit.id for unit in units]
-    links = reply_links(keys, [message.reply_to for _, message, _ in found], tally)
+    links = reply_links(keys, _targets([message for _, message, _ in found]), tally)
     return Dialogue(first.id, tuple(units), tuple(links), first.extra)
+
+
+def _targets(found: list[Message]) -> list[Any]:
+    """Where a thread's first message is gone, the earliest that is left stands in for it."""
+    ids = {one.id for one in found}
+    earliest = {one.thread: one.id for one in reversed(found) if one.thread not in ids}
+    targets = []
+    for one in found:
+        first = earliest.get(one.thread) if one.thread and one.reply_to not in ids else None
+        targets.append(one.reply_to if first in (None, one.id) else first)
+    return targets
 
 
 def _in_order(parts: list[Chat]) -> list[_Timed]:

@@ -62,7 +62,7 @@ def _message(record: Record, names: dict[str, str]) -> Message:
     return Message(
         record.where,
         _name(record.get("author")),
-        markup.plain_text(record.text("content"), partial(_with_names, names)),
+        markup.plain_text(record.text("content"), partial(_with_names, names), markup.DISCORD),
         stamp=record.scalar("timestamp"),
         id=record.scalar("id"),
         reply_to=None if record.text(reference, "type") in _FORWARD else target,

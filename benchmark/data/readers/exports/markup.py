@@ -6,25 +6,38 @@ from html.parser import HTMLParser
 
 # Spans are bounded, so that a message full of opening marks takes linear time.
 _CODE = re.compile(r"```(?:\w{1,20}\n)?(.{1,20000}?)```|`([^`\n]{1,1000})`", re.DOTALL)
-_EMPHASIS = re.compile(
-    r"(?<![\w*~|/\\])(\*{1,3}|_{1,2}|~{1,2}|\|\|)(?![\s*_~|]{2}|\s)([^\n]{1,500}?)(?<![\s\\*])\1(?![\w*])"
-)
 _LINK = re.compile(r"\[([^\[\]\n]{1,500})\]\(<?(?:https?:|#)[^\s()]{1,2000}\)")
 _BLOCKS = frozenset(("p", "div", "br", "li", "blockquote", "pre", "tr", "h1", "h2", "h3", "h4"))
 
 
-def plain_text(text: str, in_prose: Callable[[str], str] = str) -> str:
+def _emphasis(marks: str) -> re.Pattern[str]:
+    """Marks that touch code, as in __init__.py, x.__len__ or (a+b)*c*(d+e), are part of it."""
+    return re.compile(
+        rf"(?<![\w*~|/\\])(?!(?<=\w\.)_|(?<=[)\]])\*(?!\*))({marks})(?![\s*_~|]{{2}}|\s)"
+        r"([^\n]{1,500}?)(?<![\s\\*])(?!(?<=\w_)_(?!_))\1(?![\w*]|\.[a-z_]|(?<=_)\()"
+    )
+
+
+#: Each program has its own marks. Slack's are also WhatsApp's.
+SLACK = _emphasis(r"\*{1,3}|_(?!_)|~{1,2}")
+DISCORD = _emphasis(r"\*{1,3}|__|_(?!_)|~{1,2}|\|\|")
+ZULIP = _emphasis(r"\*{1,3}|~~")
+
+
+def plain_text(
+    text: str, in_prose: Callable[[str], str] = str, marks: re.Pattern[str] = SLACK
+) -> str:
     """Without the marks of emphasis, links and code. `in_prose` changes what is not code."""
+
+    def plain(prose: str) -> str:
+        prose = _LINK.sub(r"\1", in_prose(prose))
+        return marks.sub(lambda span: marks.sub(r"\2", span[2]), prose)
+
     parts, position = [], 0
     for code in _CODE.finditer(text):
-        parts += [_plain_prose(in_prose(text[position : code.start()])), code[1] or code[2]]
+        parts += [plain(text[position : code.start()]), code[1] or code[2]]
         position = code.end()
-    return "".join([*parts, _plain_prose(in_prose(text[position:]))]).strip()
-
-
-def _plain_prose(text: str) -> str:
-    text = _LINK.sub(r"\1", text)
-    return _EMPHASIS.sub(lambda span: _EMPHASIS.sub(r"\2", span[2]), text)
+    return "".join([*parts, plain(text[position:])]).strip()
 
 
 def plain_html(html: str) -> str:

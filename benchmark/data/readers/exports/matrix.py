@@ -83,5 +83,6 @@ def _message(event: Record, edit: Any) -> Message:
         stamp=event.scalar("origin_server_ts"),
         id=event.scalar("event_id"),
         reply_to=target or None,
+        thread=_relation(event, "event_id") if is_in_thread else None,
         extra=event.without("sender", "event_id"),
     )

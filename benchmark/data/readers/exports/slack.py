@@ -19,6 +19,7 @@ _SPOKEN = (
     *("", "botmessage", "memessage", "fileshare", "filecomment"),
     *("threadbroadcast", "replybroadcast", "slackbotresponse"),
 )
+_PARTS = ("pretext", "title", "text", "value", "fields", "elements", "blocks", "attachments")
 _BRACKETS = re.compile(r"<((?:[@#!]|[a-z]{2,20}:)[^<>|]{1,2000})(?:\|([^<>]{0,2000}))?>")
 _TS = re.compile(r"\d{9,10}\.\d{6}")
 
@@ -92,13 +93,31 @@ def _message(record: Record, names: dict[str, str]) -> Message:
     return Message(
         record.where,
         names.get(user) or own or user or record.text("bot_id"),
-        _plain(record.text("text"), names),
+        _plain(record.text("text") or _shown(record.fields), names),
         stamp=record.scalar("ts"),
         id=record.scalar("ts"),
         reply_to=record.scalar("thread_ts"),
+        thread=record.scalar("thread_ts"),
         account=user or None,
         extra=record.without("text"),
     )
+
+
+def _shown(part: Any) -> str:
+    """The text of blocks and attachments, which is all that many bots send."""
+    if isinstance(part, list):
+        return "\n".join(filter(None, map(_shown, part)))
+    if not isinstance(part, dict):
+        return part if isinstance(part, str) else ""
+    kind = part.get("type")
+    if kind in ("actions", "image"):  # buttons and pictures say nothing
+        return ""
+    if kind in ("rich_text_section", "rich_text_quote", "rich_text_preformatted"):
+        return "".join(map(_shown, entries(part, "elements") or ()))
+    if kind in ("user", "channel"):
+        return f"<@{part.get('user_id')}>" if kind == "user" else f"<#{part.get('channel_id')}>"
+    own = _shown([part.get(key) for key in _PARTS])
+    return own or _shown(part.get("fallback") or part.get("url"))
 
 
 def _plain(text: str, names: dict[str, str]) -> str:

@@ -51,7 +51,7 @@ def _message(record: Record) -> Message:
     else:
         quote = _MARKDOWN_QUOTE.match(content)
         own = content[quote.end() :] if quote else content
-        text = markup.plain_text(own, lambda prose: _MENTION.sub(r"\1\2", prose))
+        text = markup.plain_text(own, lambda prose: _MENTION.sub(r"\1\2", prose), markup.ZULIP)
     return Message(
         record.where,
         record.text("sender_full_name"),
