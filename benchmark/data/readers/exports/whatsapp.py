@@ -21,6 +21,9 @@ _START = re.compile(
 #: An iPhone begins with this mark whatever the speaker did not type.
 _MARK = "\u200e"
 _QUOTE = re.compile('["\u201c\u201d\u201e\u00ab\u00bb]')
+#: Android marks no notice, so one with a colon in it is known only by its words.
+_NOTICE = re.compile(r" (?:changed th(?:e|is) (?:group|subject|community)|created (?:the )?group)")
+_DELETED = re.compile(r"(?:This message was deleted(?: by admin.*)?|You deleted this message)\.?")
 _EDITED = re.compile(r"\s?(?:\u200e<[^<>:]{1,60}>|<This message was edited>)$")
 
 
@@ -45,11 +48,13 @@ def read(files: Sequence[File], tally: Tally) -> Iterator[Chat]:
             is_notice = first.startswith(_MARK) and not (
                 entry.is_marked or re.search("<|http", first)
             )
-            # A colon within quotes is in a group's new name.
-            if name is None or is_notice or len(_QUOTE.findall(name)) % 2:
+            text = _EDITED.sub("", entry.text(first)).translate(DIRECTION_MARKS)
+            if name is None or is_notice or _begins_notice(name, text):
                 tally.left_out["notice"] += 1
                 continue
-            text = _EDITED.sub("", entry.text(first)).translate(DIRECTION_MARKS)
+            if _DELETED.fullmatch(text):
+                tally.left_out["deleted message"] += 1
+                continue
             # A tilde marks somebody who is not among the phone's contacts.
             speaker = name.translate(DIRECTION_MARKS).removeprefix("~")
             stamp, extra = time.translate(DIRECTION_MARKS), {"time": time}
@@ -64,3 +69,8 @@ def read(files: Sequence[File], tally: Tally) -> Iterator[Chat]:
                 )
             )
         yield chat
+
+
+def _begins_notice(name: str, text: str) -> bool:
+    """A colon between a quote's opening and its closing is in a group's new name."""
+    return bool(_NOTICE.search(name)) or all(len(_QUOTE.findall(x)) % 2 for x in (name, text))
