@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from benchmark import BenchmarkError
 from benchmark.data.readers import Form, ReadOptions, read_chats
-from benchmark.data.readers.exports.markup import plain_text
+from benchmark.data.readers.exports.markup import DISCORD, SLACK, ZULIP, plain_text
 from benchmark.data.reading import Source, read_text
-from benchmark.output.serialise import render_json
+from benchmark.output.serialise import render_csv, render_json
 from tests.data.test_readers import SAVINGS, said
 
 CHATS = Path(__file__).parent / "chats"
@@ -65,6 +65,53 @@ def test_times_survive_the_output(name):
     assert times[: len(found)] == times[len(found) :]
 
 
+def test_times_survive_a_table_of_mixed_inputs():
+    found = [one for name, text in TEXTS.items() for one in read(text, name)]
+    times = [[unit.time for unit in one.units] for one in (*found, *read(render_csv(found)))]
+    assert times[: len(found)] == times[len(found) :]
+
+
+@pytest.mark.parametrize("start", ["", "#ops "])
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("--- Log opened Mon Mar 02 23:58:30 2026", "--- Day changed Fri Mar 06 2026"),
+        ("-- Mon, 02 Mar 2026 --", "-- Fri, 06 Mar 2026 (Tue, 03 Mar 2026) --"),
+        ("-- Day changed to Mon, 02 Mar 2026", "-- Day changed to Fri, 06 Mar 2026"),
+        (
+            "**** BEGIN LOGGING AT Mon Mar  2 23:00:00 2026",
+            "**** ENDING LOGGING AT Tue Mar  3 01:00:00 2026\n"
+            "**** BEGIN LOGGING AT Thu Mar  5 23:50:00 2026",
+        ),
+        (
+            "Session Start: Mon Mar 02 23:00:00 2026\nSession Ident: #ops",
+            "Session Time: Fri Mar 06 00:00:00 2026",
+        ),
+    ],
+)
+def test_a_logs_date_lines(first, second, start):
+    found = read(f"{first}\n{start}23:58 <al> a\n{start}00:01 <bo> b\n{second}\n{start}0:03 <al> c")
+    assert said(found[0]) == [("al", "a"), ("bo", "b"), ("al", "c")]
+    assert [unit.extra["time"] for unit in found[0].units] == ["23:58", "00:01", "0:03"]
+    for [one] in (found, read(render_json(found)), read(render_csv(found))):
+        assert gaps(one) == [0, 180, 3 * 86_400 + 300]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "23:59 <al> a\n--- Day changed Fri Mar 06 2026\n00:01 <bo> b",
+        "--- Log opened Mon Mar 02 12:00:00 2026\n12:59 <al> a\n1:01 <bo> b",
+        "23:59 <al> a\n--- Day changed Fr Okt 02 2026\n00:01 <bo> b",
+        "--- Log opened Mon Mar 02 12:00:00 2026\n2026-01-01 10:00 <al> a\n2026-01-01 10:02 <bo> b",
+        "**** BEGIN LOGGING AT Thu Dec 31 23:00:00 2026\n"
+        "Dec 31 23:59:00 <al>\ta\nJan 01 00:01:00 <bo>\tb",
+    ],
+)
+def test_date_lines_keep_neighbours_together(text):
+    assert gaps(read(text)[0]) == [0, 120]
+
+
 def slack(second, text, user="U1", **more):
     return {
         "type": "message",
@@ -102,6 +149,29 @@ def test_slack(caplog):
         "Read chat (slack): 1 dialogue, 4 messages, 3 speakers, 1 stated reply. Left out: "
         "1 notice, 1 repeated message, 1 reply to a message that is not there."
     ]
+
+
+def test_slacks_bots():
+    inline = [{"type": "user", "user_id": "U9"}, {"type": "text", "text": " look"}]
+    rich = {"type": "rich_text", "elements": [{"type": "rich_text_section", "elements": inline}]}
+    section = {"type": "section", "text": {"type": "mrkdwn", "text": "*disk* full"}}
+    buttons = {"type": "actions", "elements": [{"type": "button", "text": {"text": "Close"}}]}
+    [found] = read(
+        [
+            slack(0, "", attachments=[{"title": "DB", "text": "down", "fallback": "DB down"}]),
+            slack(1, "", attachments=[{"fallback": "up"}, {"blocks": [section]}]),
+            slack(2, "", blocks=[rich, buttons]),
+            slack(3, "own", attachments=[{"text": "a link's preview"}]),
+        ]
+    )
+    assert [unit.text for unit in found.units] == ["DB\ndown", "up\ndisk full", "@U9 look", "own"]
+
+
+@pytest.mark.parametrize("start", [[], [slack(0, "Deleted.", subtype="tombstone")]])
+def test_a_thread_without_its_first_message(start):
+    thread = [slack(second, "a", thread_ts=slack(0, "")["ts"]) for second in (4, 3, 1)]
+    [found] = read([*start, *thread, slack(2, "b"), slack(5, "c", thread_ts="1.000000")])
+    assert replies(found) == [(0, 2), (0, 3)]
 
 
 def test_discords_api():
@@ -178,6 +248,7 @@ def test_matrix():
     [found] = read({"chunk": events[::-1]})
     assert [unit.text for unit in found.units] == ["tea?", "yes", "now", "milk"]
     assert replies(found) == [(0, 1), (0, 2), (1, 3)]
+    assert replies(read({"chunk": events[4:]})[0]) == [(0, 1)]
 
 
 @pytest.mark.parametrize(
@@ -243,6 +314,19 @@ def test_what_only_looks_like_an_export_or_a_notice(text, speakers):
     assert [unit.speaker for unit in read(text)[0].units] == speakers
 
 
+def test_androids_notices():
+    lines = [
+        "Ana changed the group description to: keys",
+        "Ana hat den Betreff zu \u201eTee: heute\u201c geändert",
+        "Bo: This message was deleted",
+        "Ana: You deleted this message",
+        'Cy "Ace: say "hi"',
+        "Bo: This message was deleted, why?",
+    ]
+    [found] = read("".join(f"12/03/2026, 10:03 - {line}\n" for line in lines))
+    assert said(found) == [('Cy "Ace', 'say "hi"'), ("Bo", "This message was deleted, why?")]
+
+
 def test_an_iphones_notices_and_photos():
     stamp = "[02/03/2026, 10:00:00]"
     [found] = read(
@@ -296,10 +380,34 @@ def test_dialogues_in_one_string_of_a_table():
 
 @pytest.mark.parametrize(
     "text",
-    ["2 * 3 * 4", "a_b_c and d_e", "https://a.example/_x_/~y~", "ls *.py *.md", "a || b || c"],
+    [
+        "2 * 3 * 4",
+        "a_b_c and d_e",
+        "https://a.example/_x_/~y~",
+        "ls *.py *.md",
+        "a || b || c",
+        "see __init__.py",
+        "x.__len__ or __len__()",
+        "a*b*c",
+        "(a+b)*c*(d+e)",
+        "*.py,*.md",
+    ],
 )
-def test_what_only_looks_like_markup(text):
-    assert plain_text(text) == text
+@pytest.mark.parametrize("marks", [SLACK, DISCORD, ZULIP])
+def test_what_only_looks_like_markup(text, marks):
+    assert plain_text(text, marks=marks) == text
+
+
+@pytest.mark.parametrize(
+    ("marks", "text", "expected"),
+    [
+        (SLACK, "_call __init__ now_ *_a_* ||x||", "call __init__ now a ||x||"),
+        (DISCORD, "__now__, ___a___ and **see __init__.py**.", "now, a and see __init__.py."),
+        (ZULIP, "_a_ __b__ **c** ~~d~~", "_a_ __b__ c d"),
+    ],
+)
+def test_each_program_has_its_own_markup(marks, text, expected):
+    assert plain_text(text, marks=marks) == expected
 
 
 @pytest.mark.parametrize(
