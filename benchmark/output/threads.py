@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from benchmark.data.threads import thread_numbers
 from benchmark.data.types import Dialogue, Link
 from benchmark.output.labels import dialogue_title, link_label, unit_label
-from benchmark.output.text import printable
 
 #: A long exchange would otherwise run off the screen.
 MAX_INDENTS = 12
@@ -40,12 +39,6 @@ def _lines(dialogue: Dialogue) -> Iterator[str]:
             shown = threads[index]
             yield "\n" * bool(shown) + f"Thread {shown}"
         pending += [(reply, depth + 1) for reply in reversed(replies.get(index, []))]
-        links_text = "; ".join(f"{link.head} {_label(link)}" for link in parents[index])
+        links_text = "; ".join(f"{link.head} {link_label(link)}" for link in parents[index])
         line = "  " * min(depth, MAX_INDENTS) + unit_label(index, dialogue.units[index])
         yield f"{line}  [← {links_text}]" if links_text else line
-
-
-def _label(link: Link) -> str:
-    if link.known:
-        return f"{printable(link.relation or '')} (stated)".lstrip()
-    return link_label(link)

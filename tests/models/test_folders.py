@@ -28,6 +28,7 @@ def write(folder, files):
 
 
 def as_the_first_release_wrote_it():
+    Path("model/seen.json").unlink()
     description = json.loads(Path("model/training.json").read_bytes())
     del description["files"], description["code_folders"]
     Path("model/training.json").write_text(json.dumps(description))

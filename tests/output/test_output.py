@@ -71,7 +71,8 @@ def test_what_is_written_reads_back(render, written):
 def test_json_keeps_ids_and_extras():
     record = json.loads(records.render_json([PARSE]))[0]
     assert (record["id"], record["room"]) == ('"a"', "tea")
-    assert record["edus"][0] == {"id": "m0", "speaker": "@0", "text": NASTY[0], "time": "9:00"}
+    fields = {"id": "m0", "speaker": "@0", "text": NASTY[0], "time": "9:00"}
+    assert record["edus"][0] == fields | {"thread": 0}
     link = {"x": 1, "y": 3, "type": "B", "confidence": 0.9, "x_id": "m1", "y_id": "m3"}
     assert record["relations"][-1] == link
 
@@ -98,13 +99,15 @@ def test_threads():
 def test_threads_show_every_unit_of_a_long_chain_or_a_cycle():
     chain = dialogue(3000, [(5, 4, "A"), *((i - 1, i, "A") for i in range(5, 3000))], name=None)
     lines = threads.render_threads([chain]).splitlines()
-    assert [int(line.split()[0]) for line in lines] == list(range(3000))
+    assert lines[:5] == ["Thread 0", "0 a: text 0", "", "Thread 1", "1 b: text 1"]
+    assert [int(line.split()[0]) for line in lines if ":" in line] == list(range(3000))
     assert max(map(len, lines)) < 80
 
 
 def test_networkx():
     graph = PARSE.to_networkx()
-    assert graph.nodes[1] == {"id": "m1", "speaker": "@1", "text": NASTY[1], "time": "9:00"}
+    fields = {"id": "m1", "speaker": "@1", "text": NASTY[1], "time": "9:00"}
+    assert graph.nodes[1] == fields | {"thread": 0}
     assert graph.edges[1, 3, 0] == {"relation": "B", "confidence": 0.9}
     assert (graph.number_of_edges(), graph.graph) == (4, {"id": '"a"', "room": "tea"})
 

@@ -18,8 +18,9 @@ STORED = Path(__file__).parent / "stored"
 RECORDS = find_records(STORED / "run")
 
 
-def test_every_built_in_parser_and_a_plugin_have_a_stored_model():
+def test_every_parser_of_the_release_and_a_plugin_have_a_stored_model():
     built_in = {source.name for source in registered_parsers() if source.is_built_in}
+    built_in -= {"llm", "linear", "feed-forward", "untangle", "by-direction"}
     assert {record.parser for record in RECORDS.values()} == {*built_in, "MyParser"}
 
 

@@ -11,6 +11,7 @@ from benchmark.data.readers.file import File, NoChatError
 from benchmark.data.readers.options import Form, ReadOptions
 from benchmark.data.readers.tally import Tally, counted
 from benchmark.data.reading import Source, decoded, name_of
+from benchmark.data.threads import thread_numbers
 from benchmark.data.types import Dialogue
 from benchmark.errors import BenchmarkError
 
@@ -93,6 +94,7 @@ class Batch:
         self._forms[file.name] = form
 
     def _finished(self, dialogue: Dialogue, file: str) -> Dialogue:
+        dialogue = _without_thread_numbers(dialogue)
         links = tuple(
             link
             for link in dialogue.links
@@ -108,3 +110,17 @@ class Batch:
             return replace(dialogue, links=links)
         name = PurePath(file).name if dialogue.id is None else dialogue.id
         return Dialogue(name, dialogue.units, links, {"file": file, **dialogue.extra})
+
+
+def _without_thread_numbers(dialogue: Dialogue) -> Dialogue:
+    """Those that `parse` wrote follow from the links, and are no field of the messages."""
+    units = dialogue.units
+    if not (units and "thread" in units[0].extra):
+        return dialogue
+    numbers = map(str, thread_numbers(len(units), dialogue.links))
+    if [str(unit.extra.get("thread")) for unit in units] != list(numbers):
+        return dialogue
+    extras = ({key: one for key, one in unit.extra.items() if key != "thread"} for unit in units)
+    return replace(
+        dialogue, units=tuple(replace(u, extra=e) for u, e in zip(units, extras, strict=True))
+    )

@@ -1,7 +1,7 @@
 """The parsers of a run, each with its settings resolved."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -46,9 +46,15 @@ class ConfiguredParser(inspection.ParserInfo):
 
 
 def select_parsers(
-    config: RunConfig, profiles: Mapping[str, TaskProfile], start: Start | None = None
+    config: RunConfig,
+    profiles: Mapping[str, TaskProfile],
+    start: Start | None = None,
+    skip: Callable[[str], None] = log.warning,
 ) -> dict[str, list[ConfiguredParser]]:
-    """The requested parsers for each task that has any. A named parser must do at least one."""
+    """The requested parsers for each task that has any. A named parser must do at least one.
+
+    `skip` gets the notice for each parser that is left out.
+    """
     named = [registry.find_parsers(reference) for reference in config.parsers]
     sources = [source for candidates in named for source in candidates]
     if config.all_parsers:
@@ -78,7 +84,7 @@ def select_parsers(
     for name, parser in by_name.items():
         warn_of_plain_secrets(name, parser.settings)
     for _, message in obstacles:
-        log.warning("%s", message)
+        skip(f"Skipped: {message}")
     return {task: group for task, group in able.items() if group}
 
 

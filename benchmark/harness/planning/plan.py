@@ -72,9 +72,13 @@ def _plan(config: RunConfig) -> Plan:
     for section in () if config.is_capped else sections.values():
         section.caps = {}
     start = Start(config.init) if config.init else None
-    parsers = select_parsers(config, sections, start)
+    skipped: list[str] = []
+    parsers = select_parsers(config, sections, start, skipped.append)
     try:
-        return _plan_tasks(config, profile, parsers, start)
+        plan = _plan_tasks(config, profile, parsers, start)
+        for notice in skipped:  # only now, so that a mistake gets one message
+            log.warning("%s", notice)
+        return plan
     except CorpusUnavailableError as error:
         is_named = config.profile != DEFAULT_PROFILE or not config.may_fall_back
         if is_named or config.corpora or config.train or config.test or start:

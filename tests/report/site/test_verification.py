@@ -46,7 +46,7 @@ def test_publishing_again_gives_the_same_bytes_and_no_corpus_text(cli, three_row
         targets = re.findall(r"\]\((.*?)\)", page.read_text(encoding="utf-8"))
         assert targets
         assert all((page.parent / target).exists() for target in targets)
-    assert len(list(BREAKDOWNS.glob("*.svg"))) == 7
+    assert len(list(BREAKDOWNS.glob("*.svg"))) == 8
 
 
 def edit(path, change):

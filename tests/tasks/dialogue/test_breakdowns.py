@@ -23,6 +23,7 @@ def test_a_worked_example():
         "length_las": {"5-8": (4, 7, 7)},
         "relation": {"A": (2, 3, 2), "B": (0, 2, 2), "C": (0, 0, 1)},
         "distance": {"1": (1, 3, 3), "3": (1, 1, 1), "4-5": (1, 1, 1)},
+        "turn": {"turn start": (3, 5, 5)},
         "kind_recall": {
             "only parent": (2, 2, 3),
             "nearest of several": (0, 1, 1),

@@ -5,12 +5,12 @@ import shutil
 from pathlib import Path
 
 import pytest
-from benchmark.tasks.dialogue.known_links import between_units, with_stated_replies
-from benchmark.tasks.dialogue.segmenting import split_messages
 
 import benchmark
 from benchmark import Dialogue, Link, Unit
 from benchmark.data.readers import ReadOptions
+from benchmark.tasks.chats.known_links import between_units, with_stated_replies
+from benchmark.tasks.chats.segmenting import split_messages
 from tests.data.test_exports import CHATS
 
 SLACK = CHATS / "slack.json"
