@@ -11,6 +11,7 @@ from statistics import fmean
 import pytest
 
 from benchmark.report.site.pages import leftover_files, outdated_files, published_site
+from benchmark.results.rows import ranked_groups
 from benchmark.results.store import find_records, has_intact_predictions
 from benchmark.tasks import get_task
 from tests.helpers import own_records
@@ -62,6 +63,18 @@ def test_the_readme_repeats_the_leaderboard(cli):
     assert published == {
         key: "{uas} / {las}".format(**get_task("dialogue").references.paper_scores(*key[1:]))
         for key in published
+    }
+
+
+def test_the_readme_repeats_the_scores_on_threads():
+    text = (PROJECT / "README.md").read_text(encoding="utf-8")
+    table = text[text.index("| Threads |") :].partition("\n\n")[0]
+    stated = {name: cells.split(" | ") for name, cells in re.findall(r"`(.*)` \| (.*) \|", table)}
+    own = (one for one in RECORDS.values() if one.test == "irc")
+    assert stated == {
+        row.first.parser: [f"{row.scores[metric]:.1f}" for metric in row.task.summary_metrics]
+        for rows in ranked_groups(own)
+        for row in rows
     }
 
 

@@ -109,10 +109,14 @@ def _with_imports(
     pending: dict[str, Path], roots: dict[str, Path], folders: list[Path]
 ) -> dict[str, Path]:
     modules: dict[str, Path] = {}
+    seen: set[str] = set()
     while pending:
         name, path = pending.popitem()
         modules[name] = path
-        for imported in (new for old in _imports(name, path) for new in successors(old)):
+        package = name if path.name == "__init__.py" else name.rpartition(".")[0]
+        fresh = sorted(_imports(package, path.read_bytes()) - seen)
+        seen.update(fresh)
+        for imported in (new for old in fresh for new in successors(old)):
             found = _locate(imported, roots, folders)
             pending.update((module, file) for module, file in found if module not in modules)
     return modules
@@ -129,19 +133,21 @@ def _locate(name: str, roots: dict[str, Path], folders: list[Path]) -> Iterator[
             yield ".".join(parts[:depth]), path
 
 
-def _imports(name: str, path: Path) -> Iterator[str]:
+@lru_cache(maxsize=1024)
+def _imports(package: str, content: bytes) -> frozenset[str]:
     try:
-        tree = ast.parse(path.read_bytes())
+        tree = ast.parse(content)
     except (SyntaxError, ValueError):
-        return  # importing it will report the fault
-    package = name.split(".") if path.name == "__init__.py" else name.split(".")[:-1]
+        return frozenset()  # importing it will report the fault
+    names: set[str] = set()
     for node in ast.walk(tree):
         if isinstance(node, ast.If) and ast.unparse(node.test) in _NEVER_TRUE:
             node.body = []  # it never runs
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
+            names.update(alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            parents = package[: len(package) - node.level + 1] if node.level else []
-            module = [*parents, *filter(None, [node.module])]
-            yield from (".".join([*module, alias.name]) for alias in node.names)
+            parts = package.split(".") if package and node.level else []
+            module = [*parts[: len(parts) - node.level + 1], *filter(None, [node.module])]
+            names.update(".".join([*module, alias.name]) for alias in node.names)
+    return frozenset(names)

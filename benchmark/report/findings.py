@@ -34,7 +34,8 @@ def findings(summary: Summary) -> list[str]:
     if not results:
         return []
     name = summary.task.short_name(summary.metrics[metric])
-    lines = [_lead(results, references.proposed, name), _closeness(results, metric, name)]
+    lead = references.proposed and _lead(results, references.proposed, name)
+    lines = [lead, _closeness(results, metric, name)]
     return list(filter(None, [*lines, _order(results, metric, name), _baseline(summary)]))
 
 
@@ -72,7 +73,8 @@ def _order(results: Sequence[_Result], metric: str, name: str) -> str:
     if not pairs:
         return ""
     return (
-        f"Of {len(pairs)} pairs of systems that the paper orders by {name}, a paired test confirms "
+        f"Of {len(pairs)} pair{'s' * (len(pairs) > 1)} of systems that the paper orders by {name}, "
+        "a paired test confirms "
         f"{len(clear) - len(turned)}, cannot tell {len(pairs) - len(clear)} apart, and reverses "
         + (f"{len(turned)}: {_list(turned)}." if turned else "none.")
     )

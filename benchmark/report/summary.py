@@ -75,7 +75,7 @@ class Summary:
     def has_paper_figures(self) -> bool:
         references = self.task.references
         is_paper = self.first.profile.name == references.profile and self.first.split == "test"
-        return is_paper and any(self.paper_scores(references.proposed))
+        return is_paper and any(any(self.paper_scores(name)) for name in references.systems)
 
     def paper_scores(self, parser: str) -> list[dict[str, float]]:
         """In each column, by our own metrics' keys; empty where the paper has none."""

@@ -29,6 +29,7 @@ class Back(Parser):
         return [[Link(i - back, i, relation) for i in range(back, len(d.units))] for d in dialogues]
 
 
+@pytest.mark.slow
 def test_the_ranking_is_that_of_the_dev_scores_and_no_test_file_is_read():
     shutil.copytree(sample_folder("sample-plans"), "mine")
     Path("mine/test.json").write_text("not JSON")
@@ -45,6 +46,7 @@ def test_the_ranking_is_that_of_the_dev_scores_and_no_test_file_is_read():
     assert {one.settings_tried for one in own_records().values()} == {4}
 
 
+@pytest.mark.slow
 def test_only_the_best_is_tested_and_it_stands_in_the_summary():
     found = benchmark.sweep(Back, {"back": [2, 1, 3, "1", 0]}, then_test=True, **SAMPLE)
     [tested] = [one for one in own_records().values() if one.split == "test"]
@@ -59,6 +61,7 @@ def test_only_the_best_is_tested_and_it_stands_in_the_summary():
     assert "ddagger$ &" not in ablations  # one class, though each trial is planned alone
 
 
+@pytest.mark.slow
 def test_of_two_sweeps_the_summary_shows_the_better_on_dev():
     benchmark.sweep(Back, {"back": [1, 2]}, then_test=True, **SAMPLE)
     benchmark.sweep(Back, {"back": [2, 4]}, then_test=True, **SAMPLE)
@@ -86,6 +89,7 @@ def test_a_wrong_grid_is_refused_before_anything_runs(arguments, message):
     assert not Path("runs").exists()
 
 
+@pytest.mark.slow
 def test_nothing_is_tested_if_every_setting_fails():
     with pytest.raises(BenchmarkError, match=r"Every setting failed\. AssertionError"):
         benchmark.sweep(Back, {"back": [0, -1]}, then_test=True, **SAMPLE)

@@ -44,6 +44,7 @@ def test_a_row_has_both_relations_and_both_texts():
     ]
 
 
+@pytest.mark.slow
 def test_the_library_and_the_command_list_one_parsers_links(cli, three_rows, sample):
     rows = benchmark.load_results("runs").links("close")
     assert {row["parser"] for row in rows} == {"close (submitted)"}
@@ -62,6 +63,7 @@ def test_turn_starts_and_continuations_are_counted_apart():
     assert found == {"turn start": (0, 1, 1), "same speaker": (2, 3, 3)}
 
 
+@pytest.mark.slow
 def test_a_record_without_a_breakdown_verifies_and_gains_it_when_published(cli, submit):
     submit("old")
     [(path, record)] = own_records().items()

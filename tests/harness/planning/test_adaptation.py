@@ -155,6 +155,7 @@ def test_a_parser_without_start_from_is_refused():
         benchmark.run("previous", corpora="sample-repairs", profile="sample", init="start")
 
 
+@pytest.mark.slow
 def test_a_label_map_renames_a_corpus_and_the_answers(cli):
     shutil.copytree(sample_folder("sample-plans"), "mine")
     for path in Path("mine").glob("*.json"):

@@ -72,6 +72,7 @@ def test_an_export_is_submitted_compared_published_and_verified(official, cli):
     assert "stretches of about 100 messages" in Path("leaderboard/threads.md").read_text()
 
 
+@pytest.mark.slow
 def test_stated_replies_are_gold_that_a_parser_never_sees_and_times_reach_it():
     class Peeking(Parser):
         tasks, uses_encoder = ("threads",), False
