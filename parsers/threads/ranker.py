@@ -3,12 +3,13 @@
 from abc import abstractmethod
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
+from threadpoolctl import ThreadpoolController
 
 from benchmark import BenchmarkError, Context, Dialogue, Link
 from parsers.common.logs import context_lines, spoken
@@ -19,6 +20,9 @@ from parsers.threads.labelled import Labelled
 from parsers.threads.messages import Array, MessageReader
 from parsers.threads.settings import RankerSettings
 from parsers.threads.words import Vocabulary, count_words
+
+#: The products are small, and beside a busy program NumPy's threads wait for each other.
+_on_one_thread = partial(ThreadpoolController().limit, limits=1, user_api="blas")
 
 
 class Ranker(SavedParser):
@@ -57,7 +61,8 @@ class Ranker(SavedParser):
         logs = [log for log in train if max(spoken(log), default=-1) >= context_lines(log)]
         if not logs:
             raise BenchmarkError("There is no message to learn from. Add some to the train split.")
-        self.learn([Labelled.of(log, self.vocabulary) for log in logs], dev, context)
+        with _on_one_thread():
+            self.learn([Labelled.of(log, self.vocabulary) for log in logs], dev, context)
 
     def start_from(self, folder: Path) -> None:
         earlier, self._is_fine_tuned = self.load(folder), True
@@ -67,7 +72,8 @@ class Ranker(SavedParser):
         answers = []
         for done, log in enumerate(dialogues):
             self.context.progress("predicting", done, len(dialogues))
-            answers.append(self._links(log))
+            with _on_one_thread():
+                answers.append(self._links(log))
         return answers
 
     def chat(self, log: Dialogue) -> Chat:

@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
+from threadpoolctl import ThreadpoolController
 
 import benchmark
 from benchmark import BenchmarkError, Link, Unit
@@ -136,3 +137,13 @@ def test_it_can_be_fine_tuned_and_still_names_relations(model):
     assert after > before
     assert all(link.relation for link in tuned.parse(CHAT).links)
     assert [one.name for one in tuned.description.all_corpora] == ["irc", "molweni", "chats"]
+
+
+def test_it_multiplies_on_one_thread_and_leaves_the_callers_setting(model, monkeypatch):
+    numpys, seen = ThreadpoolController().select(internal_api="openblas"), []
+    monkeypatch.setattr(model.parser, "choose", lambda *_: seen.extend(numpys.info()) or [])
+    with numpys.limit(limits=2):
+        before = numpys.info()
+        model.parse(CHAT)
+        assert numpys.info() == before
+    assert not before or 1 in {library["num_threads"] for library in seen}
