@@ -48,6 +48,18 @@ def isolated(request, tmp_path, monkeypatch, real_cache):
         monkeypatch.setenv("DISCOURSE_BENCH_CACHE", str(real_cache))
 
 
+@pytest.fixture(autouse=True)
+def forgetting_plugins():
+    """A model's plugin stays imported, and would stand in for a later test's of the same name."""
+    before = set(sys.modules)
+    yield
+    for name in set(sys.modules) - before:
+        if "discourse-bench-model-" in str(
+            getattr(sys.modules[name], "__dict__", {}).get("__file__")
+        ):
+            del sys.modules[name]
+
+
 @dataclass
 class Outcome:
     status: int

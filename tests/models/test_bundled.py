@@ -118,7 +118,7 @@ def test_show_colours_the_threads_of_a_plain_chat(cli):
 def test_its_card_has_its_scores(model):
     def figures(text):
         return [
-            float(one) for one in re.findall(r"(?<= )\d+\.\d\b", text.partition("## Scores")[2])
+            float(one) for one in re.findall(r"(?<=\s)\d+\.\d\b", text.partition("## Scores")[2])
         ]
 
     stated = figures((BUNDLED_MODEL / "README.md").read_text(encoding="utf-8"))
