@@ -4,7 +4,7 @@ The arguments are a model's folder, a JSON file of (speaker, text) pairs, and ho
 """
 
 import json
-import resource
+import re
 import sys
 import time
 from pathlib import Path
@@ -20,4 +20,7 @@ model.parse(chat[:20])
 start = time.process_time()
 model.parse(chat)
 rate = len(chat) / (time.process_time() - start)
-print(json.dumps([rate, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024]))
+# Linux counts the parent's peak in getrusage.
+status = Path("/proc/self/status")
+peak = re.search(r"VmHWM:\s*(\d+)", status.read_text())[1] if status.exists() else "nan"
+print(json.dumps([rate, float(peak) / 1024]))

@@ -19,7 +19,11 @@ from benchmark.plugins.registry import registered_parsers
 from parsers.common.trees.decoding import best_heads
 from parsers.common.trees.matrix_tree import FORBIDDEN, log_partition
 
-BUILT_IN = [s.name for s in registered_parsers() if s.is_built_in and "dialogue" in s.load().tasks]
+BUILT_IN = [
+    s.name
+    for s in registered_parsers()
+    if s.is_built_in and "dialogue" in s.load().tasks and s.load().trains
+]
 LONG = (200, 2000)
 VERY_LONG = (2000, 20_000)
 SHORT = (10, 20, 40, 80)
