@@ -14,11 +14,11 @@ from tabulate import tabulate
 
 import benchmark
 from benchmark import Dialogue, Link, Unit
+from parsers.common.calibration import calibration_error, outcomes
 from parsers.common.logs import context_lines, spoken
 from parsers.threads.untangle import Untangle
 from parsers.threads.words import name_key
 
-_BINS = 10
 _CARD = """\
 # The bundled model
 
@@ -67,6 +67,7 @@ def card(model: Any) -> str:
     """All of its figures are measured here."""
     irc, molweni = benchmark.load_corpus("irc"), benchmark.load_corpus("molweni")
     answers, linux = model.predict(irc.dev), benchmark.load_corpus("irc-linux").test
+    on_linux = model.predict(linux)
     renamed = [with_full_names(log, model.parser.words) for log in irc.dev]
     runs = {
         "`irc` dev": (irc.dev, answers),
@@ -74,18 +75,18 @@ def card(model: Any) -> str:
         "without times": (irc.dev, model.predict(map(without_times, irc.dev))),
         "as a stream": (irc.dev, [streamed(model.stream().add, log) for log in irc.dev]),
         "`irc` test": (irc.test, model.predict(irc.test)),
-        "`irc-linux` test, a channel that it has not seen": (linux, model.predict(linux)),
+        "`irc-linux` test, a channel that it has not seen": (linux, on_linux),
     }
     rows = [[name, *benchmark.score(*run).values()] for name, run in runs.items()]
     headers = ["Data", "Link F1", "VI", "ARI", "One-to-one", "Exact F1"]
     dev, test = (relation_accuracy(model.parser, split) for split in (molweni.dev, molweni.test))
+    tested = (irc.dev, answers), runs["`irc` test"], (linux, on_linux)
+    errors = [calibration_error(*outcomes(*run)) for run in tested]
     notes = (
         f"Given Molweni's gold links, it names {dev:.1f}% of those of dev right, and "
         f"{test:.1f}% of test.\nThe expected calibration error of its links' confidences, "
-        "over ten bins, is "
-        f"{calibration_error(irc.dev, answers):.1f} on dev,\n"
-        f"{calibration_error(*runs['`irc` test']):.1f} on test, and "
-        f"{calibration_error(linux, model.predict(linux)):.1f} on `irc-linux`."
+        f"over ten bins, is {errors[0]:.1f} on dev,\n"
+        f"{errors[1]:.1f} on test, and {errors[2]:.1f} on `irc-linux`."
     )
     return _CARD.format(threads=tabulate(rows, headers, "pipe", floatfmt=".1f"), notes=notes)
 
@@ -131,19 +132,6 @@ def relation_accuracy(parser: Untangle, dialogues: Sequence[Dialogue]) -> float:
         names = parser.relations(parser.chat(one), choices)
         is_right += [name == link.relation for name, link in zip(names, one.links, strict=True)]
     return 100 * float(np.mean(is_right))
-
-
-def calibration_error(logs: Sequence[Dialogue], answers: Sequence[Sequence[Link]]) -> float:
-    """The mean gap between confidence and accuracy."""
-    gaps = np.zeros(_BINS)
-    for log, links in zip(logs, answers, strict=True):
-        gold = {(link.head, link.dependent) for link in log.links}
-        for link in links:
-            chance = link.confidence or 0
-            gaps[min(int(chance * _BINS), _BINS - 1)] += chance - (
-                (link.head, link.dependent) in gold
-            )
-    return 100 * float(abs(gaps).sum()) / sum(map(len, answers))
 
 
 if __name__ == "__main__":

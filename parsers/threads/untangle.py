@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from benchmark import Card, Context, Dialogue
+from parsers.common.calibration import outcomes, platt_line
 from parsers.threads import relations
 from parsers.threads.decoding import Choice, likeliest_threads
 from parsers.threads.features import Chat
@@ -121,17 +122,10 @@ class Untangle(Ranker):
 
     def _calibrate(self, dev: Sequence[Dialogue]) -> None:
         """Platt scaling, on whether each predicted link of dev is a gold one."""
-        from sklearn.linear_model import LogisticRegression
-
         self.calibration = (1.0, 0.0)
-        chances, is_right = [], []
-        for log, links in zip(dev, self.predict(dev), strict=True):
-            gold = {(link.head, link.dependent) for link in log.links}
-            chances += [link.confidence or 0 for link in links]
-            is_right += [(link.head, link.dependent) in gold for link in links]
+        chances, is_right = outcomes(dev, self.predict(dev))
         if len(chances) >= _LEAST_CALIBRATION_LINKS and len(set(is_right)) == 2:
-            line = LogisticRegression().fit(_log_odds(chances)[:, None], is_right)
-            self.calibration = (float(line.coef_[0, 0]), float(line.intercept_[0]))
+            self.calibration = platt_line(_log_odds(chances), is_right)
 
 
 def _log_odds(chances: Sequence[float]) -> np.ndarray:

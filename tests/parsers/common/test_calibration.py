@@ -4,7 +4,8 @@ import torch
 from sklearn.calibration import calibration_curve
 
 from benchmark import Link
-from parsers.common.neural.calibration import Calibration, calibration_error
+from parsers.common.calibration import calibration_error
+from parsers.common.neural.calibration import Calibration
 from tests.helpers import dialogue
 
 
