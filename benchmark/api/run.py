@@ -87,9 +87,14 @@ def run(
 
 def plan_for(config: RunConfig, device: str, scheduler: str | None = None) -> Plan:
     """`plan_run`, which refuses a missing device before anything is downloaded."""
+    check_device(device, scheduler)
+    return plan_run(config)
+
+
+def check_device(device: str, scheduler: str | None) -> None:
+    """Only this machine's devices can be checked, not a cluster's."""
     if device != AUTO and scheduler is None:
         resolve_device(device)
-    return plan_run(config)
 
 
 def run_plan(

@@ -8,7 +8,7 @@ from pydantic import PositiveInt
 
 from benchmark.api.arguments import Name, Names, as_config, as_list, library_call
 from benchmark.api.results import Results
-from benchmark.api.run import run_plan
+from benchmark.api.run import check_device, run_plan
 from benchmark.errors import BenchmarkError
 from benchmark.harness.config import ParserReference, RunConfig
 from benchmark.harness.job import Step
@@ -21,7 +21,7 @@ from benchmark.report.leaderboard import render_as
 from benchmark.report.sweep_table import Tried, sweep_table
 from benchmark.results.rows import ranked_groups
 from benchmark.results.selection import selector
-from benchmark.runtime.devices import AUTO, resolve_device
+from benchmark.runtime.devices import AUTO
 from benchmark.tasks import DEFAULT_TASK, get_task
 
 
@@ -120,8 +120,7 @@ def run_sweep(
     show: Callable[[Sweep], None] = lambda found: None,
 ) -> Sweep:
     """`show` gets the ranking before anything is scored on test."""
-    if device != AUTO and scheduler is None:
-        resolve_device(device)
+    check_device(device, scheduler)
     if config.test and not then_test:
         raise BenchmarkError("A sweep reads no test file unless you pass --then-test.")
     config = replace(config, task=get_task(config.task).name)

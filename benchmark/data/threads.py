@@ -4,6 +4,9 @@ from collections.abc import Iterable
 
 from benchmark.data.types import Link
 
+#: In a log's `extra`: how many of its first lines can be parents, but are not scored.
+CONTEXT = "context_lines"
+
 
 def thread_numbers(unit_count: int, links: Iterable[Link]) -> list[int]:
     """Each unit's thread. They are numbered from 0, in the order of their first units."""

@@ -7,6 +7,7 @@ from datetime import datetime
 from numbers import Integral, Real
 
 from benchmark.data.readers.messages import new_unit
+from benchmark.data.threads import CONTEXT
 from benchmark.data.types import Dialogue, Link, Unit
 from benchmark.errors import BenchmarkError
 from benchmark.tasks.chats.inputs import with_plain_spaces
@@ -62,7 +63,7 @@ class Stream:
         )
         known = [_moved(link, -first) for link in (*self._stated, *stated) if link.head >= first]
         shown = with_plain_spaces(Dialogue(None, (*self._units, unit)), known)
-        [links] = self._predict([replace(shown, extra={"context_lines": index - first})])
+        [links] = self._predict([replace(shown, extra={CONTEXT: index - first})])
         own = [_moved(x, first) for x in links if x.head < x.dependent == index - first]
         link = max(with_stated_replies(own, stated), key=lambda x: x.confidence or 0, default=None)
         self._units.append(unit)

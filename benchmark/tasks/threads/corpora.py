@@ -11,8 +11,9 @@ from typing import Any
 from benchmark.data.corpora.download import fetch_file
 from benchmark.data.corpora.manifest import Corpus
 from benchmark.data.reading import read_source
+from benchmark.data.threads import CONTEXT
 from benchmark.data.types import Dialogue, Unit
-from benchmark.tasks.threads.logs import CONTEXT, NOTICE, normal_links
+from benchmark.tasks.threads.logs import NOTICE, normal_links
 from benchmark.tasks.threads.official import log_name, read_links
 
 _FOLDER = Path(__file__).parent

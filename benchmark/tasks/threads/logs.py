@@ -7,11 +7,10 @@ from dataclasses import replace
 from typing import Any
 
 from benchmark.data.link_checks import checked_link
+from benchmark.data.threads import CONTEXT
 from benchmark.data.types import Dialogue, Link
 from benchmark.errors import BenchmarkError
 
-#: In a log's `extra`: how many of its first lines can be parents, but are not scored.
-CONTEXT = "context_lines"
 #: In a unit's `extra`: true for a line of the server's, such as a join.
 NOTICE = "is_notice"
 

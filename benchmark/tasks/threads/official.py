@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from benchmark.data.reading import Source
 from benchmark.data.types import Dialogue, Link
 from benchmark.suggestions import suggestion
-from benchmark.tasks.threads.logs import context_of
+from benchmark.tasks.threads.metrics import with_starts
 
 LINE = re.compile(r"(?:(?P<log>.*):)?\s*(\d{1,9})\s+(\d{1,9})(?:\s+-)?")
 
@@ -53,8 +53,6 @@ def format_links(logs: Sequence[Dialogue], answers: Sequence[Sequence[Link]]) ->
     """For the official scripts."""
     lines = []
     for name, log, links in zip(names_of(logs), logs, answers, strict=True):
-        ends = {(link.dependent, link.head) for link in links}
-        starts = set(range(context_of(log), len(log.units))) - {one for one, _ in ends}
-        ends |= {(start, start) for start in starts}
-        lines += [f"{name}:{head} {dependent} -\n" for dependent, head in sorted(ends)]
+        ends = sorted(with_starts(log, links))
+        lines += [f"{name}:{head} {dependent} -\n" for dependent, head in ends]
     return "".join(lines)

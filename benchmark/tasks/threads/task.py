@@ -8,7 +8,7 @@ from typing import Any
 from benchmark.data.corpora.download import split_file
 from benchmark.data.corpora.manifest import Corpus
 from benchmark.data.readers import ReadOptions, read_dialogues
-from benchmark.data.threads import thread_numbers
+from benchmark.data.threads import CONTEXT, thread_numbers
 from benchmark.data.types import Dialogue, Link, Unit
 from benchmark.errors import BenchmarkError
 from benchmark.files import digest_json
@@ -20,7 +20,7 @@ from benchmark.tasks.base import Scores
 from benchmark.tasks.chats.task import ChatTask
 from benchmark.tasks.threads import breakdowns, corpora, logs, metrics, official
 from benchmark.tasks.threads.importing import import_links
-from benchmark.tasks.threads.logs import CONTEXT, NOTICE, context_of
+from benchmark.tasks.threads.logs import NOTICE, context_of
 
 
 class ThreadsTask(ChatTask):
