@@ -59,6 +59,7 @@ class Context:
     #: Which of the parser's `tasks` this is.
     task: str = "dialogue"
     #: "auto", "fp32" or "bf16". With None, an encoder uses bf16 on a GPU and fp32 on a CPU.
+    #: A loaded model may also be asked for "int8".
     precision: str | None = None
     #: "fp32" or "bf16", for the record. A parser that follows `precision` sets it.
     precision_used: str | None = None

@@ -49,7 +49,7 @@ def parse(
         Path | None, option("MODEL", "First split the messages into units.")
     ] = None,
     precision: Annotated[
-        str | None, option("P", "auto, fp32 or bf16. Default: as it trained.")
+        str | None, option("P", "auto, fp32, bf16 or int8. Default: as it trained.")
     ] = None,
     input_encoding: InputEncoding = None,
     columns: Columns = None,

@@ -17,7 +17,7 @@ from benchmark.models.stream import Stream
 from benchmark.parser import Parser
 from benchmark.plugins.bundled_code import code_files, importable_copy, is_remembered
 from benchmark.plugins.registry import ParserSource, check_not_shadowed, registered_parsers
-from benchmark.runtime.devices import AUTO, check_precision, resolve_device
+from benchmark.runtime.devices import AUTO, INT8, check_precision, resolve_device
 from benchmark.runtime.pretrained import encoder_folder
 from benchmark.runtime.secrets import without_masked
 from benchmark.runtime.seeds import seed_globally
@@ -129,7 +129,8 @@ def load_model(
         device: "auto", "cpu", "mps", "cuda" or "cuda:N".
         trust_code: Run the plugin code inside a model that somebody else trained.
         segmenter: The folder of a model that first splits messages into units.
-        precision: "auto", "fp32" or "bf16". By default, the one that training was given.
+        precision: "auto", "fp32", "bf16", or "int8" on a CPU. By default, the one that training
+            was given.
 
     Example:
         >>> print(benchmark.load_model().parse("chat.log").threads())
@@ -137,7 +138,9 @@ def load_model(
     path = BUNDLED_MODEL if path is None else path
     folder = Path(path if isinstance(path, os.PathLike) else str(path)).expanduser()
     if precision is not None:
-        check_precision(precision)
+        check_precision(precision, trains=False)
+    if precision == INT8 and device == AUTO:
+        device = "cpu"
     description = read_description(folder)
     if segmenter is not None:
         _check_segmenter(description, Path(segmenter).expanduser())

@@ -10,6 +10,8 @@ from benchmark.errors import BenchmarkError
 
 AUTO = "auto"
 PRECISIONS = (AUTO, "fp32", "bf16")
+#: For a trained model only, and only on a CPU.
+INT8 = "int8"
 _PROBE = """
 import torch
 print(*[f"cuda:{index}" for index in range(torch.cuda.device_count())], end=" ")
@@ -21,10 +23,16 @@ print(min(torch.cuda.get_device_properties(name).total_memory for name in sys.ar
 """
 
 
-def check_precision(precision: str) -> None:
+def check_precision(precision: str, trains: bool = True) -> None:
     """The parser, not the harness, finds out what "auto" means on its device."""
-    if precision not in PRECISIONS:
-        raise BenchmarkError(f"Unknown precision {precision!r}. Use auto, fp32 or bf16.")
+    if precision == INT8 and trains:
+        raise BenchmarkError(
+            "Nothing trains in int8. Use auto, fp32 or bf16 here, and then give the trained model "
+            "to `parse --precision int8`."
+        )
+    if precision not in (*PRECISIONS, INT8):
+        choices = "auto, fp32 or bf16" if trains else "auto, fp32, bf16 or int8"
+        raise BenchmarkError(f"Unknown precision {precision!r}. Use {choices}.")
 
 
 def usable_devices(requested: str) -> list[str]:

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
 
 from benchmark import Unit
 from parsers.common.features.lexicon import FUNCTION_WORDS
@@ -15,6 +17,8 @@ ROOT_FEATURES = (FEATURE_VALUES - 1,) * FEATURE_COUNT
 _UNKNOWN_SPEAKERS = 8
 _WORD = re.compile(r"\w+")
 
+Integers = NDArray[np.int64]
+
 
 class PairDescriber:
     """Describes the pairs of one window. Facts that interact share a category."""
@@ -22,38 +26,53 @@ class PairDescriber:
     def __init__(self, units: Sequence[Unit]) -> None:
         self.speakers = [unit.speaker.casefold() for unit in units]
         self.turns = turn_numbers(units)
-        edges = [True, *(one != following for one, following in pairwise(self.turns)), True]
+        edges = (np.diff([-1, *self.turns, -1]) != 0).tolist()
         self.opens_turn, self.ends_turn = edges[:-1], edges[1:]
         self.words = [set(_WORD.findall(unit.text.casefold())) - FUNCTION_WORDS for unit in units]
         self.asks = ["?" in unit.text for unit in units]
 
     def describe(self, head: int, dependent: int) -> tuple[int, ...]:
         """FEATURE_COUNT categories."""
-        return *self._positions(head, dependent), *self._texts(head, dependent)
+        return tuple(self.describe_all(np.array([head]), np.array([dependent]))[0].tolist())
 
-    def _positions(self, head: int, dependent: int) -> tuple[int, ...]:
-        low, high = sorted((head, dependent))
-        distance = min(high - low, 10) if head < dependent else 10 + min(high - low, 3)
-        addressee, speaker = self.speakers[head], self.speakers[dependent]
-        between = self.speakers[low + 1 : high]
-        who = _UNKNOWN_SPEAKERS
-        if addressee and speaker:
-            who = _bits(addressee == speaker, addressee in between, speaker in between)
-        turns = min(self.turns[high] - self.turns[low], 6)
-        edges = _bits(self.ends_turn[head], self.opens_turn[dependent], self.opens_turn[head])
-        crowd = min(len(set(between)), 4) + 5 * min(between.count(speaker), 3)
-        return distance, who, 9 * min(distance, 5) + who, 8 * turns + edges, crowd
+    def describe_all(self, heads: Integers, dependents: Integers) -> Integers:
+        """[pair, feature]"""
+        return np.stack([*self._positions(heads, dependents), *self._texts(heads, dependents)], 1)
 
-    def _texts(self, head: int, dependent: int) -> tuple[int, ...]:
-        low, high = sorted((head, dependent))
-        named = self.words[dependent].intersection(self.speakers)
-        return (
-            _bits(self.speakers[head] in named, bool(named)),
-            _bits(self.speakers[dependent] in self.words[head]),
-            min(len(self.words[head] & self.words[dependent]), 3),
-            _bits(self.asks[head], self.asks[dependent], any(self.asks[low + 1 : high])),
-        )
+    def _positions(self, heads: Integers, dependents: Integers) -> list[Integers]:
+        gaps, pairs = dependents - heads, np.arange(len(heads))
+        distance = np.where(gaps > 0, np.minimum(gaps, 10), 10 + np.minimum(-gaps, 3))
+        # A speaker's number is that of their first unit.
+        speakers = np.array(list(map(self.speakers.index, self.speakers)))
+        addressee, speaker = speakers[heads], speakers[dependents]
+        spoke = _between(np.eye(len(speakers), dtype=int)[speakers], heads, dependents)
+        who = _bits(addressee == speaker, spoke[pairs, addressee] > 0, spoke[pairs, speaker] > 0)
+        is_known = np.array(list(map(bool, self.speakers)))
+        who[~(is_known[heads] & is_known[dependents])] = _UNKNOWN_SPEAKERS
+        turns, opens, ends = map(np.array, (self.turns, self.opens_turn, self.ends_turn))
+        turn_gaps = np.minimum(abs(turns[dependents] - turns[heads]), 6)
+        edges = _bits(ends[heads], opens[dependents], opens[heads])
+        crowd = np.minimum((spoke > 0).sum(axis=1), 4) + 5 * np.minimum(spoke[pairs, speaker], 3)
+        return [distance, who, 9 * np.minimum(distance, 5) + who, 8 * turn_gaps + edges, crowd]
+
+    def _texts(self, heads: Integers, dependents: Integers) -> list[Integers]:
+        # [unit, other]: whether the unit names the other's speaker, and the words that both have.
+        names = np.array([[name in words for name in self.speakers] for words in self.words])
+        shared = np.array([[len(words & other) for other in self.words] for words in self.words])
+        asks = np.array(self.asks)
+        return [
+            _bits(names[dependents, heads], names.any(axis=1)[dependents]),
+            _bits(names[heads, dependents]),
+            np.minimum(shared[heads, dependents], 3),
+            _bits(asks[heads], asks[dependents], _between(asks, heads, dependents) > 0),
+        ]
 
 
-def _bits(first: bool, second: bool = False, third: bool = False) -> int:
-    return first + 2 * second + 4 * third
+def _between(counts: Integers, heads: Integers, dependents: Integers) -> Integers:
+    """For each pair, the sum of `counts` over the units strictly between its two."""
+    totals: Integers = counts.cumsum(axis=0)
+    return totals[np.maximum(heads, dependents) - 1] - totals[np.minimum(heads, dependents)]
+
+
+def _bits(*flags: NDArray[np.bool_]) -> Integers:
+    return np.array([1, 2, 4][: len(flags)]) @ np.array(flags)

@@ -119,19 +119,20 @@ class OnePass(NeuralParser[OnePassExample]):
     def _candidates(self, units: Sequence[Unit]) -> Candidates:
         known = {} if self._known_candidates is None else self._known_candidates
         if (key := tuple(units)) not in known:
-            arcs = self._describe_arcs(units)
-            known[key] = list(arcs), torch.from_numpy(np.array(list(arcs.values())))
+            known[key] = self._describe_arcs(units)
         return known[key]
 
-    def _describe_arcs(self, units: Sequence[Unit]) -> dict[tuple[int, int], tuple[int, ...]]:
+    def _describe_arcs(self, units: Sequence[Unit]) -> Candidates:
         """The overlap has arcs too, so that a head's earlier dependents are seen."""
-        describer, arcs = PairDescriber(units), {}
-        for dependent in range(len(units)):
-            arcs[0, dependent + 1] = ROOT_FEATURES
-            for head in range(min(dependent + self.settings.backward + 1, len(units))):
-                if head != dependent:
-                    arcs[head + 1, dependent + 1] = describer.describe(head, dependent)
-        return arcs
+        is_arc = np.tri(len(units) + 1, k=self.settings.backward, dtype=bool)
+        is_arc[0] = False  # no link enters the root
+        np.fill_diagonal(is_arc, False)
+        dependents, heads = is_arc.nonzero()
+        features, is_link = np.tile(ROOT_FEATURES, (len(heads), 1)), heads > 0
+        describer = PairDescriber(units)
+        features[is_link] = describer.describe_all(heads[is_link] - 1, dependents[is_link] - 1)
+        arcs = list(zip(heads.tolist(), dependents.tolist(), strict=True))
+        return arcs, torch.from_numpy(features)
 
     def summed_loss(self, batch: Sequence[OnePassExample]) -> Tensor:
         members = self.network(batch)

@@ -8,7 +8,7 @@ from transformers import RobertaTokenizer
 
 from benchmark import Dialogue, Link, Unit
 from benchmark.tasks import get_task
-from parsers.common.neural.calibration import calibration_error
+from parsers.common.calibration import calibration_error
 from parsers.common.neural.tokenization import Tokenizer
 from parsers.one_pass.loss_and_decoding import gold_mask, parent_loss
 from parsers.one_pass.pair_features import FEATURE_COUNT, ROOT_FEATURES, PairDescriber
@@ -160,14 +160,69 @@ def test_words_are_hidden_in_training_only_and_never_the_speaker(make_context):
     assert tokenizer.mask_id not in plain
 
 
-def test_pair_features_stay_in_range_and_apart_from_the_roots():
-    rng = random.Random(0)
+def described(units, head, dependent):
+    """The features of one pair, straight from their definitions."""
+
+    def bits(*flags):
+        return sum(flag << place for place, flag in enumerate(flags))
+
+    def opens_turn(at):
+        return at in (0, len(units)) or not speakers[at] or speakers[at] != speakers[at - 1]
+
+    speakers, asks = [unit.speaker for unit in units], ["?" in unit.text for unit in units]
+    low, high = sorted((head, dependent))
+    between, addressee, speaker = speakers[low + 1 : high], speakers[head], speakers[dependent]
+    said, answered = (set(units[at].text.split()) - {"?"} for at in (head, dependent))
+    distance = min(high - low, 10) if head < dependent else 10 + min(high - low, 3)
+    who = bits(addressee == speaker, addressee in between, speaker in between)
+    who = who if addressee and speaker else 8
+    turns = min(sum(map(opens_turn, range(low + 1, high + 1))), 6)
+    return (
+        distance,
+        who,
+        9 * min(distance, 5) + who,
+        8 * turns + bits(opens_turn(head + 1), opens_turn(dependent), opens_turn(head)),
+        min(len(set(between)), 4) + 5 * min(between.count(speaker), 3),
+        bits(addressee in answered, bool(answered & set(speakers))),
+        bits(speaker in said),
+        min(len(said & answered), 3),
+        bits(asks[head], asks[dependent], any(asks[low + 1 : high])),
+    )
+
+
+@pytest.mark.parametrize("backward", [0, 2, 30])
+def test_the_arcs_and_their_features_equal_those_of_each_pair_alone(backward):
+    rng, parser = random.Random(backward), OnePass(backward=backward)
     texts, speakers = ["ana ?", "bob red blue green tea", ""], ["ana", "bob", "cy", "di", "ed", ""]
-    describer = PairDescriber([Unit(rng.choice(texts), rng.choice(speakers)) for _ in range(60)])
-    for pair in itertools.permutations(range(60), 2):
-        features = describer.describe(*pair)
-        assert len(features) == FEATURE_COUNT
-        assert 0 <= min(features) <= max(features) < min(ROOT_FEATURES)
+    for size in (1, 2, 3, 26):
+        units = [Unit(rng.choice(texts), rng.choice(speakers)) for _ in range(size)]
+        expected = {
+            (head, node): described(units, head - 1, node - 1) if head else ROOT_FEATURES
+            for node in range(1, size + 1)
+            for head in range(size + 1)
+            if head != node and head <= node + backward
+        }
+        arcs, features = parser._candidates(units)
+        assert list(zip(arcs, map(tuple, features.tolist()), strict=True)) == list(expected.items())
+        links = [row for (head, _), row in expected.items() if head]
+        assert all(len(row) == FEATURE_COUNT and max(row) < min(ROOT_FEATURES) for row in links)
+    assert PairDescriber(units).describe(20, 3) == described(units, 20, 3)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="needs oneDNN")
+def test_int8_changes_the_confidences_slightly_and_the_model_not_at_all(make_context):
+    parser, _ = build(make_context, epochs=25)
+    exact = parser.predict(CHATS)
+    parser.context.precision = "int8"
+    rounded = parser.predict(CHATS)
+    assert parser.context.precision_used == "int8"
+    assert [x.confidence for x in rounded[0]] != [x.confidence for x in exact[0]]
+    for near, link in zip(rounded[0], exact[0], strict=True):
+        assert (near.head, near.relation) == (link.head, link.relation)
+        assert near.confidence == pytest.approx(link.confidence, abs=0.02)
+    parser.context.precision = "fp32"
+    assert parser.predict(CHATS) == exact
 
 
 def test_a_byte_level_tokenizer_loses_no_word_and_matches_mentions(make_context):

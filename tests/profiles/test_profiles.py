@@ -73,10 +73,13 @@ def test_precision_is_recorded_and_stays_with_the_model_but_makes_no_variant(cli
     assert record.variant == {}
     assert "is reused, but ran in bf16" in cli(*arguments, "--precision", "fp32").err
     assert "Use auto, fp32 or bf16" in cli(*arguments, "--precision", "half").err
+    assert "Nothing trains in int8" in cli(*arguments, "--precision", "int8").err
 
     [model] = Path("runs/sample/models").glob("Mine--*")
     assert load_model(model).parser.context.precision == "bf16"
     assert load_model(model, precision="fp32").parser.context.precision == "fp32"
+    in_int8 = load_model(model, precision="int8").parser.context
+    assert (in_int8.precision, in_int8.device) == ("int8", "cpu")
     description = json.loads((model / "training.json").read_text())
     del description["precision"]  # as the first release wrote it
     (model / "training.json").write_text(json.dumps(description))

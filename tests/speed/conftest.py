@@ -21,6 +21,15 @@ RATIOS = [
         "10 or more",
     ),
     ("one-pass prediction against its encoder", "encoder", "predict one-pass", "0.7 or more"),
+    *(
+        (
+            f"one-pass prediction in {one}, against 0.1.0",
+            "released prediction",
+            f"prediction in {one}",
+            "3 or more",
+        )
+        for one in ("fp32", "bf16", "int8")
+    ),
     ("bundled model, messages a second", "bundled rate", "released rate", "30 or more"),
     ("bundled model, peak for 100,000 messages", "bundled peak", "1 GB", "under 1"),
     ("bundled model, a short chat with start-up", "short chat", "two seconds", "under 1"),

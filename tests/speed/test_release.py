@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
+import torch
 
 import benchmark
 from benchmark.models.model import BUNDLED_MODEL
@@ -57,37 +58,43 @@ def test_training_against_the_release(small_setup, release, compared, pytestconf
     assert after["waits"] < before["waits"]
 
 
-def test_the_bundled_model_against_the_releases_one_pass(
-    small_setup, release, note, pytestconfig, tmp_path
-):
+@pytest.fixture
+def run(small_setup, release, tmp_path):
+    """Runs Python with a version of the project, beside "old", a one-pass of the release."""
     if small_setup.device != "cpu":
         pytest.skip("it measures one thread of the CPU")
+
+    def python(folder, *arguments):
+        environment = os.environ | {"PYTHONPATH": str(folder), "OMP_NUM_THREADS": "1"}
+        command = [sys.executable, "-P", *map(str, arguments)]
+        return subprocess.check_output(command, env=environment, cwd=tmp_path)
+
+    training = ["one-pass", "--corpus", "sample-plans", "--set", "one-pass.epochs=1"]
+    options = ["--profile", small_setup.profile, "--out", "old"]
+    python(release, "-m", "benchmark", "train", *training, *options)
+    return python
+
+
+def test_one_pass_prediction_against_the_release(small_setup, release, run, note):
+    script = Path(__file__).with_name("one_prediction.py"), "old", small_setup.corpus
+    note(small_setup, "released prediction", json.loads(run(release, *script, "fp32"))["fp32"])
+    precisions = ["fp32", "auto", *["int8"] * torch.backends.mkldnn.is_available()]
+    for used, seconds in json.loads(run(PROJECT, *script, *precisions)).items():
+        note(small_setup, f"prediction in {used}", seconds)
+
+
+def test_the_bundled_model_against_the_releases_one_pass(
+    small_setup, release, run, note, pytestconfig, tmp_path
+):
     is_smoke = pytestconfig.getoption("smoke")
     logs = benchmark.load_corpus("sample-threads" if is_smoke else "irc").dev
     chat = [(unit.speaker, unit.text) for log in logs for unit in log.units if unit.speaker]
     (tmp_path / "chat.json").write_text(json.dumps(chat))
 
-    def run(folder, *arguments):
-        environment = os.environ | {"PYTHONPATH": str(folder), "OMP_NUM_THREADS": "1"}
-        command = [sys.executable, "-P", *map(str, arguments)]
-        return subprocess.check_output(command, env=environment, cwd=tmp_path)
-
     def parse(folder, model, size):
         script = Path(__file__).with_name("one_parse.py")
         return json.loads(run(folder, script, model, "chat.json", 40 if is_smoke else size))
 
-    training = ["one-pass", "--corpus", "sample-plans", "--set", "one-pass.epochs=1"]
-    run(
-        release,
-        "-m",
-        "benchmark",
-        "train",
-        *training,
-        "--profile",
-        small_setup.profile,
-        "--out",
-        "old",
-    )
     (before, _), (after, peak) = parse(release, "old", 2000), parse(PROJECT, BUNDLED_MODEL, 100_000)
     start = time.perf_counter()
     run(PROJECT, "-m", "benchmark", "parse", PROJECT / "examples/chat.log")

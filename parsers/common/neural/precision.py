@@ -1,12 +1,13 @@
-"""Whether a network reads its text in fp32 or in bf16. Weights and scores stay in fp32."""
+"""Whether a network reads its text in fp32, bf16 or int8. Weights and scores stay in fp32."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import torch
 from torch import nn
 
 from benchmark import Context
+from parsers.common.neural.int8 import in_int8, linear_layers
 from parsers.common.neural.threads import on_idle_cores
 
 _CPU_INSTRUCTIONS = ("avx512_bf16", "amx_bf16", "bf16")
@@ -56,8 +57,11 @@ def computing_in(network: nn.Module, context: Context) -> Iterator[None]:
         for reader in readers:
             reader.wants_bfloat16 = wanted
     context.precision_used = "bf16" if any(one.uses_bfloat16(device) for one in readers) else "fp32"
+    is_int8 = context.precision == "int8" and bool(linear_layers(readers))
+    if is_int8:
+        context.precision_used = "int8"
     try:
-        with on_idle_cores():
+        with on_idle_cores(), in_int8(readers, device) if is_int8 else nullcontext():
             yield
     finally:
         for reader, earlier in zip(readers, before, strict=True):
