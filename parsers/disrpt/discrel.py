@@ -11,21 +11,24 @@ import torch
 from pydantic import Field
 
 from benchmark import Card, Context, Document, Pair, Settings
-from parsers.common.documents.forest import Array, Forest
+from parsers.common.documents.forest import Array, Forest, OneVersusRest
 from parsers.common.documents.tags import RELATIONS
 from parsers.common.neural.batching import by_tokens
 from parsers.common.neural.encoder import Encoder
 from parsers.common.neural.encoder_files import ENCODER_FOLDER, store_encoder
 from parsers.common.neural.tokenization import Tokens
 from parsers.common.saving import WEIGHTS_FILE, SavedParser
+from parsers.disrpt.coarse_classes import coarse_class
 
 _PASS_TOKENS = 4096
 
 
 class DiscRelSettings(Settings):
     trees: int = Field(300, ge=1)
-    groups: int = Field(5, ge=1, description="coarse classes of the first forest")
-    components: int = Field(16, ge=1, description="principal components kept of an embedding")
+    one_versus_rest: bool = Field(False, description="a forest for each class, at both stages")
+    by_meaning: bool = Field(False, description="five coarse classes by the labels' meaning")
+    groups: int = Field(5, ge=1, description="clusters of labels that are the classes otherwise")
+    components: int = Field(16, ge=0, description="principal components kept of an embedding")
     leaf_size: int = Field(3, ge=1)
     feature_share: float = Field(0.25, gt=0, le=1, description="features that a split may try")
 
@@ -50,28 +53,21 @@ class DiscRel(SavedParser):
     labels: list[str]
     #: [embedding, component]
     projection: Array
-    coarse: Forest
-    fine: Forest
+    coarse: Forest | OneVersusRest
+    fine: Forest | OneVersusRest
 
     def fit(self, train: Sequence[Document], dev: Sequence[Document], context: Context) -> None:
-        from sklearn.decomposition import PCA
-
         self.context, self.source = context, context.encoder
         self.encoder = Encoder.pretrained(self.source)
         pairs = [pair for document in train for pair in document.pairs]
         self.labels = sorted({str(pair.label) for pair in pairs})
         gold = np.array([self.labels.index(str(pair.label)) for pair in pairs])
         embeddings = self._embed(pairs)
-        units = embeddings.reshape(-1, self.encoder.size)
-        analysis = PCA(min(self.settings.components, *units.shape), svd_solver="full").fit(units)
-        self.projection = np.ascontiguousarray(analysis.components_.T)
+        self.projection = self._components(embeddings.reshape(-1, self.encoder.size))
         rows = self._rows(pairs, embeddings)
-        groups = self._group_labels(rows, gold)
-        first = self._learner(oob_score=True).fit(rows, groups[gold])
-        self.coarse = Forest.of(first, len(first.classes_))
-        # Out of bag, so that the second forest learns how often the first is wrong.
-        stacked = np.hstack([rows, first.oob_decision_function_])
-        self.fine = Forest.of(self._learner().fit(stacked, gold), len(self.labels))
+        self.coarse, unseen = self._grow(rows, self._group_labels(rows, gold)[gold])
+        # Out of bag, so that the second stage learns how often the first is wrong.
+        self.fine, _ = self._grow(np.hstack([rows, unseen]), gold)
 
     def predict(self, dialogues: Sequence[Document]) -> list[list[str]]:
         pairs = [pair for document in dialogues for pair in document.pairs]
@@ -89,12 +85,13 @@ class DiscRel(SavedParser):
         self.source = str(folder / ENCODER_FOLDER)
         self.encoder = Encoder.pretrained(self.source)
         arrays = safetensors.numpy.load_file(folder / WEIGHTS_FILE)
-        self.coarse, self.fine = (Forest.from_arrays(n, arrays) for n in ("coarse", "fine"))
+        kind = OneVersusRest if self.settings.one_versus_rest else Forest
+        self.coarse, self.fine = (kind.from_arrays(name, arrays) for name in ("coarse", "fine"))
         self.projection = arrays["projection"]
 
     def parameter_count(self) -> int:
         weights = sum(weight.numel() for weight in self.encoder.parameters())
-        return weights + len(self.coarse.children) + len(self.fine.children)
+        return weights + self.coarse.node_count + self.fine.node_count
 
     @torch.no_grad()
     def _embed(self, pairs: Sequence[Pair]) -> Array:
@@ -118,8 +115,19 @@ class DiscRel(SavedParser):
         projected = [first @ self.projection, second @ self.projection]
         return np.column_stack([directions, distances, *projected]).astype(np.float32)
 
+    def _components(self, units: Array) -> Array:
+        from sklearn.decomposition import PCA
+
+        analysis = PCA(min(self.settings.components, *units.shape), svd_solver="full").fit(units)
+        return np.ascontiguousarray(analysis.components_.T)
+
     def _group_labels(self, rows: Array, gold: Array) -> Array:
-        """Each label's coarse class. The paper's are not known, so ours are clusters of labels."""
+        """Each label's coarse class, numbered from 0."""
+        if self.settings.by_meaning:
+            return np.unique(list(map(coarse_class, self.labels)), return_inverse=True)[1]
+        return np.unique(self._cluster_labels(rows, gold), return_inverse=True)[1]
+
+    def _cluster_labels(self, rows: Array, gold: Array) -> Array:
         from sklearn.cluster import KMeans
         from sklearn.preprocessing import StandardScaler
 
@@ -127,16 +135,26 @@ class DiscRel(SavedParser):
         centres = np.array([scaled[gold == label].mean(axis=0) for label in range(gold.max() + 1)])
         count = min(self.settings.groups, len(np.unique(centres, axis=0)))
         clusters = KMeans(count, n_init=10, random_state=self.context.seed)
-        groups = clusters.fit_predict(centres, sample_weight=np.bincount(gold))
-        return np.unique(groups, return_inverse=True)[1]
+        groups: Array = clusters.fit_predict(centres, sample_weight=np.bincount(gold))
+        return groups
 
-    def _learner(self, **options: Any) -> Any:
+    def _grow(self, rows: Array, classes: Array) -> tuple[Forest | OneVersusRest, Array]:
+        """A stage, and its out-of-bag probabilities for the rows."""
+        count = int(classes.max()) + 1
+        if not self.settings.one_versus_rest:
+            fitted = self._learner().fit(rows, classes)
+            return Forest.of(fitted, count), fitted.oob_decision_function_
+        each = [self._learner().fit(rows, (classes == one).astype(int)) for one in range(count)]
+        unseen = np.column_stack([fitted.oob_decision_function_[:, -1] for fitted in each])
+        return OneVersusRest([Forest.of(fitted, 2) for fitted in each]), unseen
+
+    def _learner(self) -> Any:
         from sklearn.ensemble import RandomForestClassifier
 
         return RandomForestClassifier(
             self.settings.trees,
             min_samples_leaf=self.settings.leaf_size,
             max_features=self.settings.feature_share,
+            oob_score=True,
             random_state=self.context.seed,
-            **options,
         )

@@ -1,4 +1,4 @@
-"""A scikit-learn random forest as plain arrays, which are saved without a pickle."""
+"""Random forests of scikit-learn as plain arrays, which are saved without a pickle."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -49,6 +49,10 @@ class Forest:
             result[start : start + _BLOCK] = self.shares[leaves].mean(axis=1, dtype=np.float64)
         return result
 
+    @property
+    def node_count(self) -> int:
+        return len(self.children)
+
     def arrays(self, name: str) -> dict[str, Array]:
         """For a safetensors file that may hold other forests too."""
         return {f"{name}.{key}": value for key, value in vars(self).items()}
@@ -67,3 +71,29 @@ class Forest:
             nodes[walking] = self.children[here, (values > self.thresholds[here]).astype(int)]
         leaves: Array = self.children[nodes, 1]
         return leaves.reshape(len(rows), -1)
+
+
+@dataclass(frozen=True)
+class OneVersusRest:
+    """A forest for each class, which tells it (1) from all the others (0)."""
+
+    forests: list[Forest]
+
+    def probabilities(self, rows: Any) -> Array:
+        """Each forest's own, as [row, class]. They need not add up to 1."""
+        return np.column_stack([forest.probabilities(rows)[:, 1] for forest in self.forests])
+
+    @property
+    def node_count(self) -> int:
+        return sum(forest.node_count for forest in self.forests)
+
+    def arrays(self, name: str) -> dict[str, Array]:
+        """For a safetensors file that may hold other forests too."""
+        parts = (forest.arrays(f"{name}.{index}") for index, forest in enumerate(self.forests))
+        return {key: array for part in parts for key, array in part.items()}
+
+    @classmethod
+    def from_arrays(cls, name: str, arrays: Mapping[str, Array]) -> Self:
+        """The inverse of `arrays`."""
+        size = sum(key.startswith(f"{name}.") and key.endswith(".roots") for key in arrays)
+        return cls([Forest.from_arrays(f"{name}.{index}", arrays) for index in range(size)])

@@ -10,11 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import csr_matrix
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.multiclass import OneVsRestClassifier
 
 from benchmark import Argument, Document, Pair, Sentence, Token
 from parsers.common.documents import tags
 from parsers.common.documents.crf import CRF
-from parsers.common.documents.forest import Forest
+from parsers.common.documents.forest import Forest, OneVersusRest
 from parsers.common.documents.layers import BiLSTM, CharacterCNN
 from parsers.common.documents.subwords import word_windows
 from parsers.common.documents.syntax_features import Trees, token_features
@@ -78,6 +79,18 @@ def test_a_stored_forest_predicts_as_scikit_learn_does(as_matrix):
     shares = forest.probabilities(rows)
     np.testing.assert_allclose(shares[:, [0, 1, 3]], fitted.predict_proba(rows), atol=1e-6)
     assert not shares[:, 2].any()
+
+
+def test_stored_forests_of_one_versus_rest_predict_as_scikit_learn_does():
+    rng = np.random.default_rng(0)
+    rows, classes = rng.normal(size=(200, 3)), rng.integers(12, size=200)
+    learner = RandomForestClassifier(5, min_samples_leaf=9, random_state=0)
+    fitted = OneVsRestClassifier(learner).fit(rows, classes)
+    stage = OneVersusRest([Forest.of(one, 2) for one in fitted.estimators_])
+    arrays = stage.arrays("fine") | stage.forests[0].arrays("coarse")
+    shares = OneVersusRest.from_arrays("fine", arrays).probabilities(rows)
+    expected = fitted.predict_proba(rows)
+    np.testing.assert_allclose(shares / shares.sum(axis=1, keepdims=True), expected, atol=1e-6)
 
 
 @given(st.lists(st.integers(1, 8), max_size=80), st.integers(16, 64), st.floats(0.3, 1), st.data())
