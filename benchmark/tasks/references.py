@@ -17,7 +17,7 @@ class References(BaseModel):
     title: str = "Published results"
     #: Markdown on how their set-up differs from ours.
     set_up: str = ""
-    #: By system: why its scores are not like for like. Each begins with its mark.
+    #: By system: why its scores are not like for like, or in doubt. Each begins with its mark.
     footnotes: dict[str, str] = {}
     #: The table that one profile repeats: where it is, and the parser that its paper proposes.
     paper: str = ""

@@ -10,13 +10,11 @@ from torch import Tensor, nn
 
 from benchmark import BenchmarkError, Card, Context, Document
 from parsers.common.documents import tags
-from parsers.common.documents.layers import BiLSTM, CharacterCNN
+from parsers.common.documents.layers import WORD_CHARACTERS, BiLSTM, CharacterCNN
 from parsers.common.documents.parser import DocumentParser, Inventory
 from parsers.common.documents.tagger import Tagger, TaggerSettings, WordSpan
 from parsers.common.documents.vocabulary import Vocabulary, frequent
 from parsers.common.neural.encoder import Encoder
-
-_WORD_CHARACTERS = 20
 
 
 class DisCutSettings(TaggerSettings):
@@ -51,7 +49,7 @@ class FrozenTagger(Tagger):
         return self
 
     def describe(self, document: Document) -> list[list[int]]:
-        return [self.characters.numbers(word[:_WORD_CHARACTERS]) for word in document.words]
+        return [self.characters.numbers(word[:WORD_CHARACTERS]) for word in document.words]
 
     def word_scores(self, batch: Sequence[WordSpan]) -> Tensor:
         spelling = self.spelling([word for one in batch for word in one.descriptions])

@@ -12,12 +12,12 @@ from benchmark import Card, Context, Document, Settings
 from parsers.common.documents import spacy_pipeline as syntax
 from parsers.common.documents import tags
 from parsers.common.documents.forest import Array, Forest
-from parsers.common.documents.syntax_features import token_features
+from parsers.common.documents.syntax_features import SENTENCE_START, token_features
 from parsers.common.documents.vocabulary import Vocabulary, frequent
 from parsers.common.saving import WEIGHTS_FILE, SavedParser
 
 _THRESHOLDS = (0.5, 0.45, 0.55, 0.4, 0.6, 0.35, 0.3, 0.25, 0.2, 0.15)
-_SEEN_IN_NEIGHBOURS = ("upos=", "deprel=", "from start=0", "change=")
+_SEEN_IN_NEIGHBOURS = ("upos=", "deprel=", SENTENCE_START, "change=")
 
 
 class TMVMSettings(Settings):

@@ -8,6 +8,7 @@ from benchmark.output.text import paragraphs
 from benchmark.report.table import DASH, Cell, Table
 from benchmark.results.record import Record
 from benchmark.tasks import Task
+from benchmark.tasks.references import References
 
 
 def reference_means(task: Task[Any, Any], corpora: Sequence[str] = ()) -> str:
@@ -20,11 +21,12 @@ def reference_means(task: Task[Any, Any], corpora: Sequence[str] = ()) -> str:
     columns = corpora or references.corpora
     rows = {name: [scores[corpus] for corpus in columns] for name, scores in systems.items()}
     lines = [
-        [name, *(f"{score:.1f}" for score in (fmean(scores), *scores))]
+        [_marked(name, references), *(Cell(f"{score:.1f}") for score in (fmean(scores), *scores))]
         for name, scores in sorted(rows.items(), key=lambda row: -fmean(row[1]))
     ]
     scope = "on the same corpora" if corpora else "on all of their corpora"
-    table = Table(["System", "Mean", *columns], lines)
+    notes = [note for name, note in references.footnotes.items() if name in systems]
+    table = Table(["System", "Mean", *columns], lines, footnotes=notes)
     return f"*{references.title}, {scope}:*\n\n{table.markdown()}"
 
 
@@ -47,7 +49,7 @@ def reference_section(task: Task[Any, Any], records: Sequence[Record]) -> str:
         return Cell(" / ".join(scores.get(name, DASH) for name in names) if scores else "")
 
     lines = [
-        [Cell(system, after=references.footnotes.get(system, "")[:1]), Cell(source)]
+        [_marked(system, references), Cell(source)]
         + [cell(scores.get(column)) for column in columns]
         for (system, source), scores in systems.items()
     ]
@@ -60,6 +62,10 @@ def reference_section(task: Task[Any, Any], records: Sequence[Record]) -> str:
         Table(headers, lines, 2, footnotes=list(references.footnotes.values())).markdown(),
         _baseline_remark(task, records) if references.baseline else "",
     )
+
+
+def _marked(system: str, references: References) -> Cell:
+    return Cell(system, after=references.footnotes.get(system, "")[:1])
 
 
 def _baseline_remark(task: Task[Any, Any], records: Sequence[Record]) -> str:

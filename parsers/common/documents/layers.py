@@ -9,6 +9,9 @@ from torch.nn.utils.rnn import pad_sequence
 
 from parsers.common.transfer import indices, send
 
+#: Of a longer word, a character CNN is given the beginning.
+WORD_CHARACTERS = 20
+
 
 class BiLSTM(nn.Module):
     """Over sequences that lie end to end. It pads, as packing would forgo the CPU's fast kernel."""

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 from benchmark import Document, Token
 
+#: The feature of each sentence's first token.
+SENTENCE_START = "from start=0"
 # Universal Dependencies, and "relcl" and "pcomp" for spaCy's English pipelines.
 _CLAUSES = frozenset({"advcl", "acl", "ccomp", "csubj", "xcomp", "parataxis", "relcl", "pcomp"})
 _VERB_HELPERS = frozenset({"aux", "cop", "auxpass"})

@@ -37,6 +37,12 @@ class WordSpan:
     descriptions: list[list[int]]
     core: slice
     tags: list[int]
+    words: Sequence[str] = ()
+
+    @property
+    def sequences(self) -> list[Tokens]:
+        """What an encoder's frozen layers may remember."""
+        return [self.sequence]
 
     @property
     def tokens(self) -> int:
@@ -86,6 +92,7 @@ class Tagger(Network[WordSpan]):
                         descriptions[seen],
                         slice(core.start - seen.start, core.stop - seen.start),
                         gold[core.start : core.stop],
+                        [token.form for token in document.tokens[seen]],
                     )
                 )
         return stretches

@@ -103,6 +103,7 @@ class BaseNeuralParser(SavedParser, Generic[E]):
     ) -> None:
         """Train on what `draw` gives each epoch, and keep the epoch that is best on `dev`."""
         shown = list(map(self.without_gold, dev))
+        self._remember([one for example in shown for one in self.prepare(example, None)])
         score_dev = (lambda: context.score(dev, self._parse(shown))) if dev else None
         train_network(self.network, draw, self.summed_loss, score_dev, settings, context)
 
@@ -121,8 +122,7 @@ class BaseNeuralParser(SavedParser, Generic[E]):
             inputs = [one for example in train for one in self.prepare(example, rng)]
             if rng.getstate() == before:
                 fixed.extend(inputs)
-                for encoder in self._encoders():
-                    encoder.remember([s for one in inputs for s in getattr(one, "sequences", ())])
+                self._remember(inputs)
             return inputs
 
         return draw
@@ -202,6 +202,11 @@ class BaseNeuralParser(SavedParser, Generic[E]):
         self.extend_reader(train)
         self.network = self.new_network()
         self.inherit(weights)
+
+    def _remember(self, inputs: Sequence[E]) -> None:
+        """Run the frozen layers once on inputs that every epoch reads."""
+        for encoder in self._encoders():
+            encoder.remember([s for one in inputs for s in getattr(one, "sequences", ())])
 
     def _encoders(self) -> list[Encoder]:
         return [module for module in self.network.modules() if isinstance(module, Encoder)]

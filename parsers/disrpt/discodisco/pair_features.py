@@ -7,17 +7,29 @@ from benchmark import Argument, Document, Pair, Sentence
 from parsers.common.documents.syntax_features import bucket, relation
 
 _CONTENT_LETTERS = 4
+_OPENING_WORDS = 4
 
 
 def pair_features(document: Document) -> list[list[str]]:
     """They use the document's other pairs and their directions, but no label."""
     layout = _Layout(document)
-    rows = map(layout.features, document.pairs)
-    # Most features mean something else when the relation runs the other way.
-    return [
-        [*row, *(f"{pair.direction} {name}" for name in row)]
-        for pair, row in zip(document.pairs, rows, strict=True)
-    ]
+    return [_also_by_direction(pair, layout.features(pair)) for pair in document.pairs]
+
+
+def edge_words(pair: Pair) -> list[str]:
+    """The words with which each unit opens and closes. That is where connectives stand."""
+    row = []
+    for side, unit in (("first", pair.first), ("second", pair.second)):
+        words = unit.text.lower().split() or [""]
+        row += [f"{side} opens={words[0]}", f"{side} opens with={' '.join(words[:2])}"]
+        row += [f"{side} early={word}" for word in words[:_OPENING_WORDS]]
+        row.append(f"{side} closes={words[-1]}")
+    return _also_by_direction(pair, row)
+
+
+def _also_by_direction(pair: Pair, row: list[str]) -> list[str]:
+    """Most features mean something else when the relation runs the other way."""
+    return [*row, *(f"{pair.direction} {name}" for name in row)]
 
 
 class _Layout:

@@ -8,7 +8,7 @@ from parsers.common.documents import tags
 from parsers.common.documents.parser import DocumentParser, Inventory, Network
 from parsers.common.documents.vocabulary import Vocabulary, frequent
 from parsers.common.neural.encoder import Encoder
-from parsers.disrpt.discodisco.pair_features import pair_features
+from parsers.disrpt.discodisco.pair_features import edge_words, pair_features
 from parsers.disrpt.discodisco.relations import PairClassifier
 from parsers.disrpt.discodisco.settings import DisCoDisCoSettings
 from parsers.disrpt.discodisco.tagging import FeatureTagger, word_features
@@ -27,14 +27,22 @@ class DisCoDisCo(DocumentParser):
     settings: DisCoDisCoSettings = DisCoDisCoSettings()
 
     def collect(self, train: Sequence[Document]) -> Inventory:
-        describe = pair_features if self.task == tags.RELATIONS else word_features
-        return {
+        is_tagger = self.task != tags.RELATIONS
+        describe = word_features if is_tagger else pair_features
+        pairs = [pair for document in train for pair in document.pairs]
+        inventory = {
             "features": frequent(row for document in train for row in describe(document)),
-            "labels": sorted({str(pair.label) for document in train for pair in document.pairs}),
+            "labels": sorted({str(pair.label) for pair in pairs}),
         }
+        if is_tagger and self.settings.character_filters:
+            inventory["characters"] = frequent(word for one in train for word in one.words)
+        if not is_tagger and self.settings.linear_weight:
+            inventory["edge_words"] = frequent(map(edge_words, pairs))
+        return inventory
 
     def build_network(self, encoder: Encoder) -> Network[Any]:
-        features, labels = (Vocabulary(self.inventory[key]) for key in ("features", "labels"))
+        known, settings = self.inventory, self.settings
+        features, labels = Vocabulary(known["features"]), Vocabulary(known["labels"])
         if self.task == tags.RELATIONS:
-            return PairClassifier(encoder, self.settings, features, labels)
-        return FeatureTagger(encoder, self.task, self.settings, features)
+            return PairClassifier(encoder, settings, features, labels, known.get("edge_words", ()))
+        return FeatureTagger(encoder, self.task, settings, features, known.get("characters", ()))

@@ -17,10 +17,12 @@ from parsers.common.neural.encoder import Encoder
 from parsers.common.neural.layers import segment_means, summed_cross_entropy
 from parsers.common.neural.tokenization import Tokens
 from parsers.common.transfer import indices
-from parsers.disrpt.discodisco.pair_features import pair_features
+from parsers.disrpt.discodisco.pair_features import edge_words, pair_features
 from parsers.disrpt.discodisco.settings import DisCoDisCoSettings
 
 _MARKS_AND_SPECIAL_TOKENS = 8
+# A word is in far fewer steps than a feature, so each step must move its weight further.
+_WORD_SCALE = 2.0
 
 
 @dataclass(frozen=True)
@@ -31,10 +33,31 @@ class PairExample:
     features: list[int]
     label: int | None
     decisions: int = 1
+    edge_words: Sequence[int] = ()
+
+    @property
+    def sequences(self) -> list[Tokens]:
+        """What an encoder's frozen layers may remember."""
+        return [self.sequence]
 
     @property
     def tokens(self) -> int:
         return self.sequence.tokens
+
+
+class LinearMember(nn.Module):
+    """A weight for each label and each feature or word. It errs elsewhere than the encoder does."""
+
+    def __init__(self, features: int, words: int, labels: int) -> None:
+        super().__init__()
+        self.features, self.words = FeatureSum(features, labels), FeatureSum(words, labels)
+        for weight in self.parameters():
+            nn.init.zeros_(weight)
+
+    def forward(self, batch: Sequence[PairExample]) -> Tensor:
+        scores: Tensor = self.features([one.features for one in batch])
+        words: Tensor = self.words([one.edge_words for one in batch])
+        return scores + _WORD_SCALE * words
 
 
 class PairClassifier(Network[PairExample]):
@@ -46,6 +69,7 @@ class PairClassifier(Network[PairExample]):
         settings: DisCoDisCoSettings,
         features: Vocabulary,
         labels: Vocabulary,
+        words: Sequence[str] = (),
     ) -> None:
         super().__init__()
         self.encoder, self.subwords = encoder, Subwords(encoder.tokenizer)
@@ -60,11 +84,31 @@ class PairClassifier(Network[PairExample]):
             nn.GELU(),
             nn.Linear(settings.hidden_size, len(labels)),
         )
+        self.words, self.linear_weight = Vocabulary(words), settings.linear_weight
+        sizes = len(features), len(words), len(labels)
+        self.linear = LinearMember(*sizes) if self.linear_weight else None
 
     def examples(self, document: Document, rng: random.Random | None) -> list[PairExample]:
         return list(map(self._example, document.pairs, pair_features(document)))
 
     def scores(self, batch: Sequence[PairExample]) -> Tensor:
+        scores = self._encoder_scores(batch)
+        return (
+            scores if self.linear is None else scores.lerp(self.linear(batch), self.linear_weight)
+        )
+
+    def summed_loss(self, batch: Sequence[PairExample]) -> Tensor:
+        """Each ensemble member learns alone."""
+        labels = [one.label for one in batch]
+        loss = summed_cross_entropy(self._encoder_scores(batch), labels)
+        return (
+            loss if self.linear is None else loss + summed_cross_entropy(self.linear(batch), labels)
+        )
+
+    def answer(self, scores: Tensor) -> list[str]:
+        return [self.labels.names[number] for number in scores.argmax(dim=1).tolist()]
+
+    def _encoder_scores(self, batch: Sequence[PairExample]) -> Tensor:
         states = self.encoder.packed_states([one.sequence for one in batch])
         units = [size for one in batch for size in (one.middle, one.tokens - one.middle)]
         firsts = indices([0, *accumulate(one.tokens for one in batch[:-1])], states.device)
@@ -73,19 +117,14 @@ class PairClassifier(Network[PairExample]):
         scores: Tensor = self.output(torch.cat([states[firsts], means, features], dim=1))
         return scores
 
-    def summed_loss(self, batch: Sequence[PairExample]) -> Tensor:
-        return summed_cross_entropy(self.scores(batch), [one.label for one in batch])
-
-    def answer(self, scores: Tensor) -> list[str]:
-        return [self.labels.names[number] for number in scores.argmax(dim=1).tolist()]
-
     def _example(self, pair: Pair, features: list[str]) -> PairExample:
         first = self._unit(pair.first, "}>" if pair.direction == "1>2" else "")
         second = self._unit(pair.second, "<{" if pair.direction == "1<2" else "")
         sequence = self.encoder.tokenizer.pair(first, second)
         middle = sequence.tokens - len(second) - len(self.encoder.tokenizer.closing)
         label = next(iter(self.labels.numbers([pair.label or ""])), None)
-        return PairExample(sequence, middle, self.features.numbers(features), label)
+        known, words = self.features.numbers(features), self.words.numbers(edge_words(pair))
+        return PairExample(sequence, middle, known, label, edge_words=words)
 
     def _unit(self, unit: Argument, marks: str) -> list[int]:
         ids = [subword for word in self.subwords(unit.text.split()) for subword in word]

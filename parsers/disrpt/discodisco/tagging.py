@@ -10,11 +10,12 @@ from torch import Tensor, nn
 from benchmark import Document
 from parsers.common.documents import tags
 from parsers.common.documents.crf import CRF
-from parsers.common.documents.layers import BiLSTM, FeatureSum
-from parsers.common.documents.syntax_features import bucket, token_features
+from parsers.common.documents.layers import WORD_CHARACTERS, BiLSTM, CharacterCNN, FeatureSum
+from parsers.common.documents.syntax_features import SENTENCE_START, bucket, token_features
 from parsers.common.documents.tagger import Tagger, WordSpan
 from parsers.common.documents.vocabulary import Vocabulary
 from parsers.common.neural.encoder import Encoder
+from parsers.common.transfer import send
 from parsers.disrpt.discodisco.settings import DisCoDisCoSettings
 
 
@@ -29,17 +30,24 @@ def word_features(document: Document) -> list[list[str]]:
 
 
 class FeatureTagger(Tagger):
-    """Its windows run across sentences, which is how it sees the neighbouring ones."""
-
-    reads_by_sentence = False
+    """Tags each word from the encoder's state, its hand-made features, and perhaps its spelling."""
 
     def __init__(
-        self, encoder: Encoder, task: str, settings: DisCoDisCoSettings, features: Vocabulary
+        self,
+        encoder: Encoder,
+        task: str,
+        settings: DisCoDisCoSettings,
+        features: Vocabulary,
+        characters: Sequence[str] = (),
     ) -> None:
         super().__init__(encoder, task, settings)
-        self.features = features
+        self.reads_by_sentence, self.shifts_windows = settings.by_sentence, settings.shift_windows
+        self.sentence_prior = settings.sentence_prior if task in tags.SEGMENTATION else 0.0
+        self.features, self.characters = features, Vocabulary(characters)
         self.embedding = FeatureSum(len(features), settings.feature_size)
-        size = encoder.size + settings.feature_size
+        filters = settings.character_filters
+        self.spelling = CharacterCNN(len(characters), filters) if filters else None
+        size = encoder.size + settings.feature_size + filters
         self.lstm = BiLSTM(size, settings.hidden_size, 1, settings.dropout)
         output = nn.Linear(size + 2 * settings.hidden_size, tags.tag_count(task))
         self.output = nn.Sequential(nn.Dropout(settings.dropout), output)
@@ -49,10 +57,19 @@ class FeatureTagger(Tagger):
         return list(map(self.features.numbers, word_features(document)))
 
     def word_scores(self, batch: Sequence[WordSpan]) -> Tensor:
-        features = self.embedding([row for one in batch for row in one.descriptions])
-        vectors = torch.cat([self.word_states(batch), features], dim=1)
+        rows = [row for one in batch for row in one.descriptions]
+        parts = [self.embedding(rows)]
+        if self.spelling is not None:
+            words = (word[:WORD_CHARACTERS] for one in batch for word in one.words)
+            parts.append(self.spelling(list(map(self.characters.numbers, words))))
+        vectors = torch.cat([self.word_states(batch), *parts], dim=1)
         in_context = self.lstm(vectors, [len(one.firsts) for one in batch])
         scores: Tensor = self.output(torch.cat([vectors, in_context], dim=1))
+        # Not in training, which would learn to make up for it.
+        if self.sentence_prior and not self.training:
+            marks = set(self.features.numbers([SENTENCE_START]))
+            is_start = send([not marks.isdisjoint(row) for row in rows], scores.device)
+            scores[:, tags.BEGIN] += self.sentence_prior * is_start
         return scores
 
     def summed_loss(self, batch: Sequence[WordSpan]) -> Tensor:

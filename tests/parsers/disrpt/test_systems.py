@@ -14,7 +14,9 @@ from benchmark.profiles import load_profile
 from benchmark.runtime.pretrained import encoder_folder
 from benchmark.tasks import get_task, task_names
 from benchmark.tasks.catalogue import get_corpus
+from parsers.common.neural import unpadded
 from parsers.common.neural.encoder_files import store_encoder
+from parsers.disrpt.coarse_classes import coarse_class
 
 SYSTEMS = {source.name: source.load() for source in registered_parsers() if source.is_built_in}
 CASES = [
@@ -168,6 +170,88 @@ def test_discrel_does_not_learn_from_dev():
     assert system.predict(test) == trained("discrel", "relations").predict(test)
 
 
+@pytest.mark.parametrize(
+    ("expected", "labels"),
+    [
+        ("contingency", "nonvolitional-cause motibation Explanation Contingency.Goal unless"),
+        ("comparison", "antithesis anthitesis Correction Comparison.Concession"),
+        ("temporal", "sequence Narration temploc Temporal.Synchrony"),
+        ("presentation", "attribution backgroun Question_answer_pair topichange solution-hood"),
+        ("expansion", "e-elab Continuation list manner-means Expansion.Conjunction unheard-of"),
+    ],
+)
+def test_a_coarse_class_has_the_labels_of_every_framework(expected, labels):
+    assert set(map(coarse_class, labels.split())) == {expected}
+
+
+def directed(*pairs):
+    return Document("d", pairs=[Pair(Argument(a), Argument(b), *rest) for a, b, *rest in pairs])
+
+
+@pytest.mark.parametrize("labels", [("cause", "list", "joint"), ("a", "b", "c")])
+def test_discrel_as_described_decides_by_direction_and_distance_alone(labels):
+    """The second labels are all of one coarse class."""
+    kinds = [("red", "red", "1>2"), ("red", "red", "1<2"), ("red", "a long way off", "1<2")]
+    train = directed(*[(*kind, label) for kind, label in zip(kinds, labels, strict=True)] * 9)
+    settings = load_profile("cpu").for_task("relations").parsers["discrel"]
+    system = fit("discrel", "relations", [train], **settings | {"trees": 30, "leaf_size": 1})
+    assert len(system.coarse.forests) == len(set(map(coarse_class, labels)))
+    system.save(Path("model"))
+    unseen = directed(
+        ("tea", "tea", "1>2"), ("tea", "tea", "1<2"), ("a long way off", "red", "1<2")
+    )
+    assert SYSTEMS["discrel"].load(Path("model")).predict([unseen]) == [list(labels)]
+
+
+def test_the_linear_member_learns_a_connective_and_is_saved():
+    train = directed(
+        *[("so it goes", "because x", "1<2", "cause"), ("so", "but x", "1<2", "contrast")] * 2
+    )
+    system = fit("discodisco", "relations", [train], linear_weight=1, encoder_rate=0)
+    system.save(Path("model"))
+    unseen = directed(("one", "But then", "1<2"), ("two", "Because of it", "1<2"))
+    assert SYSTEMS["discodisco"].load(Path("model")).predict([unseen]) == [["contrast", "cause"]]
+
+
+@pytest.mark.parametrize("task", ["segmentation-treebanked", "connectives-treebanked"])
+def test_the_sentence_prior_raises_only_the_starts_of_sentences_and_changes_no_training(task):
+    [document, *_], scores = split(task, "test"), []
+    for prior in (0, 5):
+        system = fit("discodisco", task, epochs=1, by_sentence=True, sentence_prior=prior)
+        inputs = system.prepare(document, None)
+        assert len(inputs) == len(document.sentences) > 1
+        scores.append(system.network.scores(inputs))
+    expected = torch.zeros_like(scores[0])
+    expected[[one.start for one in document.sentences], 1] = 5.0 * task.startswith("segmentation")
+    torch.testing.assert_close(scores[1] - scores[0], expected)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("task", ["segmentation-treebanked", "segmentation-plain", "relations"])
+def test_discodisco_with_the_cpu_profiles_design_learns_and_loads(task):
+    own = load_profile("cpu").for_task(task).parsers["discodisco"]
+    schedule = {"epochs", "min_steps", "encoder_rate", "head_rate", "batch_tokens"}
+    system = fit("discodisco", task, **{key: own[key] for key in own.keys() - schedule})
+    found = answers(system, task, train := split(task, "train"))
+    assert get_task(task).selection_score(train, found) > 75
+    system.save(Path("model"))
+    assert answers(SYSTEMS["discodisco"].load(Path("model")), task, train) == found
+
+
+def test_a_frozen_encoder_reads_each_sentence_once_in_a_whole_training(monkeypatch):
+    task, rows, run_layer = "segmentation-treebanked", [], unpadded.run_layer
+
+    def counted(layer, states, *others):
+        rows.append(len(states))
+        return run_layer(layer, states, *others)
+
+    monkeypatch.setattr(unpadded, "run_layer", counted)
+    frozen = {"encoder_layers": 1, "frozen_layers": 1, "encoder_dropout": 0}
+    system = fit("discodisco", task, epochs=3, by_sentence=True, shift_windows=False, **frozen)
+    inputs = {one.sequence for d in split(task, "train") for one in system.prepare(d, None)}
+    assert sum(rows) == 2 * sum(one.tokens for one in inputs)  # as train, and as dev
+
+
 def test_a_small_corpus_gets_more_epochs_up_to_a_limit():
     settings = {"epochs": 1, "batch_tokens": 10_000, "min_steps": 9, "encoder_layers": 1}
     for limit, expected in ((30, 9), (3, 3)):
@@ -233,7 +317,7 @@ def test_fine_tuning_starts_from_the_saved_model(name, task):
 
 def test_by_direction_looks_the_label_up():
     def document(*pairs):
-        return Document("d", pairs=[Pair(Argument("a"), Argument("b"), *one) for one in pairs])
+        return directed(*(("a", "b", *one) for one in pairs))
 
     train = document(
         ("1>2", "cause"), ("1<2", "list"), ("1<2", "list"), ("1<2", "cause"), ("1<2", "list")

@@ -85,6 +85,12 @@ def test_the_official_mean_is_over_the_same_corpora(result):
     assert reference_means(get_task("relations"), ["deu.rst.pcc", "eus.rst.ert"]) in page
 
 
+def test_a_footnote_stands_only_under_the_tables_that_show_its_system():
+    table = reference_means(get_task("relations"), TEN)
+    assert re.search(r"DiscRel ¹ *\| *51.7 .*\n¹ Not reproduced", table, re.DOTALL)
+    assert "¹" not in reference_means(get_task("segmentation-plain"), TEN)
+
+
 def test_the_interval_of_a_mean_agrees_with_scipy():
     rng = np.random.default_rng(0)
     corpora = [np.stack([rng.integers(5, 20, n), np.full(n, 40)], 1)[None] * 1.0 for n in (12, 40)]
