@@ -36,8 +36,8 @@ class Mean:
     @property
     def cpu_seconds(self) -> float | None:
         """Of all its trainings together, if each is known."""
-        times = [time for row in self.rows if (time := row.training("cpu_seconds")) is not None]
-        return sum(times) if len(times) == len(self.rows) else None
+        models = {row.first.train: row.training("cpu_seconds") for row in self.rows}
+        return None if None in models.values() else sum(filter(None, models.values()))
 
 
 def mean_tables(groups: Sequence[Sequence[Row]]) -> list[list[Mean]]:

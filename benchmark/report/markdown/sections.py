@@ -27,7 +27,7 @@ def result_parts(groups: Groups, supplement: Supplement | None) -> list[str]:
         if is_suite and heading == _ACROSS:
             single = [rows for rows in groups if _heading(rows[0].first) in (_IN_DOMAIN, _ACROSS)]
             parts += [suite_tables.matrices(single), _cross_commands(list(members), supplement)]
-        elif is_suite and heading != _JOINED:
+        elif is_suite:
             parts += _by_mean(list(members), supplement)
         else:
             parts += [_titled(rows, supplement) for rows in members]
@@ -45,15 +45,22 @@ def _heading(record: Record) -> str:
 def _by_mean(groups: Groups, supplement: Supplement | None) -> list[str]:
     """A corpus's own table is folded away where the means show all of its rows."""
     first, task, parts = groups[0][0].first, groups[0][0].task, []
-    found = mean_tables([rows for rows in groups if JOIN not in rows[0].first.train])
-    is_whole = first.split == "test" and "test" not in first.profile.caps
+    # A model of several corpora has seen more, so it shares no table with the others.
+    kinds: dict[str, list[list[Row]]] = {}
+    for rows in groups:
+        kinds.setdefault(_joint_training(rows[0]), []).append(rows)
+    found = [means for own in kinds.values() for means in mean_tables(own)]
+    is_whole = _heading(first) == _IN_DOMAIN and "test" not in first.profile.caps
     official = []
     for means in found:
         corpora = suite_tables.corpora_of(means)
         split = "" if first.split == "test" else f" on {first.split}"
         title = f"Mean over {len(corpora)} corpora{split} ({first.profile.name} profile)"
         official.append(reference_means(task, corpora) if supplement and is_whole else "")
-        parts += [f"#### {escape(title)}", suite_tables.means_table(means), official[-1]]
+        parts.append(f"#### {escape(title)}")
+        if joint := _joint_training(means[0].rows[0]):
+            parts.append(f"Each row is one model, trained on {escape(joint.replace(JOIN, ', '))}.")
+        parts += [suite_tables.means_table(means), official[-1]]
     shown = {id(row) for means in found for mean in means for row in mean.rows}
     details = []
     for rows in groups:
@@ -66,6 +73,10 @@ def _by_mean(groups: Groups, supplement: Supplement | None) -> list[str]:
     if supplement and is_whole and not any(official) and not is_sample(first.test):
         parts.append(reference_means(task))
     return parts
+
+
+def _joint_training(row: Row) -> str:
+    return row.first.train if JOIN in row.first.train else ""
 
 
 def _cross_commands(groups: Groups, supplement: Supplement | None) -> str:

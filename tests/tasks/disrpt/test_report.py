@@ -67,6 +67,18 @@ def test_a_mean_leaves_out_the_sample_and_edited_corpora_and_keeps_the_official_
     assert "(relations, sample profile)" in render_page(records)
 
 
+@pytest.mark.parametrize("split", ["test", "dev"])
+def test_a_model_of_several_corpora_has_a_mean_of_its_own_and_counts_its_time_once(result, split):
+    joint = [result("x", "a", 70, "a+b"), result("x", "b", 90, "a+b")]
+    records = [result("x", "a", 50), result("x", "b", 60), *joint]
+    page = render_page([one.model_copy(update={"split": split}) for one in records])
+    alone, together = page.split("Each row is one model, trained on a, b.")
+    assert "| x (baseline) | **55.0** | **50.0** | **60.0** |" in alone
+    assert "| x (baseline) | **80.0** | **70.0** | **90.0** |" in together
+    [[mean]] = mean_tables(ranked_groups(joint))
+    assert mean.cpu_seconds == joint[0].training.cpu_seconds
+
+
 def test_the_matrix_has_training_corpora_as_lines(result):
     records = [result("x", "a", 50), result("x", "b", 60), result("x", "b", 7, train="a")]
     lines = [re.sub(" +", "", line) for line in render_page(records).splitlines()]
