@@ -1,5 +1,6 @@
 """How many jobs this machine's cores and memory hold at once."""
 
+import math
 import os
 from collections.abc import Sequence
 
@@ -14,6 +15,9 @@ PROCESS_BYTES = 2**30
 MEMORY_SHARE = 0.75
 MAX_JOBS_PER_GPU = 8
 _USUAL_PASS_TOKENS = 4096
+# A backward pass over this many tokens keeps as much as the encoder's weights take.
+# A CPU may compute in fp32, where `structured` of the `paper` profile peaks at 15.6 GB.
+_CPU_TOKENS, _GPU_TOKENS = 360, 600
 
 
 def cores() -> int:
@@ -23,7 +27,7 @@ def cores() -> int:
 
 def jobs_on_machine(jobs: Sequence[Job], on_gpu: bool = False) -> int:
     """By the total memory, not the free: a resumed run must get the same threads."""
-    need = max(job_bytes(job, with_activations=not on_gpu) for job in jobs)
+    need = max(job_bytes(job, math.inf if on_gpu else _CPU_TOKENS) for job in jobs)
     return max(1, min(cores(), int(MEMORY_SHARE * psutil.virtual_memory().total / need)))
 
 
@@ -31,11 +35,12 @@ def jobs_on_gpus(jobs: Sequence[Job], devices: list[str]) -> int:
     """One job leaves most of a CUDA device idle. Apple's shares the machine's memory."""
     if not devices[0].startswith("cuda"):
         return 1
-    fitting = int(MEMORY_SHARE * gpu_memory(devices) / max(map(job_bytes, jobs)))
+    need = max(job_bytes(job, _GPU_TOKENS) for job in jobs)
+    fitting = int(MEMORY_SHARE * gpu_memory(devices) / need)
     return len(devices) * max(1, min(fitting, MAX_JOBS_PER_GPU))
 
 
-def job_bytes(job: Job, with_activations: bool = True) -> float:
+def job_bytes(job: Job, tokens_per_copy: float) -> float:
     """A generous estimate of a job's peak memory, from the size of its encoder."""
     weights = 0
     if job.experiment.encoder is not None:
@@ -43,4 +48,4 @@ def job_bytes(job: Job, with_activations: bool = True) -> float:
     tokens = job.settings.get("pass_tokens")
     tokens = tokens if isinstance(tokens, int) else _USUAL_PASS_TOKENS
     # Weights, gradients, Adam's two moments and the best epoch; then what a backward pass keeps.
-    return PROCESS_BYTES + weights * (5 + with_activations * tokens / 600)
+    return PROCESS_BYTES + weights * (5 + tokens / tokens_per_copy)

@@ -11,8 +11,10 @@ import pytest
 from filelock import FileLock
 
 from benchmark.harness.config import RunConfig
+from benchmark.harness.execution.capacity import jobs_on_machine
 from benchmark.harness.execution.local import executors_for, takes
 from benchmark.harness.planning.plan import plan_run
+from benchmark.profiles import load_profile
 from benchmark.results.store import find_records
 from tests.helpers import MEET, fit_count, own_records, wait_until, write_plugin
 
@@ -41,6 +43,20 @@ def test_jobs_run_side_by_side_and_share_the_threads(cli, monkeypatch):
     plugin = write_plugin(fit=f"{MEET}\n{NOTE}")
     assert cli("run", "--parser", plugin, *CELL, *TWO_SEEDS, "--jobs", 8).status == 0
     assert [training.notes for training in trainings()] == [{"threads": "3"}] * 2
+
+
+@pytest.mark.parametrize(("gigabytes", "expected"), [(16, 1), (32, 1), (64, 2)])
+def test_jobs_of_sixteen_gigabytes_are_not_started_beyond_the_memory(
+    monkeypatch, gigabytes, expected
+):
+    machine(monkeypatch, cores=8, gigabytes=gigabytes)
+    monkeypatch.setattr("benchmark.harness.execution.capacity.encoder_bytes", lambda *_: 499e6)
+    job = SimpleNamespace(
+        experiment=SimpleNamespace(encoder=SimpleNamespace(revision="")),
+        encoder_source="roberta-base",
+        settings=load_profile("paper").for_task("dialogue").parsers["structured"],
+    )
+    assert jobs_on_machine([job]) == expected
 
 
 def test_jobs_take_the_gpus_in_turn(cli, monkeypatch):
