@@ -14,7 +14,7 @@ from benchmark.plugins.inspection import ImportFailure
 from benchmark.plugins.registry import ParserSource
 from benchmark.results.evaluation import Evaluation
 from benchmark.results.record import Experiment, Keys, Record, TrainingCorpus
-from benchmark.results.store import ResultFiles, Store, safe_name
+from benchmark.results.store import ResultFiles, Store, safe_name, short_name
 from benchmark.tasks.registry import unless_default
 from benchmark.tasks.splits import DataSummary
 
@@ -98,7 +98,7 @@ class Job(BaseModel):
     def name(self) -> str:
         """What its model, checkpoints, log and lock are called in the output folder."""
         own = self.experiment
-        parts = [own.parser, *unless_default(own.task), own.train, f"seed{own.seed}"]
+        parts = [own.parser, *unless_default(own.task), short_name(own.train), f"seed{own.seed}"]
         return safe_name("--".join([*parts, self.model_key[:12]]))
 
     @property

@@ -9,7 +9,7 @@ from benchmark.report.ranked_table import row_names
 from benchmark.report.summary import corpus_title, seeds_remark, setting_title, table_label
 from benchmark.report.table import DASH, Cell, Table
 from benchmark.results.rows import Groups, Row, caveat_notes
-from benchmark.results.store import safe_name
+from benchmark.results.store import safe_name, short_name
 
 #: How the name of a curve's plot begins.
 PLOT_PREFIX = "curve--"
@@ -83,7 +83,7 @@ class Curves:
             "axis": f"Labelled {task.examples} of {corpus_title(first.train)} (train + dev)",
             "measure": task.metrics[task.main_metric],
         }
-        parts = [first.task, first.profile.name, first.train, first.test, first.split]
+        parts = [first.task, first.profile.name, short_name(first.train), first.test, first.split]
         return Plot(safe_name(PLOT_PREFIX + "--".join(parts)), self.title, plots.lines, data)
 
 

@@ -10,10 +10,13 @@ from typing import Self
 from benchmark.errors import BenchmarkError
 from benchmark.files import GZIP_SUFFIX, digest_json, digest_text_file
 from benchmark.results.record import Experiment, NewerFormatError, Record, read_record
+from benchmark.tasks import JOIN
 
 RECORD_SUFFIX = ".record.json"
 FAILURE_SUFFIX = ".failed.json"
 PREDICTIONS_SUFFIX = ".predictions.json"
+#: A file's name has at most 255 bytes, and a whole path on Windows 260 characters.
+LONGEST_JOINED_NAME = 64
 
 
 @dataclass(frozen=True)
@@ -69,7 +72,9 @@ class Store:
         folder = (
             self.root / "records" / safe_name(experiment.profile.name) / safe_name(experiment.task)
         )
-        stem = f"{experiment.train}--{test}-{split}--seed{experiment.seed}"
+        is_spelled_out = _is_stored_under_full_name(experiment)
+        train = experiment.train if is_spelled_out else short_name(experiment.train)
+        stem = f"{train}--{test}-{split}--seed{experiment.seed}"
         return ResultFiles(folder / _parser_folder(experiment), safe_name(stem))
 
     slot = result_files  # its name in release 0.1.0
@@ -77,7 +82,7 @@ class Store:
     def claim(self, experiment: Experiment) -> Path:
         """Held by the command that is making an experiment's results, whatever its code."""
         parts = (experiment.profile.name, experiment.task, _parser_folder(experiment))
-        name = f"{'--'.join(parts)}--{experiment.train}--seed{experiment.seed}.claim"
+        name = f"{'--'.join(parts)}--{short_name(experiment.train)}--seed{experiment.seed}.claim"
         return self.root / "locks" / safe_name(name)
 
 
@@ -127,6 +132,19 @@ def _parser_folder(experiment: Experiment) -> str:
     if name != experiment.parser:  # "a b" and "a/b" must not share a folder
         name += f"-{digest_json(experiment.parser)[:8]}"
     return name + origin + suffix
+
+
+def _is_stored_under_full_name(experiment: Experiment) -> bool:
+    """Release 0.1.0 shortened no name, and its records keep their place."""
+    location = experiment.location if isinstance(experiment, Record) else None
+    return location is not None and location.name.startswith(safe_name(f"{experiment.train}--"))
+
+
+def short_name(train: str) -> str:
+    """The training corpora for a file's name: a long list becomes its count and a digest."""
+    if JOIN not in train or len(train) <= LONGEST_JOINED_NAME:
+        return train
+    return f"{len(train.split(JOIN))}-corpora-{digest_json(train)[:8]}"
 
 
 def safe_name(name: str) -> str:

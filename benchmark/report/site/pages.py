@@ -18,7 +18,7 @@ from benchmark.results.loading import load_records
 from benchmark.results.output_folder import LAYOUT_MARK, RUN_PAGE, check_output_folder
 from benchmark.results.record import Record
 from benchmark.results.rows import Row, group_title, ranked_groups
-from benchmark.results.store import safe_name
+from benchmark.results.store import safe_name, short_name
 from benchmark.tasks import Task, get_task, registered_tasks
 
 FRONT_PAGE, BREAKDOWNS = "README.md", "breakdowns"
@@ -52,8 +52,8 @@ def published_site(records: Sequence[Record]) -> Site:
 
     def add_breakdowns(rows: list[Row]) -> str:
         first = rows[0].first
-        name = safe_name(f"{first.task}--{first.profile.name}--{first.train}--{first.test}")
-        folder = f"{BREAKDOWNS}/{name}"
+        parts = (first.task, first.profile.name, short_name(first.train), first.test)
+        folder = f"{BREAKDOWNS}/{safe_name('--'.join(parts))}"
         while f"{folder}/{FRONT_PAGE}" in site:  # the profile or the data was edited in between
             folder += "_"
         # A suite has too many tables for each to carry plots.

@@ -12,6 +12,7 @@ from benchmark.data.corpora.download import CorpusUnavailableError
 from benchmark.files import read_unpacked
 from benchmark.report.plots import Plot
 from benchmark.report.site import pages as site
+from tests.helpers import sample_folder
 
 RECORDS = Path("leaderboard/records/sample/dialogue")
 RECORD = RECORDS / "poor-submitted/sample-plans--sample-plans-test--seed1.record.json"
@@ -261,3 +262,36 @@ def test_two_results_for_one_place_are_refused(cli, submit, quick_plots):
     submit("mine", lambda dialogue, link: link == 0, "--out", "runs/other")
     assert "different results for one row" in cli("publish", "runs").err
     assert not Path("leaderboard").exists()
+
+
+def run_on_copies(cli, count):
+    names = [f"a-corpus-with-a-rather-long-name-{number}" for number in range(count)]
+    for name in names:
+        shutil.copytree(sample_folder("sample-plans"), name)
+    corpora = ["--train", "+".join(names), "--test", "sample-plans"]
+    outcome = cli("run", "--parser", "previous", "--profile", "sample", "--out", "runs", *corpora)
+    assert outcome.status == 0, outcome.err
+
+
+@pytest.mark.slow
+def test_a_model_of_many_corpora_has_short_file_names(cli, quick_plots):
+    run_on_copies(cli, 8)
+    assert cli("publish", "runs").status == cli("verify", "leaderboard").status == 0
+    names = [path.as_posix() for folder in ("runs", "leaderboard") for path in files(folder)]
+    assert any("8-corpora-" in name for name in names)
+    assert max(map(len, names)) < 120
+
+
+@pytest.mark.slow
+def test_records_under_long_names_are_still_published_verified_and_withdrawn(cli, quick_plots):
+    run_on_copies(cli, 3)
+    [record] = Path("runs").rglob("*.record.json")
+    short, full = record.name.partition("--")[0], json.loads(record.read_bytes())["train"]
+    replace(record, short, full)
+    for path in list(record.parent.iterdir()):
+        path.rename(path.with_name(path.name.replace(short, full)))
+    assert cli("verify", "runs").status == 0
+    assert cli("publish", "runs").status == cli("verify", "leaderboard").status == 0
+    assert len(list(RECORDS.rglob("*name-0+*"))) == 2
+    assert cli("publish", "--withdraw", "previous").status == 0
+    assert not RECORDS.exists()
