@@ -13,7 +13,7 @@ import pytest
 from benchmark.report.site.pages import leftover_files, outdated_files, published_site
 from benchmark.results.rows import ranked_groups
 from benchmark.results.store import find_records, has_intact_predictions
-from benchmark.tasks import get_task
+from benchmark.tasks import JOIN, get_task
 from tests.helpers import own_records
 
 PROJECT = Path(__file__).parents[1]
@@ -82,6 +82,8 @@ def test_the_front_page_is_short_and_the_folder_small():
     folder = PROJECT / "leaderboard"
     assert len((folder / "README.md").read_text(encoding="utf-8").splitlines()) <= 150
     assert sum(path.stat().st_size for path in folder.rglob("*")) < 15 * 10**6
+    # Windows allows 260 characters, with the folder that it is installed in.
+    assert max(len(str(path.relative_to(PROJECT))) for path in folder.rglob("*")) <= 150
 
 
 def test_the_readme_repeats_the_means_over_the_ten_open_corpora():
@@ -92,11 +94,11 @@ def test_the_readme_repeats_the_means_over_the_ten_open_corpora():
         names, *cells = line.split("|")[1:-1]
         filled = [pair for pair in zip(tasks, cells, strict=True) if re.search(r"\d", pair[1])]
         for name, (task, cell) in zip(cycle(re.findall("`(.*?)`", names)), filled):
-            stated[name, task] = cell.strip()
+            stated[name, task, "all ten" in names] = cell.strip()
     scores = defaultdict(list)
     for record in RECORDS.values():
         if record.task in tasks and record.in_domain:
-            scores[record.parser, record.task] += record.scores.values()
+            scores[record.parser, record.task, JOIN in record.train] += record.scores.values()
     assert stated == {key: f"{fmean(one):.1f}" for key, one in scores.items() if len(one) == 10}
 
 
