@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from benchmark import Unit
 from parsers.common.features.lexicon import FUNCTION_WORDS
@@ -61,7 +61,7 @@ class PairDescriber:
         shared = np.array([[len(words & other) for other in self.words] for words in self.words])
         asks = np.array(self.asks)
         return [
-            _bits(names[dependents, heads], names.any(axis=1)[dependents]),
+            _bits(names[dependents, heads], names[dependents].any(axis=1)),
             _bits(names[heads, dependents]),
             np.minimum(shared[heads, dependents], 3),
             _bits(asks[heads], asks[dependents], _between(asks, heads, dependents) > 0),
@@ -70,9 +70,12 @@ class PairDescriber:
 
 def _between(counts: Integers, heads: Integers, dependents: Integers) -> Integers:
     """For each pair, the sum of `counts` over the units strictly between its two."""
-    totals: Integers = counts.cumsum(axis=0)
-    return totals[np.maximum(heads, dependents) - 1] - totals[np.minimum(heads, dependents)]
+    totals = counts.cumsum(axis=0)
+    low, high = np.minimum(heads, dependents), np.maximum(heads, dependents)
+    sums: Integers = totals[high - 1] - totals[low]
+    return sums
 
 
-def _bits(*flags: NDArray[np.bool_]) -> Integers:
-    return np.array([1, 2, 4][: len(flags)]) @ np.array(flags)
+def _bits(*flags: ArrayLike) -> Integers:
+    categories: Integers = np.array([1, 2, 4][: len(flags)]) @ np.array(flags)
+    return categories

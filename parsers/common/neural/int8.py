@@ -47,7 +47,8 @@ class Int8Linear(nn.Module):
             levels, 1.0, _INPUT_ZERO, *weights, None, 1.0, 0, torch.float32, "none", [], ""
         )
         bias = torch.zeros(()) if self.bias is None else self.bias.detach()
-        return torch.addcmul(bias, outputs, scales, out=outputs).unflatten(0, inputs.shape[:-1])
+        torch.addcmul(bias, outputs, scales, out=outputs)
+        return outputs.view(*inputs.shape[:-1], len(self.weight))
 
 
 #: Rounding takes longer than parsing a short chat, so it is kept from call to call.
