@@ -138,9 +138,10 @@ def test_remembered_layers_give_the_same_training(train, parser_class, monkeypat
 
 
 def test_weight_decay_can_spare_biases_and_layer_norms(train):
-    fixed = {"epochs": 1, "batch_tokens": 10**6, "encoder_dropout": 0}
+    # decay_biases regroups the weights, which changes how the gradient's norm is rounded.
+    fixed = {"epochs": 1, "batch_tokens": 10**6, "encoder_dropout": 0, "decay_biases": False}
     plain = weights(train(weight_decay=0, **fixed))
-    decayed = weights(train(weight_decay=10, decay_biases=False, **fixed))
+    decayed = weights(train(weight_decay=10, **fixed))
     assert {one.dim() for name, one in plain.items() if not one.equal(decayed[name])} == {2}
 
 
