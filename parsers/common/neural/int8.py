@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -16,11 +17,27 @@ _INPUT_LEVELS, _INPUT_ZERO = 127, 128
 _TINY = torch.finfo(torch.float32).tiny
 
 
-class Int8Linear(nn.Module):
-    """A linear layer with a scale for each output and for each token.
+class Quantised(NamedTuple):
+    """Vectors in 8 bits, with a scale for each token.
 
-    With one scale for the whole input, a dialogue's parse would depend on the others in its batch.
+    With one scale for them all, a dialogue's parse would depend on the others in its batch.
     """
+
+    levels: Tensor
+    scales: Tensor
+
+
+def quantise(vectors: Tensor) -> Quantised:
+    """Round [..., size] vectors, for any number of `Int8Linear` layers to read."""
+    vectors = vectors.detach().float()
+    scales = _row_scales(vectors, _INPUT_LEVELS)
+    # NumPy converts five times as fast. It rounds down, so half a level is added first.
+    shifted = (vectors * scales.reciprocal()).add_(_INPUT_ZERO + 0.5)
+    return Quantised(torch.from_numpy(shifted.numpy().astype(np.uint8)), scales)
+
+
+class Int8Linear(nn.Module):
+    """A linear layer with a scale for each output."""
 
     def __init__(self, linear: nn.Linear) -> None:
         super().__init__()
@@ -36,19 +53,15 @@ class Int8Linear(nn.Module):
         """Whether the layer's weight is still the one that was rounded."""
         return linear.weight is self.weight and linear.weight._version == self._version_seen
 
-    def forward(self, inputs: Tensor) -> Tensor:
-        rows = inputs.detach().flatten(0, -2).float()
-        scales = _row_scales(rows, _INPUT_LEVELS)
-        # NumPy converts five times as fast. It rounds down, so half a level is added first.
-        shifted = (rows * scales.reciprocal()).add_(_INPUT_ZERO + 0.5)
-        levels = torch.from_numpy(shifted.numpy().astype(np.uint8))
+    def forward(self, inputs: Tensor | Quantised) -> Tensor:
+        levels, scales = inputs if isinstance(inputs, Quantised) else quantise(inputs)
+        rows = levels.flatten(0, -2)
         weights = self._packed, self._scales, self._zeros
         outputs: Tensor = torch.ops.onednn.qlinear_pointwise(
-            levels, 1.0, _INPUT_ZERO, *weights, None, 1.0, 0, torch.float32, "none", [], ""
-        )
+            rows, 1.0, _INPUT_ZERO, *weights, None, 1.0, 0, torch.float32, "none", [], ""
+        ).view(*levels.shape[:-1], len(self.weight))
         bias = torch.zeros(()) if self.bias is None else self.bias.detach()
-        torch.addcmul(bias, outputs, scales, out=outputs)
-        return outputs.view(*inputs.shape[:-1], len(self.weight))
+        return torch.addcmul(bias, outputs, scales, out=outputs)
 
 
 #: Rounding takes longer than parsing a short chat, so it is kept from call to call.
@@ -87,5 +100,5 @@ def in_int8(modules: Iterable[nn.Module], device: torch.device) -> Iterator[None
 
 
 def _row_scales(rows: Tensor, levels: int) -> Tensor:
-    largest = torch.maximum(rows.amax(dim=1, keepdim=True), -rows.amin(dim=1, keepdim=True))
+    largest = torch.maximum(rows.amax(dim=-1, keepdim=True), -rows.amin(dim=-1, keepdim=True))
     return (largest / levels).clamp_(min=_TINY)

@@ -15,6 +15,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.functional import scaled_dot_product_attention
 
 from parsers.common.neural.batching import length_buckets
+from parsers.common.neural.int8 import Int8Linear, Quantised, quantise
 from parsers.common.neural.tokenization import Tokens
 from parsers.common.transfer import indices, send
 
@@ -77,12 +78,9 @@ def embed(embeddings: Any, sequences: Sequence[Tokens], has_segments: bool) -> T
 def run_layer(layer: Any, states: Tensor, layout: Layout, firsts_only: bool = False) -> Tensor:
     """The layer's output for every token, or only for the first of each sequence."""
     attention = layer.attention.self
-    kind = states.device.type
-    # Autocast would convert the input once for each of the three projections.
-    is_mixed = kind != "meta" and torch.is_autocast_enabled(kind)
-    inputs = states.bfloat16() if is_mixed else states
+    inputs = _converted(states, attention.key)
     keys, values = attention.key(inputs), attention.value(inputs)
-    queries = attention.query(inputs[layout.firsts] if firsts_only else inputs)
+    queries = attention.query(states[layout.firsts] if firsts_only else inputs)
 
     def by_head(vectors: Tensor, rows: Tensor) -> Tensor:
         chosen = vectors.index_select(0, rows.flatten())
@@ -99,6 +97,14 @@ def run_layer(layer: Any, states: Tensor, layout: Layout, firsts_only: bool = Fa
     attended = layer.attention.output(torch.cat(mixtures).index_select(0, places), residual)
     output: Tensor = layer.output(layer.intermediate(attended), attended)
     return output
+
+
+def _converted(states: Tensor, projection: torch.nn.Module) -> Tensor | Quantised:
+    """In the precision of the three projections, each of which would otherwise convert them."""
+    if isinstance(projection, Int8Linear):
+        return quantise(states)
+    kind = states.device.type
+    return states.bfloat16() if kind != "meta" and torch.is_autocast_enabled(kind) else states
 
 
 def _attend(

@@ -3,7 +3,9 @@ import torch
 from torch import nn
 
 from benchmark import BenchmarkError
+from parsers.common.neural.encoder import Encoder
 from parsers.common.neural.int8 import Int8Linear, in_int8
+from parsers.common.neural.tokenization import Tokens
 
 pytestmark = pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="needs oneDNN")
 CPU = torch.device("cpu")
@@ -48,6 +50,19 @@ def test_the_network_is_left_as_it_was_and_new_weights_are_rounded_anew():
     network.load_state_dict({"0.weight": -linear.weight})
     with in_int8([network], CPU):
         torch.testing.assert_close(network(tokens), -before)
+
+
+@torch.no_grad()
+def test_an_encoder_equals_the_librarys_own_pass_through_the_rounded_layers(make_context):
+    encoder = Encoder.pretrained(make_context().encoder).eval()
+    sequences = [Tokens(torch.randint(5, 50, (length,)).tolist()) for length in (9, 2, 30)]
+    exact = encoder.packed_states(sequences)
+    with in_int8([encoder], CPU):
+        alone = [encoder.transformer(torch.tensor([one.ids]))[0][0] for one in sequences]
+        states, firsts = encoder.packed_states(sequences), encoder.first_states(sequences)
+    rounding = (states - exact).abs().mean()
+    assert (states - torch.cat(alone)).abs().mean() < rounding / 10
+    assert (firsts - torch.stack([one[0] for one in alone])).abs().mean() < rounding / 10
 
 
 def test_a_gpu_is_refused():
