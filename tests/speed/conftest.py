@@ -6,7 +6,7 @@ import pytest
 import torch
 from tabulate import tabulate
 
-from tests.speed.workloads import Setup
+from tests.speed.workloads import FEWER_LAYERS, Setup
 
 GPUS = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
 DEVICES = ["cpu", *(device for device, is_present in GPUS.items() if is_present)]
@@ -23,11 +23,12 @@ RATIOS = [
     ("one-pass prediction against its encoder", "encoder", "predict one-pass", "0.7 or more"),
     *(
         (
-            f"one-pass prediction in {one}, against 0.1.0",
+            f"one-pass prediction with {layers} layers in {one}, against 0.1.0",
             "released prediction",
-            f"prediction in {one}",
+            f"prediction with {layers} layers in {one}",
             "3 or more",
         )
+        for layers in ("all", *FEWER_LAYERS)
         for one in ("fp32", "bf16", "int8")
     ),
     ("bundled model, messages a second", "bundled rate", "released rate", "30 or more"),

@@ -14,6 +14,7 @@ import torch
 import benchmark
 from benchmark.models.model import BUNDLED_MODEL
 from benchmark.profiles import load_profile
+from tests.speed.workloads import FEWER_LAYERS
 
 RELEASE = "c45a741"
 PROJECT = Path(__file__).parents[2]
@@ -69,18 +70,33 @@ def run(small_setup, release, tmp_path):
         command = [sys.executable, "-P", *map(str, arguments)]
         return subprocess.check_output(command, env=environment, cwd=tmp_path)
 
-    training = ["one-pass", "--corpus", "sample-plans", "--set", "one-pass.epochs=1"]
-    options = ["--profile", small_setup.profile, "--out", "old"]
-    python(release, "-m", "benchmark", "train", *training, *options)
+    python(release, *short_training(small_setup, "old"))
     return python
 
 
-def test_one_pass_prediction_against_the_release(small_setup, release, run, note):
-    script = Path(__file__).with_name("one_prediction.py"), "old", small_setup.corpus
-    note(small_setup, "released prediction", json.loads(run(release, *script, "fp32"))["fp32"])
+def short_training(setup, out, *settings):
+    """The arguments that make a one-pass. How well it parses does not change its speed."""
+    changes = [f"--set=one-pass.{one}" for one in ("epochs=1", *settings)]
+    options = ["--corpus", "sample-plans", "--profile", setup.profile, "--out", out]
+    return "-m", "benchmark", "train", "one-pass", *options, *changes
+
+
+def test_one_pass_prediction_against_the_release(small_setup, release, run, note, pytestconfig):
+    def predict(folder, model, precisions):
+        script = Path(__file__).with_name("one_prediction.py")
+        return json.loads(run(folder, script, model, small_setup.corpus, *precisions))
+
+    models = {"old": "all layers"}
+    for count in FEWER_LAYERS[-1:] if pytestconfig.getoption("smoke") else FEWER_LAYERS:
+        settings = f"encoder_layers={count}", "frozen_layers=0", "min_steps=1"
+        run(PROJECT, *short_training(small_setup, f"new{count}", *settings))
+        models[f"new{count}"] = f"{count} layers"
+
+    note(small_setup, "released prediction", predict(release, "old", ["fp32"])["fp32"])
     precisions = ["fp32", "auto", *["int8"] * torch.backends.mkldnn.is_available()]
-    for used, seconds in json.loads(run(PROJECT, *script, *precisions)).items():
-        note(small_setup, f"prediction in {used}", seconds)
+    for model, layers in models.items():
+        for used, seconds in predict(PROJECT, model, precisions).items():
+            note(small_setup, f"prediction with {layers} in {used}", seconds)
 
 
 def test_the_bundled_model_against_the_releases_one_pass(
