@@ -173,6 +173,21 @@ def test_publishing_adds_and_loses_nothing(cli):
     assert "55.0" in Path("leaderboard/README.md").read_text(encoding="utf-8")
 
 
+@pytest.mark.parametrize("is_published", [True, False])
+def test_the_same_answers_from_other_code_are_no_conflict(cli, is_published):
+    """Every run adds the baseline, whose keys change with the code."""
+    keys = dict.fromkeys(("model", "predictions", "scores"), "later")
+    store("runs/first", record("previous", 20))
+    again = record("previous", 20, code={"digest": "later"}, keys=keys)
+    store("runs/second", again, record("mine", 60))
+    if is_published:
+        assert cli("publish", "runs/first").status == 0
+    assert cli("publish", "runs/second" if is_published else "runs").status == 0
+    kept = [json.loads(one.read_bytes()) for one in Path("leaderboard").rglob("*.record.json")]
+    codes = {one["parser"]: one["code"]["digest"] for one in kept}
+    assert codes == {"previous": "code", "mine": "code"}
+
+
 def test_publishing_refuses_edited_predictions_and_foreign_pages(cli):
     slot = store("runs", record("a", 50))
     Path("README.md").write_text("my project")

@@ -177,7 +177,8 @@ def _checked(record: Record, gold: GoldCache) -> Record:
 
 
 def _outcome(record: Record) -> object:
-    return record.keys.predictions, record.predictions, record.scores, record.signature
+    """Without the keys, which change with the code even when its answers do not."""
+    return record.predictions, record.scores, record.signature
 
 
 def _is_news(record: Record, files: ResultFiles, replace: bool) -> bool:
