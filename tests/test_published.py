@@ -49,16 +49,18 @@ def test_the_readme_repeats_the_leaderboard(cli):
             ]
         parser = parser if name == "published" else name
         for setting, scores in zip(settings, values, strict=False):
-            if re.fullmatch(r"[\d.]+ / [\d.]+", scores):
+            if re.fullmatch(r"[\d.]+ / [\d.]+( ‡)?", scores):
                 (published if name == "published" else stated)[profile, parser, *setting] = scores
     rows = json.loads(cli("leaderboard", PROJECT / "leaderboard", "--format", "json").out)
-    assert stated == {
-        (row["profile"], row["parser"], row["train"], row["test"]): (
-            "{rooted_uas:.1f} / {rooted_las:.1f}".format(**row["scores"])
-        )
-        for row in rows
-        if row["task"] == "dialogue" and not row["variant"]
-    }
+    full, shortened = {}, {}
+    for row in (one for one in rows if one["task"] == "dialogue"):
+        cell = row["profile"], row["parser"], row["train"], row["test"]
+        scores = "{rooted_uas:.1f} / {rooted_las:.1f}".format(**row["scores"])
+        if not row["variant"]:
+            full[cell] = scores
+        elif list(row["variant"]) == ["epochs"]:
+            shortened[cell] = f"{scores} ‡"
+    assert stated == shortened | full
     assert published
     assert published == {
         key: "{uas} / {las}".format(**get_task("dialogue").references.paper_scores(*key[1:]))
