@@ -104,6 +104,10 @@ class Encoder(MixedPrecision):
         del self._layers()[count:]
         config = self.transformer.config
         config.num_hidden_layers = min(count, config.num_hidden_layers)
+        # ModernBERT and Longformer list these per layer, and refuse a list of another length.
+        for name in ("layer_types", "attention_window"):
+            if isinstance(per_layer := getattr(config, name, None), list):
+                setattr(config, name, per_layer[:count])
 
     def set_dropout(self, rate: float) -> None:
         """Replace the rates that the encoder was published with."""

@@ -96,3 +96,17 @@ def test_packed_sequences_are_encoded_as_if_alone(encoder, architecture, attenti
     sequences = [Tokens(torch.randint(2, 50, (length,)).tolist()) for length in lengths]
     alone = [model.transformer(torch.tensor([one.ids])).last_hidden_state[0] for one in sequences]
     torch.testing.assert_close(model.packed_states(sequences), torch.cat(alone), atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("architecture", ["bert", "albert", "modernbert", "longformer"])
+def test_an_encoder_with_fewer_layers_is_saved_and_loaded(encoder, architecture, tmp_path):
+    sizes = {"hidden_size": 16, "num_hidden_layers": 4, "num_attention_heads": 2}
+    config = AutoConfig.for_model(architecture, intermediate_size=16, **sizes)
+    saved = Encoder(AutoModel.from_config(config), encoder.tokenizer.pretrained).eval()
+    saved.keep_layers(2)
+    saved.save_architecture(tmp_path)
+    loaded = Encoder.untrained(tmp_path).eval()
+    loaded.load_state_dict(saved.state_dict())
+    assert loaded.transformer.config.num_hidden_layers == 2
+    sequences = [Tokens([5, 6, 7, 8])]
+    torch.testing.assert_close(loaded.packed_states(sequences), saved.packed_states(sequences))
