@@ -37,6 +37,18 @@ def test_every_record_names_a_commit_and_has_its_predictions():
 
 
 @pytest.mark.slow
+@pytest.mark.corpora
+def test_the_published_baselines_are_what_a_run_adds(cli):
+    """Every run adds its task's baseline, and `publish` refuses one that differs."""
+    published = [one for one in RECORDS.values() if one.parser == get_task(one.task).baseline]
+    assert published
+    for record in published:
+        assert cli(*shlex.split(record.command)[3:], "--jobs", "1").status == 0
+    fresh = {one.command: one.predictions for one in own_records().values()}
+    assert [one.command for one in published if fresh[one.command] != one.predictions] == []
+
+
+@pytest.mark.slow
 def test_the_readme_repeats_the_leaderboard(cli):
     lines = (PROJECT / "README.md").read_text(encoding="utf-8").splitlines()
     table = [[cell.strip(" `*") for cell in line.split("|")[1:-1]] for line in lines]
