@@ -44,7 +44,7 @@ def test_the_published_baselines_are_what_a_run_adds(cli):
     assert published
     for record in published:
         assert cli(*shlex.split(record.command)[3:], "--jobs", "1").status == 0
-    fresh = {one.command: one.predictions for one in own_records().values()}
+    fresh = {one.command: one.predictions for one in find_records(Path("runs")).values()}
     assert [one.command for one in published if fresh[one.command] != one.predictions] == []
 
 
