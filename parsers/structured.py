@@ -36,6 +36,7 @@ class StructuredSettings(TrainingSettings):
     chunk_units: int = Field(24, ge=1, description="dependents per chunk of a long dialogue")
     unit_tokens: int = Field(28, ge=1)
     speaker_letters: bool = Field(False, description="letters for names, which saves tokens")
+    fixed_letters: bool = Field(False, description="the same letters in every epoch")
     lstm_size: int = Field(128, ge=1)
     dropout: float = Field(0.1, ge=0, lt=1)
     single_root: bool = Field(False, description="decode trees in which the root has one child")
@@ -90,7 +91,8 @@ class Structured(NeuralParser[PairExample]):
         settings, tokenizer = self.settings, self.encoder.tokenizer
         named: Sequence[Unit] = dialogue.units
         if settings.speaker_letters:
-            named = rename_speakers(named, LETTERS, rng, mentions=True)
+            shuffler = None if settings.fixed_letters else rng
+            named = rename_speakers(named, LETTERS, shuffler, mentions=True)
         texts = [f"{unit.speaker}, {unit.text}" if unit.speaker else unit.text for unit in named]
         limit = min(settings.unit_tokens, (self.encoder.max_tokens - 4) // 2)
         root, *units = tokenizer.split([ROOT_TEXT, *texts], limit)

@@ -14,6 +14,7 @@ from torch.nn.attention import sdpa_kernel
 from benchmark import BenchmarkError
 from parsers.common.neural import unpadded
 from parsers.common.neural.batching import by_tokens, length_buckets
+from parsers.common.neural.memory import free_bytes
 from parsers.common.neural.precision import MixedPrecision, has_bfloat16
 from parsers.common.neural.tokenization import Tokenizer, Tokens
 from parsers.common.transfer import indices, send
@@ -22,8 +23,8 @@ from parsers.common.transfer import indices, send
 # batches that fit its cache; a GPU pays per call.
 CPU_BUCKETS = (0.06, 2048)
 GPU_BUCKETS = (0.25, 32768)
-#: The most memory that `remember` takes.
-MAX_REMEMBERED_BYTES = 2**29
+#: The share of the free memory that `remember` may take. Training and other jobs need the rest.
+REMEMBERED_SHARE = 1 / 3
 
 
 def supports_bfloat16(device: torch.device) -> bool:
@@ -143,11 +144,11 @@ class Encoder(MixedPrecision):
         """Run the frozen layers on these sequences now, and never again until `forget`.
 
         All at once, so that a resumed training computes them in the same batches, and so gets
-        the same rounding. It does nothing if they have dropout, or if the result is too large.
+        the same rounding. It does nothing if they have dropout, or if memory is short.
         """
         distinct, device = list(dict.fromkeys(sequences)), self.transformer.device
         size = 4 * self.size * sum(sequence.tokens for sequence in distinct)
-        if not self._constant_layers() or size > MAX_REMEMBERED_BYTES:
+        if not self._constant_layers() or size > REMEMBERED_SHARE * free_bytes(device):
             return
         with self.autocast(device):
             for part in by_tokens(distinct, self._limits()[1]):
