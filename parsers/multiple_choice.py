@@ -9,7 +9,7 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from benchmark import Card, Dialogue, Link
+from benchmark import Card, Context, Dialogue, Link
 from parsers.common.neural.arcs import arc_table
 from parsers.common.neural.encoder import Encoder
 from parsers.common.neural.layers import run_along_lines, segment_means, summed_cross_entropy
@@ -134,6 +134,13 @@ class MultipleChoice(NeuralParser[SequenceExample]):
     )
     settings: MultipleChoiceSettings = MultipleChoiceSettings()
     network: HierarchicalScorer
+    state_names = ("relations", "unit_prefix")
+    #: What stands before each unit. A model that stores none was trained with nothing there.
+    unit_prefix = ""
+
+    def start(self, train: Sequence[Dialogue], context: Context) -> None:
+        super().start(train, context)
+        self.unit_prefix = " "  # RoBERTa keeps a name in one token only after a space
 
     def build_network(self) -> nn.Module:
         return HierarchicalScorer(self.encoder, self.label_count, self.settings)
@@ -143,6 +150,7 @@ class MultipleChoice(NeuralParser[SequenceExample]):
         limit = min(settings.unit_tokens, self.encoder.max_tokens // 4)
         named = rename_speakers(dialogue.units, FIRST_NAMES, rng, mentions=False)
         texts = [f"{unit.speaker}: {unit.text}" if unit.speaker else unit.text for unit in named]
+        texts = [self.unit_prefix + text for text in texts]
         root, *units = map(tokenizer.wrap, tokenizer.split([ROOT_TEXT, *texts], limit))
         parents = nearest_parents(_turn_neighbours_forward(dialogue.links))
         sizes, room = [len(unit) for unit in units], self.encoder.max_tokens - len(root)
