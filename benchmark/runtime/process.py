@@ -66,6 +66,8 @@ def call_in_process(
     # The same search path as here, so that the child runs the code that the plan digested.
     search_path = os.pathsep.join(entry or str(Path.cwd()) for entry in sys.path)
     fixed = {"PYTHONPATH": search_path, "PYTHONHASHSEED": "0"}
+    # A plugin's transformer would fetch kernels on a GPU, and fail where there is no network.
+    defaults = {"USE_HUB_KERNELS": "0"}
     log.parent.mkdir(parents=True, exist_ok=True)
     with (
         log.open("ab") as log_file,
@@ -74,7 +76,7 @@ def call_in_process(
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=log_file,
-            env={**os.environ, **supervision.environment, **fixed},
+            env={**defaults, **os.environ, **supervision.environment, **fixed},
             cwd=supervision.folder,
             start_new_session=True,
         ) as child,

@@ -8,8 +8,11 @@ from torch import Tensor
 
 def send(values: Any, device: torch.device, dtype: torch.dtype | None = None) -> Tensor:
     """A list, an array or a CPU tensor as a tensor on `device`."""
-    # CUDA has read the source by the time that the call returns. MPS may not have.
-    return torch.as_tensor(values, dtype=dtype).to(device, non_blocking=device.type != "mps")
+    tensor = torch.as_tensor(values, dtype=dtype)
+    if device.type == "cuda":  # a copy from memory that is not pinned may wait all the same
+        tensor = tensor.contiguous().pin_memory()
+    # MPS may read the source after the call has returned, and the source is gone by then.
+    return tensor.to(device, non_blocking=device.type != "mps")
 
 
 def indices(values: Any, device: torch.device) -> Tensor:

@@ -15,6 +15,7 @@ from parsers.common.documents.parser import DocumentParser, Inventory
 from parsers.common.documents.tagger import Tagger, TaggerSettings, WordSpan
 from parsers.common.documents.vocabulary import Vocabulary, frequent
 from parsers.common.neural.encoder import Encoder
+from parsers.common.neural.memory import spare_bytes
 
 
 class DisCutSettings(TaggerSettings):
@@ -40,8 +41,12 @@ class FrozenTagger(Tagger):
         size, dropout = settings.lstm_size, settings.dropout
         self.lstm = BiLSTM(encoder.size + settings.filters, size, settings.lstm_layers, dropout)
         self.output = nn.Sequential(nn.Dropout(dropout), nn.Linear(2 * size, tags.tag_count(task)))
-        #: While it is a dict, each window goes through the encoder only once.
-        self.kept_states: dict[tuple[tuple[int, ...], ...], Tensor] | None = None
+        self.keep_states(0)
+
+    def keep_states(self, room: int) -> None:
+        """Encode each window only once from now on, as far as `room` bytes hold the states."""
+        self._kept: dict[tuple[tuple[int, ...], ...], Tensor] = {}
+        self._room = room
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
@@ -53,18 +58,22 @@ class FrozenTagger(Tagger):
 
     def word_scores(self, batch: Sequence[WordSpan]) -> Tensor:
         spelling = self.spelling([word for one in batch for word in one.descriptions])
-        vectors = torch.cat([self._frozen_states(batch).to(spelling.device), spelling], dim=1)
+        vectors = torch.cat([self._frozen_states(batch), spelling], dim=1)
         scores: Tensor = self.output(self.lstm(vectors, [len(one.firsts) for one in batch]))
         return scores
 
     def _frozen_states(self, batch: Sequence[WordSpan]) -> Tensor:
-        kept = {} if self.kept_states is None else self.kept_states
         keys = [(tuple(one.sequence.ids), tuple(one.firsts)) for one in batch]
-        if new := {key: one for key, one in zip(keys, batch, strict=True) if key not in kept}:
-            states = self.word_states(list(new.values())).cpu()
+        new = {key: one for key, one in zip(keys, batch, strict=True) if key not in self._kept}
+        fresh = {}
+        if new:
+            states = self.word_states(list(new.values()))
             sizes = [len(one.firsts) for one in new.values()]
-            kept.update(zip(new, states.split(sizes), strict=True))
-        return torch.cat([kept[key] for key in keys])
+            fresh = dict(zip(new, states.split(sizes), strict=True))
+            if states.nbytes <= self._room:
+                self._room -= states.nbytes
+                self._kept |= fresh
+        return torch.cat([fresh[key] if key in fresh else self._kept[key] for key in keys])
 
 
 class DisCut(DocumentParser):
@@ -91,7 +100,7 @@ class DisCut(DocumentParser):
         target, corpora = self.settings.target, sorted({document.corpus for document in train})
         if target and target not in corpora:
             raise BenchmarkError(f"discut.target must be one of --train's: {', '.join(corpora)}.")
-        self.network.kept_states = {}
+        self.network.keep_states(spare_bytes(torch.device(context.device)))
         self.run_stage(train, dev, self.settings, context)
         if target:
             context.notes["pooled"] = dict(context.notes)
@@ -103,4 +112,4 @@ class DisCut(DocumentParser):
                 self.settings.model_copy(update=update),
                 replace(context, checkpoints=folder),
             )
-        self.network.kept_states = None
+        self.network.keep_states(0)

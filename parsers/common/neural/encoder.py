@@ -1,7 +1,6 @@
 """A pretrained transformer that encodes sequences of mixed lengths with little or no padding."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from itertools import takewhile
 from pathlib import Path
 from typing import Any, Self
@@ -14,7 +13,8 @@ from torch.nn.attention import sdpa_kernel
 from benchmark import BenchmarkError
 from parsers.common.neural import unpadded
 from parsers.common.neural.batching import by_tokens, length_buckets
-from parsers.common.neural.memory import free_bytes
+from parsers.common.neural.encoder_files import load_transformer
+from parsers.common.neural.memory import spare_bytes
 from parsers.common.neural.precision import MixedPrecision, has_bfloat16
 from parsers.common.neural.tokenization import Tokenizer, Tokens
 from parsers.common.transfer import indices, send
@@ -23,8 +23,6 @@ from parsers.common.transfer import indices, send
 # batches that fit its cache; a GPU pays per call.
 CPU_BUCKETS = (0.06, 2048)
 GPU_BUCKETS = (0.25, 32768)
-#: The share of the free memory that `remember` may take. Training and other jobs need the rest.
-REMEMBERED_SHARE = 1 / 3
 
 
 def supports_bfloat16(device: torch.device) -> bool:
@@ -66,12 +64,10 @@ class Encoder(MixedPrecision):
     @classmethod
     def pretrained(cls, source: str) -> Self:
         """Load weights and tokenizer from a folder or by a Hugging Face name."""
-        from transformers import AutoModel, AutoTokenizer  # slow, and planning needs none of it
+        from transformers import AutoTokenizer  # slow, and planning needs none of it
 
         try:
-            with _no_loading_bars():
-                transformer = AutoModel.from_pretrained(source, dtype=torch.float32)
-            return cls(transformer, AutoTokenizer.from_pretrained(source))
+            return cls(load_transformer(source), AutoTokenizer.from_pretrained(source))
         except (OSError, ValueError) as error:
             raise BenchmarkError(
                 f"The encoder {source} cannot be loaded: {error} "
@@ -148,7 +144,7 @@ class Encoder(MixedPrecision):
         """
         distinct, device = list(dict.fromkeys(sequences)), self.transformer.device
         size = 4 * self.size * sum(sequence.tokens for sequence in distinct)
-        if not self._constant_layers() or size > REMEMBERED_SHARE * free_bytes(device):
+        if not self._constant_layers() or size > spare_bytes(device):
             return
         with self.autocast(device):
             for part in by_tokens(distinct, self._limits()[1]):
@@ -190,6 +186,8 @@ class Encoder(MixedPrecision):
     def _encode_padded(self, sequences: Sequence[Tokens], firsts_only: bool) -> Tensor:
         """Any architecture, through the library's own forward pass."""
         device, lengths = self.transformer.device, [sequence.tokens for sequence in sequences]
+        if self.training and device.type not in unpadded.FUSED_DROPOUT:
+            self.transformer.set_attn_implementation("eager")
         starts: dict[int, int] = {}
         tables, rows = [], 0
         for bucket in length_buckets(lengths, *self._limits()):
@@ -239,17 +237,3 @@ class Encoder(MixedPrecision):
         if not (self._is_unpadded and is_constant(self.transformer.embeddings)):
             return []
         return list(takewhile(is_constant, self._layers()))
-
-
-@contextmanager
-def _no_loading_bars() -> Iterator[None]:
-    """Loading takes a moment, and the library's bar would break into the run's own."""
-    from transformers.utils import logging
-
-    had_bars = logging.is_progress_bar_enabled()
-    logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        if had_bars:
-            logging.enable_progress_bar()

@@ -1,11 +1,25 @@
-"""The pretrained encoder inside a saved model. Most of a multilingual one is never trained."""
+"""A pretrained encoder's files: loading them, and keeping them inside a saved model."""
 
 import os
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
+
+import torch
 
 ENCODER_FOLDER = "encoder"
 _WEIGHTS = "model*.safetensors"
+
+
+def load_transformer(source: str) -> Any:
+    """From a folder or by a Hugging Face name."""
+    from transformers import AutoModel  # slow, and planning needs none of it
+
+    with _no_loading_bars():
+        # By default it fetches kernels from the Hub as soon as it trains on a GPU.
+        return AutoModel.from_pretrained(source, dtype=torch.float32, use_kernels=False)
 
 
 def store_encoder(source: str, folder: Path) -> None:
@@ -15,9 +29,9 @@ def store_encoder(source: str, folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)  # writing over a link would damage the cache
     folder.mkdir(parents=True)
     if not any(Path(source).glob(_WEIGHTS)):  # a name, or a folder with a pickle
-        from transformers import AutoModel, AutoTokenizer
+        from transformers import AutoTokenizer
 
-        AutoModel.from_pretrained(source).save_pretrained(folder)
+        load_transformer(source).save_pretrained(folder)
         AutoTokenizer.from_pretrained(source).save_pretrained(folder)
         return
     for pattern in ("*.json", "*.txt", "*.model", _WEIGHTS):
@@ -38,3 +52,17 @@ def _link(source: Path, target: Path) -> bool:
     except OSError:  # another disk
         return False
     return True
+
+
+@contextmanager
+def _no_loading_bars() -> Iterator[None]:
+    """Loading takes a moment, and the library's bar would break into the run's own."""
+    from transformers.utils import logging
+
+    had_bars = logging.is_progress_bar_enabled()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        if had_bars:
+            logging.enable_progress_bar()

@@ -14,7 +14,12 @@ _GROUP_FILES = {
 }
 
 
-def free_bytes(device: torch.device) -> int:
+def spare_bytes(device: torch.device) -> int:
+    """What a training may fill with states that it would otherwise compute again."""
+    return _free_bytes(device) // 3  # its own steps and other jobs need the rest
+
+
+def _free_bytes(device: torch.device) -> int:
     """Apple's GPU shares the machine's memory."""
     if device.type == "cuda":
         return int(torch.cuda.mem_get_info(device)[0])

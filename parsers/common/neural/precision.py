@@ -1,7 +1,7 @@
 """Whether a network reads its text in fp32, bf16 or int8. Weights and scores stay in fp32."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import torch
 from torch import nn
@@ -16,7 +16,8 @@ _CPU_INSTRUCTIONS = ("avx512_bf16", "amx_bf16", "bf16")
 def has_bfloat16(device: torch.device) -> bool:
     """Whether the hardware computes in bf16. Any other emulates it, and is slower with it."""
     if device.type == "cuda":
-        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+        with _current(device):
+            return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     if device.type == "mps":
         return bool(torch.backends.mps.is_macos_or_newer(14, 0))
     capabilities = torch.cpu.get_capabilities()
@@ -61,8 +62,14 @@ def computing_in(network: nn.Module, context: Context) -> Iterator[None]:
     if is_int8:
         context.precision_used = "int8"
     try:
-        with on_idle_cores(), in_int8(readers, device) if is_int8 else nullcontext():
+        rounding = in_int8(readers, device) if is_int8 else nullcontext()
+        with _current(device), on_idle_cores(), rounding:
             yield
     finally:
         for reader, earlier in zip(readers, before, strict=True):
             reader.wants_bfloat16 = earlier
+
+
+def _current(device: torch.device) -> AbstractContextManager[object]:
+    """Autocast and pinned memory go by CUDA's current device, which is 0 until it is set."""
+    return torch.cuda.device(device) if device.type == "cuda" else nullcontext()

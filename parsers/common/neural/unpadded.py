@@ -25,6 +25,8 @@ MODEL_TYPES = ("bert", "roberta", "xlm-roberta")
 CPU_PADDING, GPU_PADDING = 0.25, 0.75
 # Not cuDNN's, which builds a plan for each new shape, and nearly every batch has a new shape.
 ATTENTION_BACKENDS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+#: Devices whose fused attention always has dropout. Apple's refuses it in a frozen layer.
+FUSED_DROPOUT = ("cpu", "cuda")
 
 
 class Bucket(NamedTuple):
@@ -110,13 +112,13 @@ def _converted(states: Tensor, projection: torch.nn.Module) -> Tensor | Quantise
 def _attend(
     queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None, dropout: torch.nn.Dropout
 ) -> Tensor:
-    if queries.device.type == "cpu" and queries.dtype == torch.bfloat16:
-        # There, the fused kernel is slower than plain matrix products.
+    kind, rate = queries.device.type, dropout.p if dropout.training else 0.0
+    is_fused_slower = kind == "cpu" and queries.dtype == torch.bfloat16
+    if is_fused_slower or (rate and kind not in FUSED_DROPOUT):
         scores = (queries * queries.shape[-1] ** -0.5) @ keys.mT
         if mask is not None:  # a sum in place, which costs the backward pass nothing
             scores += torch.zeros_like(mask, dtype=scores.dtype).masked_fill(~mask, -torch.inf)
         mixture: Tensor = dropout(scores.softmax(dim=-1)) @ values
         return mixture
     with sdpa_kernel(ATTENTION_BACKENDS):
-        rate = dropout.p if dropout.training else 0.0
         return scaled_dot_product_attention(queries, keys, values, mask, dropout_p=rate)

@@ -72,6 +72,10 @@ class WordGRU(MixedPrecision):
         self.dropout = nn.Dropout1d(dropout)
         self.gru = nn.GRU(vocabulary.vectors.shape[1], size // 2, bidirectional=True)
 
+    def uses_bfloat16(self, device: torch.device) -> bool:
+        # On CUDA, autocast runs a GRU in fp16 whatever it is told, and its gradients underflow.
+        return device.type == "cpu" and super().uses_bfloat16(device)
+
     def forward(self, units: Sequence[Tokens]) -> Tensor:
         device, lengths = self.embeddings.weight.device, np.array([one.tokens for one in units])
         ids = np.zeros((len(units), lengths.max()), dtype=np.int64)

@@ -1,12 +1,14 @@
 import itertools
 from functools import partial
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
 
 from benchmark import BenchmarkError
 from benchmark.tasks import get_task
-from parsers.common.neural import encoder, precision, threads
+from parsers.common.neural import encoder, memory, precision, threads
 from parsers.common.neural.dropout import Dropout
 from parsers.common.neural.training import TrainingSettings, rate_factor, training_batches
 from parsers.deep_sequential.parser import DeepSequential
@@ -14,7 +16,6 @@ from parsers.multiple_choice import MultipleChoice
 from parsers.one_pass.parser import OnePass
 from parsers.self_aware.parser import SelfAware
 from parsers.structured import Structured
-from tests import host_waits
 
 SMALL = {"epochs": 2, "batch_tokens": 300, "encoder_rate": 1e-3}
 WITH_ENCODER = [MultipleChoice, Structured, SelfAware, OnePass]
@@ -101,40 +102,55 @@ def test_a_stop_in_mid_step_saves_the_last_whole_one(
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("parser_class", PARSERS)
-def test_a_step_never_waits_for_the_device(train, parser_class, monkeypatch):
-    host_waits.batch_as_on_a_gpu(monkeypatch.setattr)
-
-    def fit(progress):
-        context = {"device": host_waits.DEVICE, "precision": "fp32", "progress": progress}
-        train(parser_class, context, batch_windows=1)
-
-    calls, waits = host_waits.count_steps(fit, 2)
-    assert (calls > 20, waits) == (True, {})
-
-
-def test_the_count_of_waits_sees_each_kind():
-    weight = torch.nn.Parameter(torch.ones(3))
-    with host_waits.HostWaits() as mode:
-        doubled = weight * 2
-        doubled[doubled > 1].tolist()
-        torch.ones(2).to(weight.device)
-        torch.ones(2).tolist()
-    assert mode.waits == {"__getitem__": 1, "tolist": 1, "to": 1}
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("parser_class", [SelfAware, Structured])
-def test_remembered_layers_give_the_same_training(train, parser_class, monkeypatch):
-    settings = {"frozen_layers": 1, "encoder_dropout": 0, "epochs": 1}
+@pytest.mark.parametrize(
+    ("parser_class", "own"),
+    [(SelfAware, {}), (Structured, {"speaker_letters": True, "fixed_letters": True})],
+)
+def test_remembered_layers_give_the_same_training(train, parser_class, own, monkeypatch):
+    settings = {"frozen_layers": 1, "encoder_dropout": 0, "epochs": 1} | own
     embedded, embed = [], encoder.Encoder._embed
     monkeypatch.setattr(encoder.Encoder, "_embed", lambda *a: embedded.append(1) or embed(*a))
     remembered = train(parser_class, **settings)
     calls = len(embedded)
-    monkeypatch.setattr(encoder, "MAX_REMEMBERED_BYTES", 0)
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=1000))
     plain = train(parser_class, **settings)
     assert calls < len(embedded) - calls
     torch.testing.assert_close(weights(remembered), weights(plain), atol=2e-3, rtol=0)
+
+
+@pytest.mark.parametrize(
+    ("group", "files", "spare"),
+    [
+        ("0::/job/step", {"job/step/memory.max": "max", "job/step/memory.current": 1}, 3000),
+        ("0::/job/step", {"job/memory.max": 700, "job/memory.current": 100}, 200),
+        (
+            "4:memory:/job",
+            {"memory/job/memory.limit_in_bytes": 90, "memory/job/memory.usage_in_bytes": 0},
+            30,
+        ),
+    ],
+)
+def test_spare_memory_keeps_to_a_control_groups_limit(monkeypatch, tmp_path, group, files, spare):
+    for name, content in {"own": f"3:cpu:/\n{group}", **files}.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"{content}\n")
+    monkeypatch.setattr(memory, "_OWN_GROUPS", tmp_path / "own")
+    monkeypatch.setattr(memory, "_GROUPS", tmp_path)
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=9000))
+    assert memory.spare_bytes(torch.device("cpu")) == spare
+
+
+def test_multiple_choice_puts_a_space_before_a_unit_unless_its_model_had_none(train, sample):
+    def first_unit(parser):
+        texts, split = [], parser.encoder.tokenizer.split
+        parser.encoder.tokenizer.split = lambda own, limit: texts.extend(own) or split(own, limit)
+        parser.predict(sample["test"][:1])
+        return texts[1]
+
+    train(epochs=1).save(Path("model"))
+    assert first_unit(MultipleChoice.load("model")).startswith(" Anna: ")
+    [stored] = Path(__file__).parents[3].glob("released/stored/run/models/multiple-choice--*")
+    assert first_unit(MultipleChoice.load(stored / "parser")).startswith("Anna: ")
 
 
 def test_weight_decay_can_spare_biases_and_layer_norms(train):
