@@ -1,6 +1,6 @@
 """One way to say that a name is unknown or a value invalid."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 from pydantic import ValidationError
@@ -27,3 +27,8 @@ def describe_invalid(error: ValidationError) -> str:
     """The first few faults on one line, each with its key."""
     faults = [(".".join(map(str, fault["loc"])), fault["msg"]) for fault in error.errors()[:3]]
     return "; ".join(f"{key}: {message}" if key else message for key, message in faults)
+
+
+def listed(items: Sequence[str]) -> str:
+    """As a sentence lists them: "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

@@ -25,7 +25,7 @@ from benchmark.report.ranked_table import row_names
 from benchmark.report.terminal import render_tables
 from benchmark.results.loading import is_packaged, packaged_records, require_records, with_baselines
 from benchmark.results.record import Record
-from benchmark.results.rescoring import GoldCache
+from benchmark.results.rescoring import GoldCache, lacks_other_scorers, with_all_conventions
 from benchmark.results.rows import group_key, ranked_groups
 from benchmark.results.selection import Scope
 
@@ -85,17 +85,23 @@ class Results:
         own, published = ([r for r in part if id(r) in kept] for part in (self.own, self.published))
         return Results(own, published, self.failures, is_filtered=True)
 
-    def summary(self, format: str = "markdown") -> str:
+    def summary(self, format: str = "markdown", all_conventions: bool = False) -> str:
         """Return the summary: a line for each system, and a column for each setting.
 
         Args:
             format: "markdown", "latex", "csv", "json" or "html". LaTeX and CSV hold one table,
                 the first that has a result of yours. "bibtex" gives what to cite for them.
+            all_conventions: Add each system's scores as other papers count them.
         """
-        return render_summaries(self.records, choose_format(str(format), None, FORMATS, ""))
+        kind = choose_format(str(format), None, FORMATS, "")
+        return render_summaries(self._shown(all_conventions), kind)
 
     def leaderboard(
-        self, format: str = "markdown", breakdowns: bool = False, viewer: bool = True
+        self,
+        format: str = "markdown",
+        breakdowns: bool = False,
+        viewer: bool = True,
+        all_conventions: bool = False,
     ) -> str:
         """Return every table, with intervals and variants.
 
@@ -103,9 +109,10 @@ class Results:
             format: As for `summary`.
             breakdowns: Add the scores by relation, distance and so on. HTML always has them.
             viewer: In HTML, draw the gold and predicted links. That includes corpus text.
+            all_conventions: As for `summary`.
         """
         kind = choose_format(str(format), None, FORMATS, "")
-        return render_leaderboard(self.records, kind, breakdowns, viewer)
+        return render_leaderboard(self._shown(all_conventions), kind, breakdowns, viewer)
 
     def ablations(self, format: str = "markdown") -> str:
         """Return what each variant changes in its parser's scores: "markdown", "latex" or "csv"."""
@@ -173,6 +180,16 @@ class Results:
             )
         write_atomically(Path(path).expanduser(), plot.picture(kind))
         log.info("Wrote %s. %s. The filters choose another table.", path, plot.title)
+
+    def _shown(self, all_conventions: bool) -> list[Record]:
+        if not all_conventions:
+            return self.records
+        for record in filter(lacks_other_scorers, self.records):
+            raise BenchmarkError(
+                f"{record.location} has no scores of other conventions, and its predictions "
+                "cannot be scored here. `verify` says why. Or leave out --all-conventions."
+            )
+        return list(map(with_all_conventions, self.records))
 
     def _curves(self) -> list[Curves]:
         """The user's own come first."""

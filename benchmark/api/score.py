@@ -31,12 +31,19 @@ class ScoreResult(dict[str, float]):
     """
 
     def __init__(
-        self, gold: Split, answers: list[Any], omissions: Mapping[str, int] | None = None
+        self,
+        gold: Split,
+        answers: list[Any],
+        omissions: Mapping[str, int] | None = None,
+        all_conventions: bool = False,
     ) -> None:
         self.omissions = dict(omissions or {})
         self._task = task = get_task(gold.task)
         self._answer_rows = partial(task.answer_rows, gold, answers)
         self._scores, self._tallies = task.score(gold, answers), task.tally(gold, answers)
+        if all_conventions and task.other_metrics:
+            self._tallies |= task.tally_others(gold, answers)
+            self._scores = task.summed(self._tallies)
         super().__init__(self._scores.metrics)
         self.counts, self.signature = self._scores.counts, task.signature(gold.source, gold)
         is_grouped = gold.corpus and gold.corpus.has_near_repeats
@@ -79,6 +86,7 @@ def score(
     label_map: Name | dict[str, str] | None = None,
     allow_missing: bool = False,
     reading: ReadOptions | None = None,
+    all_conventions: bool = False,
 ) -> ScoreResult:
     """Score predictions against gold data.
 
@@ -94,6 +102,7 @@ def score(
             gold data that is not a registered corpus's split.
         allow_missing: Score a dialogue without an answer as one without predicted links.
         reading: How to read a gold file, as `ReadOptions(columns="text,head,relation")`.
+        all_conventions: Also score as other papers do: first-root and one-parent.
 
     Example:
         >>> test = benchmark.load_corpus("stac").test
@@ -108,7 +117,7 @@ def score(
         relabelled = (scorer.relabel_gold(example, labels) for example in split)
         split = Split(relabelled, split.task, split.corpus, split.name)
     imported = scorer.import_predictions(file or as_list(predictions), split, labels, allow_missing)
-    return ScoreResult(split, imported.answers, imported.omissions)
+    return ScoreResult(split, imported.answers, imported.omissions, all_conventions)
 
 
 def convert(gold: Split, gold_file: Path, predictions: Path, out: Path | None) -> str:

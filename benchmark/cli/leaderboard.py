@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from benchmark.api.results import load_results
-from benchmark.cli.options import Many, flag, option
+from benchmark.cli.options import AllConventions, Many, flag, option
 from benchmark.errors import BenchmarkError
 from benchmark.output.serialise import as_csv
 from benchmark.report.leaderboard import FORMATS
@@ -27,6 +27,7 @@ def leaderboard(
         bool, flag("--no-viewer", "HTML without the viewer, so without corpus text.")
     ] = False,
     summary: Annotated[bool, flag("--summary", "Only the summary tables.")] = False,
+    all_conventions: AllConventions = False,
     task: Annotated[Many, option("T", "Only this task. Repeatable.")] = None,
     profile: Annotated[Many, option("P", "Only this profile. Repeatable.")] = None,
     parser: Annotated[Many, option("P", "Only this parser. Repeatable.")] = None,
@@ -42,17 +43,19 @@ def leaderboard(
     """Print the tables of every record below the folders."""
     if summary + ablations + curves + links > 1:
         raise BenchmarkError("Pass only one of --summary, --ablations, --curves and --links.")
+    if all_conventions and (ablations or curves or links):
+        raise BenchmarkError("--all-conventions is for the tables and --summary. Leave it out.")
     filters = (values or () for values in (task, profile, parser, train, test))
     results = load_results(folders or (), with_published).filter(*filters)
     if summary:
-        text = results.summary(output_format)
+        text = results.summary(output_format, all_conventions)
     elif ablations or curves:
         text = (results.curves if curves else results.ablations)(output_format)
     elif links:
         rows = results.links(parser or ())
         text = as_csv([*rows[:1], *(row.values() for row in rows)], "\r\n")
     else:
-        text = results.leaderboard(output_format, breakdowns, viewer=not no_viewer)
+        text = results.leaderboard(output_format, breakdowns, not no_viewer, all_conventions)
     if plot:
         results.plot(plot, curves)
     print(text, end="")

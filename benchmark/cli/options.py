@@ -73,6 +73,9 @@ OutFile = Annotated[Path | None, option("FILE", "Its suffix is a format.")]
 GoldArgument = Annotated[str, typer.Argument(help="A corpus file, or CORPUS:SPLIT, as stac:test.")]
 TaskOption = Annotated[str | None, option("T", "What was predicted. Default: as the files show.")]
 CapsOption = Annotated[str | None, option("P", "Cap CORPUS:SPLIT as this profile does.")]
+AllConventions = Annotated[
+    bool, flag("--all-conventions", "Also score as other papers do: first-root and one-parent.")
+]
 AllowMasked = Annotated[bool, flag("--allow-masked", "Take gold data whose text is underscores.")]
 
 

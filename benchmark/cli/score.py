@@ -33,6 +33,7 @@ def score(
     allow_masked: AllowMasked = False,
     label_map: LabelMap = None,
     allow_missing: AllowMissing = False,
+    all_conventions: options.AllConventions = False,
     input_format: options.InputFormat = None,
     input_encoding: options.InputEncoding = None,
     columns: options.Columns = None,
@@ -43,7 +44,15 @@ def score(
     named = options.parse_fields(fields)
     reading = ReadOptions(input_format, input_encoding, columns, heads_from, named)
     scores = api.score(
-        gold, predictions, task, profile, allow_masked, label_map, allow_missing, reading
+        gold,
+        predictions,
+        task,
+        profile,
+        allow_masked,
+        label_map,
+        allow_missing,
+        reading,
+        all_conventions,
     )
     print(json.dumps(scores.to_dict(), indent=1) if as_json else scores)
 

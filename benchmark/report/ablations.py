@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from benchmark.output.text import span
-from benchmark.report.summary import setting_title, table_label
 from benchmark.report.table import Cell, Table
+from benchmark.report.titles import setting_title, table_label
 from benchmark.results.caveats import MARK
 from benchmark.results.rows import Row, caveat_notes, group_title
 from benchmark.scoring.significance import difference_interval

@@ -5,8 +5,7 @@ from typing import Any
 
 from benchmark.output.serialise import as_csv
 from benchmark.results.record import Record
-from benchmark.results.rows import USAGE, Row, ranked_groups
-from benchmark.tasks import get_task
+from benchmark.results.rows import USAGE, Row, ranked_groups, shown_metrics
 
 _LEADING = ("task", "profile", "train", "test", "split", "parser", "variant", "origin", "status")
 _TRAILING = ("p_against_best", "tied_with_best", "parameters", "train_seconds", "train_cpu_seconds")
@@ -14,8 +13,9 @@ _TRAILING = ("p_against_best", "tied_with_best", "parameters", "train_seconds", 
 
 def flat_rows(records: Sequence[Record]) -> list[dict[str, Any]]:
     """Each metric has four columns: its mean, deviation over seeds, and its interval's ends."""
-    metrics = dict.fromkeys(metric for one in records for metric in get_task(one.task).metrics)
-    return [_line(row, list(metrics)) for rows in ranked_groups(records) for row in rows]
+    rows = [row for group in ranked_groups(records) for row in group]
+    metrics = list(shown_metrics(rows))
+    return [_line(row, metrics) for row in rows]
 
 
 def render_csv(records: Sequence[Record]) -> str:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from benchmark.report import plots
 from benchmark.report.plots import Plot
 from benchmark.report.ranked_table import row_names
-from benchmark.report.summary import corpus_title, seeds_remark, setting_title, table_label
 from benchmark.report.table import DASH, Cell, Table
+from benchmark.report.titles import corpus_title, seeds_remark, setting_title, table_label
 from benchmark.results.rows import Groups, Row, caveat_notes
 from benchmark.results.store import safe_name, short_name
 

@@ -4,79 +4,109 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
+from benchmark.report.published_figures import under_scorer
+from benchmark.report.stand_ins import REDUCED, is_reduced, is_tuned
 from benchmark.report.summary import Summary
 from benchmark.results.rows import Row
-from benchmark.scoring.significance import LEVEL, paired_p_value
+from benchmark.scoring.significance import LEVEL, Interval, paired_p_value
+from benchmark.suggestions import listed
 
 
 class _Result(NamedTuple):
-    """A full run of one of the paper's systems in one of its settings."""
+    """Our run of one of the paper's systems in one of its settings."""
 
     parser: str
     setting: str
     row: Row
-    ours: float
     theirs: float
+    #: Our score and its interval under the published figure's scorer, and its name if not ours.
+    like: float
+    interval: Interval
+    scorer: str | None
+
+    @property
+    def name(self) -> str:
+        return self.parser + f" {REDUCED}" * is_reduced(self.row)
 
 
 def findings(summary: Summary) -> list[str]:
     """Plain text; empty unless the summary has the paper's figures beside ours."""
-    if not summary.has_paper_figures:
-        return []
-    metric, references = summary.task.main_metric, summary.task.references
-    results = [
-        _Result(parser, summary.headers[place], row, row.scores[metric], figures[metric])
-        for parser in references.systems
-        for place, figures in enumerate(summary.paper_scores(parser))
-        if figures and (row := summary.systems.get(parser, {}).get(place))
-        if metric in row.systems and not row.is_variant
-    ]
+    results = list(_results(summary)) if summary.has_paper_figures else []
     if not results:
         return []
+    metric, proposed = summary.task.main_metric, summary.task.references.proposed
     name = summary.task.short_name(summary.metrics[metric])
-    lead = references.proposed and _lead(results, references.proposed, name)
-    lines = [lead, _closeness(results, metric, name)]
-    return list(filter(None, [*lines, _order(results, metric, name), _baseline(summary)]))
+    lines = [
+        proposed and _lead(results, proposed, name),
+        _closeness(results, name),
+        _order(results, metric, name),
+        _baseline(summary),
+    ]
+    if any(is_reduced(one.row) for one in results):
+        lines.append(
+            f"A reduced run ({REDUCED}) can confirm a published result, but cannot refute it."
+        )
+    return list(filter(None, lines))
+
+
+def _results(summary: Summary) -> Iterator[_Result]:
+    metric = summary.task.main_metric
+    for parser in summary.task.references.systems:
+        for place, figure in enumerate(summary.paper_figures(parser)):
+            row = summary.systems.get(parser, {}).get(place)
+            if figure and row and metric in row.systems and not is_tuned(row):
+                like, metrics = under_scorer(summary, row, figure.scorer)
+                yield _Result(
+                    *(parser, summary.headers[place], row, figure.scores[summary.metrics[metric]]),
+                    like=like.scores[metrics[metric]],
+                    interval=like.intervals[metrics[metric]],
+                    scorer=None if like is row else figure.scorer,
+                )
 
 
 def _lead(results: Sequence[_Result], proposed: str, name: str) -> str:
     claim = f"The paper's main result is that {proposed} has the best {name} in every setting."
-    verdicts: dict[bool, list[str]] = {True: [], False: []}
+    verdicts: dict[str, list[str]] = {"holds": [], "fails": [], "stays open": []}
     for own in (one for one in results if one.parser == proposed):
-        if rivals := [one.ours for one in results if one.setting == own.setting and one is not own]:
-            verdicts[own.ours > max(rivals)].append(own.setting)
-    parts = [
-        f"{'holds' if held else 'fails'} on {_list(at)}" for held, at in verdicts.items() if at
-    ]
+        rivals = [x.row.main_score for x in results if x.setting == own.setting and x is not own]
+        if rivals:
+            loss = "stays open" if is_reduced(own.row) else "fails"
+            verdicts["holds" if own.row.main_score > max(rivals) else loss].append(own.setting)
+    parts = [f"{verdict} on {listed(at)}" for verdict, at in verdicts.items() if at]
     if not parts:
-        return f"{claim} That is not tested yet: it has no full run beside another of the systems."
-    return f"{claim} Among the systems that have run here, that {' and '.join(parts)}."
+        return f"{claim} That is not tested yet: it has not run beside another of the systems."
+    reason = ", where only a reduced run of it is behind" * bool(verdicts["stays open"])
+    return f"{claim} Among the paper's systems that have run here, that {listed(parts)}{reason}."
 
 
-def _closeness(results: Sequence[_Result], metric: str, name: str) -> str:
-    below = [one for one in results if one.theirs > one.row.intervals[metric][1]]
-    above = [one for one in results if one.theirs < one.row.intervals[metric][0]]
+def _closeness(results: Sequence[_Result], name: str) -> str:
+    below = [one for one in results if one.theirs > one.interval[1]]
+    above = [one for one in results if one.theirs < one.interval[0]]
     inside = len(results) - len(below) - len(above)
     sentences = [
         f"The published {name} lies in our 95% interval in {inside} of {len(results)} cells."
     ]
     for side, outside in (("lower", below), ("higher", above)):
-        gaps = [f"{one.parser} on {one.setting} ({one.ours - one.theirs:+.1f})" for one in outside]
-        sentences += [f"Ours is {side} for {_list(gaps)}."] if gaps else []
+        gaps = [f"{one.name} on {one.setting} ({one.like - one.theirs:+.1f})" for one in outside]
+        sentences += [f"Ours is {side} for {listed(gaps)}."] if gaps else []
+    for parser, scorer in dict.fromkeys((x.parser, x.scorer) for x in results if x.scorer):
+        sentences.append(f"For {parser}, both sides are {scorer} scores.")
     return " ".join(sentences)
 
 
 def _order(results: Sequence[_Result], metric: str, name: str) -> str:
-    pairs = list(_pairs(results))
-    clear = [(a, b) for a, b in pairs if a.row.against(b.row, metric, paired_p_value) < LEVEL]
-    turned = [f"{b.parser} beats {a.parser} on {a.setting}" for a, b in clear if b.ours > a.ours]
-    if not pairs:
+    if not (pairs := list(_pairs(results))):
         return ""
+    clear = [(a, b) for a, b in pairs if a.row.against(b.row, metric, paired_p_value) < LEVEL]
+    lost = [(a, b) for a, b in clear if b.row.main_score > a.row.main_score]
+    turned = [f"{b.name} beats {a.name} on {a.setting}" for a, b in lost if not is_reduced(a.row)]
+    undecided = len(lost) - len(turned)
     return (
         f"Of {len(pairs)} pair{'s' * (len(pairs) > 1)} of systems that the paper orders by {name}, "
-        "a paired test confirms "
-        f"{len(clear) - len(turned)}, cannot tell {len(pairs) - len(clear)} apart, and reverses "
-        + (f"{len(turned)}: {_list(turned)}." if turned else "none.")
+        f"a paired test confirms {len(clear) - len(lost)}, "
+        f"cannot tell {len(pairs) - len(clear)} apart, and reverses "
+        + (f"{len(turned)}: {listed(turned)}." if turned else "none.")
+        + f" In {undecided} more, a reduced run is behind." * bool(undecided)
     )
 
 
@@ -92,14 +122,16 @@ def _baseline(summary: Summary) -> str:
     task, (metric, name) = summary.task, next(iter(summary.metrics.items()))
     ours: list[bool] = []
     theirs: list[bool] = []
-    for place, rows in enumerate(summary.columns):
-        finished = [row for row in rows if row.finished and not row.is_variant]
-        baseline = next((row for row in finished if row.first.is_baseline), None)
+    for place in range(len(summary.columns)):
+        rows = [x[place] for x in summary.systems.values() if place in x and x[place].finished]
+        baseline = next((row for row in rows if row.first.is_baseline), None)
         if baseline and not baseline.first.in_domain:
             least = baseline.scores[metric]
-            ours += [row.scores[metric] > least for row in finished if row is not baseline]
-            figures = [summary.paper_scores(parser)[place] for parser in task.references.systems]
-            theirs += [one[metric] > least for one in figures if one]
+            ours += [row.scores[metric] > least for row in rows if row is not baseline]
+            figures = (summary.paper_figures(parser)[place] for parser in task.references.systems)
+            for figure in filter(None, figures):
+                like, metrics = under_scorer(summary, baseline, figure.scorer)
+                theirs.append(figure.scores[name] > like.scores[metrics[metric]])
     if not theirs:
         return ""
     return (
@@ -107,7 +139,3 @@ def _baseline(summary: Summary) -> str:
         f"({task.baseline}) is beaten by {sum(theirs)} of the {len(theirs)} published figures, and "
         f"by {sum(ours)} of our {len(ours)}."
     )
-
-
-def _list(items: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))

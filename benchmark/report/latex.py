@@ -1,10 +1,11 @@
 """The tables as LaTeX floats. They need booktabs and nothing else."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from benchmark.report.ablations import ablation_tables
 from benchmark.report.curves import learning_curves
+from benchmark.report.latex_float import latex_float
 from benchmark.report.overview import summary_tables
 from benchmark.report.ranked_table import caveat, ranking_tables, sizes
 from benchmark.report.table import Table
@@ -29,10 +30,11 @@ def render_latex(records: Sequence[Record]) -> str:
     return latex_floats(tables)
 
 
-def latex_floats(tables: Iterable[Table]) -> str:
+def latex_floats(tables: Sequence[Table]) -> str:
     """Ready for `\\input`."""
     floats = [
-        table.latex() + "\n\\clearpage" * (number % _WAITING_FLOATS == 0)
+        latex_float(table, is_alone=len(tables) == 1)
+        + "\n\\clearpage" * (number % _WAITING_FLOATS == 0)
         for number, table in enumerate(tables, 1)
     ]
     return "\n\n".join([_PREAMBLE, *floats]) + "\n"

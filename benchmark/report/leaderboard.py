@@ -3,21 +3,25 @@
 import json
 import logging
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from benchmark.errors import BenchmarkError
 from benchmark.output.formats import choose_format
 from benchmark.output.text import escape, paragraphs
+from benchmark.report import published_figures
 from benchmark.report.bibtex import render_bibtex
 from benchmark.report.csv import render_csv
 from benchmark.report.html.page import render_html, render_summary_html
 from benchmark.report.latex import latex_floats, render_latex
 from benchmark.report.markdown.breakdowns import render_breakdowns
 from benchmark.report.markdown.page import render_opening, render_page
-from benchmark.report.overview import suite_groups, summaries, summary_tables
+from benchmark.report.overview import suite_groups, suite_overviews, summary_tables
+from benchmark.report.summary import sections, summaries
+from benchmark.report.summary_table import systems_table
 from benchmark.report.table import Table
 from benchmark.results.loading import is_packaged
 from benchmark.results.record import Record
-from benchmark.results.rows import Row, ranked_groups
+from benchmark.results.rows import Groups, ranked_groups
 
 FORMATS = ("markdown", "json", "csv", "latex", "html", "bibtex")
 #: For tables that are no ranking.
@@ -32,7 +36,7 @@ def render_leaderboard(
     """Every table, in one of the FORMATS."""
     match kind:
         case "json":
-            return _as_json(row for rows in ranked_groups(records) for row in rows)
+            return _as_json(row.as_json() for rows in ranked_groups(records) for row in rows)
         case "csv":
             return render_csv(records)
         case "latex":
@@ -49,20 +53,24 @@ def render_leaderboard(
 def render_summaries(records: Sequence[Record], kind: str) -> str:
     """The summaries, in one of the FORMATS. LaTeX and CSV hold one table."""
     groups = ranked_groups(records)
-    if not (tables := summary_tables(groups)):
+    if not summary_tables(groups):
         raise BenchmarkError(
-            "These results have no summary, which leaves out variants, and a suite's scores across "
-            "corpora. Leave out --summary to see them."
+            "These results have no summary, which leaves out most variants, and a suite's scores "
+            "across corpora. Leave out --summary to see them."
         )
     match kind:
         case "latex":
-            return latex_floats([_one_of(tables, records)])
+            return latex_floats([_one_of(groups)])
         case "csv":
-            return _one_of(tables, records).csv()
+            return _one_of(groups).csv()
         case "json":
-            lines = [line for one in summaries(groups) for line in one.systems.values()]
-            rows = [line[place] for line in lines for place in sorted(line)]
-            return _as_json([*rows, *(row for rows in suite_groups(groups) for row in rows)])
+            cells = [
+                row.as_json() | {"published": published_figures.as_json(summary, place)}
+                for summary in summaries(groups)
+                for line in summary.systems.values()
+                for place, row in sorted(line.items())
+            ]
+            return _as_json([*cells, *(x.as_json() for rows in suite_groups(groups) for x in rows)])
         case "html":
             return render_summary_html(groups)
         case "bibtex":
@@ -82,14 +90,17 @@ def render_as(tables: Sequence[Table], kind: str) -> str:
     return paragraphs(*(f"### {escape(one.title)}\n\n{one.markdown()}" for one in tables)) + "\n"
 
 
-def _as_json(rows: Iterable[Row]) -> str:
-    return json.dumps([row.as_json() for row in rows], indent=1) + "\n"
+def _as_json(rows: Iterable[dict[str, Any]]) -> str:
+    return json.dumps(list(rows), indent=1) + "\n"
 
 
-def _one_of(tables: list[Table], records: Sequence[Record]) -> Table:
-    """The first in which the user has a result of their own."""
-    own = summary_tables(ranked_groups(record for record in records if not is_packaged(record)))
-    chosen = next((table for table in tables if own and table.label == own[0].label), tables[0])
+def _one_of(groups: Groups) -> Table:
+    """The first summary in which the user has a result of their own."""
+    shown = [one for one in summaries(groups) if one.systems]
+    tables = [*map(systems_table, shown), *suite_overviews(groups)]
+    contents = [*(one.groups for one in shown), *sections(suite_groups(groups))]
+    is_own = [any(not is_packaged(x.first) for rows in one for x in rows) for one in contents]
+    chosen = tables[is_own.index(any(is_own))]
     if others := [table.title for table in tables if table is not chosen]:
-        log.info("This is: %s. --profile and --task choose: %s.", chosen.title, "; ".join(others))
+        log.info("This is: %s. The filters choose another: %s.", chosen.title, "; ".join(others))
     return chosen

@@ -2,24 +2,20 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from itertools import groupby
 from statistics import fmean
-from typing import Any
 
 from benchmark.report import plots
 from benchmark.report.plots import Plot
 from benchmark.report.ranked_table import marked_names, row_names
-from benchmark.report.summary import Summary, is_tuned, profile_title, seeds_remark, table_label
+from benchmark.report.stand_ins import is_tuned
+from benchmark.report.summary import sections, summaries
+from benchmark.report.summary_table import systems_table
 from benchmark.report.table import DASH, Cell, Table
-from benchmark.results.rows import Groups, Row, caveat_notes, group_title, profile_key
+from benchmark.report.titles import profile_title, seeds_remark, table_label
+from benchmark.results.rows import Groups, Row, caveat_notes, group_title
 from benchmark.tasks import JOIN, registered_tasks
 
 _INCOMPLETE = "incomplete"
-
-
-def summaries(groups: Groups) -> list[Summary]:
-    """One for each task outside a suite, profile and split. The paper's profile leads."""
-    return list(map(Summary, _sections([rows for rows in groups if not rows[0].task.suite])))
 
 
 def suite_groups(groups: Groups) -> Groups:
@@ -32,12 +28,14 @@ def suite_groups(groups: Groups) -> Groups:
 
 def suite_overviews(groups: Groups) -> list[Table]:
     """One for each suite, profile and split that has results in domain."""
-    return list(map(_overview, _sections(suite_groups(groups))))
+    return list(map(_overview, sections(suite_groups(groups))))
 
 
 def summary_tables(groups: Groups) -> list[Table]:
     """Every summary that has a system in it, then the overviews."""
-    return [one.table() for one in summaries(groups) if one.systems] + suite_overviews(groups)
+    return [systems_table(one) for one in summaries(groups) if one.systems] + suite_overviews(
+        groups
+    )
 
 
 def score_against_cost(groups: Groups) -> Plot | None:
@@ -71,16 +69,6 @@ def cost_plot(title: str, rows: Mapping[str, Row]) -> Plot:
     data = {"points": points, "x_label": f"{'Wall' if is_wall else 'CPU'} time of training"}
     data["y_label"] = f"{task.metrics[task.main_metric]}, with its 95% interval"
     return Plot("cost", title, plots.costs, data)
-
-
-def _sections(groups: Groups) -> list[list[list[Row]]]:
-    def key(rows: list[Row]) -> tuple[Any, ...]:
-        task, (_, name, *set_up) = rows[0].task, profile_key(rows[0].first)
-        is_dev, is_other = rows[0].first.split != "test", name != task.references.profile
-        family = [one.suite or one.name for one in registered_tasks().values()]
-        return is_dev, family.index(task.suite or task.name), is_other, name, *set_up
-
-    return [list(section) for _, section in groupby(sorted(groups, key=key), key)]
 
 
 def _overview(groups: Groups) -> Table:

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from benchmark.output.text import count, duration, span
-from benchmark.report.table import Cell, Table
+from benchmark.report.table import DASH, Cell, Table
 from benchmark.results.loading import is_packaged
 from benchmark.results.record import Record
 from benchmark.results.rescoring import lacks_analysis
-from benchmark.results.rows import Row, caveat_notes
+from benchmark.results.rows import Row, caveat_notes, shown_metrics
 from benchmark.tasks import get_task, registered_corpora
 from benchmark.tasks.splits import describe_unseen
 
@@ -20,17 +20,18 @@ USAGE_HEADERS = ("Calls", "Tokens")
 def ranking_tables(rows: Sequence[Row], cost_columns: int | None = None) -> list[Table]:
     """One group's systems, and apart from them its variants."""
     task, has_usage = rows[0].task, any(row.usage for row in rows)
+    metrics = shown_metrics(rows)
     systems: list[list[Cell | str]] = []
     variants: list[list[Cell | str]] = []
     for name, row in zip(row_names(rows), rows, strict=True):
         label = Cell(name, after=f"{TIED * row.is_tied_with_best} {row.mark}".strip())
-        scores = (_score(row, metric, rows) for metric in task.metrics)
+        scores = (_score(row, metric, rows) for metric in metrics)
         lines = variants if row.is_variant else systems
         lines.append([label, *scores, *_costs(row)[:cost_columns], *usage_cells([row]) * has_usage])
     if ceiling := next((record.ceiling for row in rows for record in row.finished), {}):
         bounds = [task.ceiling_title, *(f"{ceiling[metric]:.1f}" for metric in task.metrics)]
         (systems or variants).append([Cell(text, is_italic=True) for text in bounds])
-    headers = [*task.metrics.values(), *COST_HEADERS[:cost_columns], *USAGE_HEADERS * has_usage]
+    headers = [*metrics.values(), *COST_HEADERS[:cost_columns], *USAGE_HEADERS * has_usage]
     kinds = {kind: [row for row in rows if row.is_variant == kind] for kind in (False, True)}
     notes = {kind: [*sweep_notes(own), *caveat_notes(own)] for kind, own in kinds.items()}
     tables = [
@@ -97,17 +98,29 @@ def sizes(rows: Sequence[Row]) -> str:
         sentences += [f"The rows that ran here trained on {trained}."] * ("run" in origins)
     for name in first.held_out:
         sentences.append(f"{name} has no dev file, so a fixed tenth of train is held out as dev.")
-    if unseen := next((x.unseen_labels for r in rows for x in r.records if x.unseen_labels), None):
-        sentences.append(describe_unseen(unseen))
-    return " ".join(sentences)
+    return " ".join([*sentences, *_unseen_labels(rows)])
+
+
+def _unseen_labels(rows: Sequence[Row]) -> list[str]:
+    """A sentence for each set of such labels, which names its rows unless it holds for all."""
+    names: dict[str, list[str]] = {}
+    for name, row in zip(row_names(rows), rows, strict=True):
+        if unseen := next((one.unseen_labels for one in row.records if one.unseen_labels), None):
+            names.setdefault(describe_unseen(unseen), []).append(name)
+    return [
+        text if len(own) == len(rows) else f"For {', '.join(own)}, {text[0].lower()}{text[1:]}"
+        for text, own in names.items()
+    ]
 
 
 def _score(row: Row, metric: str, rows: Sequence[Row]) -> Cell:
     """Scores compare as they are printed."""
     if metric not in row.scores:
-        return Cell("failed")
+        return Cell(DASH if row.finished else "failed")
     score = round(row.scores[metric], 1)
-    systems = [round(one.scores[metric], 1) for one in rows if one.finished and not one.is_variant]
+    systems = [
+        round(one.scores[metric], 1) for one in rows if metric in one.scores and not one.is_variant
+    ]
     baseline = next((one.scores for one in rows if one.first.card.floor and one.finished), {})
     return Cell(
         f"{score:.1f}",

@@ -1,26 +1,20 @@
-"""The summary of one task and profile: a line for each system, a column for each setting."""
+"""What the summary of one task and profile holds: each system's row in each setting."""
 
-import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import fmean
+from itertools import groupby
 from typing import Any
 
-from benchmark.errors import BenchmarkError
-from benchmark.output.text import count, duration
-from benchmark.profiles import load_profile
-from benchmark.report.ranked_table import USAGE_HEADERS, row_names, usage_cells
-from benchmark.report.table import DASH, Cell, Table
+from benchmark.report.ranked_table import row_names
+from benchmark.report.stand_ins import stand_ins
+from benchmark.report.titles import corpus_title, setting_title
 from benchmark.results.record import Record
-from benchmark.results.rows import Row, caveat_notes
-from benchmark.tasks import JOIN, Task, is_in_domain, registered_corpora
-
-SHORTENED, PARTLY_FAILED, SWEPT = "‡", "§", "*"
-#: The settings that say only how long a parser trains.
-_LENGTHS = {"epochs", "teacher_epochs"}
+from benchmark.results.rows import Groups, Row, profile_key
+from benchmark.suggestions import listed
+from benchmark.tasks import JOIN, Task, is_in_domain, registered_corpora, registered_tasks
+from benchmark.tasks.references import Figure
 
 #: A system's row in each column, by the column's number.
 Line = dict[int, Row]
@@ -30,7 +24,9 @@ Line = dict[int, Row]
 class Summary:
     """The ranked groups of one task, profile and split."""
 
-    groups: Sequence[list[Row]]
+    groups: Groups
+    #: If it stands apart from the task's main summary: the corpora that it adds to that one's.
+    added: Sequence[str] = ()
 
     @property
     def first(self) -> Record:
@@ -41,9 +37,26 @@ class Summary:
         return self.groups[0][0].task
 
     @property
+    def subject(self) -> str:
+        """What its title begins with."""
+        added = listed(list(map(corpus_title, self.added)))
+        return self.task.title + f" with {added}" * bool(added)
+
+    @property
     def metrics(self) -> Mapping[str, str]:
         """Those of a cell, each with its name in the reference scores."""
         return self.task.summary_metrics or {self.task.main_metric: self.task.main_metric}
+
+    @cached_property
+    def other_scorers(self) -> dict[str, dict[str, str]]:
+        """By a convention's name: its own metric for each of a cell's."""
+        known = {**self.task.metrics, **self.task.other_metrics}
+        scorers = dict.fromkeys(key.rpartition("_")[0] for key in known if key not in self.metrics)
+        found = {
+            scorer.replace("_", "-"): {key: f"{scorer}_{end}" for key, end in self.metrics.items()}
+            for scorer in scorers
+        }
+        return {name: own for name, own in found.items() if known.keys() >= set(own.values())}
 
     @cached_property
     def columns(self) -> list[list[Row]]:
@@ -61,54 +74,57 @@ class Summary:
 
     @cached_property
     def systems(self) -> dict[str, Line]:
-        """By name, best first. A tuned or shortened run stands in for a missing one."""
+        """By name, best first. A tuned or reduced run stands in for a missing one."""
         lines = self._lines(variants=False)
         for place, rows in enumerate(self.columns):
-            standing_in = (row for row in rows if is_shortened(row) or is_tuned(row))
-            for row in sorted(standing_in, key=_claim, reverse=True):
-                line = lines.setdefault(row.system, {})
+            for name, row in stand_ins(rows).items():
+                line = lines.setdefault(name, {})
                 if place not in line or not line[place].finished:
                     line[place] = row
         return self._best_first(lines)
 
     @property
+    def variants(self) -> dict[str, Line]:
+        """The same for what the summary and the learning curves do not show in full."""
+        tuned = {id(row) for line in self.systems.values() for row in line.values() if row.is_swept}
+        variants = self._best_first(self._lines(variants=True))
+        return {name: x for name, x in variants.items() if set(map(id, x.values())) - tuned}
+
+    @property
+    def has_gaps(self) -> bool:
+        """Whether a system has run in some of its settings only."""
+        return any(len(line) < len(self.columns) for line in self.systems.values())
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether every system has every score, and none of the paper's is missing."""
+        expected = self.task.references.systems if self.has_paper_figures else ()
+        rows = (row for line in self.systems.values() for row in line.values())
+        has_all = self.systems.keys() >= set(expected) and all(row.finished for row in rows)
+        return has_all and not self.has_gaps
+
+    @property
     def has_paper_figures(self) -> bool:
         references = self.task.references
         is_paper = self.first.profile.name == references.profile and self.first.split == "test"
-        return is_paper and any(any(self.paper_scores(name)) for name in references.systems)
+        return is_paper and any(any(self.paper_figures(name)) for name in references.systems)
 
-    def paper_scores(self, parser: str) -> list[dict[str, float]]:
-        """In each column, by our own metrics' keys; empty where the paper has none."""
-        keys = {name: key for key, name in self.metrics.items()}
-        found = [
-            self.task.references.paper_scores(parser, r[0].first.train, r[0].first.test)
-            for r in self.columns
-        ]
-        return [{keys[name]: score for name, score in scores.items()} for scores in found]
+    def paper_figures(self, parser: str) -> list[Figure | None]:
+        """In each column, what the paper gives for the system that the parser re-implements."""
+        settings = (rows[0].first for rows in self.columns)
+        return [self.task.references.paper_figure(parser, x.train, x.test) for x in settings]
 
-    def table(self, with_unrun: bool = False) -> Table:
-        """`with_unrun` also lists the paper's systems that have no result yet."""
-        systems, lines, footnotes = dict(self.systems), [], []
-        references = self.task.references
-        if with_unrun and self.has_paper_figures:
-            systems |= {name: {} for name in reversed(references.systems) if name not in systems}
-        for name, line in systems.items():
-            lines.append(self._cells(name, line))
-            if self.has_paper_figures and name in references.systems:
-                footnote = references.footnotes.get(references.systems[name], "")
-                figures = [self._text(scores) or DASH for scores in self.paper_scores(name)]
-                label = Cell("published", is_italic=True, after=footnote[:1])
-                lines.append([label, *(Cell(text, is_italic=True) for text in figures)])
-                footnotes += [footnote] * bool(footnote)
-        return self._table("Parser", self.systems, lines, footnotes)
+    @property
+    def best_figures(self) -> list[Figure | None]:
+        """In each column, the highest main metric that anyone has published."""
+        name = self.metrics[self.task.main_metric]
 
-    def variants_table(self) -> Table:
-        """The same shape for what the summary and the learning curves leave out."""
-        tuned = {id(row) for line in self.systems.values() for row in line.values() if row.is_swept}
-        variants = self._best_first(self._lines(variants=True))
-        variants = {name: x for name, x in variants.items() if set(map(id, x.values())) - tuned}
-        lines = [self._cells(name, line, is_ranked=False) for name, line in variants.items()]
-        return self._table("Variant", variants, lines, [])
+        def best(record: Record) -> Figure | None:
+            figures = self.task.references.figures(record.train, record.test).values()
+            scored = (one for one in figures if name in one.scores)
+            return max(scored, key=lambda one: one.scores[name], default=None)
+
+        return [best(rows[0].first) for rows in self.columns]
 
     def _lines(self, variants: bool) -> dict[str, Line]:
         """Settings differ by corpus, so it is their name that joins rows into a line."""
@@ -132,132 +148,47 @@ class Summary:
 
         return {name: lines[name] for name in sorted(lines, key=rank)}
 
-    def _cells(self, name: str, line: Line, is_ranked: bool = True) -> list[Cell]:
-        cells = [self._cell(line.get(at), at, is_ranked) for at in range(len(self.columns))]
-        train = self.columns[0][0].first.train
-        row = next((x for x in line.values() if x.first.train == train and x.finished), None)
-        size = row and count(row.training("parameters"))
-        on_gpu = bool(row and row.is_trained_on_gpu)
-        # Wall time grows when jobs share the cores, as they do by default.
-        seconds = row.training("wall_seconds" if on_gpu else "cpu_seconds") if row else None
-        time = duration(seconds) + " (GPU)" * on_gpu
-        costs = [size, time, *usage_cells(line.values()) * self._has_usage]
-        return [Cell(name), *cells, *(Cell(cost or DASH) for cost in costs)]
 
-    @cached_property
-    def _has_usage(self) -> bool:
-        return any(row.usage for rows in self.groups for row in rows)
-
-    def _cell(self, row: Row | None, place: int, is_ranked: bool) -> Cell:
-        if row is None or not row.finished:
-            return Cell(DASH if row is None else "failed")
-        shown = (line[place] for line in self.systems.values() if place in line)
-        rivals = [one for one in shown if one.finished and (is_tuned(one) or not one.is_variant)]
-        is_best = is_ranked and len(rivals) > 1 and any(one is row for one in rivals)
-        is_best = is_best and round(row.main_score, 1) == round(
-            max(x.main_score for x in rivals), 1
-        )
-        marks = SWEPT if row.is_swept else SHORTENED * (is_ranked and row.is_variant)
-        marks += PARTLY_FAILED * bool(row.failed)
-        return Cell(self._text(row.scores), is_bold=is_best, after=marks + row.mark)
-
-    def _text(self, scores: dict[str, float]) -> str:
-        return " / ".join(f"{scores[metric]:.1f}" for metric in self.metrics if metric in scores)
-
-    def _table(
-        self, kind: str, shown: dict[str, Line], lines: list[list[Cell]], footnotes: list[str]
-    ) -> Table:
-        first, task = self.first, self.task
-        rows = [row for line in shown.values() for row in line.values()]
-        for tried in sorted({row.settings_tried or 0 for row in rows if row.is_swept}):
-            swept = sorted({_what_ran(r) for r in rows if r.is_swept and r.settings_tried == tried})
-            footnotes.append(f"{SWEPT} The best of {tried} settings on dev: {'; '.join(swept)}.")
-        short = sorted({_what_ran(row) for row in rows if row.is_variant and not row.is_swept})
-        if short and kind == "Parser":
-            footnotes.append(f"{SHORTENED} A shortened run: {'; '.join(short)}.")
-        if any(row.failed and row.finished for row in rows):
-            footnotes.append(f"{PARTLY_FAILED} Some seeds failed, and the mean leaves them out.")
-        footnotes += caveat_notes(rows, with_setting=len(self.columns) > 1)
-        metrics = " / ".join(task.metrics[metric] for metric in self.metrics)
-        source = f" Published figures are from {task.references.paper}."
-        caption = (
-            f"{metrics} on {first.split}{seeds_remark(rows)}. Parameters and CPU time are for "
-            f"{corpus_title(self.columns[0][0].first.train)}."
-        ) + source * any(line[0].is_italic for line in lines)
-        caption += " Calls and tokens are those of the whole line." * self._has_usage
-        return Table(
-            [kind, *self.headers, "Parameters", "Training", *USAGE_HEADERS * self._has_usage],
-            lines,
-            title=profile_title(task.title, first) + ", variants" * (kind == "Variant"),
-            caption=f"{caption} {first.profile.note}".strip(),
-            footnotes=footnotes,
-            label=table_label(task.name, first),
-        )
+def summaries(groups: Groups) -> list[Summary]:
+    """Of each task outside a suite. Those without a hole lead, and among equals the paper's."""
+    own = sections([rows for rows in groups if not rows[0].task.suite])
+    found = [part for section in own for part in _parts(Summary(section))]
+    tasks = groupby(found, lambda one: (one.first.split == "test", one.task))
+    return [
+        summary
+        for _, alike in tasks
+        for summary in sorted(alike, key=lambda one: (bool(one.added), not one.is_whole))
+    ]
 
 
-def profile_title(subject: str, record: Record) -> str:
-    """What a summary is called."""
-    return f"{subject}, {record.profile.name} profile" + ", dev" * (record.split != "test")
+def sections(groups: Groups) -> list[Groups]:
+    """The groups of each task, profile and split. The paper's profile leads."""
+
+    def key(rows: list[Row]) -> tuple[Any, ...]:
+        task, (_, name, *set_up) = rows[0].task, profile_key(rows[0].first)
+        is_dev, is_other = rows[0].first.split != "test", name != task.references.profile
+        family = [one.suite or one.name for one in registered_tasks().values()]
+        return is_dev, family.index(task.suite or task.name), is_other, name, *set_up
+
+    return [list(section) for _, section in groupby(sorted(groups, key=key), key)]
 
 
-def table_label(subject: str, record: Record) -> str:
-    """A key for LaTeX's `\\ref`."""
-    name = f"{subject}-{record.profile.name}" + "-dev" * (record.split != "test")
-    return "tab:" + re.sub("[^a-z0-9]+", "-", name.lower())
+def _parts(summary: Summary) -> Iterator[Summary]:
+    """Corpora beyond the literature's stand apart if only some systems have run on them."""
+    usual = set(summary.task.references.corpora)
 
+    def added(rows: list[Row]) -> set[str]:
+        return {*rows[0].first.train.split(JOIN), rows[0].first.test} - usual
 
-def seeds_remark(rows: Iterable[Row]) -> str:
-    """How many seeds are behind the scores that depend on one, as the end of a sentence."""
-    seeds = sorted({len(row.finished) for row in rows if row.finished and not row.is_deterministic})
-    if seeds in ([], [1]):
-        return ", one seed" if seeds else ""
-    return f", mean of {seeds[0]}{f' to {seeds[-1]}' * (len(seeds) > 1)} seeds"
+    def kind(rows: list[Row]) -> tuple[bool, bool]:
+        return bool(added(rows)), bool(added(rows) - registered_corpora().keys())
 
-
-def corpus_title(names: str) -> str:
-    """One corpus, or several that were trained on at once."""
-    corpora = registered_corpora()
-    return JOIN.join((n in corpora and corpora[n].title) or n for n in names.split(JOIN))
-
-
-def setting_title(record: Record) -> str:
-    """Its corpus, or the one trained on and the one tested on."""
-    train, test = corpus_title(record.train), corpus_title(record.test)
-    return train if train == test else f"{train} → {test}"
-
-
-def is_shortened(row: Row) -> bool:
-    """Whether it is a finished variant that differs only in training for fewer epochs."""
-    variant = row.first.variant
-    if not (row.finished and variant and variant.keys() <= _LENGTHS):
-        return False
-    full = row.first.baseline or _profile_settings(row.first)
-    pairs = [(value, full.get(key)) for key, value in variant.items()]
-    return all(isinstance(a, int) and isinstance(b, int) and a <= b for a, b in pairs)
-
-
-def is_tuned(row: Row) -> bool:
-    """Whether it is a variant only in settings that a sweep chose on dev."""
-    return row.is_variant and row.is_swept and row.first.variant.keys() <= row.first.settings.keys()
-
-
-def _claim(row: Row) -> tuple[bool, float]:
-    """Which of several rows stands in for a system. Test scores must have no say in that."""
-    if is_tuned(row):
-        return True, fmean(one.dev_scores.get(row.task.main_metric, 0) for one in row.finished)
-    return False, sum(row.first.settings.get(key, 0) for key in _LENGTHS)
-
-
-def _profile_settings(record: Record) -> dict[str, Any]:
-    """For a record of release 0.1.0, which does not say what its variant replaced."""
-    with suppress(BenchmarkError):
-        section = load_profile(record.profile.name).for_task(record.task)
-        return section.parsers.get(record.parser, {})
-    return {}
-
-
-def _what_ran(row: Row) -> str:
-    return ", ".join([f"{row.first.parser} on {corpus_title(row.first.train)}", *row.differences])
+    if not summary.has_gaps or all(map(added, summary.groups)):
+        yield summary
+        return
+    for _, part in groupby(sorted(summary.groups, key=kind), kind):
+        groups = list(part)
+        yield Summary(groups, sorted({name for rows in groups for name in added(rows)}))
 
 
 def _column_order(record: Record) -> tuple[Any, ...]:

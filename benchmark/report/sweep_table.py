@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from statistics import fmean, stdev
 from typing import Any
 
-from benchmark.report.summary import corpus_title, seeds_remark, table_label
 from benchmark.report.table import Cell, Table
+from benchmark.report.titles import corpus_title, seeds_remark, table_label
 from benchmark.results.rows import Row, caveat_notes
 
 

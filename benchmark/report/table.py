@@ -6,11 +6,8 @@ from dataclasses import dataclass
 
 from benchmark.output import text
 from benchmark.output.serialise import as_csv
-from benchmark.report.templating import render
 
 _TERMINAL_WIDTH = 100
-# In characters, for the line of a plain article.
-_LATEX_LINE, _LATEX_NAME, _LATEX_HEADER = 93, 23, 11
 DASH = "\N{EN DASH}"
 
 
@@ -21,6 +18,8 @@ class Cell:
     text: str
     is_bold: bool = False
     is_italic: bool = False
+    #: For a name: its line belongs to the one above.
+    is_indented: bool = False
     before: str = ""
     after: str = ""
     #: Smaller and below the text, in the formats that can do that.
@@ -71,28 +70,6 @@ class Table:
         notes = [self.caption, *self.footnotes] if with_caption else self.footnotes
         notes = [textwrap.fill(text.printable(note), _TERMINAL_WIDTH) for note in notes]
         return "\n".join(filter(None, [text.printable(self.title), grid, *notes]))
-
-    def latex(self) -> str:
-        """A float that needs booktabs and nothing else."""
-        headers = [
-            textwrap.wrap(name, _LATEX_HEADER, break_long_words=False) for name in self.headers
-        ]
-        widths = [
-            max(
-                *map(len, ["", *header]),
-                *(max(len(c.plain()) - len(c.interval), len(c.interval)) for c in cells),
-            )
-            for header, *cells in zip(headers, *self.cells, strict=True)
-        ]
-        # A long name wraps, and columns that the page cannot hold go into another grid below.
-        name = min(widths[0], _LATEX_NAME)
-        grids: list[list[int]] = [[]]
-        for column, width in enumerate(widths[1:], 1):
-            used = name + sum(widths[one] + 2 for one in grids[-1])
-            if grids[-1] and used + width + 2 > _LATEX_LINE:
-                grids.append([])
-            grids[-1].append(column)
-        return render("table.tex", table=self, headers=headers, grids=grids, wraps=widths[0] > name)
 
     def csv(self) -> str:
         """The grid, then a line for each footnote."""

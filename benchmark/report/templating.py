@@ -27,7 +27,7 @@ _LATEX = str.maketrans(
         "†": r"$\dagger$",
         "‡": r"$\ddagger$",
         "§": r"\S{}",
-        **{mark: f"$^{digit}$" for digit, mark in enumerate("¹²³", 1)},
+        **{mark: f"$^{digit}$" for digit, mark in enumerate("¹²³⁴⁵⁶⁷⁸⁹", 1)},
         "\ufffd": "?",
     }
 )
@@ -36,6 +36,8 @@ _LATEX = str.maketrans(
 def escape_latex(text: object) -> str:
     """Text that stays text, on one line."""
     plain = re.sub("-(?=-)", "-{}", printable(text).translate(_LATEX))
+    # The names of corpora that were trained on together make one long word.
+    plain = re.sub(r"\S{40,}", lambda word: word[0].replace("+", r"+\allowbreak{}"), plain)
     return plain.replace("\N{EN DASH}", "--")
 
 

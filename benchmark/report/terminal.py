@@ -11,7 +11,9 @@ from benchmark.output.text import paragraphs
 from benchmark.profiles import DEFAULT_PROFILE, SAMPLE_PROFILE
 from benchmark.report.curves import learning_curves
 from benchmark.report.markdown.page import render_rankings
-from benchmark.report.overview import suite_overviews, summaries, summary_tables
+from benchmark.report.overview import suite_overviews, summary_tables
+from benchmark.report.summary import summaries
+from benchmark.report.summary_table import systems_table, variants_table
 from benchmark.report.table import Table
 from benchmark.results.loading import packaged_records
 from benchmark.results.output_folder import RUN_PAGE
@@ -24,7 +26,7 @@ from benchmark.tasks.registry import unless_default
 def render_tables(records: Sequence[Record]) -> str:
     """The summaries and the learning curves, and before them whatever those leave out."""
     groups = ranked_groups(records)
-    tables = [t for one in summaries(groups) for t in (one.table(), one.variants_table())]
+    tables = [t for one in summaries(groups) for t in (systems_table(one), variants_table(one))]
     # An overview has no place for variants, or for scores across corpora.
     in_suites = (one for one in records if get_task(one.task).suite and not one.shots)
     others = [one for one in in_suites if one.is_variant or one.train != one.test]
@@ -45,19 +47,16 @@ def render_screen(records: Sequence[Record], out: Path) -> str:
         render_tables(records),
         *(
             table.terminal(with_caption=False)
-            for table in (_full_size(subject) if is_trial else ())
+            for table in (_published(subject) if is_trial else ())
         ),
         f"Intervals and details: {out / RUN_PAGE}\nNext: python -m benchmark {shlex.join(step)}",
     )
 
 
-def _full_size(subject: str) -> list[Table]:
-    """Those of this release's leaderboard that no cap has shrunk."""
+def _published(subject: str) -> list[Table]:
+    """The table that this release's leaderboard leads with."""
     with suppress(BenchmarkError):  # a run must not fail for a copy that lacks them
         own = [one for one in packaged_records() if one.task in task_names(subject)]
-        groups = ranked_groups(record for record in own if not record.profile.caps)
-        return [
-            replace(table, title=f"At full size, from our leaderboard: {table.title}")
-            for table in summary_tables(groups)
-        ]
+        tables = summary_tables(ranked_groups(own))[:1]
+        return [replace(table, title=f"From our leaderboard: {table.title}") for table in tables]
     return []

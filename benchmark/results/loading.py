@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmark.errors import BenchmarkError
 from benchmark.results.record import Record
-from benchmark.results.rescoring import GoldCache, lacks_analysis
+from benchmark.results.rescoring import GoldCache, lacks_analysis, lacks_other_scorers
 from benchmark.results.rows import group_key
 from benchmark.results.store import find_records
 from benchmark.tasks import registered_tasks
@@ -65,11 +65,12 @@ def with_analyses(records: Iterable[Record]) -> list[Record]:
     """What a record lacks of its analysis, it gets from its predictions. No file changes."""
     gold, completed, reasons = GoldCache(), [], []
     for record in records:
-        if lacks_analysis(record) and record.location is not None:
+        if record.location and (lacks_analysis(record) or lacks_other_scorers(record)):
             try:
                 record = gold.rescored(record, record.location)
             except BenchmarkError as error:
-                reasons.append(f"{record.location}: {str(error).splitlines()[0].rstrip('.')}")
+                reason = str(error).splitlines()[0].rstrip(".")
+                reasons += [f"{record.location}: {reason}"] * lacks_analysis(record)
         completed.append(record)
     if reasons:
         log.warning(

@@ -13,17 +13,16 @@ from benchmark.results.record import Record
 
 RUN_PAGE = "LEADERBOARD.md"
 #: `verify` checks only pages of the layout that this release writes.
-LAYOUT_MARK = "<!-- discourse-bench layout 2 -->"
+LAYOUT_MARK = "<!-- discourse-bench layout 3 -->"
+#: What every page of a run has, in any layout.
+_OUR_WORDS = ("<!-- discourse-bench layout ", "Rows are ranked by")
 _FILE = "corpora.json"
 
 
 def check_output_folder(out: Path) -> None:
     """The two files that a run rewrites at its top must not be somebody's own."""
     page, noted = out / RUN_PAGE, _noted(out)
-    text = page.read_text("utf-8-sig", "replace") if page.is_file() else ""
-    # Every page of release 0.1.0 explains its tables in these words.
-    is_ours = LAYOUT_MARK in text or "Rows are ranked by" in text or text == "# Leaderboard\n"
-    foreign = [page] if page.exists() and not is_ours else []
+    foreign = [page] if page.exists() and not is_run_page(page) else []
     is_ours = bool(noted) and all(Path(place).is_absolute() for place in noted.values())
     if (out / _FILE).exists() and not (is_ours and (out / "locks").is_dir()):
         foreign.append(out / _FILE)
@@ -31,6 +30,12 @@ def check_output_folder(out: Path) -> None:
         raise BenchmarkError(
             f"{path} is not a run's own file, and would be overwritten. Move it, or change --out."
         )
+
+
+def is_run_page(page: Path) -> bool:
+    """Whether a run wrote it, with this release or an earlier one."""
+    text = page.read_text("utf-8-sig", "replace") if page.is_file() else ""
+    return any(words in text for words in _OUR_WORDS) or text == "# Leaderboard\n"
 
 
 def note_folders(out: Path, folders: Mapping[str, Path]) -> None:

@@ -208,7 +208,11 @@ class Record(Experiment):
     def _counts_every_example(self) -> Self:
         if missing := {"train", "dev", "scored"} - self.data.keys():
             raise ValueError(f"data lacks {', '.join(sorted(missing))}")
-        tallies = self.analysis.by_example.values() if self.analysis else ()
+        tallies = (
+            (self.analysis.by_example | self.analysis.other_scorers).values()
+            if self.analysis
+            else ()
+        )
         sizes = [len(column) for one in tallies for column in one.columns.values()]
         sizes += [len(self.analysis.groups)] if self.analysis and self.analysis.groups else []
         parts = (self.analysis and self.analysis.parts) or [1] * self.data["scored"].size

@@ -18,6 +18,7 @@ def score_record(record: Record, predictions: Path, examples: list[Any]) -> Reco
     answers = task.read_predictions(predictions, examples)
     scores = task.score(examples, answers)
     analysis, corpus = task.analyse(examples, answers), registered_corpora().get(record.test)
+    analysis.other_scorers = task.tally_others(examples, answers)
     if corpus and corpus.has_near_repeats:
         analysis.groups = task.repeat_groups(examples)
     results = {
@@ -43,6 +44,24 @@ def lacks_breakdowns(record: Record) -> bool:
     """Whether its task has gained one since the record was written."""
     known = get_task(record.task).breakdowns.keys()
     return bool(record.analysis and known - record.analysis.breakdowns.keys())
+
+
+def lacks_other_scorers(record: Record) -> bool:
+    """The same for its task's `other_metrics`."""
+    known = get_task(record.task).other_metrics.keys()
+    return bool(record.analysis and known - record.analysis.other_scorers.keys())
+
+
+def with_all_conventions(record: Record) -> Record:
+    """A copy for display, in which other scorers' metrics stand beside ours."""
+    if not record.analysis:
+        return record
+    task, others = get_task(record.task), record.analysis.other_scorers
+    scores = record.scores | {metric: task.value(metric, one) for metric, one in others.items()}
+    analysis = record.analysis.model_copy(
+        update={"by_example": record.analysis.by_example | others}
+    )
+    return record.model_copy(update={"scores": scores, "analysis": analysis})
 
 
 def check_own_counts(record: Record) -> None:
@@ -115,6 +134,7 @@ class GoldCache:
             completed = {
                 "groups": record.analysis.groups or fresh.analysis.groups,
                 "breakdowns": fresh.analysis.breakdowns | record.analysis.breakdowns,
+                "other_scorers": fresh.analysis.other_scorers | record.analysis.other_scorers,
             }
             analysis = record.analysis.model_copy(update=completed)
             record = record.model_copy(update={"analysis": analysis})

@@ -63,7 +63,8 @@ class Row:
     @property
     def scores(self) -> dict[str, float]:
         """Means over the finished seeds."""
-        metrics = self.finished[0].scores if self.finished else {}
+        first = self.finished[0].scores if self.finished else {}
+        metrics = [name for name in first if all(name in one.scores for one in self.finished)]
         return {metric: statistics.fmean(self._values(metric)) for metric in metrics}
 
     @property
@@ -285,6 +286,16 @@ def ranked_groups(records: Iterable[Record]) -> list[list[Row]]:
         _ranked([row for alike in rows.values() for row in _rows(alike)])
         for _, rows in sorted(groups.items())
     ]
+
+
+def shown_metrics(rows: Sequence[Row]) -> dict[str, str]:
+    """The headings of their tasks' metrics, and of those of other scorers that a row has."""
+    return {
+        metric: title
+        for row in rows
+        for metric, title in (row.task.metrics | dict(row.task.other_metrics)).items()
+        if metric in row.task.metrics or metric in row.scores
+    }
 
 
 def caveat_notes(rows: Iterable[Row], with_setting: bool = False) -> list[str]:

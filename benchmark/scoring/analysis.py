@@ -17,6 +17,8 @@ class Analysis(BaseModel):
     """All that intervals, tests and breakdowns need, so that reports need no corpus."""
 
     by_example: dict[str, Tallies]
+    #: The same for the task's `other_metrics`.
+    other_scorers: dict[str, Tallies] = {}
     #: By breakdown, then by bucket in the order of display.
     breakdowns: dict[str, dict[str, Triple]] = {}
     #: By gold label, then by the label given.

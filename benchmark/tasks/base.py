@@ -74,6 +74,8 @@ class Task(ABC, Generic[Example, Answer]):
     title: str
     #: Each metric's key and column heading. Higher is better, so negate an error.
     metrics: dict[str, str]
+    #: The same as other people's scorers count them, with keys such as SCORER_las.
+    other_metrics: Mapping[str, str] = {}
     #: The metric that selects on dev and ranks the tables.
     main_metric: str
     #: The metrics in a cell of the summary, with their names in `reference_scores.tsv`.
@@ -393,6 +395,17 @@ class Task(ABC, Generic[Example, Answer]):
         counts = [self.count(*case) for case in zip(examples, answers, strict=True)]
         return {metric: Tallies.of([one[metric] for one in counts]) for metric in self.metrics}
 
+    def count_others(self, example: Example, answer: Answer, /) -> Mapping[str, Counts]:
+        """`count` for the `other_metrics`."""
+        return {}
+
+    def tally_others(
+        self, examples: Sequence[Example], answers: Sequence[Answer]
+    ) -> dict[str, Tallies]:
+        """`tally` for the `other_metrics`."""
+        counts = [self.count_others(*case) for case in zip(examples, answers, strict=True)]
+        return {name: Tallies.of([one[name] for one in counts]) for name in self.other_metrics}
+
     def formula(self, metric: str, tallies: Tallies) -> Formula:
         """`compute`, as intervals and tests call it."""
         return tallies.formula(partial(self.compute, metric))
@@ -403,7 +416,10 @@ class Task(ABC, Generic[Example, Answer]):
 
     def score(self, examples: Sequence[Example], answers: Sequence[Answer]) -> Scores:
         """Score validated answers."""
-        tallies = self.tally(examples, answers)
+        return self.summed(self.tally(examples, answers))
+
+    def summed(self, tallies: Mapping[str, Tallies]) -> Scores:
+        """The scores that follow from some metrics' statistics."""
         metrics = {metric: self.value(metric, one) for metric, one in tallies.items()}
         return Scores(metrics, self.report({metric: one.totals for metric, one in tallies.items()}))
 

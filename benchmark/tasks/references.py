@@ -9,6 +9,16 @@ from typing import Self
 from pydantic import BaseModel
 
 
+class Figure(BaseModel):
+    """What one system has published for one pair of corpora."""
+
+    system: str
+    source: str
+    scorer: str | None
+    #: By the metrics' names in `reference_scores.tsv`.
+    scores: dict[str, float]
+
+
 class References(BaseModel):
     """A family's `reference_notes.toml`, and one task's lines of its `reference_scores.tsv`."""
 
@@ -19,6 +29,8 @@ class References(BaseModel):
     set_up: str = ""
     #: By system: why its scores are not like for like, or in doubt. Each begins with its mark.
     footnotes: dict[str, str] = {}
+    #: By system, where it is known: the convention of its scores. Empty if all follow ours.
+    scorers: dict[str, str] = {}
     #: The table that one profile repeats: where it is, and the parser that its paper proposes.
     paper: str = ""
     profile: str = ""
@@ -52,8 +64,16 @@ class References(BaseModel):
         """The test corpora that have a score."""
         return sorted({one["test"] for one in self.scores})
 
-    def paper_scores(self, parser: str, train: str, test: str) -> dict[str, float]:
+    def figures(self, train: str, test: str) -> dict[str, Figure]:
+        """By system."""
+        found: dict[str, Figure] = {}
+        for one in self.scores:
+            if (one["train"], one["test"]) == (train, test):
+                name, source = one["system"], one["source"]
+                blank = Figure(system=name, source=source, scorer=self.scorers.get(name), scores={})
+                found.setdefault(name, blank).scores[one["metric"]] = float(one["value"])
+        return found
+
+    def paper_figure(self, parser: str, train: str, test: str) -> Figure | None:
         """What the paper's table gives for the system that the parser re-implements, if any."""
-        wanted = (self.systems.get(parser), train, test)
-        own = (one for one in self.scores if (one["system"], one["train"], one["test"]) == wanted)
-        return {one["metric"]: float(one["value"]) for one in own}
+        return self.figures(train, test).get(self.systems.get(parser, ""))

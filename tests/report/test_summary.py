@@ -1,6 +1,7 @@
 """The summary table, what it says of the paper, and the options that choose what is shown."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -8,9 +9,12 @@ import pytest
 
 from benchmark.report.findings import findings
 from benchmark.report.markdown.page import render_opening, render_page
-from benchmark.report.overview import summaries
+from benchmark.report.summary import summaries
+from benchmark.results.record import Shots
 from benchmark.results.rows import ranked_groups
 from benchmark.scoring import significance
+from benchmark.tasks import get_task
+from benchmark.tasks.splits import DataSummary
 from tests.report.test_leaderboard import METRICS, record, store, table_rows
 
 PAPER = {"name": "paper", "encoder": "an encoder", "caps": {}}
@@ -52,20 +56,78 @@ def test_a_line_for_each_system_and_a_column_for_each_setting():
 def test_only_the_paper_profile_has_published_lines():
     assert len(summary_rows(cell("structured", 50))) == 2
     page = render_opening(ranked_groups([cell("structured", 50, profile=PAPER)]))
-    assert table_rows(page)[2][:2] == ["published ¹", "74.4 / 59.6"]
-    assert "¹ Not like for like" in page
+    lines = [line[:2] for line in table_rows(page)]
+    assert lines[2] == ["published ¹", "74.4 / 59.6"]
+    assert ["multiple-choice, published ²", "73.1 / 57.1"] in lines
+    assert lines[-1] == ["best published", "79.5 / 63.4 ?"]
+    assert all(text in page for text in ("¹ Rooted", "² One-parent", "? Its scorer is not known"))
 
 
-def test_a_shortened_run_fills_its_cell_until_a_full_one_exists():
-    def variant(score, **changes):
-        baseline = {"epochs": 4, "window": 9}
-        return cell("mine", score, variant=changes, settings=changes, baseline=baseline)
+@pytest.mark.parametrize("kind", ["markdown", "html", "latex", "csv", "json"])
+def test_every_format_has_the_published_systems_that_have_not_run(cli, kind):
+    store("runs", cell("mine", 50, profile=PAPER))
+    text = cli("leaderboard", "runs", "--summary", f"--format={kind}").out
+    assert all(las in text for las in ("59.6", "57.3", "54.4", "57.1", "53.1", "52.1", "63.4"))
 
-    others = [variant(10, epochs=1), variant(70, epochs=8), variant(80, epochs=3, window=1)]
-    page = render_opening(ranked_groups([variant(20, epochs=2), *others]))
-    assert [line[:2] for line in table_rows(page)[1:]] == [["mine", "20.0 / 20.0 ‡"]]
-    assert "‡ A shortened run: mine on STAC, epochs=2." in page
-    assert summary_rows(variant(20, epochs=2), cell("mine", 10))[1][:2] == ["mine", "10.0 / 10.0"]
+
+def variant(score, dev, test="stac", dev_size=SIZE, **changes):
+    made = cell("mine", score, test=test, variant=changes, settings=changes, baseline={"epochs": 4})
+    made.dev_scores = {"rooted_las": dev}
+    if dev_size != SIZE:
+        made.shots = Shots(count=changes["shots"], train=made.data["train"], dev=made.data["dev"])
+        sizes = {"train": changes["shots"], "dev": dev_size}
+        made.data |= {name: DataSummary(size=size, digest="few") for name, size in sizes.items()}
+    return made
+
+
+def test_the_reduced_run_that_is_best_on_dev_fills_both_cells_until_a_full_one_exists():
+    chosen = [
+        variant(x, 50, test, epochs=1, frozen_layers=6)
+        for x, test in ((70, "stac"), (20, "molweni"))
+    ]
+    worse = [variant(80, 40, test, epochs=3) for test in ("stac", "molweni")]
+    page = render_opening(
+        ranked_groups([*chosen, *worse, cell("b", 60), cell("b", 30, test="molweni")])
+    )
+    assert table_rows(page)[1][:3] == ["mine", "**70.0 / 70.0** ‡", "20.0 / 20.0 ‡"]
+    said = "mine on STAC, with 1 epoch instead of 4 and the encoder's lowest 6 layers frozen."
+    assert f"‡ A reduced run: {said}" in page
+    assert summary_rows(chosen[0], cell("mine", 10))[1][:2] == ["mine", "10.0 / 10.0"]
+
+
+@pytest.mark.parametrize("option", [{"encoder": "big"}, {"no_speakers": True}, {"init": "a@1"}])
+def test_another_experiment_is_no_reduced_run(option):
+    assert (
+        summary_rows(variant(90, 90, **option), variant(20, 20, epochs=1))[1][1] == "20.0 / 20.0 ‡"
+    )
+
+
+def test_neither_a_tie_nor_a_tiny_dev_split_lets_test_scores_choose():
+    for a, b, shown in ((10, 20, "20.0"), (20, 10, "10.0")):
+        assert shown in summary_rows(variant(a, 50, epochs=1), variant(b, 50, epochs=2))[1][1]
+    few, more = variant(30, 90, dev_size=2, shots=10), variant(40, 45, dev_size=6, shots=30)
+    page = render_opening(ranked_groups([few, more]))
+    assert table_rows(page)[1][1] == "40.0 / 40.0 ‡"
+    assert "with 30 of the 40 training dialogues" in page
+
+
+def test_a_table_without_a_hole_leads_and_a_third_corpus_stands_apart():
+    def titles(*records):
+        return re.findall("^## (.*)", render_opening(ranked_groups(records)), re.MULTILINE)
+
+    parsers = get_task("dialogue").references.systems
+    paper, cpu = ([cell(name, 50, **more) for name in parsers] for more in ({"profile": PAPER}, {}))
+    names = [f"Dialogue parsing, {name} profile" for name in ("paper", "cpu")]
+    assert titles(*paper, *cpu) == names
+    assert titles(*paper[1:], *cpu) == names[::-1]
+    apart = "Dialogue parsing with MSDC, cpu profile"
+    assert titles(*cpu, cell("ilp", 30, "stac", "msdc")) == [names[1], apart]
+
+
+def test_a_note_on_unseen_labels_names_its_rows():
+    few = cell("mine", 50, variant={"window": 1}, unseen_labels={"Result": 1})
+    assert "For mine (window=1), labels that training never saw" in render_page([few, cell("b", 5)])
+    assert ". Labels that training never saw" in render_page([few])
 
 
 def test_a_variant_is_never_ranked_among_systems():
@@ -115,6 +177,29 @@ def test_the_findings_follow_from_the_scores():
     assert said(mine=50) == ""
 
 
+def test_a_reduced_run_confirms_but_never_refutes():
+    def said(score):
+        reduced = cell("structured", score, profile=PAPER, variant={"epochs": 1})
+        return " ".join(
+            findings(*summaries(ranked_groups([reduced, cell("ilp", 50, profile=PAPER)])))
+        )
+
+    assert "holds on STAC" in said(90)
+    assert "stays open on STAC" in said(10)
+    assert "reverses none. In 1 more, a reduced run is behind" in said(10)
+    assert "cannot refute" in said(10)
+
+
+def test_a_published_figure_is_compared_under_its_own_scorer():
+    ours = cell("multiple-choice", 20, profile=PAPER)
+    counts = cell("multiple-choice", 57).analysis.by_example["rooted_las"]
+    ours.analysis.other_scorers = dict.fromkeys(get_task("dialogue").other_metrics, counts)
+    page = render_opening(ranked_groups([ours]))
+    assert table_rows(page)[1][1] == "20.0 / 20.0"
+    assert "Scored that way, our multiple-choice has 57.0 / 57.0 on STAC." in page
+    assert "interval in 1 of 1 cells. For multiple-choice, both sides are one-parent" in page
+
+
 @pytest.fixture
 def results():
     training = {
@@ -142,16 +227,16 @@ def test_filters_repeat_and_keep_the_floor(cli, results):
 
 
 def test_the_summary_is_one_table_in_latex_and_csv(cli, results):
-    latex = cli("leaderboard", "runs", "--summary", "--format=latex", "--profile=cpu").out
+    latex = cli("leaderboard", "runs", "--summary", "--format=latex", "--test=stac").out
     assert (latex.count(r"\begin{tabular}"), latex.count(r"\label{tab:dialogue-cpu}")) == (1, 1)
-    assert r"a\_b & \textbf{60.0 / 60.0} & -- & -- & 9 s \\" in latex
+    assert r"a\_b & \textbf{60.0 / 60.0} & -- & 9 s \\" in latex
     both = cli("leaderboard", "runs", "--summary", "--format=csv")
     assert both.out.splitlines()[:2] == [
         "Parser,STAC,Parameters,Training",
-        f"c,55.0 / 55.0,{DASH},{DASH}",
+        f"a_b,60.0 / 60.0,{DASH},9 s",
     ]
-    assert "--profile and --task choose: Dialogue parsing, cpu profile" in both.err
-    assert cli("leaderboard", "runs", "--summary", "--format=html").out.count("<table>") == 2
+    assert "choose another: Dialogue parsing, paper profile" in both.err
+    assert cli("leaderboard", "runs", "--summary", "--format=html").out.count("<table>") == 3
     assert len(json.loads(cli("leaderboard", "runs", "--summary", "--format=json").out)) == 5
 
 

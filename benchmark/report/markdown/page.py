@@ -12,7 +12,9 @@ from benchmark.report.markdown import tables
 from benchmark.report.markdown.breakdowns import Place, picture
 from benchmark.report.markdown.reference_scores import reference_section
 from benchmark.report.markdown.sections import Supplement, result_parts
-from benchmark.report.overview import score_against_cost, suite_overviews, summaries
+from benchmark.report.overview import score_against_cost, suite_overviews
+from benchmark.report.summary import summaries
+from benchmark.report.summary_table import systems_table
 from benchmark.report.templating import render
 from benchmark.results.output_folder import LAYOUT_MARK
 from benchmark.results.record import Record
@@ -39,9 +41,9 @@ def render_page(
     return paragraphs(*parts) + "\n"
 
 
-def render_opening(groups: Groups, place: Place | None = None, with_unrun: bool = False) -> str:
+def render_opening(groups: Groups, place: Place | None = None) -> str:
     """The summaries, what they say of the paper, and with a `place` for it, the plot of costs."""
-    shown = [(one.table(with_unrun), findings(one)) for one in summaries(groups) if one.systems]
+    shown = [(systems_table(one), findings(one)) for one in summaries(groups) if one.systems]
     plot = picture(score_against_cost(groups), place) if place and shown else ""
     return render("opening.md", summaries=shown, plot=plot, overviews=suite_overviews(groups))
 

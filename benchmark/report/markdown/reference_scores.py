@@ -5,8 +5,11 @@ from statistics import fmean
 from typing import Any
 
 from benchmark.output.text import paragraphs
+from benchmark.report.published_figures import footnotes
+from benchmark.report.summary import summaries
 from benchmark.report.table import DASH, Cell, Table
 from benchmark.results.record import Record
+from benchmark.results.rows import ranked_groups
 from benchmark.tasks import Task
 from benchmark.tasks.references import References
 
@@ -48,18 +51,24 @@ def reference_section(task: Task[Any, Any], records: Sequence[Record]) -> str:
     def cell(scores: dict[str, str] | None) -> Cell:
         return Cell(" / ".join(scores.get(name, DASH) for name in names) if scores else "")
 
+    has_scorers = bool(references.scorers)
     lines = [
         [_marked(system, references), Cell(source)]
+        + [Cell(references.scorers.get(system, "not known"))] * has_scorers
         + [cell(scores.get(column)) for column in columns]
         for (system, source), scores in systems.items()
     ]
-    headers = ["System", "Source", *(f"{train} → {test}" for train, test in columns)]
+    about = ["System", "Source", *["Scorer"] * has_scorers]
+    headers = [*about, *(f"{train} → {test}" for train, test in columns)]
+    ours = [one for one in summaries(ranked_groups(records)) if one.systems and not one.added]
+    ours.sort(key=lambda summary: not summary.has_paper_figures)
+    notes = footnotes(references.footnotes, references, ours[0] if ours else None)
     metrics = " / ".join(map(task.short_name, names))
     return paragraphs(
         f"## {references.title}",
         references.set_up,
         f"Each cell is {metrics}; each column is training corpus → test corpus.",
-        Table(headers, lines, 2, footnotes=list(references.footnotes.values())).markdown(),
+        Table(headers, lines, len(about), footnotes=notes).markdown(),
         _baseline_remark(task, records) if references.baseline else "",
     )
 

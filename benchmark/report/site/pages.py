@@ -15,7 +15,7 @@ from benchmark.report.markdown.page import render_opening, render_page
 from benchmark.report.plots import Plot
 from benchmark.report.templating import render
 from benchmark.results.loading import load_records
-from benchmark.results.output_folder import LAYOUT_MARK, RUN_PAGE, check_output_folder
+from benchmark.results.output_folder import LAYOUT_MARK, RUN_PAGE, check_output_folder, is_run_page
 from benchmark.results.record import Record
 from benchmark.results.rows import Row, group_title, ranked_groups
 from benchmark.results.store import safe_name, short_name
@@ -75,7 +75,7 @@ def published_site(records: Sequence[Record]) -> Site:
             back = f"Back to the [front page]({FRONT_PAGE}). {INTRODUCTION}"
             page = render_page(own, back, add_breakdowns, f"{pages[name]} leaderboard", None, place)
             site[name] = f"{page}\n{_MARK}\n"
-    opening = render_opening(ranked_groups(records), place, True)
+    opening = render_opening(ranked_groups(records), place)
     front = render(
         "front.md",
         introductions=introductions,
@@ -108,9 +108,8 @@ def foreign_breakdowns(folder: Path) -> list[str]:
 
 def has_older_layout(page: Path) -> bool:
     """Whether an earlier release wrote this front page, or this page of a run."""
-    text = _text(page)
-    is_ours = has_front_page(page.parent) if page.name == FRONT_PAGE else "Rows are ranked" in text
-    return is_ours and LAYOUT_MARK not in text
+    is_ours = has_front_page(page.parent) if page.name == FRONT_PAGE else is_run_page(page)
+    return is_ours and LAYOUT_MARK not in _text(page)
 
 
 def outdated_files(folder: Path, site: Site) -> list[str]:

@@ -19,6 +19,7 @@ from benchmark.results.rescoring import (
     check_own_counts,
     lacks_analysis,
     lacks_breakdowns,
+    lacks_other_scorers,
 )
 from benchmark.results.rows import ranked_groups
 from benchmark.results.selection import Scope, ambiguous_row, select, unknown_row
@@ -214,7 +215,8 @@ def _completed(target: Path) -> list[Record]:
     gold, records = GoldCache(), []
     for path, record in _published(target).items():
         is_incomplete = record.status == "ok" and record.unmapped_labels is None
-        if is_incomplete or record.unchecked or lacks_analysis(record) or lacks_breakdowns(record):
+        lacking = (lacks_analysis, lacks_breakdowns, lacks_other_scorers)
+        if is_incomplete or record.unchecked or any(lacks(record) for lacks in lacking):
             try:
                 record = gold.rescored(record, path)
                 record.write(path)

@@ -19,7 +19,7 @@ from benchmark.scoring.analysis import Analysis
 from benchmark.scoring.counts import Counts
 from benchmark.tasks.base import Scores
 from benchmark.tasks.chats.task import ChatTask
-from benchmark.tasks.dialogue import attachment, audit, breakdowns, predictions
+from benchmark.tasks.dialogue import attachment, audit, breakdowns, other_scorers, predictions
 from benchmark.tasks.dialogue.importing import import_links
 from benchmark.tasks.dialogue.link_strings import full_names
 from benchmark.tasks.dialogue.splits import clean_gold, load_split
@@ -40,6 +40,7 @@ class DialogueTask(ChatTask):
         "strict_uas": "Strict UAS",
         "strict_las": "Strict LAS",
     }
+    other_metrics = other_scorers.METRICS
     main_metric = "rooted_las"
     summary_metrics = {"rooted_uas": "uas", "rooted_las": "las"}  # noqa: RUF012
     baseline = "previous"
@@ -69,6 +70,7 @@ class DialogueTask(ChatTask):
     format_predictions = staticmethod(predictions.format_predictions)
     format_examples = staticmethod(predictions.format_dialogues)
     check_answer = staticmethod(predictions.check_answer)
+    count_others = staticmethod(other_scorers.count)
     overlap = staticmethod(audit.count_repeats)
     repeat_groups = staticmethod(audit.repeat_groups)
     audit = staticmethod(audit.audit_corpus)
@@ -178,17 +180,18 @@ class DialogueTask(ChatTask):
         return {"_".join(key): one for key, one in counts.items()}
 
     def report(self, totals: dict[str, dict[str, Any]]) -> dict[str, Any]:
-        return {
-            name: {one: Counts(**totals[f"{name}_{one}"]).as_json() for one in attachment.MEASURES}
-            for name in attachment.CONVENTIONS
-        }
+        counts: dict[str, Any] = {}
+        for metric, sums in totals.items():
+            convention, _, measure = metric.rpartition("_")
+            counts.setdefault(convention, {})[measure] = Counts(**sums).as_json()
+        return counts
 
     def analyse(self, examples: Sequence[Dialogue], answers: Sequence[list[Link]]) -> Analysis:
         return breakdowns.analyse(examples, answers, self.tally(examples, answers))
 
     def score_rows(self, scores: Scores) -> list[dict[str, Any]]:
         return [
-            {"score": f"{convention} {measure.upper()}", **counts}
+            {"score": f"{convention.replace('_', '-')} {measure.upper()}", **counts}
             for convention, measures in scores.counts.items()
             for measure, counts in measures.items()
         ]

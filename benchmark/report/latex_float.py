@@ -1,0 +1,57 @@
+"""One table as a LaTeX float that fits its line, and needs booktabs and nothing else."""
+
+import math
+import textwrap
+from collections.abc import Sequence
+
+from benchmark.report.table import Cell, Table
+from benchmark.report.templating import render
+
+# Widths are in em, so that they hold for any font and size.
+_GAP, _WIDEST_NAME = 0.7, 12.5
+#: A plain article's line in \scriptsize and in \tiny; a column and the text of an ACL paper.
+_ARTICLE, _ARTICLE_TINY, _ACL_COLUMN, _ACL_TEXT_TINY = 43, 50, 27, 75
+_HEADER_CHARACTERS = 11
+_BOLD = 1.15
+_WIDTHS = {**dict.fromkeys(" .,:;'!ijl", 0.31), **dict.fromkeys("()-ftr", 0.39)}
+_WIDTHS |= {**dict.fromkeys("mw±≈%+=", 0.8), "→": 1.0, "M": 0.92, "W": 1.03}
+
+
+def latex_float(table: Table, is_alone: bool = False) -> str:
+    """Columns that the page cannot hold go into a second grid. Alone, it gets a paper's width."""
+    headers = [textwrap.wrap(x, _HEADER_CHARACTERS, break_long_words=False) for x in table.headers]
+    widths = [
+        max([*map(_text_width, header), *map(_cell_width, cells)], default=0)
+        for header, *cells in zip(headers, *table.cells, strict=True)
+    ]
+    name = min(widths[0], _WIDEST_NAME)
+
+    def width(columns: Sequence[int]) -> float:
+        return name + sum(widths[column] + _GAP for column in columns)
+
+    limit = _ACL_TEXT_TINY if is_alone else _ARTICLE_TINY if table.label else _ARTICLE
+    grids: list[list[int]] = [[]]
+    for column in range(1, len(widths)):
+        if grids[-1] and width([*grids[-1], column]) > limit:
+            grids.append([])
+        grids[-1].append(column)
+    widest = max(map(width, grids))
+    return render(
+        "table.tex",
+        table=table,
+        headers=headers,
+        grids=grids,
+        width=math.ceil(widest),
+        name_width=name if widths[0] > name else None,
+        environment="table*" if table.label and widest > _ACL_COLUMN else "table",
+    )
+
+
+def _cell_width(cell: Cell) -> float:
+    marks = sum(_text_width(mark) + 0.17 for mark in (cell.before, cell.after) if mark)
+    line = _text_width(cell.text) * (_BOLD if cell.is_bold else 1) + marks + cell.is_indented
+    return max(line, _text_width(cell.interval[1:-1]))
+
+
+def _text_width(text: str) -> float:
+    return sum(_WIDTHS.get(one, 0.72 if one.isupper() else 0.51) for one in text)
