@@ -7,6 +7,7 @@ import json
 import os
 import platform
 import re
+import stat
 import time
 import uuid
 import zlib
@@ -17,6 +18,8 @@ from typing import Any
 
 import psutil
 from pydantic import BaseModel
+
+from benchmark.errors import BenchmarkError
 
 GZIP_SUFFIX = ".gz"
 _DISK_FULL = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT))
@@ -30,11 +33,15 @@ _DAY_SECONDS = 24 * 3600
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A temporary file that becomes `path` if the block succeeds, and vanishes otherwise."""
+    """A temporary file that becomes `path` if the block succeeds. A file keeps its permissions."""
+    check_writable(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     remove_partial_files(path.parent)
     partial = path.with_name(f".{uuid.uuid4().hex}-{_HOST}-{os.getpid()}.partial")
     try:
+        partial.touch(0o600 if path.is_file() else 0o666)
+        with suppress(FileNotFoundError):
+            _copy_permissions(path, partial)
         yield partial
         with partial.open("r+b") as file:
             os.fsync(file.fileno())
@@ -46,6 +53,21 @@ def replacing(path: Path) -> Iterator[Path]:
         raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+def check_writable(path: Path) -> None:
+    """Renaming over a read-only file would succeed, whatever its owner meant."""
+    if path.is_file() and not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):
+        raise BenchmarkError(f"{path} is read-only. Make it writable, or choose another name.")
+
+
+def _copy_permissions(source: Path, target: Path) -> None:
+    facts = source.stat()
+    if hasattr(os, "chown"):
+        with suppress(PermissionError):  # the mode's group bits are meant for that group
+            os.chown(target, -1, facts.st_gid)
+            os.chown(target, facts.st_uid, -1)
+    target.chmod(stat.S_IMODE(facts.st_mode))
 
 
 def remove_partial_files(folder: Path, *subfolders: str) -> None:

@@ -8,13 +8,15 @@ from typing import Any, ClassVar, Self
 from pydantic import BaseModel, ConfigDict
 
 from benchmark.context import Context
+from benchmark.secret_settings import masked, unmasked
 
 
 class Settings(BaseModel):
     """A parser's settings. Profiles, `--set` and `run(settings=...)` override their defaults.
 
     A field with `Field(exclude=True)` is one that changes no result, such as a number of threads.
-    It stays out of records, and makes no variant.
+    It stays out of records, and makes no variant. So does a secret: a `SecretStr`, or a text that
+    is named like a key, a token or a password.
 
     Example:
         >>> class Options(Settings):
@@ -24,6 +26,10 @@ class Settings(BaseModel):
     """
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    def without_secrets(self) -> dict[str, Any]:
+        """Return them as JSON values for `save`. Given to the parser's class, they restore it."""
+        return dict(masked(self))
 
 
 class Card(BaseModel):
@@ -79,13 +85,19 @@ class Parser(ABC):
 
     @classmethod
     def resolve_settings(cls, overrides: dict[str, Any]) -> Settings:
-        """The class's defaults with `overrides` validated and applied."""
-        return type(cls.settings).model_validate({**cls.settings.model_dump(), **overrides})
+        """The class's defaults with `overrides` validated and applied. Masks keep the default."""
+        defaults = cls.settings.model_dump()
+        return type(cls.settings).model_validate(defaults | unmasked(overrides, defaults))
 
     @classmethod
     def obstacle(cls, task: str, settings: Settings) -> str | None:
         """Return None if it can do `task` with `settings`, or else a message on what to change."""
         return None
+
+    @classmethod
+    def reuse_key(cls, settings: Settings) -> str:
+        """Return what else its answers depend on, such as a server's address. It is not stored."""
+        return ""
 
     @abstractmethod
     def fit(self, train: Sequence[Any], dev: Sequence[Any], context: Context) -> None:

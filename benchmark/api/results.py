@@ -100,7 +100,7 @@ class Results:
         self,
         format: str = "markdown",
         breakdowns: bool = False,
-        viewer: bool = True,
+        viewer: bool | None = None,
         all_conventions: bool = False,
     ) -> str:
         """Return every table, with intervals and variants.
@@ -108,7 +108,8 @@ class Results:
         Args:
             format: As for `summary`.
             breakdowns: Add the scores by relation, distance and so on. HTML always has them.
-            viewer: In HTML, draw the gold and predicted links. That includes corpus text.
+            viewer: In HTML, draw the gold and predicted links. That quotes the corpus, so by
+                default it is done only for the public ones whose licence allows it.
             all_conventions: As for `summary`.
         """
         kind = choose_format(str(format), None, FORMATS, "")

@@ -1,6 +1,6 @@
 """`score`: any predictions against gold data."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,14 +10,15 @@ from tabulate import tabulate
 from benchmark.api.arguments import Name, as_list, library_call
 from benchmark.api.data import Split, load_corpus, split_reference
 from benchmark.data.readers import ReadOptions
-from benchmark.errors import BenchmarkError
+from benchmark.errors import BenchmarkError, without_controls
 from benchmark.output.text import span
 from benchmark.results.caveats import MARK, omission_caveats
 from benchmark.scoring import significance
 from benchmark.scoring.significance import Interval
 from benchmark.suggestions import unknown_name
-from benchmark.tasks import DEFAULT_TASK, Catalogue, MaskedTextError, get_task
+from benchmark.tasks import DEFAULT_TASK, Catalogue, MaskedTextError, Task, get_task
 from benchmark.tasks.labels import read_label_map
+from benchmark.tasks.predictions import Imported
 from benchmark.tasks.registry import detect_task
 
 
@@ -51,13 +52,16 @@ class ScoreResult(dict[str, float]):
 
     def __repr__(self) -> str:
         rows = zip(self, self._task.score_rows(self._scores), strict=True)
-        lines = [row | {"95% interval": span(self.interval(metric))} for metric, row in rows]
+        lines = [
+            row | {"95% interval": span(self.interval(metric)) or "none"} for metric, row in rows
+        ]
         caveats = omission_caveats(self.omissions, self._task.examples)
         notes = "".join(f"{MARK} {text}.\n" for text in caveats)
-        return f"{tabulate(lines, 'keys', floatfmt='.2f')}\n\n{notes}Signature: {self.signature}"
+        table = tabulate(lines, "keys", floatfmt=".2f")
+        return without_controls(f"{table}\n\n{notes}Signature: {self.signature}")
 
-    def interval(self, metric: str) -> Interval:
-        """Return the metric's 95% bootstrap interval, as (low, high)."""
+    def interval(self, metric: str) -> Interval | None:
+        """Return the metric's 95% bootstrap interval as (low, high), or None if it has no width."""
         if metric not in self:
             raise unknown_name("metric", metric, self)
         tallies = self._tallies[metric]
@@ -87,6 +91,7 @@ def score(
     allow_missing: bool = False,
     reading: ReadOptions | None = None,
     all_conventions: bool = False,
+    texts_from: Name | None = None,
 ) -> ScoreResult:
     """Score predictions against gold data.
 
@@ -103,6 +108,7 @@ def score(
         allow_missing: Score a dialogue without an answer as one without predicted links.
         reading: How to read a gold file, as `ReadOptions(columns="text,head,relation")`.
         all_conventions: Also score as other papers do: first-root and one-parent.
+        texts_from: For predictions with ids of their own, a file that has the text of each id.
 
     Example:
         >>> test = benchmark.load_corpus("stac").test
@@ -116,8 +122,23 @@ def score(
     if labels and (split.corpus is None or split.corpus.folder):
         relabelled = (scorer.relabel_gold(example, labels) for example in split)
         split = Split(relabelled, split.task, split.corpus, split.name)
-    imported = scorer.import_predictions(file or as_list(predictions), split, labels, allow_missing)
+    given = file or as_list(predictions)
+    imported = import_answers(scorer, given, split, labels, allow_missing, texts_from)
     return ScoreResult(split, imported.answers, imported.omissions, all_conventions)
+
+
+def import_answers(
+    task: Task[Any, Any],
+    given: Path | Sequence[Any],
+    gold: Sequence[Any],
+    labels: Mapping[str, str],
+    allow_missing: bool,
+    texts_from: Name | None,
+) -> Imported[Any]:
+    """A user's predictions, in normal form and in the gold order."""
+    if texts_from is None:
+        return task.import_predictions(given, gold, labels, allow_missing)
+    return task.import_with_texts(given, Path(texts_from).expanduser(), gold, labels, allow_missing)
 
 
 def convert(gold: Split, gold_file: Path, predictions: Path, out: Path | None) -> str:

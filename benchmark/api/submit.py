@@ -7,6 +7,7 @@ from typing import Any
 
 from filelock import FileLock
 
+from benchmark.api.score import import_answers
 from benchmark.data.reading import read_text
 from benchmark.errors import BenchmarkError
 from benchmark.files import digest_json, portable
@@ -51,6 +52,7 @@ class Submission:
     replace: bool = False
     label_map: Path | None = None
     allow_missing: bool = False
+    texts_from: Path | None = None
 
 
 def submit(submission: Submission) -> tuple[Path, list[Record]]:
@@ -66,9 +68,8 @@ def submit(submission: Submission) -> tuple[Path, list[Record]]:
     gold_map = submission.label_map if catalogue.folders else None
     datasets = Datasets(task, profile.for_task(task.name).caps, catalogue, label_map=labels)
     examples = datasets.examples(test, "test")
-    imported = task.import_predictions(
-        submission.predictions, examples, labels, submission.allow_missing
-    )
+    options = (labels, submission.allow_missing, submission.texts_from)
+    imported = import_answers(task, submission.predictions, examples, *options)
     content = task.format_predictions(examples, imported.answers)
     experiment = Experiment(
         task=task.name,

@@ -145,9 +145,8 @@ def _is_many(values: Any) -> bool:
 
 def _tried(trial: Trial, grid: Grid) -> Tried:
     """A setting that failed on any corpus or seed has no score: its mean would not compare."""
-    own = trial.jobs[0].settings
-    given = trial.config.settings[trial.jobs[0].source.name]
-    settings = {key: own.get(key, given[key]) for key in grid}
+    own = trial.jobs[0].experiment.settings | trial.jobs[0].setting_files
+    settings = {key: own[key] for key in grid}
     if any(job.next_step() != Step.NOTHING for job in trial.jobs):
         return Tried(settings, [])
     found = (job.result_files(one).intact_record() for job in trial.jobs for one in job.evaluations)

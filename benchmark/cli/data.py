@@ -14,6 +14,7 @@ from benchmark.api import data as api
 from benchmark.cli.options import AsJson, CorpusTask, option
 from benchmark.data.corpora.download import cache_folder, fetch_corpus, is_cached
 from benchmark.data.corpora.manifest import Corpus
+from benchmark.errors import without_controls
 from benchmark.output.text import printable
 from benchmark.tasks import registered_corpora, registered_tasks
 from benchmark.tasks.catalogue import get_corpus
@@ -66,7 +67,7 @@ def stats(
             [name.replace("_", " "), *(sizes[name] for sizes in counts.values())]
             for name in next(iter(counts.values()))
         ]
-        print(tabulate(rows, [corpus, *counts], intfmt=","))
+        print(without_controls(tabulate(rows, [corpus, *counts], intfmt=",")))
 
 
 @app.command()
@@ -104,7 +105,7 @@ def audit(corpus: str, as_json: AsJson = False, task: CorpusTask = None) -> None
     for one in findings:
         counts.setdefault(one.kind, {})[one.split] = len(one.cases)
     rows = [[kind, *map(found.get, splits)] for kind, found in counts.items()]
-    print(tabulate(rows, [corpus, *splits], intfmt=","))
+    print(without_controls(tabulate(rows, [corpus, *splits], intfmt=",")))
     # The first kind lists every example.
     if flaws := [one for one in findings if one.cases and one.kind != findings[0].kind]:
         print("\nThe first cases, by their position in the split's file (--json lists all):")

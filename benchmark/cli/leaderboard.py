@@ -7,6 +7,7 @@ import typer
 
 from benchmark.api.results import load_results
 from benchmark.cli.options import AllConventions, Many, flag, option
+from benchmark.cli.output import write_result
 from benchmark.errors import BenchmarkError
 from benchmark.output.serialise import as_csv
 from benchmark.report.leaderboard import FORMATS
@@ -23,9 +24,10 @@ def leaderboard(
     breakdowns: Annotated[
         bool, flag("--breakdowns", "Add them to the Markdown; HTML always has them.")
     ] = False,
-    no_viewer: Annotated[
-        bool, flag("--no-viewer", "HTML without the viewer, so without corpus text.")
-    ] = False,
+    viewer: Annotated[
+        bool | None,
+        flag("--viewer/--no-viewer", "In HTML, quote every corpus, or none. Default: public ones."),
+    ] = None,
     summary: Annotated[bool, flag("--summary", "Only the summary tables.")] = False,
     all_conventions: AllConventions = False,
     task: Annotated[Many, option("T", "Only this task. Repeatable.")] = None,
@@ -55,7 +57,7 @@ def leaderboard(
         rows = results.links(parser or ())
         text = as_csv([*rows[:1], *(row.values() for row in rows)], "\r\n")
     else:
-        text = results.leaderboard(output_format, breakdowns, not no_viewer, all_conventions)
+        text = results.leaderboard(output_format, breakdowns, viewer, all_conventions)
     if plot:
         results.plot(plot, curves)
-    print(text, end="")
+    write_result(text, None)

@@ -20,7 +20,7 @@ from benchmark.cli import (
     sweep,
     train,
 )
-from benchmark.errors import BenchmarkError
+from benchmark.errors import BenchmarkError, without_controls
 from benchmark.files import explain_os_error
 
 USER_ERROR = 2
@@ -42,6 +42,11 @@ app.add_typer(data.app, name="data")
 app.add_typer(parsers.app, name="parsers")
 
 
+class _Notice(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return without_controls(super().format(record))
+
+
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. A user's mistake ends in one message and status 2."""
     for stream in (sys.stdout, sys.stderr):
@@ -49,13 +54,14 @@ def main(arguments: list[str] | None = None) -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     notices = logging.getLogger("benchmark")
     handler = logging.StreamHandler()
+    handler.setFormatter(_Notice())
     notices.addHandler(handler)
     notices.setLevel(logging.INFO)
     try:
         app(arguments, prog_name="discourse-bench")
     except (BenchmarkError, OSError) as error:
         message = explain_os_error(error) if isinstance(error, OSError) else error
-        print(f"Error: {message}", file=sys.stderr)
+        print(without_controls(f"Error: {message}"), file=sys.stderr)
         sys.exit(USER_ERROR)
     finally:
         notices.removeHandler(handler)

@@ -6,15 +6,17 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from benchmark.errors import BenchmarkError
-from benchmark.files import write_atomically
+from benchmark.errors import BenchmarkError, without_controls
+from benchmark.files import check_writable, write_atomically
 from benchmark.models.description import MODEL_PARTS
 
 log = logging.getLogger(__name__)
 
 
 def check_out(out: Path | None, inputs: Iterable[Path | None]) -> None:
-    """It must be neither a folder nor one of the inputs."""
+    """It must be neither a folder, nor read-only, nor one of the inputs."""
+    if out:
+        check_writable(out)
     if out and out.is_dir():
         raise BenchmarkError(f"{out} is a folder. Give --out a file's name.")
     if out and any(one and _is_part_of(out, one.expanduser()) for one in inputs):
@@ -30,6 +32,8 @@ def _is_part_of(out: Path, source: Path) -> bool:
 
 def write_result(content: str | bytes, out: Path | None) -> None:
     """As UTF-8, with the line endings that it has."""
+    if out is None and isinstance(content, str) and sys.stdout.isatty():
+        content = without_controls(content.replace("\r\n", "\n"))
     # Half an emoji, which JSON can hold, goes out as its JSON escape.
     data = content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content
     if out is None:

@@ -13,13 +13,13 @@ from tabulate import tabulate
 
 from benchmark.api.parsers import check_parser
 from benchmark.cli.options import FAILED, Overrides, flag, option, parse_settings
+from benchmark.errors import without_controls
 from benchmark.harness.config import RunConfig
 from benchmark.plugins.checks import child
 from benchmark.plugins.checks.runner import Result
 from benchmark.plugins.inspection import ImportFailure, InspectionRequest, inspect_parser
 from benchmark.plugins.registry import check_not_shadowed, registered_parsers
 from benchmark.plugins.scaffold import write_plugin
-from benchmark.runtime.secrets import HIDDEN
 from benchmark.tasks import DEFAULT_TASK
 from benchmark.tasks.registry import unless_default
 
@@ -49,7 +49,7 @@ def list_parsers(
         if not settings:
             rows.append([source.name, ", ".join(found.tasks), found.card.paper])
             continue
-        defaults = found.settings | found.excluded | dict.fromkeys(found.secret_keys, HIDDEN)
+        defaults = found.settings | found.unrecorded
         for key, value in defaults.items():
             rows.append([f"{source.name}.{key}", json.dumps(value), found.meanings.get(key, "")])
     headers = ["setting", "default", "meaning"] if settings else ["parser", "tasks", "paper"]
@@ -101,4 +101,4 @@ def check(
 def _print(result: Result) -> None:
     lines = [result.reason, result.advice]
     details = "".join(f"\n{'':10}{line}" for line in lines if line)
-    print(f"{result.status:8}{result.check}{details}", flush=True)
+    print(without_controls(f"{result.status:8}{result.check}{details}"), flush=True)

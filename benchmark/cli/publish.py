@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from benchmark.cli import options
+from benchmark.errors import without_controls
 from benchmark.report.site import publish as publishing
 from benchmark.report.site import verify as verification
 from benchmark.results.selection import Scope
@@ -46,7 +47,7 @@ def verify(
         catalogue.name(reference)
     verdict = verification.verify(folder, catalogue)
     for line in (*verdict.remarks, *verdict.problems):
-        print(line)
+        print(without_controls(line))
     if verdict.problems:
         print(f"Not verified. Problems: {len(verdict.problems)}.")
         raise typer.Exit(options.FAILED)

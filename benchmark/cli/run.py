@@ -12,6 +12,7 @@ from benchmark.api.run import plan_for, run_plan
 from benchmark.cli import options
 from benchmark.cli.options import FAILED, Many, flag, option, parse_settings
 from benchmark.cli.stopping import resumable
+from benchmark.errors import without_controls
 from benchmark.harness.execution.estimates import estimate
 from benchmark.harness.job import Step
 from benchmark.harness.planning.plan import Plan
@@ -75,7 +76,7 @@ def run(
     config = as_config(locals(), settings=parse_settings(overrides), may_fall_back=profile is None)
     plan = plan_for(config, device, scheduler)
     if dry_run:
-        print(_describe(plan))
+        print(without_controls(_describe(plan)))
         return
 
     def show(results: Results) -> None:

@@ -22,6 +22,9 @@ from benchmark.data.readers import ReadOptions
 from benchmark.tasks import get_task
 
 AllowMissing = Annotated[bool, flag("--allow-missing", "Score a missing dialogue as unanswered.")]
+TextsFrom = Annotated[
+    Path | None, options.option("FILE", "The text for each id, if the predictions have their own.")
+]
 
 
 def score(
@@ -33,6 +36,7 @@ def score(
     allow_masked: AllowMasked = False,
     label_map: LabelMap = None,
     allow_missing: AllowMissing = False,
+    texts_from: TextsFrom = None,
     all_conventions: options.AllConventions = False,
     input_format: options.InputFormat = None,
     input_encoding: options.InputEncoding = None,
@@ -53,6 +57,7 @@ def score(
         allow_missing,
         reading,
         all_conventions,
+        texts_from,
     )
     print(json.dumps(scores.to_dict(), indent=1) if as_json else scores)
 

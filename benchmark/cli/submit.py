@@ -8,7 +8,7 @@ import typer
 
 from benchmark.api import submit as api
 from benchmark.cli.options import LabelMap, TaskOption, flag, option
-from benchmark.cli.score import AllowMissing
+from benchmark.cli.score import AllowMissing, TextsFrom
 from benchmark.parser import Card
 from benchmark.report.markdown.page import render_rankings
 from benchmark.results.output_folder import RUN_PAGE
@@ -32,10 +32,11 @@ def submit(
     replace: Annotated[bool, flag("--replace", "Overwrite an earlier submission.")] = False,
     label_map: LabelMap = None,
     allow_missing: AllowMissing = False,
+    texts_from: TextsFrom = None,
 ) -> None:
     """Score a predictions file, and give it a row that is marked as submitted."""
     card = Card(paper=paper, encoding=encoding)
     given = (predictions, name, test, train or test, task, profile, seed, card, out, replace)
-    folder, records = api.submit(api.Submission(*given, label_map, allow_missing))
+    folder, records = api.submit(api.Submission(*given, label_map, allow_missing, texts_from))
     print(render_rankings(records))
     log.info("Wrote %s.", folder / RUN_PAGE)

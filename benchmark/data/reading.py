@@ -19,6 +19,8 @@ from charset_normalizer import from_bytes
 from benchmark.errors import BenchmarkError
 
 MAX_FILE_BYTES = 2**30
+#: How many times its packed size a large file may be. Chats shrink to a thirtieth at best.
+MAX_PACKING, _LARGE_BYTES = 100, 2**24
 MAX_JSON_DEPTH = 64
 STANDARD_INPUT = Path("-")
 
@@ -168,31 +170,39 @@ def read_bytes(path: Path) -> bytes:
     try:
         check_size(path.stat().st_size if is_file else 0, name)
         with path.open("rb") if is_file else nullcontext(sys.stdin.buffer) as file:
-            return unpacked(name, _up_to_the_limit(file))
+            return unpacked(name, _read_up_to(MAX_FILE_BYTES, file))
     except OSError as error:
         raise BenchmarkError(f"Cannot read {name}: {error.strerror}. Check the path.") from error
 
 
-def unpacked(name: str, content: bytes) -> bytes:
-    """The bytes, or if they are gzipped, those that they hold."""
+def unpacked(name: str, content: bytes, packed: int | None = None) -> bytes:
+    """The bytes, or if they are gzipped, those that they hold. `packed` is their size in a zip."""
+    packed = packed or len(content)
     try:
         if content.startswith(b"\x1f\x8b") and len(content) <= MAX_FILE_BYTES:
-            content = _up_to_the_limit(gzip.GzipFile(fileobj=io.BytesIO(content)))
+            limit = min(MAX_FILE_BYTES, max(_LARGE_BYTES, MAX_PACKING * packed))
+            content = _read_up_to(limit, gzip.GzipFile(fileobj=io.BytesIO(content)))
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise BenchmarkError(f"{name} is a damaged gzip file ({error}). Copy it again.") from error
-    check_size(len(content), name)
+    check_size(len(content), name, packed)
     return content
 
 
-def check_size(size: int, name: str) -> None:
-    """Refuse a file, or all that an archive holds, over the limit."""
+def check_size(size: int, name: str, packed: int | None = None) -> None:
+    """Refuse a file, or all that an archive holds, over a limit."""
     if size > MAX_FILE_BYTES:
         raise BenchmarkError(f"{name} is over the limit of 1 GiB. Split it into smaller files.")
+    if packed is not None and size > max(_LARGE_BYTES, MAX_PACKING * packed):
+        raise BenchmarkError(
+            f"{name} is over the limit of {MAX_PACKING} times its packed size, which no chat is. "
+            "If it is one after all, unpack it, and name what it holds."
+        )
 
 
-def _up_to_the_limit(stream: Any) -> bytes:
+def _read_up_to(limit: int, stream: Any) -> bytes:
+    """One byte more shows that it is over the limit."""
     content = bytearray()
-    while len(content) <= MAX_FILE_BYTES and (block := stream.read(2**24)):
+    while block := stream.read(min(2**24, limit + 1 - len(content))):
         content += block
     return bytes(content)
 

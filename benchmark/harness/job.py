@@ -44,6 +44,7 @@ class Job(BaseModel):
     #: Where the files are that `experiment.settings` names by their digests.
     setting_files: dict[str, Path] = {}
     secrets: dict[str, Any] = Field({}, repr=False)
+    reuse_key: str = ""
     #: What `Datasets.details` gives for train and dev.
     details: list[str | None] = [None, None]
     #: On a cluster, where the plugin's folder is on the user's machine.
@@ -90,6 +91,7 @@ class Job(BaseModel):
                 "seed": experiment.seed,
                 **({"no_speakers": True} if self.no_speakers else {}),
                 **({"details": self.details} if any(self.details) else {}),
+                **({"outside": self.reuse_key} if self.reuse_key else {}),
                 **({"init": experiment.init.digest} if experiment.init else {}),
             }
         )

@@ -1,5 +1,6 @@
 """Runs a plan's jobs, each in its own process, so that a crash costs that job alone."""
 
+import glob
 import logging
 import re
 import time
@@ -22,7 +23,7 @@ from benchmark.models.description import CODE_FOLDER, DESCRIPTION_FILE
 from benchmark.plugins.bundled_code import remember_bundle, remember_code
 from benchmark.results.output_folder import check_output_folder, note_folders
 from benchmark.results.record import read_record
-from benchmark.results.store import FAILURE_SUFFIX, ResultFiles
+from benchmark.results.store import FAILURE_SUFFIX, RECORD_SUFFIX, ResultFiles
 from benchmark.runtime.devices import AUTO, resolve_device
 from benchmark.runtime.pretrained import encoder_folder
 from benchmark.runtime.process import SAVING_SECONDS, STOPPED, TERMINATED, Supervision, is_past
@@ -131,6 +132,7 @@ def _retry_alone(failures: list[Failure], executor: Executor, plan: Plan) -> lis
 
 def _prepare(plan: Plan) -> None:
     check_output_folder(plan.out)
+    _note_other_seeds(plan)
     remove_partial_files(plan.out, "records", "checkpoints")
     for source in {job.source.origin: job.source for job in plan.jobs if job.source.file}.values():
         remember_code(source)
@@ -149,6 +151,25 @@ def _prepare(plan: Plan) -> None:
                 reason = "came from other code, files, settings or data"
                 log.info("%s %s; it will be replaced.", files.record, reason)
     _forget_outdated_failures(plan)
+
+
+def _note_other_seeds(plan: Plan) -> None:
+    """Those that the folder has from other code, and that this run would leave behind."""
+    planned = {job.result_files(one).record for job in plan.jobs for one in job.evaluations}
+    seeds: dict[str, set[int]] = {}
+    for job in (job for job in plan.jobs if not job.source.local_class):
+        for files in map(job.result_files, job.evaluations):
+            stem = files.stem.removesuffix(str(job.experiment.seed))
+            paths = set(files.folder.glob(f"{glob.escape(stem)}*{RECORD_SUFFIX}")) - planned
+            for record in filter(None, (ResultFiles.of(path).intact_record() for path in paths)):
+                if record.code.digest != job.experiment.code.digest:
+                    seeds.setdefault(job.parser_title, set()).add(record.seed)
+    for title, own in seeds.items():
+        log.warning(
+            "%s has results of %s from other code, which will stay a row of their own. To make "
+            "one row, add%s, or change --out.",
+            *(plan.out, title, "".join(f" --seed {seed}" for seed in sorted(own))),
+        )
 
 
 def _note_other_precision(files: ResultFiles, wanted: str) -> None:

@@ -19,7 +19,6 @@ from benchmark.plugins.bundled_code import code_files, importable_copy, is_remem
 from benchmark.plugins.registry import ParserSource, check_not_shadowed, registered_parsers
 from benchmark.runtime.devices import AUTO, INT8, check_precision, resolve_device
 from benchmark.runtime.pretrained import encoder_folder
-from benchmark.runtime.secrets import without_masked
 from benchmark.runtime.seeds import seed_globally
 from benchmark.tasks import JOIN, get_task, registered_corpora
 
@@ -178,8 +177,7 @@ def _load(description: Description, folder: Path, device: str, trust_code: bool)
     device = "cpu" if device == AUTO and encoder is None else resolve_device(device)
     try:
         parser_class = source.load()
-        settings = without_masked(experiment.settings, parser_class.settings)
-        parser = restore_parser(parser_class, folder, settings)
+        parser = restore_parser(parser_class, folder, experiment.settings)
     except BenchmarkError:
         raise
     except Exception as error:

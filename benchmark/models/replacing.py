@@ -24,6 +24,7 @@ def put_in_place(new: Path, target: Path, aside: Path) -> None:
     if target.exists():
         if any(target.iterdir()):
             _copy_users_files(target, new)
+        shutil.copymode(target, new)
         shutil.rmtree(aside, ignore_errors=True)
         target.rename(aside)
     new.rename(target)

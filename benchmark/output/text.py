@@ -56,8 +56,10 @@ def printable(text: object) -> str:
     )
 
 
-def span(interval: tuple[float, float], signed: bool = False) -> str:
-    """An interval of scores, or of their differences."""
+def span(interval: tuple[float, float] | None, signed: bool = False) -> str:
+    """An interval of scores, or of their differences; nothing for None."""
+    if interval is None:
+        return ""
     low, high = interval
     return f"({low:+z.1f} to {high:+z.1f})" if signed else f"({low:.1f}\N{EN DASH}{high:.1f})"
 

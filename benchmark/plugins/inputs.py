@@ -2,6 +2,7 @@
 
 A name is relative to the plugin's folder, so that a record holds no absolute path. One that the
 parser looked for in the working folder begins with "./", and a folder that it listed ends in "/".
+One that would spell out the way to the user's home folder begins with "~/".
 A file that was looked for and missing has the digest None.
 """
 
@@ -16,7 +17,7 @@ from benchmark.plugins.code_digest import digest_code
 from benchmark.plugins.registry import ParserSource
 
 Inputs = Mapping[str, str | None]
-IN_WORKING_FOLDER, LISTING = "./", "/"
+IN_WORKING_FOLDER, IN_HOME, LISTING = "./", "~/", "/"
 #: Before the digest of a file that was written during the job, perhaps by the job itself.
 FRESH = "fresh:"
 
@@ -38,6 +39,8 @@ def changed_inputs(inputs: Inputs, source: ParserSource) -> list[str]:
 
 def locate(name: str, root: Path) -> Path:
     """The file or folder of that name."""
+    if name.startswith(IN_HOME):
+        return Path.home() / name.removeprefix(IN_HOME)
     return (Path.cwd() if name.startswith(IN_WORKING_FOLDER) else root) / name
 
 
@@ -59,10 +62,13 @@ def name_with_digest(path: Path) -> str:
     return f"{path.name}@{_digest(path)[:12]}"
 
 
-def relative_name(path: Path, root: Path) -> str:
-    """With ".." where it lies outside."""
+def input_name(path: Path, root: Path, prefix: str = "") -> str:
+    """The inverse of `locate`. It has ".." where the path lies outside `root`."""
+    home = Path.home()
+    if path.is_relative_to(home) and (path == home or not root.is_relative_to(home)):
+        return IN_HOME + path.relative_to(home).as_posix()
     try:
-        return Path(os.path.relpath(path, root)).as_posix()
+        return prefix + Path(os.path.relpath(path, root)).as_posix()
     except ValueError:  # on another drive
         return path.as_posix()
 

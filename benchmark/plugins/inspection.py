@@ -6,16 +6,15 @@ import traceback
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, Field, ValidationError
-from pydantic_core import to_jsonable_python
+from pydantic import BaseModel, Field, SecretBytes, SecretStr, ValidationError
 
 from benchmark.errors import BenchmarkError
-from benchmark.files import as_json
+from benchmark.files import as_json, digest_json
 from benchmark.parser import Card, Parser, Settings
 from benchmark.plugins.registry import NoSuchClassError, ParserSource, can_save
 from benchmark.runtime.child import Channel, explain
 from benchmark.runtime.process import Supervision, call_in_process
-from benchmark.runtime.secrets import is_one_secret, secret_keys
+from benchmark.secret_settings import HIDDEN, is_secret, masked, revealed, secret_values
 from benchmark.suggestions import describe_invalid, unknown_name
 
 
@@ -56,12 +55,12 @@ class ParserInfo(BaseModel):
     obstacle: str | None = None
     deterministic: bool = False
     uses_gpu: bool = True
-    #: They are in neither `profile_values` nor `settings`.
-    secret_keys: list[str] = []
-    #: Nor are these, which change no result.
-    excluded: dict[str, Any] = {}
-    #: What was given for both kinds, and for any setting that holds a secret among other things.
+    #: Secrets, masked, and settings that change no result. They are in neither of those two.
+    unrecorded: dict[str, Any] = {}
+    #: The real values of both kinds, and of any setting that holds a secret among other things.
     secrets: dict[str, Any] = Field({}, repr=False)
+    #: A digest of what `Parser.reuse_key` gives, if anything.
+    reuse_key: str = ""
 
 
 def inspect_parser(
@@ -106,11 +105,15 @@ def _answer(argument: Any, channel: Channel) -> Any:
 def _describe(parser_class: type[Parser], request: InspectionRequest) -> ParserInfo:
     name, fields = request.source.name, type(parser_class.settings).model_fields
     profile_values = settings = parser_class.settings
-    secrets = [key for key, field in fields.items() if is_one_secret(field.annotation)]
+    typed = {
+        key
+        for key, field in fields.items()
+        if field.annotation in (SecretStr, SecretBytes, SecretStr | None, SecretBytes | None)
+    }
     obstacle, given = None, {}
     if request.task is not None and request.task in parser_class.tasks:
         optional = [key for key, field in fields.items() if field.annotation == str | None]
-        texts = {*secrets, *(key for key, field in fields.items() if field.annotation is str)}
+        texts = {*typed, *(key for key, field in fields.items() if field.annotation is str)}
         texts |= {k for k, v in request.changes.items() if v != "null" and k in optional}
         values = {k: v if k in texts else json_or_text(v) for k, v in request.changes.items()}
         if not request.changes:
@@ -119,7 +122,18 @@ def _describe(parser_class: type[Parser], request: InspectionRequest) -> ParserI
         given = request.defaults | values
         settings = _resolve(name, parser_class, given)
         obstacle = parser_class.obstacle(request.task, settings)
-    excluded = [key for key, field in fields.items() if field.exclude and key not in secrets]
+    own, usual = dict(settings), dict(profile_values)
+    # An optional secret is one even while it is None, so that giving it makes no variant.
+    hidden = typed | {
+        key
+        for key in fields
+        if any(is_secret(key, "" if x[key] is None else x[key]) for x in (own, usual))
+        and isinstance(own[key], str | int | None)
+        and (own[key] is not None or fields[key].annotation == str | None)
+    }
+    excluded = {key for key, field in fields.items() if field.exclude}
+    sent = [key for key in fields if secret_values(own[key], key) or key in excluded & given.keys()]
+    reuse_key = parser_class.reuse_key(settings)
     return ParserInfo(
         tasks=parser_class.tasks,
         card=parser_class.card,
@@ -128,16 +142,19 @@ def _describe(parser_class: type[Parser], request: InspectionRequest) -> ParserI
         can_fine_tune=parser_class.start_from is not Parser.start_from,
         can_estimate=parser_class.estimate is not Parser.estimate,
         trains=parser_class.trains,
-        profile_values=profile_values.model_dump(mode="json", exclude=set(secrets)),
-        settings=settings.model_dump(mode="json", exclude=set(secrets)),
+        profile_values={k: v for k, v in masked(profile_values).items() if k not in hidden},
+        settings={k: v for k, v in masked(settings).items() if k not in hidden},
         meanings={key: field.description or "" for key, field in fields.items()},
         files={key: value.expanduser() for key, value in settings if isinstance(value, Path)},
         obstacle=obstacle,
-        secret_keys=secrets,
-        excluded={
-            key: to_jsonable_python(getattr(settings, key), fallback=str) for key in excluded
+        unrecorded={
+            key: HIDDEN if key in hidden else masked(own[key], key)
+            for key in fields
+            if key in hidden | excluded
         },
-        secrets={key: given[key] for key in (*secret_keys(settings), *excluded) if key in given},
+        secrets={key: revealed(own[key]) for key in sent}
+        | {key: given[key] for key in hidden & given.keys()},
+        reuse_key=reuse_key and digest_json(reuse_key),
         # Not inherited: a subclass may add what its parent lacks.
         deterministic=vars(parser_class).get("deterministic", False),
         uses_gpu=vars(parser_class).get("uses_gpu", True),

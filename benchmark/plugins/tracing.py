@@ -18,7 +18,7 @@ from benchmark.errors import BenchmarkError
 from benchmark.plugins import inputs
 from benchmark.plugins.code_digest import PROJECT_PACKAGES, library_folders, user_modules
 from benchmark.plugins.registry import ParserSource
-from benchmark.runtime.secrets import looks_secret
+from benchmark.secret_settings import looks_secret
 
 _SYSTEM = ("/proc", "/sys", "/dev", "/etc", "/usr/lib", "/usr/share")
 _EVENTS = {"open", "sqlite3.connect", "ctypes.dlopen", "os.listdir", "os.scandir", "os.rename"}
@@ -127,6 +127,8 @@ class Trace:
         """Not what lies in the working folder, may hold a secret, or looks like training data."""
         if name.startswith(inputs.IN_WORKING_FOLDER) or "/." in f"/{inner.as_posix()}":
             return False
+        if name.startswith(inputs.IN_HOME) and path.is_relative_to(self.root):
+            return False
         content = self._kept.get(path)
         if looks_secret(path.stem) or any(
             one and one.encode() in (content or b"") for one in secrets
@@ -177,9 +179,9 @@ class Trace:
         if path in self._written or self._is_ignored(path):
             return
         if not given.is_absolute() and given.suffix != ".py":
-            name = inputs.IN_WORKING_FOLDER + inputs.relative_name(path, self._start)
+            name = inputs.input_name(path, self._start, inputs.IN_WORKING_FOLDER)
         else:
-            name = inputs.relative_name(
+            name = inputs.input_name(
                 path, self.root if path.is_relative_to(self.root) else self._home
             )
         if is_listing:

@@ -28,7 +28,7 @@ def _line(row: Row, metrics: list[str]) -> dict[str, Any]:
     facts = row.as_json() | {"variant": ", ".join(row.differences)}
     line = {key: facts[key] for key in _LEADING} | {"seeds": " ".join(map(str, facts["seeds"]))}
     for metric in metrics:
-        low, high = row.intervals.get(metric, (None, None))
+        low, high = row.intervals.get(metric) or (None, None)
         line[metric], line[f"{metric}_sd"] = row.scores.get(metric), row.spread.get(metric)
         line[f"{metric}_low"], line[f"{metric}_high"] = low, high
     line |= {key: facts[key] for key in _TRAILING}

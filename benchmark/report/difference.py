@@ -33,7 +33,7 @@ def describe_comparison(result: dict[str, Any]) -> str:
     verdict = f"In {metric}, {better} is better than {worse}."
     if main["p_value"] >= LEVEL:
         verdict = f"In {metric}, the two cannot be told apart on this data."
-        low, high = main["interval"]
+        low, high = main["interval"] or (0, 0)
         if low > 0 or high < 0:
             verdict += (
                 f" The interval says otherwise, but with few {task.examples}, trust the test."

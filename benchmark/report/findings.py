@@ -21,7 +21,7 @@ class _Result(NamedTuple):
     theirs: float
     #: Our score and its interval under the published figure's scorer, and its name if not ours.
     like: float
-    interval: Interval
+    interval: Interval | None
     scorer: str | None
 
     @property
@@ -80,8 +80,10 @@ def _lead(results: Sequence[_Result], proposed: str, name: str) -> str:
 
 
 def _closeness(results: Sequence[_Result], name: str) -> str:
-    below = [one for one in results if one.theirs > one.interval[1]]
-    above = [one for one in results if one.theirs < one.interval[0]]
+    if not (results := [one for one in results if one.interval]):
+        return ""
+    below = [one for one in results if one.interval and one.theirs > one.interval[1]]
+    above = [one for one in results if one.interval and one.theirs < one.interval[0]]
     inside = len(results) - len(below) - len(above)
     sentences = [
         f"The published {name} lies in our 95% interval in {inside} of {len(results)} cells."

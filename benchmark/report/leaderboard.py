@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 
 
 def render_leaderboard(
-    records: Sequence[Record], kind: str, with_breakdowns: bool, with_viewer: bool
+    records: Sequence[Record], kind: str, with_breakdowns: bool, with_viewer: bool | None
 ) -> str:
     """Every table, in one of the FORMATS."""
     match kind:

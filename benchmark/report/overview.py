@@ -62,7 +62,7 @@ def cost_plot(title: str, rows: Mapping[str, Row]) -> Plot:
         name + " (GPU)" * row.is_trained_on_gpu: [
             max(row.training("wall_seconds" if is_wall else "cpu_seconds") or 0, 0.1),
             row.main_score,
-            *row.intervals.get(task.main_metric, [row.main_score] * 2),
+            *(row.intervals.get(task.main_metric) or [row.main_score] * 2),
         ]
         for name, row in rows.items()
     }

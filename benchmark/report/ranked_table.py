@@ -127,7 +127,7 @@ def _score(row: Row, metric: str, rows: Sequence[Row]) -> Cell:
         is_bold=not row.is_variant and score == max(systems),
         before=BELOW_BASELINE * (score < round(baseline.get(metric, score), 1)),
         after=f"± {row.spread[metric]:.1f}" if metric in row.spread else "",
-        interval=span(row.intervals[metric]) if metric in row.intervals else "",
+        interval=span(row.intervals.get(metric)),
     )
 
 

@@ -16,7 +16,8 @@ _PROMPTING = {
     "unreadable_answers": "of the model's answers were not in the format that was asked for",
     "empty_answers": "of the model's answers were empty",
     "cut_answers": "of the model's answers were cut off at the limit of tokens",
-    "refused_calls": "calls were refused by the server; a run with another --out repeats them",
+    "cut_prompts": "prompts were cut by the server, whose context is too small for them",
+    "refused_calls": "calls were refused by the server",
 }
 
 
@@ -67,6 +68,11 @@ def omission_caveats(omissions: Mapping[str, int], examples: str) -> Iterator[st
     """What reading another system's output left out. `examples` is their name in the plural."""
     if count := omissions.get("dropped_links"):
         yield f"{count:,} malformed or invalid {'link was' if count == 1 else 'links were'} dropped"
+    if count := omissions.get("copied_links"):
+        yield (
+            f"{count:,} replies that the input stated count as not found, since no model chose "
+            "them; parse with --ignore-replies to measure the model"
+        )
     if count := omissions.get("unanswered"):
         yield f"no answer was given for {count:,} of the {examples}"
     if count := omissions.get("unanswered_messages"):

@@ -6,6 +6,7 @@ from itertools import chain
 from pathlib import Path
 
 from benchmark.errors import BenchmarkError
+from benchmark.results.privacy import shareable
 from benchmark.results.record import Record
 from benchmark.results.rescoring import GoldCache, lacks_analysis, lacks_other_scorers
 from benchmark.results.rows import group_key
@@ -48,8 +49,9 @@ def with_baselines(own: list[Record], published: list[Record]) -> list[Record]:
 
 
 def load_records(folders: Sequence[Path]) -> list[Record]:
-    """Every record below the folders, with its analysis wherever that can be had."""
-    return with_analyses(record for folder in folders for record in find_records(folder).values())
+    """Every record below the folders as pages show it, with its analysis where that can be had."""
+    found = (record for folder in folders for record in find_records(folder).values())
+    return list(map(shareable, with_analyses(found)))
 
 
 def require_records(folders: Sequence[Path]) -> list[Record]:

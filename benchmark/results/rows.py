@@ -192,7 +192,7 @@ class Row:
         return test(*systems, formula=self.formula(metric), **options)
 
     @cached_property
-    def intervals(self) -> dict[str, significance.Interval]:
+    def intervals(self) -> dict[str, significance.Interval | None]:
         """The 95% bootstrap intervals of `scores`."""
         return {
             metric: significance.interval(

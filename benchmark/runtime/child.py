@@ -15,7 +15,7 @@ from typing import Any, TextIO
 
 from benchmark.errors import BenchmarkError
 from benchmark.files import explain_disk_error
-from benchmark.runtime.secrets import without_secrets
+from benchmark.secret_settings import without_secrets
 
 PROGRESS_INTERVAL_SECONDS = 0.2
 #: The stage of a child that was told to stop.

@@ -36,14 +36,14 @@ def grouped(system: Array, groups: Sequence[int]) -> Array:
     return sums
 
 
-def interval(system: Array, seed: int = DEFAULT_SEED, formula: Formula = f1) -> Interval:
+def interval(system: Array, seed: int = DEFAULT_SEED, formula: Formula = f1) -> Interval | None:
     """The 95% percentile bootstrap interval of the score."""
     return _middle(_resampled(system, seed, formula))
 
 
 def mean_interval(
     corpora: Sequence[Array], seed: int = DEFAULT_SEED, formula: Formula = f1
-) -> Interval:
+) -> Interval | None:
     """The same for a system's mean over corpora, each resampled on its own."""
     scores = [_resampled(system, seed + place, formula) for place, system in enumerate(corpora)]
     return _middle(np.mean(scores, axis=0))
@@ -51,7 +51,7 @@ def mean_interval(
 
 def difference_interval(
     first: Array, second: Array, seed: int = DEFAULT_SEED, formula: Formula = f1
-) -> Interval:
+) -> Interval | None:
     """The same for `first` minus `second`, with both scored on each resample."""
     return _middle(_resampled(first, seed, formula) - _resampled(second, seed, formula))
 
@@ -81,9 +81,10 @@ def _resampled(system: Array, seed: int, formula: Formula) -> Array:
     return np.concatenate([formula(repeats @ system).mean(axis=0) for repeats in blocks])
 
 
-def _middle(values: Array) -> Interval:
+def _middle(values: Array) -> Interval | None:
+    """None if resampling changes nothing. That shows too few kinds of example, not certainty."""
     low, high = np.quantile(values, [LEVEL / 2, 1 - LEVEL / 2])
-    return float(low), float(high)
+    return (float(low), float(high)) if high - low > 1e-6 else None
 
 
 _Draw = Callable[[np.random.RandomState, int, int], Array]

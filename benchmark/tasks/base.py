@@ -347,6 +347,17 @@ class Task(ABC, Generic[Example, Answer]):
             answers = self.validate(examples, [self.relabel_answer(x, labels) for x in answers])
         return predictions.Imported(answers)
 
+    def import_with_texts(
+        self,
+        given: Path | Sequence[Any],
+        texts: Path,
+        examples: Sequence[Example],
+        labels: Mapping[str, str],
+        allow_missing: bool,
+    ) -> predictions.Imported[Answer]:
+        """The same for answers with ids of their own, for which the file `texts` has the text."""
+        raise BenchmarkError(f"The task {self.name} matches no ids. Leave out --texts-from.")
+
     def _without_text(self, given: Sequence[Any], examples: Sequence[Any]) -> list[Any]:
         """A parsed dialogue stands for its links."""
         answers = list(given)

@@ -1,6 +1,7 @@
 """Saving and loading of the built-in parsers, under a versioned JSON file."""
 
 import json
+import shutil
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar
 
@@ -23,7 +24,7 @@ def write_state(parser: Parser, folder: Path, state: dict[str, Any]) -> None:
     content = {
         "format_version": FORMAT_VERSION,
         "class": _class_name(type(parser)),
-        "settings": parser.settings.model_dump(mode="json"),
+        "settings": parser.settings.without_secrets(),
         "state": state,
     }
     folder.mkdir(parents=True, exist_ok=True)
@@ -61,6 +62,8 @@ class SavedParser(Parser):
     def save(self, folder: Path) -> None:
         write_state(self, Path(folder), {name: getattr(self, name) for name in self.state_names})
         self.save_weights(Path(folder))
+        for weights in Path(folder).rglob("*.safetensors"):  # the library ignores the umask
+            shutil.copymode(Path(folder, FILE_NAME), weights)
 
     @classmethod
     def load(cls, folder: Path) -> Self:

@@ -7,8 +7,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from benchmark import Card, Context, Dialogue, Link
+from benchmark import BenchmarkError, Card, Context, Dialogue, Link
 from parsers.common.prompting.chat import ChatModel, ChatSettings
+from parsers.common.prompting.endpoint import MORE_TOKENS
 from parsers.common.prompting.parser import PromptedParser
 from parsers.common.turns import turn_numbers
 from parsers.llm.answers import read_answer
@@ -57,6 +58,12 @@ class LLM(PromptedParser):
                 self._message(question, dialogue, dialogue.links),
                 {"role": "assistant", "content": answer},
             ]
+
+    def predict(self, dialogues: Sequence[Dialogue]) -> list[list[Link]]:
+        answers, notes = super().predict(dialogues), self.context.notes
+        if notes["calls"] and notes["cut_answers"] == notes["calls"]:
+            raise BenchmarkError(f"The endpoint cut off every answer. {MORE_TOKENS}")
+        return answers
 
     def answer(self, example: Dialogue, model: ChatModel) -> list[Link]:
         links: list[Link] = []

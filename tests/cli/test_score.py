@@ -98,3 +98,14 @@ def test_help_and_score_import_no_neural_framework(arguments):
     imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in report.splitlines()}
     assert "benchmark" in imported
     assert not imported & {"torch", "transformers", "sklearn", "parsers"}
+
+
+@pytest.mark.parametrize("count", [1, 30])
+def test_a_uniform_test_set_has_no_interval(cli, count):
+    edus = [{"speaker": "a", "text": text} for text in "xyz"]
+    links = [{"x": 0, "y": n, "type": "Comment"} for n in (1, 2)]
+    write_json("gold.json", [{"edus": edus, "relations": links}] * count)
+    write_json("half.json", [{"relations": links[:1]}] * count)
+    scored = json.loads(cli("score", "gold.json", "half.json", "--json").out)
+    assert set(scored["intervals"].values()) == {None}
+    assert cli("score", "gold.json", "half.json").out.count("none") == 4

@@ -123,10 +123,71 @@ def test_no_request_is_sent_twice_unless_the_model_or_an_option_differs(ask, ser
     assert server.requests[-1].keys() == {"model", "messages", "max_tokens", "top_p"}
 
 
-def test_an_answer_without_text_is_counted(ask, server):
-    server.reply = lambda request: completion(None, "content_filter")
-    answers, notes = ask([dialogue(3)])
-    assert (answers, notes["empty_answers"]) == ([[]], 1)
+REFUSAL = {"choices": [{"message": {"content": "[]", "refusal": "no"}, "finish_reason": "stop"}]}
+
+
+@pytest.mark.parametrize(
+    ("response", "message"),
+    [
+        (completion("", "abort"), "ended with 'abort'"),
+        (completion('[[0, 1, "Comment"]', "abort"), "ended with 'abort'"),
+        (completion(None, "content_filter"), "refused"),
+        ((200, REFUSAL), "refused"),
+        (completion(" "), "empty"),
+        (completion(None, "length"), "max_tokens"),
+        ((200, {"error": {"code": 502, "message": "provider down"}}), "provider down"),
+    ],
+)
+def test_a_reply_without_an_answer_is_retried_and_never_cached(ask, server, response, message):
+    server.reply = lambda request: response
+    with pytest.raises(BenchmarkError, match=f"in 2 tries.*{message}"):
+        ask([dialogue(3)], retries=1)
+    server.reply = lambda request: response if len(server.requests) == 3 else chain(request)
+    assert ask([dialogue(3)])[0] == chains([dialogue(3)])
+    assert len(server.requests) == 4
+
+
+def test_content_may_be_a_list_of_parts(ask, server):
+    thought = {"type": "thinking", "thinking": [{"type": "text", "text": '[0, 2, "Comment"]'}]}
+    server.reply = lambda request: completion([thought, {"type": "text", "text": chain(request)}])
+    assert ask([dialogue(3)])[0] == chains([dialogue(3)])
+
+
+def test_it_fails_if_every_answer_is_cut_off(ask, server):
+    server.reply = lambda request: completion("Let me think", "length")
+    with pytest.raises(BenchmarkError, match="cut off every answer"):
+        ask([dialogue(3), dialogue(4)])
+
+
+def test_a_prompt_that_fits_is_answered_though_the_limit_does_not(ask, server):
+    refusal = 400, {"error": {"message": "This model's maximum context length is 9 tokens."}}
+    server.reply = lambda request: refusal if "max_tokens" in request else chain(request)
+    assert ask([dialogue(3)])[0] == chains([dialogue(3)])
+    server.reply = lambda request: refusal
+    with pytest.raises(BenchmarkError, match="lower max_units"):
+        ask([dialogue(4)])
+
+
+@pytest.mark.parametrize(("context", "is_cut"), [(256, True), (1536, True), (8192, False)])
+def test_a_prompt_that_the_server_cut_is_counted_and_not_cached(ask, server, context, is_cut):
+    def reply(request):
+        size = sum(len(one["content"]) for one in request["messages"]) * 2 // 7
+        body = completion(chain(request))[1] | {"system_fingerprint": "fp_ollama"}
+        return 200, body | {"usage": {"prompt_tokens": min(size, context)}}
+
+    server.reply, chat = reply, Dialogue("d", [Unit("a few more words " * 2, "Ana")] * 130)
+    assert ask([chat])[1]["cut_prompts"] == is_cut
+    assert ask([chat])[1]["cached_calls"] == (not is_cut)
+
+
+@pytest.mark.slow
+def test_another_endpoint_is_asked_anew(cli, server, monkeypatch):
+    assert cli(*RUN, "--corpus", "sample-plans").status == 0
+    with ChatServer() as other:
+        monkeypatch.setenv("OPENAI_BASE_URL", other.url)
+        assert cli(*RUN, "--corpus", "sample-plans").status == 0
+        other.shutdown()
+    assert len(other.requests) == len(server.requests) == 10
 
 
 def test_calls_run_side_by_side(ask, server):
@@ -162,7 +223,7 @@ def test_after_a_failure_only_the_missing_calls_are_made(ask, server):
             r"bad key \(hidden\). Set OPENAI_API_KEY",
         ),
         ((404, {"error": {"message": "no such model"}}), "no such model. Check the setting model"),
-        ((400, {"error": {"message": "no top_p"}}), "Every call was refused.*no top_p"),
+        ((400, {"error": {"message": "no top_p"}}), "answered 400: no top_p"),
         ((200, "<html>"), "no chat completion"),
         ((200, {"choices": []}), "no chat completion"),
     ],
@@ -203,7 +264,6 @@ def test_a_run_asks_about_each_test_dialogue_once(cli, server, monkeypatch):
     assert (server.requests, Path("runs").exists()) == ([], False)
 
     replies = [
-        (400, {}),
         "No.",
         '[0, 99, "Comment"]',
         completion('[[0, 1, "Comment"], [', "length"),
@@ -212,18 +272,18 @@ def test_a_run_asks_about_each_test_dialogue_once(cli, server, monkeypatch):
     outcome = cli(*RUN, *options, "--jobs", "1")
     assert outcome.status == 0, outcome.err
     assert len(server.requests) == 20
-    assert re.search(r"llm \(model=small\) .* 19 \| +2k \|", outcome.out)
+    assert re.search(r"llm \(model=small\) .* 20 \| +2k \|", outcome.out)
     first, second = own_records().values()
     assert (first.train, second.train) == (first.test, second.test)
     assert (first.variant, first.is_variant, first.dev_scores) == ({"model": "small"}, False, {})
     row = next(one for one in benchmark.load_results("runs").rows if one["caveats"])
-    assert (row["calls"], row["tokens"], len(row["caveats"])) == (9, 990, 4)
+    assert (row["calls"], row["tokens"], len(row["caveats"])) == (10, 1100, 3)
     stored = b"".join(path.read_bytes() for path in Path().rglob("*") if path.is_file())
     assert b"sk-123" not in stored
     assert server.url.encode() not in stored
 
     plan = cli(*RUN, *options, "--dry-run", "--out", "elsewhere").out
-    assert re.findall(r"train +(\d+) +[\d,]+ +(\d+)", plan) == [("1", "9"), ("0", "10")]
+    assert re.findall(r"train +(\d+) +[\d,]+ +(\d+)", plan) == [("0", "10"), ("0", "10")]
 
 
 @pytest.mark.slow

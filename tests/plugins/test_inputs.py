@@ -239,19 +239,6 @@ def test_secrets_inside_a_setting_and_in_a_file_stay_out_too(cli):
     assert not any(b"sk-4711" in p.read_bytes() for p in Path("runs").rglob("*") if p.is_file())
 
 
-@pytest.mark.slow
-def test_a_plain_setting_that_looks_secret_gets_a_warning(cli):
-    arguments = [
-        "run",
-        "--parser",
-        with_setting(write_plugin(), "api_key: str = ''"),
-        *S,
-        "--dry-run",
-    ]
-    assert "secret" not in cli(*arguments).err
-    assert "Mine.api_key looks like a secret" in cli(*arguments, "--set=Mine.api_key=x").err
-
-
 def test_one_setting_takes_one_value(cli):
     twice = ["--set=structured.head_rate=0.1", "--set=structured.head-rate=10"]
     outcome = cli("run", "--parser", "structured", *S, *twice, "--dry-run")

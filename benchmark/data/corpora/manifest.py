@@ -72,6 +72,8 @@ class Corpus(_Entry):
     title: str = ""
     #: Whether so many examples nearly repeat another that they must be resampled in groups.
     has_near_repeats: bool = False
+    #: Whether its licence lets a page quote its text.
+    may_be_quoted: bool = False
     stray_labels: tuple[str, ...] = ()
     #: The tasks that it is labelled for. Those of a user's folder show only in its files.
     tasks: tuple[str, ...] = ()

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from benchmark.data import reading
 from benchmark.data.readers import rsd
 from benchmark.data.readers.tally import Tally
-from benchmark.errors import BenchmarkError
+from benchmark.errors import BenchmarkError, without_controls
 
 #: Of a folder or an archive, only these are read. The rest are photos and the like.
 SUFFIXES = (
@@ -57,20 +57,24 @@ def _members(name: str, file: Path | io.BytesIO, tally: Tally) -> Iterator[tuple
                 raise BenchmarkError(
                     f"{name} is an office file. Save a workbook as CSV, and a document as text."
                 )
-            # Some Windows programs write a backslash between folders.
-            entries = [(one.filename.replace("\\", "/"), one) for one in archive.infolist()]
+            entries = [(_plain_name(one), one) for one in archive.infolist()]
             wanted = [
                 (path, one)
                 for path, one in sorted(entries, key=lambda entry: entry[0])
                 if not path.endswith("/") and _is_wanted(path, SUFFIXES, tally)
             ]
             size = sum(one.file_size for _, one in wanted)
-            reading.check_size(size, f"{name}, unpacked,")
+            whole = file.stat().st_size if isinstance(file, Path) else len(file.getvalue())
+            packed = min(whole, sum(one.compress_size for _, one in wanted))
+            reading.check_size(size, f"{name}, unpacked,", packed)
+            for path, one in wanted:
+                reading.check_size(one.file_size, f"{name}/{path}", one.compress_size)
             for path, one in wanted:
                 with archive.open(one) as member:  # no more than it declares, whatever it holds
-                    content = reading.unpacked(f"{name}/{path}", member.read(one.file_size + 1))
+                    content = member.read(one.file_size + 1)
+                content = reading.unpacked(f"{name}/{path}", content, one.compress_size)
                 size += len(content) - one.file_size
-                reading.check_size(size, f"{name}, unpacked,")
+                reading.check_size(size, f"{name}, unpacked,", packed)
                 yield f"{name}/{path}", content
     except RuntimeError as error:
         raise BenchmarkError(
@@ -80,3 +84,8 @@ def _members(name: str, file: Path | io.BytesIO, tally: Tally) -> Iterator[tuple
         raise BenchmarkError(
             f"{name} is a damaged zip file ({error}). Copy it again, or save a workbook as CSV."
         ) from error
+
+
+def _plain_name(entry: zipfile.ZipInfo) -> str:
+    """Some Windows programs write a backslash between folders. No name needs an escape code."""
+    return without_controls(entry.filename.replace("\\", "/")).replace("\n", " ")

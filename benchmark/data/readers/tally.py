@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 from benchmark.data.types import Dialogue
+from benchmark.errors import without_controls
 
 #: A kind of thing that is left out.
 OUTSIDE = "reply to a message that is not there"
@@ -27,7 +28,9 @@ class Tally:
     def log_notices(self) -> None:
         """As warnings."""
         for what, (place, count) in self._notices.items():
-            log.warning("%s%s: %s.", place, f" and {count - 1:,} more" * (count > 1), what)
+            log.warning(
+                "%s%s: %s.", without_controls(place), f" and {count - 1:,} more" * (count > 1), what
+            )
 
     def summary(self, name: str, formats: Collection[str], dialogues: Sequence[Dialogue]) -> str:
         """One line on what was read."""
@@ -42,6 +45,7 @@ class Tally:
             ", ".join(counted(count, thing) for thing, count in counts.items())
             for counts in (sizes, +self.left_out)
         )
+        name = without_controls(name)
         return f"Read {name} ({', '.join(formats)}): {found}. Left out: {lost or 'nothing'}."
 
 

@@ -13,7 +13,7 @@ from benchmark.runtime.child import explain
 from benchmark.runtime.devices import job_devices, resolve_device, usable_devices
 from benchmark.runtime.pretrained import TINY
 from benchmark.runtime.process import Supervision, call_in_process
-from benchmark.runtime.secrets import without_secrets
+from benchmark.secret_settings import without_secrets
 
 #: Returns None if the job finished, and otherwise the reason.
 Executor = Callable[[Job, Supervision], str | None]

@@ -11,6 +11,8 @@ from rich.console import Console
 from rich.markup import escape
 from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn
 
+from benchmark.errors import without_controls
+
 LINE_INTERVAL_SECONDS = 30
 
 
@@ -41,7 +43,9 @@ class RunProgress:
 
     def follow(self, title: str) -> "JobProgress":
         """The next job. Its clock starts with its first report, as it may wait in a queue."""
-        return JobProgress(self, f"[{next(self._numbers)}/{self._job_count}] {title}")
+        return JobProgress(
+            self, f"[{next(self._numbers)}/{self._job_count}] {without_controls(title)}"
+        )
 
 
 class JobProgress:

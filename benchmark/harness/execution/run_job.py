@@ -47,8 +47,8 @@ from benchmark.results.store import predictions_beside
 from benchmark.runtime.child import Channel
 from benchmark.runtime.devices import AUTO
 from benchmark.runtime.pretrained import encoder_folder, encoder_version
-from benchmark.runtime.secrets import secret_values, without_masked, without_secrets
 from benchmark.runtime.seeds import seed_globally
+from benchmark.secret_settings import secret_values, without_literals, without_secrets
 from benchmark.tasks import Catalogue, Datasets, get_task
 
 _FULL_COLLECTION_INTERVAL = 1000
@@ -79,12 +79,11 @@ class JobRun:
         own, catalogue = job.experiment, Catalogue(job.folders)
         self.datasets = Datasets(self.task, own.profile.caps, catalogue, label_map=own.label_map)
         self._learned = self.datasets.few(own.shots.count if own.shots else None, own.seed)
-        self._settings = job.settings
         self._precision: str | None = job.precision
         self._on_stop: list[Callable[[], None]] = []
         #: What earlier processes read for the model or checkpoint that this one takes over.
         self._inputs: dict[str, str | None] = {}
-        self.secrets = [value for value in job.secrets.values() if isinstance(value, str)]
+        self.secrets = secret_values(job.secrets)
 
     def save(self) -> None:
         """Keep what a training has done so far. The process is about to end."""
@@ -114,7 +113,7 @@ class JobRun:
     def estimate(self) -> Counter[str]:
         """What its parser expects the missing predictions to cost. Nothing is written."""
         job, total = self.job, Counter[str]()
-        parser = self.parser_class(**self._settings)
+        parser = self.parser_class(**self.job.settings)
         train = self._as_shown(self._learned.examples(job.experiment.train, "train"))
         for one in (one for one in job.evaluations if job.step_for(one) >= Step.PREDICT):
             examples = self._as_shown(self.datasets.examples(one.corpus, one.split))
@@ -136,8 +135,7 @@ class JobRun:
         """Imported only if there is something to train or predict."""
         with self.trace.watching():
             parser_class = self.job.source.load()
-        self._settings = without_masked(self.job.settings, parser_class.settings) | self.job.secrets
-        settings = parser_class.resolve_settings(self._settings)
+        settings = parser_class.resolve_settings(self.job.settings)
         self.secrets += secret_values(settings)
         for path in _paths_in(settings.model_dump()):
             self.trace.add(path)
@@ -164,7 +162,7 @@ class JobRun:
             description = read_description(job.model_folder)
             description.check_files(job.model_folder)
             with self.trace.watching():
-                parser = restore_parser(parser_class, job.model_folder, self._settings)
+                parser = restore_parser(parser_class, job.model_folder, self.job.settings)
             self._inputs = description.experiment.code.inputs
             if job.precision == AUTO:
                 self._precision = description.precision
@@ -208,8 +206,8 @@ class JobRun:
     def _new_parser(self, parser_class: type[Parser], is_zero_shot: bool) -> Parser:
         folder = self.job.init_folder
         if folder and is_zero_shot:
-            return restore_parser(parser_class, folder, self._settings)
-        parser = parser_class(**self._settings)
+            return restore_parser(parser_class, folder, self.job.settings)
+        parser = parser_class(**self.job.settings)
         if folder:
             parser.start_from(folder / PARSER_FOLDER)
         return parser
@@ -261,10 +259,16 @@ class JobRun:
         (staging / PARSER_FOLDER).mkdir(parents=True)
         with self.trace.watching():
             parser.save(staging / PARSER_FOLDER)
+        for path in (staging / PARSER_FOLDER).rglob("*.safetensors"):  # it ignores the umask
+            path.chmod(staging.stat().st_mode & 0o666)
+        for path in (staging / PARSER_FOLDER).rglob("*.json") if self.secrets else ():
+            path.write_bytes(without_literals(path.read_bytes(), self.secrets))
         if description.code_file:
             files, description.code_folders = self.trace.bundle(self.secrets)
             for place, content in files.items():
-                write_atomically(staging / CODE_FOLDER / place, content)
+                write_atomically(
+                    staging / CODE_FOLDER / place, without_literals(content, self.secrets)
+                )
         for name, text in texts.items():
             write_atomically(staging / name, text)
         description.write(staging)

@@ -14,8 +14,8 @@ from benchmark.results.evaluation import Evaluation
 from benchmark.results.record import StartingModel
 from benchmark.tasks import JOIN, Catalogue, Datasets, Task, registered_corpora
 
-#: How a stored setting shows a file, or a secret. Neither can be given back to a parser.
-_STAND_IN = re.compile(r'@[0-9a-f]{12}"$|\*{10}')
+#: How a stored setting shows a file, which cannot be given back to a parser.
+_STAND_IN = re.compile(r'@[0-9a-f]{12}"$')
 
 log = logging.getLogger(__name__)
 

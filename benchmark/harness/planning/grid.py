@@ -40,6 +40,11 @@ def plan_grid(config: RunConfig, name: str, grid: Grid) -> tuple[Plan, list[Tria
             jobs = plans[-1].jobs
             if failure := jobs[0].import_failure:
                 raise BenchmarkError(f"{name} cannot be imported. {failure.message}")
+            for key in grid.keys() - jobs[0].experiment.settings.keys():
+                raise BenchmarkError(
+                    f"{name}.{key} is a secret, or changes no result, so no record holds it. "
+                    "Take it out of the grid."
+                )
             share_code(jobs, plans[0].jobs[0])
             # Two spellings of a value, such as 2 and 2.0, are one trial.
             trials.setdefault(str([job.experiment.settings for job in jobs]), Trial(one, jobs))

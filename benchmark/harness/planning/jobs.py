@@ -203,6 +203,7 @@ class Planner:
             uses_gpu=parser.uses_gpu,
             can_estimate=parser.can_estimate,
             secrets=parser.secrets,
+            reuse_key=parser.reuse_key,
             details=[datasets.details(train, one) for one in ("train", "dev")],
             precision=self.config.precision,
             init_folder=self.start and self.start.folder.resolve(),

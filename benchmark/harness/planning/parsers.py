@@ -14,7 +14,7 @@ from benchmark.plugins import inspection, registry
 from benchmark.plugins.code_digest import digest_parser_code
 from benchmark.plugins.inputs import name_with_digest
 from benchmark.profiles import TaskProfile
-from benchmark.runtime.secrets import HIDDEN, warn_of_plain_secrets
+from benchmark.secret_settings import HIDDEN, masked
 from benchmark.suggestions import unknown_name
 from benchmark.tasks import is_in_domain
 
@@ -81,8 +81,6 @@ def select_parsers(
         raise WrongTaskError(dict(obstacles).get(name, usual))
     for name in config.settings.keys() - by_name.keys() - dict(obstacles).keys():
         raise unknown_name("parser in the settings", name, by_name, "It must be one of this run's.")
-    for name, parser in by_name.items():
-        warn_of_plain_secrets(name, parser.settings)
     for _, message in obstacles:
         skip(f"Skipped: {message}")
     return {task: group for task, group in able.items() if group}
@@ -128,7 +126,9 @@ def _configure(
     if isinstance(info, inspection.ImportFailure):
         values = {key: inspection.json_or_text(value) for key, value in changes.items()}
         # Without the class, nobody knows which of them are secret.
-        changed = {k: v if isinstance(v, (int, float)) else HIDDEN for k, v in values.items()}
+        changed = {
+            k: masked(v, k) if isinstance(v, (int, float)) else HIDDEN for k, v in values.items()
+        }
         return configured(changed=changed, import_failure=info)
     if info.obstacle:
         return configured(obstacle=info.obstacle)

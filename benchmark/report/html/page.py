@@ -18,15 +18,21 @@ from benchmark.report.ranked_table import row_names
 from benchmark.results.record import Record
 from benchmark.results.rescoring import GoldCache
 from benchmark.results.rows import Row, group_title, ranked_groups
-from benchmark.tasks import get_task
+from benchmark.tasks import get_task, registered_corpora
 
 log = logging.getLogger(__name__)
 
 
-def render_html(records: Sequence[Record], with_viewer: bool = True) -> str:
-    """The Markdown page with its breakdowns, and a viewer that holds the test dialogues' text."""
+def render_html(records: Sequence[Record], with_viewer: bool | None = None) -> str:
+    """The page with its breakdowns and a viewer. By default, that quotes public corpora alone."""
     page = render_page(records, supplement=_breakdowns, place=_embedded)
-    return _document(page, _viewer_data(records) if with_viewer else None)
+    shown = [one for one in records if (_is_public(one) if with_viewer is None else with_viewer)]
+    return _document(page, _viewer_data(shown))
+
+
+def _is_public(record: Record) -> bool:
+    corpus = registered_corpora().get(record.test)
+    return bool(corpus and corpus.may_be_quoted and not record.test_folder)
 
 
 def render_summary_html(groups: list[list[Row]]) -> str:
@@ -90,4 +96,10 @@ def _viewer_data(records: Sequence[Record]) -> dict[str, Any] | None:
             tables.setdefault(str(number), empty)["rows"].append(entry)
     if not tables:
         return None
-    return {"relations": list(relations), "corpora": corpora, "tables": list(tables.values())}
+    quoted = (registered_corpora()[one.test] for one in records if _is_public(one))
+    return {
+        "relations": list(relations),
+        "corpora": corpora,
+        "tables": list(tables.values()),
+        "credits": sorted({f"{x.title or x.name} ({x.citation}; {x.licence})" for x in quoted}),
+    }

@@ -139,7 +139,7 @@ def _costs(shown: dict[str, Row], place: Place) -> str:
                 name,
                 duration(row.training("cpu_seconds")),
                 count(row.training("parameters")),
-                f"{score:.1f} {span(row.intervals[metric])}",
+                f"{score:.1f} {span(row.intervals[metric])}".strip(),
                 "yes" if score > best_so_far else "",
             ]
         )

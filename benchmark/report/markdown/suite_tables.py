@@ -32,7 +32,7 @@ def means_table(means: Sequence[Mean]) -> str:
             )
             for column, score in enumerate([mean.score, *mean.scores])
         )
-        first = replace(first, interval=span(mean.interval) if mean.interval else "")
+        first = replace(first, interval=span(mean.interval))
         line: list[Cell | str] = [name, first, *cells, duration(mean.cpu_seconds)]
         lines["Variant" if is_variant else "System"].append(line)
     headers = ["Mean", *corpora_of(means), "CPU time"]

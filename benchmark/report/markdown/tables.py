@@ -8,8 +8,6 @@ from benchmark.report.table import Table
 from benchmark.results.record import Record
 from benchmark.results.rows import Row, group_title
 
-_ERROR_CHARACTERS = 400
-
 
 def ranking(rows: Sequence[Row]) -> str:
     """One group's tables, with its sizes, signature and failures."""
@@ -51,8 +49,7 @@ def methods(records: Sequence[Record]) -> str:
 
 def _failures(names: Sequence[str], rows: Sequence[Row]) -> str:
     return "\n".join(
-        "- "
-        + escape(f"{name}, seed {record.seed}, failed: {str(record.error)[:_ERROR_CHARACTERS]}")
+        "- " + escape(f"{name}, seed {record.seed}, failed: {record.error}.")
         for name, row in zip(names, rows, strict=True)
         for record in row.failed
     )

@@ -12,6 +12,7 @@ from benchmark.profiles import SAMPLE_PROFILE
 from benchmark.report.site import pages as site
 from benchmark.report.site.withdrawal import Withdrawal
 from benchmark.results import store
+from benchmark.results.privacy import shareable
 from benchmark.results.record import Record, read_record
 from benchmark.results.rescoring import (
     GoldCache,
@@ -21,10 +22,9 @@ from benchmark.results.rescoring import (
     lacks_breakdowns,
     lacks_other_scorers,
 )
-from benchmark.results.rows import ranked_groups
+from benchmark.results.rows import group_key, group_title, ranked_groups
 from benchmark.results.selection import Scope, ambiguous_row, select, unknown_row
 from benchmark.results.store import ResultFiles
-from benchmark.runtime.secrets import warn_of_plain_secrets
 from benchmark.tasks import is_sample
 
 log = logging.getLogger(__name__)
@@ -48,9 +48,10 @@ def publish(
     )
     offered = _test_results(source, target, published, scope) if source else []
     additions = _additions(offered, target, replace, withdrawn)
+    replaced = withdrawn | additions.keys()
+    kept = [shareable(one) for one in published if _files_of(one, target) not in replaced]
+    _refuse_split_rows(kept, list(additions.values()))
     if strangers := site.foreign_breakdowns(target):
-        replaced = withdrawn | additions.keys()
-        kept = [one for one in published if _files_of(one, target) not in replaced]
         pages = site.published_site([*kept, *additions.values()])
         _refuse_to_overwrite([target / name for name in strangers if name in pages])
 
@@ -58,8 +59,7 @@ def publish(
     if withdrawn:
         Withdrawal.begin(target, [*unfinished.names, *withdraw], withdrawn)
     for files in withdrawn:
-        for path in (files.record, files.failure, files.predictions, files.packed_predictions):
-            site.remove_with_empty_folders(path, target / "records")
+        _remove(files, target)
     if withdrawn:  # a repeat must not remove what now takes their place
         Withdrawal.begin(target, [*unfinished.names, *withdraw], set())
     for files, record in additions.items():
@@ -77,6 +77,32 @@ def _refuse_to_overwrite(pages: Sequence[Path]) -> None:
             f"{page} is not a leaderboard's page, and would be overwritten. "
             "Move it, or choose another folder with --to."
         )
+
+
+def _refuse_split_rows(kept: Sequence[Record], added: Sequence[Record]) -> None:
+    """Two rows of one name would each get a line of the summary, with holes in both."""
+    tables, new = set(map(group_key, added)), set(map(id, added))
+    for rows in ranked_groups(one for one in (*kept, *added) if group_key(one) in tables):
+        for name in dict.fromkeys(row.name for row in rows):
+            parts = [row for row in rows if row.name == name]
+            if len(parts) > 1 and any(id(one) in new for row in parts for one in row.records):
+                seeds = (
+                    f"{', '.join(str(one.seed) for one in row.records)} as "
+                    f"{row.first.parser}@{row.identifier}"
+                    for row in parts
+                )
+                raise BenchmarkError(
+                    f"The seeds of {name} in {group_title(parts[0].first)} come from different "
+                    f"code, files or settings, and would make {len(parts)} rows: seed "
+                    f"{'; seed '.join(seeds)}. Nothing was published. Run all seeds with the same "
+                    "code and publish them with --replace, or remove a published row with "
+                    "--withdraw NAME@ID."
+                )
+
+
+def _remove(files: ResultFiles, target: Path) -> None:
+    for path in (files.record, files.failure, files.predictions, files.packed_predictions):
+        site.remove_with_empty_folders(path, target / "records")
 
 
 def _published(target: Path) -> dict[Path, Record]:
@@ -113,7 +139,7 @@ def _test_results(
     source: Path, target: Path, published: list[Record], scope: Scope
 ) -> list[Record]:
     """The sample's can be published to try the command, but never beside real ones."""
-    found = store.find_records(source).values()
+    found = map(shareable, store.find_records(source).values())
     records = [one for one in found if one.split == "test" and scope.holds(one)]
     if not records:
         advice = "Run without --dev-only first." if scope == Scope() else "Choose other tables."
@@ -152,8 +178,6 @@ def _additions(
                 )
         elif files in withdrawn or _is_news(record, files, replace):
             additions[files] = _checked(record, gold) if record.status == "ok" else record
-    for name, settings in {one.parser: one.settings for one in additions.values()}.items():
-        warn_of_plain_secrets(name, settings)
     codes = [record.code for record in additions.values() if record.origin == "run"]
     if loose := sum(code.uncommitted_changes or not code.commit for code in codes):
         log.warning(
@@ -165,11 +189,11 @@ def _additions(
 def _checked(record: Record, gold: GoldCache) -> Record:
     assert record.location is not None
     try:
-        try:
-            return gold.rescored(record, record.location)
-        except CorpusUnavailableError:
-            check_own_counts(record)
-            return record.model_copy(update={"unchecked": True})
+        return gold.rescored(record, record.location)
+    except CorpusUnavailableError as error:
+        raise CorpusUnavailableError(
+            f"{record.location} cannot be scored again here, so nothing was published. {error}"
+        ) from error
     except MismatchError as error:
         raise BenchmarkError(
             f"{record.location} cannot be published: {error}. "
@@ -213,7 +237,8 @@ def _copy(record: Record, files: ResultFiles) -> None:
 def _completed(target: Path) -> list[Record]:
     """The published records, packed. An analysis is completed for good: readers need no corpus."""
     gold, records = GoldCache(), []
-    for path, record in _published(target).items():
+    for stored in _published(target).values():
+        record, path = _shareable_in_place(stored, target)
         is_incomplete = record.status == "ok" and record.unmapped_labels is None
         lacking = (lacks_analysis, lacks_breakdowns, lacks_other_scorers)
         if is_incomplete or record.unchecked or any(lacks(record) for lacks in lacking):
@@ -240,6 +265,19 @@ def _completed(target: Path) -> list[Record]:
             *(unchecked, target),
         )
     return records
+
+
+def _shareable_in_place(stored: Record, target: Path) -> tuple[Record, Path]:
+    """A stored record may hold an error's text or a secret. The latter may be in its place too."""
+    record, old = shareable(stored), _files_of(stored, target)
+    files = _files_of(record, target)
+    if record != stored:
+        if files != old:
+            _copy(record, files)
+            _remove(old, target)
+        record.write(files.record if record.status == "ok" else files.failure)
+    record.location = files.record if record.status == "ok" else files.failure
+    return record, record.location
 
 
 def _pack(path: Path) -> None:

@@ -11,6 +11,7 @@ from benchmark.report.markdown.page import render_page
 from benchmark.report.site import pages as site
 from benchmark.results import store
 from benchmark.results.output_folder import RUN_PAGE
+from benchmark.results.privacy import shareable
 from benchmark.results.record import NewerFormatError, Record, read_record
 from benchmark.results.rescoring import GoldCache, MismatchError
 from benchmark.tasks import Catalogue, is_in_domain
@@ -85,7 +86,7 @@ def _checked(record: Record, path: Path, gold: GoldCache) -> Record:
 
 
 def _check_pages(root: Path, checked: dict[Path, Record], verdict: Verdict) -> Iterator[str]:
-    records = [checked[path] for path in store.find_records(root)]
+    records = [shareable(checked[path]) for path in store.find_records(root)]
     is_run = any((root / name).exists() for name in (RUN_PAGE, "locks"))
     is_published = not is_run or site.has_front_page(root) or (root / site.BREAKDOWNS).is_dir()
     pages: site.Site = {}

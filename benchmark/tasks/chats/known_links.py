@@ -1,13 +1,11 @@
 """The replies that an input states, joined with a model's links."""
 
-import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from benchmark.data.types import Dialogue, Link
 from benchmark.output.labels import by_dependent
-
-log = logging.getLogger(__name__)
+from benchmark.tasks.predictions import Imported
 
 
 def with_stated_replies(predicted: Iterable[Link], stated: Iterable[Link]) -> list[Link]:
@@ -41,11 +39,8 @@ def between_units(replies: Sequence[Link], segmented: Dialogue) -> list[Link]:
     ]
 
 
-def warn_of_copied_links(name: str, answers: Iterable[Iterable[Link]]) -> None:
-    """For predictions that are about to be scored."""
-    if copied := sum(link.known for links in answers for link in links):
-        log.warning(
-            "%s has links that were known from the input, and not predicted (%d). To measure "
-            "the model, parse with --ignore-replies.",
-            *(name, copied),
-        )
+def without_copied_links(imported: Imported[list[Link]]) -> Imported[list[Link]]:
+    """For predictions that are about to be scored: what the input stated, no model has found."""
+    answers = [[link for link in links if not link.known] for links in imported.answers]
+    copied = sum(map(len, imported.answers)) - sum(map(len, answers))
+    return Imported(answers, imported.omissions | ({"copied_links": copied} if copied else {}))

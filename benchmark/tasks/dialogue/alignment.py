@@ -1,4 +1,4 @@
-"""Which gold dialogue each entry answers: by its fingerprint or text, or else by its position."""
+"""Which gold dialogue each entry answers: by its fingerprint or text, its id, or its position."""
 
 import html
 import logging
@@ -9,10 +9,12 @@ from typing import TypeVar
 from unicodedata import normalize
 
 from benchmark.data.link_checks import name_example
+from benchmark.data.readers.replies import as_key
 from benchmark.data.types import Dialogue, Unit
 from benchmark.errors import BenchmarkError
 from benchmark.output.text import printable
 from benchmark.tasks.dialogue.entries import Entry
+from benchmark.tasks.dialogue.ids import match_ids
 from benchmark.tasks.dialogue.predictions import fingerprint
 
 _NAMED = 5
@@ -34,8 +36,15 @@ def align(entries: Sequence[Entry], gold: Sequence[Dialogue], name: str) -> dict
         text is not None or one.unit_count or one.fingerprint is not None
         for one, text in zip(entries, found, strict=True)
     ):
-        _notice_moved_ids(entries, gold, name)
-        return None
+        return match_ids(entries, gold, name)
+    if any(plain and one.id is not None for plain, one in zip(is_plain, entries, strict=True)):
+        by_id = match_ids(entries, gold, name)
+        if by_id and all(found[i] in (None, texts[place]) for place, i in by_id.items()):
+            return by_id
+        if by_id:
+            raise BenchmarkError(
+                f"{name}: its ids and its texts disagree. Add text to every entry."
+            )
     matched = {i: i for i, plain in enumerate(is_plain[: len(gold)]) if plain}
     free = _grouped((i for i in range(len(gold)) if i not in matched), texts.__getitem__)
     given = _grouped((i for i, plain in enumerate(is_plain) if not plain), found.__getitem__)
@@ -56,7 +65,16 @@ def align(entries: Sequence[Entry], gold: Sequence[Dialogue], name: str) -> dict
     is_in_order = len(entries) == len(gold) and all(
         not text or text == own for text, own in zip(found, texts, strict=True)
     )
-    if is_in_order and all(entries[i].is_ours for i in extra):
+    # Other text, such as a translation, leaves the ids to say which dialogue it is.
+    is_translated = all(
+        entries[i].is_ours and not (entries[i].fingerprint or found[i]) for i in extra
+    )
+    by_id = (
+        match_ids(entries, gold, name) if is_translated and _has_gold_ids(entries, gold) else None
+    )
+    if by_id and all(found[i] in (None, "", texts[place]) for place, i in by_id.items()):
+        return by_id
+    if is_in_order and not by_id and all(entries[i].is_ours for i in extra):
         if all(entries[i].fingerprint is None for i in extra) and all(
             entries[i].unit_count in (None, len(gold[i].units)) for i in extra
         ):
@@ -152,14 +170,8 @@ def _notice_guesses(
         )
 
 
-def _notice_moved_ids(entries: Sequence[Entry], gold: Sequence[Dialogue], name: str) -> None:
-    theirs, ours = [str(one.id) for one in entries], [str(one.id) for one in gold]
-    if theirs != ours[: len(theirs)] and set(theirs) <= set(ours) - {"None"}:
-        log.warning(
-            "%s: its ids are not in the gold order, but entries without text are read by position. "
-            "Sort them, or add their text.",
-            name,
-        )
+def _has_gold_ids(entries: Sequence[Entry], gold: Sequence[Dialogue]) -> bool:
+    return {as_key(one.id) for one in entries} <= {as_key(one.id) for one in gold}
 
 
 def _grouped(items: Iterable[T], key: Callable[[T], Hashable]) -> dict[Hashable, list[T]]:

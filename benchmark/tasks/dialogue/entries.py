@@ -11,7 +11,7 @@ from benchmark.data.readers.messages import plain_name
 from benchmark.data.reading import Source, without_code_fence
 from benchmark.data.types import Dialogue, Unit
 from benchmark.errors import BenchmarkError
-from benchmark.tasks.dialogue import link_strings, predictions
+from benchmark.tasks.dialogue import link_strings, predictions, seq2seq
 
 #: Beside one of these keys, other link strings are the gold answer or a part of the prompt.
 _OUTPUT_KEY = re.compile(
@@ -19,6 +19,7 @@ _OUTPUT_KEY = re.compile(
     "|completion)s?(text|links|structure)?"
 )
 _TEXT_KEYS = ("dialogue", "text")
+_ID_KEYS = ("id", "dialogueid", "dialogid", "conversationid")
 
 log = logging.getLogger(__name__)
 
@@ -56,6 +57,7 @@ def entries_in(source: Source, gold: Sequence[Dialogue]) -> list[Entry]:
 
 def as_entries(records: Sequence[Any], name: str, is_file: bool = False) -> list[Entry]:
     """Those of a JSON list, or of a list that a program made."""
+    records = seq2seq.by_dialogue(records, name)
     key = _link_key([record for record in records if isinstance(record, dict)], name)
     has_strings = bool(key) or any(isinstance(record, str) for record in records)
     entries = []
@@ -114,7 +116,9 @@ def _from_record(record: dict[str, Any], key: str | None, where: str) -> Entry:
         )
     answer = record[key] if key else record
     units, count = _units({other: value for other, value in record.items() if other != key})
-    named = record.get("id"), record.get("fingerprint")
+    ids = (value for other, value in record.items() if plain_name(str(other)) in _ID_KEYS)
+    named = record.get("id", next(ids, None)), record.get("fingerprint")
+    count = count or record.get(seq2seq.UNIT_LINES)
     return Entry(answer, *named, units, count, is_ours=not key, is_null=answer is None)
 
 

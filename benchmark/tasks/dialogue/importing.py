@@ -11,9 +11,10 @@ from benchmark.data.reading import read_source
 from benchmark.data.types import Dialogue, Link
 from benchmark.errors import BenchmarkError
 from benchmark.tasks.base import Task
-from benchmark.tasks.chats.known_links import warn_of_copied_links
+from benchmark.tasks.chats.known_links import without_copied_links
 from benchmark.tasks.dialogue.alignment import align, listing
 from benchmark.tasks.dialogue.entries import Entry, as_entries, entries_in
+from benchmark.tasks.dialogue.ids import with_texts
 from benchmark.tasks.dialogue.link_strings import read_link_string
 from benchmark.tasks.dialogue.predictions import check_answer, check_same_dialogue
 from benchmark.tasks.predictions import Imported, name_of
@@ -26,6 +27,7 @@ def import_links(
     given: Path | Sequence[Any],
     gold: Sequence[Dialogue],
     allow_missing: bool,
+    texts: tuple[Path, Sequence[Dialogue]] | None = None,
 ) -> Imported[list[Link]]:
     """The checked links in gold order, with the labels that they came with."""
     name = name_of(given)
@@ -33,6 +35,8 @@ def import_links(
         entries = entries_in(read_source(given), gold)
     else:
         entries = as_entries(given, name)
+    if texts:
+        entries = with_texts(entries, texts[1], name, str(texts[0]))
     matched = align(entries, gold, name)
     if matched is None:
         matched = _by_position(task, len(entries), gold, name, allow_missing)
@@ -48,7 +52,6 @@ def import_links(
         answers[position], items = _links(entry, dialogue, f"{name}, {place}")
         dropped += [(item, place) for item in items]
     _report_missing(missing, gold, name, allow_missing)
-    warn_of_copied_links(name, answers)
     if dropped:
         log.warning(
             "%s: dropped %s malformed or invalid, such as %s in %s.",
@@ -58,7 +61,7 @@ def import_links(
             dropped[0][1],
         )
     counts = {"dropped_links": len(dropped), "unanswered": len(missing)}
-    return Imported(answers, {kind: count for kind, count in counts.items() if count})
+    return without_copied_links(Imported(answers, {kind: n for kind, n in counts.items() if n}))
 
 
 def _by_position(
@@ -68,22 +71,19 @@ def _by_position(
         task.check_count(count, gold, name)
     else:
         fault = f"{name} has answers for {count:,} dialogues, but the gold data has {len(gold):,}"
+        advice = "Give one for each dialogue, even an empty one, or add their text or their ids."
         unlinked = [position for position, dialogue in enumerate(gold) if not dialogue.links]
-        if count + len(unlinked) == len(gold):
-            doubt = (
-                "It may lack those without gold links, which would shift all later answers: "
-                f"{listing('dialogue', unlinked, gold)}."
-            )
-        else:
-            last = listing("dialogue", range(count, len(gold)), gold)
-            fault, doubt = f"{fault}: {last} would get none", "So the gap may be earlier."
-        fault = f"{fault}. Answers without text go by position. {doubt}"
-        if not allow_missing:
+        if count + len(unlinked) == len(gold) and unlinked[0] < count:
             raise BenchmarkError(
-                f"{fault} Give one for each dialogue, even an empty one, or add their text. If "
-                "only the end is missing, pass --allow-missing."
+                f"{fault}. It may lack those without gold links, which would shift all later "
+                f"answers: {listing('dialogue', unlinked, gold)}. {advice}"
             )
-        log.warning("%s", fault)
+        if not allow_missing:
+            last = listing("dialogue", range(count, len(gold)), gold)
+            raise BenchmarkError(
+                f"{fault}: {last} would get none. Answers without text go by position, so the gap "
+                f"may be earlier. {advice} If only the end is missing, pass --allow-missing."
+            )
     return {position: position for position in range(count)}
 
 

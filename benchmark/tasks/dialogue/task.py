@@ -19,7 +19,14 @@ from benchmark.scoring.analysis import Analysis
 from benchmark.scoring.counts import Counts
 from benchmark.tasks.base import Scores
 from benchmark.tasks.chats.task import ChatTask
-from benchmark.tasks.dialogue import attachment, audit, breakdowns, other_scorers, predictions
+from benchmark.tasks.dialogue import (
+    attachment,
+    audit,
+    breakdowns,
+    other_scorers,
+    predictions,
+    seq2seq,
+)
 from benchmark.tasks.dialogue.importing import import_links
 from benchmark.tasks.dialogue.link_strings import full_names
 from benchmark.tasks.dialogue.splits import clean_gold, load_split
@@ -88,7 +95,7 @@ class DialogueTask(ChatTask):
         return dialogues
 
     def read_gold_with(self, path: Path, options: ReadOptions) -> list[Dialogue]:
-        dialogues = read_dialogues(path, options=options)
+        dialogues = _read(path, options)
         if loops := sum(link.head == link.dependent for d in dialogues for link in d.links):
             log.warning("%s: %d links from a unit to itself are not scored.", path, loops)
         if not any(dialogue.links for dialogue in dialogues):
@@ -160,13 +167,33 @@ class DialogueTask(ChatTask):
         labels: Mapping[str, str] | None = None,
         allow_missing: bool = False,
     ) -> Imported[list[Link]]:
-        imported, labels = import_links(self, given, examples, allow_missing), labels or {}
+        imported = import_links(self, given, examples, allow_missing)
+        return self._relabelled(imported, examples, labels or {}, name_of(given))
+
+    def import_with_texts(
+        self,
+        given: Path | Sequence[Any],
+        texts: Path,
+        examples: Sequence[Dialogue],
+        labels: Mapping[str, str],
+        allow_missing: bool,
+    ) -> Imported[list[Link]]:
+        imported = import_links(self, given, examples, allow_missing, (texts, _read(texts)))
+        return self._relabelled(imported, examples, labels, name_of(given))
+
+    def _relabelled(
+        self,
+        imported: Imported[list[Link]],
+        examples: Sequence[Dialogue],
+        labels: Mapping[str, str],
+        name: str,
+    ) -> Imported[list[Link]]:
         # The user's map comes first, so that it can give an abbreviation another meaning.
         answers = [self.relabel_answer(links, labels) for links in imported.answers]
         names = full_names(self.unmapped_labels(examples, answers), self.labels(examples))
-        names = {short: labels.get(name, name) for short, name in names.items()}
+        names = {short: labels.get(full, full) for short, full in names.items()}
         answers = self.validate(examples, [self.relabel_answer(links, names) for links in answers])
-        self._notice_strange_labels(examples, answers, name_of(given))
+        self._notice_strange_labels(examples, answers, name)
         return Imported(answers, imported.omissions)
 
     def _notice_strange_labels(
@@ -205,6 +232,14 @@ class DialogueTask(ChatTask):
 
     def ceiling(self, examples: Sequence[Dialogue]) -> dict[str, float]:
         return self.score(examples, list(map(attachment.best_forward_tree, examples))).metrics
+
+
+def _read(path: Path, options: ReadOptions | None = None) -> list[Dialogue]:
+    if path.is_file() and ".json" in "".join(path.suffixes).lower() and not options:
+        source = read_source(path)
+        if seq2seq.is_data(source):
+            return seq2seq.dialogues_in(source)
+    return read_dialogues(path, options=options)
 
 
 def _has_only_replies(dialogues: Sequence[Dialogue]) -> bool:

@@ -9,7 +9,6 @@ from benchmark.data.types import Dialogue, Link
 from benchmark.errors import BenchmarkError
 from benchmark.tasks import predictions
 from benchmark.tasks.base import Task
-from benchmark.tasks.chats.known_links import warn_of_copied_links
 from benchmark.tasks.threads import official
 from benchmark.tasks.threads.logs import context_of
 
@@ -36,7 +35,6 @@ def import_links(
                 f"{source.name}, {task.name_example(position, parse)}: its messages are not the "
                 "gold data's. Parse the same file, or write lines such as LOG:1002 1003 -"
             )
-    warn_of_copied_links(source.name, (parse.links for parse in parses))
     return predictions.Imported(task.validate(logs, [one.links for one in parses], source.name))
 
 

@@ -17,6 +17,7 @@ from benchmark.scoring.analysis import Analysis
 from benchmark.scoring.metric import Array, Tallies
 from benchmark.tasks import predictions
 from benchmark.tasks.base import Scores
+from benchmark.tasks.chats.known_links import without_copied_links
 from benchmark.tasks.chats.task import ChatTask
 from benchmark.tasks.threads import breakdowns, corpora, logs, metrics, official
 from benchmark.tasks.threads.importing import import_links
@@ -135,8 +136,10 @@ class ThreadsTask(ChatTask):
         allow_missing: bool = False,
     ) -> predictions.Imported[list[Link]]:
         if isinstance(given, Path):
-            return import_links(self, given, examples, allow_missing)
-        return super().import_predictions(given, examples, labels, allow_missing)
+            return without_copied_links(import_links(self, given, examples, allow_missing))
+        return without_copied_links(
+            super().import_predictions(given, examples, labels, allow_missing)
+        )
 
     def convert(
         self, file: Path, examples: Sequence[Dialogue], answers: Sequence[Any], out: Path | None

@@ -109,7 +109,10 @@ def save_checkpoint(
     folder.mkdir(parents=True, exist_ok=True)
     partial = folder / f"{FILE_NAME}.partial"
     try:
+        partial.touch()
+        mode = partial.stat().st_mode  # the library ignores the umask
         safetensors.torch.save_file(tensors, partial, metadata)
+        partial.chmod(mode)
         with partial.open("r+b") as file:
             os.fsync(file.fileno())
         partial.replace(folder / FILE_NAME)

@@ -21,6 +21,7 @@ class Reply:
     prompt_tokens: int
     answer_tokens: int
     is_cut: bool = False
+    is_prompt_cut: bool = False
 
 
 class AnswerCache:

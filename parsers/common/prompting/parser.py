@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import Any
 
-from benchmark import BenchmarkError, Card, Context, Settings
-from parsers.common.prompting.chat import URL_VARIABLE, ChatModel, ChatSettings
+from benchmark import Card, Context, Settings
+from parsers.common.prompting.chat import ChatModel, ChatSettings
+from parsers.common.prompting.endpoint import URL_VARIABLE
 from parsers.common.saving import SavedParser
 
 
@@ -28,7 +29,7 @@ class PromptedParser(SavedParser):
 
     @abstractmethod
     def answer(self, example: Any, model: ChatModel) -> Any:
-        """Return one example's answer. It runs in a thread, and must cope with an empty reply."""
+        """Return one example's answer. It runs in a thread. In an estimate, replies are empty."""
 
     @classmethod
     def obstacle(cls, task: str, settings: Settings) -> str | None:
@@ -44,14 +45,17 @@ class PromptedParser(SavedParser):
             return "The endpoint's address must begin with http:// or https://."
         return None
 
+    @classmethod
+    def reuse_key(cls, settings: Settings) -> str:
+        assert isinstance(settings, ChatSettings)
+        return settings.address
+
     def fit(self, train: Sequence[Any], dev: Sequence[Any], context: Context) -> None:
         """Override it to choose examples. It must not call the model: `estimate` runs it too."""
 
     def predict(self, dialogues: Sequence[Any]) -> list[Any]:
         model = ChatModel(self.settings, self.context.cache)
         answers = self._answer_all(dialogues, model)
-        if model.refusal and not model.counts["calls"]:
-            raise BenchmarkError(f"Every call was refused. {model.refusal} Check the settings.")
         self.context.notes |= model.counts
         return answers
 

@@ -12,7 +12,7 @@ from benchmark.data.corpora.download import CorpusUnavailableError
 from benchmark.files import read_unpacked
 from benchmark.report.plots import Plot
 from benchmark.report.site import pages as site
-from tests.helpers import sample_folder
+from tests.helpers import sample_folder, write_plugin
 
 RECORDS = Path("leaderboard/records/sample/dialogue")
 RECORD = RECORDS / "poor-submitted/sample-plans--sample-plans-test--seed1.record.json"
@@ -149,22 +149,36 @@ def test_without_the_gold_data_nothing_is_verified(cli):
 
 
 @pytest.mark.slow
-def test_without_the_gold_data_publishing_checks_what_it_can_and_marks_the_rest(
-    cli, three_rows, quick_plots, monkeypatch
-):
+def test_without_the_gold_data_nothing_is_published(cli, three_rows, monkeypatch):
     def unavailable(self, record):
         raise CorpusUnavailableError("no network")
 
-    source = Path("runs/sample", RECORD.relative_to("leaderboard"))
-    with monkeypatch.context() as offline:
-        offline.setattr("benchmark.results.rescoring.GoldCache.examples", unavailable)
-        assert "4 records were not rescored" in cli("publish", "runs").err
-        edit(source, lambda record: record["scores"].update(rooted_las=99.0))
-        refusal = cli("publish", "runs", "--to", "other")
-    assert (refusal.status, "it says rooted_las 99.0" in refusal.err) == (2, True)
-    assert "not rescored when it was published" in Path("leaderboard/README.md").read_text("utf-8")
-    assert cli("verify", "leaderboard").status == cli("publish").status == 0
+    monkeypatch.setattr("benchmark.results.rescoring.GoldCache.examples", unavailable)
+    refusal = cli("publish", "runs")
+    assert (refusal.status, "nothing was published" in refusal.err) == (2, True)
+    assert not Path("leaderboard").exists()
+
+
+@pytest.mark.slow
+def test_a_stored_row_that_was_not_rescored_is_marked_until_it_is(cli, published):
+    edit(RECORD, lambda record: record.update(unchecked=True))
+    assert "not rescored when it was published" in cli("leaderboard", "leaderboard").out
+    assert cli("publish").status == cli("verify", "leaderboard").status == 0
     assert "(!)" not in Path("leaderboard/README.md").read_text("utf-8")
+
+
+@pytest.mark.slow
+def test_seeds_of_different_code_are_refused_before_anything_is_written(cli, quick_plots):
+    run = ["run", "--parser", write_plugin(), "--profile=sample", "--corpus=sample-plans"]
+    assert cli(*run, "--seed=1").status == cli("publish", "runs").status == 0
+    write_plugin(fit="pass")
+    assert "add --seed 1" in cli(*run, "--seed=2").err
+    before = sorted(Path("leaderboard").rglob("*"))
+    refusal = cli("publish", "runs")
+    assert (refusal.status, "--replace" in refusal.err) == (2, True)
+    assert sorted(Path("leaderboard").rglob("*")) == before
+    assert cli(*run, "--seed=1").status == cli("publish", "runs", "--replace").status == 0
+    assert "Mine @" not in Path("leaderboard/README.md").read_text("utf-8")
 
 
 @pytest.mark.slow

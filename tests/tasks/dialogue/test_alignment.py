@@ -126,10 +126,68 @@ def test_other_speakers_and_other_lists_of_messages():
 def test_entries_without_text_stay_in_place(caplog):
     gold = [TEA, ALONE, KEY]
     assert answers([ours(KEY), {"relations": []}, ours(TEA)], gold) == links(gold)
-    named = [{"id": d.id, "dialogue": "d7", "relations": relations(d)} for d in (KEY, TEA)]
-    assert answers(named, [TEA, KEY]) == links([KEY, TEA])
-    assert "its ids are not in the gold order" in caplog.text
     assert answers([llamipa(TEA)], gold, allow_missing=True) == [*links([TEA]), [], []]
+    with pytest.raises(BenchmarkError, match="would shift"):
+        answers([llamipa(TEA), llamipa(KEY)], gold, allow_missing=True)
+
+
+def named(dialogue, name=None):
+    return {"id": dialogue.id if name is None else name, "relations": relations(dialogue)}
+
+
+def test_entries_without_text_go_by_their_ids():
+    gold = [TEA, ALONE, KEY]
+    translated = [ours(one, lambda text: f"sí {len(text)}") for one in (KEY, ALONE, TEA)]
+    for entries in ([named(KEY), named(TEA)], [named(KEY), named(ALONE), ours(TEA)], translated):
+        assert answers(entries, gold) == links(gold)
+    assert answers([named(KEY)], gold, allow_missing=True) == [[], [], *links([KEY])]
+    assert answers([named(one, n) for n, one in enumerate(gold, 1)], gold) == links(gold)
+    twins = [TEA, replace(KEY, id="tea")]
+    assert answers(list(map(named, twins)), twins) == links(twins)
+
+
+@pytest.mark.parametrize(
+    ("entries", "message"),
+    [
+        ([named(KEY, "b"), named(TEA, "a"), named(ALONE, "c")], "'b' is not a gold.*--texts-from"),
+        ([named(KEY), named(KEY)], "2 entries have the id 'key'"),
+        ([named(KEY), named(TEA), named(TEA)], "2 gold dialogues have the id 'tea'"),
+        ([named(KEY), {"relations": []}], "entry 1: it has no id"),
+    ],
+)
+def test_ids_that_leave_a_doubt_are_refused(entries, message):
+    with pytest.raises(BenchmarkError, match=message):
+        answers(entries, [TEA, replace(ALONE, id="tea"), KEY], allow_missing=True)
+
+
+def by_unit(record, scheme):
+    """The lines of Seq2Seq-DDP's incremental systems."""
+    texts = re.split(r" ?\[edu\d+\] ", record["dialogue"])[1:]
+    for n, clause in enumerate(record["structure"].split("; ")):
+        context = f"[edu{n - 1}] earlier | root; " * bool(n) + scheme.format(n, texts[n])
+        answer = clause.partition(" is")[2].strip() or " "
+        yield {"id": f"{record['id']}_{n:02}", "dialogue": context, "structure": answer}
+
+
+@pytest.mark.parametrize("scheme", [None, "** [edu{}] {}", "[edu{}] [{}] is"])
+def test_the_files_of_seq2seq_ddp(cli, scheme):
+    def write(name, records):
+        Path(name).write_text("".join(json.dumps(one) + "\n" for one in records))
+
+    data = [seq2seq(one) | {"id": f"game_{n}"} for n, one in enumerate([KEY, TEA])]
+    data = [line for one in data for line in by_unit(one, scheme)] if scheme else data
+    write("data.json", data)
+    write("out.jsonl", [{"id": one["id"], "gen_output": one["structure"]} for one in data[::-1]])
+    Path("gold.json").write_text(TASK.format_examples([TEA, ALONE, KEY]))
+    refused = cli("score", "gold.json", "out.jsonl", "--allow-missing")
+    assert (refused.status, "--texts-from" in refused.err) == (2, True)
+    for gold in (["data.json"], ["gold.json", "--texts-from", "data.json"]):
+        scored = json.loads(cli("score", gold[0], "out.jsonl", "--json", *gold[1:]).out)
+        assert set(scored["scores"].values()) == {100}
+    assert [(x.speaker, x.text) for x in TASK.read_gold(Path("data.json"))[0].units] == [
+        ("Ana", "key: lost"),
+        ("Bo", "no"),
+    ]
 
 
 def test_a_dialogue_without_gold_links_may_be_missing(caplog):

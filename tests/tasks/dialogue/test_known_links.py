@@ -57,9 +57,11 @@ def test_parse_keeps_stated_replies_and_score_takes_them_as_gold(cli, model):
         cli("parse", model, SLACK, "--out", name)
         assert ends(cli("parse", model, name)) == ends(outcome)
         scored = cli("score", SLACK, name, "--json")
-        assert json.loads(scored.out)["strict"]["uas"]["hits"] == 1
+        assert json.loads(scored.out)["strict"]["uas"]["hits"] == 0
+        assert json.loads(scored.out)["omissions"] == {"copied_links": 1}
         assert "LAS means nothing" in scored.err
-        assert "--ignore-replies" in scored.err
+        for task in ("dialogue", "threads"):
+            assert "--ignore-replies" in cli("score", SLACK, name, "--task", task).out
     Path("c").mkdir()
     shutil.copy(SLACK, "c/train.json")
     with pytest.raises(benchmark.BenchmarkError, match="no relations to learn from"):

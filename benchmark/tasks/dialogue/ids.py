@@ -1,0 +1,63 @@
+"""Which gold dialogue an entry answers by its id, when it has no text to say so."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from benchmark.data.readers.replies import as_key
+from benchmark.data.types import Dialogue
+from benchmark.errors import BenchmarkError
+from benchmark.tasks.dialogue.entries import Entry
+
+_ADD_TEXT = "Add their text, or name a file that has it for these ids with --texts-from FILE."
+
+
+def match_ids(
+    entries: Sequence[Entry], gold: Sequence[Dialogue], name: str
+) -> dict[int, int] | None:
+    """For each answered gold position, that of its entry. None if the ids only give the order."""
+    theirs, ours = [as_key(one.id) for one in entries], [as_key(one.id) for one in gold]
+    if not any(theirs) or theirs == ours:
+        return None
+    counts = Counter(filter(None, ours))
+    strangers = [position for position, key in enumerate(theirs) if key not in counts]
+    numbered = ([str(first + n) for n in range(len(gold))] for first in (0, 1))
+    is_ours = len(entries) == len(gold) and all(one.is_ours for one in entries)
+    if strangers and (theirs in numbered or (is_ours and not counts)):
+        return None
+    for position in strangers:
+        fault = f"the id {entries[position].id!r} is not a gold dialogue's"
+        raise BenchmarkError(
+            f"{name}, entry {position}: {fault if theirs[position] else 'it has no id'}, so its "
+            f"entries cannot be matched for certain. {_ADD_TEXT} If they are in the gold order, "
+            "remove their ids."
+        )
+    given, places = Counter(theirs), {key: position for position, key in enumerate(ours)}
+    for position, key in enumerate(theirs):
+        if counts[key] > 1 or given[key] > 1:
+            who = f"{counts[key]} gold dialogues" if counts[key] > 1 else f"{given[key]} entries"
+            raise BenchmarkError(
+                f"{name}, entry {position}: {who} have the id {entries[position].id!r}, and the "
+                f"entries are not the gold dialogues in order. Sort them so. {_ADD_TEXT}"
+            )
+    return {places[key]: position for position, key in enumerate(theirs)}
+
+
+def with_texts(
+    entries: Sequence[Entry], texts: Sequence[Dialogue], name: str, file: str
+) -> list[Entry]:
+    """The entries, each with the text that the dialogues of `file` have for its id."""
+    by_id: dict[str, list[Dialogue]] = {}
+    for dialogue in texts:
+        by_id.setdefault(as_key(dialogue.id), []).append(dialogue)
+    completed = []
+    for position, entry in enumerate(entries):
+        found = by_id.get(as_key(entry.id), []) if entry.id is not None else []
+        if len(found) != 1:
+            raise BenchmarkError(
+                f"{name}, entry {position}: {file} has {len(found) or 'no'} dialogues with the id "
+                f"{entry.id!r}. Give --texts-from the file that the system read."
+            )
+        units = found[0].units
+        completed.append(replace(entry, units=units, unit_count=entry.unit_count or len(units)))
+    return completed

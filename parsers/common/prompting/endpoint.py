@@ -1,0 +1,164 @@
+"""One request to an OpenAI-compatible server: a model's answer, or an error with advice."""
+
+import os
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from benchmark import BenchmarkError
+from parsers.common.prompting.cache import Reply
+
+URL_VARIABLE, KEY_VARIABLE = "OPENAI_BASE_URL", "OPENAI_API_KEY"
+#: For estimates, and for servers that do not count.
+_CHARACTERS_PER_TOKEN = 3.5
+#: The server will not take this request, as when a prompt is too long.
+_REFUSALS = (400, 413, 422)
+_ADVICE = {
+    **dict.fromkeys(
+        _REFUSALS,
+        "If the prompt is too long, give the model more context, or lower max_units or examples. "
+        "Otherwise check the setting options.",
+    ),
+    401: f"Set {KEY_VARIABLE} to a valid key.",
+    403: f"Check that the key in {KEY_VARIABLE} may use this model.",
+    404: "Check the setting model, and the address, which usually ends in /v1.",
+    429: "Lower the setting concurrency, or check your quota.",
+}
+MORE_TOKENS = 'Give the model more tokens, or no limit, with options={"max_tokens": null}.'
+_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.05, 2
+#: No server has less context, so a smaller count shows no cut.
+_LEAST_CONTEXT = 128
+_PADDING = "one two three four five six seven eight "
+
+#: Each has a "role" and a "content".
+Messages = Sequence[Mapping[str, str]]
+
+
+class _NoAnswerError(Exception):
+    """The status was 200, but the reply is not what the model has to say."""
+
+
+class Endpoint:
+    """`call` may be used from many threads."""
+
+    def __init__(self, address: str, model: str, retries: int, timeout: float) -> None:
+        self._address, self._model, self._retries, self._timeout = address, model, retries, timeout
+        self._client: Any = None
+        self._mutex = threading.Lock()
+
+    def call(self, messages: Messages, options: dict[str, Any], may_drop_limit: bool) -> Reply:
+        """The client retries a busy or failing server, and this loop a reply without an answer."""
+        import openai
+
+        try:
+            for attempt in range(self._retries + 1):
+                try:
+                    return self._reply(messages, options, may_drop_limit)
+                except _NoAnswerError as error:
+                    fault = f"The endpoint gave no answer in {attempt + 1} tries: {error}"
+                pause = min(_FIRST_PAUSE_SECONDS * 2**attempt, _LONGEST_PAUSE_SECONDS)
+                time.sleep(pause * (attempt < self._retries))
+        except openai.APIStatusError as error:
+            advice = _ADVICE.get(error.status_code, "Try again later.")
+            fault = f"The endpoint answered {error.status_code}: {_quoted(error.body)} {advice}"
+        except openai.APITimeoutError:
+            fault = "The endpoint took too long. Raise the setting timeout, or lower concurrency."
+        except openai.APIConnectionError:
+            fault = "The endpoint cannot be reached. Check its address, and that it is running."
+        except (AttributeError, LookupError, TypeError, ValueError):
+            fault = "The endpoint sent no chat completion. Check its address, which may lack /v1."
+        raise BenchmarkError(f"{fault} The answers so far are cached, and a repeat uses them.")
+
+    def _reply(self, messages: Messages, options: dict[str, Any], may_drop_limit: bool) -> Reply:
+        import openai
+
+        try:
+            body = self._post(messages, options)
+        except openai.APIStatusError as error:
+            # vLLM wants room for the prompt and all of max_tokens, and o3 knows no such field.
+            may_drop_limit |= "context" in str(error.body)
+            if not (error.status_code in _REFUSALS and "max_tokens" in options and may_drop_limit):
+                raise
+            options = {key: value for key, value in options.items() if key != "max_tokens"}
+            body = self._post(messages, options)
+        text, is_cut = _answer_in(body)
+        usage = body.get("usage") or {}
+        return Reply(
+            text,
+            usage.get("prompt_tokens") or token_estimate(messages),
+            usage.get("completion_tokens") or token_estimate([{"content": text}]),
+            is_cut,
+            self._has_cut_prompt(messages, options, body),
+        )
+
+    def _has_cut_prompt(self, messages: Messages, options: dict[str, Any], body: Any) -> bool:
+        """Ollama drops messages and tokens that do not fit, and only its count of them shows it."""
+        counted = _prompt_tokens(body)
+        if counted < _LEAST_CONTEXT:
+            return False
+        if counted < sum(len(message["content"].split()) for message in messages):
+            return True
+        is_ollama = (
+            body.get("system_fingerprint") == "fp_ollama" and token_estimate(messages) > 1000
+        )
+        if not (is_ollama or (counted + 1) % 512 < 4):
+            return False
+        # It may be just a context's size. If so, words that are added where it cuts do not count.
+        padded = [dict(message) for message in messages]
+        first = next((one for one in padded if one["role"] != "system"), padded[0])
+        first["content"] = _PADDING + first["content"]
+        limit = {"max_tokens": 1} if "max_tokens" in options else {}
+        return _prompt_tokens(self._post(padded, options | limit)) <= counted
+
+    def _post(self, messages: Messages, options: dict[str, Any]) -> Any:
+        import openai
+
+        if not self._address:  # the client would fall back to its maker's host
+            raise BenchmarkError(f"There is no endpoint. Set {URL_VARIABLE} to its address.")
+        with self._mutex:
+            self._client = self._client or openai.OpenAI(
+                base_url=self._address,
+                api_key=os.environ.get(KEY_VARIABLE, "").strip() or "none",  # local servers
+                max_retries=self._retries,
+                timeout=self._timeout,
+            )
+        create = self._client.chat.completions.with_raw_response.create
+        return create(model=self._model, messages=messages, extra_body=options).http_response.json()
+
+
+def token_estimate(messages: Messages) -> int:
+    """By their characters."""
+    return round(sum(len(message["content"]) for message in messages) / _CHARACTERS_PER_TOKEN)
+
+
+def _answer_in(body: Any) -> tuple[str, bool]:
+    """The text, and whether it ran out of tokens."""
+    if fault := body.get("error") or body["choices"][0].get("error"):
+        raise _NoAnswerError(f"{_quoted(fault)} Try again later.")
+    message, ending = body["choices"][0]["message"], body["choices"][0].get("finish_reason")
+    text = message.get("content") or ""
+    if isinstance(text, list):
+        text = "".join(part["text"] for part in text if part.get("type") in ("text", "output_text"))
+    if message.get("refusal") or ending in ("content_filter", "refusal"):
+        raise _NoAnswerError("it refused the text. Use a model or a service without that filter.")
+    if ending in ("abort", "error", "cancelled", "insufficient_system_resource"):
+        raise _NoAnswerError(f"it ended with {ending!r}. Check the server's log.")
+    if not text.strip():
+        cause = f"the model used up its tokens first. {MORE_TOKENS}"
+        raise _NoAnswerError(
+            cause if ending == "length" else "it was empty. Check the server's log."
+        )
+    return text, ending in ("length", "model_length")
+
+
+def _prompt_tokens(body: Any) -> int:
+    return int((body.get("usage") or {}).get("prompt_tokens") or 0)
+
+
+def _quoted(body: Any) -> str:
+    """A server's words, without the key that it may repeat."""
+    text = str(body.get("message", body) if isinstance(body, dict) else body)
+    if key := os.environ.get(KEY_VARIABLE, "").strip():
+        text = text.replace(key, "(hidden)")
+    return " ".join(text.split())[:300].rstrip(".") + "."
