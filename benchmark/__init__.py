@@ -7,7 +7,6 @@ functions, which bring in the harness and the scorers, are imported only when th
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from benchmark import released
 from benchmark.context import Context
 from benchmark.data.documents import Argument, Document, Pair, Sentence, Token
 from benchmark.data.types import Dialogue, Link, Unit
@@ -51,8 +50,6 @@ __all__ = [
 ]
 _MODULES = {"load_corpus": "api.data", "load_model": "models.model", "load_results": "api.results"}
 _MODULES["ReadOptions"] = "data.readers"
-
-released.forward_old_modules()
 
 
 def __getattr__(name: str) -> Any:

@@ -26,7 +26,7 @@ _DISK_FULL = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT))
 
 
 _HOST = f"{zlib.crc32(platform.node().encode()):08x}"
-#: Release 0.1.0 named no owner.
+#: One that a killed writer left may name no owner.
 _PARTIAL = re.compile(r"\.[0-9a-f]{32}(?:-(?P<host>[0-9a-f]{8})-(?P<process>\d+))?\.partial")
 _DAY_SECONDS = 24 * 3600
 

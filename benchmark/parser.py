@@ -26,6 +26,8 @@ class Settings(BaseModel):
     """
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    #: Names that stored models and profiles may hold, and that no longer mean anything.
+    retired_settings: ClassVar[tuple[str, ...]] = ()
 
     def without_secrets(self) -> dict[str, Any]:
         """Return them as JSON values for `save`. Given to the parser's class, they restore it."""
@@ -87,7 +89,8 @@ class Parser(ABC):
     def resolve_settings(cls, overrides: dict[str, Any]) -> Settings:
         """The class's defaults with `overrides` validated and applied. Masks keep the default."""
         defaults = cls.settings.model_dump()
-        return type(cls.settings).model_validate(defaults | unmasked(overrides, defaults))
+        given = {k: v for k, v in overrides.items() if k not in cls.settings.retired_settings}
+        return type(cls.settings).model_validate(defaults | unmasked(given, defaults))
 
     @classmethod
     def obstacle(cls, task: str, settings: Settings) -> str | None:

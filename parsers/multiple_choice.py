@@ -62,21 +62,6 @@ class HierarchicalScorer(nn.Module):
         self.relation_output = nn.Linear(size, labels, bias=False)
         self.speakers = nn.Embedding(2, size) if settings.same_speaker else None
 
-    def node_vectors(self, batch: Sequence[SequenceExample]) -> Sequence[Tensor]:
-        """A [nodes, 2 * size] tensor for each example."""
-        return torch.split(self.read(batch), [len(example.node_tokens) for example in batch])
-
-    def link_scores(self, example: SequenceExample, nodes: Tensor) -> Tensor:
-        """[dependent, head] scores; the root's own row is meaningless."""
-        return self.score_links([example], nodes)[0]
-
-    def relation_scores(
-        self, example: SequenceExample, nodes: Tensor, dependents: list[int], heads: list[int]
-    ) -> Tensor:
-        """[pair, label] scores."""
-        arcs = [(0, head, dependent) for head, dependent in zip(heads, dependents, strict=True)]
-        return self.score_relations([example], nodes, arcs)
-
     def read(self, batch: Sequence[SequenceExample]) -> Tensor:
         """The vectors of all the batch's nodes, as [node, 2 * size]."""
         states = self.encoder.packed_states([example.sequences[0] for example in batch])

@@ -4,7 +4,6 @@ import inspect
 import json
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import fields
 from functools import wraps
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
@@ -14,7 +13,7 @@ from pydantic_core import to_jsonable_python
 
 from benchmark.errors import BenchmarkError
 from benchmark.files import explain_os_error
-from benchmark.harness.config import ParserReference, RunConfig
+from benchmark.harness.config import ParserReference
 from benchmark.models.model import BUNDLED_MODEL
 from benchmark.plugins.registry import find_parsers
 from benchmark.suggestions import unknown_name
@@ -57,21 +56,17 @@ def as_list(given: Any) -> list[Any]:
     """One value or several, with paths as text. None is no value."""
     is_many = isinstance(given, Iterable) and not isinstance(given, str)
     values = given if is_many else [] if given is None else [given]
-    return [os.path.expanduser(x) if isinstance(x, (str, Path)) else x for x in values]  # noqa: PTH111
+    return [as_name(x) if isinstance(x, (str, Path)) else x for x in values]
 
 
-def as_config(arguments: Mapping[str, Any], **more: Any) -> RunConfig:
-    """The RunConfig for a call's or a command's arguments, by name. None leaves a default."""
-    converters: dict[str, Callable[[Any], Any]] = {
-        **dict.fromkeys(("parsers", "corpora", "train", "test", "seeds", "shots"), as_list),
-        **dict.fromkeys(("profile", "encoder"), os.path.expanduser),
-        "settings": _as_settings,
-        "out": lambda path: Path(path).expanduser(),
-        "init": _as_model,
-    }
-    given = {**arguments, **more}
-    keys = (field.name for field in fields(RunConfig) if given.get(field.name) is not None)
-    return RunConfig(**{key: converters.get(key, lambda value: value)(given[key]) for key in keys})
+def as_name(given: Name) -> str:
+    """A registered name as it is, and a path as text."""
+    return os.path.expanduser(given)  # noqa: PTH111
+
+
+def as_path(given: Name | None) -> Path | None:
+    """With the user's home folder for "~"."""
+    return None if given is None else Path(given).expanduser()
 
 
 def name_of(parser: ParserReference) -> str:
@@ -79,15 +74,18 @@ def name_of(parser: ParserReference) -> str:
     return parser if isinstance(parser, str) else find_parsers(parser)[0].name
 
 
-def _as_model(given: Name) -> Path:
-    path = Path(given).expanduser()
-    return BUNDLED_MODEL if str(path) == BUNDLED_MODEL.name and not path.exists() else path
+def as_model(given: Name | None) -> Path | None:
+    """A model's folder. The word "bundled" names the model that comes with the package."""
+    path = as_path(given)
+    return BUNDLED_MODEL if path == Path(BUNDLED_MODEL.name) and not path.exists() else path
 
 
-def _as_settings(settings: Mapping[Any, Mapping[str, Any]]) -> Any:
+def as_settings(
+    settings: Mapping[Any, Mapping[str, Any] | None] | None,
+) -> dict[str, dict[str, Any]]:
     """By parser name, as the JSON that another process can be given."""
-    named = {name_of(parser): dict(own) for parser, own in settings.items() if own}
-    return json.loads(json.dumps(named, default=_as_json))
+    named = {name_of(parser): dict(own) for parser, own in (settings or {}).items() if own}
+    return dict(json.loads(json.dumps(named, default=_as_json)))
 
 
 def _as_json(value: Any) -> Any:

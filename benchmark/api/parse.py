@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
-from functools import partial
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,24 +12,33 @@ from benchmark.errors import BenchmarkError
 from benchmark.harness.execution.progress import task_bar
 from benchmark.models.description import DESCRIPTION_FILE, PARSER_FOLDER, read_description
 from benchmark.models.model import BUNDLED_MODEL, load_model
+from benchmark.runtime.devices import AUTO
 from benchmark.tasks import ParseOptions, get_task
 
 
-def parse_file(
-    model: Path, file: Path | Sequence[Path], options: ParseOptions, **loading: Any
-) -> str:
-    """The output for one input or several. The model is loaded only once they have been read."""
-    task = get_task(read_description(model.expanduser()).experiment.task)
-    files = [file] if isinstance(file, Path) else file
-    return task.parse_files(files, partial(parse_with, model, **loading), options)
+@dataclass(frozen=True)
+class SavedModel:
+    """The arguments of `load_model`. Loading takes seconds, so it waits until the input is read."""
 
+    folder: Path
+    device: str = AUTO
+    trust_code: bool = False
+    segmenter: Path | None = None
+    precision: str | None = None
 
-def parse_with(model: Path, examples: list[Any], **loading: Any) -> list[Any]:
-    """`loading` is for `load_model`. Whatever the parser prints stays out of the result."""
-    with redirect_stdout(sys.stderr), task_bar() as progress:
-        loaded = load_model(model, **loading)
-        loaded.seed()
-        return loaded.parse_all(examples, progress)
+    def parse_files(self, files: Sequence[Path], options: ParseOptions) -> str:
+        """The output of the command `parse`."""
+        task = get_task(read_description(self.folder.expanduser()).experiment.task)
+        return task.parse_files(files, self.parse_all, options)
+
+    def parse_all(self, examples: list[Any]) -> list[Any]:
+        """Whatever the parser prints stays out of the result."""
+        with redirect_stdout(sys.stderr), task_bar() as progress:
+            model = load_model(
+                self.folder, self.device, self.trust_code, self.segmenter, self.precision
+            )
+            model.seed()
+            return model.parse_all(examples, progress)
 
 
 def model_and_inputs(first: Path, others: Sequence[Path]) -> tuple[Path, list[Path]]:

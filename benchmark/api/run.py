@@ -6,11 +6,21 @@ from typing import Any
 
 from pydantic import PositiveInt
 
-from benchmark.api.arguments import Name, Names, as_config, as_list, library_call
+from benchmark.api.arguments import (
+    Name,
+    Names,
+    as_list,
+    as_model,
+    as_name,
+    as_path,
+    as_settings,
+    library_call,
+)
 from benchmark.api.results import Results
+from benchmark.harness.bookkeeping import note_sweep
 from benchmark.harness.config import ParserReference, RunConfig
 from benchmark.harness.planning.plan import Plan, plan_run
-from benchmark.harness.runner import DeadlineReached, Failure, add_baselines, execute, note_sweep
+from benchmark.harness.runner import DeadlineReached, Failure, add_baselines, execute
 from benchmark.profiles import DEFAULT_PROFILE
 from benchmark.report.site.pages import write_run_page
 from benchmark.runtime.devices import AUTO, resolve_device
@@ -81,7 +91,27 @@ def run(
         >>> results.rows[0]["scores"]["rooted_las"]
     """
     named = [parser for parser in as_list(parsers) if parser != "all"]
-    config = as_config(locals(), parsers=named, all_parsers="all" in as_list(parsers))
+    config = RunConfig(
+        corpora=as_list(corpora),
+        train=as_list(train),
+        test=as_list(test),
+        task=task,
+        profile=as_name(profile),
+        seeds=as_list(seeds),
+        encoder=as_name(encoder) if encoder else None,
+        no_speakers=no_speakers,
+        dev_only=dev_only,
+        out=as_path(out),
+        timeout=timeout,
+        precision=precision,
+        deadline=deadline,
+        init=as_model(init),
+        shots=as_list(shots),
+        label_map=label_map,
+        all_parsers="all" in as_list(parsers),
+        parsers=named,
+        settings=as_settings(settings),
+    )
     return run_plan(plan_for(config, device, scheduler), device, jobs, scheduler)
 
 

@@ -4,11 +4,10 @@ import logging
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from benchmark.api.data import load_corpus, split_reference
-from benchmark.api.parse import parse_with
+from benchmark.api.parse import SavedModel
 from benchmark.data.readers import ReadOptions, read_dialogues
 from benchmark.data.types import Dialogue, Link
 from benchmark.errors import BenchmarkError
@@ -47,7 +46,7 @@ def drawings(
     has_gold = any(predictions or not link.known for one in dialogues for link in one.links)
     if not (has_gold or predictions or parse):
         log.info("%s has no predicted or gold links, so the bundled model parses it.", file)
-        parse = partial(parse_with, BUNDLED_MODEL)
+        parse = SavedModel(BUNDLED_MODEL).parse_all
     if predictions:
         parts = split_reference(file)
         task = detect_task(Catalogue().find(parts[0]) if parts else Path(file), predictions)

@@ -3,7 +3,6 @@
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock
 
@@ -111,8 +110,14 @@ def submit(submission: Submission) -> tuple[Path, list[Record]]:
             record.omissions = earlier.omissions
         store_predictions(record, files, content)
         score_record(record, files.predictions, examples).write(files.record)
-    corpora: dict[str, Any] = {"train": [submission.train], "test": [submission.test]}
-    config = RunConfig(**corpora, task=task.name, profile=profile_name, out=out, label_map=gold_map)
+    config = RunConfig(
+        train=[submission.train],
+        test=[submission.test],
+        task=task.name,
+        profile=profile_name,
+        out=out,
+        label_map=gold_map,
+    )
     add_baselines(plan_baseline(config))
     return out, [one for one in write_run_page(out) if group_key(one) == group_key(record)]
 

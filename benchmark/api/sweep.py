@@ -6,7 +6,16 @@ from typing import Any
 
 from pydantic import PositiveInt
 
-from benchmark.api.arguments import Name, Names, as_config, as_list, library_call
+from benchmark.api.arguments import (
+    Name,
+    Names,
+    as_list,
+    as_model,
+    as_name,
+    as_path,
+    as_settings,
+    library_call,
+)
 from benchmark.api.results import Results
 from benchmark.api.run import check_device, run_plan
 from benchmark.errors import BenchmarkError
@@ -103,10 +112,25 @@ def sweep(
         >>> found.best, benchmark.compare(found.test, found.name, "previous")
     """
     name = find_parsers(*as_list(parser))[0].name
-    config = as_config(locals(), parsers=parser, corpora=corpus, settings={name: settings})
+    config = RunConfig(
+        corpora=as_list(corpus),
+        test=as_list(test),
+        task=task,
+        profile=as_name(profile),
+        seeds=as_list(seeds),
+        encoder=as_name(encoder) if encoder else None,
+        out=as_path(out),
+        timeout=timeout,
+        precision=precision,
+        deadline=deadline,
+        init=as_model(init),
+        label_map=label_map,
+        parsers=as_list(parser),
+        settings=as_settings({name: settings}),
+    )
     # As JSON, like any other setting.
     lists = {key: [*one] if _is_many(one) else [one] for key, one in grid.items()}
-    values = as_config({"settings": {name: lists}}).settings.get(name, {})
+    values = as_settings({name: lists}).get(name, {})
     return run_sweep(config, values, then_test, device, jobs, scheduler)
 
 

@@ -11,7 +11,15 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from benchmark.api.arguments import Name, Names, as_config, as_list, library_call
+from benchmark.api.arguments import (
+    Name,
+    Names,
+    as_list,
+    as_model,
+    as_name,
+    as_settings,
+    library_call,
+)
 from benchmark.api.run import plan_for
 from benchmark.errors import BenchmarkError
 from benchmark.harness.config import ParserReference, RunConfig
@@ -68,19 +76,25 @@ def train(
         >>> model = benchmark.train("one-pass", corpus="stac", out="model")
         >>> model.parse([("Ana", "who has the key?"), ("Bo", "I do")]).links
     """
-    config = training_config(locals(), settings={find_parsers(parser)[0].name: settings})
+    config = RunConfig(
+        task=task,
+        profile=as_name(profile),
+        encoder=as_name(encoder) if encoder else None,
+        no_speakers=no_speakers,
+        precision=precision,
+        deadline=deadline,
+        init=as_model(init),
+        shots=as_list(shots),
+        label_map=label_map,
+        parsers=as_list(parser),
+        train=[JOIN.join(as_list(corpus))],
+        seeds=[seed],
+        is_capped=not all_data,
+        settings=as_settings({find_parsers(parser)[0].name: settings}),
+    )
     if failure := train_model(config, Path(out).expanduser(), device, replace):
         raise BenchmarkError(f"Training failed. {failure.message} Log: {failure.job.log_file}")
     return load_model(out, device, trust_code=True)
-
-
-def training_config(arguments: Mapping[str, Any], **more: Any) -> RunConfig:
-    """The RunConfig for the arguments of `train`."""
-    given = {**arguments, **more}
-    corpora, is_capped = JOIN.join(as_list(given["corpus"])), not given["all_data"]
-    return as_config(
-        given, parsers=given["parser"], train=corpora, seeds=given["seed"], is_capped=is_capped
-    )
 
 
 def train_model(config: RunConfig, target: Path, device: str, overwrite: bool) -> Failure | None:

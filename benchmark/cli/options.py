@@ -51,9 +51,7 @@ NoSpeakers = Annotated[bool, flag("--no-speakers", "Hide who speaks, in training
 InputFormat = Annotated[
     Form | None, option("F", f"{', '.join(Form)}. Default: as it looks.", "--input-format")
 ]
-InputEncoding = Annotated[
-    str | None, option("E", "As cp1251 or gbk. UTF-8, UTF-16 and Windows-1252 need none.")
-]
+InputEncoding = Annotated[str | None, option("E", "As cp1251 or gbk. Default: as it looks.")]
 Columns = Annotated[
     str | None, option("NAMES", "Of a table without a header, as id,speaker,text. _ skips one.")
 ]

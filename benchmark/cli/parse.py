@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from benchmark.api.parse import model_and_inputs, parse_file
+from benchmark.api.parse import SavedModel, model_and_inputs
 from benchmark.cli.options import (
     Columns,
     Device,
@@ -61,16 +61,17 @@ def parse(
     ] = False,
 ) -> None:
     """Find the threads and replies of a chat; or, with another task's model, label its file."""
-    model, inputs = model_and_inputs(model, [file] if isinstance(file, Path) else file or [])
+    model, inputs = model_and_inputs(model, file or [])
     check_out(out, [*inputs, model, segmenter])
     _check_not_inside(out, inputs)
     is_terminal = out is None and sys.stdout.isatty()
     reading = ReadOptions(
         input_format, input_encoding, columns, heads_from, parse_fields(fields), ignore_replies
     )
-    options = ParseOptions(input_format, input_encoding, output_format, out, is_terminal, reading)
-    loading = {"device": device, "trust_code": trust_code, "precision": precision}
-    write_result(parse_file(model, inputs, options, segmenter=segmenter, **loading), out)
+    saved = SavedModel(model, device, trust_code, segmenter, precision)
+    write_result(
+        saved.parse_files(inputs, ParseOptions(reading, output_format, out, is_terminal)), out
+    )
 
 
 def _check_not_inside(out: Path | None, inputs: list[Path]) -> None:

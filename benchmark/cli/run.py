@@ -6,16 +6,18 @@ from typing import Annotated
 import typer
 from tabulate import tabulate
 
-from benchmark.api.arguments import as_config
+from benchmark.api.arguments import as_list, as_model, as_name, as_path
 from benchmark.api.results import Results
 from benchmark.api.run import plan_for, run_plan
 from benchmark.cli import options
 from benchmark.cli.options import FAILED, Many, flag, option, parse_settings
 from benchmark.cli.stopping import resumable
 from benchmark.errors import without_controls
+from benchmark.harness.config import RunConfig
 from benchmark.harness.execution.estimates import estimate
 from benchmark.harness.job import Step
 from benchmark.harness.planning.plan import Plan
+from benchmark.profiles import DEFAULT_PROFILE
 from benchmark.report.terminal import render_screen
 from benchmark.runtime.devices import AUTO
 from benchmark.tasks import DEFAULT_TASK, registered_tasks
@@ -73,7 +75,28 @@ def run(
 
     Corpora and seeds default to the profile's.
     """
-    config = as_config(locals(), settings=parse_settings(overrides), may_fall_back=profile is None)
+    config = RunConfig(
+        corpora=as_list(corpora),
+        train=as_list(train),
+        test=as_list(test),
+        task=task,
+        profile=as_name(profile or DEFAULT_PROFILE),
+        seeds=as_list(seeds),
+        encoder=as_name(encoder) if encoder else None,
+        no_speakers=no_speakers,
+        dev_only=dev_only,
+        out=as_path(out),
+        timeout=timeout,
+        precision=precision,
+        deadline=deadline,
+        init=as_model(init),
+        shots=as_list(shots),
+        label_map=label_map,
+        all_parsers=all_parsers,
+        parsers=as_list(parsers),
+        settings=parse_settings(overrides),
+        may_fall_back=profile is None,
+    )
     plan = plan_for(config, device, scheduler)
     if dry_run:
         print(without_controls(_describe(plan)))

@@ -1,13 +1,12 @@
 """`show`: draw a dialogue's arcs."""
 
 import sys
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from benchmark.api.parse import parse_with
+from benchmark.api.parse import SavedModel
 from benchmark.api.show import drawings, read_for_drawing
 from benchmark.cli.options import (
     Columns,
@@ -56,7 +55,7 @@ def show(
         raise BenchmarkError("Pass --predictions or --model, not both.")
     reading = ReadOptions(input_format, input_encoding, columns, heads_from, parse_fields(fields))
     dialogues = read_for_drawing(file, reading)
-    parse = partial(parse_with, model, trust_code=trust_code) if model else None
+    parse = SavedModel(model, trust_code=trust_code).parse_all if model else None
     found = drawings(file, dialogues, dialogue, chosen == "html", units, predictions, parse)
     if chosen == "html":
         write_result(drawing.render_html(printable(Path(file).name), found), out)

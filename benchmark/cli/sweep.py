@@ -10,12 +10,13 @@ from typing import Annotated, Any
 
 import typer
 
-from benchmark.api.arguments import as_config
+from benchmark.api.arguments import as_list, as_model, as_name, as_path
 from benchmark.api.sweep import Sweep, run_sweep
 from benchmark.cli import options
 from benchmark.cli.options import FAILED, Many, flag, option, parse_settings
 from benchmark.cli.stopping import resumable
 from benchmark.errors import BenchmarkError
+from benchmark.harness.config import RunConfig
 from benchmark.profiles import DEFAULT_PROFILE
 from benchmark.runtime.devices import AUTO
 from benchmark.tasks import DEFAULT_TASK
@@ -46,7 +47,22 @@ def sweep(
     label_map: options.LabelMap = None,
 ) -> None:
     """Score every combination of some settings on dev, and print them ranked."""
-    config = as_config(locals(), parsers=parser, settings=parse_settings(overrides))
+    config = RunConfig(
+        corpora=as_list(corpora),
+        test=as_list(test),
+        task=task,
+        profile=as_name(profile),
+        seeds=as_list(seeds),
+        encoder=as_name(encoder) if encoder else None,
+        out=as_path(out),
+        timeout=timeout,
+        precision=precision,
+        deadline=deadline,
+        init=as_model(init),
+        label_map=label_map,
+        parsers=as_list(parser),
+        settings=parse_settings(overrides),
+    )
     values = _parse_grid([*grid, *(more_grid or ())])
 
     def show(found: Sweep) -> None:

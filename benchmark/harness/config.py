@@ -47,4 +47,4 @@ class RunConfig:
     #: Each is a number of training examples, and makes jobs of its own.
     shots: Sequence[int] = ()
     #: A JSON file, or its content.
-    label_map: Path | Mapping[str, str] | None = None
+    label_map: str | Path | Mapping[str, str] | None = None

@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 from pydantic import BaseModel, Field
 
@@ -127,8 +127,6 @@ class Job(BaseModel):
     def result_files(self, evaluation: Evaluation) -> ResultFiles:
         """Where the evaluation's record and predictions go."""
         return Store(self.out).result_files(self.experiment, evaluation.corpus, evaluation.split)
-
-    slot: ClassVar = result_files  # its name in release 0.1.0
 
     def keys(self, evaluation: Evaluation) -> Keys:
         """Each key builds on the one before."""

@@ -1,17 +1,16 @@
 """Runs a plan's jobs, each in its own process, so that a crash costs that job alone."""
 
-import glob
 import logging
 import re
 import time
 from collections.abc import Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from functools import partial
 
 from benchmark.errors import BenchmarkError
-from benchmark.files import explain_disk_error, remove_partial_files
+from benchmark.harness.bookkeeping import fresh_failure, prepare, record_failure
 from benchmark.harness.cluster.client import DEFAULT_JOBS, cluster_executors
 from benchmark.harness.execution import local
 from benchmark.harness.execution.local import Executor, run_here
@@ -20,12 +19,8 @@ from benchmark.harness.execution.queue import JobQueue
 from benchmark.harness.job import Job, Step
 from benchmark.harness.planning.plan import Plan
 from benchmark.models.description import CODE_FOLDER, DESCRIPTION_FILE
-from benchmark.plugins.bundled_code import remember_bundle, remember_code
-from benchmark.results.output_folder import check_output_folder, note_folders
-from benchmark.results.record import read_record
-from benchmark.results.store import FAILURE_SUFFIX, RECORD_SUFFIX, ResultFiles
+from benchmark.plugins.bundled_code import remember_bundle
 from benchmark.runtime.devices import AUTO, resolve_device
-from benchmark.runtime.pretrained import encoder_folder
 from benchmark.runtime.process import SAVING_SECONDS, STOPPED, TERMINATED, Supervision, is_past
 
 RESUME = "The work so far is saved; the same command resumes the rest."
@@ -63,7 +58,7 @@ def execute(
             executors = stack.enter_context(cluster_executors(scheduler, device, count))
         elif pending and device != AUTO:
             resolve_device(device)  # refuse before the output is touched
-        _prepare(plan)
+        prepare(plan)
         if in_processes and scheduler is None:
             # From all the jobs: threads change the rounding, and a resumed run must not differ.
             executors = local.executors_for(plan.jobs, device, jobs)
@@ -87,17 +82,6 @@ def add_baselines(jobs: Sequence[Job]) -> None:
     for job in jobs:
         if job.next_step() != Step.NOTHING and (error := run_here(job, Supervision(), "cpu", 1)):
             log.warning("The baseline, %s, is left out. %s", job.title, error)
-
-
-def note_sweep(plan: Plan) -> None:
-    """Say in its records how many settings were tried, also in those that were reused."""
-    for job in plan.jobs if plan.settings_tried else ():
-        for files in map(job.result_files, job.evaluations):
-            record = files.intact_record()
-            if record and (record.settings_tried or 0) < (plan.settings_tried or 0):
-                record.model_copy(update={"settings_tried": plan.settings_tried}).write(
-                    files.record
-                )
 
 
 def _run(
@@ -130,55 +114,6 @@ def _retry_alone(failures: list[Failure], executor: Executor, plan: Plan) -> lis
         return others + _run(starved, [partial(executor)], plan, progress)
 
 
-def _prepare(plan: Plan) -> None:
-    check_output_folder(plan.out)
-    _note_other_seeds(plan)
-    remove_partial_files(plan.out, "records", "checkpoints")
-    for source in {job.source.origin: job.source for job in plan.jobs if job.source.file}.values():
-        remember_code(source)
-    note_folders(plan.out, {name: path for job in plan.jobs for name, path in job.folders.items()})
-    for job in plan.jobs:
-        encoder = job.experiment.encoder
-        is_user = job.experiment.parser in plan.encoder_users
-        if encoder and is_user and not job.init_folder and job.next_step() == Step.TRAIN:
-            encoder_folder(job.encoder_source, encoder.revision)
-        for evaluation in job.evaluations:
-            files, needed = job.result_files(evaluation), job.step_for(evaluation)
-            if needed == Step.NOTHING:
-                files.failure.unlink(missing_ok=True)
-                _note_other_precision(files, job.precision)
-            elif needed != Step.SCORE and files.intact_record():
-                reason = "came from other code, files, settings or data"
-                log.info("%s %s; it will be replaced.", files.record, reason)
-    _forget_outdated_failures(plan)
-
-
-def _note_other_seeds(plan: Plan) -> None:
-    """Those that the folder has from other code, and that this run would leave behind."""
-    planned = {job.result_files(one).record for job in plan.jobs for one in job.evaluations}
-    seeds: dict[str, set[int]] = {}
-    for job in (job for job in plan.jobs if not job.source.local_class):
-        for files in map(job.result_files, job.evaluations):
-            stem = files.stem.removesuffix(str(job.experiment.seed))
-            paths = set(files.folder.glob(f"{glob.escape(stem)}*{RECORD_SUFFIX}")) - planned
-            for record in filter(None, (ResultFiles.of(path).intact_record() for path in paths)):
-                if record.code.digest != job.experiment.code.digest:
-                    seeds.setdefault(job.parser_title, set()).add(record.seed)
-    for title, own in seeds.items():
-        log.warning(
-            "%s has results of %s from other code, which will stay a row of their own. To make "
-            "one row, add%s, or change --out.",
-            *(plan.out, title, "".join(f" --seed {seed}" for seed in sorted(own))),
-        )
-
-
-def _note_other_precision(files: ResultFiles, wanted: str) -> None:
-    record = None if wanted == AUTO else files.intact_record()
-    used = record and record.training and record.training.hardware.get("precision")
-    if used and used != wanted:
-        log.info("%s is reused, but ran in %s. For %s, change --out.", files.record, used, wanted)
-
-
 def _work(executor: Executor, queue: JobQueue, plan: Plan, progress: RunProgress) -> list[Failure]:
     failures = []
     with closing(queue.claims(partial(local.takes, executor))) as claims:
@@ -193,7 +128,7 @@ def _work(executor: Executor, queue: JobQueue, plan: Plan, progress: RunProgress
                 timeout=plan.timeout,
                 stop_at=plan.stop_at,
             )
-            message = _fresh_failure(job, queue.since) or _log_import_failure(job)
+            message = fresh_failure(job, queue.since) or _log_import_failure(job)
             earlier_model = _model_stamp(job)
             message = message or executor(job, supervision)
             if job.source.file and _model_stamp(job) not in (None, earlier_model):
@@ -204,7 +139,7 @@ def _work(executor: Executor, queue: JobQueue, plan: Plan, progress: RunProgress
                 break
             if message is not None:
                 failures.append(Failure(job, message))
-                _record_failure(job, message)
+                record_failure(job, message)
             display.finish("done in {time}" if message is None else "FAILED after {time}")
     return failures
 
@@ -214,47 +149,9 @@ def _model_stamp(job: Job) -> int | None:
     return description.stat().st_mtime_ns if description.exists() else None
 
 
-def _fresh_failure(job: Job, since: float) -> str | None:
-    """Why this very job failed in another command, while this one was under way."""
-    for evaluation in job.evaluations:
-        path = job.result_files(evaluation).failure
-        with suppress(OSError, BenchmarkError):
-            failure = read_record(path) if path.stat().st_mtime > since else None
-            if failure and failure.keys == job.keys(evaluation):
-                return failure.error
-    return None
-
-
 def _log_import_failure(job: Job) -> str | None:
     """Its settings are unknown, so the job must not run even if the import would work now."""
     if job.import_failure is None:
         return None
     job.add_to_log(job.import_failure.log)
     return f"It cannot be imported. {job.import_failure.message}"
-
-
-def _forget_outdated_failures(plan: Plan) -> None:
-    """A failure says nothing about code that has since changed, whichever variant it was."""
-    current = {(job.experiment.task, job.experiment.parser): job.experiment for job in plan.jobs}
-    for path in plan.out.glob(f"records/**/*{FAILURE_SUFFIX}"):
-        with suppress(BenchmarkError):
-            failure = read_record(path)
-            now = current.get((failure.task, failure.parser))
-            # A parser that could not be imported has no settings in its record.
-            imports_again = now and now.settings and not failure.settings
-            if imports_again or (now and now.code.digest != failure.code.digest):
-                path.unlink(missing_ok=True)
-
-
-def _record_failure(job: Job, message: str) -> None:
-    """Mark the job's missing results as failed; those that it did finish stay."""
-    without_paths = re.sub(r"(?<![\w.:/])(?:[A-Za-z]:\\|/)(?:[^\s/\\]+[/\\])+", "", message)
-    for evaluation in job.evaluations:
-        if job.step_for(evaluation) != Step.NOTHING:
-            record = job.blank_record(evaluation)
-            record.status, record.error = "failed", without_paths
-            try:
-                record.write(job.result_files(evaluation).failure)
-            except OSError as error:
-                if explain_disk_error(error) is None:
-                    raise

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from benchmark.data.reading import read_json_values
+from benchmark.data.json_text import read_json_values
 from benchmark.errors import BenchmarkError
 from benchmark.files import as_json, digest_file, digest_json, digest_text_file, write_atomically
 from benchmark.output.text import duration, escape, paragraphs, table
@@ -19,7 +19,7 @@ CODE_FOLDER = "code"
 DESCRIPTION_FILE = "training.json"
 DEV_PREDICTIONS_FILE = "dev.predictions"
 CARD_FILE = "README.md"
-#: The fingerprints of the examples that made the model, by split. Release 0.1.0 stored none.
+#: The fingerprints of the examples that made the model, by split. A model may lack it.
 SEEN_FILE = "seen.json"
 MODEL_PARTS = (
     *(PARSER_FOLDER, CODE_FOLDER, DESCRIPTION_FILE),
@@ -39,11 +39,11 @@ class Description(BaseModel):
     dev_scores: dict[str, float] = {}
     #: For a parser that is not installed: its file, inside CODE_FOLDER.
     code_file: str | None = None
-    #: Its modules come from there and from these folders inside. Release 0.1.0 stored none.
+    #: Its modules come from there and from these folders inside, if it says so.
     code_folders: list[str] | None = None
-    #: As `--precision` gave it. Release 0.1.0 stored none: bf16 on a GPU, and fp32 on a CPU.
+    #: As `--precision` gave it. None means bf16 on a GPU, and fp32 on a CPU.
     precision: str | None = None
-    #: The digest of every other file that was written with it. Release 0.1.0 stored none.
+    #: The digest of every other file that was written with it, if it lists them.
     files: dict[str, str] | None = None
 
     @property

@@ -58,10 +58,7 @@ class Model:
         Example:
             >>> model.parse([("Ana", "who has the key?"), ("Bo", "I do")]).links
         """
-        examples = self._examples(conversation, reading, is_one=True)
-        if len(examples) > 1:
-            raise BenchmarkError(f"That is {len(examples)} {self.task.examples}. Use `parse_all`.")
-        return self.parse_all(examples)[0]
+        return self._parse(conversation, reading, None, is_one=True)[0]
 
     def parse_all(
         self,
@@ -78,9 +75,7 @@ class Model:
             progress: Called with a stage's name, how much of it is done, and its total.
             reading: As for `parse`.
         """
-        examples = self._examples(conversations, reading, is_one=False)
-        segment = self.segmenter and partial(self.segmenter.predict, progress=progress)
-        return self.task.parse(examples, partial(self.predict, progress=progress), segment)
+        return self._parse(conversations, reading, progress, is_one=False)
 
     def predict(self, examples: Sequence[Any], progress: Progress | None = None) -> list[Any]:
         """Return the bare answer for each Dialogue or Document, as `benchmark.score` takes it."""
@@ -105,12 +100,20 @@ class Model:
         """Seed the global generators as a run does, for a parser that draws from them."""
         seed_globally(self.description.experiment.seed)
 
-    def _examples(self, given: Any, reading: ReadOptions | None, is_one: bool) -> list[Any]:
+    def _parse(
+        self, given: Any, reading: ReadOptions | None, progress: Progress | None, is_one: bool
+    ) -> list[Any]:
+        """Every parse, the command's too: read, predict, and join the answers to the input."""
+        task = self.task
         if not isinstance(reading, ReadOptions | None):
             raise BenchmarkError(f"The argument reading cannot be {reading!r}. Give ReadOptions.")
-        if reading:
-            return self.task.as_examples_with(given, is_one, reading)
-        return self.task.as_examples(given, is_one)
+        examples = task.as_examples_with(given, is_one, reading or ReadOptions())
+        if is_one and len(examples) > 1:
+            raise BenchmarkError(f"That is {len(examples)} {task.examples}. Use `parse_all`.")
+        if self.segmenter:
+            examples = task.segmented(examples, partial(self.segmenter.predict, progress=progress))
+        answers = self.predict(list(map(task.as_input, examples)), progress)
+        return list(map(task.with_answer, examples, answers))
 
 
 def load_model(

@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmark.errors import BenchmarkError
 from benchmark.models import description as model
 
-#: What release 0.1.0 wrote for certain. Its models do not list their files.
+#: What is ours for certain in a model that does not list its files.
 _UNLISTED = re.compile(
     r"parser/(encoder/.*\.(json|model)|encoder/(vocab|merges)\.txt|.*\.(safetensors|np[yz]))|code/.*\.py"
 )

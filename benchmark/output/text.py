@@ -5,6 +5,8 @@ import math
 import re
 from collections.abc import Sequence
 
+from tabulate import tabulate
+
 # An underscore inside a word is plain text to Markdown.
 _MARKUP = re.compile(r"[\\`*\[\]|<>&~$]|(?<![^\W_])_|_(?![^\W_])")
 
@@ -16,20 +18,8 @@ def escape(text: object) -> str:
 
 def table(headers: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int = 1) -> str:
     """A pipe table whose first columns are text, and the others numbers."""
-    widths = [max(3, *map(len, column)) for column in zip(headers, *rows, strict=True)]
-    rule = [
-        ":" + "-" * (width + 1) if index < text_columns else "-" * (width + 1) + ":"
-        for index, width in enumerate(widths)
-    ]
-
-    def line(cells: Sequence[str]) -> str:
-        padded = (
-            cell.ljust(width) if index < text_columns else cell.rjust(width)
-            for index, (cell, width) in enumerate(zip(cells, widths, strict=True))
-        )
-        return f"| {' | '.join(padded)} |"
-
-    return "\n".join([line(headers), f"|{'|'.join(rule)}|", *map(line, rows)])
+    sides = ["left" if index < text_columns else "right" for index in range(len(headers))]
+    return str(tabulate(rows, headers, "pipe", disable_numparse=True, colalign=rows and sides))
 
 
 def code_block(text: str, language: str = "") -> str:

@@ -12,7 +12,6 @@ from pathlib import Path
 
 from benchmark.files import digest_json
 from benchmark.plugins.registry import ParserSource
-from benchmark.released import successors
 
 PROJECT_PACKAGES = ("benchmark", "parsers")
 _DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
@@ -116,7 +115,7 @@ def _with_imports(
         package = name if path.name == "__init__.py" else name.rpartition(".")[0]
         fresh = sorted(_imports(package, path.read_bytes()) - seen)
         seen.update(fresh)
-        for imported in (new for old in fresh for new in successors(old)):
+        for imported in fresh:
             found = _locate(imported, roots, folders)
             pending.update((module, file) for module, file in found if module not in modules)
     return modules

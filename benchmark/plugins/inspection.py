@@ -118,8 +118,9 @@ def _describe(parser_class: type[Parser], request: InspectionRequest) -> ParserI
         values = {k: v if k in texts else json_or_text(v) for k, v in request.changes.items()}
         if not request.changes:
             _check_own_defaults(parser_class)
-        profile_values = _resolve(name, parser_class, request.defaults)
-        given = request.defaults | values
+        retired = parser_class.settings.retired_settings
+        defaults = {key: one for key, one in request.defaults.items() if key not in retired}
+        profile_values, given = _resolve(name, parser_class, defaults), defaults | values
         settings = _resolve(name, parser_class, given)
         obstacle = parser_class.obstacle(request.task, settings)
     own, usual = dict(settings), dict(profile_values)

@@ -7,13 +7,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from string import Template
 
-import benchmark
 from benchmark.errors import BenchmarkError
 from benchmark.tasks import DEFAULT_TASK, get_task
 
 #: For a task without one of its own.
 _TEMPLATE = Path(__file__).with_name("parser.py.template")
-_TAKEN_CLASSES = {*benchmark.__all__, "Counter"}
 
 
 def write_plugin(name: str, task: str = DEFAULT_TASK) -> str:
@@ -30,11 +28,12 @@ def write_plugin(name: str, task: str = DEFAULT_TASK) -> str:
     path = given.with_name("_".join(words).lower() + ".py")
     if path.exists():
         raise BenchmarkError(f"{path} exists, and stays as it is. Choose another name.")
-    # Under `python -m`, a file in the working folder would take the place of that module.
-    if class_name in _TAKEN_CLASSES or path.stem in sys.stdlib_module_names or find_spec(path.stem):
-        raise BenchmarkError(f"The name {stem} is taken by a module or class. Try my-{stem}.")
     own = get_task(task).template
     text = (own if own.is_file() else _TEMPLATE).read_text(encoding="utf-8")
+    imported = re.findall(r"\w+", " ".join(re.findall(r"^from \S+ import (.*)", text, re.M)))
+    # Under `python -m`, a file in the working folder would take the place of that module.
+    if class_name in imported or path.stem in sys.stdlib_module_names or find_spec(path.stem):
+        raise BenchmarkError(f"The name {stem} is taken by a module or class. Try my-{stem}.")
     source = Template(text).substitute(class_name=class_name, task=task)
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("x", encoding="utf-8") as file:

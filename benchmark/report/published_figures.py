@@ -56,7 +56,7 @@ def footnotes(systems: Iterable[str], references: References, ours: Summary | No
     """Each with our score under that system's scorer, if we have that scorer."""
     shown = set(systems)
     notes = [
-        " ".join(filter(None, [note, ours and _like_scores(ours, system)]))
+        " ".join(filter(None, [note, _like_scores(ours, system) if ours else ""]))
         for system, note in references.footnotes.items()
         if system in shown
     ]

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
-from benchmark.data.reading import read_json_values
+from benchmark.data.json_text import read_json_values
 from benchmark.errors import BenchmarkError
 from benchmark.files import as_json, portable, write_atomically
 from benchmark.parser import Card

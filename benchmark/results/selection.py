@@ -77,8 +77,7 @@ def _value(record: Record, key: str) -> str:
 
 
 def _names(row: Row) -> list[str]:
-    # Release 0.1.0 called a baseline a floor.
-    names = [selector(row), row.name, row.name.replace("(baseline", "(floor")]
+    names = [selector(row), row.name]
     return [*names, *(f"{name}@{row.identifier}" for name in (row.first.parser, *names))]
 
 

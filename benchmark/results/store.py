@@ -77,8 +77,6 @@ class Store:
         stem = f"{train}--{test}-{split}--seed{experiment.seed}"
         return ResultFiles(folder / _parser_folder(experiment), safe_name(stem))
 
-    slot = result_files  # its name in release 0.1.0
-
     def claim(self, experiment: Experiment) -> Path:
         """Held by the command that is making an experiment's results, whatever its code."""
         parts = (experiment.profile.name, experiment.task, _parser_folder(experiment))
@@ -135,7 +133,7 @@ def _parser_folder(experiment: Experiment) -> str:
 
 
 def _is_stored_under_full_name(experiment: Experiment) -> bool:
-    """Release 0.1.0 shortened no name, and its records keep their place."""
+    """A stored record may lie under the unshortened name, and then keeps its place."""
     location = experiment.location if isinstance(experiment, Record) else None
     return location is not None and location.name.startswith(safe_name(f"{experiment.train}--"))
 

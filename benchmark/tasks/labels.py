@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from benchmark.data.reading import read_json_values
+from benchmark.data.json_text import read_json_values
 from benchmark.errors import BenchmarkError
 from benchmark.files import portable
 from benchmark.tasks.base import Task

@@ -6,13 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from benchmark.data.reading import (
-    STANDARD_INPUT,
-    Source,
-    json_values,
-    read_source,
-    without_code_fence,
-)
+from benchmark.data.json_text import json_values, without_code_fence
+from benchmark.data.reading import STANDARD_INPUT, Source, read_source
 from benchmark.errors import BenchmarkError
 
 FORMAT_VERSION = 1

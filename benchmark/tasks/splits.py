@@ -10,8 +10,9 @@ from pydantic import BaseModel, PositiveInt
 from benchmark.data.corpora.manifest import Corpus
 from benchmark.errors import BenchmarkError
 from benchmark.files import digest_json
-from benchmark.tasks.base import MaskedTextError, Task
+from benchmark.tasks.base import Task
 from benchmark.tasks.catalogue import JOIN, Catalogue
+from benchmark.tasks.interface.examples import MaskedTextError
 from benchmark.tasks.registry import registered_tasks
 
 #: The most examples of a corpus, by split.

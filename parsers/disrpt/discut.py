@@ -45,7 +45,7 @@ class FrozenTagger(Tagger):
 
     def keep_states(self, room: int) -> None:
         """Encode each window only once from now on, as far as `room` bytes hold the states."""
-        self._kept: dict[tuple[tuple[int, ...], ...], Tensor] = {}
+        self._kept: dict[tuple[tuple[int, ...], tuple[int, ...]], Tensor] = {}
         self._room = room
 
     def train(self, mode: bool = True) -> Self:

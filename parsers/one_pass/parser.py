@@ -50,8 +50,6 @@ class OnePass(NeuralParser[OnePassExample]):
     _known_candidates: dict[tuple[Unit, ...], Candidates] | None = None
 
     def build_network(self) -> nn.Module:
-        if self.settings.bfloat16:
-            self.encoder.use_bfloat16()
         return OnePassNetwork(self.encoder, self.label_count, self.settings)
 
     def inherit(self, earlier: dict[str, Tensor]) -> None:

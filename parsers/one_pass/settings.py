@@ -6,11 +6,12 @@ from parsers.common.neural.training import TrainingSettings
 
 
 class OnePassSettings(TrainingSettings):
+    retired_settings = ("bfloat16",)
+
     epochs: int = Field(5, ge=1)
     encoder_rate: float = Field(4e-5, ge=0)
     batch_tokens: int = Field(400, ge=1, description="tokens per optimiser step")
     freeze_word_embeddings: bool = True
-    bfloat16: bool = Field(False, description="run the encoder in bf16, whatever --precision says")
     window_units: int = Field(26, ge=2, description="units per window of a long dialogue")
     overlap: int = Field(8, ge=1, description="units that a window shares with the one before")
     backward: int = Field(0, ge=0, description="later units that can be a unit's parent")

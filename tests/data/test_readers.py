@@ -12,7 +12,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from benchmark import BenchmarkError, Link
-from benchmark.data.readers import Form, dialogues_in, read_dialogues
+from benchmark.data.readers import Form, ReadOptions, dialogues_in, read_dialogues
 from benchmark.data.reading import Source
 
 CHAT = [
@@ -106,6 +106,8 @@ SAVINGS = {
     "windows": lambda text: text.replace("\n", "\r\n").encode("cp1252"),
     "gzip": lambda text: gzip.compress(text.encode()),
 }
+#: One letter outside ASCII, or NUL bytes, leave too little to recognise a code page by.
+UNCLEAR_CODE_PAGE = {"messages.jsonl", "french.txt", "padded.csv"}
 
 
 def said(dialogue):
@@ -118,9 +120,11 @@ def read(name, text):
 
 @pytest.mark.parametrize("name", FORMS)
 def test_every_form_reads_the_same_however_it_was_saved(name):
-    for save in SAVINGS.values():
+    for saving, save in SAVINGS.items():
         Path(name).write_bytes(save(FORMS[name]))
-        assert list(map(said, read_dialogues(Path(name)))) == [CHAT]
+        is_named = saving == "windows" and name in UNCLEAR_CODE_PAGE
+        options = ReadOptions(encoding="cp1252" if is_named else None)
+        assert list(map(said, read_dialogues(Path(name), options))) == [CHAT]
     assert list(map(said, read("standard input", FORMS[name]))) == [CHAT]
 
 
@@ -178,7 +182,7 @@ def test_utf_16_without_a_mark_in_another_script(encoding):
 
 
 def test_plain_lines_are_read_on_request():
-    [found] = dialogues_in(Source("a.txt", "hi\n\nnote: this\n"), Form.LINES)
+    [found] = dialogues_in(Source("a.txt", "hi\n\nnote: this\n"), ReadOptions(Form.LINES))
     assert said(found) == [("", "hi"), ("", "note: this")]
 
 
@@ -263,7 +267,6 @@ def test_the_limit_on_units(monkeypatch, start):
     ("content", "message"),
     [
         (b"PK\x03\x04\x14\x00\x00\x00", "a workbook as CSV"),
-        ("a: café\nb: thé\n".encode() + b"c: th\xe9\n", "line 3: this is not UTF-8"),
     ],
 )
 def test_bytes_that_would_be_misread(content, message):
@@ -299,5 +302,5 @@ def damaged(draw):
 @given(damaged(), st.sampled_from([None, None, *Form]))
 def test_no_damage_ends_in_a_traceback(case, form):
     with contextlib.suppress(BenchmarkError):
-        for found in dialogues_in(Source(*case), form):
+        for found in dialogues_in(Source(*case), ReadOptions(form)):
             assert all(max(x.head, x.dependent) < len(found.units) for x in found.links)

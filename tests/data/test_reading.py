@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from benchmark import BenchmarkError, Dialogue, Link, Unit
 from benchmark.data import reading
+from benchmark.data.json_text import read_json_values
 from benchmark.data.readers import read_dialogues
 from benchmark.tasks import get_task
 from tests.helpers import dialogue, write_json
@@ -53,13 +54,14 @@ def test_a_file_reads_the_same_however_it_was_saved(form):
     [
         ("cp1251", "Ann", "a long line in English, and then привет"),
         ("cp1251", "Анна", "привет, как дела?"),
+        ("cp1250", "Łukasz", "Cześć, czy ktoś może mi pomóc z żółtą kartką?"),
+        ("big5", "小明", "你好嗎 我們今天去哪裡"),
         ("gbk", "安娜", "今天晚上去哪里吃饭"),
     ],
 )
-def test_another_encoding_is_refused_until_it_is_named(cli, encoding, speaker, text):
+def test_another_encoding_is_recognised_or_named(cli, encoding, speaker, text):
     Path("chat.txt").write_bytes(f"{speaker}: {text}\n{speaker}: {text}\n".encode(encoding))
-    refusal = cli("show", "chat.txt")
-    assert (refusal.status, "--input-encoding" in refusal.err) == (2, True)
+    assert reading.read_text(Path("chat.txt")).count(f"{speaker}: {text}") == 2
     assert text in cli("show", "chat.txt", "--input-encoding", encoding).out
     for wrong in ("ascii", "no-such", "hex"):
         assert cli("show", "chat.txt", "--input-encoding", wrong).status == 2
@@ -71,6 +73,8 @@ def test_another_encoding_is_refused_until_it_is_named(cli, encoding, speaker, t
         "João: não, ação é só",
         "Jürgen: schön, 5 €",
         "a: é",
+        "Ann: that costs £5",
+        "[10:00] <\x0304ana\x03> \x02café\x02 time\x0f\n" * 5,
         "Päivi: hyvää päivää, mitä tänään?\n" * 30,
     ],
 )
@@ -144,7 +148,7 @@ def test_a_bad_file_is_named_with_its_fault(content, message):
 
 def test_json_may_nest_up_to_the_limit():
     Path("deep.json").write_text("[" * 64 + "]" * 64)
-    assert len(reading.read_json_values(Path("deep.json"))) == 1
+    assert len(read_json_values(Path("deep.json"))) == 1
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])

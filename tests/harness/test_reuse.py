@@ -139,7 +139,7 @@ def test_a_built_in_digest_covers_its_imports_and_not_the_scorer(monkeypatch):
     assert {name for name in names if not name.startswith("parsers/")} == {
         f"benchmark/{name}.py"
         for name in (
-            *("__init__", "context", "errors", "parser", "released/__init__"),
+            *("__init__", "context", "errors", "parser", "secret_settings"),
             *("data/__init__", "data/documents", "data/types"),
         )
     }

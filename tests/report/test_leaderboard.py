@@ -7,8 +7,9 @@ from markdown_it import MarkdownIt
 from benchmark.files import digest_text_file, write_atomically
 from benchmark.report.markdown.page import render_page
 from benchmark.results.record import PredictionsFile, Record
+from benchmark.results.rescoring import GoldCache, MismatchError
 from benchmark.results.rows import ranked_groups
-from benchmark.results.store import Store
+from benchmark.results.store import Store, has_intact_predictions
 from benchmark.tasks import get_task
 
 METRICS = get_task("dialogue").metrics
@@ -42,6 +43,18 @@ def store(folder, *records):
         )
         one.write(slot.record)
     return slot
+
+
+@pytest.fixture
+def unscored(monkeypatch):
+    """These records are made up, so publishing can only check that their files are intact."""
+
+    def rescored(self, record, path):
+        if not has_intact_predictions(record, path):
+            raise MismatchError("its predictions were edited")
+        return record
+
+    monkeypatch.setattr(GoldCache, "rescored", rescored)
 
 
 def table_rows(page):
@@ -121,7 +134,7 @@ def test_published_rows_stand_apart():
     assert "74.4" not in measured
     assert "their set-up differs" in published
     [row] = [row for row in table_rows(published) if row[0].startswith("Structured")]
-    assert row[2:] == ["83.5 / 59.9", "74.4 / 59.6", "50.6 / 31.6", "64.5 / 38.0"]
+    assert row[2:] == ["rooted", "83.5 / 59.9", "74.4 / 59.6", "50.6 / 31.6", "64.5 / 38.0"]
     assert (
         "60.5 on stac, measured here. Published cross-domain scores above that baseline: none"
         in published
@@ -153,7 +166,7 @@ def test_an_unreadable_record_is_named(cli, content, hint):
     assert hint in outcome.err
 
 
-def test_publishing_adds_and_loses_nothing(cli):
+def test_publishing_adds_and_loses_nothing(cli, unscored):
     store("first", record("a", 50), record("tuning", 99, split="dev"))
     store("second", record("b", 60))
     assert cli("publish", "first").status == cli("publish", "second").status == 0
@@ -174,7 +187,7 @@ def test_publishing_adds_and_loses_nothing(cli):
 
 
 @pytest.mark.parametrize("is_published", [True, False])
-def test_the_same_answers_from_other_code_are_no_conflict(cli, is_published):
+def test_the_same_answers_from_other_code_are_no_conflict(cli, unscored, is_published):
     """Every run adds the baseline, whose keys change with the code."""
     keys = dict.fromkeys(("model", "predictions", "scores"), "later")
     store("runs/first", record("previous", 20))
@@ -198,7 +211,7 @@ def test_publishing_refuses_edited_predictions_and_foreign_pages(cli):
     assert not Path("leaderboard").exists()
 
 
-def test_the_sample_is_never_published_beside_real_results(cli):
+def test_the_sample_is_never_published_beside_real_results(cli, unscored):
     store("runs/sample", record("toy", 50, profile=PROFILE | {"name": "sample"}))
     store("runs/cpu", record("toy", 50, test="sample-plans"))
     store("runs/cpu", record("real", 50))

@@ -84,7 +84,7 @@ def test_the_seed_decides_the_draws_and_the_order_of_systems_does_not():
     p = significance.paired_p_value(a, b, seed=7)
     assert p == significance.paired_p_value(b, a, seed=7) != significance.paired_p_value(a, b, 8)
     assert significance.paired_p_value(a, a) == 1
-    assert significance.difference_interval(a, a) == (0, 0)
+    assert significance.difference_interval(a, a) is None
 
 
 def test_grouping_undoes_the_false_certainty_of_repeats():

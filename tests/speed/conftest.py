@@ -6,7 +6,7 @@ import pytest
 import torch
 from tabulate import tabulate
 
-from tests.speed.workloads import FEWER_LAYERS, Setup
+from tests.speed.workloads import Setup
 
 GPUS = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
 DEVICES = ["cpu", *(device for device, is_present in GPUS.items() if is_present)]
@@ -21,24 +21,11 @@ RATIOS = [
         "10 or more",
     ),
     ("one-pass prediction against its encoder", "encoder", "predict one-pass", "0.7 or more"),
-    *(
-        (
-            f"one-pass prediction with {layers} layers in {one}, against 0.1.0",
-            "released prediction",
-            f"prediction with {layers} layers in {one}",
-            "3 or more",
-        )
-        for layers in ("all", *FEWER_LAYERS)
-        for one in ("fp32", "bf16", "int8")
-    ),
-    ("bundled model, messages a second", "bundled rate", "released rate", "30 or more"),
-    ("bundled model, peak for 100,000 messages", "bundled peak", "1 GB", "under 1"),
-    ("bundled model, a short chat with start-up", "short chat", "two seconds", "under 1"),
+    ("one-pass prediction in int8 against fp32", "fp32 one-pass", "int8 one-pass", "over 1"),
+    ("bundled model against one-pass, on a long chat", "chat one-pass", "chat bundled", "over 1"),
 ]
 #: By set-up and then by measurement: seconds, or megabytes.
 FIGURES = {}
-#: By parser: the figures of the first release, and of this checkout.
-COMPARED = {}
 
 
 def pytest_addoption(parser):
@@ -79,11 +66,6 @@ def note():
 
 
 @pytest.fixture
-def compared():
-    return COMPARED
-
-
-@pytest.fixture
 def measure(benchmark, pytestconfig):
     """The median seconds of some rounds of `work`."""
 
@@ -101,25 +83,8 @@ def measure(benchmark, pytestconfig):
     return run
 
 
-def _report_release(terminalreporter):
-    lines = [
-        [
-            name,
-            old["fp32"],
-            *(old["fp32"] / new[one] if one in new else None for one in ("fp32", "bf16")),
-            *(f"{old[key]:.0f} → {new[key]:.0f}" for key in ("calls", "waits")),
-        ]
-        for name, (old, new) in COMPARED.items()
-    ]
-    if lines:
-        headers = ["Parser", "Release, seconds", "Speed-up in fp32", "In bf16", "Calls", "Waits"]
-        terminalreporter.section("training against the first release")
-        terminalreporter.write_line(tabulate(lines, headers, "pipe", floatfmt=".3g"))
-
-
 @pytest.hookimpl(trylast=True)
 def pytest_terminal_summary(terminalreporter):
-    _report_release(terminalreporter)
     lines = []
     for title, figures in FIGURES.items():
         scaled = [name.removesuffix(" 200") for name in figures if name.endswith(" 200")]

@@ -3,6 +3,7 @@
 import pytest
 import torch
 
+from benchmark import load_model
 from parsers.common.neural.encoder import Encoder, supports_bfloat16
 
 # The released recipe of Chi and Rudnicky, on STAC's training file.
@@ -69,3 +70,24 @@ def test_bare_encoder(setup, measure, note, batching):
 
     note(setup, "encoder", measure(setup, "prediction", work, rounds=5) / setup.size)
     assert len(states[0]) in (len(sequences), sum(example.tokens for example in examples))
+
+
+@pytest.mark.parametrize("precision", ["fp32", "int8"])
+def test_precision(small_setup, measure, note, precision):
+    if small_setup.device != "cpu" or not torch.backends.mkldnn.is_available():
+        pytest.skip("int8 needs a CPU with oneDNN")
+    parser, dialogues = small_setup.parser("one-pass"), small_setup.dialogues
+    parser.context.precision = precision
+    parser.predict(dialogues[:1])
+    seconds = measure(small_setup, "precision", lambda: parser.predict(dialogues), rounds=3)
+    note(small_setup, f"{precision} one-pass", seconds / small_setup.size)
+    assert parser.context.precision_used == precision
+
+
+@pytest.mark.parametrize("name", ["bundled", "one-pass"])
+def test_a_long_chat(small_setup, measure, note, name):
+    chat, found = small_setup.joined(60 * small_setup.size), []
+    parser = load_model().parser if name == "bundled" else small_setup.parser(name)
+    seconds = measure(small_setup, "chat", lambda: found.append(parser.predict([chat])), rounds=3)
+    note(small_setup, f"chat {name}", seconds)
+    assert found[-1][0]

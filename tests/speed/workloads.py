@@ -13,9 +13,6 @@ from benchmark.runtime.pretrained import encoder_folder, encoder_version
 from benchmark.tasks.catalogue import get_corpus
 from benchmark.tasks.dialogue.splits import load_split
 
-#: Depths at which one-pass is timed beside the profile's six layers.
-FEWER_LAYERS = (3, 2)
-
 
 @cache
 def training_file(corpus):

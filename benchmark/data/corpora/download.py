@@ -6,11 +6,11 @@ import os
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
-from time import sleep
 from urllib.parse import quote, urlsplit
 from urllib.request import url2pathname
 
 from filelock import FileLock
+from platformdirs import user_cache_dir
 
 from benchmark.data.corpora.manifest import Corpus, PinnedFile, SplitSource
 from benchmark.errors import BenchmarkError
@@ -18,7 +18,7 @@ from benchmark.files import digest_file, replacing
 
 UPSTREAM = "https://raw.githubusercontent.com"
 CONNECT_AND_READ_SECONDS = (10, 60)
-ATTEMPTS, MAX_WAIT_SECONDS = 5, 300
+RETRIES, MAX_WAIT_SECONDS = 4, 60
 _PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
 
 log = logging.getLogger(__name__)
@@ -34,9 +34,7 @@ class _BadSourceError(Exception):
 
 def cache_folder() -> Path:
     """Where downloads are kept. It is laid out as a mirror."""
-    import pooch
-
-    return Path(os.environ.get("DISCOURSE_BENCH_CACHE") or pooch.os_cache("discourse-bench"))
+    return Path(os.environ.get("DISCOURSE_BENCH_CACHE") or user_cache_dir("discourse-bench"))
 
 
 def is_offline() -> bool:
@@ -123,38 +121,32 @@ def _transfer(base: str, file: PinnedFile, target: Path) -> None:
     shutil.copyfile(folder / file.location, target)
 
 
-def _download(url: str, target: Path, attempt: int = 1) -> None:
-    import pooch
+def _download(url: str, target: Path) -> None:
     import requests
+    from urllib3 import Retry
 
+    # Only a busy server is asked again: without a network, the sample should start at once.
+    retry = Retry(
+        total=RETRIES,
+        connect=0,
+        read=0,
+        other=0,
+        status_forcelist=_PASSING_STATUSES,
+        backoff_factor=1,
+        retry_after_max=MAX_WAIT_SECONDS,
+        raise_on_status=False,
+    )
     try:
-        pooch.HTTPDownloader(timeout=CONNECT_AND_READ_SECONDS)(url, str(target), None)
-    except requests.HTTPError as error:
-        status = "an error" if error.response is None else error.response.status_code
-        if error.response is None or status not in _PASSING_STATUSES or attempt == ATTEMPTS:
-            raise _BadSourceError(f"the server answered {status}") from error
-        seconds = _retry_after(error.response.headers.get("Retry-After")) or 2 ** (attempt - 1)
-        if seconds > MAX_WAIT_SECONDS:
-            reason = f"the server answered {status}, and asks to wait {seconds:.0f} s"
-            raise _BadSourceError(reason) from error
-        log.info("%s answered %s. Trying again in %.0f s.", urlsplit(url).hostname, status, seconds)
-        sleep(seconds)
-        _download(url, target, attempt + 1)
+        with requests.Session() as session, target.open("wb") as file:
+            session.mount(url, requests.adapters.HTTPAdapter(max_retries=retry))
+            response = session.get(url, timeout=CONNECT_AND_READ_SECONDS, stream=True)
+            if not response.ok:
+                raise _BadSourceError(f"the server answered {response.status_code}")
+            file.writelines(response.iter_content(2**20))
     except requests.exceptions.ChunkedEncodingError as error:
         raise _BadSourceError("the download was cut short") from error
     except requests.RequestException as error:
         raise _BadSourceError(f"no connection ({type(error).__name__})") from error
-
-
-def _retry_after(header: str | None) -> float | None:
-    """The header holds seconds or a date."""
-    from urllib3 import Retry
-    from urllib3.exceptions import InvalidHeader
-
-    try:
-        return Retry().parse_retry_after(header) if header else None
-    except InvalidHeader:
-        return None
 
 
 def _flaw(path: Path, file: PinnedFile) -> str | None:

@@ -49,23 +49,16 @@ def read_chats(
     return dialogues
 
 
-def read_dialogues(
-    path: Path,
-    form: Form | None = None,
-    encoding: str | None = None,
-    options: ReadOptions | None = None,
-) -> list[Dialogue]:
+def read_dialogues(path: Path, options: ReadOptions | None = None) -> list[Dialogue]:
     """Every dialogue of a file, a folder, a zip, or standard input for "-", with all its links."""
-    batch = Batch(options or ReadOptions(form, encoding), is_gold=True)
+    batch = Batch(options or ReadOptions(), is_gold=True)
     batch.add_path(path)
     return batch.dialogues()
 
 
-def dialogues_in(
-    source: Source, form: Form | None = None, options: ReadOptions | None = None
-) -> list[Dialogue]:
+def dialogues_in(source: Source, options: ReadOptions | None = None) -> list[Dialogue]:
     """The same for text that is already at hand."""
-    batch = Batch(options or ReadOptions(form), is_gold=True)
+    batch = Batch(options or ReadOptions(), is_gold=True)
     batch.add_source(source)
     return batch.dialogues()
 

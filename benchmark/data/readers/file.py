@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-from benchmark.data.reading import Source, json_values
+from benchmark.data.json_text import json_values
+from benchmark.data.reading import Source
 from benchmark.errors import BenchmarkError
 
 _NEXT_BRACE = re.compile(r'(?:[^"{}]++|"(?:[^"\\]++|\\.)*+")*+([{}])')

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from benchmark.data.json_text import without_code_fence
 from benchmark.data.readers import (
     dialogue_strings,
     json_dialogues,
@@ -17,7 +18,7 @@ from benchmark.data.readers.exports.chat import as_dialogues
 from benchmark.data.readers.file import File, NoChatError
 from benchmark.data.readers.options import Form, ReadOptions
 from benchmark.data.readers.tally import Tally
-from benchmark.data.reading import Source, without_code_fence
+from benchmark.data.reading import Source
 from benchmark.data.types import Dialogue
 from benchmark.errors import BenchmarkError
 

@@ -44,7 +44,7 @@ class ReadOptions:
 
     Attributes:
         format: As --input-format. By default, it is recognised.
-        encoding: As "cp1251" or "gbk". UTF-8, UTF-16 and Windows-1252 need none.
+        encoding: As "cp1251" or "gbk". By default, it is recognised.
         columns: For a table without a header, its columns' names, as a list or joined by commas.
             "_" skips a column.
         heads_from: 1 for a table whose heads count from 1, where 0 is the root.

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,12 @@ from benchmark.errors import BenchmarkError
 from benchmark.output.formats import RENDERERS, choose_format
 from benchmark.output.link_rows import link_rows
 from benchmark.output.parse import Parse
-from benchmark.tasks.base import ParseOptions, Task
-from benchmark.tasks.chats import inputs, known_links
+from benchmark.tasks.base import Task
+from benchmark.tasks.chats import inputs
 from benchmark.tasks.chats.checks import CHECKS, first_difference
+from benchmark.tasks.chats.known_links import between_units, stated_replies, with_stated_replies
 from benchmark.tasks.chats.segmenting import SEGMENTER_TASK, split_messages
+from benchmark.tasks.interface.parsing import ParseOptions
 
 
 class ChatTask(Task[Dialogue, list[Link]]):
@@ -38,27 +41,21 @@ class ChatTask(Task[Dialogue, list[Link]]):
         name = "" if example.id is None else f"{example.id}, "
         return f"{name}{len(example.units)} units: {' '.join(opening.split())[:50]}"
 
-    def as_examples(self, given: Any, is_one: bool) -> list[Dialogue]:
-        return inputs.as_dialogues(given) if is_one else inputs.as_many_dialogues(given)
-
     def as_examples_with(self, given: Any, is_one: bool, options: ReadOptions) -> list[Dialogue]:
         return (inputs.as_dialogues if is_one else inputs.as_many_dialogues)(given, options)
 
-    def parse(
-        self, examples: list[Dialogue], predict: Callable[..., list[Any]], segment: Any = None
-    ) -> list[Parse]:
-        dialogues = split_messages(examples, segment) if segment else examples
-        stated = list(map(known_links.stated_replies, examples))
-        if segment:
-            stated = list(map(known_links.between_units, stated, dialogues))
-        answers = predict(list(map(inputs.with_plain_spaces, dialogues, stated)))
+    def segmented(self, examples: list[Dialogue], segment: Callable[..., Any]) -> list[Dialogue]:
         return [
-            Parse(one.id, one.units, tuple(known_links.with_stated_replies(*links)), one.extra)
-            for one, *links in zip(dialogues, answers, stated, strict=True)
+            replace(units, links=tuple(between_units(stated_replies(messages), units)))
+            for messages, units in zip(examples, split_messages(examples, segment), strict=True)
         ]
 
-    def parse_file(self, file: Path, parse: Callable[..., list[Any]], options: ParseOptions) -> str:
-        return self.parse_files([file], parse, options)
+    def as_input(self, example: Dialogue) -> Dialogue:
+        return inputs.with_plain_spaces(example, stated_replies(example))
+
+    def with_answer(self, example: Dialogue, answer: list[Link]) -> Parse:
+        links = with_stated_replies(answer, stated_replies(example))
+        return Parse(example.id, example.units, tuple(links), example.extra)
 
     def parse_files(
         self, files: Sequence[Path], parse: Callable[..., list[Any]], options: ParseOptions

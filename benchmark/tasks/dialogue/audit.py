@@ -6,9 +6,10 @@ from unicodedata import normalize
 
 from benchmark.data.corpora.download import split_file
 from benchmark.data.corpora.manifest import Corpus
+from benchmark.data.json_text import json_values
 from benchmark.data.readers import Form, detect_form
 from benchmark.data.readers.json_dialogues import dialogue_records
-from benchmark.data.reading import json_values, read_source
+from benchmark.data.reading import read_source
 from benchmark.data.relations import RELATIONS, unify_relation
 from benchmark.data.types import Dialogue
 from benchmark.tasks.audit import Finding

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from benchmark.data.json_text import without_code_fence
 from benchmark.data.readers import Form, detect_form, json_dialogues
 from benchmark.data.readers.messages import plain_name
-from benchmark.data.reading import Source, without_code_fence
+from benchmark.data.reading import Source
 from benchmark.data.types import Dialogue, Unit
 from benchmark.errors import BenchmarkError
 from benchmark.tasks.dialogue import link_strings, predictions, seq2seq

@@ -7,10 +7,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from benchmark.data.json_text import json_values
 from benchmark.data.link_checks import checked_link, name_dialogue
 from benchmark.data.readers import Form, detect_form, dialogues_in
 from benchmark.data.readers.json_dialogues import dialogue_records, read_links
-from benchmark.data.reading import Source, json_values
+from benchmark.data.reading import Source
 from benchmark.data.types import Dialogue, Link
 from benchmark.errors import BenchmarkError
 from benchmark.files import digest_json

@@ -4,11 +4,12 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from benchmark.data.json_text import json_values
 from benchmark.data.link_checks import name_dialogue
 from benchmark.data.readers import Form, detect_form
 from benchmark.data.readers.json_dialogues import dialogue_records
 from benchmark.data.readers.messages import check_unit_count
-from benchmark.data.reading import Source, json_values
+from benchmark.data.reading import Source
 from benchmark.data.types import Dialogue, Unit
 from benchmark.errors import BenchmarkError
 from benchmark.tasks.dialogue import link_strings

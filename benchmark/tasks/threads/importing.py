@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from benchmark.data.json_text import json_values
 from benchmark.data.readers import dialogues_in
-from benchmark.data.reading import Source, json_values, read_source
+from benchmark.data.reading import Source, read_source
 from benchmark.data.types import Dialogue, Link
 from benchmark.errors import BenchmarkError
 from benchmark.tasks import predictions

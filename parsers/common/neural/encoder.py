@@ -51,7 +51,6 @@ class Encoder(MixedPrecision):
             transformer.pooler = None
         self.transformer = transformer
         self.tokenizer = Tokenizer(tokenizer)
-        self._always_bfloat16 = False
         self._memory = _Memory()
         self._is_unpadded = transformer.config.model_type in unpadded.MODEL_TYPES
         self.size: int = transformer.config.hidden_size
@@ -112,15 +111,8 @@ class Encoder(MixedPrecision):
             if isinstance(module, nn.Dropout):
                 module.p = rate
 
-    def use_bfloat16(self) -> None:
-        """Run under bf16 autocast on any device, whatever the context's precision."""
-        self._always_bfloat16 = True
-
     def prefers_bfloat16(self, device: torch.device) -> bool:
         return supports_bfloat16(device)
-
-    def uses_bfloat16(self, device: torch.device) -> bool:
-        return self._always_bfloat16 or super().uses_bfloat16(device)
 
     def token_states(self, sequences: Sequence[Tokens]) -> list[Tensor]:
         """A [tokens, size] tensor for each sequence."""

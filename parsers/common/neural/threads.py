@@ -8,7 +8,7 @@ from functools import lru_cache
 import psutil
 import torch
 
-import parsers
+from parsers.common import openmp
 
 _SAMPLE_SECONDS, _VALID_SECONDS = 0.1, 10
 
@@ -17,7 +17,7 @@ _SAMPLE_SECONDS, _VALID_SECONDS = 0.1, 10
 def on_idle_cores() -> Iterator[None]:
     """One spinning thread too many makes a network fifty times as slow."""
     before = torch.get_num_threads()
-    if not parsers.THREADS_SPIN or before == 1:
+    if not openmp.THREADS_SPIN or before == 1:
         yield
         return
     torch.set_num_threads(max(1, min(before, _idle_cores(time.monotonic() // _VALID_SECONDS))))

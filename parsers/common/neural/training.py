@@ -125,7 +125,7 @@ def train_network(
         checkpoints.save()
 
     if state.dev_scores:
-        # A finished checkpoint of release 0.1.0 still holds the last and the best weights apart.
+        # A stored checkpoint may hold the best weights apart from the last.
         network.load_state_dict(state.best_weights, strict=False)
         context.notes["dev_score_by_epoch"] = [round(score, 2) for score in state.dev_scores]
         context.notes["chosen_epoch"] = state.dev_scores.index(max(state.dev_scores)) + 1

@@ -4,7 +4,7 @@ import random
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from torch import Tensor, nn
 
@@ -54,7 +54,7 @@ class NeuralParser(BaseNeuralParser[W]):
     examples/biaffine is a whole one.
     """
 
-    state_names = ("relations",)
+    state_names: ClassVar[tuple[str, ...]] = ("relations",)
     relations: list[str]
 
     @abstractmethod

@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from unittest.mock import Mock
 from urllib.parse import unquote
 
 import pytest
@@ -63,7 +64,7 @@ def server(monkeypatch):
         server.files = {f"/upstream/{FILE.location}": CONTENT}
         server.requests, server.claimed_length, server.before_body = [], None, lambda: None
         server.refusals, server.waits = [], []
-        monkeypatch.setattr(download, "sleep", server.waits.append)
+        monkeypatch.setattr("urllib3.util.retry.time", Mock(sleep=server.waits.append))
         monkeypatch.setattr(download, "UPSTREAM", f"{server.url}/upstream")
         monkeypatch.delenv("DISCOURSE_BENCH_OFFLINE")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -104,14 +105,14 @@ def test_a_bad_download_is_refused_and_leaves_nothing(server, body, claimed_leng
 
 
 def test_a_busy_server_is_asked_again_when_it_says(server):
-    server.refusals = [(503, None), (429, "7"), (502, "soon")]
+    server.refusals = [(503, None), (429, "7"), (502, None)]
     assert fetch_corpus(TOY)[0].read_bytes() == CONTENT
-    assert server.waits == [1, 7, 4]
+    assert server.waits == [7, 4]
 
 
 @pytest.mark.parametrize(
     ("refusals", "waits"),
-    [([(429, None)] * 5, [1, 2, 4, 8]), ([(429, "3600")], []), ([(403, "1")], [])],
+    [([(429, None)] * 5, [2, 4, 8]), ([(429, "3600")] * 5, [60] * 4), ([(403, "1")], [])],
 )
 def test_asking_again_has_an_end(server, refusals, waits):
     server.refusals = list(refusals)

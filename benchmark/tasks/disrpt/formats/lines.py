@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from benchmark.data.reading import Source, without_code_fence
+from benchmark.data.json_text import without_code_fence
+from benchmark.data.reading import Source
 
 EMPTY = "_"
 

@@ -165,7 +165,7 @@ def test_weight_decay_can_spare_biases_and_layer_norms(train):
     ("spin", "loads", "used"), [(True, [100, 0, 0], 2), (True, [100] * 3, 1), (False, [100] * 3, 3)]
 )
 def test_spinning_threads_keep_to_idle_cores(monkeypatch, request, spin, loads, used):
-    monkeypatch.setattr("parsers.THREADS_SPIN", spin)
+    monkeypatch.setattr("parsers.common.openmp.THREADS_SPIN", spin)
     monkeypatch.setattr("psutil.cpu_percent", lambda *_, **__: loads)
     request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
     threads._idle_cores.cache_clear()
@@ -290,14 +290,14 @@ def test_the_autocast_path_on_the_cpu(train, sample, parser_class, monkeypatch):
     check_mixed_precision(train(parser_class, epochs=1), sample)
 
 
-def test_bfloat16_on_the_cpu_is_asked_for_and_stays_with_the_model(train, sample, tmp_path):
-    assert encoder_types_and_loss(train(OnePass, epochs=1), sample)[0] == {torch.float32}
-    parser = train(OnePass, epochs=1, bfloat16=True)
-    check_mixed_precision(parser, sample)
+def test_a_stored_model_may_hold_a_retired_setting(train, sample, tmp_path):
+    parser = train(OnePass, epochs=1)
     parser.save(tmp_path)
-    loaded = OnePass.load(tmp_path)
-    check_mixed_precision(loaded, sample)
-    assert loaded.predict(sample["test"]) == parser.predict(sample["test"])
+    stored = (tmp_path / "parser.json").read_text()
+    stored = stored.replace('"settings": {', '"settings": {"bfloat16": true, ')
+    (tmp_path / "parser.json").write_text(stored)
+    assert "bfloat16" in stored
+    assert OnePass.load(tmp_path).predict(sample["test"]) == parser.predict(sample["test"])
 
 
 @pytest.mark.gpu

@@ -1,0 +1,127 @@
+"""How a job calls its parser: with which context, on which examples, and under what watch."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from benchmark.context import Context, Progress
+from benchmark.data.corpora.download import cache_folder
+from benchmark.harness.execution.unchanged import (
+    check_files,
+)
+from benchmark.harness.job import Job
+from benchmark.parser import Parser
+from benchmark.plugins.tracing import Trace
+from benchmark.results.provenance import Stopwatch
+from benchmark.results.record import Code, Cost
+from benchmark.runtime.pretrained import encoder_folder, encoder_version
+from benchmark.runtime.seeds import seed_globally
+from benchmark.secret_settings import secret_values, without_secrets
+from benchmark.tasks import Catalogue, Datasets, get_task
+
+
+class ParserCalls:
+    """What training and evaluation share."""
+
+    def __init__(self, job: Job, progress: Progress) -> None:
+        self.job, self.progress = job, progress
+        self.task = get_task(job.experiment.task)
+        own, catalogue = job.experiment, Catalogue(job.folders)
+        self.datasets = Datasets(self.task, own.profile.caps, catalogue, label_map=own.label_map)
+        self._learned = self.datasets.few(own.shots.count if own.shots else None, own.seed)
+        self._precision: str | None = job.precision
+        #: What earlier processes read for the model or checkpoint that this one takes over.
+        self._inputs: dict[str, str | None] = {}
+        self.secrets = secret_values(job.secrets)
+
+    @cached_property
+    def trace(self) -> Trace:
+        """The job's own files, and those that its key covers, are no inputs."""
+        job = self.job
+        own = [job.out / name for name in ("models", "checkpoints", "records", "logs", "locks")]
+        own += filter(None, [job.init_folder, *job.setting_files.values()])
+        return Trace(job.source, own, job.home)
+
+    @cached_property
+    def parser_class(self) -> type[Parser]:
+        """Imported only if there is something to train or predict."""
+        with self.trace.watching():
+            parser_class = self.job.source.load()
+        settings = parser_class.resolve_settings(self.job.settings)
+        self.secrets += secret_values(settings)
+        for path in _paths_in(settings.model_dump()):
+            self.trace.add(path)
+        return parser_class
+
+    def _code(self) -> Code:
+        """With all that the model's training, and this process so far, have read."""
+        inputs = self._inputs | self.trace.inputs
+        return self.job.experiment.code.model_copy(update={"inputs": inputs})
+
+    @cached_property
+    def _labels(self) -> tuple[str, ...]:
+        """Those of the training data, and of the starting model."""
+        own = self.job.experiment
+        labels = self.task.labels(self._learned.examples(own.train, "train"))
+        return tuple(sorted({*labels, *(own.init.labels if own.init else ())}))
+
+    def _predict(self, parser: Parser, examples: list[Any], what: str) -> tuple[list[Any], Cost]:
+        context = parser.context = self._context(
+            lambda stage, done, total: self.progress(f"{stage} {what}", done, total)
+        )
+        context.progress("predicting", 0, 0)
+        # A reloaded model must draw the same numbers as one that has just been trained.
+        seed_globally(self.job.experiment.seed)
+        stopwatch = Stopwatch()
+        shown = [self.task.hide_gold(one) for one in self._as_shown(examples)]
+        with self.trace.watching():  # the answer may be a generator
+            answers = self.task.validate(examples, parser.predict(shown))
+        cost = self._cost(stopwatch, context)
+        # A label that it has learned is already one of ours.
+        renamed = self.job.experiment.label_map.items()
+        if foreign := {old: new for old, new in renamed if old not in self._labels}:
+            answers = [self.task.relabel_answer(answer, foreign) for answer in answers]
+        check_files(self.job)
+        self.trace.check()
+        return answers, cost
+
+    def _cost(self, stopwatch: Stopwatch, context: Context) -> Cost:
+        cost = stopwatch.cost(self.job.device, context.notes, context.precision_used)
+        cost.notes = without_secrets(cost.notes, self.secrets)
+        return cost
+
+    def _as_shown(self, examples: list[Any]) -> list[Any]:
+        """A list of the parser's own, without speakers if the run hides them."""
+        return list(map(self.task.hide_speakers, examples) if self.job.no_speakers else examples)
+
+    def _context(self, progress: Progress) -> Context:
+        job = self.job
+
+        def locate_encoder() -> str:
+            with self.trace.watching(None):
+                version = job.experiment.encoder or encoder_version(job.encoder_source)
+                folder = encoder_folder(job.encoder_source, version.revision)
+            self.trace.ignore(Path(folder))
+            return folder
+
+        context = Context(
+            seed=job.experiment.seed,
+            device=job.device,
+            labels=self._labels,
+            progress=progress,
+            score=self.task.selection_score,
+            task=self.task.name,
+            precision=self._precision,
+            cache=cache_folder(),
+        )
+        if self.parser_class.uses_encoder is not False:
+            context.locate_encoder = locate_encoder
+        return context
+
+
+def _paths_in(value: Any) -> list[Path]:
+    """Wherever they are in a setting: alone, or in a list, a dict or a model."""
+    if isinstance(value, (dict, list, tuple, set, frozenset)):
+        parts = value.values() if isinstance(value, dict) else value
+        return [path for part in parts for path in _paths_in(part)]
+    return [value.expanduser()] if isinstance(value, Path) else []

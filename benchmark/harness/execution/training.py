@@ -1,0 +1,176 @@
+"""A job's model: loaded if it is on disk, or else trained and saved. `fit` is called here."""
+
+import json
+import shutil
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any
+
+from benchmark.errors import BenchmarkError
+from benchmark.files import write_atomically
+from benchmark.harness.execution.attempts import Attempt
+from benchmark.harness.execution.parser_calls import ParserCalls
+from benchmark.harness.execution.unchanged import (
+    check_code,
+    check_files,
+    check_starting_model,
+    unchanged_examples,
+)
+from benchmark.models.description import (
+    CODE_FOLDER,
+    DEV_PREDICTIONS_FILE,
+    PARSER_FOLDER,
+    SEEN_FILE,
+    Description,
+    read_description,
+    read_seen,
+)
+from benchmark.models.model import restore_parser
+from benchmark.models.replacing import put_in_place
+from benchmark.parser import Parser
+from benchmark.plugins.registry import can_save
+from benchmark.plugins.tracing import ChangedInputError
+from benchmark.results.record import Training
+from benchmark.runtime.devices import AUTO
+from benchmark.runtime.seeds import seed_globally
+from benchmark.secret_settings import without_literals
+
+
+class ModelTraining(ParserCalls):
+    """Obtains the job's model."""
+
+    _on_stop: Sequence[Callable[[], None]] = ()
+
+    def save(self) -> None:
+        """Keep what a training has done so far. The process is about to end."""
+        for save in reversed(list(self._on_stop)):
+            save()
+
+    def _obtain_model(self) -> tuple[Parser, Training, dict[str, float]]:
+        job = self.job
+        self.trace.check()  # the first use keeps the plugin's files, which are then checked
+        check_code(job)
+        check_files(job)
+        parser_class = self.parser_class
+        if not job.has_model():
+            try:
+                return self._train(parser_class)
+            except ChangedInputError:
+                shutil.rmtree(job.work_folder, ignore_errors=True)
+                raise
+        try:
+            description = read_description(job.model_folder)
+            description.check_files(job.model_folder)
+            with self.trace.watching():
+                parser = restore_parser(parser_class, job.model_folder, self.job.settings)
+            self._inputs = description.experiment.code.inputs
+            if job.precision == AUTO:
+                self._precision = description.precision
+            return parser, description.training, self._stored_dev_scores()
+        except Exception as error:
+            raise BenchmarkError(
+                f"The saved model in {job.model_folder} cannot be loaded ({error}). "
+                "Delete that folder to train it again."
+            ) from error
+
+    def _train(self, parser_class: type[Parser]) -> tuple[Parser, Training, dict[str, float]]:
+        job = self.job
+        corpora, learned = job.experiment.train, self._learned
+        train = unchanged_examples(learned, corpora, "train", job.train_data, job.details[0])
+        dev = unchanged_examples(learned, corpora, "dev", job.dev_data, job.details[1])
+        check_starting_model(job)
+        seed_globally(self.job.experiment.seed)
+        with self.trace.watching():
+            parser = self._new_parser(parser_class, is_zero_shot=not train)
+        training = self._fit(parser, train, dev)
+        files = {SEEN_FILE: self._seen(train=train, dev=dev)}
+        dev_scores = {}
+        if dev and job.experiment.trains:
+            answers, _ = self._predict(parser, dev, f"{corpora} dev")
+            dev_scores = self.task.score(dev, answers).metrics
+            files[DEV_PREDICTIONS_FILE] = self.task.format_predictions(dev, answers)
+        if can_save(parser_class) and not job.source.local_class:
+            description = Description(
+                experiment=job.experiment.model_copy(update={"code": self._code()}),
+                training=training,
+                corpora=job.corpora,
+                labels=list(self._labels),
+                dev_scores=dev_scores,
+                code_file=job.source.relative_file.as_posix() if job.source.file else None,
+                precision=job.precision,
+            )
+            self._save(parser, description, files)
+        shutil.rmtree(job.work_folder)
+        return parser, training, dev_scores
+
+    def _new_parser(self, parser_class: type[Parser], is_zero_shot: bool) -> Parser:
+        folder = self.job.init_folder
+        if folder and is_zero_shot:
+            return restore_parser(parser_class, folder, self.job.settings)
+        parser = parser_class(**self.job.settings)
+        if folder:
+            parser.start_from(folder / PARSER_FOLDER)
+        return parser
+
+    def _seen(self, **splits: list[Any]) -> str:
+        """The content of SEEN_FILE."""
+        earlier, mark = read_seen(self.job.init_folder), self.task.fingerprint
+        marks = {key: {*earlier.get(key, ()), *map(mark, own)} for key, own in splits.items()}
+        return json.dumps({split: sorted(own) for split, own in marks.items()}) + "\n"
+
+    def _fit(self, parser: Parser, train: list[Any], dev: list[Any]) -> Training:
+        attempt, noted_at = Attempt(self.job, self.trace.inputs), 0.0
+        self._inputs = attempt.inputs
+
+        def progress(stage: str, done: float, total: float) -> None:
+            nonlocal noted_at
+            if time.monotonic() - noted_at > 5:
+                noted_at = time.monotonic()
+                attempt.note_time()
+            self.progress(stage, done, total)
+
+        context = parser.context = self._context(progress)
+        context.checkpoints = self.job.work_folder / PARSER_FOLDER
+        context.checkpoints.mkdir(parents=True, exist_ok=True)
+        progress("training", 0, 0)
+        self._on_stop = context.on_stop = [attempt.note_time]
+        self.trace.on_input = attempt.note_input
+        try:
+            with self.trace.watching("fit"):
+                if train or not self.job.init_folder:
+                    parser.fit(self._as_shown(train), self._as_shown(dev), context)
+        finally:
+            self._on_stop, self.trace.on_input = [], lambda name, digest: None
+            with suppress(OSError):  # it must not hide why the training failed
+                attempt.note_time()
+        cost = dict(self._cost(attempt.stopwatch, context))
+        return Training(**cost, attempts=attempt.number, parameters=parser.parameter_count())
+
+    def _save(self, parser: Parser, description: Description, texts: dict[str, str]) -> None:
+        staging = self.job.work_folder / "model"
+        shutil.rmtree(staging, ignore_errors=True)
+        (staging / PARSER_FOLDER).mkdir(parents=True)
+        with self.trace.watching():
+            parser.save(staging / PARSER_FOLDER)
+        for path in (staging / PARSER_FOLDER).rglob("*.safetensors"):  # it ignores the umask
+            path.chmod(staging.stat().st_mode & 0o666)
+        for path in (staging / PARSER_FOLDER).rglob("*.json") if self.secrets else ():
+            path.write_bytes(without_literals(path.read_bytes(), self.secrets))
+        if description.code_file:
+            files, description.code_folders = self.trace.bundle(self.secrets)
+            for place, content in files.items():
+                write_atomically(
+                    staging / CODE_FOLDER / place, without_literals(content, self.secrets)
+                )
+        for name, text in texts.items():
+            write_atomically(staging / name, text)
+        description.write(staging)
+        put_in_place(staging, self.job.model_folder, self.job.work_folder / "replaced")
+
+    def _stored_dev_scores(self) -> dict[str, float]:
+        dev = unchanged_examples(self._learned, self.job.experiment.train, "dev", self.job.dev_data)
+        if not (dev and self.job.experiment.trains):
+            return {}
+        answers = self.task.read_predictions(self.job.model_folder / DEV_PREDICTIONS_FILE, dev)
+        return self.task.score(dev, answers).metrics

@@ -1,0 +1,109 @@
+"""Scoring: from answers to metrics, and to the statistics that intervals and tests resample."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from benchmark.scoring.analysis import Analysis, Breakdown
+from benchmark.scoring.counts import Counts
+from benchmark.scoring.metric import Array, Formula, Tallies
+from benchmark.tasks.interface.answers import Answer, Answers
+from benchmark.tasks.interface.examples import Example
+
+
+@dataclass(frozen=True)
+class Scores:
+    """The value of each metric, and the counts behind them as JSON."""
+
+    metrics: dict[str, float]
+    counts: dict[str, Any]
+
+
+class Scoring(Answers[Example, Answer]):
+    """`metrics`, `main_metric` and `count` are required."""
+
+    #: Each metric's key and column heading. Higher is better, so negate an error.
+    metrics: dict[str, str]
+    #: The same as other people's scorers count them, with keys such as SCORER_las.
+    other_metrics: Mapping[str, str] = {}
+    #: The metric that selects on dev and ranks the tables.
+    main_metric: str
+    #: For signatures: the scoring conventions, and a number that rises when a score could change.
+    conventions: tuple[str, ...] = ()
+    scorer_version = 1
+    #: What `analyse` breaks the scores down by.
+    breakdowns: Mapping[str, Breakdown] = {}
+
+    @abstractmethod
+    def count(self, example: Example, answer: Answer) -> Mapping[str, Counts | Mapping[str, float]]:
+        """Return each metric's statistics for one example, as numbers that add up over examples.
+
+        For example, `{"f1": {"hits": 2, "gold": 3, "predicted": 4}}`.
+        """
+
+    def compute(self, metric: str, totals: Mapping[str, Array]) -> Any:
+        """Return a metric from the sums of its statistics. The default is micro F1 in percent.
+
+        Each sum may be a NumPy array of many resamples, so use NumPy's functions and no `if`.
+        """
+        return 200 * totals["hits"] / (totals["gold"] + totals["predicted"])
+
+    def tally(self, examples: Sequence[Example], answers: Sequence[Answer]) -> dict[str, Tallies]:
+        """`count` for all examples, by metric."""
+        counts = [self.count(*case) for case in zip(examples, answers, strict=True)]
+        return {metric: Tallies.of([one[metric] for one in counts]) for metric in self.metrics}
+
+    def count_others(self, example: Example, answer: Answer, /) -> Mapping[str, Counts]:
+        """`count` for the `other_metrics`."""
+        return {}
+
+    def tally_others(
+        self, examples: Sequence[Example], answers: Sequence[Answer]
+    ) -> dict[str, Tallies]:
+        """`tally` for the `other_metrics`."""
+        counts = [self.count_others(*case) for case in zip(examples, answers, strict=True)]
+        return {name: Tallies.of([one[name] for one in counts]) for name in self.other_metrics}
+
+    def formula(self, metric: str, tallies: Tallies) -> Formula:
+        """`compute`, as intervals and tests call it."""
+        return tallies.formula(partial(self.compute, metric))
+
+    def value(self, metric: str, tallies: Tallies) -> float:
+        """The metric over all examples."""
+        return float(self.formula(metric, tallies)(np.array([*tallies.totals.values()], float)))
+
+    def score(self, examples: Sequence[Example], answers: Sequence[Answer]) -> Scores:
+        """Score validated answers."""
+        return self.summed(self.tally(examples, answers))
+
+    def summed(self, tallies: Mapping[str, Tallies]) -> Scores:
+        """The scores that follow from some metrics' statistics."""
+        metrics = {metric: self.value(metric, one) for metric, one in tallies.items()}
+        return Scores(metrics, self.report({metric: one.totals for metric, one in tallies.items()}))
+
+    def report(self, totals: dict[str, dict[str, Any]]) -> dict[str, Any]:
+        """The `counts` of a record and of `score --json`, from each metric's sums."""
+        return totals
+
+    def analyse(self, examples: Sequence[Example], answers: Sequence[Answer]) -> Analysis:
+        """The statistics of each example. A task with `breakdowns` adds those."""
+        return Analysis(by_example=self.tally(examples, answers))
+
+    def ceiling(self, examples: Sequence[Example]) -> dict[str, float]:
+        """The best metrics within reach of the usual kind of system, if that is short of 100."""
+        return {}
+
+    def selection_score(self, examples: Sequence[Example], answers: Sequence[Any]) -> float:
+        """The main metric of unchecked answers, for choices on dev."""
+        return self.score(examples, self.validate(examples, answers)).metrics[self.main_metric]
+
+    def signature(self, source: str, examples: Sequence[Example]) -> str:
+        """Scores can be compared only if their signatures are equal."""
+        return (
+            f"{source}|data:{self.digest(examples)[:12]}"
+            f"|{'+'.join(self.conventions) or self.name}|scorer:{self.scorer_version}"
+        )
