@@ -38,7 +38,7 @@ class SavedModel:
                 self.folder, self.device, self.trust_code, self.segmenter, self.precision
             )
             model.seed()
-            return model.parse_all(examples, progress)
+            return list(model.parse_all(examples, progress))
 
 
 def model_and_inputs(first: Path, others: Sequence[Path]) -> tuple[Path, list[Path]]:

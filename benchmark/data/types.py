@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 
 class Extras(Mapping[str, Any]):
@@ -24,12 +24,19 @@ class Extras(Mapping[str, Any]):
         return repr(self._fields)
 
 
+class RowPlace(NamedTuple):
+    """A row's position in its table, and its label in a data frame's index."""
+
+    position: int
+    label: Any
+
+
 @dataclass(frozen=True, slots=True)
 class Unit:
     """One discourse unit (EDU): a message, or a clause of one. `extra` has its other fields.
 
     `time` is in seconds, if the input has one. Only the differences within a dialogue count.
-    `line` is where it begins in its file, counted from 1.
+    `line` is where it begins in its file, counted from 1, and `row` the table's row that held it.
     """
 
     text: str
@@ -39,6 +46,7 @@ class Unit:
     # Outside equality and repr, so that the digests of stored results stay as they are.
     time: float | None = field(default=None, compare=False, repr=False)
     line: int | None = field(default=None, compare=False, repr=False)
+    row: RowPlace | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "extra", Extras(self.extra))

@@ -32,12 +32,14 @@ class Model:
 
     Attributes:
         description: What it was trained on and how it scored, as in its `training.json`.
+        relations: The names that `Parse.edge_index` counts.
         segmenter: If set, a model that splits messages into units before they are linked.
     """
 
     def __init__(self, parser: Parser, description: Description) -> None:
         self.parser, self.description = parser, description
         self.task = get_task(description.experiment.task)
+        self.relations = tuple(description.labels)
         self.segmenter: Model | None = None
 
     def __repr__(self) -> str:
@@ -65,13 +67,14 @@ class Model:
         conversations: Any,
         progress: Progress | None = None,
         reading: ReadOptions | None = None,
-    ) -> list[Any]:
+    ) -> Any:
         """Parse a list of conversations, or a file of them.
 
         Replies that the input states are kept, and are `known`. Its other links are replaced.
 
         Args:
-            conversations: A list of what `parse` takes, or the path of a file, a folder or a zip.
+            conversations: A list of what `parse` takes; a data frame or any other rows; or the path
+                of a file, a folder or a zip.
             progress: Called with a stage's name, how much of it is done, and its total.
             reading: As for `parse`.
         """
@@ -113,7 +116,7 @@ class Model:
         if self.segmenter:
             examples = task.segmented(examples, partial(self.segmenter.predict, progress=progress))
         answers = self.predict(list(map(task.as_input, examples)), progress)
-        return list(map(task.with_answer, examples, answers))
+        return task.with_answers(examples, answers, self.relations)
 
 
 def load_model(

@@ -1,17 +1,23 @@
 """The result of parsing one conversation."""
 
+from dataclasses import dataclass, field
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from benchmark.data.threads import thread_numbers
 from benchmark.data.types import Dialogue
-from benchmark.output import dot, threads
+from benchmark.output import dot, graphs, threads
 from benchmark.output import serialise as records
 
 
+@dataclass(frozen=True, slots=True)
 class Parse(Dialogue):
     """The input's dialogue, ids and extra fields included, with the predicted `links`."""
 
-    __slots__ = ()
+    #: The model's, which `edge_index` counts.
+    relations: tuple[str, ...] = field(default=(), compare=False, repr=False)
 
     @property
     def thread_numbers(self) -> list[int]:
@@ -32,16 +38,20 @@ class Parse(Dialogue):
 
     def to_networkx(self) -> Any:
         """A MultiDiGraph from heads to dependents. Its nodes are the units' indices."""
-        import networkx as nx
+        return graphs.as_networkx(self)
 
-        graph = nx.MultiDiGraph()
-        graph.graph.update(self.extra, id=self.id)
-        graph.add_nodes_from(
-            (index, {"id": None, **records.unit_record(self.units[index], thread)})
-            for index, thread in enumerate(self.thread_numbers)
-        )
-        for link in self.links:
-            known = {"known": True} if link.known else {}
-            own = {"relation": link.relation, "confidence": link.confidence, **known}
-            graph.add_edge(link.head, link.dependent, **own)
-        return graph
+    def to_dataframe(self) -> Any:
+        """A pandas DataFrame with a row for each unit: its parent, relation and thread."""
+        return graphs.as_dataframe([self])
+
+    def edge_index(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """The links as [2, links], and as [links] their positions in `model.relations`, or -1."""
+        return graphs.edge_index(self, self.relations)
+
+
+class Parses(list[Parse]):
+    """What `Model.parse_all` returns."""
+
+    def to_dataframe(self) -> Any:
+        """As that of a `Parse`. The rows of a frame keep its order and its index."""
+        return graphs.as_dataframe(self)

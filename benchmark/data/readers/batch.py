@@ -1,10 +1,12 @@
 """The files of one command, read together: an export may spread a channel over many."""
 
 import itertools
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePath
+from typing import Any
 
-from benchmark.data.readers import containers, folder_contents, formats
+from benchmark.data.readers import binary_tables, containers, folder_contents, formats, rows
 from benchmark.data.readers.exports import READERS
 from benchmark.data.readers.exports.chat import as_dialogues
 from benchmark.data.readers.file import File, NoChatError
@@ -31,11 +33,21 @@ class Batch:
         self._inputs.append(own := name_of(path))
         files = containers.files_of(path, self._tally)
         first = list(itertools.islice(files, 1))
-        if first and first[0][0] == own:
-            source = decoded(*first.pop(), self._options.encoding)
+        content = first[0][1] if first and first[0][0] == own else None
+        if content is None:
+            inside: Iterable[tuple[str, bytes]] = itertools.chain(first, files)
+        elif binary_tables.is_workbook(content):
+            inside = ((one.name, one.text.encode()) for one in binary_tables.sheets(own, content))
+        elif content.startswith(binary_tables.PARQUET) and content.endswith(binary_tables.PARQUET):
+            self.add_rows(own, binary_tables.parquet_rows(own, content))
+            return
+        else:
+            source = decoded(own, content, self._options.encoding)
+            first.clear()
+            del content  # a large file must not stay in memory twice
             self._add(*formats.recognise(source, self._options))
             return
-        chats, others = folder_contents.sort_out(itertools.chain(first, files), self._options)
+        chats, others = folder_contents.sort_out(inside, self._options)
         count = len(self._forms) + self._tally.left_out["repeated file"]
         for file, form in chats:
             try:
@@ -49,6 +61,13 @@ class Batch:
         for name in sorted(others):
             self._tally.left_out["file"] += 1
             self._tally.notice(name, "left out as no chat. Name it alone to read it, or to see why")
+
+    def add_rows(self, name: str, given: rows.Rows, labels: Sequence[Any] | None = None) -> None:
+        """A table that is no text."""
+        found = rows.dialogues_in(name, given, self._options, self._tally, self._is_gold, labels)
+        self._found += [(name, dialogue) for dialogue in found]
+        self._forms[name] = Form.TABLE
+        self._inputs = self._inputs or [name]
 
     def add_source(self, source: Source) -> None:
         """Text that is already at hand."""

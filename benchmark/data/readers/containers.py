@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from benchmark.data import reading
 from benchmark.data.readers import rsd
+from benchmark.data.readers.binary_tables import is_workbook
 from benchmark.data.readers.tally import Tally
 from benchmark.errors import BenchmarkError, without_controls
 
@@ -30,7 +31,7 @@ def files_of(path: Path, tally: Tally) -> Iterator[tuple[str, bytes]]:
                 yield from files_of(file, tally)
     elif _is_zip_file(path):  # opened in place, so that its photos are never read
         yield from _members(str(path), path, tally)
-    elif (content := reading.read_bytes(path)).startswith(_ZIP):
+    elif (content := reading.read_bytes(path)).startswith(_ZIP) and not is_workbook(content):
         yield from _members(reading.name_of(path), io.BytesIO(content), tally)
     else:
         yield reading.name_of(path), content
@@ -55,7 +56,7 @@ def _members(name: str, file: Path | io.BytesIO, tally: Tally) -> Iterator[tuple
         with zipfile.ZipFile(file) as archive:
             if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
                 raise BenchmarkError(
-                    f"{name} is an office file. Save a workbook as CSV, and a document as text."
+                    f"{name} is an office file. Save it as .xlsx, CSV or plain text."
                 )
             entries = [(_plain_name(one), one) for one in archive.infolist()]
             wanted = [

@@ -1,9 +1,9 @@
-"""Datasets such as SAMSum and DialogSum, in which one string holds a whole dialogue."""
+"""Datasets with a whole dialogue in one field: a string in SAMSum, a list in DailyDialog."""
 
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeGuard
 
 from benchmark.data.readers import json_dialogues, messages, tables, timeline, transcripts
 from benchmark.data.readers.fields import Named, look_up
@@ -11,16 +11,16 @@ from benchmark.data.readers.file import File
 from benchmark.data.readers.lines import opens_message
 from benchmark.data.readers.tally import Tally
 from benchmark.data.reading import Source
-from benchmark.data.types import Dialogue
+from benchmark.data.types import Dialogue, RowPlace, Unit
 from benchmark.errors import BenchmarkError
 
 #: The first three can hardly hold anything else, so one message is enough there.
-_KEYS = ("dialogue", "dialog", "conversation", "transcript", "chat", "text")
+_KEYS = ("dialogue", "dialog", "conversation", "transcript", "chat", "text", "utterances")
 _IDS = ("id", "dialogueid", "dialogid", "conversationid", "fname")
 _SAMPLE = 20
 
 
-def fits(file: File) -> bool:
+def fits(file: File, named: Named | None = None) -> bool:
     """Whether most of the first records have a transcript, and no speaker of their own."""
     if not file.values and ":" not in file.text[:20_000]:
         return False
@@ -28,7 +28,12 @@ def fits(file: File) -> bool:
         sample = [one for one, _ in itertools.islice(_records(file, {}), _SAMPLE)]
     except BenchmarkError:
         return False  # the reader of tables will say what is wrong
-    return 2 * sum(map(_holds_transcript, sample)) > len(sample)
+    if named and "text" in named:
+        sample = [{"text": look_up(one, named["text"])} for one in sample]
+        sample = [{"dialog": one["text"]} if _is_turns(one["text"]) else one for one in sample]
+    return not (named and "speaker" in named) and 2 * sum(map(_holds_transcript, sample)) > len(
+        sample
+    )
 
 
 def dialogues_in(file: File, named: Named, tally: Tally) -> list[Dialogue]:
@@ -37,20 +42,34 @@ def dialogues_in(file: File, named: Named, tally: Tally) -> list[Dialogue]:
     for position, (record, line) in enumerate(_records(file, named)):
         where = f"{file.name}, record {position}"
         key = named.get("text") or _key(record, _KEYS)
-        if not (key and isinstance(text := look_up(record, key), str)):
+        text = look_up(record, key) if key else None
+        if not (isinstance(text, str) or _is_turns(text)):
             raise BenchmarkError(
                 f'{where} has no "dialogue" string. Add it, or name it with --field text=NAME.'
             )
-        if not text.strip():
+        if not "".join(text).strip():
             tally.left_out["empty dialogue"] += 1
             continue
         id_key = named.get("dialogue") or named.get("id") or _key(record, _IDS)
         name = look_up(record, id_key) if id_key else None
         extra = {other: value for other, value in record.items() if other not in (key, "id")}
-        found = transcripts.dialogue_in(Source(where, text), tally).units
-        units = tuple(replace(unit, line=line or file.line_of(record)) for unit in found)
+        line, row = line or file.line_of(record), RowPlace(position, position)
+        units = tuple(replace(unit, line=line, row=row) for unit in _units(text, where, tally))
         dialogues.append(Dialogue(name if messages.is_scalar(name) else None, units, (), extra))
     return timeline.with_times(dialogues, {}, file.name)
+
+
+def _units(text: str | list[str], where: str, tally: Tally) -> Sequence[Unit]:
+    """Turns without names are those of two speakers who alternate."""
+    if isinstance(text, str) or all(map(opens_message, text)):
+        whole = text if isinstance(text, str) else "\n".join(text)
+        return transcripts.dialogue_in(Source(where, whole), tally).units
+    messages.check_unit_count(len(text), where)
+    return [messages.new_unit(turn.strip(), "AB"[n % 2], where) for n, turn in enumerate(text)]
+
+
+def _is_turns(value: Any) -> TypeGuard[list[str]]:
+    return isinstance(value, list) and all(isinstance(turn, str) for turn in value)
 
 
 def _records(file: File, named: Named) -> Iterator[tuple[Any, int | None]]:
@@ -67,6 +86,8 @@ def _key(record: Any, names: tuple[str, ...]) -> str | None:
 
 def _holds_transcript(record: Any) -> bool:
     key = _key(record, _KEYS)
+    if key and key.lower() != "text" and _is_turns(record[key]):
+        return bool(record[key])
     if key is None or not isinstance(record[key], str):
         return False
     own = messages.message_fields(record)

@@ -5,7 +5,7 @@ import io
 import itertools
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from benchmark.data.link_checks import name_dialogue
@@ -18,10 +18,10 @@ from benchmark.data.readers.options import SKIP, ReadOptions
 from benchmark.data.readers.table_links import FORMULA, Columns, Row, Table
 from benchmark.data.readers.tally import Tally
 from benchmark.data.reading import MAX_FILE_BYTES, Source
-from benchmark.data.types import Dialogue
+from benchmark.data.types import Dialogue, RowPlace
 from benchmark.errors import BenchmarkError
 
-__all__ = ["FORMULA", "dialogues_in", "has_header", "rows_under"]
+__all__ = ["FORMULA", "dialogues_in", "dialogues_in_cells", "has_header", "rows_under"]
 
 _SEPARATORS = ("\t", ",", ";", "|")
 #: For a table of one column, whose commas are text.
@@ -73,25 +73,62 @@ def dialogues_in(
     header, named = _header(source, options), options.fields
     _check_columns(header, f"{source.name}, line {header.line}", named)
     rows = list(_rows(source, header, header.columns.index(header.fields.text[0])))
+    places = {row.line: RowPlace(position, position) for position, row in enumerate(rows)}
+    return [
+        replace(one, units=tuple(replace(x, row=places.get(x.line or 0)) for x in one.units))
+        for one in _dialogues(source.name, header, rows, options, tally, is_gold)
+    ]
+
+
+def dialogues_in_cells(
+    name: str,
+    columns: Sequence[str],
+    cells: Iterable[Sequence[str]],
+    options: ReadOptions,
+    tally: Tally,
+    is_gold: bool,
+) -> list[Dialogue]:
+    """The same for a table that is cut into cells already. A unit's line is its row, from 1."""
+    header = _with_fields(_Header(0, _NO_SEPARATOR, tuple(columns)), options.fields, name)
+    if not header.fields.text:
+        raise NoChatError(
+            f"{name} has no column for the text, only {', '.join(columns)[:200]}. Give it the "
+            "columns speaker and text, or name that one with --field text=NAME."
+        )
+    _check_columns(header, name, options.fields)
+    rows = [Row(n, dict(zip(header.columns, row, strict=True))) for n, row in enumerate(cells, 1)]
+    return _dialogues(name, header, rows, options, tally, is_gold)
+
+
+def _dialogues(
+    name: str, header: _Header, rows: list[Row], options: ReadOptions, tally: Tally, is_gold: bool
+) -> list[Dialogue]:
     if not rows:
-        raise NoChatError(f"{source.name} has a header, but no rows. Add a message.")
-    text = header.fields.text[0]
+        raise NoChatError(f"{name} has a header, but no rows. Add a message.")
+    text, named = header.fields.text[0], options.fields
     if not messages.is_plainly_text(text) and all(row.cells[text].isdigit() for row in rows):
         raise BenchmarkError(
-            f"{source.name}: the column {text!r} holds only numbers, and no other is known as the "
+            f"{name}: the column {text!r} holds only numbers, and no other is known as the "
             "text. Name the messages' column with --field text=NAME."
         )
-    columns, first = Columns(header.columns, options), f"{source.name}, line {rows[0].line}"
+    columns, first = Columns(header.columns, options), f"{name}, line {rows[0].line}"
     groups = grouping.group([row.cells for row in rows], named, first, bool(columns.head))
-    table, dialogues = Table(source.name, columns, tally, is_gold), list[Dialogue]()
+    table, dialogues = Table(name, columns, tally, is_gold), list[Dialogue]()
     for dialogue in table.dialogues({k: [rows[i] for i in own] for k, own in groups.items()}):
-        where = f"{source.name}, {name_dialogue(len(dialogues), dialogue.id)}"
+        where = f"{name}, {name_dialogue(len(dialogues), dialogue.id)}"
         messages.check_unit_count(len(dialogue.units), where)
         dialogues.append(dialogue)
-    dialogues = timeline.with_times(dialogues, named, source.name)
+    dialogues = timeline.with_times(dialogues, named, name)
     if columns.head:  # heads count on the order of the rows
         return dialogues
-    return timeline.as_chats(dialogues, named, source.name, tally)
+    return timeline.as_chats(dialogues, named, name, tally)
+
+
+def _with_fields(header: _Header, named: Named, file: str) -> _Header:
+    for field, name in named.items():
+        if key_for(name, header.columns) is None:
+            raise no_field(file, field, name, header.columns)
+    return replace(header, columns=renamed_keys(header.columns, named), own=header.columns)
 
 
 def rows_under(source: Source, names: Collection[str]) -> Iterator[Row]:
@@ -121,10 +158,7 @@ def _header(source: Source, options: ReadOptions) -> _Header:
     else:
         header = _find_header(source)
     if header and named:
-        for field, name in named.items():
-            if key_for(name, header.columns) is None:
-                raise no_field(source.name, field, name, header.columns)
-        header = replace(header, columns=renamed_keys(header.columns, named), own=header.columns)
+        header = _with_fields(header, named, source.name)
     if header is None or not header.fields.text:
         first = source.text.strip().partition("\n")[0][:80]
         raise NoChatError(

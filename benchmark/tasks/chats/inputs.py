@@ -3,21 +3,28 @@
 import copy
 import os
 import re
-from collections.abc import Iterable, Mapping
+import reprlib
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from benchmark.data import readers
-from benchmark.data.readers import ReadOptions, json_dialogues
+from benchmark.data.readers import ReadOptions, json_dialogues, rows
+from benchmark.data.readers.batch import Batch
 from benchmark.data.readers.tally import Tally
 from benchmark.data.reading import Source
 from benchmark.data.types import Dialogue, Link, Unit
 from benchmark.errors import BenchmarkError
 
 _NAME = "The input"
+_FORMS = (
+    'Give messages, as [("Ana", "tea?"), ("Bo", "yes")]; or rows, as a data frame with the '
+    "columns speaker and text."
+)
 _FILE_NAME = re.compile(
-    r"(?!.*: ).{1,1000}\.(jsonl?|ndjson|[ct]sv|txt|log|rsd|vtt|srt|zip|gz)", re.IGNORECASE
+    r"(?!.*: ).{1,1000}\.(jsonl?|ndjson|[ct]sv|txt|log|rsd|vtt|srt|zip|gz|xlsx|parquet)",
+    re.IGNORECASE,
 )
 
 
@@ -26,12 +33,29 @@ def as_dialogues(given: Any, options: ReadOptions | None = None) -> list[Dialogu
     options = options or ReadOptions()
     if isinstance(given, (str, os.PathLike)):
         return readers.read_chats(_as_input(given), options)
-    items: Any = [given] if isinstance(given, (Dialogue, Mapping)) else given
-    if isinstance(items, bytes) or not isinstance(items, Iterable):
-        raise BenchmarkError(f"Cannot parse this {type(given).__name__}. Give a list of messages.")
-    items = list(items)
+    if isinstance(given, (bytes, Set)) or (
+        not isinstance(given, (Iterable, Dialogue)) and not _is_table(given)
+    ):
+        raise BenchmarkError(f"Cannot parse this {type(given).__name__}. {_FORMS}")
+    if _is_table(given):
+        return _from_table(given, options)
+    if isinstance(given, Mapping) and (table := rows.columns_as_rows(given)):
+        return _from_rows(table, options)
+    items: Any = [given] if isinstance(given, (Dialogue, Mapping)) else list(given)
+    items = [
+        item._asdict() if hasattr(item, "_asdict") and len(item) != 2 else item for item in items
+    ]
     if not items:
         raise BenchmarkError(f"{_NAME} is empty. Give at least one message.")
+    if all(isinstance(item, Mapping) for item in items):
+        table = rows.plain_rows(items)
+        if rows.is_dataset(table, options):
+            return _from_rows(table, options)
+    for item in items:
+        if not isinstance(item, (str, Unit, Dialogue, Mapping, list, tuple)):
+            raise BenchmarkError(
+                f"{_NAME} holds {reprlib.repr(item)}, which is no message. {_FORMS}"
+            )
     if all(isinstance(item, Unit) for item in items):
         return [Dialogue(None, tuple(items))]
     if not all(isinstance(item, Dialogue) for item in items):
@@ -45,7 +69,11 @@ def as_dialogues(given: Any, options: ReadOptions | None = None) -> list[Dialogu
 
 def as_many_dialogues(given: Any, options: ReadOptions | None = None) -> list[Dialogue]:
     """Where a list holds conversations, a text in it is a transcript or a path, not a message."""
-    if isinstance(given, (str, bytes, os.PathLike, Mapping)) or not isinstance(given, Iterable):
+    if (
+        isinstance(given, (str, bytes, os.PathLike, Mapping, Set))
+        or _is_table(given)
+        or not isinstance(given, Iterable)
+    ):
         return as_dialogues(given, options)
     items = list(given)
     if items and all(isinstance(item, (str, os.PathLike)) and _is_path(item) for item in items):
@@ -53,6 +81,27 @@ def as_many_dialogues(given: Any, options: ReadOptions | None = None) -> list[Di
     if all(isinstance(item, (str, os.PathLike, Dialogue)) or _holds_units(item) for item in items):
         return [dialogue for item in items for dialogue in as_dialogues(item, options)]
     return as_dialogues(items, options)
+
+
+def _is_table(given: Any) -> bool:
+    """A frame of pandas or polars, or an Arrow table. Iterating over one gives its columns."""
+    return hasattr(given, "columns") and any(hasattr(given, name) for name in ("index", "schema"))
+
+
+def _from_table(frame: Any, options: ReadOptions) -> list[Dialogue]:
+    if hasattr(frame, "index"):
+        # An index with a name, such as that of the dialogues, is a column too.
+        named = [name for name in frame.index.names if name and name not in frame.columns]
+        records = (frame.reset_index(named) if named else frame).to_dict("records")
+        return _from_rows(rows.plain_rows(records), options, list(frame.index))
+    records = frame.to_dicts() if hasattr(frame, "to_dicts") else frame.to_pylist()
+    return _from_rows(rows.plain_rows(records), options)
+
+
+def _from_rows(table: rows.Rows, options: ReadOptions, labels: Any = None) -> list[Dialogue]:
+    batch = Batch(options, is_gold=False)
+    batch.add_rows(_NAME, table, labels)
+    return batch.dialogues()
 
 
 def _is_path(given: str | os.PathLike[str]) -> bool:

@@ -11,7 +11,7 @@ from benchmark.data.types import Dialogue, Link
 from benchmark.errors import BenchmarkError
 from benchmark.output.formats import RENDERERS, choose_format
 from benchmark.output.link_rows import link_rows
-from benchmark.output.parse import Parse
+from benchmark.output.parse import Parse, Parses
 from benchmark.tasks.base import Task
 from benchmark.tasks.chats import inputs
 from benchmark.tasks.chats.checks import CHECKS, first_difference
@@ -53,9 +53,14 @@ class ChatTask(Task[Dialogue, list[Link]]):
     def as_input(self, example: Dialogue) -> Dialogue:
         return inputs.with_plain_spaces(example, stated_replies(example))
 
-    def with_answer(self, example: Dialogue, answer: list[Link]) -> Parse:
-        links = with_stated_replies(answer, stated_replies(example))
-        return Parse(example.id, example.units, tuple(links), example.extra)
+    def with_answers(
+        self, examples: list[Dialogue], answers: list[list[Link]], labels: tuple[str, ...]
+    ) -> Parses:
+        links = map(with_stated_replies, answers, map(stated_replies, examples))
+        return Parses(
+            Parse(one.id, one.units, tuple(own), one.extra, labels)
+            for one, own in zip(examples, links, strict=True)
+        )
 
     def parse_files(
         self, files: Sequence[Path], parse: Callable[..., list[Any]], options: ParseOptions

@@ -46,9 +46,11 @@ class Parsing(Answers[Example, Answer]):
         """A user's example as the model is to see it."""
         return example
 
-    def with_answer(self, example: Example, answer: Answer) -> Any:
-        """What a model returns to a program."""
-        return answer
+    def with_answers(
+        self, examples: list[Example], answers: list[Answer], labels: tuple[str, ...]
+    ) -> list[Any]:
+        """What a model that knows these labels returns to a program."""
+        return answers
 
     def parse_files(self, files: Sequence[Path], parse: Parse, options: ParseOptions) -> str:
         """The output of the command `parse`. Override it to take several inputs."""

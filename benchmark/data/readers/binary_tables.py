@@ -1,0 +1,53 @@
+"""Parquet files and Excel workbooks."""
+
+import csv
+import io
+import zipfile
+from collections.abc import Iterator
+
+from benchmark.data.readers.rows import Rows, plain_rows
+from benchmark.data.reading import Source, check_size
+from benchmark.errors import BenchmarkError
+
+PARQUET = b"PAR1"
+
+
+def is_workbook(content: bytes) -> bool:
+    """By what it holds, whatever its name."""
+    if not (content.startswith(b"PK") and zipfile.is_zipfile(io.BytesIO(content))):
+        return False
+    return b"xl/workbook.xml" in content and b"[Content_Types].xml" in content
+
+
+def parquet_rows(name: str, content: bytes) -> Rows:
+    """Refused by their declared size if they are too many."""
+    import pyarrow
+    from pyarrow.parquet import ParquetFile
+
+    try:
+        file = ParquetFile(io.BytesIO(content))
+        groups = map(file.metadata.row_group, range(file.metadata.num_row_groups))
+        check_size(sum(one.total_byte_size for one in groups), f"{name}, unpacked,", len(content))
+        return plain_rows(file.read().to_pylist())
+    except (pyarrow.ArrowException, OSError) as error:
+        raise BenchmarkError(
+            f"{name} is a damaged Parquet file ({error}). Copy it again."
+        ) from error
+
+
+def sheets(name: str, content: bytes) -> Iterator[Source]:
+    """Each sheet that holds anything as CSV, so that it reads as if it had been saved so."""
+    import openpyxl
+
+    try:
+        size = sum(one.file_size for one in zipfile.ZipFile(io.BytesIO(content)).infolist())
+        check_size(size, f"{name}, unpacked,", len(content))
+        book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+        for sheet in book.worksheets:
+            sheet.reset_dimensions()  # some programs declare a single cell
+            text = io.StringIO()
+            csv.writer(text).writerows(sheet.iter_rows(values_only=True))
+            if text.getvalue().strip(',"\r\n'):
+                yield Source(f"{name}/{sheet.title}.csv", text.getvalue())
+    except (zipfile.BadZipFile, KeyError, OSError, SyntaxError, TypeError, ValueError) as error:
+        raise BenchmarkError(f"{name} is a damaged workbook ({error}). Save it again.") from error

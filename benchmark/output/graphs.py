@@ -1,0 +1,106 @@
+"""A parse as the data of other libraries: pandas, NumPy and NetworkX."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from benchmark.data.threads import thread_numbers
+from benchmark.data.types import Dialogue
+from benchmark.errors import BenchmarkError
+from benchmark.output.labels import by_dependent
+from benchmark.output.serialise import unit_record
+
+_COLUMNS = "dialogue_id unit message_id speaker text parent relation confidence known thread"
+#: GraphML or GEXF gives an attribute of one of these names a meaning of its own.
+_RESERVED = {"start", "end", "pid", "parents", "spells", "slices", "viz", "mode", "node_default"}
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def as_dataframe(parses: Sequence[Dialogue]) -> Any:
+    """A row for each unit. Units from one table keep its order and its index."""
+    try:
+        import pandas
+    except ImportError as error:
+        raise BenchmarkError("`to_dataframe` needs pandas: `pip install pandas`.") from error
+    frame = pandas.DataFrame(
+        [row for place, one in enumerate(parses) for row in _rows(one, place)],
+        columns=_COLUMNS.split(),
+    ).astype({"parent": "Int64", "confidence": float})
+    places = [(unit.row, number) for number, one in enumerate(parses) for unit in one.units]
+    owners = {row.position: number for row, number in places if row}
+    if not (places and all(row and owners[row.position] == number for row, number in places)):
+        return frame
+    frame.index = pandas.Index([row.label for row, _ in places if row])
+    return frame.iloc[np.argsort([row.position for row, _ in places if row], kind="stable")]
+
+
+def edge_index(
+    parse: Dialogue, relations: Sequence[str]
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Heads above dependents, and each link's position in `relations`, or -1."""
+    places: dict[str | None, int] = {name: place for place, name in enumerate(relations)}
+    ends = [[link.head for link in parse.links], [link.dependent for link in parse.links]]
+    labels = [places.get(link.relation, -1) for link in parse.links]
+    return np.array(ends, np.int64), np.array(labels, np.int64)
+
+
+def as_networkx(parse: Dialogue) -> Any:
+    """With only such attributes as GraphML and GEXF can hold."""
+    import networkx as nx
+
+    graph = nx.MultiDiGraph()
+    name = None if parse.id is None else str(parse.id)
+    graph.graph.update(_attributes({**parse.extra, "id": name}))
+    # GEXF names a node by its id, and would merge the units that share one.
+    ids = {str(index if unit.id is None else unit.id) for index, unit in enumerate(parse.units)}
+    for index, thread in enumerate(thread_numbers(len(parse.units), parse.links)):
+        own = unit_record(parse.units[index], thread)
+        if len(ids) < len(parse.units):
+            own["message_id"] = own.pop("id", None)
+        graph.add_nodes_from([(index, _attributes(own))])
+    for link in parse.links:
+        own = {
+            "relation": link.relation,
+            "confidence": link.confidence,
+            "known": link.known or None,
+        }
+        graph.add_edge(link.head, link.dependent, **_attributes(own))
+    return graph
+
+
+def _rows(parse: Dialogue, place: int) -> Iterator[list[Any]]:
+    """Of several parents, a row has the most confident earlier one."""
+    parents, name = by_dependent(parse.links), place if parse.id is None else parse.id
+    for index, thread in enumerate(thread_numbers(len(parse.units), parse.links)):
+        unit, links = parse.units[index], parents.get(index, ())
+        link = max(
+            links, key=lambda x: (x.head < x.dependent, x.confidence or 0, x.head), default=None
+        )
+        parent = [link.head, link.relation, link.confidence] if link else [None] * 3
+        yield [
+            name,
+            index,
+            unit.id,
+            unit.speaker,
+            unit.text,
+            *parent,
+            bool(link and link.known),
+            thread,
+        ]
+
+
+def _attributes(values: Mapping[str, Any]) -> dict[str, Any]:
+    def plain(value: Any) -> Any:
+        if isinstance(value, dict | list):
+            return plain(json.dumps(value, ensure_ascii=False, default=str))
+        return value if isinstance(value, int | float) else _NOT_XML.sub("\ufffd", str(value))
+
+    return {
+        f"input.{key}" if key in _RESERVED else key: plain(value)
+        for key, value in values.items()
+        if value is not None
+    }
