@@ -1,5 +1,6 @@
 """`compare`: whether two parsers differ by more than chance, and where."""
 
+from itertools import groupby
 from typing import Any
 
 from pydantic import InstanceOf, NonNegativeInt
@@ -8,20 +9,23 @@ from benchmark.api.arguments import Names, library_call, name_of
 from benchmark.api.results import Results, load_results
 from benchmark.errors import BenchmarkError
 from benchmark.harness.config import ParserReference
-from benchmark.report.difference import describe_comparison
-from benchmark.report.ranked_table import caveat
-from benchmark.results.comparison import compare_rows
+from benchmark.report.difference import describe_against_all, describe_comparison
+from benchmark.report.ranked_table import caveat, row_names
+from benchmark.results.comparison import PUBLISHED, against_all, compare_rows
 from benchmark.results.rescoring import GoldCache
 from benchmark.results.rows import Row, group_key, group_title
-from benchmark.results.selection import Scope
+from benchmark.results.selection import Scope, select
 from benchmark.runtime.seeds import check_seeds
-from benchmark.scoring.significance import DEFAULT_SEED
+from benchmark.scoring.significance import DEFAULT_SEED, holm
 
 
 class Comparisons(list[dict[str, Any]]):
     """A dict for each table that holds both parsers, as `compare --json` gives them."""
 
     def __repr__(self) -> str:
+        if any("p_holm" in test for one in self[:1] for test in one["metrics"].values()):
+            tables = groupby(self, lambda one: one["table"])
+            return "\n\n\n".join(describe_against_all(list(own)) for _, own in tables)
         return "\n\n\n".join(map(describe_comparison, self))
 
 
@@ -29,7 +33,7 @@ class Comparisons(list[dict[str, Any]]):
 def compare(
     results: InstanceOf[Results] | Names,
     a: ParserReference,
-    b: ParserReference,
+    b: ParserReference | None = None,
     *,
     task: str | None = None,
     profile: str | None = None,
@@ -44,7 +48,8 @@ def compare(
     Args:
         results: What `run` or `load_results` returned, or folders of results.
         a, b: Classes, or rows' names: "one-pass", or "one-pass:tree=true" for a variant. A row of
-            our leaderboard fills in for a name that `results` lacks.
+            our leaderboard fills in for a name that `results` lacks. Without `b`, `a` is tested
+            against every other row of its tables.
         task, profile, train, test: Only the tables of these.
         top: How many of the examples on which they differ most to list.
         seed: Of the resampling.
@@ -54,6 +59,7 @@ def compare(
     Returns:
         A dict for each table. Under "metrics", each metric has both scores, their "difference"
         with its "interval", and the "p_value" of a paired test. Printed, it is a short report.
+        Without `b`, a dict for each other row, whose "p_holm" is corrected for that table's tests.
 
     Example:
         >>> [found] = benchmark.compare("runs/cpu", "Mine", "one-pass", train="stac", test="stac")
@@ -61,29 +67,42 @@ def compare(
     """
     check_seeds([seed])
     loaded = results if isinstance(results, Results) else load_results(results)
-    names, scope, gold = (name_of(a), name_of(b)), Scope(task, profile, train, test), GoldCache()
-    found = compare_rows(loaded.own, *names, scope, seed)
+    scope, gold = Scope(task, profile, train, test), GoldCache()
+    if b is None:
+        families = against_all(loaded.own, name_of(a), scope, seed)
+    else:
+        families = [[one] for one in compare_rows(loaded.own, name_of(a), name_of(b), scope, seed)]
     tables = set(map(group_key, loaded.records))
-    found = [x for x in found if not loaded.is_filtered or group_key(x.a.first) in tables]
-    if not found:
-        raise BenchmarkError(f"{' and '.join(names)} share no table that the filter left.")
-    return Comparisons(
-        {
-            **{key: getattr(one.a.first, key) for key in ("task", "train", "test", "split")},
-            "profile": one.a.first.profile.name,
-            "table": group_title(one.a.first),
-            "a": _side(names[0], one.a, one.are_published[0]),
-            "b": _side(names[1], one.b, one.are_published[1]),
-            "examples": one.a.first.data["scored"].size,
-            "seed": seed,
-            "metrics": one.metrics(gold, group_repeats),
-            "caveat": caveat(one.a.first, group_repeats),
-            "largest_gaps": one.largest_gaps(top, gold),
-        }
-        for one in found
-    )
+    families = [x for x in families if not loaded.is_filtered or group_key(x[0].a.first) in tables]
+    if not families:
+        raise BenchmarkError(f"The filter left no table in which to compare {name_of(a)}.")
+    found = Comparisons()
+    for family in families:
+        names = row_names([one.b for one in family]) if b is None else [name_of(b)]
+        entries = [
+            {
+                **{key: getattr(one.a.first, key) for key in ("task", "train", "test", "split")},
+                "profile": one.a.first.profile.name,
+                "table": group_title(one.a.first),
+                "a": _side(name_of(a), one.a, one.are_published[0]),
+                "b": _side(name, one.b, one.are_published[1]),
+                "examples": one.a.first.data["scored"].size,
+                "seed": seed,
+                "metrics": one.metrics(gold, group_repeats),
+                "caveat": caveat(one.a.first, group_repeats),
+                "largest_gaps": one.largest_gaps(top, gold),
+            }
+            for one, name in zip(family, names, strict=True)
+        ]
+        for metric in family[0].a.task.metrics if b is None else ():
+            tests = [entry["metrics"][metric] for entry in entries]
+            for one, p_value in zip(tests, holm([x["p_value"] for x in tests]), strict=True):
+                one["p_holm"] = p_value
+        found += entries
+    return found
 
 
 def _side(name: str, row: Row, is_published: bool) -> dict[str, Any]:
     seeds = [record.seed for record in row.finished]
+    name = name if select([row], name.removeprefix(PUBLISHED)) else row.name
     return {"name": name, "seeds": seeds, "published": is_published, "caveats": row.caveats}

@@ -22,6 +22,7 @@ from benchmark.report.markdown.page import render_curves, render_opening
 from benchmark.report.overview import score_against_cost
 from benchmark.report.plots import KINDS
 from benchmark.report.ranked_table import row_names
+from benchmark.report.summary import View
 from benchmark.report.terminal import render_tables
 from benchmark.results.loading import is_packaged, packaged_records, require_records, with_baselines
 from benchmark.results.record import Record
@@ -85,16 +86,26 @@ class Results:
         own, published = ([r for r in part if id(r) in kept] for part in (self.own, self.published))
         return Results(own, published, self.failures, is_filtered=True)
 
-    def summary(self, format: str = "markdown", all_conventions: bool = False) -> str:
+    def summary(
+        self,
+        format: str = "markdown",
+        all_conventions: bool = False,
+        columns: str | Sequence[str] = (),
+        literature: bool = False,
+    ) -> str:
         """Return the summary: a line for each system, and a column for each setting.
 
         Args:
             format: "markdown", "latex", "csv", "json" or "html". LaTeX and CSV hold one table,
                 the first that has a result of yours. "bibtex" gives what to cite for them.
             all_conventions: Add each system's scores as other papers count them.
+            columns: Only these, in this order, as "STAC,STAC->Molweni,Parameters" or a list.
+            literature: Add the published systems that we do not run, each with its scorer.
         """
         kind = choose_format(str(format), None, FORMATS, "")
-        return render_summaries(self._shown(all_conventions), kind)
+        names = columns.split(",") if isinstance(columns, str) else columns
+        view = View([name for name in names if name.strip()], literature)
+        return render_summaries(self._shown(all_conventions), kind, view)
 
     def leaderboard(
         self,

@@ -22,7 +22,7 @@ from benchmark.errors import BenchmarkError
 from benchmark.harness.config import ParserReference, RunConfig
 from benchmark.harness.job import Step
 from benchmark.harness.planning.grid import Grid, Trial, plan_grid, share_code
-from benchmark.harness.planning.plan import plan_run
+from benchmark.harness.planning.plan import Plan, plan_run
 from benchmark.output.text import paragraphs
 from benchmark.plugins.registry import find_parsers
 from benchmark.profiles import DEFAULT_PROFILE
@@ -134,6 +134,14 @@ def sweep(
     return run_sweep(config, values, then_test, device, jobs, scheduler)
 
 
+def plan_sweep(config: RunConfig, grid: Grid, then_test: bool) -> tuple[Plan, list[Trial]]:
+    """The jobs on dev."""
+    if config.test and not then_test:
+        raise BenchmarkError("A sweep reads no test file unless you pass --then-test.")
+    config = replace(config, task=get_task(config.task).name)
+    return plan_grid(config, find_parsers(config.parsers[0])[0].name, grid)
+
+
 def run_sweep(
     config: RunConfig,
     grid: Grid,
@@ -145,10 +153,7 @@ def run_sweep(
 ) -> Sweep:
     """`show` gets the ranking before anything is scored on test."""
     check_device(device, scheduler)
-    if config.test and not then_test:
-        raise BenchmarkError("A sweep reads no test file unless you pass --then-test.")
-    config = replace(config, task=get_task(config.task).name)
-    plan, trials = plan_grid(config, find_parsers(config.parsers[0])[0].name, grid)
+    plan, trials = plan_sweep(config, grid, then_test)
     dev = run_plan(plan, device, jobs, scheduler)
     ranked = sorted(((_tried(t, grid), t) for t in trials), key=lambda one: -one[0].main_score)
     best, winner = ranked[0]

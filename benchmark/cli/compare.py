@@ -17,8 +17,11 @@ def compare(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder of results.")],
     a: Annotated[str, typer.Argument(metavar="A", help=_ROW)],
     b: Annotated[
-        str, typer.Argument(metavar="B", help="A name that DIR lacks is a published row.")
-    ],
+        str | None,
+        typer.Argument(
+            metavar="[B]", help="A name that DIR lacks is a published row. Default: all."
+        ),
+    ] = None,
     task: OnlyTask = None,
     profile: OnlyProfile = None,
     train: OnlyTrain = None,
@@ -34,7 +37,7 @@ def compare(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Test the difference between two rows, in every table that holds both."""
+    """Test one row against another, or against all others, in every table that holds them."""
     tables: dict[str, Any] = {"task": task, "profile": profile, "train": train, "test": test}
     found = api.compare(folder, a, b, **tables, top=top, seed=seed, group_repeats=group_repeats)
     print(json.dumps(found, indent=1) if as_json else found)

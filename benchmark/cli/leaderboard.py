@@ -30,6 +30,12 @@ def leaderboard(
     ] = None,
     summary: Annotated[bool, flag("--summary", "Only the summary tables.")] = False,
     all_conventions: AllConventions = False,
+    columns: Annotated[
+        str, option("NAME,...", "The summary with only these, as STAC,STAC->Molweni,Parameters.")
+    ] = "",
+    literature: Annotated[
+        bool, flag("--literature", "The summary with the published systems that we do not run.")
+    ] = False,
     task: Annotated[Many, option("T", "Only this task. Repeatable.")] = None,
     profile: Annotated[Many, option("P", "Only this profile. Repeatable.")] = None,
     parser: Annotated[Many, option("P", "Only this parser. Repeatable.")] = None,
@@ -43,6 +49,7 @@ def leaderboard(
     links: Annotated[bool, flag("--links", "Each gold or predicted link, as CSV.")] = False,
 ) -> None:
     """Print the tables of every record below the folders."""
+    summary = summary or literature or bool(columns)
     if summary + ablations + curves + links > 1:
         raise BenchmarkError("Pass only one of --summary, --ablations, --curves and --links.")
     if all_conventions and (ablations or curves or links):
@@ -50,7 +57,7 @@ def leaderboard(
     filters = (values or () for values in (task, profile, parser, train, test))
     results = load_results(folders or (), with_published).filter(*filters)
     if summary:
-        text = results.summary(output_format, all_conventions)
+        text = results.summary(output_format, all_conventions, columns, literature)
     elif ablations or curves:
         text = (results.curves if curves else results.ablations)(output_format)
     elif links:

@@ -4,19 +4,15 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from tabulate import tabulate
 
 from benchmark.api.arguments import as_list, as_model, as_name, as_path
 from benchmark.api.results import Results
 from benchmark.api.run import plan_for, run_plan
 from benchmark.cli import options
+from benchmark.cli.dry_run import describe_plan
 from benchmark.cli.options import FAILED, Many, flag, option, parse_settings
 from benchmark.cli.stopping import resumable
-from benchmark.errors import without_controls
 from benchmark.harness.config import RunConfig
-from benchmark.harness.execution.estimates import estimate
-from benchmark.harness.job import Step
-from benchmark.harness.planning.plan import Plan
 from benchmark.profiles import DEFAULT_PROFILE
 from benchmark.report.terminal import render_screen
 from benchmark.runtime.devices import AUTO
@@ -24,12 +20,6 @@ from benchmark.tasks import DEFAULT_TASK, registered_tasks
 from benchmark.tasks.registry import task_groups
 
 _TASKS = ", ".join([*registered_tasks(), *task_groups()])
-_ACTIONS = {
-    Step.NOTHING: "reused",
-    Step.SCORE: "score (predictions reused)",
-    Step.PREDICT: "predict (model reused)",
-    Step.TRAIN: "train",
-}
 
 
 def run(
@@ -99,7 +89,7 @@ def run(
     )
     plan = plan_for(config, device, scheduler)
     if dry_run:
-        print(without_controls(_describe(plan)))
+        print(describe_plan(plan))
         return
 
     def show(results: Results) -> None:
@@ -110,26 +100,3 @@ def run(
         results = run_plan(plan, device, jobs, scheduler, show)
     if results.failures:
         raise typer.Exit(FAILED)
-
-
-def _describe(plan: Plan) -> str:
-    rows: list[list[object]] = [
-        [
-            job.experiment.task,
-            job.parser_title,
-            job.experiment.train,
-            job.experiment.seed,
-            ", ".join(f"{one.corpus}:{one.split}" for one in job.evaluations),
-            "resume training" if job.is_half_trained() else _ACTIONS[job.next_step()],
-        ]
-        for job in plan.jobs
-    ]
-    headers = ["task", "parser", "train", "seed", "score on", "action"]
-    first = int(all(job.experiment.task == DEFAULT_TASK for job in plan.jobs))
-    costs = [estimate(job, plan.timeout) for job in plan.jobs]
-    for name in dict.fromkeys(name for cost in costs for name in cost):
-        headers.append(name.replace("_", " "))
-        for row, cost in zip(rows, costs, strict=True):
-            row.append(cost.get(name))
-    table = tabulate([row[first:] for row in rows], headers[first:], intfmt=",")
-    return f"{table}\n\n{'The costs are estimates. ' * any(costs)}In {plan.out}"

@@ -22,7 +22,7 @@ from benchmark.cli.options import (
 from benchmark.cli.output import check_out, write_result
 from benchmark.data.readers import ReadOptions
 from benchmark.errors import BenchmarkError
-from benchmark.output import drawing
+from benchmark.output import drawing, viewer
 from benchmark.output.formats import choose_format
 from benchmark.output.text import printable
 
@@ -58,6 +58,6 @@ def show(
     parse = SavedModel(model, trust_code=trust_code).parse_all if model else None
     found = drawings(file, dialogues, dialogue, chosen == "html", units, predictions, parse)
     if chosen == "html":
-        write_result(drawing.render_html(printable(Path(file).name), found), out)
+        write_result(viewer.render_drawings(printable(Path(file).name), found), out)
     else:
         write_result((drawing.render_png if chosen == "png" else drawing.render_svg)(found[0]), out)

@@ -11,8 +11,9 @@ from typing import Annotated, Any
 import typer
 
 from benchmark.api.arguments import as_list, as_model, as_name, as_path
-from benchmark.api.sweep import Sweep, run_sweep
+from benchmark.api.sweep import Sweep, plan_sweep, run_sweep
 from benchmark.cli import options
+from benchmark.cli.dry_run import describe_plan
 from benchmark.cli.options import FAILED, Many, flag, option, parse_settings
 from benchmark.cli.stopping import resumable
 from benchmark.errors import BenchmarkError
@@ -45,6 +46,9 @@ def sweep(
     deadline: options.Deadline = None,
     init: options.Init = None,
     label_map: options.LabelMap = None,
+    dry_run: Annotated[
+        bool, flag("--dry-run", "List the jobs on dev, and which are reused.")
+    ] = False,
 ) -> None:
     """Score every combination of some settings on dev, and print them ranked."""
     config = RunConfig(
@@ -64,6 +68,9 @@ def sweep(
         settings=parse_settings(overrides),
     )
     values = _parse_grid([*grid, *(more_grid or ())])
+    if dry_run:
+        print(describe_plan(plan_sweep(config, values, then_test)[0]))
+        return
 
     def show(found: Sweep) -> None:
         print(f"\n{found!r}", flush=True)

@@ -1,6 +1,5 @@
-"""A dialogue with its arcs, as SVG, PNG or HTML."""
+"""A dialogue with its arcs, as SVG or PNG."""
 
-import html
 import io
 import itertools
 import logging
@@ -30,15 +29,6 @@ THREAD_COLOURS = (
     *("#0b5cad", "#c25400", "#00795a", "#b03a8c"),
     *("#7a6a00", "#5e3c99", "#0a8a9e", "#a3283a"),
 )
-_PAGE = """<!doctype html>
-<html lang="en">
-<head><meta charset="utf-8"><title>{title}</title>
-<style>svg {{ display: block; max-width: 100%; height: auto; margin: 0 auto 2rem; }}</style></head>
-<body>
-{drawings}
-</body>
-</html>
-"""
 
 log = logging.getLogger(__name__)
 
@@ -72,12 +62,6 @@ def render_png(drawing: Drawing) -> bytes:
             f"Draw a part, as with --units 0:{MAX_PNG_UNITS}, or choose SVG or HTML."
         )
     return _render(drawing, "png")
-
-
-def render_html(title: str, drawings: Sequence[Drawing]) -> str:
-    """One page with all of them."""
-    pictures = [svg[svg.index("<svg") :] for svg in map(render_svg, drawings)]
-    return _PAGE.format(title=html.escape(title), drawings="\n".join(pictures))
 
 
 def _render(drawing: Drawing, kind: str) -> bytes:

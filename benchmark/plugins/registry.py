@@ -4,7 +4,7 @@ import importlib
 import importlib.util
 import logging
 import sys
-from importlib.metadata import entry_points
+from importlib.metadata import EntryPoint, entry_points
 from inspect import isabstract
 from pathlib import Path
 from types import ModuleType
@@ -34,6 +34,8 @@ class ParserSource(BaseModel):
     attribute: str
     module: str | None = None
     file: Path | None = None
+    #: For an installed plugin: what pip takes, as NAME==VERSION.
+    package: str | None = None
     #: A class of a notebook or a script, which no other process can import.
     local_class: type[Parser] | None = Field(None, exclude=True)
 
@@ -102,9 +104,19 @@ def registered_parsers() -> list[ParserSource]:
     if not points:
         raise BenchmarkError("No parser is registered. Install the project first: `pip install .`")
     return [
-        ParserSource(name=point.name, module=point.module, attribute=point.attr or "")
+        ParserSource(
+            name=point.name,
+            module=point.module,
+            attribute=point.attr or "",
+            package=_package(point),
+        )
         for _, point in sorted(points.items())
     ]
+
+
+def _package(point: EntryPoint) -> str | None:
+    is_ours = point.module.startswith(f"{PARSERS_PACKAGE}.")
+    return None if is_ours or not point.dist else f"{point.dist.name}=={point.dist.version}"
 
 
 def find_parsers(reference: str | type[Parser]) -> list[ParserSource]:

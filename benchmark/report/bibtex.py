@@ -3,11 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from benchmark.output.text import printable
+from benchmark.report.published_figures import literature
+from benchmark.report.summary import View, summaries
 from benchmark.results.record import Record
+from benchmark.results.rows import ranked_groups
 from benchmark.tasks import JOIN, get_task, is_sample, registered_corpora, registered_tasks
 
 
-def render_bibtex(records: Sequence[Record]) -> str:
+def render_bibtex(records: Sequence[Record], view: View = View()) -> str:  # noqa: B008
     """Each entry under a comment that says what it is for."""
     entries = {
         citation: entry
@@ -15,7 +18,8 @@ def render_bibtex(records: Sequence[Record]) -> str:
         for citation, entry in task.references.bibliography.items()
     }
     uses: dict[str, set[str]] = {}
-    for citation, use in (pair for record in records for pair in _citations(record)):
+    own = (pair for record in records for pair in _citations(record))
+    for citation, use in (*own, *_published(records, view)):
         if citation and not citation.startswith("ours"):
             uses.setdefault(citation, set()).add(use)
     parts = []
@@ -25,6 +29,17 @@ def render_bibtex(records: Sequence[Record]) -> str:
         # BibTeX knows no comments, and takes any @ for the start of an entry.
         parts.append(f"% {printable(remark).replace('@', ' at ')}{entry}")
     return "\n\n".join(parts or ["% These results have no corpus or system to cite."]) + "\n"
+
+
+def _published(records: Sequence[Record], view: View) -> Iterator[tuple[str, str]]:
+    """The systems whose published figures the summaries show."""
+    for summary in summaries(ranked_groups(records), view):
+        references = summary.task.references
+        for parser, system in references.systems.items() if summary.has_paper_figures else ():
+            yield references.citation(system), parser
+        yield from (
+            (references.citation(name), "its published score") for name in literature(summary)
+        )
 
 
 def _citations(record: Record) -> Iterator[tuple[str, str]]:

@@ -63,6 +63,33 @@ def describe_comparison(result: dict[str, Any]) -> str:
     )
 
 
+def describe_against_all(results: list[dict[str, Any]]) -> str:
+    """One row against the others of its table, in the main metric."""
+    first, task = results[0], get_task(results[0]["task"])
+    name, tests = printable(first["a"]["name"]), [x["metrics"][task.main_metric] for x in results]
+    lines = [
+        [
+            printable(result["b"]["name"]) + ", published" * result["b"]["published"],
+            f"{test['b']:.1f}",
+            f"{test['difference']:+z.1f}",
+            span(test["interval"], signed=True),
+            *map(probability, (test["p_value"], test["p_holm"])),
+            "not told apart" if test["p_holm"] >= LEVEL else _side(test["difference"]),
+        ]
+        for result, test in zip(results, tests, strict=True)
+    ]
+    metric = task.metrics[task.main_metric]
+    headers = ["against", metric, "difference", "95% interval", "p", "p (Holm)", f"{name} is"]
+    sides = [first["a"], *(result["b"] for result in results)]
+    notes = [printable(f"{MARK} {x['name']}: {text}.") for x in sides for text in x["caveats"]]
+    title = f"{printable(first['table'])}: {name} has {tests[0]['a']:.1f} {metric}"
+    return paragraphs(title, _table(lines, headers, "lrrrrrl"), "\n".join(notes), first["caveat"])
+
+
+def _side(difference: float) -> str:
+    return "better" if difference > 0 else "worse"
+
+
 def _table(lines: list[list[Any]], headers: list[str], sides: str) -> str:
     alignment = ["left" if side == "l" else "right" for side in sides]
     return str(tabulate(lines, headers, disable_numparse=True, colalign=alignment))

@@ -8,7 +8,8 @@ from benchmark.report.table import Cell, Table
 from benchmark.report.templating import render
 
 # Widths are in em, so that they hold for any font and size.
-_GAP, _WIDEST_NAME = 0.7, 12.5
+_GAP, _CITATION = 0.7, 11
+_NARROWEST_NAME, _WIDEST_NAME, _WIDEST_CITED_NAME = 8, 12.5, 17
 #: A plain article's line in \scriptsize and in \tiny; a column and the text of an ACL paper.
 _ARTICLE, _ARTICLE_TINY, _ACL_COLUMN, _ACL_TEXT_TINY = 43, 50, 27, 75
 _HEADER_CHARACTERS = 11
@@ -24,7 +25,18 @@ def latex_float(table: Table, is_alone: bool = False) -> str:
         max([*map(_text_width, header), *map(_cell_width, cells)], default=0)
         for header, *cells in zip(headers, *table.cells, strict=True)
     ]
-    name = min(widths[0], _WIDEST_NAME)
+    cites = is_alone and any(line[0].citation for line in table.cells)
+    rest = sum(width + _GAP for width in widths[1:])
+    # Long names wrap, and all do if that lets the table into one column of a paper.
+    room = _ACL_COLUMN - rest if is_alone and rest + _NARROWEST_NAME <= _ACL_COLUMN else None
+    longest = max(
+        (_cell_width(x[0]) + _CITATION * bool(cites and x[0].citation) for x in table.cells),
+        default=0,
+    )
+    natural = max(widths[0], longest)
+    name = min(natural, room or (_WIDEST_CITED_NAME if is_alone else _WIDEST_NAME))
+    wraps = natural > name and (room is not None or widths[0] > _WIDEST_NAME)
+    name = name if wraps else natural
 
     def width(columns: Sequence[int]) -> float:
         return name + sum(widths[column] + _GAP for column in columns)
@@ -41,9 +53,10 @@ def latex_float(table: Table, is_alone: bool = False) -> str:
         table=table,
         headers=headers,
         grids=grids,
-        width=math.ceil(widest),
-        name_width=name if widths[0] > name else None,
-        environment="table*" if table.label and widest > _ACL_COLUMN else "table",
+        width=math.ceil(widest - 0.01),
+        name_width=math.floor(name * 10) / 10 if wraps else None,
+        cites=cites,
+        environment="table*" if table.label and round(widest) > _ACL_COLUMN else "table",
     )
 
 

@@ -16,7 +16,7 @@ from benchmark.report.latex import latex_floats, render_latex
 from benchmark.report.markdown.breakdowns import render_breakdowns
 from benchmark.report.markdown.page import render_opening, render_page
 from benchmark.report.overview import suite_groups, suite_overviews, summary_tables
-from benchmark.report.summary import sections, summaries
+from benchmark.report.summary import View, sections, summaries
 from benchmark.report.summary_table import systems_table
 from benchmark.report.table import Table
 from benchmark.results.loading import is_packaged
@@ -50,7 +50,7 @@ def render_leaderboard(
     return render_page(records, "", lambda rows: render_breakdowns(rows, lambda plot: None, 5))
 
 
-def render_summaries(records: Sequence[Record], kind: str) -> str:
+def render_summaries(records: Sequence[Record], kind: str, view: View = View()) -> str:  # noqa: B008
     """The summaries, in one of the FORMATS. LaTeX and CSV hold one table."""
     groups = ranked_groups(records)
     if not summary_tables(groups):
@@ -60,22 +60,22 @@ def render_summaries(records: Sequence[Record], kind: str) -> str:
         )
     match kind:
         case "latex":
-            return latex_floats([_one_of(groups)])
+            return latex_floats([_one_of(groups, view)])
         case "csv":
-            return _one_of(groups).csv()
+            return _one_of(groups, view).csv()
         case "json":
             cells = [
                 row.as_json() | {"published": published_figures.as_json(summary, place)}
-                for summary in summaries(groups)
+                for summary in summaries(groups, view)
                 for line in summary.systems.values()
                 for place, row in sorted(line.items())
             ]
             return _as_json([*cells, *(x.as_json() for rows in suite_groups(groups) for x in rows)])
         case "html":
-            return render_summary_html(groups)
+            return render_summary_html(groups, view)
         case "bibtex":
-            return render_bibtex(records)
-    return render_opening(groups) + "\n"
+            return render_bibtex(records, view)
+    return render_opening(groups, view=view) + "\n"
 
 
 def render_as(tables: Sequence[Table], kind: str) -> str:
@@ -94,11 +94,12 @@ def _as_json(rows: Iterable[dict[str, Any]]) -> str:
     return json.dumps(list(rows), indent=1) + "\n"
 
 
-def _one_of(groups: Groups) -> Table:
+def _one_of(groups: Groups, view: View) -> Table:
     """The first summary in which the user has a result of their own."""
-    shown = [one for one in summaries(groups) if one.systems]
-    tables = [*map(systems_table, shown), *suite_overviews(groups)]
-    contents = [*(one.groups for one in shown), *sections(suite_groups(groups))]
+    shown = [one for one in summaries(groups, view) if one.systems]
+    suites = [] if view.columns and shown else suite_groups(groups)
+    tables = [*map(systems_table, shown), *suite_overviews(suites)]
+    contents = [*(one.groups for one in shown), *sections(suites)]
     is_own = [any(not is_packaged(x.first) for rows in one for x in rows) for one in contents]
     chosen = tables[is_own.index(any(is_own))]
     if others := [table.title for table in tables if table is not chosen]:

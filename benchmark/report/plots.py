@@ -1,6 +1,7 @@
 """Plots as SVG. Each carries a digest of its data, so a stale one is found without drawing."""
 
 import io
+import re
 import warnings
 import zlib
 from collections.abc import Callable, Iterable
@@ -27,7 +28,16 @@ _COLOURS = (
     *("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00"),
     *("#56b4e9", "#7b3294", "#555555", "#8c510a", "#a6b800"),
 )
-_MARKERS = "os^DvPX"
+#: Built-in systems that share tables take the colours in turn.
+_FAMILIES = [
+    names.split()
+    for names in (
+        "one-pass structured deep-sequential multiple-choice self-aware maxent-mst ilp previous",
+        "untangle feed-forward linear",
+        "discodisco tmvm discut segformers discrel",
+    )
+]
+_MARKERS = "os^DvPX<>*"
 _TIME_TICKS = {0.1: "0.1 s", 1: "1 s", 10: "10 s", 60: "1 min", 600: "10 min", 3600: "1 h"}
 _TIME_TICKS |= {36_000: "10 h", 360_000: "100 h"}
 
@@ -131,18 +141,27 @@ def costs(axes: Any, points: dict[str, list[float]], y_label: str, x_label: str)
     _legend(axes, marks, points)
 
 
+def system_colour(name: str) -> str:
+    """The same in every plot and page. A variant has its system's."""
+    system = re.split(r"[\s,]", name)[0]
+    known = next((names.index(system) for names in _FAMILIES if system in names), None)
+    return _COLOURS[(_number(system) if known is None else known) % len(_COLOURS)]
+
+
 def _styles(names: Iterable[str]) -> dict[str, dict[str, Any]]:
-    """By name, so that a parser mostly looks the same from plot to plot."""
+    """Within a plot, markers differ too, so that colour is never the only sign."""
     styles: dict[str, dict[str, Any]] = {}
     free: list[str] = []
     for name in sorted(names):
-        free = free or list(_COLOURS)
-        code = zlib.crc32(name.encode("utf-8", "replace"))
-        start = code % len(_COLOURS)
-        colour = next(one for one in _COLOURS[start:] + _COLOURS if one in free)
-        free.remove(colour)
-        styles[name] = {"color": colour, "marker": _MARKERS[code % len(_MARKERS)], "markersize": 4}
+        free = free or list(_MARKERS)
+        start = _number(name) % len(_MARKERS)
+        free.remove(marker := next(one for one in _MARKERS[start:] + _MARKERS if one in free))
+        styles[name] = {"color": system_colour(name), "marker": marker, "markersize": 4}
     return styles
+
+
+def _number(name: str) -> int:
+    return zlib.crc32(name.encode("utf-8", "replace"))
 
 
 def _legend(axes: Any, marks: list[Any], names: Iterable[str]) -> None:

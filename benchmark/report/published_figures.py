@@ -1,5 +1,6 @@
 """Published figures in a table: their cells, and footnotes that name each one's scorer."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -25,7 +26,8 @@ def paper_line(summary: Summary, parser: str) -> list[Cell]:
     label = "published" if has_run else f"{parser}, published"
     mark = marks(references.systems[parser], references)
     figures = (Cell(_text(summary, one), is_italic=True) for one in summary.paper_figures(parser))
-    return [Cell(label, is_italic=True, is_indented=has_run, after=mark), *figures]
+    key = "" if has_run else references.bibtex_key(references.systems[parser])
+    return [Cell(label, is_italic=True, is_indented=has_run, after=mark, citation=key), *figures]
 
 
 def best_line(summary: Summary) -> list[Cell]:
@@ -40,16 +42,70 @@ def best_line(summary: Summary) -> list[Cell]:
     return [Cell(BEST, is_italic=True), *figures]
 
 
+def literature(summary: Summary) -> dict[str, list[Figure | None]]:
+    """By system, the figures in each column of those that no parser of ours re-implements."""
+    references, settings = summary.task.references, [rows[0].first for rows in summary.columns]
+    if not summary.view.with_literature or summary.first.split != "test":
+        return {}
+    columns = [references.figures(one.train, one.test) for one in settings]
+    names = dict.fromkeys(name for column in columns for name in column)
+    ours = references.systems.values()
+    return {name: [column.get(name) for column in columns] for name in names if name not in ours}
+
+
+def literature_lines(summary: Summary) -> Iterator[list[Cell]]:
+    """Each names its scorer."""
+    references = summary.task.references
+    for name, figures in literature(summary).items():
+        scorer = references.scorers.get(name, "not known" if references.scorers else "ours")
+        label = name.replace(f" ({references.citation(name)})", "") + f"; scorer: {scorer}"
+        mark, key = references.footnotes.get(name, "")[:1], references.bibtex_key(name)
+        cells = (Cell(_text(summary, one), is_italic=True) for one in figures)
+        yield [Cell(label, is_italic=True, after=mark, citation=key), *cells]
+
+
 def summary_notes(summary: Summary) -> Iterator[str]:
     """The footnotes of those lines."""
     references, settings = summary.task.references, dict[str, list[str]]()
-    best = [(one, at) for one, at in zip(summary.best_figures, summary.headers, strict=True) if one]
+    has_figures, others = summary.has_paper_figures, literature(summary)
+    columns = zip(summary.best_figures, summary.headers, strict=True) if has_figures else ()
+    best = [(figure, header) for figure, header in columns if figure]
     for figure, header in best:
         settings.setdefault(f"{figure.system}, from {figure.source},", []).append(header)
-    systems = [*references.systems.values(), *(figure.system for figure, _ in best)]
-    yield from footnotes(systems, references, summary)
-    parts = (f"{name} on {listed(headers)}" for name, headers in settings.items())
-    yield f"{BEST.capitalize()}: {'; '.join(parts)}."
+    systems = [*references.systems.values()] * has_figures + [one.system for one, _ in best]
+    noted = (name for name in others if name in references.footnotes)
+    yield from footnotes([*systems, *noted], references, summary)
+    if best:
+        parts = (f"{name} on {listed(headers)}" for name, headers in settings.items())
+        yield f"{BEST.capitalize()}: {'; '.join(parts)}."
+    if sources := dict.fromkeys(x.source for line in others.values() for x in line if x):
+        yield f"The last lines are as published, and were not run here: {'; '.join(sources)}."
+
+
+def lead(summary: Summary) -> str:
+    """Who is best, and how that compares with the best published figure."""
+    metric = summary.task.main_metric
+    name, wins = summary.task.short_name(summary.metrics[metric]), dict[str, list[int]]()
+    for place in range(len(summary.columns)):
+        scores = {k: x[place].main_score for k, x in summary.systems.items() if place in x}
+        if scores and max(scores.values()) > -math.inf:
+            wins.setdefault(max(scores, key=scores.__getitem__), []).append(place)
+    if not wins:
+        return ""
+    leader = max(wins, key=lambda one: len(wins[one]))
+    places = wins[leader]
+    where = f"in {len(places)} of the {len(summary.columns)} settings"
+    if len(places) == len(summary.columns):
+        where = "in every setting" if len(places) > 1 else f"on {summary.headers[0]}"
+    sentence, first = f"{leader} has the best {name} {where}.", summary.first
+    figure = summary.best_figures[places[0]]
+    if figure is None or first.split != "test" or "test" in first.profile.caps:
+        return sentence
+    return (
+        f"{sentence} On {summary.headers[places[0]]} it scores "
+        f"{summary.systems[leader][places[0]].main_score:.1f}. The best published figure there is "
+        f"{figure.scores[summary.metrics[metric]]:.1f}, by {figure.system}, with another set-up."
+    )
 
 
 def footnotes(systems: Iterable[str], references: References, ours: Summary | None) -> list[str]:

@@ -7,17 +7,36 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any
 
-from benchmark.report.ranked_table import row_names
+from benchmark.errors import BenchmarkError
+from benchmark.report.ranked_table import USAGE_HEADERS, row_names
 from benchmark.report.stand_ins import stand_ins
 from benchmark.report.titles import corpus_title, setting_title
 from benchmark.results.record import Record
 from benchmark.results.rows import Groups, Row, profile_key
-from benchmark.suggestions import listed
+from benchmark.suggestions import listed, unknown_name
 from benchmark.tasks import JOIN, Task, is_in_domain, registered_corpora, registered_tasks
 from benchmark.tasks.references import Figure
 
 #: A system's row in each column, by the column's number.
 Line = dict[int, Row]
+
+
+COST_COLUMNS = ("Parameters", "Training", *USAGE_HEADERS)
+
+
+@dataclass(frozen=True)
+class View:
+    """What a reader has asked of the summaries."""
+
+    #: By their headers, in the order to show them in. None of them stands for all.
+    columns: Sequence[str] = ()
+    #: Whether to add the published systems that no parser re-implements.
+    with_literature: bool = False
+
+    def place(self, header: str) -> int | None:
+        """Where the column is to stand. Letter case, spaces and the kind of arrow do not count."""
+        names = [_plain(name) for name in self.columns]
+        return names.index(_plain(header)) if _plain(header) in names else None
 
 
 @dataclass(frozen=True)
@@ -27,6 +46,7 @@ class Summary:
     groups: Groups
     #: If it stands apart from the task's main summary: the corpora that it adds to that one's.
     added: Sequence[str] = ()
+    view: View = View()
 
     @property
     def first(self) -> Record:
@@ -60,7 +80,10 @@ class Summary:
 
     @cached_property
     def columns(self) -> list[list[Row]]:
-        return sorted(self.groups, key=lambda rows: _column_order(rows[0].first))
+        def order(rows: list[Row]) -> tuple[Any, ...]:
+            return self.view.place(setting_title(rows[0].first)) or 0, *column_order(rows[0].first)
+
+        return sorted(self.groups, key=order)
 
     @cached_property
     def headers(self) -> list[str]:
@@ -149,10 +172,12 @@ class Summary:
         return {name: lines[name] for name in sorted(lines, key=rank)}
 
 
-def summaries(groups: Groups) -> list[Summary]:
+def summaries(groups: Groups, view: View = View()) -> list[Summary]:
     """Of each task outside a suite. Those without a hole lead, and among equals the paper's."""
     own = sections([rows for rows in groups if not rows[0].task.suite])
-    found = [part for section in own for part in _parts(Summary(section))]
+    found = [part for section in own for part in _parts(Summary(section, view=view))]
+    if view.columns:
+        found = _with_columns(own, found, view)
     tasks = groupby(found, lambda one: (one.first.split == "test", one.task))
     return [
         summary
@@ -173,6 +198,25 @@ def sections(groups: Groups) -> list[Groups]:
     return [list(section) for _, section in groupby(sorted(groups, key=key), key)]
 
 
+def _with_columns(own: list[Groups], usual: list[Summary], view: View) -> list[Summary]:
+    """Those that have every chosen setting, and no other."""
+    known = {setting_title(rows[0].first) for section in own for rows in section}
+    for name in view.columns:
+        if _plain(name) not in map(_plain, (*known, *COST_COLUMNS)):
+            raise unknown_name("column", name, (*known, *COST_COLUMNS))
+    if not (wanted := {title for title in known if view.place(title) is not None}):
+        return usual
+    chosen = ([rows for rows in one if setting_title(rows[0].first) in wanted] for one in own)
+    found = [Summary(groups, view=view) for groups in chosen if groups]
+    if not (whole := [one for one in found if wanted <= set(one.headers)]):
+        raise BenchmarkError("No profile has results in all of those columns. Name fewer.")
+    return whole
+
+
+def _plain(header: str) -> str:
+    return "".join(header.casefold().replace("->", "→").split())
+
+
 def _parts(summary: Summary) -> Iterator[Summary]:
     """Corpora beyond the literature's stand apart if only some systems have run on them."""
     usual = set(summary.task.references.corpora)
@@ -188,10 +232,12 @@ def _parts(summary: Summary) -> Iterator[Summary]:
         return
     for _, part in groupby(sorted(summary.groups, key=kind), kind):
         groups = list(part)
-        yield Summary(groups, sorted({name for rows in groups for name in added(rows)}))
+        yield Summary(
+            groups, sorted({name for rows in groups for name in added(rows)}), summary.view
+        )
 
 
-def _column_order(record: Record) -> tuple[Any, ...]:
+def column_order(record: Record) -> tuple[Any, ...]:
     """In domain first, and registered corpora in their own order, as in the paper."""
     known = list(registered_corpora())
     train, test = (

@@ -1,6 +1,7 @@
 """A summary as a table: a line for each system, and a column for each setting."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from benchmark.output.text import count, duration
 from benchmark.report import published_figures as published
@@ -26,10 +27,11 @@ def systems_table(summary: Summary) -> Table:
     lines += [published.paper_line(summary, name) for name in unrun]
     rows = _rows(summary.systems.values())
     notes = list(stand_in_notes(rows))
-    if has_figures:
-        lines.append(published.best_line(summary))
-        notes += published.summary_notes(summary)
-    return _table(summary, "Parser", rows, lines, notes)
+    lines += [published.best_line(summary)] if has_figures else []
+    others = list(published.literature_lines(summary))
+    notes += published.summary_notes(summary)
+    table = _table(summary, "Parser", rows, lines + others, notes)
+    return replace(table, apart_from=len(lines)) if others else table
 
 
 def variants_table(summary: Summary) -> Table:
@@ -56,7 +58,8 @@ def _cells(summary: Summary, name: str, line: Line, is_ranked: bool) -> list[Cel
     seconds = row.training("wall_seconds" if on_gpu else "cpu_seconds") if row else None
     time = duration(seconds) + " (GPU)" * on_gpu
     costs = [size, time, *usage_cells(line.values()) * _has_usage(summary)]
-    return [Cell(name), *cells, *(Cell(cost or DASH) for cost in costs)]
+    key = summary.task.references.bibtex_key(next(iter(line.values())).first.card.paper)
+    return [Cell(name, citation=key), *cells, *(Cell(cost or DASH) for cost in costs)]
 
 
 def _other_scorers(summary: Summary, name: str, line: Line) -> Iterator[list[Cell]]:
@@ -99,17 +102,23 @@ def _table(
         footnotes.append(f"{PARTLY_FAILED} Some seeds failed, and the mean leaves them out.")
     footnotes += caveat_notes(rows, with_setting=len(summary.columns) > 1)
     metrics = " / ".join(task.metrics[metric] for metric in summary.metrics)
-    source = f" Published figures are from {task.references.paper}."
-    caption = (
-        f"{metrics} on {first.split}{seeds_remark(rows)}. Parameters and CPU time are for "
-        f"{corpus_title(summary.columns[0][0].first.train)}."
-    ) + source * any(line[0].is_italic for line in lines)
-    caption += " Calls and tokens are those of the whole line." * has_usage
-    return Table(
-        [kind, *summary.headers, "Parameters", "Training", *USAGE_HEADERS * has_usage],
+    headers = [*summary.headers, "Parameters", "Training", *USAGE_HEADERS * has_usage]
+    places = {header: summary.view.place(header) for header in headers}
+    chosen = sorted((x for x in headers if places[x] is not None), key=lambda x: places[x] or 0)
+    trained_on = corpus_title(summary.columns[0][0].first.train)
+    sentences = [f"{metrics} on {first.split}{seeds_remark(rows)}."]
+    if {"Parameters", "Training"} & set(chosen or headers):
+        sentences.append(f"Parameters and CPU time are for {trained_on}.")
+    if summary.has_paper_figures and kind == "Parser":
+        sentences.append(f"Published figures are from {task.references.paper}.")
+    if set(USAGE_HEADERS) & set(chosen or headers):
+        sentences.append("Calls and tokens are those of the whole line.")
+    table = Table(
+        [kind, *headers],
         lines,
         title=profile_title(summary.subject, first) + ", variants" * (kind == "Variant"),
-        caption=f"{caption} {first.profile.note}".strip(),
+        caption=" ".join([*sentences, first.profile.note]).strip(),
         footnotes=footnotes,
         label=table_label("-".join([task.name, *summary.added]), first),
     )
+    return table.with_columns(chosen) if chosen else table

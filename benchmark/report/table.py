@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from benchmark.output import text
 from benchmark.output.serialise import as_csv
@@ -24,6 +24,8 @@ class Cell:
     after: str = ""
     #: Smaller and below the text, in the formats that can do that.
     interval: str = ""
+    #: For LaTeX: the BibTeX key of the system that it names.
+    citation: str = ""
 
     def plain(self) -> str:
         """Without emphasis."""
@@ -51,11 +53,19 @@ class Table:
     #: For LaTeX: the key of \\ref, and remarks in the source.
     label: str = ""
     comments: Sequence[str] = ()
+    #: The first of the lines that stand apart below the others, if any do.
+    apart_from: int | None = None
 
     @property
     def cells(self) -> list[list[Cell]]:
         full = ([*line, *[""] * (len(self.headers) - len(line))] for line in self.lines)
         return [[Cell(one) if isinstance(one, str) else one for one in line] for line in full]
+
+    def with_columns(self, headers: Sequence[str]) -> "Table":
+        """The first column, and then these."""
+        places = [0, *(self.headers.index(header, 1) for header in headers)]
+        lines = [[line[place] for place in places] for line in self.cells]
+        return replace(self, headers=[self.headers[place] for place in places], lines=lines)
 
     def markdown(self) -> str:
         """The table, then its caption and footnotes. The title is the page's to place."""

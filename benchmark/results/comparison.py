@@ -13,7 +13,7 @@ from benchmark.results.loading import packaged_records
 from benchmark.results.record import Record
 from benchmark.results.rescoring import GoldCache
 from benchmark.results.rows import Row, group_key, group_title, ranked_groups
-from benchmark.results.selection import Scope, ambiguous_row, select, unknown_row
+from benchmark.results.selection import Scope, ambiguous_row, select, select_loosely, unknown_row
 from benchmark.scoring import significance
 from benchmark.tasks import get_task
 
@@ -115,6 +115,35 @@ def compare_rows(
     return [Comparison(x, y, seed, (id(x) not in mine, id(y) not in mine)) for x, y in pairs]
 
 
+def against_all(
+    records: Sequence[Record], name: str, scope: Scope, seed: int
+) -> list[list[Comparison]]:
+    """For each table that holds the row, one against each other system, and our published ones."""
+    own = _rows(records)
+    published = _rows([one for one in packaged_records() if scope.holds(one)])
+    mine, found = set(map(id, own)), []
+    for key, rows in _by_table(name, own, [] if select_loosely(own, name) else published).items():
+        if not scope.holds(rows[0].first):
+            continue
+        row = _only(name, rows)
+        table = [one for one in (*own, *published) if group_key(one.first) == key and one.systems]
+        taken = {one.name for one in table if id(one) in mine} | {row.name}
+        # Other people's ablations would only weaken the correction.
+        others = [
+            one
+            for one in table
+            if one is not row and (id(one) in mine or not (one.name in taken or one.is_variant))
+        ]
+        others.sort(key=lambda one: -one.main_score)
+        sides = ((id(row) not in mine, id(one) not in mine) for one in others)
+        found.append(
+            [Comparison(row, one, seed, side) for one, side in zip(others, sides, strict=True)]
+        )
+    if not any(found):
+        raise BenchmarkError(f"{name} shares no table with another row. Run one beside it.")
+    return list(filter(None, found))
+
+
 def _rows(records: Sequence[Record]) -> list[Row]:
     return [row for rows in ranked_groups(records) for row in rows]
 
@@ -124,6 +153,7 @@ def _by_table(name: str, own: list[Row], published: list[Row]) -> dict[Any, list
     rows = select(own, name)
     taken = {group_key(row.first) for row in rows}
     rows += [row for row in select(published, bare) if group_key(row.first) not in taken]
+    rows = rows or select_loosely(own, name) or select_loosely(published, bare)
     if not rows:
         raise unknown_row(bare, published if bare != name else own + published)
     tables: dict[Any, list[Row]] = {}

@@ -46,6 +46,8 @@ class Code(BaseModel):
     digest: str
     commit: str | None = None
     uncommitted_changes: bool = False
+    #: For an installed plugin: its package, as NAME==VERSION.
+    package: str | None = None
     #: The digest of each file of the user's that the job read; see plugins/inputs.py for the names.
     inputs: dict[str, str | None] = {}
 

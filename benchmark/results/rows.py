@@ -258,6 +258,7 @@ class Row:
             "commands": [record.command for record in self.records],
             "commits": self.commits,
             "plugin_code": first.code.digest if self.is_plugin else None,
+            "plugin_package": first.code.package,
             "breakdowns": {
                 name: {bucket: counts.as_json() for bucket, counts in buckets.items()}
                 for name, buckets in self.breakdowns.items()

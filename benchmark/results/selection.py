@@ -1,5 +1,7 @@
 """Choosing results: by filters, or a row by NAME, NAME:KEY=VALUE,... for a variant, or NAME@ID."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -11,6 +13,8 @@ from benchmark.suggestions import unknown_name
 from benchmark.tasks import JOIN, task_names
 
 _Names = str | Sequence[str] | None
+#: What tables print after a name.
+_MARKS = re.compile(r"(\s*(, published|≈|‡|\*|\(!\)))+\s*$")
 _KINDS = {"train": "training corpus", "test": "test corpus"}
 
 
@@ -54,8 +58,16 @@ def selector(row: Row) -> str:
 def select(rows: Iterable[Row], name: str) -> list[Row]:
     """The rows of that name. A table's own wording works too, and so does `file.py:Class`."""
     file, _, attribute = name.rpartition(":")
-    wanted = _compact(attribute if file.endswith(".py") else name)
+    wanted = _compact(attribute if file.endswith(".py") else _MARKS.sub("", name))
     return [row for row in rows if wanted in map(_compact, _names(row))]
+
+
+def select_loosely(rows: Sequence[Row], name: str) -> list[Row]:
+    """Without a row of just that name, its variants, as a summary prints them under it."""
+    bare = _compact(_MARKS.sub("", name))
+    return select(rows, name) or [
+        x for x in rows if bare in map(_compact, (x.system, x.first.parser))
+    ]
 
 
 def unknown_row(name: str, rows: Iterable[Row]) -> BenchmarkError:
@@ -65,10 +77,12 @@ def unknown_row(name: str, rows: Iterable[Row]) -> BenchmarkError:
 
 def ambiguous_row(name: str, rows: Iterable[Row]) -> BenchmarkError:
     """An error that says how to name each of the rows alone."""
-    choices = sorted({f"{row.first.parser}@{row.identifier}" for row in rows})
+    names = {row.identifier: selector(row) for row in rows}
+    repeats = Counter(names.values())
+    choices = sorted(f"{one}@{key}" if repeats[one] > 1 else one for key, one in names.items())
     return BenchmarkError(
-        f"Several rows of one table are named {name}, as their code, settings or origin differ. "
-        f"Name one of: {', '.join(choices)}."
+        f"Several rows of one table fit the name {name}, as their code, settings or origin "
+        f"differ. Name one of: {'; '.join(choices)}."
     )
 
 

@@ -114,3 +114,12 @@ def _blocks(draw: _Draw, examples: int, rounds: int, seed: int) -> Iterator[Arra
 @lru_cache(maxsize=4)
 def _kept_blocks(draw: _Draw, examples: int, rounds: int, seed: int) -> list[Array]:
     return list(_blocks(draw, examples, rounds, seed))
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Holm's correction: the p-values of several tests, adjusted so that each meets LEVEL alone."""
+    adjusted, highest = [1.0] * len(p_values), 0.0
+    for rank, place in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        highest = max(highest, (len(p_values) - rank) * p_values[place])
+        adjusted[place] = min(highest, 1.0)
+    return adjusted

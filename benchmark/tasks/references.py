@@ -64,6 +64,15 @@ class References(BaseModel):
         """The test corpora that have a score."""
         return sorted({one["test"] for one in self.scores})
 
+    def citation(self, text: str) -> str:
+        """The author and year of the bibliography that a card's paper or a system's name gives."""
+        return next((name for name in self.bibliography if name in text), "")
+
+    def bibtex_key(self, text: str) -> str:
+        """The key of that entry; empty if there is none."""
+        found = re.match(r"@\w+\{([\w:-]+),", self.bibliography.get(self.citation(text), ""))
+        return found[1] if found else ""
+
     def figures(self, train: str, test: str) -> dict[str, Figure]:
         """By system."""
         found: dict[str, Figure] = {}

@@ -107,3 +107,21 @@ def test_the_command_reuses_earlier_work_and_trains_no_model_twice(cli):
     assert [row["settings_tried"] for row in rows if row["parser"] == "Mine"] == [2, 2, 2]
     assert cli("verify", "runs/sample").status == 0
     assert "Write KEY=V1,V2" in cli("sweep", plugin, "--grid", "relation").err
+
+
+def test_a_dry_run_lists_the_jobs(cli):
+    options = ["--grid=window=2,4", "--profile=sample", "--corpus=sample-plans", "--dry-run"]
+    plan = cli("sweep", "maxent-mst", *options).out
+    assert [line.split()[-1] for line in plan.splitlines() if "window=" in line] == ["train"] * 2
+    assert not Path("runs").exists()
+    assert (
+        "no record holds it"
+        in cli(
+            "sweep",
+            "llm",
+            "--set=llm.model=m",
+            "--set=llm.base_url=http://127.0.0.1/v1",
+            "--grid=retries=1,2",
+            *options[1:],
+        ).err
+    )

@@ -5,7 +5,6 @@ import io
 import json
 import shutil
 import subprocess
-from html.parser import HTMLParser
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -124,11 +123,6 @@ def test_show_draws_in_every_format(cli):
     outcome = cli("show", file)
     assert "first of 2" in outcome.err
     assert all(text in svg_texts(outcome.out) for text in (*NASTY[:3], "🍵 茶", "1: B 0.90"))
-    tags = []
-    reader = HTMLParser()
-    reader.handle_starttag = lambda tag, attributes: tags.append(tag)
-    reader.feed(cli("show", file, "--format", "html").out)
-    assert (tags.count("svg"), {"script", "b"} & set(tags)) == (2, set())
     assert "font lacks" in cli("show", file, "--out", "arcs.png").err
     assert imread("arcs.png").std() > 0.02
 

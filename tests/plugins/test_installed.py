@@ -53,6 +53,8 @@ def test_broken_packages_fail_alone(cli, monkeypatch):
     assert outcome.status == 1
     rows = json.loads(cli("leaderboard", "runs", "--format=json").out)
     assert [row["parser"] for row in rows if row["status"] == "ok"] == ["previous", "good"]
+    assert [row["plugin_package"] for row in rows if row["status"] == "ok"] == [None, "other==1"]
+    assert "after `pip install other==1`" in cli("leaderboard", "runs").out
 
 
 def test_clashing_names_are_an_error(cli, monkeypatch):

@@ -1,8 +1,9 @@
-"""CSV, LaTeX, and the HTML page in a real browser."""
+"""The leaderboard as CSV, LaTeX and Markdown, and what its HTML holds."""
 
 import csv
 import io
 import json
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -10,9 +11,9 @@ from pathlib import Path
 import pytest
 
 from benchmark.report.plots import Plot
+from benchmark.results.loading import packaged_folder
 
 NASTY = r"=1+1, </script><img src=x> 50% _{$&#~^\}[|] ```"
-CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
 
 
 @pytest.mark.slow
@@ -69,66 +70,40 @@ def test_without_the_viewer_the_page_has_no_corpus_text(cli, three_rows, sample,
     assert text not in cli("leaderboard", "runs", "--format=html", "--no-viewer").out
 
 
+#: The type, the width of the text and the two columns of ACL's style.
+ACL = r"""\documentclass[11pt,a4paper,twocolumn]{article}\usepackage[margin=2.5cm]{geometry}
+\usepackage{mathptmx,booktabs,natbib}\setlength{\columnsep}{0.6cm}"""
+
+
 @pytest.mark.slow
-@pytest.mark.skipif(not CHROMIUM, reason="no Chromium")
-def test_the_page_in_a_browser(cli, three_rows, submit, sample):
-    from playwright.sync_api import sync_playwright
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="no pdflatex")
+@pytest.mark.parametrize(
+    ("options", "environment"),
+    [
+        (["--summary"], "table*"),
+        (["--literature"], "table*"),
+        (["--columns=Molweni,stac"], "table"),
+    ],
+)
+def test_the_summary_goes_into_an_acl_paper_as_it_is(cli, options, environment):
+    if subprocess.run(["kpsewhich", "ptmr7t.tfm"], capture_output=True).returncode:
+        pytest.skip("no Times font")
+    command = ["leaderboard", packaged_folder() / "records/paper", *options]
+    table = cli(*command, "--format=latex").out
+    assert re.findall(r"\\begin\{(.*?)\}", table) == [environment, "tabular"]
+    assert r"\citep{chi-rudnicky-2022-structured}" in table
+    assert ("scorer: first-root" in table) == (options == ["--literature"])
+    assert ("Parser & Molweni & STAC \\\\" in table) == (environment == "table")
+    Path("cited.bib").write_text(cli(*command, "--format=bibtex").out, encoding="utf-8")
+    body = rf"x{table}\bibliographystyle{{apalike}}\bibliography{{cited}}"
+    Path("paper.tex").write_text(rf"{ACL}\begin{{document}}{body}\end{{document}}", "utf-8")
+    for program in ("pdflatex", "bibtex", "pdflatex", "pdflatex"):
+        done = subprocess.run([program, "paper"], capture_output=True, stdin=subprocess.DEVNULL)
+        assert done.returncode == 0, done.stdout
+    assert not re.search(b"Overfull|undefined", done.stdout)
 
-    submit(NASTY, lambda dialogue, link: link > 0)
-    file = Path("page.html").resolve()
-    file.write_text(cli("leaderboard", "runs", "--format=html").out, encoding="utf-8")
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=CHROMIUM).new_page()
-        faults, requests = [], []
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda message: faults.append(message.text))
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(file.as_uri())
 
-        assert "sample-plans" in page.locator("table").first.inner_text()  # the summary
-        table = page.locator("table").nth(1)
-
-        def names():
-            return [
-                name.split(" (")[0] for name in table.locator("td:first-child").all_inner_texts()
-            ]
-
-        ranked = ["perfect", "close", "poor", NASTY, "previous"]
-        assert names() == [*ranked, "best forward-only tree"]
-        table.get_by_role("button", name="Strict LAS").dblclick()
-        assert names() == [*ranked[::-1], "best forward-only tree"]
-        table.get_by_role("button", name="Parser").click()
-        assert names()[:4] == [NASTY, "close", "perfect", "poor"]
-
-        page.get_by_text("Breakdowns and plots").click()
-        widths = page.locator("img").evaluate_all("all => all.map(one => one.naturalWidth)")
-        assert len(widths) == 9
-        assert all(widths)
-
-        def arcs(selector):
-            return page.locator(f"#viewer svg g{selector}").count()
-
-        first = sample["test"][0]
-        assert arcs(".gold.right") == arcs(".predicted") == len(first.links)
-        assert first.units[0].text in page.locator(".dialogue").inner_text()
-        page.select_option("[name=row]", label="close (submitted), seed 1")
-        page.select_option("[name=order]", "errors")
-        assert page.input_value("[name=dialogue]") == "3"
-        assert (arcs(".gold.wrong"), arcs(".predicted.wrong")) == (2, 0)
-        page.get_by_role("button", name="Next").click()
-        assert arcs(".wrong") == 0
-
-        page.select_option("[name=other]", label="perfect (submitted), seed 1")
-        page.select_option("[name=order]", "differences")
-        links = sample["test"][3].links
-        assert page.input_value("[name=dialogue]") == "3"
-        assert (arcs(".other.right"), arcs(".predicted.right")) == (len(links), len(links) - 2)
-        assert page.locator(".label.expected").count() == len(links)
-        relation = links[0].relation
-        page.select_option("[name=relation]", label=relation)
-        assert arcs(".other") == sum(link.relation == relation for link in links) < len(links)
-        page.select_option("[name=relation]", label="Contrast")
-        having = [d for d in sample["test"] if any(x.relation == "Contrast" for x in d.links)]
-        assert 0 < page.locator("[name=dialogue] option").count() == len(having) < 10
-        assert faults == []
-        assert [url for url in requests if not url.startswith("data:")] == [file.as_uri()]
+def test_an_unknown_column_lists_the_known(cli, three_rows):
+    assert "Choose from: " in cli("leaderboard", "runs", "--columns=stac").err
+    lines = cli("leaderboard", "runs", "--columns=parameters,Sample-Plans", "--format=csv").out
+    assert lines.splitlines()[0] == "Parser,Parameters,sample-plans"

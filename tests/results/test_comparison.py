@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 from tests.helpers import write_plugin
+from tests.report.test_leaderboard import store
+from tests.report.test_summary import cell
 
 pytestmark = pytest.mark.slow
 
@@ -91,3 +93,22 @@ def test_records_without_an_analysis_get_their_intervals(cli, three_rows):
     assert cli("leaderboard", "runs").out == before
     assert cli("verify", "runs").status == cli("publish", "runs").status == 0
     assert all("by_example" in p.read_text() for p in Path("leaderboard").rglob("*.record.json"))
+
+
+@pytest.mark.slow
+def test_one_row_against_all_others(cli, three_rows):
+    found = json.loads(cli("compare", "runs", "perfect (submitted) ≈", "--json").out)
+    assert [one["b"]["name"].split()[0] for one in found] == ["close", "poor", "previous"]
+    tests = [one["metrics"]["rooted_las"] for one in found]
+    least = min(tests, key=lambda one: one["p_value"])
+    assert least["p_holm"] == pytest.approx(3 * least["p_value"])
+    text = cli("compare", "runs", "perfect").out
+    assert (text.count("p (Holm)"), text.count("better"), text.count("not told apart")) == (1, 2, 1)
+
+
+def test_a_name_that_only_variants_have(cli):
+    store("runs", cell("a", 50), cell("b", 60, variant={"epochs": 1}))
+    assert "b (epochs=1)" in cli("compare", "runs", "a", "b ‡").out
+    store("runs", cell("b", 70, variant={"epochs": 2}))
+    assert "Name one of: b:epochs=1; b:epochs=2." in cli("compare", "runs", "a", "b").err
+    assert cli("compare", "runs", "a", "b (epochs=2)").status == 0

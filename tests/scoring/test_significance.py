@@ -4,6 +4,8 @@ import itertools
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import stats
 
 from benchmark.scoring import significance
@@ -98,3 +100,14 @@ def test_grouping_undoes_the_false_certainty_of_repeats():
 def test_examples_with_nothing_to_count():
     system = significance.as_system([Tallies(hits=[0, 2], gold=[0, 2], predicted=[0, 2])])
     assert significance.interval(system) == (0, 100)
+
+
+@given(st.lists(st.floats(0, 1), max_size=6), st.floats(0.001, 0.999))
+def test_holm_rejects_what_the_step_down_procedure_rejects(p_values, level):
+    rejected = []
+    for rank, value in enumerate(sorted(p_values)):
+        if value * (len(p_values) - rank) > level:
+            break
+        rejected.append(value)
+    adjusted = zip(p_values, significance.holm(p_values), strict=True)
+    assert sorted(value for value, own in adjusted if own <= level) == rejected

@@ -148,7 +148,10 @@ class Planner:
             held_out=self.datasets.held_out(train),
             encoder=encoder,
             code=Code(
-                digest=parser.code_digest, commit=self.commit, uncommitted_changes=self.is_edited
+                digest=parser.code_digest,
+                commit=self.commit,
+                uncommitted_changes=self.is_edited,
+                package=parser.source.package,
             ),
             deterministic=_is_deterministic(parser, shots),
             trains=parser.trains,

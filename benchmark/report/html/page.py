@@ -1,105 +1,139 @@
-"""The leaderboard as one HTML file that needs nothing else."""
+"""The leaderboard as one HTML file that needs nothing else. Each of its views has an address."""
 
 import base64
-import logging
+import re
 from collections.abc import Sequence
 from typing import Any
 
-from jinja2 import Environment, PackageLoader
 from markdown_it import MarkdownIt
+from markupsafe import Markup
 
-from benchmark.data.types import Dialogue, Link
-from benchmark.errors import BenchmarkError
-from benchmark.output.text import folded
-from benchmark.report.markdown.breakdowns import render_breakdowns
-from benchmark.report.markdown.page import render_opening, render_page
-from benchmark.report.plots import Plot
-from benchmark.report.ranked_table import row_names
+from benchmark.output.text import folded, paragraphs
+from benchmark.output.viewer import Viewer, render_page
+from benchmark.report.findings import findings
+from benchmark.report.html.addresses import Addresses
+from benchmark.report.html.parses import viewer_of
+from benchmark.report.html.systems import system_view
+from benchmark.report.markdown import tables
+from benchmark.report.markdown.breakdowns import picture, render_breakdowns
+from benchmark.report.markdown.page import render_details
+from benchmark.report.overview import score_against_cost, suite_groups, suite_overviews
+from benchmark.report.plots import Plot, system_colour
+from benchmark.report.published_figures import lead
+from benchmark.report.ranked_table import caveat, ranking_tables, sizes
+from benchmark.report.summary import Summary, View, sections, summaries
+from benchmark.report.summary_table import systems_table
+from benchmark.report.table import Table
+from benchmark.report.templating import render
 from benchmark.results.record import Record
-from benchmark.results.rescoring import GoldCache
-from benchmark.results.rows import Row, group_title, ranked_groups
-from benchmark.tasks import get_task, registered_corpora
+from benchmark.results.rows import Groups, Row, group_title, ranked_groups
 
-log = logging.getLogger(__name__)
+_TITLE = "discourse-bench leaderboard"
+#: Elsewhere on the page, "training" would also be read as the corpus.
+_TIME_HEADER = re.compile(r"(<th[^<>]*>)Training(</th>)")
 
 
 def render_html(records: Sequence[Record], with_viewer: bool | None = None) -> str:
-    """The page with its breakdowns and a viewer. By default, that quotes public corpora alone."""
-    page = render_page(records, supplement=_breakdowns, place=_embedded)
-    shown = [one for one in records if (_is_public(one) if with_viewer is None else with_viewer)]
-    return _document(page, _viewer_data(shown))
+    """Every view. By default, the viewer quotes public corpora alone."""
+    groups = ranked_groups(records)
+    addresses = Addresses(groups)
+    viewer = viewer_of(groups, addresses, with_viewer)
+    shown = {table["key"] for table in viewer.tables}
+    return _document(
+        groups,
+        View(),
+        addresses,
+        viewer=viewer,
+        systems=[system_view(one, addresses, shown) for one in addresses.systems],
+        settings=[_setting(rows, addresses, shown) for rows in groups],
+        details=_html(render_details(records, lambda rows: "", _embedded)),
+    )
 
 
-def _is_public(record: Record) -> bool:
-    corpus = registered_corpora().get(record.test)
-    return bool(corpus and corpus.may_be_quoted and not record.test_folder)
+def render_summary_html(groups: Groups, view: View) -> str:
+    """The first view alone."""
+    parts: dict[str, Any] = {"viewer": Viewer(), "systems": [], "settings": [], "details": ""}
+    return _document(groups, view, Addresses([]), **parts)
 
 
-def render_summary_html(groups: list[list[Row]]) -> str:
-    """What that page opens with, alone."""
-    return _document(f"# Leaderboard\n\n{render_opening(groups, _embedded)}", None)
+def _document(groups: Groups, view: View, addresses: Addresses, **parts: Any) -> str:
+    shown = [_summary(one, addresses) for one in summaries(groups, view) if one.systems]
+    suites = [] if view.columns else suite_groups(groups)
+    for table, section in zip(suite_overviews(suites), sections(suites), strict=True):
+        links = addresses.of_systems(section[0][0]) | dict.fromkeys(table.headers[1:], "details")
+        links = links if parts["details"] else {}
+        shown.append({"table": table, "links": links, "lead": "", "findings": [], "metrics": []})
+    plot = _html(picture(score_against_cost(groups), _embedded)) if shown else ""
+    page = render_page(
+        "page.html",
+        __package__,
+        title=_TITLE,
+        summaries=shown,
+        plot=plot,
+        colour=system_colour,
+        line_groups=_line_groups,
+        **parts,
+    )
+    return _TIME_HEADER.sub(r"\1Training time\2", page)
 
 
-def _document(page: str, viewer: dict[str, Any] | None) -> str:
-    markdown = MarkdownIt("commonmark").enable("table")
+def _summary(summary: Summary, addresses: Addresses) -> dict[str, Any]:
+    columns = zip(summary.headers, summary.columns, strict=True)
+    links = {header: addresses.of_setting(rows) for header, rows in columns}
+    return {
+        "table": systems_table(summary),
+        "links": addresses.of_systems(summary.groups[0][0]) | links,
+        "lead": lead(summary),
+        "findings": findings(summary),
+        "metrics": [
+            (summary.task.short_name(name), metric == summary.task.main_metric)
+            for metric, name in summary.metrics.items()
+        ],
+    }
+
+
+def _setting(rows: list[Row], addresses: Addresses, shown: set[str]) -> dict[str, Any]:
+    task, address = rows[0].task, addresses.of_setting(rows)
+    # A suite has too many tables for each to carry plots.
+    breakdowns = render_breakdowns(rows, (lambda plot: None) if task.suite else _embedded, level=2)
+    notes = [
+        caveat(rows[0].first),
+        task.legend,
+        render("how_to_read.md", task=task, with_costs=True, metric=""),
+    ]
+    return {
+        "address": address,
+        "title": group_title(rows[0].first),
+        "tables": ranking_tables(rows),
+        "links": addresses.of_systems(rows[0]),
+        "sizes": f"{sizes(rows)} Signature: {rows[0].first.signature}",
+        "has_parses": address in shown,
+        "notes": _html(
+            paragraphs(
+                *notes,
+                tables.commands(rows),
+                breakdowns and folded("Breakdowns and plots", breakdowns),
+            )
+        ),
+    }
+
+
+def _line_groups(table: Table) -> list[list[Any]]:
+    """Each system's line with those that belong to it, which sorting must not tear apart."""
+    groups: list[list[Any]] = []
+    for line in table.cells:
+        if not (groups and line[0].is_indented):
+            groups.append([])
+        groups[-1].append(line)
+    return groups
+
+
+def _html(markdown: str) -> Markup:
+    renderer = MarkdownIt("commonmark").enable("table")
     # Users' text is escaped in the Markdown, so every address in it is one of ours.
-    markdown.validateLink = lambda url: url.startswith("data:image/svg+xml")  # type: ignore[method-assign]
-    templates = Environment(loader=PackageLoader(__package__, "assets"), autoescape=True)
-    content = markdown.render(page)
-    return templates.get_template("page.html").render(content=content, viewer=viewer) + "\n"
-
-
-def _breakdowns(rows: list[Row]) -> str:
-    content = render_breakdowns(rows, _embedded, level=5)
-    return content and folded("Breakdowns and plots", content)
+    renderer.validateLink = lambda url: url.startswith("data:image/svg+xml")  # type: ignore[method-assign]
+    return Markup(renderer.render(markdown))
 
 
 def _embedded(plot: Plot) -> str:
     return f"data:image/svg+xml;base64,{base64.b64encode(plot.svg().encode()).decode()}"
-
-
-def _viewer_data(records: Sequence[Record]) -> dict[str, Any] | None:
-    """Each row's first seed. Relations are numbered, to keep the file small."""
-    gold = GoldCache()
-    relations: dict[str | None, int] = {}
-    corpora: dict[str, list[Any]] = {}
-    tables: dict[str, dict[str, Any]] = {}
-
-    def arcs(links: Sequence[Link]) -> list[tuple[int, int, int]]:
-        return [
-            (link.head, link.dependent, relations.setdefault(link.relation, len(relations)))
-            for link in links
-        ]
-
-    drawable = (record for record in records if get_task(record.task).example_type is Dialogue)
-    for number, rows in enumerate(ranked_groups(drawable)):
-        for name, row in zip(row_names(rows), rows, strict=True):
-            if not row.finished or (record := row.finished[0]).location is None:
-                continue
-            try:
-                dialogues, answers = gold.examples(record), gold.answers(record)
-            except BenchmarkError as error:
-                reason = str(error).splitlines()[0]
-                log.warning("The viewer leaves out %s, %s: %s", name, group_title(record), reason)
-                continue
-            if record.signature not in corpora:
-                corpora[record.signature] = [
-                    {
-                        "name": row.task.describe(one),
-                        "units": [(unit.speaker, unit.text) for unit in one.units],
-                        "links": arcs(one.links),
-                    }
-                    for one in dialogues
-                ]
-            empty = {"title": group_title(record), "corpus": record.signature, "rows": []}
-            entry = {"name": f"{name}, seed {record.seed}", "answers": list(map(arcs, answers))}
-            tables.setdefault(str(number), empty)["rows"].append(entry)
-    if not tables:
-        return None
-    quoted = (registered_corpora()[one.test] for one in records if _is_public(one))
-    return {
-        "relations": list(relations),
-        "corpora": corpora,
-        "tables": list(tables.values()),
-        "credits": sorted({f"{x.title or x.name} ({x.citation}; {x.licence})" for x in quoted}),
-    }

@@ -60,7 +60,7 @@ def _breakdown(name: str, kind: Breakdown, shown: dict[str, Row], place: Place) 
         if counts.gold or kind.measure == "precision"
     }
     series = {
-        parser: [_percent(row.breakdowns[name].get(bucket, Counts()), kind) for bucket in sizes]
+        parser: [bucket_score(row.breakdowns[name].get(bucket, Counts()), kind) for bucket in sizes]
         for parser, row in shown.items()
     }
     lines = [
@@ -76,7 +76,8 @@ def _breakdown(name: str, kind: Breakdown, shown: dict[str, Row], place: Place) 
     return paragraphs(kind.legend, picture(plot, place), Table(headers, lines).markdown())
 
 
-def _percent(counts: Counts, kind: Breakdown) -> float | None:
+def bucket_score(counts: Counts, kind: Breakdown) -> float | None:
+    """None where there is nothing to measure."""
     is_defined = counts.predicted if kind.measure == "precision" else counts.gold
     return counts.as_json()[kind.measure] if is_defined else None
 

@@ -13,7 +13,7 @@ from benchmark.report.markdown.breakdowns import Place, picture
 from benchmark.report.markdown.reference_scores import reference_section
 from benchmark.report.markdown.sections import Supplement, result_parts
 from benchmark.report.overview import score_against_cost, suite_overviews
-from benchmark.report.summary import summaries
+from benchmark.report.summary import View, summaries
 from benchmark.report.summary_table import systems_table
 from benchmark.report.templating import render
 from benchmark.results.output_folder import LAYOUT_MARK
@@ -32,20 +32,25 @@ def render_page(
 ) -> str:
     """The summaries, every measured table, how the methods differ, and the published results."""
     opening = render_opening(ranked_groups(records), place)
+    details = render_details(records, supplement, place_curves or place)
+    return paragraphs(f"# {title}", opening, introduction, details, LAYOUT_MARK) + "\n"
+
+
+def render_details(records: Sequence[Record], supplement: Supplement, place: Place | None) -> str:
+    """All of a page below its summaries."""
     own, *suites = (
-        _details(records, suite, supplement, place_curves or place)
-        for suite in ("", *_suites(records))
+        _details(records, suite, supplement, place) for suite in ("", *_suites(records))
     )
     references = (reference_section(t, records) for t in registered_tasks().values() if not t.suite)
-    parts = [f"# {title}", opening, introduction, own, *references, *suites, LAYOUT_MARK]
-    return paragraphs(*parts) + "\n"
+    return paragraphs(own, *references, *suites)
 
 
-def render_opening(groups: Groups, place: Place | None = None) -> str:
+def render_opening(groups: Groups, place: Place | None = None, view: View = View()) -> str:  # noqa: B008
     """The summaries, what they say of the paper, and with a `place` for it, the plot of costs."""
-    shown = [(systems_table(one), findings(one)) for one in summaries(groups) if one.systems]
+    shown = [(systems_table(one), findings(one)) for one in summaries(groups, view) if one.systems]
     plot = picture(score_against_cost(groups), place) if place and shown else ""
-    return render("opening.md", summaries=shown, plot=plot, overviews=suite_overviews(groups))
+    overviews = [] if view.columns else suite_overviews(groups)
+    return render("opening.md", summaries=shown, plot=plot, overviews=overviews)
 
 
 def render_curves(groups: Groups, place: Place | None = None) -> str:

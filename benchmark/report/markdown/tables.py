@@ -1,5 +1,6 @@
 """The Markdown tables of measured results."""
 
+import shlex
 from collections.abc import Sequence
 
 from benchmark.output.text import code_block, escape, folded, paragraphs, printable
@@ -19,11 +20,13 @@ def ranking(rows: Sequence[Row]) -> str:
 
 def commands(rows: Sequence[Row]) -> str:
     """How to repeat each row."""
-    lines = []
-    for name, row in zip(row_names(rows), rows, strict=True):
-        remark = ", ".join(filter(None, [name, _provenance([row])]))
-        lines += [f"# {printable(remark)}", row.command]
-    return folded("The command that repeats each row", code_block("\n".join(lines), "sh"))
+    script = "\n".join(map(repeating, row_names(rows), rows))
+    return folded("The command that repeats each row", code_block(script, "sh"))
+
+
+def repeating(name: str, row: Row) -> str:
+    """The row's command, under a comment on the code that it needs."""
+    return f"# {printable(', '.join(filter(None, [name, _provenance([row])])))}\n{row.command}"
 
 
 def cell_commands(rows: Sequence[Row]) -> str:
@@ -62,4 +65,6 @@ def _provenance(rows: Sequence[Row]) -> str:
     if not plugins:
         return f"at commit {commits}" if commits else ""
     harness = f"; the harness was {commits}" if commits else ""
+    if packages := sorted({one.code.package or "" for row in rows for one in row.records} - {""}):
+        return f"after `pip install {shlex.join(packages)}` (digest {plugins}){harness}"
     return f"with a plugin whose code is not published here (digest {plugins}){harness}"

@@ -1,0 +1,40 @@
+"""What `--dry-run` prints: the jobs of a plan, and which of them are reused."""
+
+from tabulate import tabulate
+
+from benchmark.errors import without_controls
+from benchmark.harness.execution.estimates import estimate
+from benchmark.harness.job import Step
+from benchmark.harness.planning.plan import Plan
+from benchmark.tasks import DEFAULT_TASK
+
+_ACTIONS = {
+    Step.NOTHING: "reused",
+    Step.SCORE: "score (predictions reused)",
+    Step.PREDICT: "predict (model reused)",
+    Step.TRAIN: "train",
+}
+
+
+def describe_plan(plan: Plan) -> str:
+    """A line for each job."""
+    rows: list[list[object]] = [
+        [
+            job.experiment.task,
+            job.parser_title,
+            job.experiment.train,
+            job.experiment.seed,
+            ", ".join(f"{one.corpus}:{one.split}" for one in job.evaluations),
+            "resume training" if job.is_half_trained() else _ACTIONS[job.next_step()],
+        ]
+        for job in plan.jobs
+    ]
+    headers = ["task", "parser", "train", "seed", "score on", "action"]
+    first = int(all(job.experiment.task == DEFAULT_TASK for job in plan.jobs))
+    costs = [estimate(job, plan.timeout) for job in plan.jobs]
+    for name in dict.fromkeys(name for cost in costs for name in cost):
+        headers.append(name.replace("_", " "))
+        for row, cost in zip(rows, costs, strict=True):
+            row.append(cost.get(name))
+    table = tabulate([row[first:] for row in rows], headers[first:], intfmt=",")
+    return without_controls(f"{table}\n\n{'The costs are estimates. ' * any(costs)}In {plan.out}")

@@ -1,0 +1,96 @@
+"""The viewer of dialogues and their links, which draws in the browser, and the page around it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+
+from benchmark.data.threads import thread_numbers
+from benchmark.data.types import Link, Unit
+from benchmark.output.drawing import Drawing
+
+_Graphs = Iterable[Iterable[Link]]
+
+
+@dataclass
+class Viewer:
+    """What the page's script reads. Relations are numbered, to keep the file small."""
+
+    relations: dict[str | None, int] = field(default_factory=dict)
+    #: Each is parsed only when a reader opens it.
+    parts: dict[str, Any] = field(default_factory=dict)
+    tables: list[dict[str, Any]] = field(default_factory=list)
+    credits: set[str] = field(default_factory=set)
+
+    def add_dialogues(self, dialogues: list[dict[str, Any]]) -> str:
+        """Entries of `dialogue`. Returns the name that tables know them by."""
+        return self._part(dialogues)
+
+    def add_table(self, key: str, title: str, dialogues: str, gold: str | None) -> None:
+        """One choice of the viewer. `gold` is what `add_links` gave for the gold links, if any."""
+        table = {"key": key, "title": title, "dialogues": dialogues, "gold": gold, "parsers": []}
+        self.tables.append(table)
+
+    def add_parser(self, name: str, links: str, colour: str = "") -> None:
+        """To the last table."""
+        self.tables[-1]["parsers"].append({"name": name, "links": links, "colour": colour})
+
+    def add_links(self, graphs: _Graphs, with_confidence: bool = False) -> str:
+        """One graph for each dialogue."""
+
+        def entry(link: Link) -> list[Any]:
+            relation = self.relations.setdefault(link.relation, len(self.relations))
+            remark = "known" if link.known else link.confidence and f"{link.confidence:.2f}"
+            return [
+                link.head,
+                link.dependent,
+                relation,
+                *[remark] * bool(with_confidence and remark),
+            ]
+
+        return self._part([list(map(entry, links)) for links in graphs])
+
+    @property
+    def index(self) -> dict[str, Any]:
+        return {"relations": list(self.relations), "tables": self.tables}
+
+    def _part(self, content: Any) -> str:
+        self.parts[name := f"part-{len(self.parts)}"] = content
+        return name
+
+
+def dialogue(name: str, units: Sequence[Unit], first: int = 0) -> dict[str, Any]:
+    """`first` is the index of the first of these units."""
+    return {"name": name, "first": first, "units": [(unit.speaker, unit.text) for unit in units]}
+
+
+def render_page(template: str, package: str = __name__, **values: Any) -> str:
+    """A template of the package's `assets`, which may build on those of this one."""
+    loaders = [PackageLoader(name, "assets") for name in (package, __name__)]
+    environment = Environment(
+        loader=ChoiceLoader(loaders),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return environment.get_template(template).render(values) + "\n"
+
+
+def render_drawings(title: str, drawings: Sequence[Drawing]) -> str:
+    """The page of `show`. Without predictions, it marks each unit's thread."""
+    viewer, is_compared = Viewer(), any(one.predicted is not None for one in drawings)
+    entries = []
+    for one in drawings:
+        entry = dialogue(one.title, one.units[one.part or slice(None)], one.indices.start)
+        if not is_compared:
+            entry["threads"] = thread_numbers(len(one.units), one.links)[one.part or slice(None)]
+        entries.append(entry)
+    own = viewer.add_links((one.links for one in drawings), with_confidence=True)
+    viewer.add_table("file", title, viewer.add_dialogues(entries), own if is_compared else None)
+    if is_compared:
+        own = viewer.add_links((one.predicted or () for one in drawings), with_confidence=True)
+    viewer.add_parser("Predicted" if is_compared else "Links", own)
+    return render_page("base.html", title=title, viewer=viewer)

@@ -1,0 +1,61 @@
+"""The page's views of systems and settings, and the address of each."""
+
+import re
+from dataclasses import dataclass, field
+
+from benchmark.report.ranked_table import row_names
+from benchmark.report.summary import summaries
+from benchmark.results.rows import Groups, Row, group_key
+
+
+@dataclass
+class System:
+    """Its rows in every setting of one profile, each with its table and its name there."""
+
+    address: str
+    name: str
+    rows: list[tuple[list[Row], str, Row]] = field(default_factory=list)
+
+
+class Addresses:
+    """They are made of names, so a link still holds after the page has gained a row."""
+
+    def __init__(self, groups: Groups) -> None:
+        self._taken: set[str] = set()
+        self._settings: dict[object, str] = {}
+        self._systems: dict[tuple[str, ...], dict[str, System]] = {}
+        lines = (item for one in summaries(groups) for item in one.systems.items())
+        standing_for = {id(row): name for name, line in lines for row in line.values()}
+        for rows in groups:
+            first = rows[0].first
+            place = (first.task, first.profile.name, first.train, first.test, first.split)
+            self._settings[group_key(first)] = self._new("setting", *place)
+            for name, row in zip(row_names(rows), rows, strict=True):
+                systems = self._systems.setdefault(_section(row), {})
+                for shown in dict.fromkeys([name, standing_for.get(id(row), name)]):
+                    if shown not in systems:
+                        systems[shown] = System(self._new("system", *_section(row), shown), shown)
+                    systems[shown].rows.append((rows, name, row))
+
+    @property
+    def systems(self) -> list[System]:
+        return [system for own in self._systems.values() for system in own.values()]
+
+    def of_setting(self, rows: list[Row]) -> str:
+        """That of a ranked table; empty if the page has no such view."""
+        return self._settings.get(group_key(rows[0].first), "")
+
+    def of_systems(self, row: Row) -> dict[str, str]:
+        """By name, those of the row's task and profile."""
+        return {name: one.address for name, one in self._systems.get(_section(row), {}).items()}
+
+    def _new(self, *parts: str) -> str:
+        address = "/".join(re.sub(r"[^A-Za-z0-9.+]+", "-", one).strip("-")[:60] for one in parts)
+        while address in self._taken:
+            address += "_"
+        self._taken.add(address)
+        return address
+
+
+def _section(row: Row) -> tuple[str, ...]:
+    return row.task.suite or row.task.name, row.first.profile.name

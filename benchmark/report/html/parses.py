@@ -1,0 +1,53 @@
+"""What the page's viewer shows: the test dialogues, and each row's links with its first seed."""
+
+import logging
+
+from benchmark.data.types import Dialogue
+from benchmark.errors import BenchmarkError
+from benchmark.output.viewer import Viewer, dialogue
+from benchmark.report.html.addresses import Addresses
+from benchmark.report.plots import system_colour
+from benchmark.report.ranked_table import row_names
+from benchmark.report.summary import summaries
+from benchmark.results.rescoring import GoldCache
+from benchmark.results.rows import Groups, group_title
+from benchmark.tasks import registered_corpora
+
+log = logging.getLogger(__name__)
+
+
+def viewer_of(groups: Groups, addresses: Addresses, with_viewer: bool | None) -> Viewer:
+    """By default, of the public corpora whose licence lets a page quote them."""
+    viewer, gold, corpora = Viewer(), GoldCache(), dict[str, tuple[str, str]]()
+    in_order = (rows for summary in summaries(groups) for rows in summary.columns)
+    for rows in (rows for rows in in_order if rows[0].task.example_type is Dialogue):
+        first = rows[0].first
+        corpus = None if first.test_folder else registered_corpora().get(first.test)
+        if not (corpus and corpus.may_be_quoted if with_viewer is None else with_viewer):
+            continue
+        parsers = {}
+        for name, row in zip(row_names(rows), rows, strict=True):
+            try:
+                if row.finished and row.finished[0].location:
+                    parsers[name] = gold.answers(row.finished[0])
+            except BenchmarkError as error:
+                reason = str(error).splitlines()[0]
+                log.warning("The viewer leaves out %s, %s: %s", name, group_title(first), reason)
+        if not parsers:
+            continue
+        if first.signature not in corpora:
+            examples = gold.examples(next(row for row in rows if row.finished).finished[0])
+            named = [
+                dialogue(f"{place}. {rows[0].task.describe(one)}", one.units)
+                for place, one in enumerate(examples)
+            ]
+            links = viewer.add_links(one.links for one in examples)
+            corpora[first.signature] = viewer.add_dialogues(named), links
+        viewer.add_table(addresses.of_setting(rows), group_title(first), *corpora[first.signature])
+        for name, answers in parsers.items():
+            viewer.add_parser(name, viewer.add_links(answers), system_colour(name))
+        if corpus:
+            viewer.credits.add(
+                f"{corpus.title or corpus.name} ({corpus.citation}; {corpus.licence})"
+            )
+    return viewer
