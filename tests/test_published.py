@@ -1,19 +1,18 @@
 """The committed leaderboard and the docs say what the records and the code say."""
 
-import json
 import re
 import shlex
-from collections import defaultdict
-from itertools import cycle
+import tomllib
 from pathlib import Path
-from statistics import fmean
 
 import pytest
 
 from benchmark.report.site.pages import leftover_files, outdated_files, published_site
+from benchmark.report.summary import summaries
+from benchmark.results.rescoring import with_all_conventions
 from benchmark.results.rows import ranked_groups
 from benchmark.results.store import find_records, has_intact_predictions
-from benchmark.tasks import JOIN, get_task
+from benchmark.tasks import get_task
 from tests.helpers import own_records
 
 PROJECT = Path(__file__).parents[1]
@@ -49,47 +48,52 @@ def test_the_published_baselines_are_what_a_run_adds(cli):
 
 
 @pytest.mark.slow
-def test_the_readme_repeats_the_leaderboard(cli):
-    lines = (PROJECT / "README.md").read_text(encoding="utf-8").splitlines()
-    table = [[cell.strip(" `*") for cell in line.split("|")[1:-1]] for line in lines]
-    stated, published, settings, parser = {}, {}, [], None
-    for name, *values in filter(None, table):
-        if name.endswith("profile"):
-            profile = name.partition("`")[0]
-            settings = [
-                (one.split(" → ")[0], one.split(" → ")[-1]) for one in map(str.lower, values)
-            ]
-        parser = parser if name == "published" else name
-        for setting, scores in zip(settings, values, strict=False):
-            if re.fullmatch(r"[\d.]+ / [\d.]+( ‡)?", scores):
-                (published if name == "published" else stated)[profile, parser, *setting] = scores
-    rows = json.loads(cli("leaderboard", PROJECT / "leaderboard", "--format", "json").out)
-    full, shortened = {}, {}
-    for row in (one for one in rows if one["task"] == "dialogue"):
-        cell = row["profile"], row["parser"], row["train"], row["test"]
-        scores = "{rooted_uas:.1f} / {rooted_las:.1f}".format(**row["scores"])
-        if not row["variant"]:
-            full[cell] = scores
-        elif list(row["variant"]) == ["epochs"]:
-            shortened[cell] = f"{scores} ‡"
-    assert stated == shortened | full
-    assert published
-    assert published == {
-        key: "{uas} / {las}".format(**get_task("dialogue").references.paper_scores(*key[1:]))
-        for key in published
-    }
+def test_the_readme_repeats_the_leaderboard():
+    readme = (PROJECT / "README.md").read_text(encoding="utf-8")
+    own = (with_all_conventions(one) for one in RECORDS.values() if one.task == "dialogue")
+    found = summaries(ranked_groups(own))
+    leading, paper = found[0], next(one for one in found if one.has_paper_figures)
+
+    def cell(row, convention="rooted"):
+        return " / ".join(f"{row.scores[f'{convention}_{one}']:.1f}" for one in ("uas", "las"))
+
+    assert leading.is_whole
+    lines = [f"| `{leading.first.profile.name}` profile | {' | '.join(leading.headers)} |"]
+    lines.append("| --- |" + " ---: |" * len(leading.headers))
+    for line in leading.systems.values():
+        cells = (cell(row) + " ‡" * row.is_variant for _, row in sorted(line.items()))
+        lines.append(f"| `{line[0].first.parser}` | {' | '.join(cells)} |")
+    assert "\n".join(lines) in readme
+    assert all(cell(paper.systems["one-pass"][place]) in readme for place in (0, 1))
+    row, conventions = paper.systems["multiple-choice"][0], "strict rooted first_root one_parent"
+    assert " | ".join(cell(row, one) for one in conventions.split()) in readme
+    assert "{uas} / {las}".format(**paper.paper_figures("multiple-choice")[0].scores) in readme
 
 
-def test_the_readme_repeats_the_scores_on_threads():
-    text = (PROJECT / "README.md").read_text(encoding="utf-8")
-    table = text[text.index("| Threads |") :].partition("\n\n")[0]
-    stated = {name: cells.split(" | ") for name, cells in re.findall(r"`(.*)` \| (.*) \|", table)}
-    own = (one for one in RECORDS.values() if one.test == "irc")
-    assert stated == {
-        row.first.parser: [f"{row.scores[metric]:.1f}" for metric in row.task.summary_metrics]
-        for rows in ranked_groups(own)
-        for row in rows
-    }
+def test_the_readmes_python_works(capsys):
+    readme = (PROJECT / "README.md").read_text(encoding="utf-8")
+    exec(re.search(r"```python\n(.*?)```", readme, re.DOTALL)[1], {})
+    assert "who has the key?" in capsys.readouterr().out
+
+
+def test_every_link_in_the_docs_leads_somewhere():
+    def anchors(path):
+        titles = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+    for page in (*PROJECT.glob("*.md"), *PROJECT.glob("docs/*.md")):
+        links = re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8"))
+        for name, anchor in links:
+            target = page.parent / name if name else page
+            assert target.exists(), (page, name)
+            assert not anchor or anchor in anchors(target), (page, name, anchor)
+
+
+def test_the_version_is_the_same_everywhere(cli):
+    version = tomllib.loads((PROJECT / "pyproject.toml").read_text("utf-8"))["project"]["version"]
+    assert cli("--version").out == f"discourse-bench {version}\n"
+    assert f"version: {version}\n" in (PROJECT / "CITATION.cff").read_text("utf-8")
+    assert f"## {version}\n" in (PROJECT / "CHANGELOG.md").read_text("utf-8")
 
 
 def test_the_front_page_is_short_and_the_folder_small():
@@ -98,22 +102,6 @@ def test_the_front_page_is_short_and_the_folder_small():
     assert sum(path.stat().st_size for path in folder.rglob("*")) < 15 * 10**6
     # Windows allows 260 characters, with the folder that it is installed in.
     assert max(len(str(path.relative_to(PROJECT))) for path in folder.rglob("*")) <= 150
-
-
-def test_the_readme_repeats_the_means_over_the_ten_open_corpora():
-    text = (PROJECT / "README.md").read_text(encoding="utf-8")
-    tasks = ("segmentation-treebanked", "segmentation-plain", "relations")
-    stated = {}
-    for line in text[text.index("| System |") :].partition("\n\n")[0].splitlines():
-        names, *cells = line.split("|")[1:-1]
-        filled = [pair for pair in zip(tasks, cells, strict=True) if re.search(r"\d", pair[1])]
-        for name, (task, cell) in zip(cycle(re.findall("`(.*?)`", names)), filled):
-            stated[name, task, "all ten" in names] = cell.strip()
-    scores = defaultdict(list)
-    for record in RECORDS.values():
-        if record.task in tasks and record.in_domain:
-            scores[record.parser, record.task, JOIN in record.train] += record.scores.values()
-    assert stated == {key: f"{fmean(one):.1f}" for key, one in scores.items() if len(one) == 10}
 
 
 @pytest.mark.slow

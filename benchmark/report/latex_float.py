@@ -11,7 +11,7 @@ from benchmark.report.templating import render
 _GAP, _CITATION = 0.7, 11
 _NARROWEST_NAME, _WIDEST_NAME, _WIDEST_CITED_NAME = 8, 12.5, 17
 #: A plain article's line in \scriptsize and in \tiny; a column and the text of an ACL paper.
-_ARTICLE, _ARTICLE_TINY, _ACL_COLUMN, _ACL_TEXT_TINY = 43, 50, 27, 75
+_ARTICLE, _ARTICLE_TINY, _ACL_COLUMN, _ACL_TEXT, _ACL_TEXT_TINY = 43, 50, 27, 56, 75
 _HEADER_CHARACTERS = 11
 _BOLD = 1.15
 _WIDTHS = {**dict.fromkeys(" .,:;'!ijl", 0.31), **dict.fromkeys("()-ftr", 0.39)}
@@ -26,17 +26,11 @@ def latex_float(table: Table, is_alone: bool = False) -> str:
         for header, *cells in zip(headers, *table.cells, strict=True)
     ]
     cites = is_alone and any(line[0].citation for line in table.cells)
-    rest = sum(width + _GAP for width in widths[1:])
-    # Long names wrap, and all do if that lets the table into one column of a paper.
-    room = _ACL_COLUMN - rest if is_alone and rest + _NARROWEST_NAME <= _ACL_COLUMN else None
-    longest = max(
-        (_cell_width(x[0]) + _CITATION * bool(cites and x[0].citation) for x in table.cells),
-        default=0,
-    )
-    natural = max(widths[0], longest)
-    name = min(natural, room or (_WIDEST_CITED_NAME if is_alone else _WIDEST_NAME))
-    wraps = natural > name and (room is not None or widths[0] > _WIDEST_NAME)
-    name = name if wraps else natural
+    names = [_cell_width(x[0]) + _CITATION * bool(cites and x[0].citation) for x in table.cells]
+    natural, rest = max([widths[0], *names]), sum(width + _GAP for width in widths[1:])
+    name = min(natural, _WIDEST_CITED_NAME if is_alone else _WIDEST_NAME)
+    if is_alone and rest + _NARROWEST_NAME <= _ACL_COLUMN:  # names wrap to fit one column
+        name = min(natural, _ACL_COLUMN - rest)
 
     def width(columns: Sequence[int]) -> float:
         return name + sum(widths[column] + _GAP for column in columns)
@@ -47,14 +41,16 @@ def latex_float(table: Table, is_alone: bool = False) -> str:
         if grids[-1] and width([*grids[-1], column]) > limit:
             grids.append([])
         grids[-1].append(column)
-    widest = max(map(width, grids))
+    widest, name_width = max(map(width, grids)), f"{name:.1f}em"
+    if is_alone and _ACL_COLUMN < round(widest) <= _ACL_TEXT and len(grids) == 1:
+        name_width = rf"\dimexpr\linewidth-{rest:.1f}em\relax"  # whatever the scores leave
     return render(
         "table.tex",
         table=table,
         headers=headers,
         grids=grids,
         width=math.ceil(widest - 0.01),
-        name_width=math.floor(name * 10) / 10 if wraps else None,
+        name_width=name_width if natural > name else None,
         cites=cites,
         environment="table*" if table.label and round(widest) > _ACL_COLUMN else "table",
     )
