@@ -41,12 +41,17 @@ def is_secret(name: str, value: Any) -> bool:
     return type(value) is int and bool(re.search("pass_?(word|wd|phrase)$", _words(name)))
 
 
+def entries(value: BaseModel | Mapping[Any, Any]) -> dict[Any, Any]:
+    """`dict` alone would take a setting named `keys` for a mapping's method."""
+    return dict(value if isinstance(value, Mapping) else iter(value))
+
+
 def masked(value: Any, name: str = "") -> Any:
     """Settings as JSON values, with HIDDEN for each secret at any depth."""
     if is_secret(name, value):
         return HIDDEN if revealed(value) != "" else ""
     if isinstance(value, BaseModel):
-        own = dict(value)
+        own = entries(value)
         dumped = value.model_dump(mode="json")
         return {
             k: masked(own[k], k) if secret_values(own.get(k), k) else v for k, v in dumped.items()
@@ -63,8 +68,8 @@ def secret_values(value: Any, name: str = "") -> list[str]:
     if is_secret(name, value):
         return [str(text)] if (text := revealed(value)) not in ("", *_MASKS) else []
     if isinstance(value, BaseModel | Mapping):
-        entries = dict(value).items()
-        return [text for key, one in entries for text in secret_values(one, _inner(name, key))]
+        own = entries(value).items()
+        return [text for key, one in own for text in secret_values(one, _inner(name, key))]
     is_many = isinstance(value, list | tuple | set | frozenset)
     return [text for one in value for text in secret_values(one, name)] if is_many else []
 
@@ -74,7 +79,7 @@ def revealed(value: Any) -> Any:
     if isinstance(value, SecretStr | SecretBytes):
         return to_jsonable_python(value.get_secret_value())
     if isinstance(value, BaseModel | Mapping):
-        return {str(key): revealed(one) for key, one in dict(value).items()}
+        return {str(key): revealed(one) for key, one in entries(value).items()}
     is_many = isinstance(value, list | tuple | set | frozenset)
     return list(map(revealed, value)) if is_many else to_jsonable_python(value, fallback=str)
 

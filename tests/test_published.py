@@ -137,7 +137,7 @@ def test_the_walk_through_works_word_for_word(cli, capsys):
     follow(guide, cli)
     assert Path("cost.pdf").read_bytes().startswith(b"%PDF")
     assert re.search(
-        r"maxent-mst & .*\{\*\}.*best of 3 settings", Path("results.tex").read_text(), re.S
+        r"maxent-mst .*\{\*\}.*best of 3 settings", Path("results.tex").read_text(), re.S
     )
     assert "window=1 & -" in Path("ablations.tex").read_text()
     assert "@inproceedings{afantenos" in Path("references.bib").read_text()

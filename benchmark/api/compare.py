@@ -75,7 +75,8 @@ def compare(
     tables = set(map(group_key, loaded.records))
     families = [x for x in families if not loaded.is_filtered or group_key(x[0].a.first) in tables]
     if not families:
-        raise BenchmarkError(f"The filter left no table in which to compare {name_of(a)}.")
+        other = "another row" if b is None else name_of(b)
+        raise BenchmarkError(f"No table that the filter left has {name_of(a)} and {other}.")
     found = Comparisons()
     for family in families:
         names = row_names([one.b for one in family]) if b is None else [name_of(b)]

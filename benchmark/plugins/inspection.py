@@ -14,7 +14,7 @@ from benchmark.parser import Card, Parser, Settings
 from benchmark.plugins.registry import NoSuchClassError, ParserSource, can_save
 from benchmark.runtime.child import Channel, explain
 from benchmark.runtime.process import Supervision, call_in_process
-from benchmark.secret_settings import HIDDEN, is_secret, masked, revealed, secret_values
+from benchmark.secret_settings import HIDDEN, entries, is_secret, masked, revealed, secret_values
 from benchmark.suggestions import describe_invalid, unknown_name
 
 
@@ -123,7 +123,7 @@ def _describe(parser_class: type[Parser], request: InspectionRequest) -> ParserI
         profile_values, given = _resolve(name, parser_class, defaults), defaults | values
         settings = _resolve(name, parser_class, given)
         obstacle = parser_class.obstacle(request.task, settings)
-    own, usual = dict(settings), dict(profile_values)
+    own, usual = entries(settings), entries(profile_values)
     # An optional secret is one even while it is None, so that giving it makes no variant.
     hidden = typed | {
         key

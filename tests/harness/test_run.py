@@ -35,7 +35,7 @@ def test_without_corpora_a_run_falls_back_to_the_sample(cli):
     assert len(titles) == 4
     assert all("sample" in title for title in titles)
     assert "Published" not in page
-    own, published = outcome.out.split("At full size")
+    own, published = outcome.out.split("From our leaderboard")
     assert all("sample profile" in text and "model-labelled" in text for text in (page, own))
     assert "paper profile" in published
     assert published.endswith("Next: python -m benchmark run --all --profile cpu\n")

@@ -59,7 +59,7 @@ def test_every_form_gives_the_same_links(model):
     ("given", "hint"),
     [
         ([], "is empty"),
-        (None, "list of messages"),
+        (None, "Give messages, as"),
         ("absent.csv", "Cannot read absent.csv"),
         (TEST_FILE, "Use `parse_all`"),
         ([["ana", "hi"]], "a message or a conversation"),

@@ -77,5 +77,5 @@ def test_a_users_own_parsers_module_is_named_with_the_cure(file):
     assert f"{Path(file).parts[0]} shadows".encode() in done.stderr
     assert b"console script `discourse-bench`" in done.stderr
     script = shutil.which("discourse-bench", path=Path(sys.executable).parent)
-    plugin = write_plugin(fit="import parsers.windows")
+    plugin = write_plugin(fit="import parsers.toolkit")
     assert subprocess.run([script, *arguments, "--parser", plugin]).returncode == 0

@@ -28,7 +28,8 @@ def test_csv_has_the_numbers_and_no_formula(cli, three_rows, submit):
         f"'{NASTY}",
         "previous",
     ]
-    for line, row in zip(lines, rows, strict=True):
+    assert (lines[0]["strict_las_low"], rows[0]["intervals"]["strict_las"]) == ("", None)
+    for line, row in zip(lines[1:], rows[1:], strict=True):
         numbers = [float(line[f"strict_las{end}"]) for end in ("", "_low", "_high")]
         expected = [row["scores"]["strict_las"], *row["intervals"]["strict_las"]]
         assert numbers == pytest.approx(expected, abs=1e-4)

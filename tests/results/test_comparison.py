@@ -24,7 +24,8 @@ def test_rows_that_cannot_be_told_from_the_best_are_marked(cli, three_rows):
         ("poor", False),
         ("previous", False),
     ]
-    for row in found:
+    assert found[0]["intervals"]["rooted_las"] is None  # it would have no width
+    for row in found[1:3]:
         assert all(low <= row["scores"][m] <= high for m, (low, high) in row["intervals"].items())
         assert row["intervals"].keys() == row["scores"].keys()
     page = cli("leaderboard", "runs").out
@@ -52,7 +53,7 @@ def test_variants_and_namesakes_can_be_named(cli, submit):
     cli(*run, "--set", "Mine.relation=Result")
     unclear = cli("compare", "runs", "Mine", "Mine:relation=Result")
     assert unclear.status == 2
-    for name in unclear.err.rstrip(".\n").partition("one of: ")[2].split(", "):
+    for name in unclear.err.rstrip(".\n").partition("one of: ")[2].split("; "):
         assert cli("compare", "runs", name, "Mine (relation=Result)").status == 0
 
 

@@ -29,8 +29,9 @@ class Viewer:
 
     def add_table(self, key: str, title: str, dialogues: str, gold: str | None) -> None:
         """One choice of the viewer. `gold` is what `add_links` gave for the gold links, if any."""
-        table = {"key": key, "title": title, "dialogues": dialogues, "gold": gold, "parsers": []}
-        self.tables.append(table)
+        self.tables.append(
+            {"key": key, "title": title, "dialogues": dialogues, "gold": gold, "parsers": []}
+        )
 
     def add_parser(self, name: str, links: str, colour: str = "") -> None:
         """To the last table."""

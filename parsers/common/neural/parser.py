@@ -192,7 +192,7 @@ class BaseNeuralParser(SavedParser, Generic[E]):
         except (BenchmarkError, OSError, ValueError):  # it reads text in another way
             fits = False
         if not fits:
-            own = dict(self.settings)
+            own = vars(self.settings)
             others = [f"{key}={value}" for key, value in earlier.settings if value != own[key]]
             raise BenchmarkError(
                 f"The model of --init does not fit these settings. It has {', '.join(others)}. "

@@ -44,7 +44,8 @@ def test_failing_parsers_fail_alone(cli):
     for reference, reason in failing.items():
         name = reference.partition(":")[2]
         assert "failed" in next(line for line in page.splitlines() if line.startswith(f"| {name}"))
-        assert reason in rows[name]["errors"][0]
+        assert rows[name]["errors"][0].startswith("it")  # the kind alone
+        assert reason not in page
         assert reason in outcome.err
     assert str(Path.cwd()) not in page
     assert "Traceback" in next(OUT.glob("logs/Raises*")).read_text()
