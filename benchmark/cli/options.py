@@ -55,6 +55,9 @@ InputEncoding = Annotated[str | None, option("E", "As cp1251 or gbk. Default: as
 Columns = Annotated[
     str | None, option("NAMES", "Of a table without a header, as id,speaker,text. _ skips one.")
 ]
+DateOrder = Annotated[
+    str | None, option("ORDER", "day-first or month-first. Default: that in which the dates rise.")
+]
 HeadsFrom = Annotated[int, option("0|1", "1: a table's heads count from 1, and 0 is the root.")]
 Fields = Annotated[
     Many,

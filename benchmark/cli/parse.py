@@ -9,6 +9,7 @@ import typer
 from benchmark.api.parse import SavedModel, model_and_inputs
 from benchmark.cli.options import (
     Columns,
+    DateOrder,
     Device,
     Fields,
     HeadsFrom,
@@ -55,6 +56,7 @@ def parse(
     columns: Columns = None,
     heads_from: HeadsFrom = 0,
     fields: Fields = None,
+    date_order: DateOrder = None,
     ignore_replies: Annotated[
         bool,
         flag("--ignore-replies", "Let the model decide the replies that the input states too."),
@@ -65,8 +67,9 @@ def parse(
     check_out(out, [*inputs, model, segmenter])
     _check_not_inside(out, inputs)
     is_terminal = out is None and sys.stdout.isatty()
+    named = parse_fields(fields)
     reading = ReadOptions(
-        input_format, input_encoding, columns, heads_from, parse_fields(fields), ignore_replies
+        input_format, input_encoding, columns, heads_from, named, ignore_replies, date_order
     )
     saved = SavedModel(model, device, trust_code, segmenter, precision)
     write_result(

@@ -10,6 +10,7 @@ from benchmark.api.parse import SavedModel
 from benchmark.api.show import drawings, read_for_drawing
 from benchmark.cli.options import (
     Columns,
+    DateOrder,
     Fields,
     HeadsFrom,
     InputEncoding,
@@ -45,6 +46,7 @@ def show(
     columns: Columns = None,
     heads_from: HeadsFrom = 0,
     fields: Fields = None,
+    date_order: DateOrder = None,
 ) -> None:
     """Draw gold or predicted arcs as SVG, PNG or HTML."""
     check_out(out, [Path(file), predictions, model])
@@ -53,7 +55,10 @@ def show(
         raise BenchmarkError(f"A drawing is not for the terminal. Add --out arcs.{chosen}.")
     if predictions and model:
         raise BenchmarkError("Pass --predictions or --model, not both.")
-    reading = ReadOptions(input_format, input_encoding, columns, heads_from, parse_fields(fields))
+    named = parse_fields(fields)
+    reading = ReadOptions(
+        input_format, input_encoding, columns, heads_from, named, date_order=date_order
+    )
     dialogues = read_for_drawing(file, reading)
     parse = SavedModel(model, trust_code=trust_code).parse_all if model else None
     found = drawings(file, dialogues, dialogue, chosen == "html", units, predictions, parse)

@@ -69,7 +69,7 @@ def test_messengers_parts_are_one_chat():
 
 def test_a_folder_of_all_kinds(caplog):
     assert len(read_chats(CHATS)) == sum(one["dialogues"] for one in EXPECTED.values())
-    assert "expected.json: left out as no chat" in caplog.text
+    assert "expected.json and 1 more: left out as no chat" in caplog.text
 
 
 def test_each_file_is_named_in_its_dialogue():
@@ -89,7 +89,7 @@ def test_each_file_is_named_in_its_dialogue():
         ({"a.csv": "speaker,text\na,b,c\n", "b.txt": "a: b"}, r"a\.zip/a\.csv, line 2"),
         ({"a.jpg": ""}, "no file that ends in"),
         ({"a.txt": "just prose"}, "names no speaker"),
-        ({"[Content_Types].xml": ""}, "a workbook as CSV"),
+        ({"[Content_Types].xml": ""}, "is an office file"),
         ({"a.txt": "a: b\n" * 700, "b.txt": "a: b\n" * 700}, "unpacked, is over the limit"),
     ],
 )

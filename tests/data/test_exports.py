@@ -17,7 +17,9 @@ from tests.data.test_readers import SAVINGS, said
 
 CHATS = Path(__file__).parent / "chats"
 EXPECTED = json.loads(read_text(CHATS / "expected.json"))
-TEXTS = {name: read_text(CHATS / name) for name in EXPECTED if not name.endswith(".zip")}
+TEXTS = {
+    name: read_text(CHATS / name) for name in EXPECTED if Path(name).suffix not in ("", ".zip")
+}
 
 
 def read(content, name="chat", **options):

@@ -77,7 +77,8 @@ class Batch:
     def dialogues(self) -> list[Dialogue]:
         """All that was added, in the order of the files."""
         for form, files in self._exports.items():
-            found = as_dialogues(READERS[form].read(files, self._tally), self._tally)
+            chats = READERS[form].read(files, self._tally)
+            found = as_dialogues(chats, self._tally, self._options.date_order)
             has_text = any(unit.text for _, dialogue in found for unit in dialogue.units)
             if self._options.format and not (has_text or any(map(READERS[form].fits, files))):
                 raise BenchmarkError(f"{files[0].name} is no {form} export. Check --input-format.")

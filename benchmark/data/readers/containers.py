@@ -46,7 +46,8 @@ def _is_zip_file(path: Path) -> bool:
 def _is_wanted(name: str, suffixes: tuple[str, ...], tally: Tally) -> bool:
     if any(part.startswith((".", "~$", "__MACOSX")) for part in PurePosixPath(name).parts):
         return False
-    is_wanted = name.lower().removesuffix(".gz").endswith(suffixes)
+    # Telegram's page is opened so that its refusal can name the right export.
+    is_wanted = name.lower().removesuffix(".gz").endswith((*suffixes, "messages.html"))
     tally.left_out["file"] += not is_wanted
     return is_wanted
 

@@ -9,6 +9,7 @@ from benchmark.data.readers import json_dialogues, messages, tables, timeline, t
 from benchmark.data.readers.fields import Named, look_up
 from benchmark.data.readers.file import File
 from benchmark.data.readers.lines import opens_message
+from benchmark.data.readers.options import ReadOptions
 from benchmark.data.readers.tally import Tally
 from benchmark.data.reading import Source
 from benchmark.data.types import Dialogue, RowPlace, Unit
@@ -36,9 +37,9 @@ def fits(file: File, named: Named | None = None) -> bool:
     )
 
 
-def dialogues_in(file: File, named: Named, tally: Tally) -> list[Dialogue]:
+def dialogues_in(file: File, options: ReadOptions, tally: Tally) -> list[Dialogue]:
     """Each unit has the line of its record, and the dialogue keeps the record's other fields."""
-    dialogues = []
+    dialogues, named = [], options.fields
     for position, (record, line) in enumerate(_records(file, named)):
         where = f"{file.name}, record {position}"
         key = named.get("text") or _key(record, _KEYS)
@@ -56,7 +57,7 @@ def dialogues_in(file: File, named: Named, tally: Tally) -> list[Dialogue]:
         line, row = line or file.line_of(record), RowPlace(position, position)
         units = tuple(replace(unit, line=line, row=row) for unit in _units(text, where, tally))
         dialogues.append(Dialogue(name if messages.is_scalar(name) else None, units, (), extra))
-    return timeline.with_times(dialogues, {}, file.name)
+    return timeline.with_times(dialogues, replace(options, fields={}), file.name, tally)
 
 
 def _units(text: str | list[str], where: str, tally: Tally) -> Sequence[Unit]:

@@ -58,8 +58,15 @@ def _attachments(chats: _Chats) -> Callable[[str], bool]:
     for file, form in chats:
         path = PurePath(file.name)
         is_zipped = path.parent.suffix.lower() == ".zip"
+        if form in READERS:
+            names = [f"{path.name}_Files", "attachments", "files"]
+            names += [path.stem] * (form is Form.SLACK)  # slackdump's is named as the channel
+            trees |= {path.parent / name for name in names}
         if form is Form.SLACK and slack.DAY_FILE.fullmatch(path.name):
             beside_channels.add(path.parent.parent)
+            trees.add(path.parent.parent / "__uploads")
+        elif form is Form.GOOGLE_CHAT and path.name == "messages.json":
+            trees.add(path.parents[2] if path.parts[-3:-2] == ("Groups",) else path.parent)
         elif form is Form.MESSENGER and messenger.PART_FILE.fullmatch(path.name):
             # A download has the chats in ACTIVITY/messages/inbox/CHAT, and much else around them.
             trees.add(path.parents[:5][-1] if "messages" in path.parts[-4:-3] else path.parent)

@@ -1,6 +1,7 @@
 """Recognising a file's format, and reading those formats in which each file stands alone."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from benchmark.data.json_text import without_code_fence
@@ -15,6 +16,7 @@ from benchmark.data.readers import (
 )
 from benchmark.data.readers.exports import JSON_READERS, READERS, TEXT_READERS
 from benchmark.data.readers.exports.chat import as_dialogues
+from benchmark.data.readers.exports.unreadable import refuse_unreadable
 from benchmark.data.readers.file import File, NoChatError
 from benchmark.data.readers.options import Form, ReadOptions
 from benchmark.data.readers.tally import Tally
@@ -49,6 +51,8 @@ def detect_form(source: Source, options: ReadOptions | None = None) -> Form:
 def recognise(source: Source, options: ReadOptions) -> tuple[File, Form]:
     """The file, ready for its reader, and its format. Naming a field rules out the exports."""
     named = Form(options.format) if options.format else None
+    if named is None:
+        refuse_unreadable(source)
     layout = detect_form(source, options)
     is_json = (
         layout is Form.JSON
@@ -81,23 +85,21 @@ def read_file(
         case Form.JSON:
             # Finding the lines takes time, and only the output of `parse` has them.
             line_of = file.line_of if options.fields or not is_gold else lambda _: None
-            return json_dialogues.dialogues_in(
-                file.values, file.name, options.fields, tally, line_of
-            )
+            return json_dialogues.dialogues_in(file.values, file.name, options, tally, line_of)
         case Form.TABLE:
             return tables.dialogues_in(file.source, options, tally, is_gold)
         case Form.TRANSCRIPT:
             found = [transcripts.dialogue_in(file.source, tally)]
-            return timeline.as_chats(
-                timeline.with_times(found, {}, file.name), {}, file.name, tally
-            )
+            found = timeline.with_times(found, replace(options, fields={}), file.name, tally)
+            return timeline.as_chats(found, {}, file.name, tally)
         case Form.LINES:
             return [transcripts.lines_in(file.source)]
         case Form.RSD:
             return rsd.dialogues_in(file.source)
         case Form.DIALOGUE_STRINGS:
-            return dialogue_strings.dialogues_in(file, options.fields, tally)
-    return [dialogue for _, dialogue in as_dialogues(READERS[form].read([file], tally), tally)]
+            return dialogue_strings.dialogues_in(file, options, tally)
+    chats = READERS[form].read([file], tally)
+    return [dialogue for _, dialogue in as_dialogues(chats, tally, options.date_order)]
 
 
 def _refuse_early(source: Source, named: Form | None, is_json: bool, options: ReadOptions) -> None:

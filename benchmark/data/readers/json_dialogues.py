@@ -8,6 +8,7 @@ from typing import Any
 from benchmark.data.link_checks import checked_link, name_dialogue
 from benchmark.data.readers import fields, grouping, messages, timeline
 from benchmark.data.readers.file import NoChatError
+from benchmark.data.readers.options import ReadOptions
 from benchmark.data.readers.tally import Tally
 from benchmark.data.types import Dialogue, Link, Unit
 from benchmark.errors import BenchmarkError
@@ -38,12 +39,13 @@ class _Reading:
 def dialogues_in(
     values: list[Any],
     name: str,
-    named: fields.Named | None = None,
+    options: ReadOptions | None = None,
     tally: Tally | None = None,
     line_of: Callable[[Any], int | None] = lambda _: None,
 ) -> list[Dialogue]:
     """The dialogues among the JSON values of the file `name`, with unified relation names."""
-    reading, tally = _Reading(name, named or {}, line_of), tally or Tally()
+    options, tally = options or ReadOptions(), tally or Tally()
+    reading = _Reading(name, options.fields, line_of)
     if reading.named:
         _rename_fields(values, reading)
     records = dialogue_records(values)
@@ -60,7 +62,7 @@ def dialogues_in(
     else:
         _check_any_dialogue(records, name)
         dialogues = [_dialogue(record, place, reading) for place, record in enumerate(records)]
-    dialogues = timeline.with_times(dialogues, reading.named, name)
+    dialogues = timeline.with_times(dialogues, options, name, tally)
     if any(map(_has_links, records)):  # they count on the units' order, and outrank other fields
         return dialogues
     return timeline.as_chats(dialogues, reading.named, name, tally)

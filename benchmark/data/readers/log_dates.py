@@ -3,13 +3,13 @@
 import re
 from bisect import bisect
 from collections.abc import Iterator, Mapping
-from datetime import datetime, timedelta
+from datetime import datetime
 from itertools import groupby
 
-from benchmark.data.readers.times import read_times
+from benchmark.data.readers.dates import DAY
+from benchmark.data.readers.times import moment, read_times
 
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
-_DAY = 86_400
 #: As irssi, WeeChat, HexChat and mIRC write them.
 DATE_LINE = re.compile(
     r"(?:-{2,3}\s+(?:Log opened|Log closed|Day changed(?: to)?|(?=\w{3}, \d\d \w{3} \d{4} [-(]))"
@@ -45,19 +45,14 @@ def _start(text: str) -> float | None:
 
 def _times(clocks: list[str], start: float, is_before: bool) -> Iterator[str | None]:
     """Of the messages that follow one date line, or that stand before the first."""
-    [times] = read_times([[_completed(clock, _moment(start), is_before) for clock in clocks]])
+    [times] = read_times([[_completed(clock, moment(start), is_before) for clock in clocks]])
     known = [time for time in times if time is not None] or [0]
     # A first clock far behind the date line's own has passed midnight.
-    is_next_day = known[0] < start % _DAY - _DAY / 2
-    days = (start - known[-1]) // _DAY if is_before else start // _DAY + is_next_day
-    shift = 0 if known[0] > 1e8 else days * _DAY  # they have dates of their own
+    is_next_day = known[0] < start % DAY - DAY / 2
+    days = (start - known[-1]) // DAY if is_before else start // DAY + is_next_day
+    shift = 0 if known[0] > 1e8 else days * DAY  # they have dates of their own
     for time in times:
-        yield None if time is None else _moment(time + shift).isoformat()
-
-
-def _moment(seconds: float) -> datetime:
-    """Kept within the years that a datetime can have. A log names no time zone."""
-    return datetime(1970, 1, 1) + timedelta(seconds=max(0, min(seconds, 1e11)))
+        yield None if time is None else moment(time + shift).isoformat()
 
 
 def _completed(clock: str, day: datetime, is_before: bool) -> str:

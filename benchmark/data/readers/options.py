@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from benchmark.data.readers.dates import DATE_ORDERS
 from benchmark.data.readers.messages import find_fields
 from benchmark.errors import BenchmarkError
 from benchmark.suggestions import unknown_name
@@ -31,6 +32,11 @@ class Form(StrEnum):
     ZOOM = "zoom"
     MATRIX = "matrix"
     ZULIP = "zulip"
+    TEAMS = "teams"
+    GOOGLE_CHAT = "google-chat"
+    TWITCH = "twitch"
+    LINE = "line"
+    IMESSAGE = "imessage"
     IRC = "irc"
     VTT = "vtt"
     SRT = "srt"
@@ -51,6 +57,7 @@ class ReadOptions:
         fields: The columns or JSON keys that hold the speaker, text, id, time, dialogue and
             reply_to, as {"speaker": "author.name"}.
         ignore_replies: Leave out the replies that the input states.
+        date_order: "day-first" or "month-first", for dates such as 03/04/26.
 
     Example:
         >>> ReadOptions(columns="dialogue,_,speaker,text,head,relation", heads_from=1)
@@ -62,6 +69,7 @@ class ReadOptions:
     heads_from: int = 0
     fields: Mapping[str, str] = field(default_factory=dict, hash=False)
     ignore_replies: bool = False
+    date_order: str | None = None
 
     def __post_init__(self) -> None:
         if self.format is not None and self.format not in list(Form):
@@ -79,6 +87,8 @@ class ReadOptions:
                 raise BenchmarkError(f"The field {key} is {name!r}. Name a column or a key.")
         if not isinstance(self.ignore_replies, bool):
             raise BenchmarkError(f"ignore_replies is {self.ignore_replies!r}. Give true or false.")
+        if self.date_order is not None and str(self.date_order) not in DATE_ORDERS:
+            raise unknown_name("date order", str(self.date_order), DATE_ORDERS)
         if self.columns is not None:
             object.__setattr__(self, "columns", _checked_columns(self.columns, self.fields))
 

@@ -46,7 +46,7 @@ def dialogues_in(
         return replace(unit, line=None, row=RowPlace(position, labels[position]))
 
     if dialogue_strings.fits(file := _as_file(name, rows), options.fields):
-        found = dialogue_strings.dialogues_in(file, options.fields, tally)
+        found = dialogue_strings.dialogues_in(file, options, tally)
         return [
             replace(one, units=tuple(placed(x, x.row.position) for x in one.units if x.row))
             for one in found
@@ -54,7 +54,7 @@ def dialogues_in(
     if not _is_flat(rows):
         positions = {id(row): position for position, row in enumerate(rows, 1)}
         found = json_dialogues.dialogues_in(
-            [rows], name, options.fields, tally, lambda row: positions.get(id(row))
+            [rows], name, options, tally, lambda row: positions.get(id(row))
         )
     else:
         columns = list(dict.fromkeys(key for row in rows for key in row))

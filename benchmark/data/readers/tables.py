@@ -17,6 +17,7 @@ from benchmark.data.readers.messages import Fields, plain_name
 from benchmark.data.readers.options import SKIP, ReadOptions
 from benchmark.data.readers.table_links import FORMULA, Columns, Row, Table
 from benchmark.data.readers.tally import Tally
+from benchmark.data.readers.totals import only_messages
 from benchmark.data.reading import MAX_FILE_BYTES, Source
 from benchmark.data.types import Dialogue, RowPlace
 from benchmark.errors import BenchmarkError
@@ -74,6 +75,7 @@ def dialogues_in(
     _check_columns(header, f"{source.name}, line {header.line}", named)
     rows = list(_rows(source, header, header.columns.index(header.fields.text[0])))
     places = {row.line: RowPlace(position, position) for position, row in enumerate(rows)}
+    rows = only_messages(rows, Columns(header.columns, options), tally)
     return [
         replace(one, units=tuple(replace(x, row=places.get(x.line or 0)) for x in one.units))
         for one in _dialogues(source.name, header, rows, options, tally, is_gold)
@@ -118,7 +120,7 @@ def _dialogues(
         where = f"{name}, {name_dialogue(len(dialogues), dialogue.id)}"
         messages.check_unit_count(len(dialogue.units), where)
         dialogues.append(dialogue)
-    dialogues = timeline.with_times(dialogues, named, name)
+    dialogues = timeline.with_times(dialogues, options, name, tally)
     if columns.head:  # heads count on the order of the rows
         return dialogues
     return timeline.as_chats(dialogues, named, name, tally)

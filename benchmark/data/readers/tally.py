@@ -1,6 +1,7 @@
 """What a reading has left out or doubts, gathered so that each thing is said once."""
 
 import logging
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 
@@ -39,6 +40,8 @@ class Tally:
             "message": sum(len(dialogue.units) for dialogue in dialogues),
             "speaker": len({unit.speaker for one in dialogues for unit in one.units} - {""}),
         }
+        if blank := sum(not unit.text for dialogue in dialogues for unit in dialogue.units):
+            sizes["message without text"] = blank
         if replies := sum(link.known for dialogue in dialogues for link in dialogue.links):
             sizes["stated reply"] = replies
         found, lost = (
@@ -51,6 +54,6 @@ class Tally:
 
 def counted(count: int, thing: str) -> str:
     """As "2 stated replies", or "2 replies to a message"."""
-    noun, to, rest = thing.partition(" to ")
+    noun, *rest = re.split("(?= to | without )", thing, maxsplit=1)
     plural = noun.removesuffix("y") + "ies" if noun.endswith("y") else f"{noun}s"
-    return f"{count:,} {noun if count == 1 else plural}{to}{rest}"
+    return f"{count:,} {noun if count == 1 else plural}{''.join(rest)}"

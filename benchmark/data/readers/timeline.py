@@ -4,23 +4,31 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any
 
 from benchmark.data.readers.fields import Named, key_for, look_up, usual_key
+from benchmark.data.readers.options import ReadOptions
 from benchmark.data.readers.replies import BLANK, note_repeated_ids, reply_links
 from benchmark.data.readers.tally import Tally
 from benchmark.data.readers.times import ever_rises, is_newest_first, read_times
 from benchmark.data.types import Dialogue, Unit
 from benchmark.errors import BenchmarkError
 
+_DAY_NUMBER = re.compile(r"4\d{4}([.,]\d+)?")
 
-def with_times(dialogues: Sequence[Dialogue], named: Named, file: str) -> list[Dialogue]:
+
+def with_times(
+    dialogues: Sequence[Dialogue], options: ReadOptions, file: str, tally: Tally
+) -> list[Dialogue]:
     """With each unit's `time`. These are all the dialogues of one file."""
+    named = options.fields
     stamps = [_stamps(dialogue.units, named) for dialogue in dialogues]
     if all(stamp is None for given in stamps for stamp in given):
         return list(dialogues)
-    timed = []
-    for dialogue, given, times in zip(dialogues, stamps, read_times(stamps), strict=True):
+    stamps = _with_day_numbers_read(stamps)
+    timed, found = [], read_times(stamps, options.date_order, partial(tally.notice, file))
+    for dialogue, given, times in zip(dialogues, stamps, found, strict=True):
         for unit, stamp, time in zip(dialogue.units, given, times, strict=True):
             if "time" in named and time is None and str(stamp).lower() not in BLANK:
                 raise BenchmarkError(
@@ -76,6 +84,15 @@ def _stamp(unit: Unit, named: Named, filled: set[str]) -> Any:
     if day and day != key and is_clock:
         return f"{str(_from_serial(unit.extra[day])).removesuffix(' 00:00:00')} {value}"
     return _from_serial(value) if "date" in key.lower() else value
+
+
+def _with_day_numbers_read(stamps: list[list[Any]]) -> list[list[Any]]:
+    """As seconds, a dialogue's times would all lie between a recording's 11th and 14th hour."""
+    texts = [[str(one) for one in given if one not in (None, "")] for given in stamps]
+    days = [own if all(map(_DAY_NUMBER.fullmatch, own)) else [] for own in texts]
+    if all(text.isdigit() for own in days for text in own):
+        return stamps
+    return [list(map(_from_serial, x)) if own else x for x, own in zip(stamps, days, strict=True)]
 
 
 def _from_serial(value: Any) -> Any:

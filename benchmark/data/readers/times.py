@@ -3,20 +3,24 @@
 import math
 import re
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-_HOUR, _DAY = 3600, 86_400
+from benchmark.data.readers.dates import DATE_ORDERS, DAY, Numbers, Order, find_order, midnight
+
+_HOUR = 3600
 #: Smaller numbers count from the start of a recording, and not from 1970.
-_FIRST_DATE = 1e8
+FIRST_DATE = 1e8
 #: A clock that falls by less has messages out of order, and has not passed midnight.
 _JITTER = 600
 _NUMBER = re.compile(r"\d{1,20}(?:[.,]\d{1,20})?(?:[eE]\+?\d\d?)?")
-_DATE = re.compile(r"(?<![\d:])(\d{1,4}) ?([-/.年]) ?(\d{1,2}) ?(?:\2|月) ?(\d{1,4})(?![\d:])")
+_DATE = re.compile(
+    r"(?<![\d:])(\d{1,4}) ?([-/.年년]) ?(\d{1,2}) ?(?:\2|[月월]) ?(\d{1,4})(?![\d:])"
+)
 _CLOCK = re.compile(
     r"(?<!\d)(\d{1,3})[:.](\d\d)(?:[:.](\d\d)(?!\d))?([.,]\d{1,9})?"
     r"(?:\s?(?:UTC|GMT)?([+-])(\d\d):?(\d\d)(?![:\d]))?"
@@ -34,32 +38,39 @@ _DAY_PARTS = {
     }.items()
     for name in names.split()
 }
-#: The positions of the year, the month and the day.
-_DAY_FIRST, _MONTH_FIRST, _YEAR_FIRST = (2, 1, 0), (2, 0, 1), (0, 1, 2)
-_Order = tuple[int, int, int]
 
 
 class _Stamp(NamedTuple):
     #: From 1970 if it is exact, and otherwise from midnight.
     seconds: float
     is_exact: bool = False
-    date: tuple[str, str, str] | None = None
+    date: Numbers | None = None
     #: The seconds of a clock with two numbers, if those are minutes and seconds.
     elapsed: float | None = None
 
 
-def read_times(dialogues: Sequence[Sequence[Any]]) -> list[list[float | None]]:
+def read_times(
+    dialogues: Sequence[Sequence[Any]],
+    date_order: str | None = None,
+    on_doubt: Callable[[str], None] = lambda notice: None,
+) -> list[list[float | None]]:
     """For the time stamps of one file's dialogues. What is no time gives None."""
-    stamps = [list(map(_stamp, dialogue)) for dialogue in dialogues]
-    order = _date_order([one.date for own in stamps for one in own if one and one.date])
+    stamps = [[_stamp(value, date_order) for value in dialogue] for dialogue in dialogues]
+    dates = [[(one.date, one.seconds) for one in own if one and one.date] for own in stamps]
+    order = DATE_ORDERS[date_order] if date_order else find_order(dates, on_doubt)
     return [_seconds(own, given, order) for own, given in zip(stamps, dialogues, strict=True)]
+
+
+def moment(seconds: float) -> datetime:
+    """Kept within the years that a datetime can have. A log names no time zone."""
+    return datetime(1970, 1, 1) + timedelta(seconds=max(0, min(seconds, 1e11)))
 
 
 def is_newest_first(times: Sequence[float | None]) -> bool:
     """Whether the times only fall. Two small numbers that do so may be anything."""
     known = [time for time in times if time is not None]
     falls = sum(later < earlier for earlier, later in pairwise(known))
-    return bool(falls) and not ever_rises(known) and (falls > 1 or known[-1] > _FIRST_DATE)
+    return bool(falls) and not ever_rises(known) and (falls > 1 or known[-1] > FIRST_DATE)
 
 
 def ever_rises(times: Sequence[float | None]) -> bool:
@@ -67,7 +78,7 @@ def ever_rises(times: Sequence[float | None]) -> bool:
     return any(a < b for a, b in pairwise(time for time in times if time is not None))
 
 
-def _stamp(value: Any) -> _Stamp | None:
+def _stamp(value: Any, date_order: str | None = None) -> _Stamp | None:
     if isinstance(value, datetime):
         return _Stamp(value.replace(tzinfo=value.tzinfo or UTC).timestamp(), is_exact=True)
     is_short = isinstance(value, (str, float)) or (isinstance(value, int) and 0 <= value < 1e20)
@@ -81,16 +92,16 @@ def _stamp(value: Any) -> _Stamp | None:
         return _Stamp(number, is_exact=True)
     with suppress(ValueError):
         return _stamp(datetime.fromisoformat(text))
-    return _written(text.partition("-->")[0])
+    return _written(text.partition("-->")[0], date_order)
 
 
-def _written(text: str) -> _Stamp | None:
+def _written(text: str, date_order: str | None) -> _Stamp | None:
     day = _DATE.search(text)
     rest = f"{text[: day.start()]} {text[day.end() :]}" if day else text
     clock = _CLOCK.search(rest)
     words = f"{rest[: clock.start()]} {rest[clock.end() :]}" if clock else rest
     numbers = (day[1], day[3], day[4]) if day else _named_date(words.strip(" ,"))
-    if day and day[2] == "." and len(day[1]) < 3 and len(day[4]) > 2:
+    if day and not date_order and day[2] == "." and len(day[1]) < 3 and len(day[4]) > 2:
         numbers = day[4], day[3], day[1]  # no locale writes the month first with full stops
     if clock is None:
         return _Stamp(0, date=numbers) if numbers else None
@@ -116,59 +127,40 @@ def _day_part(words: str) -> int | None:
 
 
 @lru_cache(maxsize=4096)
-def _named_date(words: str) -> tuple[str, str, str] | None:
+def _named_date(words: str) -> Numbers | None:
     """A date with its month's name. One without a year gets a leap year."""
     if not (re.search(r"\d", words) and re.search("[A-Za-z]{3}", words)):
         return None
     from dateutil import parser
 
+    # A month in another language would be skipped, and its day taken for the month.
+    if not any(map(parser.parserinfo().month, re.findall("[A-Za-z]+", words))):
+        return None
     with suppress(ValueError, OverflowError), warnings.catch_warnings(action="ignore"):
         found = parser.parse(words, default=datetime(2000, 1, 1), fuzzy=True, ignoretz=True)
         return f"{found.year:04}", str(found.month), str(found.day)
     return None
 
 
-def _date_order(dates: Iterable[tuple[str, str, str]]) -> _Order:
-    """Of the orders that make most dates valid, the one that keeps them closest together."""
-    distinct = list(dict.fromkeys(dates))
-
-    def cost(order: _Order) -> tuple[int, float]:
-        days = [day for one in distinct if (day := _midnight(one, order)) is not None]
-        return -len(days), sum(abs(later - earlier) for earlier, later in pairwise(days))
-
-    return min((_DAY_FIRST, _MONTH_FIRST, _YEAR_FIRST), key=cost)
-
-
-@lru_cache(maxsize=4096)
-def _midnight(numbers: tuple[str, str, str], order: _Order) -> float | None:
-    year, month, day = (int(numbers[i]) for i in (_YEAR_FIRST if len(numbers[0]) > 2 else order))
-    try:
-        return (date(year + 2000 * (year < 100), month, day) - date(1970, 1, 1)).days * _DAY
-    except ValueError:
-        return None
-
-
-def _seconds(
-    stamps: list[_Stamp | None], given: Sequence[Any], order: _Order
-) -> list[float | None]:
+def _seconds(stamps: list[_Stamp | None], given: Sequence[Any], order: Order) -> list[float | None]:
     clocks = [one for one in stamps if one and not (one.is_exact or one.date)]
     if any(one and one.date for one in stamps):
         return _dated(stamps, order)
     if _count_minutes(clocks, str(next(filter(None, given), ""))):
         return [one and (one.seconds if one.elapsed is None else one.elapsed) for one in stamps]
     times = [one.seconds if one else None for one in stamps]
-    is_backwards = is_newest_first(times) and clocks and clocks[0][0] - clocks[-1][0] < _DAY / 4
+    is_backwards = is_newest_first(times) and clocks and clocks[0][0] - clocks[-1][0] < DAY / 4
     return _past_midnight(times) if clocks and not is_backwards else times
 
 
-def _dated(stamps: list[_Stamp | None], order: _Order) -> list[float | None]:
+def _dated(stamps: list[_Stamp | None], order: Order) -> list[float | None]:
     """A clock alone is on the last date that was given."""
     times: list[float | None] = []
-    midnight = None
+    day = None
     for one in stamps:
         if one and one.date:
-            midnight = _midnight(one.date, order)
-        start = 0 if one and one.is_exact else midnight
+            day = midnight(one.date, order)
+        start = 0 if one and one.is_exact else day
         times.append(None if one is None or start is None else start + one.seconds)
     return times
 
@@ -176,7 +168,7 @@ def _dated(stamps: list[_Stamp | None], order: _Order) -> list[float | None]:
 def _count_minutes(clocks: list[_Stamp], first: str) -> bool:
     """Whether 0:03 is three seconds into a recording, rather than three minutes past midnight."""
     short = [one for one in clocks if one.elapsed is not None]
-    is_no_clock = any(one.seconds >= _DAY or not float(one.seconds).is_integer() for one in short)
+    is_no_clock = any(one.seconds >= DAY or not float(one.seconds).is_integer() for one in short)
     return bool(short) and (is_no_clock or bool(re.match(r"0:|\d+:\d\d[.,]", first)))
 
 
@@ -187,7 +179,7 @@ def _past_midnight(clocks: list[float | None]) -> list[float | None]:
     for clock in clocks:
         if clock is not None:
             if clock < last - _JITTER:  # on a clock without AM and PM, 12:59 turns to 1:00
-                passed += _DAY // 2 if has_twelve_hours and last >= 12 * _HOUR else _DAY
+                passed += DAY // 2 if has_twelve_hours and last >= 12 * _HOUR else DAY
             last = clock
         times.append(None if clock is None else clock + passed)
     return times

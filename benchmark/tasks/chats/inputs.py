@@ -62,7 +62,7 @@ def as_dialogues(given: Any, options: ReadOptions | None = None) -> list[Dialogu
         plain, tally = list(map(_as_json, items)), Tally()
         plain = copy.deepcopy(plain) if options.fields else plain  # the reader renames in place
         values = plain if isinstance(given, Mapping) else [plain]
-        items = json_dialogues.dialogues_in(values, _NAME, options.fields, tally)
+        items = json_dialogues.dialogues_in(values, _NAME, options, tally)
         tally.log_notices()
     return [replace(one, links=()) for one in items] if options.ignore_replies else items
 

@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from benchmark.data.readers import messages
 from benchmark.data.readers.replies import note_repeated_ids, reply_links
 from benchmark.data.readers.tally import Tally
-from benchmark.data.readers.times import is_newest_first, read_times
+from benchmark.data.readers.times import FIRST_DATE, is_newest_first, moment, read_times
 from benchmark.data.types import Dialogue
 
 
@@ -25,7 +26,7 @@ class Message:
     line: int | None = None
     #: Another message's id, or its line where messages have no ids.
     reply_to: Any = None
-    #: The id of the message that began its thread.
+    #: The id of its thread, or of the message that began it.
     thread: Any = None
     #: What stays the same when the speaker changes their name.
     account: Any = None
@@ -49,47 +50,51 @@ class Chat:
 _Timed = tuple[float | None, Message, str]
 
 
-def as_dialogues(chats: Iterable[Chat], tally: Tally) -> list[tuple[str, Dialogue]]:
+def as_dialogues(
+    chats: Iterable[Chat], tally: Tally, date_order: str | None
+) -> list[tuple[str, Dialogue]]:
     """Each channel that has a message, with the name of its first file."""
     channels: dict[Hashable, list[Chat]] = {}
     for chat in chats:
         if chat.messages:
             channels.setdefault(id(chat) if chat.key is None else (chat.key,), []).append(chat)
-    return [(parts[0].file, _dialogue(parts, tally)) for parts in channels.values()]
+    return [(parts[0].file, _dialogue(parts, tally, date_order)) for parts in channels.values()]
 
 
-def _dialogue(parts: list[Chat], tally: Tally) -> Dialogue:
+def _dialogue(parts: list[Chat], tally: Tally, date_order: str | None) -> Dialogue:
     first = parts[0]
-    found = _without_repeats(_in_order(parts), tally)
+    stamps = [[message.stamp for message in part.messages] for part in parts]
+    times = read_times(stamps, date_order, partial(tally.notice, first.file))
+    found = _without_repeats(_in_order(parts, times), tally)
     messages.check_unit_count(len(found), first.file + f" ({first.id})" * (first.id is not None))
     names = _names([message for _, message, _ in found])
     units = []
     for time, one, file in found:
         # A line says where a message is only together with its file.
         extra = {**one.extra, "file": file} if one.id is None and len(parts) > 1 else one.extra
+        if "time" in extra and time and time > FIRST_DATE:  # so the output has no order to guess
+            extra = {"timestamp": moment(time).isoformat(), **extra}
         speaker = names.get(one.account, one.speaker)
         units.append(messages.new_unit(one.text, speaker, one.where, one.id, extra, one.line, time))
     note_repeated_ids(units, first.file, tally)
     keys = [unit.line if unit.id is None else unit.id for unit in units]
-    links = reply_links(keys, _targets([message for _, message, _ in found]), tally)
+    links = reply_links(keys, _targets([message for _, message, _ in found], keys), tally)
     return Dialogue(first.id, tuple(units), tuple(links), first.extra)
 
 
-def _targets(found: list[Message]) -> list[Any]:
-    """Where a thread's first message is gone, the earliest that is left stands in for it."""
-    ids = {one.id for one in found}
-    earliest = {one.thread: one.id for one in reversed(found) if one.thread not in ids}
-    targets = []
-    for one in found:
-        first = earliest.get(one.thread) if one.thread and one.reply_to not in ids else None
-        targets.append(one.reply_to if first in (None, one.id) else first)
+def _targets(found: list[Message], keys: list[Any]) -> list[Any]:
+    """Where a thread's first message is gone or not named, its earliest stands in for it."""
+    known, earliest, targets = set(keys), dict[Any, Any](), []
+    for one, key in zip(found, keys, strict=True):
+        first = one.thread if one.thread in known else earliest.setdefault(one.thread, key)
+        is_unclear = one.thread and first != key and one.reply_to not in known
+        targets.append(first if is_unclear else one.reply_to)
     return targets
 
 
-def _in_order(parts: list[Chat]) -> list[_Timed]:
+def _in_order(parts: list[Chat], all_times: list[list[float | None]]) -> list[_Timed]:
     found: list[_Timed] = []
-    stamps = [[message.stamp for message in part.messages] for part in parts]
-    for part, times in zip(parts, read_times(stamps), strict=True):
+    for part, times in zip(parts, all_times, strict=True):
         own = [(time, one, part.file) for time, one in zip(times, part.messages, strict=True)]
         found += own[::-1] if is_newest_first(times) else own
     if all(part.has_exact_times for part in parts) and all(one[0] is not None for one in found):

@@ -7,7 +7,15 @@ from typing import Any
 
 from benchmark.data.readers.exports import markup
 from benchmark.data.readers.exports.chat import Chat, Message
-from benchmark.data.readers.exports.records import Record, any_has, around, dig, entries, records
+from benchmark.data.readers.exports.records import (
+    Record,
+    any_has,
+    around,
+    dig,
+    entries,
+    records,
+    texts_in,
+)
 from benchmark.data.readers.file import File
 from benchmark.data.readers.tally import Tally
 
@@ -62,13 +70,24 @@ def _message(record: Record, names: dict[str, str]) -> Message:
     return Message(
         record.where,
         _name(record.get("author")),
-        markup.plain_text(record.text("content"), partial(_with_names, names), markup.DISCORD),
+        markup.plain_text(_shown(record), partial(_with_names, names), markup.DISCORD),
         stamp=record.scalar("timestamp"),
         id=record.scalar("id"),
         reply_to=None if record.text(reference, "type") in _FORWARD else target,
         account=None if is_bot else record.scalar("author", "id"),
         extra=record.without("content", "id"),
     )
+
+
+def _shown(record: Record) -> str:
+    """Beside a message's own words, an embed is only the preview of a link."""
+    forwarded = [record.get("forwardedMessage")]
+    forwarded += [dig(one, "message") for one in entries(record.get("message_snapshots")) or ()]
+    parts = [record.text("content"), texts_in(record.get("poll"), "text")]
+    parts += [_shown(Record(one, record.where)) for one in forwarded if isinstance(one, dict)]
+    embeds = entries(record.get("embeds")) or ()
+    embedded = [[dig(one, key) for key in ("title", "description", "fields")] for one in embeds]
+    return "\n".join(filter(None, parts)) or texts_in(embedded, "", "name", "value")
 
 
 def _with_names(names: dict[str, str], text: str) -> str:

@@ -16,14 +16,18 @@ _START = re.compile(
     rf"(?:\[?(?P<before>#[^\s\]]{{1,80}}|{_BARE_CHANNEL})\]?\s+)?(?:(?P<time>{_TIME})\s+)?"
     r"(?:\[?(?P<after>#[^\s\]]{1,80})\]?\s+)?"
     r"(?:(?:<[ ~&@%+]?(?P<nick>[^\s<>]{1,40})>|\*\s+(?P<actor>\S{1,40}))(?P<text>\s.*|$)"
-    rf"|(?:-!-|\*\*\*|===|-->|<--|---?)\s|{DATE_LINE.pattern}|(?(time)|(?!)))"
+    r"|(?:\d{4}-\d\d-\d\d\s+)?(?:-!-|\*\*\*|===|-->|<--|---?)\s"
+    rf"|{DATE_LINE.pattern}|(?(time)|(?!)))"
 )
 _JOIN = re.compile(r"(?:Joins|Parts|Quits):|\S+ .{0,200}has (?:joined|left|quit)")
 
 
 def fits(file: File) -> bool:
     """A log without channels is a transcript like any other."""
-    found = [one for one in logs.first_matches(file, _START) if one["nick"] and one["text"]]
+    for count in (40, 10_000):  # a log may open with a whole channel's joins
+        lines = logs.first_matches(file, _START, count)
+        if (found := [one for one in lines if one["nick"] and one["text"]]) or not lines:
+            break
     return 2 * sum(bool(one["before"] or one["after"]) for one in found) > len(found)
 
 

@@ -27,14 +27,14 @@ class Entry:
     below: list[str]
 
     def text(self, first: str) -> str:
-        """Its lines, with `first` for the one that matched."""
+        """Its lines that are not empty, with `first` for the one that matched."""
         return "\n".join(filter(None, [first.strip(), *self.below]))
 
 
-def first_matches(file: File, start: re.Pattern[str]) -> list[re.Match[str]]:
+def first_matches(file: File, start: re.Pattern[str], count: int = 40) -> list[re.Match[str]]:
     """Among its first lines. None unless only a short title stands before them."""
-    start_of_file = io.StringIO(file.text[:20_000], newline=None)
-    lines = list(itertools.islice(filter(None, map(_bare, start_of_file)), 40))
+    start_of_file = io.StringIO(file.text[: 500 * count], newline=None)
+    lines = list(itertools.islice(filter(None, map(_bare, start_of_file)), count))
     found = list(map(start.match, lines))
     titles = next((place for place, match in enumerate(found) if match), len(found))
     is_title = titles < 5 and not any(map(opens_message, lines[:titles]))
@@ -46,6 +46,8 @@ def entries(file: File, start: re.Pattern[str], example: str, tally: Tally) -> I
     entry, indent = None, 0
     for number, raw in enumerate(io.StringIO(file.text, newline=None), 1):
         if not (line := _bare(raw)):
+            if entry:
+                entry.below.append("")
             continue
         # An indented line quotes a message, and is none itself.
         own_indent = len(raw) - len(raw.lstrip())

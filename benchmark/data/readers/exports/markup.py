@@ -57,7 +57,9 @@ class _TextCollector(HTMLParser):
     def handle_data(self, data: str) -> None:
         self.parts.append(data)
 
-    def handle_starttag(self, tag: str, attrs: object) -> None:
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        if tag == "emoji":  # as Teams writes one
+            self.parts.append(dict(attrs).get("alt") or "")
         self.handle_endtag(tag)
 
     def handle_endtag(self, tag: str) -> None:

@@ -22,11 +22,11 @@ def fits(file: File) -> bool:
 
 
 def read(files: Sequence[File], tally: Tally) -> Iterator[Chat]:
-    """A chat for each room. An edit replaces the text of its message."""
-    for file in files:
+    """A chat for each room. An edit replaces the text of its message, on whichever page."""
+    pages = [list(records(entries(x.content, *_LISTS), x.name, "Matrix")) for x in files]
+    edits = _latest_edits([event for page in pages for event in page])
+    for file, events in zip(files, pages, strict=True):
         about = Record(around(file, *_LISTS), file.name)
-        events = list(records(entries(file.content, *_LISTS), file.name, "Matrix"))
-        edits = _latest_edits(events)
         chats: dict[str, Chat] = {}
         for event in events:
             if kind := _why_left_out(event):
@@ -57,6 +57,8 @@ def _why_left_out(event: Record) -> str | None:
 
 def _latest_edits(events: list[Record]) -> dict[tuple[str, str], Any]:
     """By message and sender, since only its sender can edit a message."""
+    bundled = ((one.get("unsigned", "m.relations", "m.replace"), one.where) for one in events)
+    events = [*events, *(Record(edit, where) for edit, where in bundled if isinstance(edit, dict))]
     edits = [event for event in events if _relation(event, "rel_type") == "m.replace"]
     edits.sort(key=lambda event: event.text("origin_server_ts").zfill(20))
     return {

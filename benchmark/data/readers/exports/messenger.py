@@ -12,6 +12,14 @@ from benchmark.data.readers.tally import Tally
 PART_FILE = re.compile(r"message_\d+\.json")
 _NOTICE_TYPES = ("Subscribe", "Unsubscribe", "Call")
 _REACTION = re.compile(r"(?:.{1,60} r|R)eacted [^\sa-z]{1,16} to your message|Liked a message")
+#: Current downloads mark no notice. It is a sentence about its own sender.
+_NOTICE = re.compile(
+    r"(?P<actor>.{1,80}?) (?:(?:left|joined|created) the (?:group|chat)"
+    r"|(?:added .+ to|removed .+ from|named) the (?:group|chat)(?: .+)?"
+    r"|(?:changed|removed) the (?:group photo|group name|chat theme|theme)(?: to .+)?"
+    r"|(?:set|cleared) (?:\w+ ){1,2}(?:nickname|emoji|reaction)(?: (?:for|to) .+)?"
+    r"|(?:un)?pinned a message|(?:started|joined|missed) (?:a|the) (?:video )?(?:call|chat))\."
+)
 
 
 def fits(file: File) -> bool:
@@ -40,7 +48,7 @@ def read(files: Sequence[File], tally: Tally) -> Iterator[Chat]:
             )
             if record.get("is_unsent") or record.get("isUnsent"):
                 tally.left_out["deleted message"] += 1
-            elif record.text("type") in _NOTICE_TYPES or "call_duration" in record.fields:
+            elif _is_notice(record, record.text(who), record.text(what)):
                 tally.left_out["notice"] += 1
             elif _REACTION.fullmatch(text := record.text(what).strip()):
                 tally.left_out["reaction"] += 1
@@ -51,6 +59,13 @@ def read(files: Sequence[File], tally: Tally) -> Iterator[Chat]:
                     Message(record.where, record.text(who), text, stamp, line=line, extra=extra)
                 )
         yield chat
+
+
+def _is_notice(record: Record, sender: str, text: str) -> bool:
+    if "call_duration" in record.fields or "type" in record.fields:
+        return "call_duration" in record.fields or record.text("type") in _NOTICE_TYPES
+    notice = _NOTICE.fullmatch(text) if len(text) < 1000 else None
+    return bool(notice and notice["actor"] in ("You", sender, sender.partition(" ")[0]))
 
 
 def _repaired(value: Any) -> Any:

@@ -67,8 +67,19 @@ def any_has(found: list[Any] | None, *keys: str) -> bool:
     return any(isinstance(one, dict) and one.keys() >= set(keys) for one in sample)
 
 
-def records(found: list[Any] | None, where: str, export: str) -> Iterator[Record]:
-    """The messages of a list. `export` is what errors call the format."""
+def texts_in(value: Any, *keys: str, under: str = "") -> str:
+    """The strings under these keys at any depth, a line for each. A text's parts share one."""
+    if isinstance(value, dict):
+        parts = (texts_in(one, *keys, under=key) for key, one in value.items())
+        return "\n".join(filter(None, parts))
+    if isinstance(value, list):
+        parts = (texts_in(one, *keys, under=under) for one in value)
+        return ("" if under == "text" else "\n").join(filter(None, parts))
+    return value if isinstance(value, str) and under in keys else ""
+
+
+def records(found: list[Any] | None, where: str, export: str, nested: str = "") -> Iterator[Record]:
+    """The messages of a list, and their `nested` replies. Errors call the format `export`."""
     if found is None:
         raise BenchmarkError(
             f"{where} has no list of messages, as a {export} export does. Check --input-format."
@@ -80,6 +91,8 @@ def records(found: list[Any] | None, where: str, export: str) -> Iterator[Record
                 f"{place}: found {reprlib.repr(entry)}, where {export} writes an object. Remove it."
             )
         yield Record(entry, place)
+        if nested and entry.get(nested):
+            yield from records(entries(entry[nested]), f"{place}, {nested}", export, nested)
 
 
 def around(file: File, *keys: str) -> dict[str, Any]:

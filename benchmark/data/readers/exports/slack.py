@@ -1,4 +1,4 @@
-"""Slack: a workspace's export, one of its day files, or an answer of conversations.history."""
+"""Slack: a workspace's export, a day file, a dump of slackdump, or an answer of the API."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -21,6 +21,8 @@ _SPOKEN = (
 )
 _PARTS = ("pretext", "title", "text", "value", "fields", "elements", "blocks", "attachments")
 _BRACKETS = re.compile(r"<((?:[@#!]|[a-z]{2,20}:)[^<>|]{1,2000})(?:\|([^<>]{0,2000}))?>")
+#: Where slackdump puts the messages of a thread.
+_REPLIES = "slackdump_thread_replies"
 _TS = re.compile(r"\d{9,10}\.\d{6}")
 
 
@@ -64,7 +66,7 @@ def _is_directory(file: File) -> bool:
 
 
 def _records(file: File) -> Iterator[Record]:
-    return records(entries(file.content, "messages"), file.name, "Slack")
+    return records(entries(file.content, "messages"), file.name, "Slack", _REPLIES)
 
 
 def _names(files: Sequence[File]) -> dict[str, str]:
@@ -99,7 +101,7 @@ def _message(record: Record, names: dict[str, str]) -> Message:
         reply_to=record.scalar("thread_ts"),
         thread=record.scalar("thread_ts"),
         account=user or None,
-        extra=record.without("text"),
+        extra=record.without("text", _REPLIES),
     )
 
 

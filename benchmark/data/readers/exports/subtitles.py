@@ -4,8 +4,9 @@ import html
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from benchmark.data.readers.exports.chat import Chat, Message
 from benchmark.data.readers.file import File
@@ -46,7 +47,7 @@ class Subtitles:
     def read(self, files: Sequence[File], tally: Tally) -> Iterator[Chat]:
         """A chat for each file."""
         for file in files:
-            cues = list(self._cues(file, tally))
+            cues = _without_rolling(self._cues(file, tally), tally)
             speakers = _speakers(cues)
             found = [message for cue in cues for message in _messages(file, cue, speakers)]
             yield Chat(file.name, has_exact_times=False, messages=found)
@@ -56,6 +57,11 @@ class Subtitles:
         import webvtt
 
         lines = [line.strip() for line in io.StringIO(file.text, newline=None)]
+        for i in range(len(lines) - 2):
+            # YouTube opens a cue with a line that holds only a space, which must not end it.
+            is_open = _TIMING.match(lines[i]) and not lines[i + 1] and lines[i + 2]
+            if is_open and not re.search("-->|^NOTE", " ".join(lines[i + 2 : i + 4])):
+                lines[i + 1] = "&nbsp;"
         start = next((place for place, line in enumerate(lines) if line), 0)
         try:
             captions = webvtt.from_buffer(lines[start:], self.format).captions
@@ -94,6 +100,27 @@ class Subtitles:
 
 VTT = Subtitles("vtt", re.compile(r"\s*WEBVTT\b"))
 SRT = Subtitles("srt", re.compile(r"\s*\d+[ \t]*[\r\n]+\d+:\d\d:\d\d[,.]\d+ *-->"))
+
+
+def _without_rolling(found: Iterable[_Cue], tally: Tally) -> list[_Cue]:
+    """In rolling captions, most cues begin with the lines that the one before ends with."""
+    cues = [replace(cue, lines=[one for one in cue.lines if _plain(one[1])]) for cue in found]
+    cues = [cue for cue in cues if cue.lines]
+    texts = [[_plain(text) for _, text in cue.lines] for cue in cues]
+    repeats = [
+        max(
+            count
+            for count in range(min(len(own), 4) + 1)
+            if own[:count] == last[len(last) - count :]
+        )
+        for last, own in pairwise([[], *texts])
+    ]
+    rolls = any(0 < count < len(own) for count, own in zip(repeats, texts, strict=True))
+    if not rolls or 2 * sum(map(bool, repeats)) < len(cues):
+        return cues
+    tally.left_out["repeated line"] += sum(repeats)
+    new = (replace(cue, lines=cue.lines[count:]) for cue, count in zip(cues, repeats, strict=True))
+    return [cue for cue in new if cue.lines]
 
 
 def _speakers(cues: list[_Cue]) -> set[str]:

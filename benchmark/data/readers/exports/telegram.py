@@ -4,9 +4,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from benchmark.data.readers.exports.chat import Chat, Message
-from benchmark.data.readers.exports.records import Record, any_has, dig, entries, records
+from benchmark.data.readers.exports.records import Record, any_has, dig, entries, records, texts_in
 from benchmark.data.readers.file import File
 from benchmark.data.readers.tally import Tally
+
+_LEFT_OUT = {"service": "notice", "unsupported": "unsupported message"}
 
 
 def fits(file: File) -> bool:
@@ -31,7 +33,7 @@ def _chats(file: File, content: Any, where: str, tally: Tally) -> Iterator[Chat]
     found = list(records(entries(dig(content, "messages")), where, "Telegram"))
     about = Record(content, where)
     # "date" is local time, which falls back in autumn.
-    is_exact = all(record.get("date_unixtime") for record in found)
+    is_exact = all(record.get("date_unixtime") for record in found if record.get("date"))
     name, extra = about.scalar("id"), about.without("id", "messages")
     main = Chat(file.name, name, name, extra, is_exact)
     topics: dict[Any, Chat] = {}
@@ -41,8 +43,8 @@ def _chats(file: File, content: Any, where: str, tally: Tally) -> Iterator[Chat]
         if record.text("action") == "topic_created":
             title, key = f"{name}/{record.text('title')}", (name, own_id)
             topics[own_id] = owners[own_id] = Chat(file.name, title, key, extra, is_exact)
-        if record.kind("type") == "service":
-            tally.left_out["notice"] += 1
+        if kind := _LEFT_OUT.get(record.kind("type")):
+            tally.left_out[kind] += 1
             continue
         if peer := record.text("reply_to_peer_id"):  # the id counts in another chat
             target = f"{peer}/{target}"
@@ -61,6 +63,8 @@ def _message(record: Record, reply_to: Any, is_exact: bool) -> Message:
         text = "".join(Record(span, record.where).text("text") for span in spans)
     else:
         text = record.text("text")
+    others = [record.get(key) for key in ("rich_message", "poll", "todo_list")]
+    text = "\n".join(filter(None, (text, texts_in(others, "question", "title", "text"))))
     return Message(
         record.where,
         record.text("from") or record.text("from_id"),

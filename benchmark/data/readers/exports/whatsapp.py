@@ -20,6 +20,8 @@ _START = re.compile(
 )
 #: An iPhone begins with this mark whatever the speaker did not type.
 _MARK = "\u200e"
+#: A file's name in either phone's way, or the link of a location.
+_ATTACHMENT = re.compile(r"<|http|\S\.\w{2,5} \(")
 _QUOTE = re.compile('["\u201c\u201d\u201e\u00ab\u00bb]')
 #: Android marks no notice, so one with a colon in it is known only by its words.
 _NOTICE = re.compile(r" (?:changed th(?:e|is) (?:group|subject|community)|created (?:the )?group)")
@@ -44,9 +46,9 @@ def read(files: Sequence[File], tally: Tally) -> Iterator[Chat]:
         chat = Chat(file.name, has_exact_times=False)
         for entry in logs.entries(file, _START, "3/2/26, 10:05 - Ana: tea?", tally):
             name, first, time = entry.match.group("name", "text", "time")
-            # A photo's line begins with the mark too, and a location has a link.
+            # A photo's line begins with the mark too, and a poll or a caption has further lines.
             is_notice = first.startswith(_MARK) and not (
-                entry.is_marked or re.search("<|http", first)
+                entry.is_marked or any(entry.below) or _ATTACHMENT.search(first)
             )
             text = _EDITED.sub("", entry.text(first)).translate(DIRECTION_MARKS)
             if name is None or is_notice or _begins_notice(name, text):

@@ -1,70 +1,62 @@
 """Zoom's meeting chat, as the program saves it or as a cloud recording has it."""
 
 import re
+from collections import deque
 from collections.abc import Iterator, Sequence
 
-from benchmark.data.readers.exports import logs
+from benchmark.data.readers.exports import logs, zoom_wording
 from benchmark.data.readers.exports.chat import Chat, Message
+from benchmark.data.readers.exports.zoom_wording import Wording
 from benchmark.data.readers.file import File
 from benchmark.data.readers.tally import Tally
 
-_START = re.compile(
-    r"(?P<time>(?:\d{4}-\d\d-\d\d\s)?\d{1,2}:\d\d:\d\d)"
-    r"(?:\s+(?P<from>From|Von|De|Da|Van)\s+(?P<people>[^:]{1,200}?)\s*:|\t(?P<name>[^\t]{1,100}):(?=\t|$))"
-    r"(?P<text>.*)"
-)
-#: The word before the addressee, by the word before the speaker.
-_TO = {"From": "[Tt]o", "Von": "an", "De": "à|a|para", "Da": "a", "Van": "aan"}
-_QUOTED = r'["\u201c](?P<quote>.{0,500}?)["\u201d]'
-_REPLY = re.compile(rf"Replying to {_QUOTED}:?(?:\n|$)", re.DOTALL)
-_REACTION = re.compile(
-    rf"Reacted to {_QUOTED} with \S+|Removed an? \S+ reaction from .+", re.DOTALL
-)
+_TIME = r"(?P<time>(?:\d{4}-\d\d-\d\d\s)?\d{1,2}:\d\d:\d\d)"
+_ANY_START = re.compile(rf"{_TIME}(?P<rest>\s.*[:\uff1a].*)")
+_RECORDED = re.compile(rf"{_TIME}\t(?P<name>[^\t]{{1,100}}):(?=\t|$)(?P<rest>.*)")
 #: A quote is looked for among so many of the messages before it.
 _REPLY_WITHIN = 1000
 
 
 def fits(file: File) -> bool:
-    """Other languages need an addressee, since "De Vries: hello" names only a speaker."""
-    found = logs.first_matches(file, _START)
-    return bool(found) and all(one["from"] in (None, "From") or _people(one)[1] for one in found)
+    """By the words around the names, or by a recording's tabs."""
+    return bool(_wording(file) or logs.first_matches(file, _RECORDED))
 
 
 def read(files: Sequence[File], tally: Tally) -> Iterator[Chat]:
     """A chat for each file, with its direct messages."""
     for file in files:
-        chat = Chat(file.name, has_exact_times=False)
-        said: list[tuple[str, int]] = []
-        for entry in logs.entries(file, _START, "10:05:00 From Ana to Everyone:", tally):
-            text, time = entry.text(entry.match["text"]), entry.match["time"]
-            if _REACTION.fullmatch(text):
+        chat, said = Chat(file.name, has_exact_times=False), deque[str](maxlen=_REPLY_WITHIN)
+        for message in _as_written(file, tally):
+            if zoom_wording.is_reaction(message.text, said):
                 tally.left_out["reaction"] += 1
                 continue
-            speaker, addressee = _people(entry.match)
-            extra = {"time": time, **({"to": addressee} if addressee else {})}
-            message = Message(entry.where, speaker, text, time, line=entry.line, extra=extra)
-            if reply := _REPLY.match(text):
-                message.text, message.reply_to = (
-                    text[reply.end() :],
-                    _quoted_line(reply["quote"], said),
+            if reply := zoom_wording.as_reply(message.text, said):
+                quote, message.text = reply
+                place = zoom_wording.quoted_place(quote, said)
+                message.reply_to = (
+                    f'"{quote}"' if place is None else chat.messages[place - len(said)].line
                 )
-            said.append((" ".join(message.text.split()), entry.line))
+            message.text = "\n".join(filter(None, message.text.split("\n")))
+            said.append(" ".join(message.text.split()))
             chat.messages.append(message)
         yield chat
 
 
-def _people(match: re.Match[str]) -> tuple[str, str]:
-    if match["name"]:
-        return match["name"], ""
-    both = re.fullmatch(rf"(.*\S)\s+(?:{_TO[match['from']]})\s+(.+)", match["people"])
-    return (both[1], both[2]) if both else (match["people"], "")
+def _wording(file: File) -> Wording | None:
+    return zoom_wording.find_wording([one["rest"] for one in logs.first_matches(file, _ANY_START)])
 
 
-def _quoted_line(quote: str, said: list[tuple[str, int]]) -> int | str:
-    """The line of the latest message that is the quote, or that it shortens; or else the quote."""
-    whole = " ".join(quote.split())
-    start = whole.removesuffix("...").removesuffix("\u2026").rstrip()
-    for text, line in reversed(said[-_REPLY_WITHIN:]):
-        if text == whole or (start != whole and text.startswith(start)):
-            return line
-    return f'"{quote}"'
+def _as_written(file: File, tally: Tally) -> Iterator[Message]:
+    """With their quotes and empty lines."""
+    start = _RECORDED
+    if wording := _wording(file):
+        word = rf"{re.escape(wording.from_word)}\s+" if wording.from_word else ""
+        start = re.compile(rf"{_TIME}\s+{word}(?P<rest>.*[:\uff1a].*)")
+    for entry in logs.entries(file, start, "10:05:00 From Ana to Everyone:", tally):
+        time, rest = entry.match.group("time", "rest")
+        speaker, to, first = wording.split(rest) if wording else (entry.match["name"], "", rest)
+        lines = "\n".join([first.strip(), *entry.below]).strip().split("\n")
+        own = zoom_wording.without_reactions(lines)
+        tally.left_out["reaction"] += sum(map(bool, lines[len(own) :]))
+        extra = {"time": time, **({"to": to} if to else {})}
+        yield Message(entry.where, speaker, "\n".join(own), time, line=entry.line, extra=extra)

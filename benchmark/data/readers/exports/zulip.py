@@ -1,67 +1,48 @@
 """Zulip: the messages that its API returns, as HTML or as Markdown."""
 
 import re
-from collections.abc import Iterator, Sequence
 
 from benchmark.data.readers.exports import markup
-from benchmark.data.readers.exports.chat import Chat, Message
-from benchmark.data.readers.exports.records import Record, any_has, dig, entries, records
-from benchmark.data.readers.file import File
-from benchmark.data.readers.tally import Tally
+from benchmark.data.readers.exports.layout import Layout
+from benchmark.data.readers.exports.records import Record, dig, entries
 
-#: "Quote and reply" begins a message with a link to the other one, and a quote of it.
-_HTML_QUOTE = re.compile(r'<p>.{0,500}?/near/(?P<id>\d+)">[^<]{1,40}</a>:</p>\s*<blockquote>')
+#: A quote stands under a line, in the sender's language, that links to the quoted message.
+_HTML_QUOTE = re.compile(
+    r'<p>(?:(?!<p>).){0,500}?/near/(?P<id>\d+)">(?:(?!<p>).){0,900}?</p>\s*<blockquote>'
+)
 _MARKDOWN_QUOTE = re.compile(
-    r"@_\*\*[^\n]{1,500}?/near/(?P<id>\d+)\):\s*(?P<fence>`{3,20})quote\n(?s:.*?)\n(?P=fence)"
+    r"@_\*\*[^\n]{1,500}?/near/(?P<id>\d+)\)[^\n`]{0,900}\s*"
+    r"(?P<fence>`{3,20})quote\n(?s:.*?)\n(?P=fence)"
 )
 _MENTION = re.compile(r"([@#])_?\*\*([^*|\n]{1,200})(?:\|\d+)?\*\*")
 
 
-def fits(file: File) -> bool:
-    """By the keys of a message."""
-    return any_has(entries(file.content, "messages"), "sender_full_name", "content", "timestamp")
-
-
-def read(files: Sequence[File], tally: Tally) -> Iterator[Chat]:
-    """A chat for each topic of a channel, and for each group of direct messages."""
-    for file in files:
-        chats: dict[str, Chat] = {}
-        for record in records(entries(file.content, "messages"), file.name, "Zulip"):
-            if record.text("sender_email") == "notification-bot@zulip.com":
-                tally.left_out["notice"] += 1
-                continue
-            name = _conversation(record)
-            chat = chats.setdefault(name, Chat(file.name, name or None, name or None))
-            chat.messages.append(_message(record))
-        yield from chats.values()
-
-
 def _conversation(record: Record) -> str:
+    """A topic of a channel, or a group of direct messages."""
     if people := entries(record.get("display_recipient")):
         return ", ".join(sorted(str(dig(person, "full_name")) for person in people))
     topic = record.text("subject") or record.text("topic")
     return "/".join(filter(None, (record.text("display_recipient"), topic)))
 
 
-def _message(record: Record) -> Message:
-    content, kind = record.text("content"), record.text("content_type")
-    if kind == "text/html" or (not kind and content.startswith("<")):
-        quote = _HTML_QUOTE.match(content)
-        text = markup.plain_html(_after_quote(content[quote.end() :]) if quote else content)
-    else:
-        quote = _MARKDOWN_QUOTE.match(content)
-        own = content[quote.end() :] if quote else content
-        text = markup.plain_text(own, lambda prose: _MENTION.sub(r"\1\2", prose), markup.ZULIP)
-    return Message(
-        record.where,
-        record.text("sender_full_name"),
-        text,
-        stamp=record.scalar("timestamp"),
-        id=record.scalar("id"),
-        reply_to=quote["id"] if quote else None,
-        account=record.scalar("sender_id"),
-        extra=record.without("content", "id", "sender_full_name"),
-    )
+def _is_html(record: Record) -> bool:
+    kind = record.text("content_type")
+    return kind == "text/html" or (not kind and record.text("content").startswith("<"))
+
+
+def _quoted(record: Record) -> str | None:
+    quote = (_HTML_QUOTE if _is_html(record) else _MARKDOWN_QUOTE).search(record.text("content"))
+    return quote["id"] if quote else None
+
+
+def _own_words(record: Record) -> str:
+    rest, own = record.text("content"), ""
+    if not _is_html(record):
+        own = "\n".join(filter(None, map(str.strip, _MARKDOWN_QUOTE.split(rest)[::3])))
+        return markup.plain_text(own, lambda prose: _MENTION.sub(r"\1\2", prose), markup.ZULIP)
+    while quote := _HTML_QUOTE.search(rest):
+        own, rest = own + rest[: quote.start()], _after_quote(rest[quote.end() :])
+    return markup.plain_html(own + rest)
 
 
 def _after_quote(html: str) -> str:
@@ -72,3 +53,21 @@ def _after_quote(html: str) -> str:
         if depth == 0:
             return html[tag.end() :]
     return html
+
+
+def _left_out(record: Record) -> str | None:
+    return "notice" if record.text("sender_email") == "notification-bot@zulip.com" else None
+
+
+ZULIP = Layout(
+    program="Zulip",
+    signs=("sender_full_name", "content", "timestamp"),
+    speaker="sender_full_name",
+    account="sender_id",
+    text=_own_words,
+    stamp="timestamp",
+    reply_to=_quoted,
+    channel=_conversation,
+    left_out=_left_out,
+    used=("content", "id", "sender_full_name"),
+)
