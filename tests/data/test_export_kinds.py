@@ -239,3 +239,12 @@ def test_a_spreadsheets_day_numbers(stamps, gap):
 def test_a_row_of_totals(row, count):
     [found] = read(f"id,speaker,text\n1,Al,tea?\n2,Bo,yes\n{row}\n", "a.csv")
     assert len(found.units) == count
+
+
+@pytest.mark.parametrize("name", ["imessage.txt", "zoom-no-addressee.txt", "youtube-rolling.vtt"])
+def test_old_line_ends_and_hard_spaces(name):
+    def words(text):
+        return [(unit.speaker, unit.text.split()) for unit in read(text)[0].units]
+
+    hard = TEXTS[name].replace("so how", "so\xa0how").replace("  ", "\xa0\xa0")
+    assert words(hard.replace("\n", "\r")) == words(TEXTS[name])

@@ -12,7 +12,7 @@ from benchmark.data.readers.tally import Tally
 from benchmark.errors import BenchmarkError
 
 _STAMP = re.compile(
-    r"(?P<time>[A-Z][a-z]{2} \d\d?, \d{4}\s+\d\d?:\d\d:\d\d\s[AP]M)(?: \(.*\))?(?P<rest>\s.*)?"
+    r"(?P<time>[A-Z][a-z]{2}\s\d\d?,\s\d{4}\s+\d\d?:\d\d:\d\d\s[AP]M)(?:\s\(.*\))?(?P<rest>\s.*)?"
 )
 _EDIT = re.compile(r"Edited [^:]{1,80} later: (.*)")
 _REMARKS = re.compile(
@@ -34,7 +34,8 @@ class _Block:
 
 def fits(file: File) -> bool:
     """By a time that has the first line, or one soon after notices, to itself."""
-    stamps = takewhile(bool, map(_STAMP.fullmatch, re.findall(r"\S(?:.*\S)?", file.text[:5000])))
+    lines = filter(None, map(str.strip, file.text[:5000].splitlines()))
+    stamps = takewhile(bool, map(_STAMP.fullmatch, lines))
     return any(stamp and not stamp["rest"] for stamp in stamps)
 
 

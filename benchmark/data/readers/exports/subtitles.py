@@ -106,7 +106,7 @@ def _without_rolling(found: Iterable[_Cue], tally: Tally) -> list[_Cue]:
     """In rolling captions, most cues begin with the lines that the one before ends with."""
     cues = [replace(cue, lines=[one for one in cue.lines if _plain(one[1])]) for cue in found]
     cues = [cue for cue in cues if cue.lines]
-    texts = [[_plain(text) for _, text in cue.lines] for cue in cues]
+    texts = [[_plain(text).split() for _, text in cue.lines] for cue in cues]
     repeats = [
         max(
             count

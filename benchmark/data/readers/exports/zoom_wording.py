@@ -41,7 +41,7 @@ def find_wording(lines: Sequence[str]) -> Wording | None:
         rests = [line.lstrip().removeprefix(first).lstrip() for line in own]
         wording = _wording(first, rests)
         # Unlike "De Vries: hello", the older chats pad the word with spaces.
-        is_padded = all(re.match(rf"\t \s*\S|\s+{re.escape(first)}  ", line) for line in own)
+        is_padded = all(re.match(rf"\t\s+\S|\s+{re.escape(first)}\s\s", line) for line in own)
         if wording.to_word or is_padded or first == "From":
             return wording
     wording = _wording("", [line.strip() for line in lines])
