@@ -37,7 +37,7 @@ def test_without_corpora_a_run_falls_back_to_the_sample(cli):
     assert "Published" not in page
     own, published = outcome.out.split("From our leaderboard")
     assert all("sample profile" in text and "model-labelled" in text for text in (page, own))
-    assert "paper profile" in published
+    assert "STAC → Molweni" in published
     assert published.endswith("Next: python -m benchmark run --all --profile cpu\n")
 
 
