@@ -75,7 +75,7 @@ def parse_file(parser_class, folder, log, device, threads):
     parser = parser_class.load(folder)
     parser.context.device = device
     experiment = SimpleNamespace(task="dialogue", variant={})
-    loaded = Model(parser, SimpleNamespace(experiment=experiment))
+    loaded = Model(parser, SimpleNamespace(experiment=experiment, labels=[]))
     start = time.perf_counter()
     written = render_json(loaded.parse_all(log))
     seconds, peak = time.perf_counter() - start, status_megabytes("VmHWM")
