@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from benchmark import Card, Context, Dialogue, Link, Unit
+from parsers.common.neural.compact import keep_word_pieces, packed, unpacked
 from parsers.common.neural.parser import Draw
 from parsers.common.neural.speakers import LETTERS, rename_speakers
 from parsers.common.neural.tokenization import Tokens
@@ -52,6 +53,14 @@ class OnePass(NeuralParser[OnePassExample]):
     def build_network(self) -> nn.Module:
         return OnePassNetwork(self.encoder, self.label_count, self.settings)
 
+    def start_reader(self, train: Sequence[Dialogue], context: Context) -> None:
+        super().start_reader(train, context)
+        if self.settings.word_pieces is not None:
+            keep_word_pieces(self.encoder, self.settings.word_pieces)
+
+    def as_stored(self, weights: dict[str, Tensor]) -> dict[str, Tensor]:
+        return packed(weights) if self.settings.int8_weights else weights
+
     def inherit(self, earlier: dict[str, Tensor]) -> None:
         # The confidences are scaled anew, on the new corpus.
         weights = {name: one for name, one in earlier.items() if name != "calibration.line"}
@@ -70,6 +79,9 @@ class OnePass(NeuralParser[OnePassExample]):
 
     def train(self, draw: Draw[OnePassExample], dev: Sequence[Dialogue], context: Context) -> None:
         super().train(draw, dev, context)
+        if self.settings.int8_weights:  # now, so that the scores are those of the saved model
+            self.network.load_state_dict(unpacked(packed(self.network.state_dict())))
+            self.encoder.forget()
         if errors := self.network.calibration.fit(dev, self._parse(dev)):
             context.notes["dev_calibration_error"] = errors
 

@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from benchmark import BenchmarkError, Context
 from parsers.common.neural.batching import E, by_tokens
 from parsers.common.neural.checkpoint import trainable_weights
+from parsers.common.neural.compact import unpacked
 from parsers.common.neural.encoder import Encoder
 from parsers.common.neural.encoder_files import ENCODER_FOLDER, store_encoder
 from parsers.common.neural.fine_tuning import extended, shapes, take_over
@@ -164,12 +165,16 @@ class BaseNeuralParser(SavedParser, Generic[E]):
     def save_weights(self, folder: Path) -> None:
         self.save_reader(folder)
         weights = {name: w.to("cpu", copy=True).contiguous() for name, w in self._weights().items()}
-        safetensors.torch.save_file(weights, folder / WEIGHTS_FILE)
+        safetensors.torch.save_file(self.as_stored(weights), folder / WEIGHTS_FILE)
+
+    def as_stored(self, weights: dict[str, Tensor]) -> dict[str, Tensor]:
+        """What the file holds. A parser may pack its weights."""
+        return weights
 
     def load_weights(self, folder: Path) -> None:
         self.load_reader(folder)
         self.network = self.new_network()
-        weights = safetensors.torch.load_file(folder / WEIGHTS_FILE)
+        weights = unpacked(safetensors.torch.load_file(folder / WEIGHTS_FILE))
         if not self._weights().keys() <= weights.keys() <= self.network.state_dict().keys():
             raise BenchmarkError(f"{folder} lacks trained weights. Copy or train the model again.")
         self.network.load_state_dict(weights, strict=False)
