@@ -6,9 +6,9 @@ function showView() {
   const [name, query] = location.hash.slice(1).split("?");
   const views = [...document.querySelectorAll("[data-view]")];
   const view = views.find((one) => one.dataset.view === name) ?? views[0];
-  // A view's content waits in a template, so that the page opens at once.
-  const waiting = view.querySelector(":scope > template");
-  waiting?.replaceWith(waiting.content);
+  // A view's content waits unparsed, so that the page opens at once.
+  const waiting = view.querySelector(":scope > script");
+  if (waiting) waiting.outerHTML = waiting.text;
   for (const one of views) one.hidden = one !== view;
   view.dispatchEvent(new CustomEvent("view", { bubbles: true }));
   viewHandlers[view.dataset.view]?.(new URLSearchParams(query));
