@@ -14,7 +14,7 @@ from pydantic_core import to_jsonable_python
 from benchmark.errors import BenchmarkError
 from benchmark.files import explain_os_error
 from benchmark.harness.config import ParserReference
-from benchmark.models.model import BUNDLED_MODEL
+from benchmark.models.names import model_folder
 from benchmark.plugins.registry import find_parsers
 from benchmark.suggestions import unknown_name
 
@@ -75,9 +75,8 @@ def name_of(parser: ParserReference) -> str:
 
 
 def as_model(given: Name | None) -> Path | None:
-    """A model's folder. The word "bundled" names the model that comes with the package."""
-    path = as_path(given)
-    return BUNDLED_MODEL if path == Path(BUNDLED_MODEL.name) and not path.exists() else path
+    """The folder of a model that is given by its name or its path."""
+    return None if given is None else model_folder(given)
 
 
 def as_settings(

@@ -11,7 +11,8 @@ from benchmark.data.reading import STANDARD_INPUT
 from benchmark.errors import BenchmarkError
 from benchmark.harness.execution.progress import task_bar
 from benchmark.models.description import DESCRIPTION_FILE, PARSER_FOLDER, read_description
-from benchmark.models.model import BUNDLED_MODEL, load_model
+from benchmark.models.model import load_model
+from benchmark.models.names import BUNDLED_MODEL, is_model_name, model_folder
 from benchmark.runtime.devices import AUTO
 from benchmark.tasks import ParseOptions, get_task
 
@@ -28,7 +29,7 @@ class SavedModel:
 
     def parse_files(self, files: Sequence[Path], options: ParseOptions) -> str:
         """The output of the command `parse`."""
-        task = get_task(read_description(self.folder.expanduser()).experiment.task)
+        task = get_task(read_description(self.folder).experiment.task)
         return task.parse_files(files, self.parse_all, options)
 
     def parse_all(self, examples: list[Any]) -> list[Any]:
@@ -41,9 +42,14 @@ class SavedModel:
             return list(model.parse_all(examples, progress))
 
 
-def model_and_inputs(first: Path, others: Sequence[Path]) -> tuple[Path, list[Path]]:
-    """The first argument of `parse` is the model if it is a model's folder."""
+def model_and_inputs(paths: Sequence[Path], model: Path | None) -> tuple[Path, list[Path]]:
+    """Without `--model`, the first argument of `parse` is the model if it can only be one."""
+    if model is not None:
+        return model_folder(model), list(paths)
+    first, *others = paths
     folder = first.expanduser()
+    if not folder.exists() and is_model_name(str(first)):
+        folder = model_folder(first)
     if (folder / DESCRIPTION_FILE).is_file() and not others:
         raise BenchmarkError(f"{first} is a model. Name what to parse after it, or - for stdin.")
     if others and not folder.exists() and first != STANDARD_INPUT:
@@ -53,5 +59,5 @@ def model_and_inputs(first: Path, others: Sequence[Path]) -> tuple[Path, list[Pa
     # A damaged model, or a folder of models, must not be read as a chat.
     marks = (DESCRIPTION_FILE, f"{PARSER_FOLDER}/parser.json", f"models/*/{DESCRIPTION_FILE}")
     if folder.is_dir() and any(any(folder.glob(f"{up}{m}")) for m in marks for up in ("", "*/")):
-        return first, list(others)
-    return BUNDLED_MODEL, [first, *others]
+        return folder, others
+    return BUNDLED_MODEL, list(paths)

@@ -63,7 +63,7 @@ def run(
         train: Train on these only. "stac+molweni" is one model for both.
         test: Test on these only.
         task: A task's name, or that of a group such as "disrpt".
-        profile: "quick", "cpu", "paper", "sample", or a .toml file.
+        profile: "quick", "cpu", "paper", "ready", "sample", or a .toml file.
         seeds: By default, the profile's.
         settings: Changes to the profile's, by parser: `{"one-pass": {"epochs": 2}}`.
         out: The folder for records, models and logs. By default, runs/PROFILE.
@@ -77,7 +77,7 @@ def run(
         timeout: Seconds after which a job fails.
         deadline: Seconds after which the run saves its work and raises a BenchmarkError. The
             same call resumes it.
-        init: The folder of a model to fine-tune. It brings its encoder and its settings.
+        init: The name or folder of a model to fine-tune. It brings its encoder and its settings.
         shots: Train on only so many examples, which the seed chooses. Several make a curve.
         label_map: A dict or a JSON file with our names for the labels of your own corpora, and
             for those that a parser answers with.

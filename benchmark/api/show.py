@@ -11,7 +11,7 @@ from benchmark.api.parse import SavedModel
 from benchmark.data.readers import ReadOptions, read_dialogues
 from benchmark.data.types import Dialogue, Link
 from benchmark.errors import BenchmarkError
-from benchmark.models.model import BUNDLED_MODEL
+from benchmark.models.names import BUNDLED_MODEL
 from benchmark.output.drawing import Drawing
 from benchmark.output.labels import dialogue_title
 from benchmark.tasks import DEFAULT_TASK, Catalogue, get_task

@@ -94,7 +94,7 @@ def train(
     )
     if failure := train_model(config, Path(out).expanduser(), device, replace):
         raise BenchmarkError(f"Training failed. {failure.message} Log: {failure.job.log_file}")
-    return load_model(out, device, trust_code=True)
+    return load_model(Path(out).expanduser().resolve(), device, trust_code=True)
 
 
 def train_model(config: RunConfig, target: Path, device: str, overwrite: bool) -> Failure | None:

@@ -44,7 +44,7 @@ Precision = Annotated[str, option("P", "fp32, bf16, or auto: bf16 where the hard
 Deadline = Annotated[
     float | None, option("SECONDS", "Then save, and stop with status 3. Repeat to resume.", min=0)
 ]
-Init = Annotated[Path | None, option("MODEL", "Fine-tune this saved model.")]
+Init = Annotated[Path | None, option("NAME|FOLDER", "Fine-tune this model.")]
 LabelMap = Annotated[Path | None, option("FILE", "A JSON object from your input's labels to ours.")]
 Encoder = Annotated[str | None, option("E", "A Hugging Face name, a folder, or tiny.")]
 NoSpeakers = Annotated[bool, flag("--no-speakers", "Hide who speaks, in training and afterwards.")]
@@ -66,6 +66,14 @@ Fields = Annotated[
         f"The column or key of {', '.join(FIELDS)}; as speaker=author.name. Repeatable.",
         "--field",
     ),
+]
+LabelsOption = Annotated[
+    str | None,
+    option("KIND", "What the gold data states: links, threads or replies. Default: as it looks."),
+]
+ModelOption = Annotated[
+    Path | None,
+    option("NAME|FOLDER", "stac, molweni, or your own. Default: the bundled one.", "--model"),
 ]
 TrustCode = Annotated[
     bool, flag("--trust-code", "Run the plugin code inside someone else's model.")

@@ -15,6 +15,7 @@ from benchmark.cli.options import (
     HeadsFrom,
     InputEncoding,
     InputFormat,
+    ModelOption,
     OutFile,
     TrustCode,
     flag,
@@ -30,14 +31,13 @@ from benchmark.tasks import ParseOptions
 
 
 def parse(
-    model: Annotated[
-        Path,
-        typer.Argument(metavar="[MODEL]", help="From `train` or `run`. Default: the bundled one."),
+    paths: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="INPUT", help="Files, folders or zips; - for stdin. A model may come first."
+        ),
     ],
-    file: Annotated[
-        list[Path] | None,
-        typer.Argument(metavar="INPUT...", help="Files, folders or zips; - for standard input."),
-    ] = None,
+    model: ModelOption = None,
     output_format: Annotated[
         str | None,
         option("|".join(RENDERERS), "Default: threads on a terminal, else json.", "--format"),
@@ -63,7 +63,7 @@ def parse(
     ] = False,
 ) -> None:
     """Find the threads and replies of a chat; or, with another task's model, label its file."""
-    model, inputs = model_and_inputs(model, file or [])
+    model, inputs = model_and_inputs(paths, model)
     check_out(out, [*inputs, model, segmenter])
     _check_not_inside(out, inputs)
     is_terminal = out is None and sys.stdout.isatty()

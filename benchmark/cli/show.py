@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from benchmark.api.arguments import as_model
 from benchmark.api.parse import SavedModel
 from benchmark.api.show import drawings, read_for_drawing
 from benchmark.cli.options import (
@@ -39,7 +40,9 @@ def show(
     predictions: Annotated[
         Path | None, option("FILE", "Draw these beside FILE's own links.")
     ] = None,
-    model: Annotated[Path | None, option("MODEL", "Likewise, this model's.", "--model")] = None,
+    model: Annotated[
+        Path | None, option("NAME|FOLDER", "Likewise, this model's.", "--model")
+    ] = None,
     input_format: InputFormat = None,
     trust_code: TrustCode = False,
     input_encoding: InputEncoding = None,
@@ -49,6 +52,7 @@ def show(
     date_order: DateOrder = None,
 ) -> None:
     """Draw gold or predicted arcs as SVG, PNG or HTML."""
+    model = as_model(model)
     check_out(out, [Path(file), predictions, model])
     chosen = choose_format(output_format, out, ("svg", "png", "html"), "svg")
     if out is None and sys.stdout.isatty():

@@ -13,6 +13,7 @@ from benchmark.data.readers import ReadOptions
 from benchmark.data.types import Dialogue
 from benchmark.errors import BenchmarkError
 from benchmark.models.description import CODE_FOLDER, PARSER_FOLDER, Description, read_description
+from benchmark.models.names import BUNDLED_MODEL, model_folder
 from benchmark.models.stream import Stream
 from benchmark.parser import Parser
 from benchmark.plugins.bundled_code import code_files, importable_copy, is_remembered
@@ -21,8 +22,6 @@ from benchmark.runtime.devices import AUTO, INT8, check_precision, resolve_devic
 from benchmark.runtime.pretrained import encoder_folder
 from benchmark.runtime.seeds import seed_globally
 from benchmark.tasks import JOIN, get_task, registered_corpora
-
-BUNDLED_MODEL = Path(__file__).with_name("bundled")
 
 log = logging.getLogger(__name__)
 
@@ -129,8 +128,8 @@ def load_model(
     """Load a trained model.
 
     Args:
-        path: A folder that `train` wrote, or one below a run's `models/`. By default, the model
-            that comes with the package, which finds threads and names the relation of each link.
+        path: A ready parser's name, "stac" or "molweni"; a folder that `train` wrote; or one below
+            a run's `models/`. By default, the bundled model, which finds threads.
         device: "auto", "cpu", "mps", "cuda" or "cuda:N".
         trust_code: Run the plugin code inside a model that somebody else trained.
         segmenter: The folder of a model that first splits messages into units.
@@ -141,14 +140,14 @@ def load_model(
         >>> print(benchmark.load_model().parse("chat.log").threads())
     """
     path = BUNDLED_MODEL if path is None else path
-    folder = Path(path if isinstance(path, os.PathLike) else str(path)).expanduser()
+    folder = model_folder(path if isinstance(path, os.PathLike) else str(path))
     if precision is not None:
         check_precision(precision, trains=False)
     if precision == INT8 and device == AUTO:
         device = "cpu"
     description = read_description(folder)
     if segmenter is not None:
-        _check_segmenter(description, Path(segmenter).expanduser())
+        _check_segmenter(description, model_folder(segmenter))
     model = Model(_load(description, folder, device, trust_code), description)
     model.parser.context.precision = precision or description.precision
     if segmenter is not None:
