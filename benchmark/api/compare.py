@@ -95,7 +95,7 @@ def compare(
             }
             for one, name in zip(family, names, strict=True)
         ]
-        for metric in family[0].a.task.metrics if b is None else ():
+        for metric in family[0].a.metrics if b is None else ():
             tests = [entry["metrics"][metric] for entry in entries]
             for one, p_value in zip(tests, holm([x["p_value"] for x in tests]), strict=True):
                 one["p_holm"] = p_value

@@ -1,11 +1,11 @@
 """What each variant changes, against the same parser with the profile's own settings."""
 
 import statistics
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from benchmark.output.text import span
-from benchmark.report.table import Cell, Table
+from benchmark.report.table import DASH, Cell, Table
 from benchmark.report.titles import setting_title, table_label
 from benchmark.results.caveats import MARK
 from benchmark.results.rows import Row, caveat_notes, group_title
@@ -37,18 +37,21 @@ class _Ablation:
         marks = [_OTHER_CODE * is_other_code, self.variant.mark or self.base.mark]
         return " ".join(filter(None, [", ".join(self.variant.differences), *marks]))
 
-    def changes(self) -> Iterator[Cell]:
+    def changes(self, metrics: Iterable[str]) -> Iterator[Cell]:
         """One for each metric."""
         old, new = (
             Row([record for record in row.finished if record.seed in self.seeds])
             for row in (self.base, self.variant)
         )
         varies = len(self.seeds) > 1 and not (old.is_deterministic and new.is_deterministic)
-        for metric in new.task.metrics:
+        for metric in metrics:
+            if metric not in new.metrics:
+                yield Cell(DASH)
+                continue
             pairs = zip(old.records, new.records, strict=True)
             gains = [after.scores[metric] - before.scores[metric] for before, after in pairs]
             interval = ""
-            if metric == new.task.main_metric and old.systems and new.systems:
+            if metric == new.main_metric and old.systems and new.systems:
                 interval = span(new.against(old, metric, difference_interval), True)
             yield Cell(
                 f"{statistics.fmean(gains):+z.1f}",
@@ -63,7 +66,7 @@ def ablations(groups: Sequence[Sequence[Row]]) -> str:
     for one in (one for rows in groups for one in _ablations(rows)):
         first = one.variant.first
         setting = f"{first.train} → {first.test}" + f" {first.split}" * (first.split != "test")
-        changes = (cell.plain() for cell in one.changes())
+        changes = (cell.plain() for cell in one.changes(one.base.task.metrics))
         lines.append([setting, first.parser, one.name, *changes, str(len(one.seeds))])
     headers = ["Corpora", "Parser", "Variant", *groups[0][0].task.metrics.values(), "Seeds"]
     is_marked = any(line[2].endswith(MARK) for line in lines)
@@ -75,13 +78,13 @@ def ablations(groups: Sequence[Sequence[Row]]) -> str:
 def ablation_tables(groups: Sequence[Sequence[Row]]) -> Iterator[Table]:
     """As a paper has them: one for each group, with a parser's scores above its changes."""
     for rows in groups:
-        found, first, metrics = _ablations(rows), rows[0].first, rows[0].task.metrics
+        found, first, metrics = _ablations(rows), rows[0].first, rows[0].metrics
         lines: list[list[Cell | str]] = []
         for base in {id(one.base): one.base for one in found}.values():
             scores = (f"{base.scores[metric]:.1f}" for metric in metrics)
             lines.append([Cell(base.name, is_bold=True), *scores, str(len(base.finished))])
             own = (one for one in found if one.base is base)
-            lines += [[one.name, *one.changes(), str(len(one.seeds))] for one in own]
+            lines += [[one.name, *one.changes(metrics), str(len(one.seeds))] for one in own]
         if lines:
             yield Table(
                 ["Variant", *metrics.values(), "Seeds"],

@@ -41,12 +41,13 @@ class Curves:
     def table(self) -> Table:
         """A line for each size."""
         first, task = self.rows[0].first, self.rows[0].task
-        metrics = list(task.summary_metrics or [task.main_metric])
+        main = self.rows[0].main_metric
+        metrics = [x for x in task.summary_metrics or [main] if x in self.rows[0].metrics]
 
         def cell(row: Row | None) -> Cell:
             if row is None:
                 return Cell(DASH)
-            spread = f"± {row.spread[task.main_metric]:.1f}" if row.spread else ""
+            spread = f"± {row.spread[main]:.1f}" if row.spread else ""
             scores = " / ".join(f"{row.scores[metric]:.1f}" for metric in metrics)
             return Cell(scores, after=f"{spread} {row.mark}".strip())
 
@@ -60,7 +61,7 @@ class Curves:
             f"model got, as the seed chose them."
         )
         if any(row.spread for row in self.rows):
-            caption += f" ±: standard deviation of {task.metrics[task.main_metric]} over seeds."
+            caption += f" ±: standard deviation of {task.metrics[main]} over seeds."
         return Table(
             ["Train", "Dev", *self.series],
             lines,
@@ -81,7 +82,7 @@ class Curves:
                 for name, points in self.series.items()
             },
             "axis": f"Labelled {task.examples} of {corpus_title(first.train)} (train + dev)",
-            "measure": task.metrics[task.main_metric],
+            "measure": task.metrics[self.rows[0].main_metric],
         }
         parts = [first.task, first.profile.name, short_name(first.train), first.test, first.split]
         return Plot(safe_name(PLOT_PREFIX + "--".join(parts)), self.title, plots.lines, data)

@@ -28,7 +28,8 @@ def describe_comparison(result: dict[str, Any]) -> str:
         for metric, one in result["metrics"].items()
     ]
     scores = _table(lines, ["", a, b, "difference", "95% interval", "p"], "lrrrrr")
-    main, metric = result["metrics"][task.main_metric], task.metrics[task.main_metric]
+    key = task.ranking_metric(result["metrics"])
+    main, metric = result["metrics"][key], task.metrics[key]
     better, worse = (a, b) if main["difference"] > 0 else (b, a)
     verdict = f"In {metric}, {better} is better than {worse}."
     if main["p_value"] >= LEVEL:
@@ -66,7 +67,8 @@ def describe_comparison(result: dict[str, Any]) -> str:
 def describe_against_all(results: list[dict[str, Any]]) -> str:
     """One row against the others of its table, in the main metric."""
     first, task = results[0], get_task(results[0]["task"])
-    name, tests = printable(first["a"]["name"]), [x["metrics"][task.main_metric] for x in results]
+    key = task.ranking_metric(first["metrics"])
+    name, tests = printable(first["a"]["name"]), [x["metrics"][key] for x in results]
     lines = [
         [
             printable(result["b"]["name"]) + ", published" * result["b"]["published"],
@@ -78,7 +80,7 @@ def describe_against_all(results: list[dict[str, Any]]) -> str:
         ]
         for result, test in zip(results, tests, strict=True)
     ]
-    metric = task.metrics[task.main_metric]
+    metric = task.metrics[key]
     headers = ["against", metric, "difference", "95% interval", "p", "p (Holm)", f"{name} is"]
     sides = [first["a"], *(result["b"] for result in results)]
     notes = [printable(f"{MARK} {x['name']}: {text}.") for x in sides for text in x["caveats"]]

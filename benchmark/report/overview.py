@@ -57,17 +57,17 @@ def score_against_cost(groups: Groups) -> Plot | None:
 
 def cost_plot(title: str, rows: Mapping[str, Row]) -> Plot:
     """Each named row's main metric against its CPU time, or wall time if any ran on a GPU."""
-    task, is_wall = next(iter(rows.values())).task, any(r.is_trained_on_gpu for r in rows.values())
+    best, is_wall = next(iter(rows.values())), any(r.is_trained_on_gpu for r in rows.values())
     points = {
         name + " (GPU)" * row.is_trained_on_gpu: [
             max(row.training("wall_seconds" if is_wall else "cpu_seconds") or 0, 0.1),
             row.main_score,
-            *(row.intervals.get(task.main_metric) or [row.main_score] * 2),
+            *(row.intervals.get(row.main_metric) or [row.main_score] * 2),
         ]
         for name, row in rows.items()
     }
     data = {"points": points, "x_label": f"{'Wall' if is_wall else 'CPU'} time of training"}
-    data["y_label"] = f"{task.metrics[task.main_metric]}, with its 95% interval"
+    data["y_label"] = f"{best.metrics[best.main_metric]}, with its 95% interval"
     return Plot("cost", title, plots.costs, data)
 
 

@@ -92,6 +92,7 @@ def lead(summary: Summary) -> str:
             wins.setdefault(max(scores, key=scores.__getitem__), []).append(place)
     if not wins:
         return ""
+    name = name if all(rows[0].main_metric == metric for rows in summary.columns) else "score"
     leader = max(wins, key=lambda one: len(wins[one]))
     places = wins[leader]
     where = f"in {len(places)} of the {len(summary.columns)} settings"

@@ -28,7 +28,7 @@ def ranking_tables(rows: Sequence[Row], cost_columns: int | None = None) -> list
         scores = (_score(row, metric, rows) for metric in metrics)
         lines = variants if row.is_variant else systems
         lines.append([label, *scores, *_costs(row)[:cost_columns], *usage_cells([row]) * has_usage])
-    if ceiling := next((record.ceiling for row in rows for record in row.finished), {}):
+    if ceiling := next((x.ceiling for row in rows for x in row.finished if x.ceiling), {}):
         bounds = [task.ceiling_title, *(f"{ceiling[metric]:.1f}" for metric in task.metrics)]
         (systems or variants).append([Cell(text, is_italic=True) for text in bounds])
     headers = [*metrics.values(), *COST_HEADERS[:cost_columns], *USAGE_HEADERS * has_usage]

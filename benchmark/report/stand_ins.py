@@ -58,7 +58,9 @@ def stand_in_notes(rows: Iterable[Row]) -> Iterator[str]:
 
 def _claim(row: Row) -> tuple[int, float, bool, str]:
     """Rows come ranked by their test scores, so even a tie must not go by their order."""
-    dev = fmean(one.dev_scores.get(row.task.main_metric, 0) for one in row.finished)
+    dev = fmean(
+        one.dev_scores.get(row.task.ranking_metric(one.dev_scores), 0) for one in row.finished
+    )
     return min(row.first.data["dev"].size, _TELLING_DEV_SIZE), dev, is_tuned(row), row.name
 
 

@@ -86,8 +86,8 @@ def _cell(summary: Summary, row: Row | None, place: int, is_ranked: bool) -> Cel
 
 
 def _text(row: Row, metrics: Iterable[str]) -> str:
-    scores = row.scores
-    return " / ".join(f"{scores[metric]:.1f}" for metric in metrics if metric in scores)
+    texts = [f"{row.scores[metric]:.1f}" if metric in row.scores else DASH for metric in metrics]
+    return " / ".join(texts) if set(texts) - {DASH} else ""
 
 
 def _has_usage(summary: Summary) -> bool:
@@ -107,6 +107,12 @@ def _table(
     chosen = sorted((x for x in headers if places[x] is not None), key=lambda x: places[x] or 0)
     trained_on = corpus_title(summary.columns[0][0].first.train)
     sentences = [f"{metrics} on {first.split}{seeds_remark(rows)}."]
+    for header, column in zip(summary.headers, summary.columns, strict=True):
+        if (own := column[0].main_metric) != task.main_metric:
+            sentences.append(
+                f"{header} lacks the labels for {task.metrics[task.main_metric]}, and is ranked "
+                f"by {task.metrics[own]}."
+            )
     if {"Parameters", "Training"} & set(chosen or headers):
         sentences.append(f"Parameters and CPU time are for {trained_on}.")
     if summary.has_paper_figures and kind == "Parser":

@@ -22,12 +22,13 @@ class Tried:
     @property
     def scores(self) -> dict[str, float]:
         """Means over corpora and seeds."""
-        metrics = self.rows[0].scores if self.rows else {}
+        first = self.rows[0].scores if self.rows else {}
+        metrics = [metric for metric in first if all(metric in row.scores for row in self.rows)]
         return {metric: fmean(row.scores[metric] for row in self.rows) for metric in metrics}
 
     @property
     def main_score(self) -> float:
-        return self.scores[self.rows[0].task.main_metric] if self.rows else -math.inf
+        return fmean(row.main_score for row in self.rows) if self.rows else -math.inf
 
     def cell(self, metric: str, is_best: bool) -> Cell:
         """The mean, and its deviation over seeds."""
@@ -36,7 +37,7 @@ class Tried:
         seeds = zip(*(row.finished for row in self.rows), strict=True)
         means = [fmean(record.scores[metric] for record in records) for records in seeds]
         spread = f"± {stdev(means):.1f}" if any(row.spread for row in self.rows) else ""
-        is_bold = is_best and metric == self.rows[0].task.main_metric
+        is_bold = is_best and metric == self.rows[0].main_metric
         return Cell(f"{self.scores[metric]:.1f}", is_bold=is_bold, after=spread)
 
 
@@ -47,18 +48,19 @@ def sweep_table(ranked: Sequence[Tried]) -> Table:
     lines = [
         [
             *(Cell(_text(value)) for value in one.settings.values()),
-            *(one.cell(metric, one is best) for metric in task.metrics),
+            *(one.cell(metric, one is best) for metric in best.scores),
         ]
         for one in ranked
     ]
     corpora = " and ".join(dict.fromkeys(corpus_title(row.first.test) for row in best.rows))
+    ranking = " or ".join(dict.fromkeys(task.metrics[row.main_metric] for row in best.rows))
     return Table(
-        [*best.settings, *task.metrics.values()],
+        [*best.settings, *(task.metrics[metric] for metric in best.scores)],
         lines,
         text_columns=len(best.settings),
         title=f"Settings of {first.parser}, {first.profile.name} profile",
         caption=(
-            f"Ranked by {task.metrics[task.main_metric]} on the dev split of {corpora}"
+            f"Ranked by {ranking} on the dev split of {corpora}"
             f"{seeds_remark(rows)}. Of equal scores, the earlier in the grid wins."
         ),
         footnotes=caveat_notes(rows),

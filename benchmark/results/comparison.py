@@ -43,7 +43,7 @@ class Comparison:
             groups = task.repeat_groups(gold.examples(self.a.first))
             analysis = self.a.finished[0].analysis
             groups = np.repeat(groups, (analysis and analysis.parts) or 1).tolist()
-        for metric in task.metrics:
+        for metric in self.a.metrics:
             test = partial(self.a.against, self.b, metric, groups=groups, seed=self.seed)
             a, b = self.a.scores[metric], self.b.scores[metric]
             results[metric] = {
@@ -61,13 +61,13 @@ class Comparison:
         task = get_task(first.task)
         assert first.analysis is not None
         starts = np.cumsum([0, *(first.analysis.parts or [1] * first.data["scored"].size)])[:-1]
-        hits = (row.systems[task.main_metric][..., 0].mean(axis=0) for row in (self.a, self.b))
+        hits = (row.systems[row.main_metric][..., 0].mean(axis=0) for row in (self.a, self.b))
         a, b = (np.add.reduceat(one, starts) for one in hits)
         order = np.argsort(-abs(a - b).round(6), kind="stable")[:count].tolist()
         examples = None
         with suppress(BenchmarkError):  # without the corpus, the positions must do
             examples = gold.examples(first)
-        sizes = first.analysis.by_example[task.main_metric].columns.get("gold")
+        sizes = first.analysis.by_example[self.a.main_metric].columns.get("gold")
         sizes = sizes and np.add.reduceat(sizes, starts).tolist()
         return [
             {
@@ -172,7 +172,7 @@ def _titles(tables: dict[Any, list[Row]]) -> str:
 def _only(name: str, rows: list[Row]) -> Row:
     if len(rows) > 1:
         raise ambiguous_row(name, rows)
-    if rows[0].systems.keys() != get_task(rows[0].first.task).metrics.keys():
+    if rows[0].systems.keys() != rows[0].metrics.keys():
         raise BenchmarkError(
             f"The records of {name} lack the counts of each example, and cannot be rescored. "
             f"Repeat `{rows[0].first.command}`."

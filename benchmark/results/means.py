@@ -27,7 +27,7 @@ class Mean:
 
     @property
     def interval(self) -> significance.Interval | None:
-        metric = self.rows[0].task.main_metric
+        metric = self.rows[0].main_metric
         if not all(metric in row.systems for row in self.rows):
             return None
         systems = [row.systems[metric] for row in self.rows]

@@ -138,7 +138,11 @@ class GoldCache:
             }
             analysis = record.analysis.model_copy(update=completed)
             record = record.model_copy(update={"analysis": analysis})
-        claims = ["counts", "ceiling", "signature", *(["analysis"] if record.analysis else [])]
+        claims = [
+            "counts",
+            "signature",
+            *(key for key in ("ceiling", "analysis") if getattr(record, key)),
+        ]
         claims += ["unmapped_labels"] * (record.unmapped_labels is not None)
         if wrong := [key for key in claims if getattr(record, key) != getattr(fresh, key)]:
             raise MismatchError(f"its predictions give other values for {' and '.join(wrong)}")

@@ -48,9 +48,19 @@ class Row:
         return get_task(self.first.task)
 
     @property
+    def metrics(self) -> dict[str, str]:
+        """The headings of its task's metrics, less those that its test data has no labels for."""
+        known = self.finished[0].scores if self.finished else self.task.metrics
+        return {metric: title for metric, title in self.task.metrics.items() if metric in known}
+
+    @property
+    def main_metric(self) -> str:
+        return self.task.ranking_metric(self.metrics)
+
+    @property
     def main_score(self) -> float:
         """What ranks it. A row without a finished seed comes last."""
-        return self.scores.get(self.task.main_metric, -math.inf)
+        return self.scores.get(self.main_metric, -math.inf)
 
     @property
     def finished(self) -> list[Record]:
@@ -290,12 +300,12 @@ def ranked_groups(records: Iterable[Record]) -> list[list[Row]]:
 
 
 def shown_metrics(rows: Sequence[Row]) -> dict[str, str]:
-    """The headings of their tasks' metrics, and of those of other scorers that a row has."""
+    """The headings of the metrics that a row has, those of other scorers included."""
     return {
         metric: title
         for row in rows
         for metric, title in (row.task.metrics | dict(row.task.other_metrics)).items()
-        if metric in row.task.metrics or metric in row.scores
+        if metric in row.scores or (metric in row.metrics and not any(x.finished for x in rows))
     }
 
 
@@ -363,7 +373,7 @@ def _row_key(record: Record) -> str:
 
 def _ranked(rows: list[Row]) -> list[Row]:
     best, *others = sorted(rows, key=_rank)
-    metric = get_task(best.first.task).main_metric
+    metric = best.main_metric
 
     def tested(row: Row) -> Row:
         if row.is_variant or metric not in best.systems or metric not in row.systems:

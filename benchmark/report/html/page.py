@@ -99,7 +99,9 @@ def _setting(rows: list[Row], addresses: Addresses, shown: set[str]) -> dict[str
     notes = [
         caveat(rows[0].first),
         task.legend,
-        render("how_to_read.md", task=task, with_costs=True, metric=""),
+        render(
+            "how_to_read.md", task=task, with_costs=True, metric=task.metrics[rows[0].main_metric]
+        ),
     ]
     return {
         "address": address,

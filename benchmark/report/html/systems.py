@@ -22,7 +22,7 @@ def system_view(system: System, addresses: Addresses, shown: set[str]) -> dict[s
     rows = [row for _, _, row in entries]
     first, scores = rows[0].first, []
     for table, name, row in entries:
-        address, metric = addresses.of_setting(table), row.task.main_metric
+        address, metric = addresses.of_setting(table), row.main_metric
         parses = f"parses?{urlencode({'setting': address, 'a': name})}"
         scores.append(
             {

@@ -12,7 +12,6 @@ from benchmark.report.table import Table
 from benchmark.results.rows import Row, caveat_notes
 from benchmark.scoring.analysis import Breakdown
 from benchmark.scoring.counts import Counts
-from benchmark.tasks import get_task
 
 #: Puts a plot somewhere, and returns its address; or None to leave it out.
 Place = Callable[[Plot], str | None]
@@ -131,8 +130,8 @@ def _timed(shown: dict[str, Row]) -> dict[str, Row]:
 
 
 def _costs(shown: dict[str, Row], place: Place) -> str:
-    task = get_task(next(iter(shown.values())).first.task)
-    metric, lines, best_so_far = task.main_metric, [], -math.inf
+    first = next(iter(shown.values()))
+    task, metric, lines, best_so_far = first.task, first.main_metric, [], -math.inf
     for name, row in _timed(shown).items():
         score = row.scores[metric]
         lines.append(

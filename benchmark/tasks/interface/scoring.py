@@ -1,7 +1,7 @@
 """Scoring: from answers to metrics, and to the statistics that intervals and tests resample."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -32,6 +32,8 @@ class Scoring(Answers[Example, Answer]):
     other_metrics: Mapping[str, str] = {}
     #: The metric that selects on dev and ranks the tables.
     main_metric: str
+    #: In its place, on data that lacks the labels for it. `tally` then leaves it out.
+    fallback_metric = ""
     #: For signatures: the scoring conventions, and a number that rises when a score could change.
     conventions: tuple[str, ...] = ()
     scorer_version = 1
@@ -99,7 +101,13 @@ class Scoring(Answers[Example, Answer]):
 
     def selection_score(self, examples: Sequence[Example], answers: Sequence[Any]) -> float:
         """The main metric of unchecked answers, for choices on dev."""
-        return self.score(examples, self.validate(examples, answers)).metrics[self.main_metric]
+        scores = self.score(examples, self.validate(examples, answers)).metrics
+        return scores[self.ranking_metric(scores)]
+
+    def ranking_metric(self, measured: Container[str]) -> str:
+        """Which of the metrics that were measured selects and ranks."""
+        is_lacking = self.main_metric not in measured and self.fallback_metric in measured
+        return self.fallback_metric if is_lacking else self.main_metric
 
     def signature(self, source: str, examples: Sequence[Example]) -> str:
         """Scores can be compared only if their signatures are equal."""
