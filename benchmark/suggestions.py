@@ -18,7 +18,7 @@ def unknown_name(kind: str, name: str, choices: Iterable[str], advice: str = "")
 
 def suggestion(name: str, choices: Iterable[str]) -> str:
     """A question with the likeliest meant name, to follow a full stop; or nothing."""
-    by_lower_case = {choice.lower(): choice for choice in sorted(choices)}
+    by_lower_case = {choice.lower(): str(choice) for choice in sorted(choices)}
     matches = get_close_matches(name.lower(), by_lower_case, n=1)
     return "".join(f" Did you mean {by_lower_case[match]!r}?" for match in matches)
 

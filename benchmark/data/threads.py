@@ -6,6 +6,8 @@ from benchmark.data.types import Link
 
 #: In a log's `extra`: how many of its first lines can be parents, but are not scored.
 CONTEXT = "context_lines"
+#: In a unit's `extra`: true for a line of the server's, such as a join.
+NOTICE = "is_notice"
 
 
 def thread_numbers(unit_count: int, links: Iterable[Link]) -> list[int]:

@@ -37,6 +37,8 @@ class Task(Scoring[Example, Answer], Parsing[Example, Answer]):
     group = ""
     #: The registered parser that joins every table, if there is one.
     baseline = ""
+    #: Those that `evaluate` adds.
+    other_baselines: tuple[str, ...] = ()
     #: Its section of each built-in profile that lacks one, such as {"quick": {"caps": {...}}}.
     profiles: Mapping[str, Mapping[str, Any]] = {}
     #: What `parsers check` tries besides the promises that hold for every task.
@@ -58,6 +60,10 @@ class Task(Scoring[Example, Answer], Parsing[Example, Answer]):
     def short_name(self, name: str) -> str:
         """What sentences call a metric of the reference scores."""
         return self.metrics.get(name, name.upper())
+
+    def describe_labels(self, examples: Sequence[Example]) -> str:
+        """A sentence on what was scored, if gold data can be labelled in several ways."""
+        return ""
 
     def score_rows(self, scores: Scores) -> list[dict[str, Any]]:
         """A row for each metric, in their order, for the terminal."""

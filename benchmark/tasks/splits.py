@@ -156,6 +156,8 @@ class Datasets:
         examples = self._load(corpus, "train")
         prints = list(map(self.task.fingerprint, examples))
         distinct = sorted(set(prints))
+        if len(examples) == 1 and (parts := self.task.without_end(examples[0])):
+            return [parts[0]], [parts[1]]
         if len(distinct) < 2:
             raise BenchmarkError(
                 f"{corpus.folder} has no dev file, and too few {self.task.examples} in train to "

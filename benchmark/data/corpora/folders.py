@@ -31,8 +31,8 @@ def folder_corpus(name: str, folder: Path, own_suffixes: Sequence[str]) -> Corpu
     if not splits.keys() & {"train", "test"}:
         raise BenchmarkError(
             f"{folder} has no train or test file. Name them as train.json, dev.json and test.json; "
-            f"they may also end in {', '.join(SUFFIXES[1:])}, {rsd.SUFFIX} or .gz, and for some "
-            f"tasks in .{', .'.join(own_suffixes)}."
+            f"they may also end in {', '.join(SUFFIXES[1:])}, {rsd.SUFFIX}, .zip or .gz, and for "
+            f"some tasks in .{', .'.join(own_suffixes)}."
         )
     licences = (
         p for p in visible(folder) if p.is_file() and p.stem.lower() in ("license", "licence")
@@ -53,7 +53,8 @@ def folder_corpus(name: str, folder: Path, own_suffixes: Sequence[str]) -> Corpu
 def own_files(corpus: Corpus, path: Path) -> list[Path]:
     """All that is needed to read the split at `path` of a user's folder."""
     options = [corpus.folder / OPTIONS_FILE] if corpus.folder and corpus.reading else []
-    return options + (rsd.files_in(path) or [path])
+    inside = sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else [path]
+    return options + (rsd.files_in(path) or inside)
 
 
 def _read_options(path: Path) -> ReadOptions:

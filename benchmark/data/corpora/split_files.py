@@ -61,6 +61,9 @@ def _candidates(folder: Path, words: set[str], suffixes: tuple[str, ...]) -> lis
     if suffixes == SUFFIXES:
         ranks += _named(entries, words, (rsd.SUFFIX,))
         ranks.append(list(filter(rsd.files_in, subfolders)))
+        # An export of many files, packed or not.
+        ranks += _named(entries, words, (".zip",))
+        ranks.append([one for one in subfolders if (one / "users.json").is_file()])
     return list(filter(None, ranks))
 
 

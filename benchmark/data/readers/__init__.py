@@ -20,6 +20,7 @@ __all__ = [
     "dialogues_in",
     "read_chats",
     "read_dialogues",
+    "read_with_forms",
     "without_notices",
 ]
 
@@ -51,9 +52,14 @@ def read_chats(
 
 def read_dialogues(path: Path, options: ReadOptions | None = None) -> list[Dialogue]:
     """Every dialogue of a file, a folder, a zip, or standard input for "-", with all its links."""
-    batch = Batch(options or ReadOptions(), is_gold=True)
+    return read_with_forms(path, options or ReadOptions())[0]
+
+
+def read_with_forms(path: Path, options: ReadOptions) -> tuple[list[Dialogue], set[Form]]:
+    """Those, and the formats that they had."""
+    batch = Batch(options, is_gold=True)
     batch.add_path(path)
-    return batch.dialogues()
+    return batch.dialogues(), set(batch.forms.values())
 
 
 def dialogues_in(source: Source, options: ReadOptions | None = None) -> list[Dialogue]:

@@ -44,6 +44,17 @@ class Form(StrEnum):
     DIALOGUE_STRINGS = "dialogue-strings"
 
 
+class Labels(StrEnum):
+    """What a chat's labels say, for the task `threads`."""
+
+    #: Every link, so a message without one starts a thread.
+    LINKS = "links"
+    #: Which thread each message is in.
+    THREADS = "threads"
+    #: The parents of some messages, and nothing about the others.
+    REPLIES = "replies"
+
+
 @dataclass(frozen=True)
 class ReadOptions:
     """The reading options of `parse`, `show`, `score` and a folder's `corpus.toml`.
@@ -58,6 +69,8 @@ class ReadOptions:
             reply_to, as {"speaker": "author.name"}.
         ignore_replies: Leave out the replies that the input states.
         date_order: "day-first" or "month-first", for dates such as 03/04/26.
+        labels: For gold data of threads: "links", "threads" or "replies". By default, it is
+            recognised.
 
     Example:
         >>> ReadOptions(columns="dialogue,_,speaker,text,head,relation", heads_from=1)
@@ -70,6 +83,7 @@ class ReadOptions:
     fields: Mapping[str, str] = field(default_factory=dict, hash=False)
     ignore_replies: bool = False
     date_order: str | None = None
+    labels: str | None = None
 
     def __post_init__(self) -> None:
         if self.format is not None and self.format not in list(Form):
@@ -89,6 +103,8 @@ class ReadOptions:
             raise BenchmarkError(f"ignore_replies is {self.ignore_replies!r}. Give true or false.")
         if self.date_order is not None and str(self.date_order) not in DATE_ORDERS:
             raise unknown_name("date order", str(self.date_order), DATE_ORDERS)
+        if self.labels is not None and self.labels not in list(Labels):
+            raise unknown_name("kind of labels", str(self.labels), list(Labels))
         if self.columns is not None:
             object.__setattr__(self, "columns", _checked_columns(self.columns, self.fields))
 

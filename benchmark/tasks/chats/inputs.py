@@ -14,6 +14,7 @@ from benchmark.data.readers import ReadOptions, json_dialogues, rows
 from benchmark.data.readers.batch import Batch
 from benchmark.data.readers.tally import Tally
 from benchmark.data.reading import Source
+from benchmark.data.threads import NOTICE
 from benchmark.data.types import Dialogue, Link, Unit
 from benchmark.errors import BenchmarkError
 
@@ -139,5 +140,13 @@ def _as_json(item: Any) -> Any:
 
 def with_plain_spaces(dialogue: Dialogue, stated: Iterable[Link] = ()) -> Dialogue:
     """Formats differ in line breaks and padding, which must not change the links."""
-    units = (Unit(" ".join(x.text.split()), x.speaker, x.id, time=x.time) for x in dialogue.units)
+    units = (
+        Unit(" ".join(x.text.split()), x.speaker, x.id, notice_mark(x), x.time)
+        for x in dialogue.units
+    )
     return Dialogue(dialogue.id, tuple(units), tuple(stated))
+
+
+def notice_mark(unit: Unit) -> dict[str, bool]:
+    """The only extra field that a model may see."""
+    return {NOTICE: True} if unit.extra.get(NOTICE) else {}

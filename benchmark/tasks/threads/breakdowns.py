@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from benchmark.data.types import Dialogue, Link
 from benchmark.scoring.analysis import Breakdown, Triple, count_buckets
-from benchmark.tasks.threads.metrics import with_starts
+from benchmark.tasks.threads.metrics import scored_arcs
 
 BREAKDOWNS = {
     "distance": Breakdown(
@@ -28,7 +28,7 @@ def count(logs: Sequence[Dialogue], answers: Sequence[list[Link]]) -> dict[str, 
         return _BUCKETS[limits[bisect_left(limits, arc[1] - arc[2])]]
 
     gold, given = (
-        {(i, *arc) for i, links in enumerate(side) for arc in with_starts(logs[i], links)}
+        {(i, *arc) for i, links in enumerate(side) for arc in scored_arcs(logs[i], links)}
         for side in ([log.links for log in logs], answers)
     )
     return {"distance": count_buckets(gold, given, bucket, _BUCKETS.values())}

@@ -1,25 +1,23 @@
-"""The IRC corpora. A split is a file of links, and a file for each log."""
+"""The registered corpora, and which files make up each log."""
 
 import csv
 import math
-import re
 import tomllib
 from functools import cache
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from benchmark.data.corpora.download import fetch_file
 from benchmark.data.corpora.manifest import Corpus
 from benchmark.data.reading import read_source
 from benchmark.data.threads import CONTEXT
-from benchmark.data.types import Dialogue, Unit
-from benchmark.tasks.threads.logs import NOTICE, normal_links
+from benchmark.data.types import Dialogue, Link, Unit
+from benchmark.tasks.threads import log_files
+from benchmark.tasks.threads.labels import with_threads
+from benchmark.tasks.threads.logs import ANNOTATORS, normal_links
 from benchmark.tasks.threads.official import log_name, read_links
 
 _FOLDER = Path(__file__).parent
-#: A message, an action, or a notice to the channel. Any other line is the server's.
-_LINE = re.compile(r"\[(\d\d):(\d\d)\] (?:<(.*?)>| \* (\S+)|-(\S+?):#\S+-) ?(.*)", re.DOTALL)
-_HALF_DAY = 12 * 3600
 
 
 @cache
@@ -27,45 +25,61 @@ def read_corpora() -> list[Corpus]:
     """With the digests of `files.tsv`."""
     manifest = tomllib.loads((_FOLDER / "corpora.toml").read_text(encoding="utf-8"))
     with (_FOLDER / "files.tsv").open(encoding="utf-8", newline="") as table:
-        rows = csv.DictReader(table, delimiter="\t")
-        files = {row["path"]: {"file": manifest["release"] | row} for row in rows}
+        rows = list(csv.DictReader(table, delimiter="\t"))
 
-    def source(split: dict[str, str]) -> dict[str, Any]:
+    def source(split: dict[str, Any], release: dict[str, str]) -> dict[str, Any]:
         if "bundled" in split:
             return {"bundled": _FOLDER / split["bundled"]}
-        logs = (path for path in files if path.startswith(split["logs"]) and ".raw." in path)
-        return files[split["links"]] | {"layers": {log_name(path): files[path] for path in logs}}
+        files = {row["path"]: {"file": release | row} for row in rows}
+        logs = [path for path in files if path.startswith(tuple(split["logs"]))]
+        layers = {PurePosixPath(path).name: files[path] for path in logs}
+        return files[split.get("links", logs[0])] | {"layers": layers}
 
     entries = manifest["corpora"]
     for entry in entries.values():
-        entry["splits"] = {name: source(split) for name, split in entry["splits"].items()}
+        release = manifest["releases"].get(entry.pop("release", None))
+        entry["splits"] = {name: source(split, release) for name, split in entry["splits"].items()}
     return [Corpus(name=name, domain=name, tasks=("threads",), **entries[name]) for name in entries]
 
 
 def load_logs(corpus: Corpus, split: str) -> list[Dialogue]:
-    """The lines before the first that has a link are context."""
-    source, logs = corpus.source(split), []
+    """Those of a split whose files are pinned."""
+    source = corpus.source(split)
+    files = {name: fetch_file(x.file, corpus) for name, x in source.layers.items() if x.file}
+    if corpus.name == "gitter":
+        rooms = ((log_name(name), log_files.gitter_room(path)) for name, path in files.items())
+        return [with_threads(Dialogue(name, units), threads) for name, (units, threads) in rooms]
+    if corpus.name == "irc-channels":
+        names = [name.removesuffix(".ascii.txt") for name in files if ".ascii." in name]
+        return [
+            _log(
+                x,
+                log_files.dated_log(files[f"{x}.ascii.txt"]),
+                _links(files[f"{x}.annotation.txt"]),
+            )
+            for x in names
+        ]
     assert source.file is not None
-    sizes = dict.fromkeys(source.layers, math.inf)
-    links = read_links(read_source(fetch_file(source.file, corpus)), sizes)
-    for name, layer in source.layers.items():
-        assert layer.file is not None
-        units = _units(fetch_file(layer.file, corpus).read_bytes().decode("utf-8"))
-        context = min(link.dependent for link in links[name])
-        logs.append(Dialogue(name, units, tuple(normal_links(links[name])), {CONTEXT: context}))
-    return logs
+    logs = {log_name(name): path for name, path in files.items() if ".raw." in name}
+    links = read_links(read_source(fetch_file(source.file, corpus)), dict.fromkeys(logs, math.inf))
+    return [
+        _log(
+            name,
+            log_files.irc_log(path),
+            links[name],
+            *(_links(files[x]) for x in files if x.startswith(f"{name}.annotation.")),
+        )
+        for name, path in logs.items()
+    ]
 
 
-def _units(text: str) -> tuple[Unit, ...]:
-    units, now = list[Unit](), None
-    # Not `splitlines`: some messages hold other characters that it breaks at.
-    for line in text.removesuffix("\n").split("\n"):
-        if not (parts := _LINE.match(line)):
-            units.append(Unit(line.removeprefix("=== "), extra={NOTICE: True}, time=now))
-            continue
-        # The clock has no date, and in some logs only twelve hours. It may step back a minute.
-        clock = 3600 * int(parts[1]) + 60 * int(parts[2])
-        step = 0 if now is None else (clock - now + 300) % _HALF_DAY - 300
-        now = clock if now is None else now + max(step, 0)
-        units.append(Unit(parts[6].strip(), parts[3] or parts[4] or parts[5] or "", time=now))
-    return tuple(units)
+def _links(path: Path) -> list[Link]:
+    return read_links(read_source(path), {"": math.inf})[""]
+
+
+def _log(name: str, units: list[Unit], links: list[Link], *annotators: list[Link]) -> Dialogue:
+    """The lines before the first that has a link are context."""
+    extra: dict[str, Any] = {CONTEXT: min(link.dependent for link in links)}
+    if annotators:
+        extra[ANNOTATORS] = [[[link.head, link.dependent] for link in own] for own in annotators]
+    return Dialogue(name, tuple(units), tuple(normal_links(links)), extra)

@@ -11,8 +11,8 @@ from benchmark.data.threads import CONTEXT
 from benchmark.data.types import Dialogue, Link
 from benchmark.errors import BenchmarkError
 
-#: In a unit's `extra`: true for a line of the server's, such as a join.
-NOTICE = "is_notice"
+#: In a log's `extra`: each annotator's own links, from which the gold ones were adjudicated.
+ANNOTATORS = "annotators"
 
 
 def context_of(log: Dialogue) -> int:

@@ -11,9 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from benchmark.data.readers.options import Labels
 from benchmark.data.threads import thread_numbers
 from benchmark.data.types import Dialogue, Link
 from benchmark.scoring.metric import Array
+from benchmark.tasks.threads.labels import labels_of
 from benchmark.tasks.threads.logs import context_of
 
 TITLES = {
@@ -29,6 +31,12 @@ _DIGITS = 8
 _Numbers = NDArray[np.int64]
 
 
+def measurable(log: Dialogue) -> list[str]:
+    """The metrics that its labels allow."""
+    own = {Labels.LINKS: slice(None), Labels.THREADS: slice(1, None), Labels.REPLIES: slice(1)}
+    return list(TITLES)[own[labels_of(log)]]
+
+
 def stretch_starts(log: Dialogue) -> list[int]:
     """Counted from its first scored message. The stretches are equally long."""
     size = len(log.units) - context_of(log)
@@ -37,11 +45,14 @@ def stretch_starts(log: Dialogue) -> list[int]:
 
 
 def by_stretch(log: Dialogue, links: Sequence[Link]) -> dict[str, dict[str, list[float]]]:
-    """Each metric's statistics, with an entry for each stretch."""
-    cuts = stretch_starts(log)[1:]
+    """Each metric's statistics, with an entry for each stretch; 0 where it is not measurable."""
+    cuts, own = stretch_starts(log)[1:], measurable(log)
     return {
         metric: {
-            name: [round(part.sum().item(), _DIGITS) for part in np.split(values, cuts)]
+            name: [
+                round(part.sum().item(), _DIGITS)
+                for part in np.split(values * (metric in own), cuts)
+            ]
             for name, values in statistics.items()
         }
         for metric, statistics in _by_message(log, links).items()
@@ -71,9 +82,18 @@ def with_starts(log: Dialogue, links: Sequence[Link]) -> set[tuple[int, int]]:
     return arcs | {(start, start) for start in starts}
 
 
+def scored_arcs(log: Dialogue, links: Sequence[Link]) -> set[tuple[int, int]]:
+    """Those of the messages whose gold parents are known."""
+    arcs, labels = with_starts(log, links), labels_of(log)
+    if labels == Labels.LINKS:
+        return arcs
+    labelled = {link.dependent for link in log.links if labels == Labels.REPLIES}
+    return {arc for arc in arcs if arc[0] in labelled}
+
+
 def _by_message(log: Dialogue, links: Sequence[Link]) -> dict[str, dict[str, NDArray[Any]]]:
     context, size = context_of(log), len(log.units)
-    expected, given = with_starts(log, log.links), with_starts(log, links)
+    expected, given = scored_arcs(log, log.links), scored_arcs(log, links)
     arcs = {"hits": expected & given, "gold": expected, "predicted": given}
     # Threads are joined through the context lines, which are then left out.
     gold, predicted = (

@@ -3,12 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from benchmark.data.corpora.download import split_file
 from benchmark.data.corpora.manifest import Corpus
-from benchmark.data.readers import ReadOptions, read_dialogues
-from benchmark.data.threads import CONTEXT, thread_numbers
+from benchmark.data.readers import ReadOptions, read_with_forms
+from benchmark.data.readers.options import Labels
+from benchmark.data.threads import CONTEXT, NOTICE, thread_numbers
 from benchmark.data.types import Dialogue, Link, Unit
 from benchmark.errors import BenchmarkError
 from benchmark.files import digest_json
@@ -16,12 +18,14 @@ from benchmark.output.serialise import render_json
 from benchmark.scoring.analysis import Analysis
 from benchmark.scoring.metric import Array, Tallies
 from benchmark.tasks import predictions
+from benchmark.tasks.chats.inputs import notice_mark
 from benchmark.tasks.chats.known_links import without_copied_links
 from benchmark.tasks.chats.task import ChatTask
 from benchmark.tasks.interface.scoring import Scores
 from benchmark.tasks.threads import breakdowns, corpora, logs, metrics, official
 from benchmark.tasks.threads.importing import import_links
-from benchmark.tasks.threads.logs import NOTICE, context_of
+from benchmark.tasks.threads.labels import LABELLED_WITH, as_labelled, labels_of
+from benchmark.tasks.threads.logs import ANNOTATORS, context_of
 
 
 class ThreadsTask(ChatTask):
@@ -31,9 +35,9 @@ class ThreadsTask(ChatTask):
     title = "Threads"
     examples = "logs"
     metrics = metrics.TITLES
-    main_metric = "link_f1"
+    main_metric, fallback_metric = "link_f1", "one_to_one"
     summary_metrics = {key: key for key in ("link_f1", "vi", "one_to_one", "exact_f1")}  # noqa: RUF012
-    baseline = "previous"
+    baseline, other_baselines = "previous", ("pause", "other-speaker")
     answer_key, answer_place = "links", '"relations"'
     resampled = "stretches of about 100 messages"
     usage = "parse THIS_FOLDER CHAT"
@@ -46,8 +50,11 @@ class ThreadsTask(ChatTask):
         "Scores are in percent, and pooled over logs, as in Kummerfeld et al. (2019). *Link F1* "
         "counts a thread's start as a link. *VI* is 1 minus the scaled variation of information, "
         "*ARI* the adjusted Rand index, *One-to-one* the overlap of the best matching of threads, "
-        "and *Exact F1* counts identical threads of two messages or more."
+        "and *Exact F1* counts identical threads of two messages or more. Data that has only "
+        "threads is ranked by One-to-one. Where it states only some replies, Link F1 is the "
+        "share of those that was found."
     )
+    ceiling_title = "annotators, mean of three"
     breakdowns = breakdowns.BREAKDOWNS
 
     check_answer = staticmethod(logs.check_answer)
@@ -61,20 +68,33 @@ class ThreadsTask(ChatTask):
         return self.read_gold_with(split_file(corpus, split), corpus.reading)
 
     def read_gold_with(self, path: Path, options: ReadOptions) -> list[Dialogue]:
-        found = read_dialogues(path, options=options)
+        found = as_labelled(*read_with_forms(path, options), options.labels)
         if not any(log.links for log in found):
             raise BenchmarkError(
-                f"{path} states no replies to learn from or score against. Add its "
-                '"relations", or in a table the column reply_to.'
+                f"{path} states no replies or threads to learn from or score against. Add its "
+                '"relations", or in a table the column reply_to or thread.'
             )
         for position, log in enumerate(found):
+            where = f"{path}, {self.name_example(position, log)}"
+            if log.extra.get(LABELLED_WITH, Labels.LINKS) not in list(Labels):
+                raise BenchmarkError(f"{where}: make {LABELLED_WITH} one of {', '.join(Labels)}.")
             if log.extra.get(CONTEXT, 0) not in range(len(log.units) + 1):
-                where = f"{path}, {self.name_example(position, log)}"
                 raise BenchmarkError(f"{where}: make {CONTEXT} a number of its first messages.")
         # As gold, a stated reply is no longer known to the model.
         bare = ([Link(x.head, x.dependent, None) for x in log.links] for log in found)
         links = map(tuple, map(self.check_answer, found, bare))
         return [replace(log, links=own) for log, own in zip(found, links, strict=True)]
+
+    def without_end(self, example: Dialogue) -> tuple[Dialogue, Dialogue] | None:
+        context, size = context_of(example), len(example.units)
+        if (cut := size - (size - context) // 10) == size:
+            return None
+        earlier = tuple(link for link in example.links if link.dependent < cut)
+        later = tuple(link for link in example.links if link.dependent >= cut)
+        return (
+            replace(example, units=example.units[:cut], links=earlier),
+            replace(example, links=later, extra={**example.extra, CONTEXT: cut}),
+        )
 
     def hide_gold(self, example: Dialogue) -> Dialogue:
         stated = tuple(link for link in example.links if link.known)
@@ -94,14 +114,19 @@ class ThreadsTask(ChatTask):
                     context_of(log),
                     [(x.speaker, x.text, x.time, bool(x.extra.get(NOTICE))) for x in log.units],
                     [(link.head, link.dependent) for link in log.links],
+                    *[labels_of(log)] * (labels_of(log) != Labels.LINKS),
                 ]
                 for log in examples
             ]
         )
 
     def statistics(self, examples: Sequence[Dialogue]) -> dict[str, int]:
-        arcs = [metrics.with_starts(log, log.links) for log in examples]
-        threads = (thread_numbers(len(x.units), x.links)[context_of(x) :] for x in examples)
+        arcs = [metrics.scored_arcs(log, log.links) for log in examples]
+        threads = (
+            thread_numbers(len(x.units), x.links)[context_of(x) :]
+            for x in examples
+            if labels_of(x) != Labels.REPLIES
+        )
         return {
             "logs": len(examples),
             "lines": sum(len(log.units) for log in examples),
@@ -157,7 +182,13 @@ class ThreadsTask(ChatTask):
             for metric, statistics in metrics.by_stretch(log, links).items():
                 for name, values in statistics.items():
                     columns[metric].setdefault(name, []).extend(values)
-        return {metric: Tallies(**own) for metric, own in columns.items()}
+        known = {metric for log in examples for metric in metrics.measurable(log)} or columns
+        return {metric: Tallies(**own) for metric, own in columns.items() if metric in known}
+
+    def ceiling(self, examples: Sequence[Dialogue]) -> dict[str, float]:
+        each = zip(*(log.extra.get(ANNOTATORS, ()) for log in examples), strict=False)
+        scores = [self.score(examples, self.validate(examples, own)).metrics for own in each]
+        return {key: round(fmean(one[key] for one in scores), 6) for key in next(iter(scores), ())}
 
     def compute(self, metric: str, totals: Mapping[str, Array]) -> Any:
         return metrics.compute(metric, totals)
@@ -166,12 +197,20 @@ class ThreadsTask(ChatTask):
         # Python versions add floats differently.
         return {key: {k: round(n, 6) for k, n in own.items()} for key, own in totals.items()}
 
+    def describe_labels(self, examples: Sequence[Dialogue]) -> str:
+        sizes, kinds = self.statistics(examples), set(map(labels_of, examples))
+        messages = f"{sizes['scored_lines']:,} messages"
+        if kinds == {Labels.REPLIES}:
+            return f"{messages} state {sizes['links']:,} replies. Link F1 is the share found."
+        has_links = " and all their links" * (kinds == {Labels.LINKS})
+        return f"The labels give the {sizes['threads']:,} threads of {messages}{has_links}."
+
     def score_rows(self, scores: Scores) -> list[dict[str, Any]]:
         names = ("hits", "gold", "predicted")
         return [
-            {"score": title, **{name: scores.counts[key].get(name) for name in names}}
-            | {"value": scores.metrics[key]}
-            for key, title in self.metrics.items()
+            {"score": self.metrics[key], **{name: scores.counts[key].get(name) for name in names}}
+            | {"value": value}
+            for key, value in scores.metrics.items()
         ]
 
     def analyse(self, examples: Sequence[Dialogue], answers: Sequence[list[Link]]) -> Analysis:
@@ -184,8 +223,7 @@ class ThreadsTask(ChatTask):
 
 def _bare(unit: Unit, speaker: str) -> Unit:
     """Its other fields could repeat the answer, or name the speaker."""
-    extra = {NOTICE: True} if unit.extra.get(NOTICE) else {}
-    return Unit(unit.text, speaker, unit.id, extra, unit.time)
+    return Unit(unit.text, speaker, unit.id, notice_mark(unit), unit.time)
 
 
 def _entry(link: Link) -> list[float]:
