@@ -11,6 +11,7 @@ import typer
 from benchmark.cli import (
     compare,
     data,
+    evaluate,
     leaderboard,
     parse,
     parsers,
@@ -58,6 +59,7 @@ def _program(
 for command in (
     *(run.run, sweep.sweep, score.score, score.convert, leaderboard.leaderboard, compare.compare),
     *(submit.submit, publish.publish, publish.verify, train.train, parse.parse, show.show),
+    evaluate.evaluate,
 ):
     app.command()(command)
 app.add_typer(data.app, name="data")

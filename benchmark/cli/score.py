@@ -43,10 +43,11 @@ def score(
     columns: options.Columns = None,
     heads_from: options.HeadsFrom = 0,
     fields: options.Fields = None,
+    labels: options.LabelsOption = None,
 ) -> None:
     """Score a predictions file. The reading options are for the gold file."""
     named = options.parse_fields(fields)
-    reading = ReadOptions(input_format, input_encoding, columns, heads_from, named)
+    reading = ReadOptions(input_format, input_encoding, columns, heads_from, named, labels=labels)
     scores = api.score(
         gold,
         predictions,
