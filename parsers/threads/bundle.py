@@ -4,6 +4,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import starmap
 from pathlib import Path
 from shutil import copytree
@@ -19,6 +20,8 @@ from parsers.common.logs import context_lines, spoken
 from parsers.threads.untangle import Untangle
 from parsers.threads.words import name_key
 
+#: Gold logs, and the links that were found.
+_Run = tuple[list[Dialogue], list[list[Link]]]
 _CARD = """\
 # The bundled model
 
@@ -38,6 +41,7 @@ Both are English help chat about Ubuntu. The model holds a list of common words,
 ## Scores
 
 In percent. The design and the calibration were chosen on dev, and the test sets were scored last.
+The model has learned nothing from the other channels or from Gitter, which has no gold links.
 
 {threads}
 
@@ -64,24 +68,35 @@ def main(folder: Path) -> None:
 
 
 def card(model: Any) -> str:
-    """All of its figures are measured here."""
-    irc, molweni = benchmark.load_corpus("irc"), benchmark.load_corpus("molweni")
-    answers, linux = model.predict(irc.dev), benchmark.load_corpus("irc-linux").test
-    on_linux = model.predict(linux)
-    renamed = [with_full_names(log, model.parser.words) for log in irc.dev]
+    """All of its figures are measured here, through `parse_all`, as a user gets them."""
+    irc, molweni, gitter = map(benchmark.load_corpus, ("irc", "molweni", "gitter"))
+    linux, channels = (benchmark.load_corpus(name).test for name in ("irc-linux", "irc-channels"))
+
+    def run(gold: list[Dialogue], change: Callable[[Dialogue], Dialogue] = replace) -> _Run:
+        parses = model.parse_all([replace(change(log), links=()) for log in gold])
+        return gold, [
+            [link for link in parse.links if link.dependent >= context_lines(log)]
+            for log, parse in zip(gold, parses, strict=True)
+        ]
+
     runs = {
-        "`irc` dev": (irc.dev, answers),
-        "with `@Full Name` mentions": (irc.dev, model.predict(renamed)),
-        "without times": (irc.dev, model.predict(map(without_times, irc.dev))),
+        "`irc` dev": run(irc.dev),
+        "with `@Full Name` mentions": run(irc.dev, partial(with_full_names, model.parser.words)),
+        "300 times as slow": run(irc.dev, partial(retimed, 300)),
+        "without times": run(irc.dev, partial(retimed, None)),
         "as a stream": (irc.dev, [streamed(model.stream().add, log) for log in irc.dev]),
-        "`irc` test": (irc.test, model.predict(irc.test)),
-        "`irc-linux` test, a channel that it has not seen": (linux, on_linux),
+        "`gitter` dev": run(gitter.dev),
+        "`irc` test": run(irc.test),
+        "`irc-linux` test": run(linux),
+        "`irc-channels` test": run(channels),
+        "`gitter` test": run(gitter.test),
     }
-    rows = [[name, *benchmark.score(*run).values()] for name, run in runs.items()]
+    scores = {name: benchmark.score(*one) for name, one in runs.items()}
+    rows = [[name, *map(own.get, scores["`irc` dev"])] for name, own in scores.items()]
     headers = ["Data", "Link F1", "VI", "ARI", "One-to-one", "Exact F1"]
     dev, test = (relation_accuracy(model.parser, split) for split in (molweni.dev, molweni.test))
-    tested = (irc.dev, answers), runs["`irc` test"], (linux, on_linux)
-    errors = [calibration_error(*outcomes(*run)) for run in tested]
+    tested = ("`irc` dev", "`irc` test", "`irc-linux` test")
+    errors = [calibration_error(*outcomes(*runs[name])) for name in tested]
     notes = (
         f"Given Molweni's gold links, it names {dev:.1f}% of those of dev right, and "
         f"{test:.1f}% of test.\nThe expected calibration error of its links' confidences, "
@@ -91,12 +106,13 @@ def card(model: Any) -> str:
     return _CARD.format(threads=tabulate(rows, headers, "pipe", floatfmt=".1f"), notes=notes)
 
 
-def without_times(log: Dialogue) -> Dialogue:
-    """The same messages."""
-    return replace(log, units=tuple(replace(unit, time=None) for unit in log.units))
+def retimed(factor: float | None, log: Dialogue) -> Dialogue:
+    """The same messages, with their times multiplied, or without any."""
+    units = (replace(unit, time=factor and unit.time and factor * unit.time) for unit in log.units)
+    return replace(log, units=tuple(units))
 
 
-def with_full_names(log: Dialogue, words: Collection[str]) -> Dialogue:
+def with_full_names(words: Collection[str], log: Dialogue) -> Dialogue:
     """Each speaker gets a name of two words, and each mention becomes @ and both.
 
     A nick that is among `words` is a mention only before a colon or a comma that opens a message.

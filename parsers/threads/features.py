@@ -7,19 +7,21 @@ import numpy as np
 
 from parsers.threads.history import MEMORY, WINDOW, History, nearness
 from parsers.threads.messages import NOBODY, Array, Messages
+from parsers.threads.pace import Pace
 from parsers.threads.words import NAME, UNKNOWN, Vocabulary
 
 COLUMNS = np.arange(WINDOW + 1)
 #: The commonest words join any two messages.
 _STOP_WORDS = 40
-_LONGEST_MINUTES = 240
+_LONGEST_MINUTES, _LONGEST_GAPS = 240, 20_000
 
 
 class Chat:
     """Messages, with all that their features are made of."""
 
-    def __init__(self, messages: Messages, vocabulary: Vocabulary) -> None:
+    def __init__(self, messages: Messages, vocabulary: Vocabulary, is_paced: bool = False) -> None:
         self.messages, self.history = messages, History(messages)
+        self.own_pace = Pace(messages.minute) if is_paced else None
         self.words = messages.words(vocabulary.size)
         self._weights = np.array(vocabulary.weights, np.float32)
         self._rows = np.arange(len(messages))
@@ -30,9 +32,15 @@ class Chat:
         return len(self.messages)
 
     def pause(self, later: Array, earlier: Array) -> Array:
-        """The logarithm of the minutes between messages; 0 without times."""
-        minutes = np.nan_to_num(self.messages.minute[later] - self.messages.minute[earlier])
+        """The logarithm of the time between messages, in usual gaps or minutes; 0 without times."""
+        minutes = self.minutes(later, earlier)
+        if self.own_pace:
+            return _in_gaps(minutes, self.own_pace.usual[later])
         return np.log1p(minutes.clip(0, _LONGEST_MINUTES), dtype=np.float32) / 3
+
+    def minutes(self, later: Array, earlier: Array) -> Array:
+        """Between messages; 0 without times."""
+        return np.nan_to_num(self.messages.minute[later] - self.messages.minute[earlier])
 
     def pair_features(self, start: int, stop: int, basic: bool = False) -> Array:
         """[row, column, feature]. `basic` keeps the kinds that Kummerfeld et al. have."""
@@ -86,6 +94,12 @@ class Chat:
                 np.log1p(rare),
                 np.log1p(_by_speaker(rare, their_last)),
             ]
+        if self.own_pace:
+            crossed = self.own_pace.gap[(j + 1).clip(max=i)] * (distance > 0)
+            features += [
+                _in_gaps(np.maximum.accumulate(crossed, axis=1), self.own_pace.usual[i]),
+                _in_gaps(self.minutes(i, j), 1),
+            ]
         stacked = np.empty((len(features) + 1, *j.shape), np.float32)
         for place, feature in enumerate(features, 1):
             stacked[place] = feature
@@ -119,6 +133,7 @@ class Chat:
             lately(last > 8, 20),
             lately(past.target != NOBODY, 40),
             nearness((i + 1).clip(max=MEMORY)),
+            *(self.own_pace.features if self.own_pace else ()),
         ]
         return np.stack(features, axis=1, dtype=np.float32, casting="unsafe")
 
@@ -143,6 +158,10 @@ class Chat:
             np.add.at(shared, cells, weights[live])
             np.add.at(rare, cells, weights[live] / back)
         return shared.reshape(-1, len(COLUMNS)), rare.reshape(-1, len(COLUMNS))
+
+
+def _in_gaps(minutes: Array, gap: Array | float) -> Array:
+    return np.log1p((minutes / gap).clip(0, _LONGEST_GAPS), dtype=np.float32) / 3
 
 
 def _by_speaker(values: Array, last: Array) -> Array:

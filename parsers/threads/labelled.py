@@ -1,23 +1,18 @@
-"""Training logs as arrays, and the variations of them that resemble other kinds of chat."""
+"""Training logs as arrays."""
 
-import random
 from bisect import bisect_left
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from benchmark import Dialogue
-from parsers.common.logs import context_lines, spoken
+from parsers.common.logs import context_lines, labelled_with, spoken
 from parsers.threads.history import MEMORY, WINDOW
-from parsers.threads.messages import NOBODY, Array, MessageReader, Messages
+from parsers.threads.messages import Array, MessageReader, Messages
 from parsers.threads.words import Vocabulary
 
 _PARENTS = 3
-#: For a small chat: how many threads it has, and how many of those with one message stay.
-_QUIET_THREADS, _LONE_SHARE = (1, 1, 1, 2, 2, 3, 4, 8), 0.3
 #: In `parents`: none, and one that is not in this chat.
 _EMPTY, _ELSEWHERE = -1, -2
 
@@ -30,6 +25,8 @@ class Labelled:
     start: int
     parents: Array
     threads: Array
+    #: False if only the threads are known, so that any earlier message of one is a right parent.
+    has_links: bool = True
 
     @classmethod
     def of(cls, log: Dialogue, vocabulary: Vocabulary) -> Self:
@@ -45,7 +42,7 @@ class Labelled:
         parents[:, 0] = np.where(parents[:, 0] == _EMPTY, np.arange(len(lines)), parents[:, 0])
         messages = MessageReader(vocabulary).read([log.units[line] for line in lines])
         start = bisect_left(lines, context_lines(log))
-        whole = cls(messages, start, parents, threads)
+        whole = cls(messages, start, parents, threads, labelled_with(log) != "threads")
         return whole.subset(np.arange(max(start - MEMORY - WINDOW, 0), len(lines)))
 
     def subset(self, rows: Array) -> Self:
@@ -54,40 +51,14 @@ class Labelled:
         places[rows] = np.arange(len(rows))
         parents = np.where(self.parents[rows] < 0, self.parents[rows], places[self.parents[rows]])
         start = int(np.searchsorted(rows, self.start))
-        return type(self)(self.messages.subset(rows), start, parents, self.threads[rows])
+        return type(self)(
+            self.messages.subset(rows), start, parents, self.threads[rows], self.has_links
+        )
 
     def gold(self, rows: Array, columns: Array) -> tuple[Array, Array]:
         """[row, candidate]: whether it is a gold parent, and whether it gives the right thread."""
         parents = rows[:, None] - columns
         is_parent = (parents[:, :, None] == self.parents[rows, None]).any(axis=2) & (parents >= 0)
         is_same = self.threads[parents.clip(0)] == self.threads[rows, None]
-        return is_parent, is_parent | (is_same & (parents >= 0) & (columns > 0))
-
-
-def varied(log: Labelled, share: float, rng: random.Random) -> Iterator[Labelled]:
-    """The log, perhaps without times or names; and some of its threads as small, quiet chats."""
-    yield _disguised(log, share, share, rng)
-    sizes = Counter(log.threads[log.start :].tolist())
-    # Far more messages go unanswered in a public channel than in a small group.
-    threads = [thread for thread in sizes if sizes[thread] > 1 or rng.random() < _LONE_SHARE]
-    while threads:
-        count = rng.choice(_QUIET_THREADS)
-        chosen, threads = threads[:count], threads[count:]
-        rows = log.start + np.flatnonzero(np.isin(log.threads[log.start :], chosen))
-        if rng.random() < 3 * share and len(rows) > 1:
-            yield _disguised(log.subset(rows), 0.4, 0.8, rng)
-
-
-def _disguised(log: Labelled, times: float, names: float, rng: random.Random) -> Labelled:
-    own = log.messages
-    if rng.random() < times:
-        own = replace(own, minute=own.minute * np.nan)
-    elif rng.random() < times / 2:  # a slower channel
-        own = replace(own, minute=(own.minute - own.minute[0]) * rng.uniform(2, 20) // 1)
-    if rng.random() < names:
-        hidden = rng.choice([0.5, 1.0, 1.0])
-        is_hidden = np.array([rng.random() < hidden for _ in range(len(own))])
-        form = own.form.copy()
-        form[is_hidden, 0] = 0
-        own = replace(own, addressee=np.where(is_hidden, NOBODY, own.addressee), form=form)
-    return replace(log, messages=own)
+        is_in_thread = is_parent | (is_same & (parents >= 0) & (columns > 0))
+        return is_parent if self.has_links else is_in_thread, is_in_thread

@@ -15,8 +15,8 @@ from parsers.threads.second_pass import FirstPass
 #: The second pass looks at the start of a thread, and at so many parents.
 SHORTLIST = 9
 _BLOCK_ROWS = 256
-#: The training logs have no longer pause, so beyond it a fixed rule weakens a link.
-_LONG_PAUSE_MINUTES = 6 * 60
+#: Training has hardly a longer pause, so beyond it a fixed rule weakens a link.
+_LONG_PAUSE_MINUTES, _LONG_PACED_MINUTES = 6 * 60, 14 * 24 * 60
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,8 @@ def chances_of(members: Sequence[Weights], chat: Chat, block: Candidates) -> Arr
     """[row, candidate], as the mean over an ensemble."""
     first, rows = max(block.start - WINDOW, 0), block.rows[:, None]
     shown, parents = slice(first, block.start + len(rows)), (rows - block.columns).clip(0)
-    minutes = np.nan_to_num(chat.messages.minute[rows] - chat.messages.minute[parents])
-    prior = -3 * np.log(np.maximum(minutes / _LONG_PAUSE_MINUTES, 1), dtype=np.float32)
+    longest = _LONG_PACED_MINUTES if chat.own_pace else _LONG_PAUSE_MINUTES
+    prior = -3 * np.log(np.maximum(chat.minutes(rows, parents) / longest, 1), dtype=np.float32)
     prior[block.columns > rows] = IMPOSSIBLE
     total = np.zeros(parents.shape, np.float32)
     for weights in members:

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import ClassVar
@@ -11,8 +12,8 @@ import numpy as np
 from safetensors.numpy import load_file, save_file
 from threadpoolctl import ThreadpoolController
 
-from benchmark import BenchmarkError, Context, Dialogue, Link
-from parsers.common.logs import context_lines, spoken
+from benchmark import BenchmarkError, Context, Dialogue, Link, load_model
+from parsers.common.logs import context_lines, labelled_with, spoken
 from parsers.common.saving import WEIGHTS_FILE, SavedParser
 from parsers.threads.decoding import Choice
 from parsers.threads.features import Chat
@@ -35,6 +36,8 @@ class Ranker(SavedParser):
     words: dict[str, float]
     #: The weights of each network, by its name.
     networks: dict[str, dict[str, Array]]
+    #: Whether its features measure time by the chat's own pace.
+    is_paced = False
     _is_fine_tuned = False
 
     @abstractmethod
@@ -55,6 +58,7 @@ class Ranker(SavedParser):
 
     def fit(self, train: Sequence[Dialogue], dev: Sequence[Dialogue], context: Context) -> None:
         self.context = context
+        train = [self._completed(x) if labelled_with(x) == "replies" else x for x in train]
         if not self._is_fine_tuned:
             self.words, self.networks = count_words(train, self.settings.vocabulary), {}
         self.vocabulary = Vocabulary(self.words)
@@ -79,7 +83,7 @@ class Ranker(SavedParser):
     def chat(self, log: Dialogue) -> Chat:
         """It has a row for each of `spoken(log)`, which must not be empty."""
         units = [log.units[line] for line in spoken(log)]
-        return Chat(MessageReader(self.vocabulary).read(units), self.vocabulary)
+        return Chat(MessageReader(self.vocabulary).read(units), self.vocabulary, self.is_paced)
 
     def save_weights(self, folder: Path) -> None:
         arrays = {
@@ -97,6 +101,22 @@ class Ranker(SavedParser):
 
     def parameter_count(self) -> int:
         return sum(one.size for weights in self.networks.values() for one in weights.values())
+
+    def _completed(self, log: Dialogue) -> Dialogue:
+        """The starting model, or else the bundled one, labels the messages without a stated reply.
+
+        From those alone, a model would never start a thread, or let people continue themselves.
+        """
+        stated = replace(log, links=tuple(replace(link, known=True) for link in log.links))
+        if self._is_fine_tuned:
+            found = self._links(stated)
+        else:
+            [found] = load_model().predict([stated])
+            self.context.notes["caveat"] = (
+                "the bundled model labelled the training messages without a stated reply"
+            )
+        replies = {link.dependent for link in log.links}
+        return replace(log, links=(*log.links, *(x for x in found if x.dependent not in replies)))
 
     def _links(self, log: Dialogue) -> list[Link]:
         lines = spoken(log)

@@ -9,15 +9,17 @@ import numpy as np
 
 from benchmark import Card, Context, Dialogue
 from parsers.common.calibration import outcomes, platt_line
+from parsers.common.logs import labelled_with
 from parsers.threads import relations
 from parsers.threads.decoding import Choice, likeliest_threads
 from parsers.threads.features import Chat
-from parsers.threads.labelled import Labelled, varied
+from parsers.threads.labelled import Labelled
 from parsers.threads.network import Shape
 from parsers.threads.passes import all_candidates, chances_of, shortlists
 from parsers.threads.ranker import Ranker
 from parsers.threads.second_pass import AHEAD
 from parsers.threads.settings import UntangleSettings
+from parsers.threads.variations import varied
 
 if TYPE_CHECKING:
     from parsers.threads.training import Rows
@@ -34,11 +36,11 @@ class Untangle(Ranker):
         paper="ours, 2026",
         encoding="pooled word vectors",
         decoding="two passes; the likeliest thread, then its best link",
-        features="distance, time, speakers, names, shared words, the first pass's threads",
+        features="distance, time, pace, speakers, names, shared words, the first pass's threads",
     )
     uses_gpu = False
     settings: UntangleSettings = UntangleSettings()
-    state_names = ("words", "calibration", "relation_names")
+    state_names = ("words", "calibration", "relation_names", "is_paced")
     #: The slope and the intercept that turn a link's log-odds into its confidence.
     calibration: Sequence[float] = (1.0, 0.0)
     #: Empty unless `learn_relations` was called.
@@ -48,6 +50,7 @@ class Untangle(Ranker):
         from parsers.threads.training import train
 
         own, size = self.settings, self.vocabulary.size
+        self.is_paced = self.is_paced or not self.networks  # a starting model keeps its features
         self.networks["first"] = train(
             Shape(own.width, own.word_size),
             size,
@@ -69,7 +72,7 @@ class Untangle(Ranker):
                 partial(self._report, member),
                 self.networks.get(f"second{member}"),
             )
-        self._calibrate(dev)
+        self._calibrate([log for log in dev if labelled_with(log) == "links"])
 
     def learn_relations(self, train: Sequence[Dialogue]) -> None:
         """After `fit`, learn to name each link from dialogues whose links have relations."""
@@ -102,8 +105,8 @@ class Untangle(Ranker):
     def _chats(self, logs: list[Labelled], seed: str) -> Iterator[tuple[Labelled, Chat]]:
         rng = random.Random(seed)
         for log in logs:
-            for one in varied(log, self.settings.variation, rng):
-                yield one, Chat(one.messages, self.vocabulary)
+            for one in varied(log, self.settings.variation, self.is_paced, rng):
+                yield one, Chat(one.messages, self.vocabulary, self.is_paced)
 
     def _first_rows(self, logs: list[Labelled], seed: str) -> "Rows":
         from parsers.threads.training import gather

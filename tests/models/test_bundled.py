@@ -13,7 +13,7 @@ from threadpoolctl import ThreadpoolController
 
 import benchmark
 from benchmark import BenchmarkError, Link, Unit
-from benchmark.models.model import BUNDLED_MODEL
+from benchmark.models.names import BUNDLED_MODEL
 from benchmark.output.drawing import THREAD_COLOURS
 from parsers.threads import bundle
 from tests.helpers import sample_folder
@@ -124,8 +124,8 @@ def test_its_card_has_its_scores(model):
     stated = figures((BUNDLED_MODEL / "README.md").read_text(encoding="utf-8"))
     # Another processor rounds differently, and may turn a few close calls.
     assert figures(bundle.card(model)) == pytest.approx(stated, abs=0.7)
-    assert len(stated) == 35
-    assert stated[0] >= 74
+    assert len(stated) == 53
+    assert stated[0] >= 74.5
 
 
 @pytest.mark.slow
@@ -147,3 +147,16 @@ def test_it_multiplies_on_one_thread_and_leaves_the_callers_setting(model, monke
         model.parse(CHAT)
         assert numpys.info() == before
     assert not before or 1 in {library["num_threads"] for library in seen}
+
+
+@pytest.mark.parametrize("hours", [0.01, 12])
+def test_a_night_between_a_question_and_its_answer_ends_no_thread(model, hours):
+    said = [("Ines", "Who wants to join the hike on Sunday?"), ("Karl", "Yes, I will come")]
+    units = [Unit(text, name, time=n * hours * 3600) for n, (name, text) in enumerate(said)]
+    assert model.parse(units).thread_numbers == [0, 0]
+
+
+def test_a_line_of_the_server_stays_one_in_a_parse(model):
+    notice = Unit("bo has joined", extra={"is_notice": True})
+    parse = model.parse([Unit("who has the key?", "ana"), notice, Unit("I do", "bo")])
+    assert parse.thread_numbers == [0, 1, 0]

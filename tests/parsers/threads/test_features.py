@@ -1,5 +1,6 @@
 import itertools
 import math
+import statistics
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from parsers.threads.decoding import likeliest_links, likeliest_threads
 from parsers.threads.features import COLUMNS, Chat
 from parsers.threads.history import MEMORY, WINDOW, Events
 from parsers.threads.messages import NOBODY, MessageReader
+from parsers.threads.pace import Pace
 from parsers.threads.passes import Candidates
 from parsers.threads.second_pass import same_thread
 from parsers.threads.words import Vocabulary
@@ -107,3 +109,11 @@ def test_a_message_takes_the_likeliest_thread_rather_than_the_likeliest_link():
     assert list(likeliest_links(blocks))[-1] == (3, 2, 0.4)
     assert list(likeliest_threads(blocks, {})) == [(1, 0, 1), (3, 1, 0.35)]
     assert list(likeliest_threads(blocks, {2: 0}))[1:] == [(2, 0, 1), (3, 2, 0.4)]
+
+
+@given(st.lists(st.sampled_from([0, 0, 1, 2, 7, 90, 700, 9000]), min_size=1, max_size=60))
+def test_the_usual_gap_is_the_median_of_the_latest(gaps):
+    usual = Pace(np.cumsum([0.0, *gaps])).usual
+    for row in range(len(gaps) + 1):
+        latest = [gap for gap in gaps[:row] if gap][-24:]
+        assert usual[row] == min(statistics.median_low(latest or [1]), 24 * 60)
