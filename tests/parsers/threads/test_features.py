@@ -32,7 +32,7 @@ UNITS = st.lists(
 
 
 def chat_of(units):
-    return Chat(MessageReader(VOCABULARY).read(units), VOCABULARY)
+    return Chat(MessageReader(VOCABULARY).read(units), VOCABULARY, is_paced=True)
 
 
 @pytest.mark.parametrize(
