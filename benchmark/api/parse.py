@@ -9,11 +9,11 @@ from typing import Any
 
 from benchmark.data.reading import STANDARD_INPUT
 from benchmark.errors import BenchmarkError
-from benchmark.harness.execution.progress import task_bar
 from benchmark.models.description import DESCRIPTION_FILE, PARSER_FOLDER, read_description
 from benchmark.models.model import load_model
 from benchmark.models.names import BUNDLED_MODEL, is_model_name, model_folder
 from benchmark.runtime.devices import AUTO
+from benchmark.runtime.progress_bar import task_bar
 from benchmark.tasks import ParseOptions, get_task
 
 

@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -20,8 +21,12 @@ from benchmark.plugins.bundled_code import code_files, importable_copy, is_remem
 from benchmark.plugins.registry import ParserSource, check_not_shadowed, registered_parsers
 from benchmark.runtime.devices import AUTO, INT8, check_precision, resolve_device
 from benchmark.runtime.pretrained import encoder_folder
+from benchmark.runtime.progress_bar import task_bar
 from benchmark.runtime.seeds import seed_globally
 from benchmark.tasks import JOIN, get_task, registered_corpora
+
+#: Fewer are done before a bar could be read.
+_MANY_EXAMPLES = 100
 
 log = logging.getLogger(__name__)
 
@@ -74,7 +79,8 @@ class Model:
         Args:
             conversations: A list of what `parse` takes; a data frame or any other rows; or the path
                 of a file, a folder or a zip.
-            progress: Called with a stage's name, how much of it is done, and its total.
+            progress: Called with a stage's name, how much of it is done, and its total. By
+                default, a terminal or a notebook shows a bar.
             reading: As for `parse`.
         """
         return self._parse(conversations, reading, progress, is_one=False)
@@ -112,9 +118,13 @@ class Model:
         examples = task.as_examples_with(given, is_one, reading or ReadOptions())
         if is_one and len(examples) > 1:
             raise BenchmarkError(f"That is {len(examples)} {task.examples}. Use `parse_all`.")
-        if self.segmenter:
-            examples = task.segmented(examples, partial(self.segmenter.predict, progress=progress))
-        answers = self.predict(list(map(task.as_input, examples)), progress)
+        wants_bar = progress is None and len(examples) > _MANY_EXAMPLES
+        with task_bar() if wants_bar else nullcontext(progress) as report:
+            if self.segmenter:
+                examples = task.segmented(
+                    examples, partial(self.segmenter.predict, progress=report)
+                )
+            answers = self.predict(list(map(task.as_input, examples)), report)
         return task.with_answers(examples, answers, self.relations)
 
 

@@ -262,3 +262,19 @@ def test_a_batch_gives_the_scores_of_each_window_alone(make_context):
         for alone, together in zip(parser.network([example]), parser.network(batch), strict=True):
             expected = together[-1].labelled[index, :nodes, :nodes]
             torch.testing.assert_close(alone[-1].labelled[0], expected, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.slow
+def test_a_compact_model_is_smaller_and_loads_as_it_was_scored(make_context, sample, tmp_path):
+    sizes = {}
+    for name, settings in (("plain", {}), ("compact", {"word_pieces": 150, "int8_weights": True})):
+        parser = OnePass(epochs=1, **settings)
+        parser.fit(sample["train"][:4], sample["dev"][:2], make_context())
+        parser.save(tmp_path / name)
+        sizes[name] = (tmp_path / name / "weights.safetensors").stat().st_size
+    assert sizes["compact"] < 0.3 * sizes["plain"]
+    loaded = OnePass.load(tmp_path / "compact")
+    torch.testing.assert_close(loaded.network.state_dict(), parser.network.state_dict())
+    tokenizer = loaded.encoder.tokenizer.pretrained
+    assert len(tokenizer) == 150
+    assert tokenizer.tokenize("you") == ["y", "##o", "##u"]  # dropped, and still no unknown word

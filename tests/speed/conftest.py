@@ -23,6 +23,19 @@ RATIOS = [
     ("one-pass prediction against its encoder", "encoder", "predict one-pass", "0.7 or more"),
     ("one-pass prediction in int8 against fp32", "fp32 one-pass", "int8 one-pass", "over 1"),
     ("bundled model against one-pass, on a long chat", "chat one-pass", "chat bundled", "over 1"),
+    *(
+        (
+            f"{name} {what}, {sizes}",
+            f"{name} frame {what} large",
+            f"{name} frame {what} small",
+            "12 or less",
+        )
+        for name, sizes in (
+            ("stac", "15,000 dialogues against 1,500"),
+            ("previous", "150,000 against 15,000"),
+        )
+        for what in ("time", "peak")
+    ),
 ]
 #: By set-up and then by measurement: seconds, or megabytes.
 FIGURES = {}

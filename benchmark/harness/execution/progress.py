@@ -2,13 +2,10 @@
 
 import itertools
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any, Self
 
 from rich.console import Console
-from rich.markup import escape
 from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn
 
 from benchmark.errors import without_controls
@@ -94,20 +91,6 @@ class JobProgress:
         self._run.bars.advance(self._run.jobs_bar)
         spent = _clock(time.monotonic() - self._start)
         self._run.console.print(f"{self._title}: {outcome.format(time=spent)}")
-
-
-@contextmanager
-def task_bar() -> Iterator[Callable[[str, float, float], None]]:
-    """For a command without jobs: one bar, and only on a terminal."""
-    console = Console(stderr=True)
-    if not console.is_interactive:
-        yield lambda stage, done, total: None
-        return
-    with Progress(console=console, transient=True) as bars:
-        bar = bars.add_task("loading", total=None)
-        yield lambda stage, done, total: bars.update(
-            bar, description=escape(stage), completed=done, total=total or None
-        )
 
 
 def _clock(seconds: float) -> str:
