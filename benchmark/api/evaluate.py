@@ -38,8 +38,8 @@ class Evaluation:
         ]
         titles = [task.metrics[metric] for metric in own]
         inflated = (
-            f"{MARK} The model learned from {self.seen:,} of these {len(self.gold):,} "
-            f"{task.examples}, which inflates its score."
+            f"{MARK} The model was trained or selected on {self.seen:,} of these "
+            f"{len(self.gold):,} {task.examples}, which inflates its score."
         )
         return Table(
             ["System", *titles, f"95% interval of {task.metrics[main]}"],

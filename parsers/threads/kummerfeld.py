@@ -1,8 +1,8 @@
 """The linear and the feed-forward model of Kummerfeld et al. (2019)."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
-from benchmark import Card, Context, Dialogue
+from benchmark import Card, Context
 from parsers.threads.decoding import Choice, likeliest_links
 from parsers.threads.features import Chat
 from parsers.threads.labelled import Labelled
@@ -25,7 +25,7 @@ class FeedForward(Ranker):
     uses_gpu = False
     settings = RankerSettings(width=512, word_size=50, epochs=4, rate=2e-3)
 
-    def learn(self, logs: list[Labelled], dev: Sequence[Dialogue], context: Context) -> None:
+    def learn(self, logs: list[Labelled], context: Context) -> None:
         from parsers.threads.training import gather, train
 
         own, chats = self.settings, ((log, Chat(log.messages, self.vocabulary)) for log in logs)

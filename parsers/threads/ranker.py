@@ -24,6 +24,8 @@ from parsers.threads.words import Vocabulary, count_words
 
 #: The products are small, and beside a busy program NumPy's threads wait for each other.
 _on_one_thread = partial(ThreadpoolController().limit, limits=1, user_api="blas")
+_SHARES = (1, 0.75, 0.5, 0.25, 0)
+_Networks = dict[str, dict[str, Array]]
 
 
 class Ranker(SavedParser):
@@ -35,13 +37,13 @@ class Ranker(SavedParser):
     state_names: ClassVar[tuple[str, ...]] = ("words",)
     words: dict[str, float]
     #: The weights of each network, by its name.
-    networks: dict[str, dict[str, Array]]
+    networks: _Networks
     #: Whether its features measure time by the chat's own pace.
     is_paced = False
     _is_fine_tuned = False
 
     @abstractmethod
-    def learn(self, logs: list[Labelled], dev: Sequence[Dialogue], context: Context) -> None:
+    def learn(self, logs: list[Labelled], context: Context) -> None:
         """Fill `networks`. Any that are there already are those to go on from."""
 
     @abstractmethod
@@ -65,8 +67,11 @@ class Ranker(SavedParser):
         logs = [log for log in train if max(spoken(log), default=-1) >= context_lines(log)]
         if not logs:
             raise BenchmarkError("There is no message to learn from. Add some to the train split.")
+        earlier = dict(self.networks)
         with _on_one_thread():
-            self.learn([Labelled.of(log, self.vocabulary) for log in logs], dev, context)
+            self.learn([Labelled.of(log, self.vocabulary) for log in logs], context)
+        if earlier and dev:
+            self._blend(earlier, dev, context)
 
     def start_from(self, folder: Path) -> None:
         earlier, self._is_fine_tuned = self.load(folder), True
@@ -102,6 +107,17 @@ class Ranker(SavedParser):
     def parameter_count(self) -> int:
         return sum(one.size for weights in self.networks.values() for one in weights.values())
 
+    def _blend(self, earlier: _Networks, dev: Sequence[Dialogue], context: Context) -> None:
+        """Keep as much of a fine-tuning's change as is best on dev. A few labels can mislead."""
+        tuned, shown = self.networks, [replace(log, links=()) for log in dev]
+
+        def score(share: float) -> float:
+            self.networks = _between(earlier, tuned, share)
+            return context.score(dev, self.predict(shown))
+
+        share = context.notes["share_of_fine_tuning"] = max(_SHARES, key=score)
+        self.networks = _between(earlier, tuned, share)
+
     def _completed(self, log: Dialogue) -> Dialogue:
         """The starting model, or else the bundled one, labels the messages without a stated reply.
 
@@ -134,3 +150,13 @@ class Ranker(SavedParser):
                 choices, self.relations(chat, choices), strict=True
             )
         ]
+
+
+def _between(earlier: _Networks, tuned: _Networks, share: float) -> _Networks:
+    """Rounded as they are saved."""
+
+    def blended(network: str, name: str) -> Array:
+        old, new = earlier.get(network, tuned[network])[name], tuned[network][name]
+        return (old + share * (new - old)).astype(np.float16).astype(np.float32)
+
+    return {key: {name: blended(key, name) for name in tuned[key]} for key in tuned}

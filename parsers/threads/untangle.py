@@ -46,7 +46,11 @@ class Untangle(Ranker):
     #: Empty unless `learn_relations` was called.
     relation_names: Sequence[str] = ()
 
-    def learn(self, logs: list[Labelled], dev: Sequence[Dialogue], context: Context) -> None:
+    def fit(self, train: Sequence[Dialogue], dev: Sequence[Dialogue], context: Context) -> None:
+        super().fit(train, dev, context)
+        self._calibrate([log for log in dev if labelled_with(log) == "links"])
+
+    def learn(self, logs: list[Labelled], context: Context) -> None:
         from parsers.threads.training import train
 
         own, size = self.settings, self.vocabulary.size
@@ -72,7 +76,6 @@ class Untangle(Ranker):
                 partial(self._report, member),
                 self.networks.get(f"second{member}"),
             )
-        self._calibrate([log for log in dev if labelled_with(log) == "links"])
 
     def learn_relations(self, train: Sequence[Dialogue]) -> None:
         """After `fit`, learn to name each link from dialogues whose links have relations."""
@@ -125,10 +128,10 @@ class Untangle(Ranker):
 
     def _calibrate(self, dev: Sequence[Dialogue]) -> None:
         """Platt scaling, on whether each predicted link of dev is a gold one."""
-        self.calibration = (1.0, 0.0)
+        inherited, self.calibration = self.calibration, (1.0, 0.0)
         chances, is_right = outcomes(dev, self.predict(dev))
-        if len(chances) >= _LEAST_CALIBRATION_LINKS and len(set(is_right)) == 2:
-            self.calibration = platt_line(_log_odds(chances), is_right)
+        is_enough = len(chances) >= _LEAST_CALIBRATION_LINKS and len(set(is_right)) == 2
+        self.calibration = platt_line(_log_odds(chances), is_right) if is_enough else inherited
 
 
 def _log_odds(chances: Sequence[float]) -> np.ndarray:

@@ -10,6 +10,7 @@ from benchmark.data.corpora.download import split_file
 from benchmark.data.corpora.manifest import Corpus
 from benchmark.data.readers import ReadOptions, read_with_forms
 from benchmark.data.readers.options import Labels
+from benchmark.data.readers.tally import counted
 from benchmark.data.threads import CONTEXT, NOTICE, thread_numbers
 from benchmark.data.types import Dialogue, Link, Unit
 from benchmark.errors import BenchmarkError
@@ -199,11 +200,13 @@ class ThreadsTask(ChatTask):
 
     def describe_labels(self, examples: Sequence[Dialogue]) -> str:
         sizes, kinds = self.statistics(examples), set(map(labels_of, examples))
-        messages = f"{sizes['scored_lines']:,} messages"
+        messages = counted(sizes["scored_lines"], "message")
         if kinds == {Labels.REPLIES}:
-            return f"{messages} state {sizes['links']:,} replies. Link F1 is the share found."
+            return (
+                f"{messages} state {counted(sizes['links'], 'reply')}. Link F1 is the share found."
+            )
         has_links = " and all their links" * (kinds == {Labels.LINKS})
-        return f"The labels give the {sizes['threads']:,} threads of {messages}{has_links}."
+        return f"The labels give {counted(sizes['threads'], 'thread')} of {messages}{has_links}."
 
     def score_rows(self, scores: Scores) -> list[dict[str, Any]]:
         names = ("hits", "gold", "predicted")

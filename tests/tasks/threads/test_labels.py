@@ -148,8 +148,7 @@ def test_one_channel_fine_tunes_a_model_that_starts_as_many_threads(cli, export)
     assert scores[1]["one_to_one"] > scores[0]["one_to_one"] - 3
     assert sum(map(len, after)) == pytest.approx(sum(map(len, before)), rel=0.1)
     assert (
-        "learned from 1 of these 1 logs"
-        in cli("evaluate", "mine/train.zip", "--model", "model").out
+        "selected on 1 of these 1 logs" in cli("evaluate", "mine/train.zip", "--model", "model").out
     )
 
 
@@ -219,3 +218,12 @@ def test_the_other_platforms_have_their_sizes_and_the_annotators_their_agreement
     ceiling = TASK.ceiling(benchmark.load_corpus("irc").test)
     assert ceiling["link_f1"] == pytest.approx((78.9 + 83.9 + 91.5) / 3, abs=0.05)
     assert ceiling["exact_f1"] == pytest.approx((44.9 + 64.8 + 77.6) / 3, abs=0.05)
+
+
+@pytest.mark.slow
+@pytest.mark.corpora
+def test_fine_tuning_on_gitters_threads_is_no_worse_on_its_dev():
+    tuned = benchmark.train("untangle", "gitter", "model", task="threads", init="bundled")
+    dev = benchmark.load_corpus("gitter").dev
+    before, after = (benchmark.score(dev, x.predict(dev)) for x in (benchmark.load_model(), tuned))
+    assert after["one_to_one"] >= before["one_to_one"]
