@@ -44,8 +44,8 @@ class Evaluation:
         return Table(
             ["System", *titles, f"95% interval of {task.metrics[main]}"],
             lines,
-            caption=f"{task.describe_labels(self.gold)} The model did not see the labels. The "
-            "baselines were tuned on them, which favours the baselines.".strip(),
+            caption=f"{task.describe_labels(self.gold)} The labels were hidden from the model as "
+            "it parsed. Any setting of a baseline is the best for them.".strip(),
             footnotes=[inflated] * bool(self.seen),
         )
 
@@ -64,7 +64,8 @@ def evaluate(
     parses = model.parse_all(list(map(task.hide_gold, gold)))
     scores = {MODEL: ScoreResult(gold, task.import_predictions(parses, gold).answers)}
     marks = {mark for own in read_seen(model.folder).values() for mark in own}
-    seen = sum(task.fingerprint(one) in marks for one in gold)
+    forms = (gold, task.held_out_ends(gold)[0])
+    seen = max(sum(task.fingerprint(one) in marks for one in form) for form in forms)
     return Evaluation(gold, scores | dict(_baselines(gold)), seen)
 
 

@@ -11,9 +11,10 @@ from benchmark.data.reading import STANDARD_INPUT
 from benchmark.errors import BenchmarkError
 from benchmark.models.description import DESCRIPTION_FILE, PARSER_FOLDER, read_description
 from benchmark.models.model import load_model
-from benchmark.models.names import BUNDLED_MODEL, is_model_name, model_folder
+from benchmark.models.names import BUNDLED_MODEL, model_folder, model_names
 from benchmark.runtime.devices import AUTO
 from benchmark.runtime.progress_bar import task_bar
+from benchmark.suggestions import suggestion
 from benchmark.tasks import ParseOptions, get_task
 
 
@@ -48,16 +49,21 @@ def model_and_inputs(paths: Sequence[Path], model: Path | None) -> tuple[Path, l
         return model_folder(model), list(paths)
     first, *others = paths
     folder = first.expanduser()
-    if not folder.exists() and is_model_name(str(first)):
+    if not folder.exists() and str(first) in model_names():
         folder = model_folder(first)
     if (folder / DESCRIPTION_FILE).is_file() and not others:
         raise BenchmarkError(f"{first} is a model. Name what to parse after it, or - for stdin.")
     if others and not folder.exists() and first != STANDARD_INPUT:
         raise BenchmarkError(
             f"{first} is not a model or an input: it is not there. Check the path."
+            + suggestion(str(first), model_names())
         )
     # A damaged model, or a folder of models, must not be read as a chat.
     marks = (DESCRIPTION_FILE, f"{PARSER_FOLDER}/parser.json", f"models/*/{DESCRIPTION_FILE}")
     if folder.is_dir() and any(any(folder.glob(f"{up}{m}")) for m in marks for up in ("", "*/")):
         return folder, others
+    if others and str(first) in model_names():
+        raise BenchmarkError(
+            f"{first} could be a model or an input. Pass --model {first}, or --model bundled."
+        )
     return BUNDLED_MODEL, list(paths)

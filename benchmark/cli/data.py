@@ -86,11 +86,12 @@ def export(
         log.info("%s is licensed %s. Please cite %s.", entry.name, entry.licence, entry.citation)
     words = ["--test", corpus, *(["--profile", profile] if profile else [])]
     words += unless_default(loaded.task.name, "--task")
-    log.info(
-        "Fill in the %s of the test file, then run: discourse-bench submit FILE --name NAME %s",
-        loaded.task.answer_place,
-        shlex.join(words),
-    )
+    if "test" in entry.splits:
+        log.info(
+            "Fill in the %s of the test file, then run: discourse-bench submit FILE --name NAME %s",
+            loaded.task.answer_place,
+            shlex.join(words),
+        )
 
 
 @app.command()

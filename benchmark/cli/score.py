@@ -19,6 +19,7 @@ from benchmark.cli.options import (
 )
 from benchmark.cli.output import check_out, write_result
 from benchmark.data.readers import ReadOptions
+from benchmark.errors import BenchmarkError
 from benchmark.tasks import get_task
 
 AllowMissing = Annotated[bool, flag("--allow-missing", "Score a missing dialogue as unanswered.")]
@@ -48,6 +49,8 @@ def score(
     """Score a predictions file. The reading options are for the gold file."""
     named = options.parse_fields(fields)
     reading = ReadOptions(input_format, input_encoding, columns, heads_from, named, labels=labels)
+    if labels and not task:
+        raise BenchmarkError("--labels is for threads. Add --task threads.")
     scores = api.score(
         gold,
         predictions,

@@ -7,7 +7,8 @@ from importlib import metadata
 from pathlib import Path
 
 from benchmark.errors import BenchmarkError
-from benchmark.models.description import DESCRIPTION_FILE
+from benchmark.models.description import DESCRIPTION_FILE, PARSER_FOLDER
+from benchmark.suggestions import suggestion, unknown_name
 
 BUNDLED_MODEL = Path(__file__).with_name("bundled")
 #: Each entry point of this group is the Path of a model's folder.
@@ -16,16 +17,20 @@ GROUP = "discourse_bench.models"
 READY = ("stac", "molweni")
 
 
-def is_model_name(name: str) -> bool:
+def model_names() -> set[str]:
     """Installed or not."""
-    return name in (BUNDLED_MODEL.name, *READY, *metadata.entry_points(group=GROUP).names)
+    return {BUNDLED_MODEL.name, *READY, *metadata.entry_points(group=GROUP).names}
 
 
 def model_folder(given: str | os.PathLike[str]) -> Path:
     """A model's folder wins over a name. Another folder does not: `stac/` is often the corpus."""
     path = Path(given).expanduser()
     name = str(path)
-    if (path / DESCRIPTION_FILE).is_file() or not is_model_name(name):
+    if (path / DESCRIPTION_FILE).is_file() or (path / PARSER_FOLDER).is_dir():
+        return path
+    if name not in model_names():
+        if not path.exists() and suggestion(name, model_names()):
+            raise unknown_name("model", name, model_names(), "Or name a folder that `train` wrote.")
         return path
     if name == BUNDLED_MODEL.name:
         return BUNDLED_MODEL

@@ -154,10 +154,10 @@ class Datasets:
     def _hold_out(self, corpus: Corpus) -> tuple[list[Any], list[Any]]:
         """By fingerprint, so that repeats stay together and the file's order does not matter."""
         examples = self._load(corpus, "train")
+        if all(parts := self.task.held_out_ends(examples)):
+            return parts
         prints = list(map(self.task.fingerprint, examples))
         distinct = sorted(set(prints))
-        if len(examples) == 1 and (parts := self.task.without_end(examples[0])):
-            return [parts[0]], [parts[1]]
         if len(distinct) < 2:
             raise BenchmarkError(
                 f"{corpus.folder} has no dev file, and too few {self.task.examples} in train to "

@@ -52,14 +52,14 @@ def read_chats(
 
 def read_dialogues(path: Path, options: ReadOptions | None = None) -> list[Dialogue]:
     """Every dialogue of a file, a folder, a zip, or standard input for "-", with all its links."""
-    return read_with_forms(path, options or ReadOptions())[0]
+    return [dialogue for _, dialogue in read_with_forms(path, options or ReadOptions())]
 
 
-def read_with_forms(path: Path, options: ReadOptions) -> tuple[list[Dialogue], set[Form]]:
-    """Those, and the formats that they had."""
+def read_with_forms(path: Path, options: ReadOptions) -> list[tuple[Form, Dialogue]]:
+    """Each of those, after the format of its file."""
     batch = Batch(options, is_gold=True)
     batch.add_path(path)
-    return batch.dialogues(), set(batch.forms.values())
+    return batch.with_forms()
 
 
 def dialogues_in(source: Source, options: ReadOptions | None = None) -> list[Dialogue]:

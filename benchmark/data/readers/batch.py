@@ -24,7 +24,7 @@ class Batch:
     def __init__(self, options: ReadOptions, is_gold: bool) -> None:
         self._options, self._is_gold, self._tally = options, is_gold, Tally()
         self._inputs: list[str] = []
-        self.forms: dict[str, Form] = {}
+        self._forms: dict[str, Form] = {}
         self._exports: dict[Form, list[File]] = {}
         self._found: list[tuple[str, Dialogue]] = []
 
@@ -48,13 +48,13 @@ class Batch:
             self._add(*formats.recognise(source, self._options))
             return
         chats, others = folder_contents.sort_out(inside, self._options)
-        count = len(self.forms) + self._tally.left_out["repeated file"]
+        count = len(self._forms) + self._tally.left_out["repeated file"]
         for file, form in chats:
             try:
                 self._add(file, form)
             except NoChatError as error:
                 others[file.name] = error
-        if count == len(self.forms) + self._tally.left_out["repeated file"]:
+        if count == len(self._forms) + self._tally.left_out["repeated file"]:
             suffixes = ", ".join(containers.SUFFIXES)
             nothing = BenchmarkError(f"{own} has no file that ends in {suffixes}. Name the file.")
             raise next(iter(others.values()), nothing)
@@ -66,7 +66,7 @@ class Batch:
         """A table that is no text."""
         found = rows.dialogues_in(name, given, self._options, self._tally, self._is_gold, labels)
         self._found += [(name, dialogue) for dialogue in found]
-        self.forms[name] = Form.TABLE
+        self._forms[name] = Form.TABLE
         self._inputs = self._inputs or [name]
 
     def add_source(self, source: Source) -> None:
@@ -76,6 +76,10 @@ class Batch:
 
     def dialogues(self) -> list[Dialogue]:
         """All that was added, in the order of the files."""
+        return [dialogue for _, dialogue in self.with_forms()]
+
+    def with_forms(self) -> list[tuple[Form, Dialogue]]:
+        """Each of those, after the format of its file."""
         for form, files in self._exports.items():
             chats = READERS[form].read(files, self._tally)
             found = as_dialogues(chats, self._tally, self._options.date_order)
@@ -84,9 +88,9 @@ class Batch:
                 raise BenchmarkError(f"{files[0].name} is no {form} export. Check --input-format.")
             self._found += found
         self._exports.clear()
-        places = {name: place for place, name in enumerate(self.forms)}
+        places = {name: place for place, name in enumerate(self._forms)}
         found = sorted(self._found, key=lambda one: places[one[0]])
-        dialogues = [self._finished(dialogue, file) for file, dialogue in found]
+        dialogues = [(self._forms[file], self._finished(one, file)) for file, one in found]
         self._tally.log_notices()
         if not dialogues:
             raise BenchmarkError(f"{self.summary([])} Name an input with at least one message.")
@@ -95,11 +99,11 @@ class Batch:
     def summary(self, dialogues: list[Dialogue]) -> str:
         """One line on what was read."""
         name = self._inputs[0] if len(self._inputs) == 1 else counted(len(self._inputs), "input")
-        return self._tally.summary(name, dict.fromkeys(self.forms.values()), dialogues)
+        return self._tally.summary(name, dict.fromkeys(self._forms.values()), dialogues)
 
     def _add(self, file: File, form: Form) -> None:
         options = self._options
-        if file.name in self.forms:
+        if file.name in self._forms:
             self._tally.left_out["repeated file"] += 1
             return
         if form is not Form.TABLE and (options.columns or options.heads_from):
@@ -111,7 +115,7 @@ class Batch:
         else:
             found = formats.read_file(file, form, options, self._tally, self._is_gold)
             self._found += [(file.name, dialogue) for dialogue in found]
-        self.forms[file.name] = form
+        self._forms[file.name] = form
 
     def _finished(self, dialogue: Dialogue, file: str) -> Dialogue:
         dialogue = _without_thread_numbers(dialogue)
@@ -126,7 +130,7 @@ class Batch:
             return replace(dialogue, links=links)
         links = tuple(replace(link, relation=None, confidence=None) for link in links)
         has_ids = dialogue.id is not None and all(unit.id is not None for unit in dialogue.units)
-        if len(self.forms) == 1 or has_ids:
+        if len(self._forms) == 1 or has_ids:
             return replace(dialogue, links=links)
         name = PurePath(file).name if dialogue.id is None else dialogue.id
         return Dialogue(name, dialogue.units, links, {"file": file, **dialogue.extra})

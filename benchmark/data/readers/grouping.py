@@ -20,16 +20,16 @@ def group(
     elif has_links or any(own.dialogue for own in fields):
         names = [_value(record, own.dialogue) for record, own in zip(records, fields, strict=True)]
     else:
-        names = channels(records) or [None] * len(records)
+        names = channels(records, named) or [None] * len(records)
     if any(map(_is_name, names)) and not all(map(_is_name, names)):
         _follow_replies(names, records, fields, named)
     return messages.by_dialogue(names, first)
 
 
-def channels(records: _Records) -> list[Any] | None:
+def channels(records: _Records, named: Named) -> list[Any] | None:
     """Each message's channel, if there are several and they are separate conversations."""
     key = usual_key("channel", tuple(records[0])) if records else None
-    if key is None:
+    if key is None or messages.plain_name(key) == messages.plain_name(named.get("thread", "")):
         return None
     spellings: dict[str, Any] = {}
     given = (_name(record.get(key)) for record in records)

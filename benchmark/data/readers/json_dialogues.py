@@ -150,7 +150,7 @@ def _has_channels(record: Any, named: fields.Named) -> bool:
         return False
     if "dialogue" in named:
         return any(fields.has_field(one, named["dialogue"]) for one in entries)
-    return bool(grouping.channels(entries))
+    return bool(grouping.channels(entries, named))
 
 
 def _check_any_dialogue(records: list[Any], name: str) -> None:

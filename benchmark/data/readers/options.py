@@ -12,7 +12,7 @@ from benchmark.suggestions import unknown_name
 
 #: In `columns`, a column that is not read.
 SKIP = "_"
-FIELDS = ("speaker", "text", "id", "time", "dialogue", "reply_to")
+FIELDS = ("speaker", "text", "id", "time", "dialogue", "reply_to", "thread")
 
 
 class Form(StrEnum):
@@ -65,8 +65,8 @@ class ReadOptions:
         columns: For a table without a header, its columns' names, as a list or joined by commas.
             "_" skips a column.
         heads_from: 1 for a table whose heads count from 1, where 0 is the root.
-        fields: The columns or JSON keys that hold the speaker, text, id, time, dialogue and
-            reply_to, as {"speaker": "author.name"}.
+        fields: The columns or JSON keys that hold the speaker, text, id, time, dialogue,
+            reply_to and thread, as {"speaker": "author.name"}.
         ignore_replies: Leave out the replies that the input states.
         date_order: "day-first" or "month-first", for dates such as 03/04/26.
         labels: For gold data of threads: "links", "threads" or "replies". By default, it is

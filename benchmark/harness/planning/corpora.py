@@ -70,7 +70,10 @@ def load_corpora(matrix: TestsByTrain, datasets: Datasets, scored_split: str) ->
     own, examples = datasets.catalogue.folders.keys(), datasets.task.examples
     for name in datasets.held_out(JOIN.join(sorted({name for name, _ in learned}))):
         size = len(datasets.whole(name, "dev"))
-        log.info("%s has no dev file; %d of its training %s are held out.", name, size, examples)
+        parts = "the ends of " * any(datasets.task.held_out_ends(datasets.whole(name, "train")))
+        log.info(
+            "%s has no dev file; %s%d of its training %s are held out.", name, parts, size, examples
+        )
     pairs = [((name, "train"), (name, "dev")) for name, _ in learned]
     for train, tests in matrix.items():
         if scored_split == "test":

@@ -82,9 +82,9 @@ class Examples(ABC, Generic[Example]):
         """The examples of a split."""
         return self.read_gold(self.gold_file(corpus, split))
 
-    def without_end(self, example: Example) -> tuple[Example, Example] | None:
-        """A long example in two, if its last tenth can be dev for the rest."""
-        return None
+    def held_out_ends(self, examples: Sequence[Example]) -> tuple[list[Example], list[Example]]:
+        """Train and dev, if dev is to be the ends of long examples and not whole ones."""
+        return [], []
 
     def export(self, corpus: Corpus, split: str, examples: Sequence[Example]) -> dict[str, str]:
         """The content of a split's files for `data export`, by name. Test lacks its answers."""

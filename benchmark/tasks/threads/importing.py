@@ -5,12 +5,14 @@ from pathlib import Path
 
 from benchmark.data.json_text import json_values
 from benchmark.data.readers import dialogues_in
+from benchmark.data.readers.options import Labels
 from benchmark.data.reading import Source, read_source
 from benchmark.data.types import Dialogue, Link
 from benchmark.errors import BenchmarkError
 from benchmark.tasks import predictions
 from benchmark.tasks.base import Task
 from benchmark.tasks.threads import official
+from benchmark.tasks.threads.labels import labels_of
 from benchmark.tasks.threads.logs import context_of
 
 _Task = Task[Dialogue, list[Link]]
@@ -29,6 +31,11 @@ def import_links(
     if isinstance(content, dict) and (task.examples in content or "task" in content):
         return predictions.Imported(task.read_entries(source, logs))
     parses = dialogues_in(source)
+    if len(parses) != len(logs) and any(labels_of(log) != Labels.LINKS for log in logs):
+        raise BenchmarkError(
+            f"{source.name} has {len(parses):,} chats, and the labels are for {len(logs):,}. To "
+            "measure a model on an export, run: discourse-bench evaluate EXPORT --model MODEL"
+        )
     task.check_count(len(parses), logs, source.name)
     for position, (parse, log) in enumerate(zip(parses, logs, strict=True)):
         if [x.text.split() for x in parse.units] != [x.text.split() for x in log.units]:

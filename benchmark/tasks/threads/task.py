@@ -8,7 +8,7 @@ from typing import Any
 
 from benchmark.data.corpora.download import split_file
 from benchmark.data.corpora.manifest import Corpus
-from benchmark.data.readers import ReadOptions, read_with_forms
+from benchmark.data.readers import ReadOptions
 from benchmark.data.readers.options import Labels
 from benchmark.data.readers.tally import counted
 from benchmark.data.threads import CONTEXT, NOTICE, thread_numbers
@@ -25,8 +25,9 @@ from benchmark.tasks.chats.task import ChatTask
 from benchmark.tasks.interface.scoring import Scores
 from benchmark.tasks.threads import breakdowns, corpora, logs, metrics, official
 from benchmark.tasks.threads.importing import import_links
-from benchmark.tasks.threads.labels import LABELLED_WITH, as_labelled, labels_of
+from benchmark.tasks.threads.labels import LABELLED_WITH, held_out_ends, labels_of
 from benchmark.tasks.threads.logs import ANNOTATORS, context_of
+from benchmark.tasks.threads.own_chats import read_labelled
 
 
 class ThreadsTask(ChatTask):
@@ -69,7 +70,7 @@ class ThreadsTask(ChatTask):
         return self.read_gold_with(split_file(corpus, split), corpus.reading)
 
     def read_gold_with(self, path: Path, options: ReadOptions) -> list[Dialogue]:
-        found = as_labelled(*read_with_forms(path, options), options.labels)
+        found = read_labelled(path, options)
         if not any(log.links for log in found):
             raise BenchmarkError(
                 f"{path} states no replies or threads to learn from or score against. Add its "
@@ -86,16 +87,10 @@ class ThreadsTask(ChatTask):
         links = map(tuple, map(self.check_answer, found, bare))
         return [replace(log, links=own) for log, own in zip(found, links, strict=True)]
 
-    def without_end(self, example: Dialogue) -> tuple[Dialogue, Dialogue] | None:
-        context, size = context_of(example), len(example.units)
-        if (cut := size - (size - context) // 10) == size:
-            return None
-        earlier = tuple(link for link in example.links if link.dependent < cut)
-        later = tuple(link for link in example.links if link.dependent >= cut)
-        return (
-            replace(example, units=example.units[:cut], links=earlier),
-            replace(example, links=later, extra={**example.extra, CONTEXT: cut}),
-        )
+    def held_out_ends(self, examples: Sequence[Dialogue]) -> tuple[list[Dialogue], list[Dialogue]]:
+        # An export's channels are too uneven for whole ones to be held out.
+        is_export = any(labels_of(log) != Labels.LINKS for log in examples)
+        return held_out_ends(examples) if is_export or len(examples) == 1 else ([], [])
 
     def hide_gold(self, example: Dialogue) -> Dialogue:
         stated = tuple(link for link in example.links if link.known)

@@ -227,3 +227,42 @@ def test_fine_tuning_on_gitters_threads_is_no_worse_on_its_dev():
     dev = benchmark.load_corpus("gitter").dev
     before, after = (benchmark.score(dev, x.predict(dev)) for x in (benchmark.load_model(), tuned))
     assert after["one_to_one"] >= before["one_to_one"]
+
+
+@pytest.mark.parametrize("column", ["thread_id", "topic"])
+def test_a_thread_column_neither_sorts_nor_divides_the_chat(column):
+    bare = [{"speaker": "ana", "text": f"m{n}", column: "ab"[n % 2], "id": n} for n in range(12)]
+    bare[4]["reply_to"] = 0
+    [log] = gold(bare, fields={"thread": column} if column == "topic" else {})
+    assert [unit.id for unit in log.units] == list(range(12))
+    assert thread_numbers(12, log.links) == [0, 1] * 6
+
+
+@pytest.mark.parametrize(
+    ("cells", "threads"),
+    [(["", "", 1, 2, 1], [0, 1, 0, 1, 0]), ([5, 2, 5, 2, ""], [0, 1, 0, 1, 2])],
+)
+def test_threads_may_be_named_after_their_first_messages(cells, threads):
+    [log] = gold(
+        [{"id": n, "speaker": "a", "text": "x", "thread": x} for n, x in enumerate(cells, 1)]
+    )
+    assert thread_numbers(5, log.links) == threads
+
+
+def test_chats_without_the_inputs_kind_of_labels_are_left_out_and_counted(cli):
+    direct = [{key: one[key] for key in one if key != "thread_ts"} for one in slack()[:7]]
+    for channel, messages in (("help", slack()), ("direct", direct)):
+        Path("export", channel).mkdir(parents=True)
+        write_json(f"export/{channel}/2026-03-01.json", messages)
+    assert [log.id for log in TASK.read_gold(Path("export"))] == ["help"]
+    assert "left out 7 messages, in chats that state no threads" in cli("evaluate", "export").err
+
+
+@pytest.mark.parametrize("export", [slack, telegram])
+def test_dev_is_the_last_tenth_of_the_labels_and_can_be_answered_perfectly(export):
+    [log] = gold(export())
+    [train], [dev] = TASK.held_out_ends([log])
+    assert len(train.links) == len(log.links) - len(log.links) // 10
+    assert dev.links
+    assert dev.units[dev.extra["context_lines"] :] == log.units[len(train.units) :]
+    assert set(benchmark.score([dev], [dev.links], "threads").values()) == {100}
