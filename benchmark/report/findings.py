@@ -127,7 +127,7 @@ def _baseline(summary: Summary) -> str:
     for place in range(len(summary.columns)):
         rows = [x[place] for x in summary.systems.values() if place in x and x[place].finished]
         baseline = next((row for row in rows if row.first.is_baseline), None)
-        if baseline and not baseline.first.in_domain:
+        if baseline and metric in baseline.scores and not baseline.first.in_domain:
             least = baseline.scores[metric]
             ours += [row.scores[metric] > least for row in rows if row is not baseline]
             figures = (summary.paper_figures(parser)[place] for parser in task.references.systems)

@@ -80,7 +80,9 @@ def _marked(system: str, references: References) -> Cell:
 def _baseline_remark(task: Task[Any, Any], records: Sequence[Record]) -> str:
     metric, name = next(iter(task.summary_metrics.items()))
     own = (r for r in records if r.is_baseline and "test" not in r.profile.caps)
-    if not (least := {one.test: round(one.scores[metric], 1) for one in own if one.scores}):
+    if not (
+        least := {one.test: round(one.scores[metric], 1) for one in own if metric in one.scores}
+    ):
         return ""
     across = [e for e in task.references.scores if e["metric"] == name and e["train"] != e["test"]]
     above = sum(float(e["value"]) > least[e["test"]] for e in across if e["test"] in least)
