@@ -16,6 +16,7 @@ from benchmark.tasks.splits import Caps
 PROFILE_FOLDER = Path(__file__).parent
 DEFAULT_PROFILE = "quick"
 SAMPLE_PROFILE = "sample"
+READY_PROFILE = "ready"
 
 
 class TaskProfile(BaseModel):

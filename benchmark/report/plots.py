@@ -18,6 +18,7 @@ _STYLE = {
     "svg.hashsalt": "discourse-bench",
     "text.parse_math": False,
     "font.size": 9,
+    "font.sans-serif": ["DejaVu Sans"],  # an SVG lists them for every text
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.axisbelow": True,
@@ -37,6 +38,7 @@ _FAMILIES = [
         "discodisco tmvm discut segformers discrel",
     )
 ]
+_TAG = re.compile(r"(?:\n +)?<[^?!][^<>]*>")
 _MARKERS = "os^DvPX<>*"
 _TIME_TICKS = {0.1: "0.1 s", 1: "1 s", 10: "10 s", 60: "1 min", 600: "10 min", 3600: "1 h"}
 _TIME_TICKS |= {36_000: "10 h", 360_000: "100 h"}
@@ -60,7 +62,7 @@ class Plot:
 
     def svg(self) -> str:
         """Equal data give equal text, with one version of matplotlib."""
-        return self.picture("svg").decode()
+        return _TAG.sub(_shortened, self.picture("svg").decode())
 
     def picture(self, kind: str) -> bytes:
         """The content of a file of one of the KINDS."""
@@ -146,6 +148,11 @@ def system_colour(name: str) -> str:
     system = re.split(r"[\s,]", name)[0]
     known = next((names.index(system) for names in _FAMILIES if system in names), None)
     return _COLOURS[(_number(system) if known is None else known) % len(_COLOURS)]
+
+
+def _shortened(tag: re.Match[str]) -> str:
+    """Without indentation, and with a hundredth of a point. A board has hundreds of plots."""
+    return re.sub(r"(\.\d\d)\d+", r"\1", " ".join(tag[0].split()))
 
 
 def _styles(names: Iterable[str]) -> dict[str, dict[str, Any]]:

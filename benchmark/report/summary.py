@@ -8,6 +8,7 @@ from itertools import groupby
 from typing import Any
 
 from benchmark.errors import BenchmarkError
+from benchmark.profiles import READY_PROFILE
 from benchmark.report.ranked_table import USAGE_HEADERS, row_names
 from benchmark.report.stand_ins import stand_ins
 from benchmark.report.titles import corpus_title, setting_title
@@ -179,11 +180,12 @@ def summaries(groups: Groups, view: View = View()) -> list[Summary]:
     if view.columns:
         found = _with_columns(own, found, view)
     tasks = groupby(found, lambda one: (one.first.split == "test", one.task))
-    return [
-        summary
-        for _, alike in tasks
-        for summary in sorted(alike, key=lambda one: (bool(one.added), not one.is_whole))
-    ]
+    return [summary for _, alike in tasks for summary in sorted(alike, key=_place)]
+
+
+def _place(summary: Summary) -> tuple[bool, ...]:
+    """The ready parsers' table ranks nothing."""
+    return summary.first.profile.name == READY_PROFILE, bool(summary.added), not summary.is_whole
 
 
 def sections(groups: Groups) -> list[Groups]:

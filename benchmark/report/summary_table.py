@@ -11,6 +11,7 @@ from benchmark.report.summary import Line, Summary
 from benchmark.report.table import DASH, Cell, Table
 from benchmark.report.titles import corpus_title, profile_title, seeds_remark, table_label
 from benchmark.results.rows import Row, caveat_notes
+from benchmark.suggestions import listed
 
 PARTLY_FAILED = "§"
 
@@ -107,12 +108,12 @@ def _table(
     chosen = sorted((x for x in headers if places[x] is not None), key=lambda x: places[x] or 0)
     trained_on = corpus_title(summary.columns[0][0].first.train)
     sentences = [f"{metrics} on {first.split}{seeds_remark(rows)}."]
-    for header, column in zip(summary.headers, summary.columns, strict=True):
-        if (own := column[0].main_metric) != task.main_metric:
-            sentences.append(
-                f"{header} lacks the labels for {task.metrics[task.main_metric]}, and is ranked "
-                f"by {task.metrics[own]}."
-            )
+    best = (column[0] for column in summary.columns)
+    if lacking := {corpus_title(x.first.test) for x in best if x.main_metric != task.main_metric}:
+        sentences.append(
+            f"On {listed(sorted(lacking))}, which cannot give {task.metrics[task.main_metric]}, "
+            f"{task.metrics[task.fallback_metric]} ranks."
+        )
     if {"Parameters", "Training"} & set(chosen or headers):
         sentences.append(f"Parameters and CPU time are for {trained_on}.")
     if summary.has_paper_figures and kind == "Parser":

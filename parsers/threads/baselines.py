@@ -10,16 +10,11 @@ from parsers.common.saving import SavedParser
 _MINUTES = (1, 2, 5, 10, 20, 30, 60, 120, 240, 480, 720, 1440, 2880, 10_080)
 
 
-class _Baseline(SavedParser):
-    tasks = ("threads",)
-    uses_encoder = False
-    deterministic = True
-    uses_gpu = False
-
-
-class Pause(_Baseline):
+class Pause(SavedParser):
     """Starts a thread after a silence, and else links each message to the one before."""
 
+    tasks = ("threads",)
+    uses_encoder, deterministic, uses_gpu = False, True, False
     card = Card(encoding="none", decoding="previous message, or a start after a pause", floor=True)
     state_names = ("minutes",)
     minutes = 60
@@ -34,9 +29,11 @@ class Pause(_Baseline):
         return [_links(log, self.minutes) for log in dialogues]
 
 
-class OtherSpeaker(_Baseline):
+class OtherSpeaker(SavedParser):
     """Links each message to the latest one of somebody else, as most stated replies go."""
 
+    tasks = ("threads",)
+    uses_encoder, deterministic, uses_gpu = False, True, False
     card = Card(encoding="none", decoding="latest message of another speaker", floor=True)
 
     def fit(self, train: Sequence[Dialogue], dev: Sequence[Dialogue], context: Context) -> None:

@@ -169,7 +169,7 @@ def test_a_run_on_partial_labels_is_ranked_compared_and_published(cli):
         "telegram": ["link_f1"],
         "sample-threads": list(TASK.metrics),
     }
-    assert "slack lacks the labels for Link F1, and is ranked by One-to-one" in results.summary()
+    assert "On slack, which cannot give Link F1, One-to-one ranks" in results.summary()
     assert "the bundled model labelled the training messages" in results.summary()
     linear = next(
         x
