@@ -38,5 +38,5 @@ $(INSTALLED): pyproject.toml constraints.txt
 		"Python 3.11 or later is needed. Name one, as in: make run PYTHON=python3.12")'
 	$(PYTHON) -m venv $(VENV)
 	$(if $(TORCH_INDEX),$(BIN)/python -m pip install -c constraints.txt --index-url $(TORCH_INDEX) torch)
-	$(BIN)/python -m pip install -c constraints.txt -e ".[test,lint]"
+	$(BIN)/python -m pip install -c constraints.txt -e ".[test,lint]" -e models/stac -e models/molweni
 	touch $@
