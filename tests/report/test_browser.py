@@ -45,9 +45,9 @@ def heading(page):
 @pytest.mark.corpora
 def test_a_reader_of_the_committed_board(monkeypatch):
     monkeypatch.setattr(Plot, "svg", lambda plot: '<svg xmlns="http://www.w3.org/2000/svg"/>')
-    board = benchmark.load_results(packaged_folder()).filter("dialogue", test="stac")
+    board = benchmark.load_results(packaged_folder())
     with opened(board.leaderboard("html")) as page:
-        summary = page.locator(".summary", has_text="paper profile")
+        summary = page.locator(".summary", has_text="Dialogue parsing, paper profile")
         table, first = summary.locator("table"), page.locator(".summary").first
         expect(first.locator(".lead")).to_contain_text("best published figure there is 63.4")
         assert first.locator(".lead").inner_text().startswith("one-pass has the best LAS")
@@ -62,7 +62,7 @@ def test_a_reader_of_the_committed_board(monkeypatch):
         table.get_by_role("button", name="Sort by Molweni → STAC").click()
         for part, metric in ((1, "LAS"), (0, "UAS")):
             summary.locator("select").select_option(metric)
-            scores = [float(text.split(" / ")[part][:4]) for text in column(3)]
+            scores = [float(text.split(" / ")[part][:4]) for text in column(5)]
             assert len(scores) > 3
             assert scores == sorted(scores, reverse=True)
         order = names(table)
