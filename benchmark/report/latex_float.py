@@ -52,13 +52,24 @@ def latex_float(table: Table, is_alone: bool = False) -> str:
         width=math.ceil(widest - 0.01),
         name_width=name_width if natural > name else None,
         cites=cites,
+        lines_of=_lines_of,
         environment="table*" if table.label and round(widest) > _ACL_COLUMN else "table",
     )
 
 
+def _lines_of(cell: Cell) -> list[str]:
+    """Four scores take two lines."""
+    scores = cell.text.split(" / ")
+    return [" / ".join(scores[:2]), " / ".join(scores[2:])] if len(scores) == 4 else [cell.text]
+
+
 def _cell_width(cell: Cell) -> float:
     marks = sum(_text_width(mark) + 0.17 for mark in (cell.before, cell.after) if mark)
-    line = _text_width(cell.text) * (_BOLD if cell.is_bold else 1) + marks + cell.is_indented
+    line = (
+        max(map(_text_width, _lines_of(cell))) * (_BOLD if cell.is_bold else 1)
+        + marks
+        + cell.is_indented
+    )
     return max(line, _text_width(cell.interval[1:-1]))
 
 

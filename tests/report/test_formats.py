@@ -104,6 +104,14 @@ def test_the_summary_goes_into_an_acl_paper_as_it_is(cli, options, environment):
     assert not re.search(b"Overfull|undefined", done.stdout)
 
 
+def test_four_scores_in_a_cell_take_two_lines_and_so_one_tabular(cli):
+    table = cli(
+        "leaderboard", packaged_folder() / "records/cpu/threads", "--summary", "--format=latex"
+    ).out
+    assert table.count(r"\toprule") == 1
+    assert r"35.0 / 66.1\\27.6 / 0.0" in table
+
+
 def test_an_unknown_column_lists_the_known(cli, three_rows):
     assert "Choose from: " in cli("leaderboard", "runs", "--columns=stac").err
     lines = cli("leaderboard", "runs", "--columns=parameters,Sample-Plans", "--format=csv").out
