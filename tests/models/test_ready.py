@@ -4,6 +4,7 @@ import json
 import shutil
 from importlib import metadata
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -81,13 +82,8 @@ def test_a_models_folder_wins_over_a_name():
 )
 def test_a_name_that_is_not_installed_gives_the_pip_command(monkeypatch, origin, command):
     monkeypatch.setattr(names, "GROUP", "no.such.group")
-    monkeypatch.setattr(
-        metadata.PathDistribution,
-        "read_text",
-        lambda self, name, read=metadata.PathDistribution.read_text: (
-            (origin and json.dumps(origin)) if name == "direct_url.json" else read(self, name)
-        ),
-    )
+    installed = SimpleNamespace(read_text=lambda name: origin and json.dumps(origin))
+    monkeypatch.setattr(metadata, "distribution", lambda name: installed)
     with pytest.raises(BenchmarkError) as error:
         benchmark.load_model("stac")
     assert command in str(error.value)

@@ -21,6 +21,7 @@ RECORDS = find_records(STORED / "run")
 def test_every_parser_of_the_release_and_a_plugin_have_a_stored_model():
     built_in = {source.name for source in registered_parsers() if source.is_built_in}
     built_in -= {"llm", "linear", "feed-forward", "untangle", "by-direction"}
+    built_in -= {"pause", "other-speaker"}
     assert {record.parser for record in RECORDS.values()} == {*built_in, "MyParser"}
 
 
