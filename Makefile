@@ -14,7 +14,7 @@ run: $(INSTALLED)
 	$(BIN)/python -m benchmark run --all $(ARGS)
 
 test: $(INSTALLED)
-	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile -p no:benchmark $(ARGS)
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal -p no:benchmark $(ARGS)
 
 test-quick:
 	$(MAKE) test ARGS="-m 'not slow' $(ARGS)"
