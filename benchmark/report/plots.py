@@ -2,6 +2,7 @@
 
 import io
 import re
+import textwrap
 import warnings
 import zlib
 from collections.abc import Callable, Iterable
@@ -39,6 +40,9 @@ _FAMILIES = [
     )
 ]
 _TAG = re.compile(r"(?:\n +)?<[^?!][^<>]*>")
+_INLINE_STYLE = re.compile(r' style="([^"]*)"')
+_WITHOUT_EFFECT = re.compile(r'(?<=<g) id="[^"]*"| transform="rotate\(-0 [^"]*\)"')
+_LEGEND_COLUMNS = 36
 _MARKERS = "os^DvPX<>*"
 _TIME_TICKS = {0.1: "0.1 s", 1: "1 s", 10: "10 s", 60: "1 min", 600: "10 min", 3600: "1 h"}
 _TIME_TICKS |= {36_000: "10 h", 360_000: "100 h"}
@@ -62,7 +66,7 @@ class Plot:
 
     def svg(self) -> str:
         """Equal data give equal text, with one version of matplotlib."""
-        return _TAG.sub(_shortened, self.picture("svg").decode())
+        return _compact(self.picture("svg").decode())
 
     def picture(self, kind: str) -> bytes:
         """The content of a file of one of the KINDS."""
@@ -150,9 +154,21 @@ def system_colour(name: str) -> str:
     return _COLOURS[(_number(system) if known is None else known) % len(_COLOURS)]
 
 
-def _shortened(tag: re.Match[str]) -> str:
-    """Without indentation, and with a hundredth of a point. A board has hundreds of plots."""
-    return re.sub(r"(\.\d\d)\d+", r"\1", " ".join(tag[0].split()))
+def _compact(svg: str) -> str:
+    """The same picture in fewer bytes, as a board has hundreds. Only the tags change."""
+    classes: dict[str, str] = {}
+
+    def as_class(style: re.Match[str]) -> str:
+        name = classes.setdefault(style[1], f"s{len(classes)}")
+        return f' class="{name}"'
+
+    def shortened(tag: re.Match[str]) -> str:
+        rounded = re.sub(r"(\.\d\d)\d+", r"\1", " ".join(tag[0].split()))
+        return _INLINE_STYLE.sub(as_class, _WITHOUT_EFFECT.sub("", rounded))
+
+    svg = _TAG.sub(shortened, svg)
+    rules = "".join(f".{name}{{{style}}}" for style, name in classes.items())
+    return svg.replace("</style>", f"{rules}</style>", 1)
 
 
 def _styles(names: Iterable[str]) -> dict[str, dict[str, Any]]:
@@ -174,6 +190,10 @@ def _number(name: str) -> int:
 def _legend(axes: Any, marks: list[Any], names: Iterable[str]) -> None:
     # matplotlib hides a label that begins with an underscore.
     labels = ["\N{ZERO WIDTH SPACE}" * name.startswith("_") + printable(name) for name in names]
+    # A variant's name lists its settings, and in one line would push the axes off the page.
+    labels = [textwrap.fill(label, _LEGEND_COLUMNS, break_on_hyphens=False) for label in labels]
+    inches = 0.8 + sum(0.21 + 0.16 * label.count("\n") for label in labels)
+    axes.figure.set_figheight(max(axes.figure.get_figheight(), inches))
     axes.legend(marks, labels, loc="upper left", bbox_to_anchor=(1.01, 1))
 
 

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import benchmark
-from benchmark.report.plots import Plot
+from benchmark.report.plots import Plot, dots
 from benchmark.results.loading import packaged_folder
 from tests.helpers import write_json
 from tests.report.test_formats import NASTY
@@ -152,3 +152,37 @@ def test_show_uses_the_same_viewer(cli):
     ) as page:
         assert page.locator(".number").all_text_contents() == ["5", "6", "7"]
         assert page.locator(".label.right").count() == 6
+
+
+def test_a_compact_plot_looks_as_it_was_drawn():
+    text = 'a style="b" <g id="c"> 0.12345 </style>'
+    data = {"buckets": [text, "d"], "series": {"e": [10, 80]}, "axis": "f", "measure": "g"}
+    plot = Plot("name", "Title", dots, data)
+    look = """shapes => shapes.map(one => {
+        const style = getComputedStyle(one), box = one.getBoundingClientRect();
+        const paint = [style.fill, style.stroke, style.font, style.textAnchor, one.textContent];
+        return [paint, [box.x, box.y, box.width, box.height, parseFloat(style.strokeWidth)]];
+    })"""
+    drawn, compact = plot.picture("svg").decode(), plot.svg()
+    with opened("") as page:
+        looks = []
+        for svg in (drawn, compact):
+            page.set_content(svg)
+            looks.append(page.locator("path, text, use").evaluate_all(look))
+    assert len(compact) < 0.7 * len(drawn)
+    assert text in [paint[-1] for paint, _ in looks[1]]
+    for (paint, sizes), (new_paint, new_sizes) in zip(*looks, strict=True):
+        assert new_paint == paint
+        assert new_sizes == pytest.approx(sizes, abs=0.5)
+
+
+def test_long_names_of_many_variants_stay_inside_a_plot():
+    settings = ", ".join(f"setting_{number}=true" for number in range(14))
+    series = {f"mine ({settings}, seed={seed})": [10, 80] for seed in range(4)}
+    data = {"buckets": ["Clarification_question", "d"], "series": series}
+    with opened("") as page:
+        page.set_content(Plot("name", "Title", dots, data | {"axis": "f", "measure": "g"}).svg())
+        whole = page.locator("svg").bounding_box()
+        for box in (text.bounding_box() for text in page.locator("text").all()):
+            for start, size in (("x", "width"), ("y", "height")):
+                assert 0 <= box[start] - whole[start] <= whole[size] - box[size]
