@@ -1,6 +1,6 @@
 """A pretrained transformer that encodes sequences of mixed lengths with little or no padding."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import takewhile
 from pathlib import Path
 from typing import Any, Self
@@ -128,7 +128,7 @@ class Encoder(MixedPrecision):
         """The first token's state of each sequence, as [sequences, size]."""
         return self._encode(sequences, firsts_only=True)
 
-    def remember(self, sequences: Sequence[Tokens]) -> None:
+    def remember(self, sequences: Sequence[Tokens], progress: Callable[[int, int], None]) -> None:
         """Run the frozen layers on these sequences now, and never again until `forget`.
 
         All at once, so that a resumed training computes them in the same batches, and so gets
@@ -138,12 +138,14 @@ class Encoder(MixedPrecision):
         size = 4 * self.size * sum(sequence.tokens for sequence in distinct)
         if not self._constant_layers() or size > spare_bytes(device):
             return
+        parts = list(by_tokens(distinct, self._limits()[1]))
         with self.autocast(device):
-            for part in by_tokens(distinct, self._limits()[1]):
+            for done, part in enumerate(parts, 1):
                 states, layout = self._embed(part), unpadded.Layout(part, device)
                 for layer in self._constant_layers():
                     states = unpadded.run_layer(layer, states, layout)
                 self._memory.update(zip(part, states.split([s.tokens for s in part]), strict=True))
+                progress(done, len(parts))
 
     def forget(self) -> None:
         """Free what `remember` has kept."""

@@ -5,6 +5,7 @@ from abc import abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, Generic
 
@@ -104,7 +105,7 @@ class BaseNeuralParser(SavedParser, Generic[E]):
     ) -> None:
         """Train on what `draw` gives each epoch, and keep the epoch that is best on `dev`."""
         shown = list(map(self.without_gold, dev))
-        self._remember([one for example in shown for one in self.prepare(example, None)])
+        self._remember([one for example in shown for one in self.prepare(example, None)], "dev")
         score_dev = (lambda: context.score(dev, self._parse(shown))) if dev else None
         train_network(self.network, draw, self.summed_loss, score_dev, settings, context)
 
@@ -123,7 +124,7 @@ class BaseNeuralParser(SavedParser, Generic[E]):
             inputs = [one for example in train for one in self.prepare(example, rng)]
             if rng.getstate() == before:
                 fixed.extend(inputs)
-                self._remember(inputs)
+                self._remember(inputs, "train")
             return inputs
 
         return draw
@@ -208,10 +209,11 @@ class BaseNeuralParser(SavedParser, Generic[E]):
         self.network = self.new_network()
         self.inherit(weights)
 
-    def _remember(self, inputs: Sequence[E]) -> None:
+    def _remember(self, inputs: Sequence[E], split: str) -> None:
         """Run the frozen layers once on inputs that every epoch reads."""
+        progress = partial(self.context.progress, f"running the frozen layers on {split}")
         for encoder in self._encoders():
-            encoder.remember([s for one in inputs for s in getattr(one, "sequences", ())])
+            encoder.remember([s for one in inputs for s in getattr(one, "sequences", ())], progress)
 
     def _encoders(self) -> list[Encoder]:
         return [module for module in self.network.modules() if isinstance(module, Encoder)]

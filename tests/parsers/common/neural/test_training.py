@@ -118,6 +118,22 @@ def test_remembered_layers_give_the_same_training(train, parser_class, own, monk
     torch.testing.assert_close(weights(remembered), weights(plain), atol=2e-3, rtol=0)
 
 
+def test_the_pass_through_the_frozen_layers_shows_its_progress(train, monkeypatch):
+    monkeypatch.setattr(encoder, "CPU_BUCKETS", (0.06, 100))
+    shares = {}
+
+    def progress(stage, done, total):
+        shares.setdefault(stage, []).append(done / total)
+
+    train(Structured, {"progress": progress}, frozen_layers=1, encoder_dropout=0, epochs=1)
+    passes = [f"running the frozen layers on {split}" for split in ("dev", "train")]
+    assert list(shares) == [*passes, "training"]
+    for stage in passes:
+        assert shares[stage] == sorted(set(shares[stage]))
+        assert shares[stage][0] < 0.5
+        assert shares[stage][-1] == 1
+
+
 @pytest.mark.parametrize(
     ("group", "files", "spare"),
     [
