@@ -94,6 +94,11 @@ def learning_curves(groups: Groups) -> list[Curves]:
     return [Curves(series) for series in found if series]
 
 
+def curves_beside_tables(groups: Groups) -> list[Curves]:
+    """Those of several points. A lone one would only repeat its row of the ranked table."""
+    return [curves for curves in learning_curves(groups) if len(curves.rows) > 1]
+
+
 def _series(rows: Sequence[Row]) -> dict[str, dict[_Size, Row]]:
     starts = {(row.first.init.train, row.first.init.name) for row in rows if row.first.init}
     is_ambiguous = len({train for train, _ in starts}) < len(starts)

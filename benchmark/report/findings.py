@@ -76,7 +76,8 @@ def _lead(results: Sequence[_Result], proposed: str, name: str) -> str:
     if not parts:
         return f"{claim} That is not tested yet: it has not run beside another of the systems."
     reason = ", where only a reduced run of it is behind" * bool(verdicts["stays open"])
-    return f"{claim} Among the paper's systems that have run here, that {listed(parts)}{reason}."
+    outcome = ". That ".join(parts) + reason
+    return f"{claim} Among the paper's systems that have run here, that {outcome}."
 
 
 def _closeness(results: Sequence[_Result], name: str) -> str:

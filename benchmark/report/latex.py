@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from benchmark.report.ablations import ablation_tables
-from benchmark.report.curves import learning_curves
+from benchmark.report.curves import curves_beside_tables
 from benchmark.report.latex_float import latex_float
 from benchmark.report.overview import summary_tables
 from benchmark.report.ranked_table import caveat, ranking_tables, sizes
@@ -26,7 +26,7 @@ def render_latex(records: Sequence[Record]) -> str:
     """The summaries, then one float for each ranked table, learning curve and ablation study."""
     groups = ranked_groups(records)
     tables = [*summary_tables(groups), *(table for rows in groups for table in _tables(rows))]
-    tables += [*(one.table() for one in learning_curves(groups)), *ablation_tables(groups)]
+    tables += [*(one.table() for one in curves_beside_tables(groups)), *ablation_tables(groups)]
     return latex_floats(tables)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from benchmark.output.text import escape, paragraphs
 from benchmark.report.ablations import ablations
-from benchmark.report.curves import learning_curves
+from benchmark.report.curves import curves_beside_tables
 from benchmark.report.findings import findings
 from benchmark.report.markdown import tables
 from benchmark.report.markdown.breakdowns import Place, picture
@@ -62,7 +62,7 @@ def render_curves(groups: Groups, place: Place | None = None) -> str:
                 picture(curves.plot(), place) if place else "",
                 curves.table().markdown(),
             )
-            for curves in learning_curves(groups)
+            for curves in curves_beside_tables(groups)
         )
     )
 

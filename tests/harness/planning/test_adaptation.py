@@ -109,6 +109,13 @@ def test_a_learning_curve_says_how_much_was_labelled_and_ends_with_all_the_data(
     cli("publish", "--withdraw", "Reach:shots=2", "--withdraw", "Reach:shots=6")
     assert not Path("leaderboard", plot).exists()
 
+    lone = benchmark.run(Reach, shots=[2], **options, out="lone")
+    assert lone.curves("csv").splitlines()[1].startswith("2,1,")
+    for format in ("markdown", "latex"):
+        assert "Learning curve" in results.leaderboard(format)
+        assert "Learning curve" not in lone.leaderboard(format)
+        assert "shots=2" in lone.leaderboard(format)
+
 
 @pytest.mark.slow
 def test_the_starting_model_is_in_the_key_the_record_and_the_card(cli, memory):
