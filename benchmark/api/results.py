@@ -53,7 +53,7 @@ class Results:
 
     def _repr_markdown_(self) -> str | None:
         groups = ranked_groups(self.records)
-        return paragraphs(render_opening(groups), render_curves(groups)) or None
+        return paragraphs(render_opening(groups), render_curves(learning_curves(groups))) or None
 
     @property
     def records(self) -> list[Record]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from benchmark.output.text import escape, paragraphs
 from benchmark.report.ablations import ablations
-from benchmark.report.curves import curves_beside_tables
+from benchmark.report.curves import Curves, curves_beside_tables
 from benchmark.report.findings import findings
 from benchmark.report.markdown import tables
 from benchmark.report.markdown.breakdowns import Place, picture
@@ -53,7 +53,7 @@ def render_opening(groups: Groups, place: Place | None = None, view: View = View
     return render("opening.md", summaries=shown, plot=plot, overviews=overviews)
 
 
-def render_curves(groups: Groups, place: Place | None = None) -> str:
+def render_curves(shown: Sequence[Curves], place: Place | None = None) -> str:
     """Each learning curve under a heading, with its plot if that has a `place`."""
     return paragraphs(
         *(
@@ -62,7 +62,7 @@ def render_curves(groups: Groups, place: Place | None = None) -> str:
                 picture(curves.plot(), place) if place else "",
                 curves.table().markdown(),
             )
-            for curves in curves_beside_tables(groups)
+            for curves in shown
         )
     )
 
@@ -94,7 +94,8 @@ def _details(
     sections = []
     for groups in _sections(records, suite):
         own = [record for rows in groups for row in rows for record in row.records]
-        results = paragraphs(*result_parts(groups, supplement), render_curves(groups, place))
+        curves = render_curves(curves_beside_tables(groups), place)
+        results = paragraphs(*result_parts(groups, supplement), curves)
         sections.append((own, results, ablations(groups)))
     helpers = {"how_to_read": _how_to_read, "set_up": _set_up, "methods": tables.methods}
     return render("details.md", suite=suite, sections=sections, get_task=get_task, **helpers)
