@@ -12,6 +12,7 @@ from benchmark.profiles import DEFAULT_PROFILE, SAMPLE_PROFILE
 from benchmark.report.curves import learning_curves
 from benchmark.report.markdown.page import render_rankings
 from benchmark.report.overview import suite_overviews, summary_tables
+from benchmark.report.stand_ins import REDUCED
 from benchmark.report.summary import summaries
 from benchmark.report.summary_table import systems_table, variants_table
 from benchmark.report.table import Table
@@ -21,6 +22,9 @@ from benchmark.results.record import Record
 from benchmark.results.rows import ranked_groups
 from benchmark.tasks import get_task, task_names
 from benchmark.tasks.registry import unless_default
+
+#: More would push the run's own results off the screen.
+_MAX_FOOTNOTES = 2
 
 
 def render_tables(records: Sequence[Record]) -> str:
@@ -58,5 +62,14 @@ def _published(subject: str) -> list[Table]:
     with suppress(BenchmarkError):  # a run must not fail for a copy that lacks them
         own = [one for one in packaged_records() if one.task in task_names(subject)]
         tables = summary_tables(ranked_groups(own))[:1]
-        return [replace(table, title=f"From our leaderboard: {table.title}") for table in tables]
+        return [_brief(table, subject) for table in tables]
     return []
+
+
+def _brief(table: Table, subject: str) -> Table:
+    notes = table.footnotes
+    if len(notes) > _MAX_FOOTNOTES:
+        command = ["leaderboard", "--with-published", "--summary", "--task", subject]
+        notes = [f"{REDUCED} A reduced run." for note in notes if note.startswith(REDUCED)]
+        notes.append(f"All footnotes: python -m benchmark {shlex.join(command)}")
+    return replace(table, title=f"From our leaderboard: {table.title}", footnotes=notes)

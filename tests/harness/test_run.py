@@ -14,6 +14,7 @@ from benchmark.harness.execution.progress import RunProgress
 from benchmark.harness.planning.plan import plan_run
 from benchmark.plugins.registry import find_parsers
 from benchmark.profiles import PROFILE_FOLDER, load_profile
+from benchmark.report import terminal
 from benchmark.results.store import find_records
 from benchmark.tasks import get_task
 from benchmark.tasks.splits import Datasets
@@ -39,6 +40,17 @@ def test_without_corpora_a_run_falls_back_to_the_sample(cli):
     assert all("sample profile" in text and "model-labelled" in text for text in (page, own))
     assert "STAC → Molweni" in published
     assert published.endswith("Next: python -m benchmark run --all --profile cpu\n")
+
+
+@pytest.mark.slow
+def test_a_trial_ends_with_a_command_in_place_of_many_footnotes(cli, monkeypatch):
+    paper = [one for one in terminal.packaged_records() if one.profile.name == "paper"]
+    monkeypatch.setattr(terminal, "packaged_records", lambda: paper)
+    screen = cli("run", "--parser", "previous", "--profile", "sample").out
+    assert "\n‡ A reduced run.\n" in screen
+    assert "scorer is not known" not in screen
+    command = screen.partition("All footnotes: python -m benchmark ")[2].splitlines()[0]
+    assert "scorer is not known" in cli(*command.split()).out
 
 
 @pytest.mark.parametrize("profile", ["quick", "paper"])
