@@ -95,8 +95,8 @@ def learning_curves(groups: Groups) -> list[Curves]:
 
 
 def curves_beside_tables(groups: Groups) -> list[Curves]:
-    """Those of several points. A lone one would only repeat its row of the ranked table."""
-    return [curves for curves in learning_curves(groups) if len(curves.rows) > 1]
+    """Those with a line to draw. Lone points would only repeat rows of the ranked table."""
+    return [curves for curves in learning_curves(groups) if len(curves.rows) > len(curves.series)]
 
 
 def _series(rows: Sequence[Row]) -> dict[str, dict[_Size, Row]]:

@@ -55,6 +55,10 @@ class Reach(Parser):
         return [[Link(i - 1, i, "Question-answer_pair") for i in range(1, n)] for n in sizes]
 
 
+class Other(Reach):
+    pass
+
+
 @pytest.fixture
 def memory():
     Path("memory.py").write_text(REMEMBERING)
@@ -116,6 +120,9 @@ def test_a_learning_curve_says_how_much_was_labelled_and_ends_with_all_the_data(
         assert "Learning curve" in results.leaderboard(format)
         assert "Learning curve" not in lone.leaderboard(format)
         assert "shots=2" in lone.leaderboard(format)
+    benchmark.run(Other, shots=[6], **options, out="lone")
+    assert "Other from scratch" in cli("leaderboard", "lone", "--curves").out
+    assert "Learning curve" not in cli("leaderboard", "lone").out
 
 
 @pytest.mark.slow
