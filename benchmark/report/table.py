@@ -76,8 +76,13 @@ class Table:
     def terminal(self, with_caption: bool = True) -> str:
         """Markdown's grid without its markup, under the title. Footnotes always follow."""
         lines = [[text.printable(cell.plain()) for cell in line] for line in self.cells]
-        grid = text.table(list(map(text.printable, self.headers)), lines, self.text_columns)
-        notes = [self.caption, *self.footnotes] if with_caption else self.footnotes
+        # A variant's settings can make a heading wider than the screen.
+        wide = [one for one in self.headers if len(one) > _TERMINAL_WIDTH // 2]
+        marks = {header: f"({number})" for number, header in enumerate(wide, 1)}
+        headers = [text.printable(marks.get(header, header)) for header in self.headers]
+        grid = text.table(headers, lines, self.text_columns)
+        notes = [self.caption] * with_caption
+        notes += [*(f"{mark} {header}" for header, mark in marks.items()), *self.footnotes]
         notes = [textwrap.fill(text.printable(note), _TERMINAL_WIDTH) for note in notes]
         return "\n".join(filter(None, [text.printable(self.title), grid, *notes]))
 

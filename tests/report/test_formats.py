@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from benchmark.report.plots import Plot
+from benchmark.report.table import Table
 from benchmark.results.loading import packaged_folder
 
 NASTY = r"=1+1, </script><img src=x> 50% _{$&#~^\}[|] ```"
@@ -116,3 +117,12 @@ def test_an_unknown_column_lists_the_known(cli, three_rows):
     assert "Choose from: " in cli("leaderboard", "runs", "--columns=stac").err
     lines = cli("leaderboard", "runs", "--columns=parameters,Sample-Plans", "--format=csv").out
     assert lines.splitlines()[0] == "Parser,Parameters,sample-plans"
+
+
+def test_a_terminal_moves_a_long_heading_below_its_table():
+    heading = ", ".join(f"setting_{number}=1" for number in range(7))
+    table = Table(["Train", heading, "short"], [["2", "50.0", "40.0"]])
+    first, *_, last = table.terminal(with_caption=False).splitlines()
+    assert first.replace("|", " ").split() == ["Train", "(1)", "short"]
+    assert last == f"(1) {heading}"
+    assert heading in table.csv()
