@@ -101,12 +101,14 @@ def _order(results: Sequence[_Result], metric: str, name: str) -> str:
     if not (pairs := list(_pairs(results))):
         return ""
     clear = [(a, b) for a, b in pairs if a.row.against(b.row, metric, paired_p_value) < LEVEL]
-    lost = [(a, b) for a, b in clear if b.row.main_score > a.row.main_score]
-    turned = [f"{b.name} beats {a.name} on {a.setting}" for a, b in lost if not is_reduced(a.row)]
-    undecided = len(lost) - len(turned)
+    # A reduced run may be behind for its size alone, whichever side the paper takes.
+    fair = [x for x in clear if not is_reduced(min(x, key=lambda one: one.row.main_score).row)]
+    lost = [(a, b) for a, b in fair if b.row.main_score > a.row.main_score]
+    turned = [f"{b.name} beats {a.name} on {a.setting}" for a, b in lost]
+    undecided = len(clear) - len(fair)
     return (
         f"Of {len(pairs)} pair{'s' * (len(pairs) > 1)} of systems that the paper orders by {name}, "
-        f"a paired test confirms {len(clear) - len(lost)}, "
+        f"a paired test confirms {len(fair) - len(lost)}, "
         f"cannot tell {len(pairs) - len(clear)} apart, and reverses "
         + (f"{len(turned)}: {listed(turned)}." if turned else "none.")
         + f" In {undecided} more, a reduced run is behind." * bool(undecided)

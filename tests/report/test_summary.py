@@ -188,6 +188,16 @@ def test_a_reduced_run_confirms_but_never_refutes():
     assert "stays open on STAC" in said(10)
     assert "reverses none. In 1 more, a reduced run is behind" in said(10)
     assert "cannot refute" in said(10)
+    assert "confirms 1," in said(90)
+
+
+def test_a_win_over_a_reduced_run_confirms_nothing():
+    records = [
+        cell("structured", 90, profile=PAPER),
+        cell("ilp", 10, profile=PAPER, variant={"epochs": 1}),
+    ]
+    said = " ".join(findings(*summaries(ranked_groups(records))))
+    assert "confirms 0, cannot tell 0 apart, and reverses none. In 1 more, a reduced" in said
 
 
 def test_a_published_figure_is_compared_under_its_own_scorer():
