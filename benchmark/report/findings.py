@@ -23,6 +23,7 @@ class _Result(NamedTuple):
     like: float
     interval: Interval | None
     scorer: str | None
+    is_scorer_unknown: bool
 
     @property
     def name(self) -> str:
@@ -37,7 +38,7 @@ def findings(summary: Summary) -> list[str]:
     metric, proposed = summary.task.main_metric, summary.task.references.proposed
     name = summary.task.short_name(summary.metrics[metric])
     lines = [
-        proposed and _lead(results, proposed, name),
+        proposed and _lead(results, proposed, metric, name),
         _closeness(results, name),
         _order(results, metric, name),
         _baseline(summary),
@@ -61,23 +62,40 @@ def _results(summary: Summary) -> Iterator[_Result]:
                     like=like.scores[metrics[metric]],
                     interval=like.intervals[metrics[metric]],
                     scorer=None if like is row else figure.scorer,
+                    is_scorer_unknown=bool(summary.task.references.scorers) and not figure.scorer,
                 )
 
 
-def _lead(results: Sequence[_Result], proposed: str, name: str) -> str:
+def _lead(results: Sequence[_Result], proposed: str, metric: str, name: str) -> str:
     claim = f"The paper's main result is that {proposed} has the best {name} in every setting."
+    sides: dict[str, list[str]] = {"ahead": [], "not ahead": []}
     verdicts: dict[str, list[str]] = {"holds": [], "fails": [], "stays open": []}
     for own in (one for one in results if one.parser == proposed):
-        rivals = [x.row.main_score for x in results if x.setting == own.setting and x is not own]
-        if rivals:
-            loss = "stays open" if is_reduced(own.row) else "fails"
-            verdicts["holds" if own.row.main_score > max(rivals) else loss].append(own.setting)
-    parts = [f"{verdict} on {listed(at)}" for verdict, at in verdicts.items() if at]
-    if not parts:
+        if rivals := [x for x in results if x.setting == own.setting and x is not own]:
+            is_ahead = all(own.row.main_score > one.row.main_score for one in rivals)
+            sides["ahead" if is_ahead else "not ahead"].append(own.setting)
+            verdict = "holds" if all(_beats(own, one, metric) for one in rivals) else "stays open"
+            is_beaten = any(_beats(one, own, metric) for one in rivals)
+            verdicts["fails" if is_beaten else verdict].append(own.setting)
+    if not any(sides.values()):
         return f"{claim} That is not tested yet: it has not run beside another of the systems."
-    reason = ", where only a reduced run of it is behind" * bool(verdicts["stays open"])
-    outcome = ". That ".join(parts) + reason
-    return f"{claim} Among the paper's systems that have run here, that {outcome}."
+    standing = ", and ".join(f"{side} on {listed(at)}" for side, at in sides.items() if at)
+    outcome = ". It ".join(f"{verdict} on {listed(at)}" for verdict, at in verdicts.items() if at)
+    if verdicts["stays open"]:
+        outcome += ", where a gap is within noise or a reduced run is behind"
+    return (
+        f"{claim} Among the paper's systems that have run here, it is {standing}. "
+        f"The result {outcome}."
+    )
+
+
+def _is_clear(a: _Result, b: _Result, metric: str) -> bool:
+    return a.row.against(b.row, metric, paired_p_value) < LEVEL
+
+
+def _beats(a: _Result, b: _Result, metric: str) -> bool:
+    """A reduced run may be behind for its size alone, so a win over one does not count."""
+    return a.row.main_score > b.row.main_score and not is_reduced(b.row) and _is_clear(a, b, metric)
 
 
 def _closeness(results: Sequence[_Result], name: str) -> str:
@@ -94,21 +112,23 @@ def _closeness(results: Sequence[_Result], name: str) -> str:
         sentences += [f"Ours is {side} for {listed(gaps)}."] if gaps else []
     for parser, scorer in dict.fromkeys((x.parser, x.scorer) for x in results if x.scorer):
         sentences.append(f"For {parser}, both sides are {scorer} scores.")
+    if unknown := sum(one.is_scorer_unknown for one in results):
+        sentences.append(
+            f"In {unknown} of the cells, the published scorer is not known, and may explain a gap."
+        )
     return " ".join(sentences)
 
 
 def _order(results: Sequence[_Result], metric: str, name: str) -> str:
     if not (pairs := list(_pairs(results))):
         return ""
-    clear = [(a, b) for a, b in pairs if a.row.against(b.row, metric, paired_p_value) < LEVEL]
-    # A reduced run may be behind for its size alone, whichever side the paper takes.
-    fair = [x for x in clear if not is_reduced(min(x, key=lambda one: one.row.main_score).row)]
-    lost = [(a, b) for a, b in fair if b.row.main_score > a.row.main_score]
-    turned = [f"{b.name} beats {a.name} on {a.setting}" for a, b in lost]
-    undecided = len(clear) - len(fair)
+    clear = [(a, b) for a, b in pairs if _is_clear(a, b, metric)]
+    confirmed = sum(_beats(a, b, metric) for a, b in clear)
+    turned = [f"{b.name} beats {a.name} on {a.setting}" for a, b in clear if _beats(b, a, metric)]
+    undecided = len(clear) - confirmed - len(turned)
     return (
         f"Of {len(pairs)} pair{'s' * (len(pairs) > 1)} of systems that the paper orders by {name}, "
-        f"a paired test confirms {len(fair) - len(lost)}, "
+        f"a paired test confirms {confirmed}, "
         f"cannot tell {len(pairs) - len(clear)} apart, and reverses "
         + (f"{len(turned)}: {listed(turned)}." if turned else "none.")
         + f" In {undecided} more, a reduced run is behind." * bool(undecided)

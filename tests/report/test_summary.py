@@ -171,6 +171,9 @@ def test_the_findings_follow_from_the_scores():
     assert "holds on STAC" in agreeing
     assert "interval in 1 of 2 cells. Ours is lower for ilp on STAC (-33.1)." in agreeing
     assert "confirms 1, cannot tell 0 apart, and reverses none" in agreeing
+    assert "In 1 of the cells, the published scorer is not known" in agreeing
+    assert "it is ahead on STAC. The result stays open on STAC" in said(structured=51, ilp=50)
+    assert "is not ahead on STAC. The result stays open on STAC" in said(structured=50, ilp=51)
     assert "fails on STAC" in said(structured=20, ilp=60)
     assert "reverses 1: ilp beats structured on STAC" in said(structured=20, ilp=60)
     assert "not tested yet" in said(ilp=50, maxent_mst=50)
@@ -198,6 +201,7 @@ def test_a_win_over_a_reduced_run_confirms_nothing():
     ]
     said = " ".join(findings(*summaries(ranked_groups(records))))
     assert "confirms 0, cannot tell 0 apart, and reverses none. In 1 more, a reduced" in said
+    assert "it is ahead on STAC. The result stays open on STAC" in said
 
 
 def test_a_published_figure_is_compared_under_its_own_scorer():
