@@ -96,6 +96,8 @@ def sizes(rows: Sequence[Row]) -> str:
     if "submitted" in origins:  # nobody here knows what those learned from
         sentences = [f"Scored on {scored} {examples}."]
         sentences += [f"The rows that ran here trained on {trained}."] * ("run" in origins)
+    if any(row.first.shots for row in rows):
+        sentences.append("A row with shots=N trained on only N.")
     for name in first.held_out:
         sentences.append(f"{name} has no dev file, so a fixed tenth of train is held out as dev.")
     return " ".join([*sentences, *_unseen_labels(rows)])

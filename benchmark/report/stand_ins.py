@@ -53,7 +53,8 @@ def stand_in_notes(rows: Iterable[Row]) -> Iterator[str]:
     for tried, runs in sorted(swept.items()):
         yield f"{SWEPT} The best of {tried} settings on dev: {'; '.join(sorted(runs))}."
     if reduced:
-        yield f"{REDUCED} A reduced run: {'; '.join(sorted(reduced))}."
+        listing = "; ".join(sorted(reduced))
+        yield f"{REDUCED} A reduced run: {listing}. Of several, the best on dev is shown."
 
 
 def _claim(row: Row) -> tuple[int, float, bool, str]:

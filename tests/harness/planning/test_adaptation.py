@@ -116,6 +116,7 @@ def test_a_learning_curve_says_how_much_was_labelled_and_ends_with_all_the_data(
     lone = benchmark.run(Reach, shots=[2], **options, out="lone")
     assert lone.curves("csv").splitlines()[1].startswith("2,1,")
     assert "Learning curve" in lone._repr_markdown_()
+    assert "A row with shots=N trained on only N." in lone.leaderboard("markdown")
     for format in ("markdown", "latex"):
         assert "Learning curve" in results.leaderboard(format)
         assert "Learning curve" not in lone.leaderboard(format)
