@@ -100,7 +100,10 @@ def test_the_official_mean_is_over_the_same_corpora(result):
 def test_a_footnote_stands_only_under_the_tables_that_show_its_system():
     table = reference_means(get_task("relations"), TEN)
     assert re.search(r"DiscRel ¹ *\| *51.7 .*\n¹ Not reproduced", table, re.DOTALL)
-    assert "¹" not in reference_means(get_task("segmentation-plain"), TEN)
+    other = reference_means(get_task("segmentation-plain"), TEN)
+    assert re.search(r"TMVM ¹ .*\n¹ Not like for like", other, re.DOTALL)
+    assert "Not reproduced" not in other
+    assert "Not like for like" not in table
 
 
 def test_the_interval_of_a_mean_agrees_with_scipy():
