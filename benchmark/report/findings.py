@@ -62,7 +62,7 @@ def _results(summary: Summary) -> Iterator[_Result]:
                     like=like.scores[metrics[metric]],
                     interval=like.intervals[metrics[metric]],
                     scorer=None if like is row else figure.scorer,
-                    is_scorer_unknown=bool(summary.task.references.scorers) and not figure.scorer,
+                    is_scorer_unknown=summary.task.references.is_scorer_unknown(figure.system),
                 )
 
 
@@ -93,9 +93,13 @@ def _is_clear(a: _Result, b: _Result, metric: str) -> bool:
     return a.row.against(b.row, metric, paired_p_value) < LEVEL
 
 
+def _leads(a: _Result, b: _Result) -> bool:
+    """A reduced run may be behind for its size alone, so a lead over one does not count."""
+    return a.row.main_score > b.row.main_score and not is_reduced(b.row)
+
+
 def _beats(a: _Result, b: _Result, metric: str) -> bool:
-    """A reduced run may be behind for its size alone, so a win over one does not count."""
-    return a.row.main_score > b.row.main_score and not is_reduced(b.row) and _is_clear(a, b, metric)
+    return _leads(a, b) and _is_clear(a, b, metric)
 
 
 def _closeness(results: Sequence[_Result], name: str) -> str:
@@ -123,8 +127,8 @@ def _order(results: Sequence[_Result], metric: str, name: str) -> str:
     if not (pairs := list(_pairs(results))):
         return ""
     clear = [(a, b) for a, b in pairs if _is_clear(a, b, metric)]
-    confirmed = sum(_beats(a, b, metric) for a, b in clear)
-    turned = [f"{b.name} beats {a.name} on {a.setting}" for a, b in clear if _beats(b, a, metric)]
+    confirmed = sum(_leads(a, b) for a, b in clear)
+    turned = [f"{b.name} beats {a.name} on {a.setting}" for a, b in clear if _leads(b, a)]
     undecided = len(clear) - confirmed - len(turned)
     return (
         f"Of {len(pairs)} pair{'s' * (len(pairs) > 1)} of systems that the paper orders by {name}, "

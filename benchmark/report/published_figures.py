@@ -16,7 +16,7 @@ UNKNOWN_SCORER, BEST = "?", "best published"
 
 def marks(system: str, references: References) -> str:
     """Of its footnotes."""
-    is_unknown = bool(references.scorers) and system not in references.scorers
+    is_unknown = references.is_scorer_unknown(system)
     return references.footnotes.get(system, "")[:1] + UNKNOWN_SCORER * is_unknown
 
 

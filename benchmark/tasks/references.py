@@ -64,6 +64,10 @@ class References(BaseModel):
         """The test corpora that have a score."""
         return sorted({one["test"] for one in self.scores})
 
+    def is_scorer_unknown(self, system: str) -> bool:
+        """Never so for a task whose published figures all follow our scorer."""
+        return bool(self.scorers) and system not in self.scorers
+
     def citation(self, text: str) -> str:
         """The author and year of the bibliography that a card's paper or a system's name gives."""
         return next((name for name in self.bibliography if name in text), "")
