@@ -34,6 +34,9 @@ class MultipleChoiceSettings(TrainingSettings):
     dropout: float = Field(0.3, ge=0, lt=1)
     same_speaker: bool = Field(False, description="a pair feature that the paper does not have")
     relation_weight: float = Field(5.0, ge=0, description="of the relation loss beside the link's")
+    turn_neighbours: bool = Field(
+        False, description="train on a backward link between neighbours as a forward one"
+    )
 
 
 @dataclass(frozen=True)
@@ -137,7 +140,8 @@ class MultipleChoice(NeuralParser[SequenceExample]):
         texts = [f"{unit.speaker}: {unit.text}" if unit.speaker else unit.text for unit in named]
         texts = [self.unit_prefix + text for text in texts]
         root, *units = map(tokenizer.wrap, tokenizer.split([ROOT_TEXT, *texts], limit))
-        parents = nearest_parents(_turn_neighbours_forward(dialogue.links))
+        links = dialogue.links
+        parents = nearest_parents(_turned_forward(links) if settings.turn_neighbours else links)
         sizes, room = [len(unit) for unit in units], self.encoder.max_tokens - len(root)
         examples = []
         for window in split_windows(sizes, settings.window_units, settings.overlap, room):
@@ -175,7 +179,8 @@ class MultipleChoice(NeuralParser[SequenceExample]):
         ]
 
 
-def _turn_neighbours_forward(links: Sequence[Link]) -> list[Link]:
+def _turned_forward(links: Sequence[Link]) -> list[Link]:
+    """The links, with each that goes back to the unit just before its head reversed."""
     return [
         Link(link.dependent, link.head, link.relation) if link.head == link.dependent + 1 else link
         for link in links
