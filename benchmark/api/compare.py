@@ -54,12 +54,13 @@ def compare(
         top: How many of the examples on which they differ most to list.
         seed: Of the resampling.
         group_repeats: Resample examples that nearly repeat each other together. By default, that
-            is done for the corpora that are known for them.
+            is done for the corpora that are known for them, and folds resample their groups.
 
     Returns:
         A dict for each table. Under "metrics", each metric has both scores, their "difference"
         with its "interval", and the "p_value" of a paired test. Printed, it is a short report.
-        Without `b`, a dict for each other row, whose "p_holm" is corrected for that table's tests.
+        Without `b`, a dict for each other row, whose "p_holm" is corrected for the number of
+        ranked rivals. Where "a" or "b" is "one_model", a test says nothing about its parser.
 
     Example:
         >>> [found] = benchmark.compare("runs/cpu", "Mine", "one-pass", train="stac", test="stac")
@@ -87,7 +88,8 @@ def compare(
                 "table": group_title(one.a.first),
                 "a": _side(name_of(a), one.a, one.are_published[0]),
                 "b": _side(name, one.b, one.are_published[1]),
-                "examples": one.a.first.data["scored"].size,
+                "examples": one.a.results[0].data["scored"].size,
+                "folds": one.a.folds,
                 "seed": seed,
                 "metrics": one.metrics(gold, group_repeats),
                 "caveat": caveat(one.a.first, group_repeats),
@@ -96,14 +98,20 @@ def compare(
             for one, name in zip(family, names, strict=True)
         ]
         for metric in family[0].a.metrics if b is None else ():
-            tests = [entry["metrics"][metric] for entry in entries]
-            for one, p_value in zip(tests, holm([x["p_value"] for x in tests]), strict=True):
-                one["p_holm"] = p_value
+            # Running a variant must not change a verdict on the ranked rivals.
+            for is_ranked in (True, False):
+                _correct([x["metrics"][metric] for x in entries if x["b"]["ranked"] == is_ranked])
         found += entries
     return found
+
+
+def _correct(tests: list[dict[str, Any]]) -> None:
+    for test, p_value in zip(tests, holm([test["p_value"] for test in tests]), strict=True):
+        test["p_holm"] = p_value
 
 
 def _side(name: str, row: Row, is_published: bool) -> dict[str, Any]:
     seeds = [record.seed for record in row.finished]
     name = name if select([row], name.removeprefix(PUBLISHED)) else row.name
-    return {"name": name, "seeds": seeds, "published": is_published, "caveats": row.caveats}
+    facts = {"published": is_published, "ranked": row.is_ranked, "one_model": row.is_one_model}
+    return {"name": name, "seeds": seeds, **facts, "caveats": row.caveats}

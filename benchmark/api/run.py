@@ -10,13 +10,11 @@ from benchmark.api.arguments import (
     Name,
     Names,
     as_list,
-    as_model,
-    as_name,
-    as_path,
     as_settings,
     library_call,
 )
 from benchmark.api.results import Results
+from benchmark.api.run_config import run_config
 from benchmark.harness.bookkeeping import note_sweep
 from benchmark.harness.config import ParserReference, RunConfig
 from benchmark.harness.planning.plan import Plan, plan_run
@@ -53,6 +51,7 @@ def run(
     init: Name | None = None,
     shots: int | list[int] | None = None,
     label_map: Name | dict[str, str] | None = None,
+    folds: int | None = None,
 ) -> Results:
     """Train each parser on each corpus with each seed, and score it. Finished work is reused.
 
@@ -63,8 +62,8 @@ def run(
         train: Train on these only. "stac+molweni" is one model for both.
         test: Test on these only.
         task: A task's name, or that of a group such as "disrpt".
-        profile: "quick", "cpu", "paper", "ready", "sample", or a .toml file.
-        seeds: By default, the profile's.
+        profile: "quick", "cpu", "folds", "paper", "ready", "sample", or a .toml file.
+        seeds: By default, the profile's. With folds, they choose among those: fold k has seed k.
         settings: Changes to the profile's, by parser: `{"one-pass": {"epochs": 2}}`.
         out: The folder for records, models and logs. By default, runs/PROFILE.
         dev_only: Score each training corpus's dev split, and never read test. Tune with this.
@@ -81,6 +80,7 @@ def run(
         shots: Train on only so many examples, which the seed chooses. Several make a curve.
         label_map: A dict or a JSON file with our names for the labels of your own corpora, and
             for those that a parser answers with.
+        folds: Cross-validate over train and test together, with so many folds. A row pools them.
 
     Returns:
         The tables that this run is in. A job that fails is logged and listed in `failures`; the
@@ -90,26 +90,10 @@ def run(
         >>> results = benchmark.run(["maxent-mst", Mine], train="stac", profile="cpu", seeds=1)
         >>> results.rows[0]["scores"]["rooted_las"]
     """
-    named = [parser for parser in as_list(parsers) if parser != "all"]
-    config = RunConfig(
-        corpora=as_list(corpora),
-        train=as_list(train),
-        test=as_list(test),
-        task=task,
-        profile=as_name(profile),
-        seeds=as_list(seeds),
-        encoder=as_name(encoder) if encoder else None,
-        no_speakers=no_speakers,
-        dev_only=dev_only,
-        out=as_path(out),
-        timeout=timeout,
-        precision=precision,
-        deadline=deadline,
-        init=as_model(init),
-        shots=as_list(shots),
-        label_map=label_map,
+    config = run_config(
+        locals(),
         all_parsers="all" in as_list(parsers),
-        parsers=named,
+        parsers=[parser for parser in as_list(parsers) if parser != "all"],
         settings=as_settings(settings),
     )
     return run_plan(plan_for(config, device, scheduler), device, jobs, scheduler)

@@ -27,6 +27,7 @@ from benchmark.results.store import Store
 from benchmark.runtime.seeds import check_seeds
 from benchmark.tasks import JOIN, Catalogue, Datasets, get_task, is_sample
 from benchmark.tasks.labels import label_map_option, read_label_map
+from benchmark.tasks.partitions import partition_for
 from benchmark.tasks.registry import detect_task, unless_default
 
 #: For a system that saw whole splits: the first whose caps cut nothing. Most rows are in cpu.
@@ -45,28 +46,37 @@ class Submission:
     train: str
     task: str | None = None
     profile: str | None = None
-    seed: int = 1
+    seed: int | None = None
     card: Card = Card()  # noqa: RUF009
     out: Path | None = None
     replace: bool = False
     label_map: Path | None = None
     allow_missing: bool = False
     texts_from: Path | None = None
+    folds: int | None = None
 
 
 def submit(submission: Submission) -> tuple[Path, list[Record]]:
     """Score and store the predictions. Returns the folder, and the records of their table."""
     _check_name(submission.name)
-    check_seeds([submission.seed])
+    seed = 1 if submission.seed is None else submission.seed
+    check_seeds([seed])
     catalogue = Catalogue()
     train, test = catalogue.name(submission.train), catalogue.one_name(submission.test)
     task = get_task(submission.task or detect_task(catalogue.get(test), submission.predictions))
     profile = _profile(submission, Datasets(task, {}, catalogue), train, test)
+    if submission.folds is not None:
+        profile.folds = submission.folds
+    if profile.folds and submission.seed is None:
+        raise BenchmarkError(
+            f"Say which fold {submission.predictions} answers: --seed 1 to --seed {profile.folds}."
+        )
     labels = read_label_map(submission.label_map, task)
     # The stored predictions have the new labels, so only a user's own corpus needs the map again.
     gold_map = submission.label_map if catalogue.folders else None
     datasets = Datasets(task, profile.for_task(task.name).caps, catalogue, label_map=labels)
-    examples = datasets.examples(test, "test")
+    partition = partition_for(datasets, seed, folds=profile.folds)
+    examples = partition.scored(test, "test").examples
     options = (labels, submission.allow_missing, submission.texts_from)
     imported = import_answers(task, submission.predictions, examples, *options)
     content = task.format_predictions(examples, imported.answers)
@@ -77,9 +87,10 @@ def submit(submission: Submission) -> tuple[Path, list[Record]]:
         card=submission.card,
         origin="submitted",
         code=Code(digest=SUBMITTED),
-        seed=submission.seed,
+        seed=seed,
         train=train,
         held_out=datasets.held_out(train),
+        pool=datasets.pool_summary(train) if profile.folds else None,
         label_map=labels,
     )
     out = submission.out or Path("runs", profile.name)
@@ -90,11 +101,12 @@ def submit(submission: Submission) -> tuple[Path, list[Record]]:
     words = [*PROGRAM, "submit", files.predictions.name, "--name", submission.name]
     words += [*unless_default(task.name, "--task"), "--profile", portable(profile_name)]
     words += ["--train", catalogue.reference(train), "--test", catalogue.reference(test)]
-    command = shlex.join([*words, "--seed", str(submission.seed), *label_map_option(gold_map)])
+    words += ["--folds", str(submission.folds)] if submission.folds else []
+    command = shlex.join([*words, "--seed", str(seed), *label_map_option(gold_map)])
     keys = Keys(model=SUBMITTED, predictions=digest_json(content), scores=digest_json(content))
-    record = Evaluation.of(datasets, train, test, "test", command).blank_record(
-        experiment, datasets.summary(train, "train"), datasets.summary(train, "dev"), keys
-    )
+    train_data, dev_data = (partition.learned(train, split).summary for split in ("train", "dev"))
+    evaluation = Evaluation.of(partition, train, test, "test", command)
+    record = evaluation.blank_record(experiment, train_data, dev_data, keys)
     note_folders(out, catalogue.folders)
     with FileLock(Store(out).claim(record)):
         earlier = files.intact_record()
@@ -109,12 +121,13 @@ def submit(submission: Submission) -> tuple[Path, list[Record]]:
         if is_copy and earlier and earlier.keys == record.keys:
             record.omissions = earlier.omissions
         store_predictions(record, files, content)
-        score_record(record, files.predictions, examples).write(files.record)
+        score_record(record, files.predictions, partition).write(files.record)
     config = RunConfig(
         train=[submission.train],
         test=[submission.test],
         task=task.name,
         profile=profile_name,
+        folds=submission.folds,
         out=out,
         label_map=gold_map,
     )

@@ -10,14 +10,12 @@ from benchmark.api.arguments import (
     Name,
     Names,
     as_list,
-    as_model,
-    as_name,
-    as_path,
     as_settings,
     library_call,
 )
 from benchmark.api.results import Results
 from benchmark.api.run import check_device, run_plan
+from benchmark.api.run_config import run_config
 from benchmark.errors import BenchmarkError
 from benchmark.harness.config import ParserReference, RunConfig
 from benchmark.harness.job import Step
@@ -25,7 +23,7 @@ from benchmark.harness.planning.grid import Grid, Trial, plan_grid, share_code
 from benchmark.harness.planning.plan import Plan, plan_run
 from benchmark.output.text import paragraphs
 from benchmark.plugins.registry import find_parsers
-from benchmark.profiles import DEFAULT_PROFILE
+from benchmark.profiles import DEFAULT_PROFILE, load_profile
 from benchmark.report.leaderboard import render_as
 from benchmark.report.sweep_table import Tried, sweep_table
 from benchmark.results.rows import ranked_groups
@@ -112,21 +110,8 @@ def sweep(
         >>> found.best, benchmark.compare(found.test, found.name, "previous")
     """
     name = find_parsers(*as_list(parser))[0].name
-    config = RunConfig(
-        corpora=as_list(corpus),
-        test=as_list(test),
-        task=task,
-        profile=as_name(profile),
-        seeds=as_list(seeds),
-        encoder=as_name(encoder) if encoder else None,
-        out=as_path(out),
-        timeout=timeout,
-        precision=precision,
-        deadline=deadline,
-        init=as_model(init),
-        label_map=label_map,
-        parsers=as_list(parser),
-        settings=as_settings({name: settings}),
+    config = run_config(
+        locals(), parsers=parser, corpora=corpus, settings=as_settings({name: settings})
     )
     # As JSON, like any other setting.
     lists = {key: [*one] if _is_many(one) else [one] for key, one in grid.items()}
@@ -163,7 +148,10 @@ def run_sweep(
     show(found := Sweep([tried for tried, _ in ranked], dev))
     if not then_test:
         return found
-    final = replace(plan_run(winner.config), stop_at=plan.stop_at, settings_tried=len(trials))
+    # The seeds were those of the trials. On test, they would choose among the folds.
+    has_folds = load_profile(config.profile).folds is not None
+    on_test = replace(winner.config, seeds=()) if has_folds else winner.config
+    final = replace(plan_run(on_test), stop_at=plan.stop_at, settings_tried=len(trials))
     share_code(final.jobs, plan.jobs[0])
     return replace(found, test=run_plan(final, device, jobs, scheduler))
 

@@ -15,12 +15,11 @@ from benchmark.api.arguments import (
     Name,
     Names,
     as_list,
-    as_model,
-    as_name,
     as_settings,
     library_call,
 )
 from benchmark.api.run import plan_for
+from benchmark.api.run_config import run_config
 from benchmark.errors import BenchmarkError
 from benchmark.harness.config import ParserReference, RunConfig
 from benchmark.harness.job import Job
@@ -76,19 +75,11 @@ def train(
         >>> model = benchmark.train("one-pass", corpus="stac", out="model")
         >>> model.parse([("Ana", "who has the key?"), ("Bo", "I do")]).links
     """
-    config = RunConfig(
-        task=task,
-        profile=as_name(profile),
-        encoder=as_name(encoder) if encoder else None,
-        no_speakers=no_speakers,
-        precision=precision,
-        deadline=deadline,
-        init=as_model(init),
-        shots=as_list(shots),
-        label_map=label_map,
-        parsers=as_list(parser),
-        train=[JOIN.join(as_list(corpus))],
-        seeds=[seed],
+    config = run_config(
+        locals(),
+        parsers=parser,
+        train=JOIN.join(as_list(corpus)),
+        seeds=seed,
         is_capped=not all_data,
         settings=as_settings({find_parsers(parser)[0].name: settings}),
     )

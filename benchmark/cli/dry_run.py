@@ -18,18 +18,19 @@ _ACTIONS = {
 
 def describe_plan(plan: Plan) -> str:
     """A line for each job."""
+    has_folds = any(job.experiment.profile.folds for job in plan.jobs)
     rows: list[list[object]] = [
         [
             job.experiment.task,
             job.parser_title,
             job.experiment.train,
             job.experiment.seed,
-            ", ".join(f"{one.corpus}:{one.split}" for one in job.evaluations),
+            ", ".join(x.corpus if has_folds else f"{x.corpus}:{x.split}" for x in job.evaluations),
             "resume training" if job.is_half_trained() else _ACTIONS[job.next_step()],
         ]
         for job in plan.jobs
     ]
-    headers = ["task", "parser", "train", "seed", "score on", "action"]
+    headers = ["task", "parser", "train", "fold" if has_folds else "seed", "score on", "action"]
     first = int(all(job.experiment.task == DEFAULT_TASK for job in plan.jobs))
     costs = [estimate(job, plan.timeout) for job in plan.jobs]
     for name in dict.fromkeys(name for cost in costs for name in cost):

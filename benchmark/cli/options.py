@@ -44,6 +44,9 @@ Precision = Annotated[str, option("P", "fp32, bf16, or auto: bf16 where the hard
 Deadline = Annotated[
     float | None, option("SECONDS", "Then save, and stop with status 3. Repeat to resume.", min=0)
 ]
+Folds = Annotated[
+    int | None, option("K", "Cross-validate over train and test together, with K folds.")
+]
 Init = Annotated[Path | None, option("NAME|FOLDER", "Fine-tune this model.")]
 LabelMap = Annotated[Path | None, option("FILE", "A JSON object from your input's labels to ours.")]
 Encoder = Annotated[str | None, option("E", "A Hugging Face name, a folder, or tiny.")]

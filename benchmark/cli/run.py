@@ -5,15 +5,13 @@ from typing import Annotated
 
 import typer
 
-from benchmark.api.arguments import as_list, as_model, as_name, as_path
 from benchmark.api.results import Results
 from benchmark.api.run import plan_for, run_plan
+from benchmark.api.run_config import run_config
 from benchmark.cli import options
 from benchmark.cli.dry_run import describe_plan
 from benchmark.cli.options import FAILED, Many, flag, option, parse_settings
 from benchmark.cli.stopping import resumable
-from benchmark.harness.config import RunConfig
-from benchmark.profiles import DEFAULT_PROFILE
 from benchmark.report.terminal import render_screen
 from benchmark.runtime.devices import AUTO
 from benchmark.tasks import DEFAULT_TASK, registered_tasks
@@ -29,9 +27,12 @@ def run(
     ] = None,
     corpora: Annotated[Many, option("C", "A name or a folder. Repeatable.", "--corpus")] = None,
     profile: Annotated[
-        str | None, option("P", "quick (the default), cpu, paper, sample, or a .toml file.")
+        str | None, option("P", "quick (the default), cpu, folds, paper, sample, or a .toml file.")
     ] = None,
-    seeds: Annotated[list[int] | None, option("N", "Repeatable.", "--seed")] = None,
+    seeds: Annotated[
+        list[int] | None, option("N", "Repeatable. With folds: only fold N.", "--seed")
+    ] = None,
+    folds: options.Folds = None,
     overrides: options.Overrides = None,
     train: Annotated[
         Many, option("C[+C]", "Train on this only; a+b is both at once. Repeatable.")
@@ -65,28 +66,7 @@ def run(
 
     Corpora and seeds default to the profile's.
     """
-    config = RunConfig(
-        corpora=as_list(corpora),
-        train=as_list(train),
-        test=as_list(test),
-        task=task,
-        profile=as_name(profile or DEFAULT_PROFILE),
-        seeds=as_list(seeds),
-        encoder=as_name(encoder) if encoder else None,
-        no_speakers=no_speakers,
-        dev_only=dev_only,
-        out=as_path(out),
-        timeout=timeout,
-        precision=precision,
-        deadline=deadline,
-        init=as_model(init),
-        shots=as_list(shots),
-        label_map=label_map,
-        all_parsers=all_parsers,
-        parsers=as_list(parsers),
-        settings=parse_settings(overrides),
-        may_fall_back=profile is None,
-    )
+    config = run_config(locals(), settings=parse_settings(overrides), may_fall_back=profile is None)
     plan = plan_for(config, device, scheduler)
     if dry_run:
         print(describe_plan(plan))

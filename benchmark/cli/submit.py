@@ -24,7 +24,10 @@ def submit(
         str | None, option("C[+C]", "What it learned from, if not that corpus.")
     ] = None,
     profile: Annotated[str | None, option("P", "The one given to `data export`, if any.")] = None,
-    seed: Annotated[int, option("N", "Seeds of one name share a row.")] = 1,
+    seed: Annotated[
+        int | None, option("N", "Seeds of one name share a row. With folds: the fold. Default: 1.")
+    ] = None,
+    folds: Annotated[int | None, option("K", "The number given to `data export`, if any.")] = None,
     task: TaskOption = None,
     paper: Annotated[str, typer.Option(help="For the table of methods.")] = "",
     encoding: Annotated[str, typer.Option(help="Likewise: the model that reads the text.")] = "",
@@ -37,6 +40,7 @@ def submit(
     """Score a predictions file, and give it a row that is marked as submitted."""
     card = Card(paper=paper, encoding=encoding)
     given = (predictions, name, test, train or test, task, profile, seed, card, out, replace)
-    folder, records = api.submit(api.Submission(*given, label_map, allow_missing, texts_from))
+    submission = api.Submission(*given, label_map, allow_missing, texts_from, folds)
+    folder, records = api.submit(submission)
     print(render_rankings(records))
     log.info("Wrote %s.", folder / RUN_PAGE)

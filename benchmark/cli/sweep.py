@@ -10,14 +10,13 @@ from typing import Annotated, Any
 
 import typer
 
-from benchmark.api.arguments import as_list, as_model, as_name, as_path
+from benchmark.api.run_config import run_config
 from benchmark.api.sweep import Sweep, plan_sweep, run_sweep
 from benchmark.cli import options
 from benchmark.cli.dry_run import describe_plan
 from benchmark.cli.options import FAILED, Many, flag, option, parse_settings
 from benchmark.cli.stopping import resumable
 from benchmark.errors import BenchmarkError
-from benchmark.harness.config import RunConfig
 from benchmark.profiles import DEFAULT_PROFILE
 from benchmark.runtime.devices import AUTO
 from benchmark.tasks import DEFAULT_TASK
@@ -30,7 +29,9 @@ def sweep(
     grid: Annotated[list[str], option("KEY=V1,V2", "The values to try for a setting. Repeatable.")],
     more_grid: Annotated[Many, typer.Argument(hidden=True, metavar="[KEY=V1,V2]...")] = None,
     corpora: Annotated[Many, option("C", "A name or a folder. Repeatable.", "--corpus")] = None,
-    profile: Annotated[str, option("P", "quick, cpu, paper, or a .toml file.")] = DEFAULT_PROFILE,
+    profile: Annotated[
+        str, option("P", "quick, cpu, folds, paper, or a .toml file.")
+    ] = DEFAULT_PROFILE,
     seeds: Annotated[list[int] | None, option("N", "Repeatable.", "--seed")] = None,
     out: Annotated[Path | None, option("DIR", "Default: runs/PROFILE.")] = None,
     then_test: Annotated[bool, flag("--then-test", "Score the best settings on test.")] = False,
@@ -51,22 +52,7 @@ def sweep(
     ] = False,
 ) -> None:
     """Score every combination of some settings on dev, and print them ranked."""
-    config = RunConfig(
-        corpora=as_list(corpora),
-        test=as_list(test),
-        task=task,
-        profile=as_name(profile),
-        seeds=as_list(seeds),
-        encoder=as_name(encoder) if encoder else None,
-        out=as_path(out),
-        timeout=timeout,
-        precision=precision,
-        deadline=deadline,
-        init=as_model(init),
-        label_map=label_map,
-        parsers=as_list(parser),
-        settings=parse_settings(overrides),
-    )
+    config = run_config(locals(), parsers=parser, settings=parse_settings(overrides))
     values = _parse_grid([*grid, *(more_grid or ())])
     if dry_run:
         print(describe_plan(plan_sweep(config, values, then_test)[0]))

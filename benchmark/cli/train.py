@@ -6,12 +6,12 @@ from typing import Annotated
 
 import typer
 
-from benchmark.api.arguments import as_list, as_model, as_name
+from benchmark.api.arguments import as_list
+from benchmark.api.run_config import run_config
 from benchmark.api.train import train_model
 from benchmark.cli import options
 from benchmark.cli.options import FAILED, Many, flag, option, parse_settings
 from benchmark.cli.stopping import resumable
-from benchmark.harness.config import RunConfig
 from benchmark.models.description import read_description
 from benchmark.runtime.devices import AUTO
 from benchmark.tasks import DEFAULT_TASK, JOIN
@@ -42,20 +42,11 @@ def train(
     label_map: options.LabelMap = None,
 ) -> None:
     """Train one parser on one corpus or several, and save a model that `parse` can use."""
-    corpora = [*corpus, *(more_corpora or ())]
-    config = RunConfig(
-        task=task,
-        profile=as_name(profile),
-        encoder=as_name(encoder) if encoder else None,
-        no_speakers=no_speakers,
-        precision=precision,
-        deadline=deadline,
-        init=as_model(init),
-        shots=as_list(shots),
-        label_map=label_map,
-        parsers=as_list(parser),
-        train=[JOIN.join(as_list(corpora))],
-        seeds=[seed],
+    config = run_config(
+        locals(),
+        parsers=parser,
+        train=JOIN.join(as_list([*corpus, *(more_corpora or ())])),
+        seeds=seed,
         is_capped=not all_data,
         settings=parse_settings(overrides),
     )

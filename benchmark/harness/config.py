@@ -46,5 +46,7 @@ class RunConfig:
     init: Path | None = None
     #: Each is a number of training examples, and makes jobs of its own.
     shots: Sequence[int] = ()
+    #: Cross-validate with so many folds. `seeds` then chooses among them.
+    folds: int | None = None
     #: A JSON file, or its content.
     label_map: str | Path | Mapping[str, str] | None = None

@@ -15,6 +15,8 @@ from benchmark.plugins.registry import ParserSource
 from benchmark.results.evaluation import Evaluation
 from benchmark.results.record import Experiment, Keys, Record, TrainingCorpus
 from benchmark.results.store import ResultFiles, Store, safe_name, short_name
+from benchmark.tasks import Catalogue, Datasets, get_task
+from benchmark.tasks.partitions import Partition
 from benchmark.tasks.registry import unless_default
 from benchmark.tasks.splits import DataSummary
 
@@ -45,7 +47,7 @@ class Job(BaseModel):
     setting_files: dict[str, Path] = {}
     secrets: dict[str, Any] = Field({}, repr=False)
     reuse_key: str = ""
-    #: What `Datasets.details` gives for train and dev.
+    #: What `Subset.details` gives for train and dev.
     details: list[str | None] = [None, None]
     #: On a cluster, where the plugin's folder is on the user's machine.
     home: Path | None = None
@@ -63,7 +65,7 @@ class Job(BaseModel):
     def title(self) -> str:
         experiment = self.experiment
         task = "".join(f" ({name})" for name in unless_default(experiment.task))
-        return f"{self.parser_title}{task} on {experiment.train}, seed {experiment.seed}"
+        return f"{self.parser_title}{task} on {experiment.train}, {experiment.seed_title}"
 
     @property
     def parser_title(self) -> str:
@@ -75,6 +77,13 @@ class Job(BaseModel):
     def settings(self) -> dict[str, Any]:
         """The settings as the parser gets them."""
         return self.experiment.settings | self.setting_files | self.secrets
+
+    def partition(self) -> Partition:
+        """Its examples, which are read from the corpora's files when they are first asked for."""
+        experiment = self.experiment
+        task, caps = get_task(experiment.task), experiment.profile.caps
+        datasets = Datasets(task, caps, Catalogue(self.folders), label_map=experiment.label_map)
+        return experiment.partition(datasets)
 
     @property
     def model_key(self) -> str:

@@ -45,6 +45,8 @@ class Profile(BaseModel):
     format_version: Literal[1] = 1
     name: str
     seeds: list[int] = Field([1], min_length=1)
+    #: Cross-validate with so many folds, in place of the fixed splits and the seeds.
+    folds: int | None = Field(None, ge=2)
     #: Printed above the profile's tables.
     note: str = ""
     tasks: dict[str, TaskProfile]
@@ -65,7 +67,7 @@ class Profile(BaseModel):
 
 def load_profile(name_or_file: str) -> Profile:
     """A built-in profile by name, or a user's own `.toml` file."""
-    built_in = {path.stem: path for path in PROFILE_FOLDER.glob("*.toml")}
+    built_in = _built_in_files()
     path = built_in.get(name_or_file, Path(name_or_file))
     if path.suffix.lower() != ".toml":
         raise unknown_name("profile", name_or_file, built_in, "Or name a .toml file.")
@@ -74,12 +76,25 @@ def load_profile(name_or_file: str) -> Profile:
             f"{path} has the name of a built-in profile, so their results would mix. Rename it."
         )
     try:
-        content = _with_groups_resolved(tomllib.loads(read_text(path)))
-        return Profile.model_validate({**content, "name": path.stem})
+        return Profile.model_validate({**_read(path), "name": path.stem})
     except tomllib.TOMLDecodeError as error:
         raise BenchmarkError(f"{path} is not valid TOML: {error}. Correct it there.") from error
     except ValidationError as error:
         raise BenchmarkError(f"{path}: {describe_invalid(error)}. Correct it there.") from error
+
+
+def _built_in_files() -> dict[str, Path]:
+    return {path.stem: path for path in PROFILE_FOLDER.glob("*.toml")}
+
+
+def _read(path: Path) -> dict[str, Any]:
+    """The file's content, on top of that of the built-in profile that it `extends`."""
+    content = _with_groups_resolved(tomllib.loads(read_text(path)))
+    if (base := content.pop("extends", None)) is None:
+        return content
+    if str(base) not in _built_in_files():
+        raise unknown_name(f"profile to extend in {path}", str(base), _built_in_files())
+    return dict(_merged(_read(_built_in_files()[base]), content))
 
 
 def _with_groups_resolved(content: dict[str, Any]) -> dict[str, Any]:

@@ -9,7 +9,6 @@ from benchmark.report.table import DASH, Cell, Table
 from benchmark.report.titles import setting_title, table_label
 from benchmark.results.caveats import MARK
 from benchmark.results.rows import Row, caveat_notes, group_title
-from benchmark.scoring.significance import difference_interval
 
 _OTHER_CODE = "‡"
 _HOW_TO_READ = (
@@ -43,16 +42,16 @@ class _Ablation:
             Row([record for record in row.finished if record.seed in self.seeds])
             for row in (self.base, self.variant)
         )
-        varies = len(self.seeds) > 1 and not (old.is_deterministic and new.is_deterministic)
+        varies = len(new.results) > 1 and not (old.is_deterministic and new.is_deterministic)
         for metric in metrics:
             if metric not in new.metrics:
                 yield Cell(DASH)
                 continue
-            pairs = zip(old.records, new.records, strict=True)
+            pairs = zip(old.results, new.results, strict=True)
             gains = [after.scores[metric] - before.scores[metric] for before, after in pairs]
             interval = ""
             if metric == new.main_metric and old.systems and new.systems:
-                interval = span(new.against(old, metric, difference_interval), True)
+                interval = span(new.against(old, metric).interval, True)
             yield Cell(
                 f"{statistics.fmean(gains):+z.1f}",
                 after=f"± {statistics.stdev(gains):.1f}" if varies else "",

@@ -8,7 +8,7 @@ from benchmark.report.published_figures import under_scorer
 from benchmark.report.stand_ins import REDUCED, is_reduced, is_tuned
 from benchmark.report.summary import Summary
 from benchmark.results.rows import Row
-from benchmark.scoring.significance import LEVEL, Interval, paired_p_value
+from benchmark.scoring.significance import LEVEL, Interval
 from benchmark.suggestions import listed
 
 
@@ -90,7 +90,7 @@ def _lead(results: Sequence[_Result], proposed: str, metric: str, name: str) -> 
 
 
 def _is_clear(a: _Result, b: _Result, metric: str) -> bool:
-    return a.row.against(b.row, metric, paired_p_value) < LEVEL
+    return a.row.against(b.row, metric).p_value < LEVEL
 
 
 def _leads(a: _Result, b: _Result) -> bool:

@@ -10,7 +10,7 @@ from benchmark.tasks import JOIN, registered_corpora
 
 def profile_title(subject: str, record: Record) -> str:
     """What a summary is called."""
-    return f"{subject}, {record.profile.name} profile" + ", dev" * (record.split != "test")
+    return f"{subject}, {record.profile.title}" + ", dev" * (record.split != "test")
 
 
 def table_label(subject: str, record: Record) -> str:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,6 @@ from benchmark.results.record import Record
 from benchmark.results.rescoring import GoldCache
 from benchmark.results.rows import Row, group_key, group_title, ranked_groups
 from benchmark.results.selection import Scope, ambiguous_row, select, select_loosely, unknown_row
-from benchmark.scoring import significance
 from benchmark.tasks import get_task
 
 PUBLISHED = "published:"
@@ -40,24 +38,22 @@ class Comparison:
         task, results = get_task(self.a.first.task), {}
         groups = None if group_repeats is False else self.a.groups or self.b.groups
         if group_repeats and not groups:
-            groups = task.repeat_groups(gold.examples(self.a.first))
-            analysis = self.a.finished[0].analysis
-            groups = np.repeat(groups, (analysis and analysis.parts) or 1).tolist()
+            groups = task.repeat_groups(_examples(self.a, gold))
+            analysis = self.a.results[0].analysis
+            groups = analysis.for_each_part(groups) if analysis else groups
         for metric in self.a.metrics:
-            test = partial(self.a.against, self.b, metric, groups=groups, seed=self.seed)
             a, b = self.a.scores[metric], self.b.scores[metric]
             results[metric] = {
                 "a": a,
                 "b": b,
                 "difference": a - b,
-                "interval": test(significance.difference_interval),
-                "p_value": test(significance.paired_p_value),
+                **self.a.against_by_groups(self.b, metric, groups, self.seed)._asdict(),
             }
         return results
 
     def largest_gaps(self, count: int, gold: GoldCache) -> list[dict[str, Any]]:
         """The examples that differ most in the first statistic, such as hits, over all seeds."""
-        first = self.a.finished[0]
+        first = self.a.results[0]
         task = get_task(first.task)
         assert first.analysis is not None
         starts = np.cumsum([0, *(first.analysis.parts or [1] * first.data["scored"].size)])[:-1]
@@ -66,7 +62,7 @@ class Comparison:
         order = np.argsort(-abs(a - b).round(6), kind="stable")[:count].tolist()
         examples = None
         with suppress(BenchmarkError):  # without the corpus, the positions must do
-            examples = gold.examples(first)
+            examples = _examples(self.a, gold)
         sizes = first.analysis.by_example[self.a.main_metric].columns.get("gold")
         sizes = sizes and np.add.reduceat(sizes, starts).tolist()
         return [
@@ -109,7 +105,8 @@ def compare_rows(
         raise BenchmarkError(
             f"{a} and {b} share no table{'' if scope == Scope() else ' among those chosen'}. "
             f"{a} is in: {_titles(ours)}. {b} is in: {_titles(theirs)}. "
-            "Run both with one profile on the same corpora; the published rows use --profile cpu."
+            "Run both with one profile on the same corpora. The published rows have the profiles "
+            "folds and cpu."
         )
     pairs = [(_only(a, ours[key]), _only(b, theirs[key])) for key in shared]
     return [Comparison(x, y, seed, (id(x) not in mine, id(y) not in mine)) for x, y in pairs]
@@ -126,9 +123,12 @@ def against_all(
         if not scope.holds(rows[0].first):
             continue
         row = _only(name, rows)
-        table = [one for one in (*own, *published) if group_key(one.first) == key and one.systems]
+        table = [
+            one
+            for one in (*own, *published)
+            if group_key(one.first) == key and one.systems and not one.missing_folds
+        ]
         taken = {one.name for one in table if id(one) in mine} | {row.name}
-        # Other people's ablations would only weaken the correction.
         others = [
             one
             for one in table
@@ -142,6 +142,10 @@ def against_all(
     if not any(found):
         raise BenchmarkError(f"{name} shares no table with another row. Run one beside it.")
     return list(filter(None, found))
+
+
+def _examples(row: Row, gold: GoldCache) -> list[Any]:
+    return [example for record in row.first_pass for example in gold.examples(record)]
 
 
 def _rows(records: Sequence[Record]) -> list[Row]:
@@ -172,6 +176,12 @@ def _titles(tables: dict[Any, list[Row]]) -> str:
 def _only(name: str, rows: list[Row]) -> Row:
     if len(rows) > 1:
         raise ambiguous_row(name, rows)
+    if missing := rows[0].missing_folds:
+        seeds = " ".join(f"--seed {fold}" for fold in missing)
+        raise BenchmarkError(
+            f"{name} lacks {len(missing)} of its folds in {group_title(rows[0].first)}, so it "
+            f"cannot be compared there. Add them with {seeds}, or choose other tables."
+        )
     if rows[0].systems.keys() != rows[0].metrics.keys():
         raise BenchmarkError(
             f"The records of {name} lack the counts of each example, and cannot be rescored. "

@@ -7,7 +7,8 @@ from pydantic import BaseModel
 from benchmark.files import digest_text_file, write_atomically
 from benchmark.results.record import Experiment, Keys, PredictionsFile, Record
 from benchmark.results.store import ResultFiles
-from benchmark.tasks import Datasets, get_task, is_in_domain
+from benchmark.tasks import get_task, is_in_domain
+from benchmark.tasks.partitions import Partition
 from benchmark.tasks.splits import DataSummary
 
 
@@ -22,24 +23,24 @@ class Evaluation(BaseModel):
     folder: str | None = None
     unseen_labels: dict[str, int] = {}
     leakage: tuple[int, int] | None = None
-    #: What `Datasets.details` gives for it.
+    #: What `Subset.details` gives for it.
     details: str | None = None
     command: str
 
     @classmethod
-    def of(cls, datasets: Datasets, train: str, test: str, split: str, command: str) -> Self:
+    def of(cls, partition: Partition, train: str, test: str, split: str, command: str) -> Self:
         """The split of the corpus `test`, for a model that was trained on `train`."""
-        catalogue, full = datasets.catalogue, datasets.full
+        catalogue, scored = partition.datasets.catalogue, partition.scored(test, split)
         return cls(
             corpus=test,
             split=split,
-            data=full.summary(test, split),
-            signature=datasets.task.signature(f"{test}:{split}", full.examples(test, split)),
+            data=scored.summary,
+            signature=partition.signature(test, split),
             in_domain=is_in_domain(train, test),
             folder=catalogue.reference(test) if test in catalogue.folders else None,
-            unseen_labels=datasets.unseen_labels(train, test, split),
-            leakage=datasets.leakage(train, test, split),
-            details=full.details(test, split),
+            unseen_labels=partition.unseen_labels(train, test, split),
+            leakage=partition.leakage(train, test, split),
+            details=scored.details,
             command=command,
         )
 

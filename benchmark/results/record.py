@@ -16,7 +16,8 @@ from benchmark.runtime.pretrained import EncoderVersion
 from benchmark.scoring.analysis import Analysis
 from benchmark.suggestions import describe_invalid
 from benchmark.tasks import get_task
-from benchmark.tasks.splits import Caps, DataSummary
+from benchmark.tasks.partitions import Partition, partition_for
+from benchmark.tasks.splits import Caps, Datasets, DataSummary
 
 FORMAT_VERSION = 1
 _INDENTED_NUMBERS = re.compile(r"\[\n[\d,\s]+\]")
@@ -31,13 +32,26 @@ class ProfileSummary(BaseModel):
     encoder: str
     caps: Caps
     note: str = ""
+    #: In a cross-validation, the number of folds. An experiment's seed is then its fold.
+    folds: int | None = None
+
+    @property
+    def title(self) -> str:
+        """What a table's title says of it."""
+        return f"{self.name} profile, {self.folds} folds" if self.folds else f"{self.name} profile"
 
     @classmethod
     def of(cls, profile: Profile, task: str) -> Self:
         """The part of a profile that a task's records repeat."""
         own = profile.for_task(task)
         encoder = portable(own.encoder)
-        return cls(name=profile.name, encoder=encoder, caps=own.caps, note=profile.note)
+        return cls(
+            name=profile.name,
+            encoder=encoder,
+            caps=own.caps,
+            note=profile.note,
+            folds=profile.folds,
+        )
 
 
 class Code(BaseModel):
@@ -149,8 +163,21 @@ class Experiment(BaseModel):
     trains: bool = True
     init: StartingModel | None = None
     shots: Shots | None = None
+    #: In a cross-validation: the pool from which every fold's training examples were drawn.
+    pool: DataSummary | None = None
     #: New names for the labels in the user's own corpora, and in the answers.
     label_map: dict[str, str] = {}
+
+    def partition(self, datasets: Datasets) -> Partition:
+        """Which of these datasets' examples it trains on, selects on and is scored on."""
+        shots = self.shots.count if self.shots else None
+        return partition_for(datasets, self.seed, shots, self.profile.folds)
+
+    @property
+    def seed_title(self) -> str:
+        """What tells it from the other experiments of its row."""
+        folds = self.profile.folds
+        return f"fold {self.seed} of {folds}" if folds else f"seed {self.seed}"
 
     @property
     def differences(self) -> list[str]:
@@ -229,9 +256,10 @@ class Record(Experiment):
 
     @property
     def table_data(self) -> tuple[DataSummary, DataSummary]:
-        """The train and dev splits of its table. With --shots, it learned from other subsets."""
-        shots = self.shots
-        return (shots.train, shots.dev) if shots else (self.data["train"], self.data["dev"])
+        """The train and dev data that its table shares. A few shots or a fold get a part of it."""
+        if self.shots:
+            return self.shots.train, self.shots.dev
+        return self.pool or self.data["train"], self.data["dev"]
 
     def write(self, path: Path) -> None:
         """Store the record atomically."""

@@ -10,21 +10,22 @@ from benchmark.results.output_folder import find_test_folder
 from benchmark.results.record import Record
 from benchmark.results.store import has_intact_predictions, predictions_beside
 from benchmark.tasks import Catalogue, Datasets, get_task, registered_corpora
+from benchmark.tasks.partitions import Partition
 
 
-def score_record(record: Record, predictions: Path, examples: list[Any]) -> Record:
+def score_record(record: Record, predictions: Path, partition: Partition) -> Record:
     """A copy of the record with everything that follows from its predictions."""
-    task = get_task(record.task)
+    task, examples = get_task(record.task), partition.scored(record.test, record.split).examples
     answers = task.read_predictions(predictions, examples)
     scores = task.score(examples, answers)
-    analysis, corpus = task.analyse(examples, answers), registered_corpora().get(record.test)
+    analysis = task.analyse(examples, answers)
     analysis.other_scorers = task.tally_others(examples, answers)
-    if corpus and corpus.has_near_repeats:
-        analysis.groups = task.repeat_groups(examples)
+    if groups := partition.groups(record.test, record.split):
+        analysis.groups = analysis.for_each_part(groups)
     results = {
         "scores": scores.metrics,
         "counts": scores.counts,
-        "ceiling": task.ceiling(examples),
+        "ceiling": partition.ceiling(record.test, record.split),
         "analysis": analysis,
         "unmapped_labels": task.unmapped_labels(examples, answers),
         "unchecked": False,
@@ -86,21 +87,25 @@ class GoldCache:
 
     def examples(self, record: Record) -> list[Any]:
         """The very examples that the record counts, or an error."""
+        return self.partition(record).scored(record.test, record.split).examples
+
+    def partition(self, record: Record) -> Partition:
+        """The record's partition, once its scored examples have proved to be the same."""
         caps, split = record.profile.caps, (record.test, record.split)
         if split in self._unavailable:
             raise self._unavailable[split]
         folders = {record.test: self._folder(record)} if record.test_folder else {}
         fresh = Datasets(get_task(record.task), caps, Catalogue(folders), False, record.label_map)
         key = (record.task, *sorted(caps.items()), *folders.values(), str(record.label_map))
-        datasets = self._datasets.setdefault(key, fresh)
+        partition = record.partition(self._datasets.setdefault(key, fresh))
         try:
-            summary = datasets.summary(*split)
+            summary = partition.scored(*split).summary
         except CorpusUnavailableError as error:
             self._unavailable[split] = error
             raise
         if summary != record.data["scored"]:
             raise MismatchError(f"it was scored on other data than {record.test} {record.split}")
-        return datasets.examples(*split)
+        return partition
 
     def answers(self, record: Record) -> list[Any]:
         """The predictions of a finished record that was read from a file."""
@@ -121,10 +126,9 @@ class GoldCache:
         """The record at `path` with its analysis, once all that it claims has proved true."""
         if not has_intact_predictions(record, path):
             raise MismatchError("its predictions are missing or were edited")
-        examples = self.examples(record)
-        fresh = score_record(record, predictions_beside(record, path), examples)
-        source = f"{record.test}:{record.split}"
-        fresh.signature = get_task(record.task).signature(source, examples)
+        partition = self.partition(record)
+        fresh = score_record(record, predictions_beside(record, path), partition)
+        fresh.signature = partition.signature(record.test, record.split)
         for metric in sorted(record.scores.keys() | fresh.scores.keys()):
             stated, found = record.scores.get(metric), fresh.scores.get(metric)
             if stated != found:

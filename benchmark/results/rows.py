@@ -4,15 +4,16 @@ import logging
 import math
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 from benchmark.files import digest_json
 from benchmark.plugins.inputs import FRESH
 from benchmark.plugins.registry import registered_parsers
 from benchmark.results.caveats import MARK, caveats
+from benchmark.results.pooling import pooled
 from benchmark.results.record import Record
 from benchmark.scoring import significance
 from benchmark.scoring.analysis import Analysis
@@ -20,7 +21,6 @@ from benchmark.scoring.counts import Counts
 from benchmark.scoring.metric import Array, Formula
 from benchmark.tasks import JOIN, Task, get_task
 
-T = TypeVar("T")
 #: The notes of a prediction that tables show.
 USAGE = ("calls", "tokens")
 _SHARED_KEYS = ("task", "parser", "variant", "origin", "train", "test", "split", "signature")
@@ -30,10 +30,11 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Row:
-    """Records that differ in nothing but their seed."""
+    """Records that differ in nothing but their seed, which in a cross-validation is their fold."""
 
     records: list[Record]
-    #: Of the paired test against the best system of its group. Neither it nor a variant has one.
+    #: Of the paired test against the first of its group, with Holm's correction for the other
+    #: ranked rows. Neither the first nor a row that is not ranked has one.
     p_against_best: float | None = None
     #: Tells it from a row whose seeds read other versions of the same files.
     edition: str = ""
@@ -50,7 +51,7 @@ class Row:
     @property
     def metrics(self) -> dict[str, str]:
         """The headings of its task's metrics, less those that its test data has no labels for."""
-        known = self.finished[0].scores if self.finished else self.task.metrics
+        known = self.results[0].scores if self.results else self.task.metrics
         return {metric: title for metric, title in self.task.metrics.items() if metric in known}
 
     @property
@@ -71,16 +72,41 @@ class Row:
         return [record for record in self.records if record.status != "ok"]
 
     @property
+    def folds(self) -> int | None:
+        """How many folds it should have, if it is a cross-validation."""
+        return self.first.profile.folds
+
+    @property
+    def missing_folds(self) -> list[int]:
+        done = {record.seed for record in self.finished}
+        return [fold for fold in range(1, (self.folds or 0) + 1) if fold not in done]
+
+    @property
+    def is_ranked(self) -> bool:
+        """A variant is not, and neither is a row that was scored on only some of the folds."""
+        return not (self.is_variant or self.missing_folds)
+
+    @cached_property
+    def results(self) -> list[Record]:
+        """A record for each pass over the scored data: one for each seed, or all folds pooled."""
+        return [pooled(self.finished)] if self.folds and self.finished else self.finished
+
+    @property
+    def first_pass(self) -> list[Record]:
+        """The stored records behind `results[0]`, whose examples follow each other in it."""
+        return self.finished if self.folds else self.finished[:1]
+
+    @property
     def scores(self) -> dict[str, float]:
-        """Means over the finished seeds."""
-        first = self.finished[0].scores if self.finished else {}
-        metrics = [name for name in first if all(name in one.scores for one in self.finished)]
+        """Means over the finished seeds, or the scores of the folds' pooled counts."""
+        first = self.results[0].scores if self.results else {}
+        metrics = [name for name in first if all(name in one.scores for one in self.results)]
         return {metric: statistics.fmean(self._values(metric)) for metric in metrics}
 
     @property
     def spread(self) -> dict[str, float]:
         """Sample standard deviations over seeds; empty with one seed, or if seeds are moot."""
-        metrics = self.scores if len(self.finished) > 1 and not self.is_deterministic else {}
+        metrics = self.scores if len(self.results) > 1 and not self.is_deterministic else {}
         return {metric: statistics.stdev(self._values(metric)) for metric in metrics}
 
     @property
@@ -89,10 +115,18 @@ class Row:
         digests = [one.predictions.sha256 for one in self.finished if one.predictions]
         return self.first.deterministic or (len(digests) > 1 and len(set(digests)) == 1)
 
+    @property
+    def is_one_model(self) -> bool:
+        """Whether it is one training of a parser that another seed would have trained otherwise."""
+        return len(self.finished) == 1 and self.first.trains and not self.is_deterministic
+
     @cached_property
     def caveats(self) -> list[str]:
         """What qualifies the result of any of its seeds."""
-        return list(dict.fromkeys(text for record in self.finished for text in caveats(record)))
+        texts = [text for record in self.results for text in caveats(record)]
+        if self.finished and self.missing_folds:
+            texts.insert(0, f"only {len(self.finished)} of the {self.folds} folds, so not ranked")
+        return list(dict.fromkeys(texts))
 
     @property
     def mark(self) -> str:
@@ -128,7 +162,7 @@ class Row:
     @property
     def usage(self) -> tuple[float, float] | None:
         """For a prompted model: the calls and the tokens of its answers, as means over seeds."""
-        notes = [one.prediction.notes for one in self.finished if one.prediction]
+        notes = [one.prediction.notes for one in self.results if one.prediction]
         if not notes or not all(isinstance(one.get(key), int) for one in notes for key in USAGE):
             return None
         calls, tokens = (statistics.fmean(one[key] for one in notes) for key in USAGE)
@@ -173,7 +207,7 @@ class Row:
     @cached_property
     def systems(self) -> dict[str, Array]:
         """Each metric's counts by seed and example; empty unless every seed has them."""
-        if len(self._analyses) < len(self.finished):
+        if len(self._analyses) < len(self.results):
             return {}
         return {
             metric: significance.as_system([one.by_example[metric] for one in self._analyses])
@@ -183,7 +217,7 @@ class Row:
 
     @property
     def groups(self) -> list[int] | None:
-        """Each example's group of near repeats, if its corpus is resampled by those."""
+        """Each example's group, if whole groups are resampled."""
         return next((one.groups for one in self._analyses if one.groups), None)
 
     def formula(self, metric: str) -> Formula:
@@ -195,11 +229,19 @@ class Row:
         system = self.systems[metric]
         return significance.grouped(system, groups) if groups else system
 
-    def against(self, other: "Row", metric: str, test: Callable[..., T], **options: Any) -> T:
-        """A paired test of `significance`, by default over the groups that either row has."""
-        groups = options.pop("groups", self.groups or other.groups)
-        systems = (row.resampled(metric, groups) for row in (self, other))
-        return test(*systems, formula=self.formula(metric), **options)
+    def against(self, other: "Row", metric: str) -> significance.PairedTest:
+        """The paired test of this row minus the other, over the groups that either has."""
+        groups = self.groups or other.groups
+        return self.against_by_groups(other, metric, groups, significance.DEFAULT_SEED)
+
+    def against_by_groups(
+        self, other: "Row", metric: str, groups: list[int] | None, seed: int
+    ) -> significance.PairedTest:
+        """`against`, over these groups. In a cross-validation, both must have the same folds."""
+        pairs = zip(self.finished, other.finished, strict=True) if self.folds else ()
+        fold_gaps = [ours.scores[metric] - theirs.scores[metric] for ours, theirs in pairs]
+        first, second = (row.resampled(metric, groups) for row in (self, other))
+        return significance.paired_test(first, second, fold_gaps, seed, self.formula(metric))
 
     @cached_property
     def intervals(self) -> dict[str, significance.Interval | None]:
@@ -213,9 +255,9 @@ class Row:
 
     @cached_property
     def breakdowns(self) -> dict[str, dict[str, Counts]]:
-        """Summed over seeds."""
+        """Summed over seeds or folds."""
         totals: dict[str, dict[str, Counts]] = {}
-        for analysis in self._analyses:
+        for analysis in filter(None, (record.analysis for record in self.finished)):
             for name, buckets in analysis.breakdowns.items():
                 sums = totals.setdefault(name, {})
                 for bucket, counts in buckets.items():
@@ -224,9 +266,9 @@ class Row:
 
     @cached_property
     def confusion(self) -> dict[str, Counter[str]]:
-        """Summed over seeds."""
+        """Summed over seeds or folds."""
         totals: dict[str, Counter[str]] = {}
-        for analysis in self._analyses:
+        for analysis in filter(None, (record.analysis for record in self.finished)):
             for label, given in analysis.confusion.items():
                 totals.setdefault(label, Counter()).update(given)
         return totals if self.systems else {}
@@ -250,6 +292,8 @@ class Row:
             "profile": first.profile.name,
             "status": "ok" if self.finished else "failed",
             "seeds": [record.seed for record in self.finished],
+            "folds": self.folds,
+            "ranked": self.is_ranked,
             "failed_seeds": [record.seed for record in self.failed],
             "errors": [record.error for record in self.failed],
             "scores": self.scores,
@@ -278,10 +322,10 @@ class Row:
 
     @property
     def _analyses(self) -> list[Analysis]:
-        return [record.analysis for record in self.finished if record.analysis]
+        return [record.analysis for record in self.results if record.analysis]
 
     def _values(self, metric: str) -> list[float]:
-        return [record.scores[metric] for record in self.finished]
+        return [record.scores[metric] for record in self.results]
 
 
 #: The rows of several ranked tables.
@@ -349,13 +393,14 @@ def group_title(record: Record) -> str:
     """What a table of this record's group is called."""
     split = "" if record.split == "test" else f" {record.split}"
     task = f"{record.task}, " if get_task(record.task).suite else ""
-    return f"{record.train} → {record.test}{split} ({task}{record.profile.name} profile)"
+    return f"{record.train} → {record.test}{split} ({task}{record.profile.title})"
 
 
 def profile_key(record: Record) -> tuple[str, ...]:
     """A profile that was edited between two runs counts as two."""
     profile = record.profile
-    return record.task, profile.name, profile.encoder, str(sorted(profile.caps.items()))
+    caps = str(sorted(profile.caps.items()))
+    return record.task, profile.name, profile.encoder, caps, str(profile.folds or "")
 
 
 def group_key(record: Record) -> tuple[Any, ...]:
@@ -374,15 +419,13 @@ def _row_key(record: Record) -> str:
 def _ranked(rows: list[Row]) -> list[Row]:
     best, *others = sorted(rows, key=_rank)
     metric = best.main_metric
-
-    def tested(row: Row) -> Row:
-        if row.is_variant or metric not in best.systems or metric not in row.systems:
-            return row
-        p_value = best.against(row, metric, significance.paired_p_value)
-        return replace(row, p_against_best=p_value)
-
-    return [best, *map(tested, others)]
+    ranked = (row for row in others if row.is_ranked)
+    rivals = [row for row in ranked if metric in best.systems and metric in row.systems]
+    p_values = significance.holm([best.against(row, metric).p_value for row in rivals])
+    corrected = dict(zip(map(id, rivals), p_values, strict=True))
+    return [best, *(replace(row, p_against_best=corrected.get(id(row))) for row in others)]
 
 
-def _rank(row: Row) -> tuple[bool, float, str, str]:
-    return row.is_variant, -row.main_score, row.first.parser, _row_key(row.first) + row.edition
+def _rank(row: Row) -> tuple[bool, bool, float, str, str]:
+    kind = (row.is_variant, bool(row.missing_folds))
+    return *kind, -row.main_score, row.first.parser, _row_key(row.first) + row.edition

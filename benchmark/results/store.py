@@ -74,7 +74,8 @@ class Store:
         )
         is_spelled_out = _is_stored_under_full_name(experiment)
         train = experiment.train if is_spelled_out else short_name(experiment.train)
-        stem = f"{train}--{test}-{split}--seed{experiment.seed}"
+        scored = f"{experiment.profile.folds}folds" if experiment.profile.folds else split
+        stem = f"{train}--{test}-{scored}--seed{experiment.seed}"
         return ResultFiles(folder / _parser_folder(experiment), safe_name(stem))
 
     def claim(self, experiment: Experiment) -> Path:

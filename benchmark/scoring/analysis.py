@@ -1,7 +1,7 @@
 """The counts behind a score: by example, by kind of item, and by label given."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Set
+from collections.abc import Callable, Iterable, Sequence, Set
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -23,10 +23,15 @@ class Analysis(BaseModel):
     breakdowns: dict[str, dict[str, Triple]] = {}
     #: By gold label, then by the label given.
     confusion: dict[str, dict[str, NonNegativeInt]] = {}
-    #: For a corpus with near repeats: each example's group, which is resampled as one.
+    #: In a fold, or a corpus with near repeats: each example's group, which is resampled as one.
     groups: list[NonNegativeInt] | None = None
     #: If the examples are few and long: into how many parts `by_example` cuts each of them.
     parts: list[PositiveInt] | None = None
+
+    def for_each_part(self, values: Sequence[int]) -> list[int]:
+        """A value for each entry of `by_example`, from one for each whole example."""
+        parts = self.parts or [1] * len(values)
+        return [value for value, count in zip(values, parts, strict=True) for _ in range(count)]
 
 
 @dataclass(frozen=True)

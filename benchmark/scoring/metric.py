@@ -31,6 +31,16 @@ class Tallies(BaseModel):
         names = rows[0] if rows else ()
         return cls(**{name: np.array([row[name] for row in rows]).tolist() for name in names})
 
+    @classmethod
+    def joined(cls, parts: Sequence["Tallies"]) -> Self:
+        """The examples of all parts, in order. A statistic that a part lacks is 0 there."""
+        columns: dict[str, list[float]] = {name: [] for part in parts for name in part.columns}
+        for part in parts:
+            zeros = [0] * max(map(len, part.columns.values()))
+            for name, column in columns.items():
+                column += part.columns.get(name, zeros)
+        return cls(**columns)
+
     @property
     def columns(self) -> dict[str, list[float]]:
         """The statistics by name."""

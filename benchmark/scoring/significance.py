@@ -1,11 +1,13 @@
-"""How far a score depends on which examples are in the test set: intervals and a paired test.
+"""How far a score, or a difference between two, may be due to chance: intervals and a paired test.
 
 A system is an array [seed, example, statistic]. Its score is the `formula` of each seed's sums,
-averaged over the seeds. The trained models count as fixed.
+averaged over the seeds.
 """
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,8 +20,24 @@ RESAMPLES = 2_000
 PERMUTATIONS = 10_000
 DEFAULT_SEED = 1
 _BLOCK = 250
+#: Any less is rounding.
+_NO_VARIANCE = 1e-12
 #: Draws for more examples than this are not kept between calls.
 _CACHED_EXAMPLES = 2_000
+
+
+class PairedTest(NamedTuple):
+    """The 95% interval of a difference, or None if nothing varies, and its two-sided p-value."""
+
+    interval: Interval | None
+    p_value: float
+
+
+class _Variance(NamedTuple):
+    """An estimate of how far chance moves a difference, with its degrees of freedom."""
+
+    value: float
+    freedom: float
 
 
 def as_system(seeds: Sequence[Tallies]) -> Array:
@@ -49,14 +67,36 @@ def mean_interval(
     return _middle(np.mean(scores, axis=0))
 
 
-def difference_interval(
-    first: Array, second: Array, seed: int = DEFAULT_SEED, formula: Formula = f1
-) -> Interval | None:
-    """The same for `first` minus `second`, with both scored on each resample."""
-    return _middle(_resampled(first, seed, formula) - _resampled(second, seed, formula))
+def paired_test(
+    first: Array,
+    second: Array,
+    fold_gaps: Sequence[float] = (),
+    seed: int = DEFAULT_SEED,
+    formula: Formula = f1,
+) -> PairedTest:
+    """Student's t for `first` minus `second`, against chance in the examples and in training.
+
+    The variance of the paired bootstrap and each system's variance between seeds add up. In a
+    cross-validation, `fold_gaps` has the difference in each fold. Their variance covers both
+    kinds of chance, but rests on few values, so the wider of the two estimates counts.
+    """
+    from scipy.special import stdtr, stdtrit  # slow to import, and most commands test nothing
+
+    scores = [formula(system.sum(axis=1)) for system in (first, second)]
+    gap = float(scores[0].mean() - scores[1].mean())
+    sources = [_over_examples(first, second, seed, formula), *map(_of_mean, scores)]
+    estimates = [_satterthwaite(sources), _of_mean(np.array(fold_gaps))]
+    # Student's t errs with a handful of uneven examples, for which the permutation test is exact.
+    p_value, margin = permutation_p_value(first, second, seed, formula=formula), 0.0
+    for variance, freedom in estimates:
+        if variance > _NO_VARIANCE:
+            error = math.sqrt(variance)
+            p_value = max(p_value, 2 * float(stdtr(freedom, -abs(gap) / error)))
+            margin = max(margin, error * float(stdtrit(freedom, 1 - LEVEL / 2)))
+    return PairedTest((gap - margin, gap + margin) if margin else None, p_value)
 
 
-def paired_p_value(
+def permutation_p_value(
     first: Array,
     second: Array,
     seed: int = DEFAULT_SEED,
@@ -74,6 +114,28 @@ def paired_p_value(
         as_large += int((gaps >= observed - 1e-9).sum())
     # The observed split counts as one of the permutations, so p is never too small.
     return (as_large + 1) / (rounds + 1)
+
+
+def _over_examples(first: Array, second: Array, seed: int, formula: Formula) -> _Variance:
+    count = first.shape[1]
+    if count < 2:
+        return _Variance(0.0, 1)
+    gaps = _resampled(first, seed, formula) - _resampled(second, seed, formula)
+    return _Variance(float(gaps.var()) * count / (count - 1), count - 1)
+
+
+def _of_mean(values: Array) -> _Variance:
+    """The variance of these values' mean. One value alone shows none."""
+    if len(values) < 2:
+        return _Variance(0.0, 1)
+    return _Variance(float(values.var(ddof=1)) / len(values), len(values) - 1)
+
+
+def _satterthwaite(sources: Sequence[_Variance]) -> _Variance:
+    """The sum of independent variances, with Satterthwaite's degrees of freedom."""
+    total = sum(source.value for source in sources)
+    spread = sum(source.value**2 / source.freedom for source in sources)
+    return _Variance(total, total**2 / spread if spread else 1)
 
 
 def _resampled(system: Array, seed: int, formula: Formula) -> Array:

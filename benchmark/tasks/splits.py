@@ -1,17 +1,16 @@
 """The splits of corpora, as a profile caps them."""
 
-import copy
-import math
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel, PositiveInt
 
 from benchmark.data.corpora.manifest import Corpus
+from benchmark.data.readers.tally import counted
 from benchmark.errors import BenchmarkError
-from benchmark.files import digest_json
 from benchmark.tasks.base import Task
 from benchmark.tasks.catalogue import JOIN, Catalogue
+from benchmark.tasks.folds import TooFewGroupsError, assign_folds, join_by_keys
 from benchmark.tasks.interface.examples import MaskedTextError
 from benchmark.tasks.registry import registered_tasks
 
@@ -19,8 +18,8 @@ from benchmark.tasks.registry import registered_tasks
 Caps = dict[Literal["train", "dev", "test"], PositiveInt]
 #: Without a dev file, one in so many training examples is held out.
 HELD_OUT_EVERY = 10
-#: With --shots, there is one dev example for so many training examples.
-SHOTS_PER_DEV = 5
+
+T = TypeVar("T")
 
 
 class DataSummary(BaseModel):
@@ -30,8 +29,17 @@ class DataSummary(BaseModel):
     digest: str
 
 
+class Pool(NamedTuple):
+    """What cross-validation divides: a corpus's train and test splits together."""
+
+    examples: list[Any]
+    fingerprints: list[str]
+    #: Each example's group. A group never lies in two folds.
+    groups: list[int]
+
+
 def tasks_of(corpus: Corpus) -> list[str]:
-    """Those that it has gold data for."""
+    """The tasks for which the corpus has gold data."""
     return [name for name, task in registered_tasks().items() if task.covers(corpus)]
 
 
@@ -57,36 +65,22 @@ class Datasets:
     ) -> None:
         self.task, self._allow_masked = task, allow_masked
         self.catalogue = catalogue or Catalogue()
-        self._caps: dict[str, int] = {str(split): cap for split, cap in caps.items()}
+        self.caps: dict[str, int] = {str(split): cap for split, cap in caps.items()}
         self._label_map = label_map
-        #: Where scored splits come from: these datasets, or those that `few` was called on.
-        self.full = self
-        self._seed: int | None = None
         self._checked: set[str] = set()
         self._whole: dict[tuple[str, str], list[Any]] = {}
-        self._capped: dict[tuple[str, str], list[Any]] = {}
-        self._summaries: dict[tuple[str, str], DataSummary] = {}
-        self._leakage: dict[tuple[str, str, str], tuple[int, int]] = {}
+        self._remembered: dict[Hashable, Any] = {}
 
-    def few(self, shots: int | None, seed: int) -> "Datasets":
-        """To learn from: `shots` training examples of each corpus, and a dev split to match.
-
-        For one seed, a smaller subset is a part of every larger one.
-        """
-        if shots is None:
-            return self
-        few = copy.copy(self)
-        few._caps, few._seed = {"train": shots, "dev": math.ceil(shots / SHOTS_PER_DEV)}, seed
-        few._capped, few._summaries, few._leakage = {}, {}, {}
-        return few
+    def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Compute something about these corpora once, however many jobs ask for it."""
+        if key not in self._remembered:
+            self._remembered[key] = compute()
+        value: T = self._remembered[key]
+        return value
 
     def examples(self, corpora: str, split: str) -> list[Any]:
         """The capped split of a corpus, or of several joined as in "stac+molweni"."""
-        for name in corpora.split(JOIN):
-            if (name, split) not in self._capped:
-                whole = self.whole(name, split)
-                self._capped[name, split] = self._cap(whole, self._caps.get(split))
-        return [example for name in corpora.split(JOIN) for example in self._capped[name, split]]
+        return [example for name in corpora.split(JOIN) for example in self._capped(name, split)]
 
     def whole(self, name: str, split: str) -> list[Any]:
         """One corpus's split without its cap."""
@@ -100,42 +94,48 @@ class Datasets:
 
     def summary(self, corpora: str, split: str) -> DataSummary:
         """Size and digest of what `examples` returns."""
-        if (corpora, split) not in self._summaries:
-            examples = self.examples(corpora, split)
-            summary = DataSummary(size=len(examples), digest=self.task.digest(examples))
-            self._summaries[corpora, split] = summary
-        return self._summaries[corpora, split]
+        return self.remember(
+            ("summary", corpora, split), lambda: self._summarise(self.examples(corpora, split))
+        )
 
-    def details(self, corpora: str, split: str) -> str | None:
-        """A digest of all that a parser gets, ids and extra fields too. Pinned files need none."""
-        own = [name for name in corpora.split(JOIN) if name in self.catalogue.folders]
-        return digest_json([repr(self.examples(name, split)) for name in own]) if own else None
+    def pool(self, name: str) -> Pool:
+        """One corpus's pool, without any cap."""
 
-    def leakage(self, train: str, test: str, split: str) -> tuple[int, int] | None:
-        """The scored examples that repeat, and nearly repeat, one that made the model.
+        def pool() -> Pool:
+            corpus = self.catalogue.get(name)
+            examples = [x for split in corpus.pooled_splits for x in self.whole(name, split)]
+            groups = join_by_keys(self.task.group_keys(corpus, example) for example in examples)
+            return Pool(examples, list(map(self.task.fingerprint, examples)), groups)
 
-        None if there are none, or if all the corpora are registered, and so audited.
-        """
-        if not self.catalogue.folders.keys() & {test, *train.split(JOIN)}:
-            return None
-        if (train, test, split) not in self._leakage:
-            seen = [
-                e for one in ("train", "dev") if one != split for e in self.examples(train, one)
-            ]
-            self._leakage[train, test, split] = self.task.overlap(
-                seen, self.full.examples(test, split)
+        return self.remember(("pool", name), pool)
+
+    def pool_summary(self, corpora: str) -> DataSummary:
+        """Size and digest of these corpora's pools together."""
+        examples = [x for name in corpora.split(JOIN) for x in self.pool(name).examples]
+        return self.remember(("pool summary", corpora), lambda: self._summarise(examples))
+
+    def folds(self, name: str, count: int) -> list[int]:
+        """The fold of each example of the pool, from 1 to `count`."""
+        examples, fingerprints, groups = self.pool(name)
+        if (group_count := len(set(groups))) < count:
+            advice = "Lower --folds" if group_count > 1 else "Choose another corpus"
+            if folder := self.catalogue.get(name).folder:
+                advice += f', or name another field as group = "FIELD" in {folder}/corpus.toml'
+            raise TooFewGroupsError(
+                f"{name} is too small for {count} folds. Those of its {len(examples):,} "
+                f"{self.task.examples} that share an id or repeat each other must stay in one "
+                f"fold, which leaves {counted(group_count, 'group')}. {advice}."
             )
-        return counts if any(counts := self._leakage[train, test, split]) else None
+        return self.remember(
+            ("folds", name, count), lambda: assign_folds(groups, fingerprints, count)
+        )
 
     def held_out(self, corpora: str) -> list[str]:
         """Those whose dev split is a part of their training file."""
         return [name for name in corpora.split(JOIN) if self.catalogue.get(name).holds_dev_out]
 
-    def unseen_labels(self, train: str, test: str, split: str) -> dict[str, int]:
-        """How often each label that training never saw occurs in the scored split."""
-        seen = self.task.label_counts(self.examples(train, "train"))
-        counts = self.task.label_counts(self.full.examples(test, split))
-        return {label: counts[label] for label in sorted(counts.keys() - seen.keys())}
+    def _summarise(self, examples: Sequence[Any]) -> DataSummary:
+        return DataSummary(size=len(examples), digest=self.task.digest(examples))
 
     def _load(self, corpus: Corpus, split: str) -> list[Any]:
         if corpus.name not in self._checked:
@@ -168,15 +168,18 @@ class Datasets:
         train = [example for example, mark in pairs if mark < first_held_out]
         return train, [example for example, mark in pairs if mark >= first_held_out]
 
-    def _cap(self, examples: Sequence[Any], cap: int | None) -> list[Any]:
+    def _capped(self, name: str, split: str) -> list[Any]:
         """The lowest fingerprints: as good as random, yet fixed by the data alone."""
-        if cap is None:
-            return list(examples)
-        marks = list(map(self.task.fingerprint, examples))
-        if self._seed is not None:
-            marks = [digest_json([self._seed, mark]) for mark in marks]
-        ranked = sorted(range(len(examples)), key=marks.__getitem__)
-        return [examples[index] for index in sorted(ranked[:cap])]
+        examples = self.whole(name, split)
+        if split not in self.caps:
+            return examples
+
+        def lowest() -> list[Any]:
+            fingerprints = list(map(self.task.fingerprint, examples))
+            ranked = sorted(range(len(examples)), key=fingerprints.__getitem__)
+            return [examples[position] for position in sorted(ranked[: self.caps[split]])]
+
+        return self.remember(("capped", name, split), lowest)
 
 
 def describe_unseen(counts: dict[str, int]) -> str:

@@ -4,6 +4,7 @@ import tomllib
 from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
 from benchmark.data.corpora.manifest import SPLITS, Corpus, SplitSource
 from benchmark.data.corpora.split_files import SUFFIXES, find_layer, find_split, visible
@@ -13,11 +14,13 @@ from benchmark.errors import BenchmarkError
 from benchmark.suggestions import unknown_name
 
 OPTIONS_FILE = "corpus.toml"
+#: The keys of that file that describe the corpus. Its other keys say how to read the files.
+_FACTS = ("group",)
 
 
 def folder_corpus(name: str, folder: Path, own_suffixes: Sequence[str]) -> Corpus:
     """`own_suffixes` are those of the tasks' own formats, beside the usual ones."""
-    options = _read_options(folder / OPTIONS_FILE)
+    options, facts = _read_options(folder / OPTIONS_FILE)
     splits = {}
     for split in SPLITS:
         layers = {
@@ -47,27 +50,31 @@ def folder_corpus(name: str, folder: Path, own_suffixes: Sequence[str]) -> Corpu
         folder=folder,
         splits=splits,
         reading=options,
+        **facts,
     )
 
 
 def own_files(corpus: Corpus, path: Path) -> list[Path]:
     """All that is needed to read the split at `path` of a user's folder."""
-    options = [corpus.folder / OPTIONS_FILE] if corpus.folder and corpus.reading else []
+    options = list(corpus.folder.glob(OPTIONS_FILE)) if corpus.folder else []
     inside = sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else [path]
     return options + (rsd.files_in(path) or inside)
 
 
-def _read_options(path: Path) -> ReadOptions:
-    """Its keys are the flags' names, or those of ReadOptions."""
+def _read_options(path: Path) -> tuple[ReadOptions, dict[str, Any]]:
+    """The reading options, under the flags' names or those of ReadOptions, and the _FACTS."""
     if not path.is_file():
-        return ReadOptions()
-    known, text = [field.name for field in fields(ReadOptions)], read_text(path)
+        return ReadOptions(), {}
+    known, text = [*(field.name for field in fields(ReadOptions)), *_FACTS], read_text(path)
     try:
         table = tomllib.loads(text)
         given = {key.replace("-", "_").removeprefix("input_"): table[key] for key in table}
         for key in given.keys() - known:
             raise unknown_name("key", key, known)
-        return ReadOptions(**given)
+        facts = {key: given.pop(key) for key in _FACTS if key in given}
+        if not isinstance(group := facts.get("group", "id"), str):
+            raise BenchmarkError(f'The group is {group!r}. Name a field, as in group = "meeting".')
+        return ReadOptions(**given), facts
     except tomllib.TOMLDecodeError as error:
         raise BenchmarkError(
             f'{path} is not valid TOML ({error}). Write a line as columns = "speaker,text".'

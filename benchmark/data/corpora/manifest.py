@@ -72,6 +72,8 @@ class Corpus(_Entry):
     title: str = ""
     #: Whether so many examples nearly repeat another that they must be resampled in groups.
     has_near_repeats: bool = False
+    #: The field whose value keeps examples in one fold, as a game's name does.
+    group: str = "id"
     #: Whether its licence lets a page quote its text.
     may_be_quoted: bool = False
     stray_labels: tuple[str, ...] = ()
@@ -95,6 +97,11 @@ class Corpus(_Entry):
         return [
             one for one in SPLITS if one in self.splits or (one == "dev" and self.holds_dev_out)
         ]
+
+    @property
+    def pooled_splits(self) -> list[str]:
+        """The splits that cross-validation puts together."""
+        return [split for split in ("train", "test") if split in self.splits]
 
     @property
     def files(self) -> list[PinnedFile]:

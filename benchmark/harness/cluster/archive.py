@@ -15,7 +15,7 @@ from benchmark.harness.job import Job, Step
 from benchmark.models.replacing import put_in_place
 from benchmark.plugins.code_digest import user_modules
 from benchmark.runtime.pretrained import TINY
-from benchmark.tasks import JOIN, Catalogue
+from benchmark.tasks import JOIN
 
 CACHE, OUT = "cache", "out"
 _JOB, _CORPORA, _INIT = "job.json", "corpora", "init"
@@ -100,10 +100,11 @@ def _corpus_files(job: Job) -> Iterator[tuple[str, Path]]:
     """Only the splits that the job reads: with --dev-only, no test file leaves this machine."""
     trained_on = job.experiment.train.split(JOIN)
     splits = [(name, split) for name in trained_on for split in ("train", "dev")]
+    partition = job.partition()
     for name, split in splits + [(one.corpus, one.split) for one in job.evaluations]:
-        corpus = Catalogue(job.folders).get(name)
-        source = corpus.source(corpus.stored_split(split))
-        for part in (source, *source.layers.values()):
+        corpus = partition.datasets.catalogue.get(name)
+        sources = map(corpus.source, partition.sources(corpus, split))
+        for part in (part for source in sources for part in (source, *source.layers.values())):
             # Planning has fetched the files that the task reads.
             if part.file and is_cached(part.file):
                 yield f"{CACHE}/{part.file.location}", fetch_file(part.file, corpus)

@@ -17,7 +17,7 @@ from benchmark.results.record import Code, Cost
 from benchmark.runtime.pretrained import encoder_folder, encoder_version
 from benchmark.runtime.seeds import seed_globally
 from benchmark.secret_settings import secret_values, without_secrets
-from benchmark.tasks import Catalogue, Datasets, get_task
+from benchmark.tasks import get_task
 
 
 class ParserCalls:
@@ -26,9 +26,7 @@ class ParserCalls:
     def __init__(self, job: Job, progress: Progress) -> None:
         self.job, self.progress = job, progress
         self.task = get_task(job.experiment.task)
-        own, catalogue = job.experiment, Catalogue(job.folders)
-        self.datasets = Datasets(self.task, own.profile.caps, catalogue, label_map=own.label_map)
-        self._learned = self.datasets.few(own.shots.count if own.shots else None, own.seed)
+        self.partition = job.partition()
         self._precision: str | None = job.precision
         #: What earlier processes read for the model or checkpoint that this one takes over.
         self._inputs: dict[str, str | None] = {}
@@ -62,7 +60,7 @@ class ParserCalls:
     def _labels(self) -> tuple[str, ...]:
         """Those of the training data, and of the starting model."""
         own = self.job.experiment
-        labels = self.task.labels(self._learned.examples(own.train, "train"))
+        labels = self.task.labels(self.partition.learned(own.train, "train").examples)
         return tuple(sorted({*labels, *(own.init.labels if own.init else ())}))
 
     def _predict(self, parser: Parser, examples: list[Any], what: str) -> tuple[list[Any], Cost]:

@@ -64,9 +64,9 @@ class JobRun(ModelTraining):
         """What its parser expects the missing predictions to cost. Nothing is written."""
         job, total = self.job, Counter[str]()
         parser = self.parser_class(**self.job.settings)
-        train = self._as_shown(self._learned.examples(job.experiment.train, "train"))
+        train = self._as_shown(self.partition.learned(job.experiment.train, "train").examples)
         for one in (one for one in job.evaluations if job.step_for(one) >= Step.PREDICT):
-            examples = self._as_shown(self.datasets.examples(one.corpus, one.split))
+            examples = self._as_shown(self._scored(one))
             parser.context = self._context(self.progress)
             shown = list(map(self.task.hide_gold, examples))
             total.update(parser.estimate(train, shown, parser.context))
@@ -75,11 +75,8 @@ class JobRun(ModelTraining):
     def _evaluate(
         self, parser: Parser, evaluation: Evaluation, training: Training, dev: dict[str, float]
     ) -> None:
-        corpus, split = evaluation.corpus, evaluation.split
-        examples = unchanged_examples(
-            self.datasets, corpus, split, evaluation.data, evaluation.details
-        )
-        answers, cost = self._predict(parser, examples, f"{corpus} {split}")
+        examples = self._scored(evaluation)
+        answers, cost = self._predict(parser, examples, f"{evaluation.corpus} {evaluation.split}")
         record = self.job.blank_record(evaluation)
         record.training, record.prediction, record.dev_scores = training, cost, dev
         record.code = self._code()
@@ -90,6 +87,7 @@ class JobRun(ModelTraining):
     def _rescore(self, evaluation: Evaluation) -> None:
         record = self.job.result_files(evaluation).intact_record()
         assert record is not None, "the step was chosen under the same lock"
+        self._scored(evaluation)  # it refuses gold data that was edited since the plan
         record.keys, record.signature = self.job.keys(evaluation), evaluation.signature
         record.unseen_labels, record.leakage = evaluation.unseen_labels, evaluation.leakage
         if self.job.has_model():
@@ -99,8 +97,11 @@ class JobRun(ModelTraining):
     def _score(self, record: Record, evaluation: Evaluation) -> None:
         """From the file, so that the record is exactly what anyone can recompute."""
         files = self.job.result_files(evaluation)
-        examples = unchanged_examples(
-            self.datasets, evaluation.corpus, evaluation.split, evaluation.data
-        )
-        score_record(record, predictions_beside(record, files.record), examples).write(files.record)
+        predictions = predictions_beside(record, files.record)
+        score_record(record, predictions, self.partition).write(files.record)
         files.failure.unlink(missing_ok=True)
+
+    def _scored(self, evaluation: Evaluation) -> list[Any]:
+        corpus, split = evaluation.corpus, evaluation.split
+        subset = self.partition.scored(corpus, split)
+        return unchanged_examples(subset, f"{corpus} {split}", evaluation.data, evaluation.details)

@@ -35,6 +35,7 @@ from benchmark.results.record import Training
 from benchmark.runtime.devices import AUTO
 from benchmark.runtime.seeds import seed_globally
 from benchmark.secret_settings import without_literals
+from benchmark.tasks.splits import DataSummary
 
 
 class ModelTraining(ParserCalls):
@@ -76,9 +77,9 @@ class ModelTraining(ParserCalls):
 
     def _train(self, parser_class: type[Parser]) -> tuple[Parser, Training, dict[str, float]]:
         job = self.job
-        corpora, learned = job.experiment.train, self._learned
-        train = unchanged_examples(learned, corpora, "train", job.train_data, job.details[0])
-        dev = unchanged_examples(learned, corpora, "dev", job.dev_data, job.details[1])
+        corpora = job.experiment.train
+        train = self._learned("train", job.train_data, job.details[0])
+        dev = self._learned("dev", job.dev_data, job.details[1])
         check_starting_model(job)
         seed_globally(self.job.experiment.seed)
         with self.trace.watching():
@@ -103,6 +104,11 @@ class ModelTraining(ParserCalls):
             self._save(parser, description, files)
         shutil.rmtree(job.work_folder)
         return parser, training, dev_scores
+
+    def _learned(self, split: str, data: DataSummary, details: str | None = None) -> list[Any]:
+        corpora = self.job.experiment.train
+        subset = self.partition.learned(corpora, split)
+        return unchanged_examples(subset, f"{corpora} {split}", data, details)
 
     def _new_parser(self, parser_class: type[Parser], is_zero_shot: bool) -> Parser:
         folder = self.job.init_folder
@@ -169,7 +175,7 @@ class ModelTraining(ParserCalls):
         put_in_place(staging, self.job.model_folder, self.job.work_folder / "replaced")
 
     def _stored_dev_scores(self) -> dict[str, float]:
-        dev = unchanged_examples(self._learned, self.job.experiment.train, "dev", self.job.dev_data)
+        dev = self._learned("dev", self.job.dev_data)
         if not (dev and self.job.experiment.trains):
             return {}
         answers = self.task.read_predictions(self.job.model_folder / DEV_PREDICTIONS_FILE, dev)

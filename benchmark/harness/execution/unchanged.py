@@ -10,7 +10,8 @@ from benchmark.plugins.code_digest import digest_parser_code
 from benchmark.plugins.inputs import name_with_digest
 from benchmark.plugins.tracing import changed_during_run
 from benchmark.runtime.pretrained import TINY, encoder_version
-from benchmark.tasks.splits import Datasets, DataSummary
+from benchmark.tasks.partitions import Subset
+from benchmark.tasks.splits import DataSummary
 
 
 def check_code(job: Job) -> None:
@@ -41,10 +42,9 @@ def check_starting_model(job: Job) -> None:
 
 
 def unchanged_examples(
-    datasets: Datasets, corpora: str, split: str, data: DataSummary, details: str | None = None
+    subset: Subset, name: str, data: DataSummary, details: str | None = None
 ) -> list[Any]:
-    """The examples of a split, if they are still those that `data` and `details` describe."""
-    is_edited = details and details != datasets.details(corpora, split)
-    if is_edited or datasets.summary(corpora, split) != data:
-        raise changed_during_run(f"{corpora} {split}")
-    return datasets.examples(corpora, split)
+    """The subset's examples, if they are still those that `data` and `details` describe."""
+    if subset.summary != data or (details and details != subset.details):
+        raise changed_during_run(name)
+    return list(subset.examples)

@@ -12,7 +12,8 @@ from benchmark.harness.config import RunConfig
 from benchmark.models.description import digest_parser_files, read_description, read_seen
 from benchmark.results.evaluation import Evaluation
 from benchmark.results.record import StartingModel
-from benchmark.tasks import JOIN, Catalogue, Datasets, Task, registered_corpora
+from benchmark.tasks import JOIN, Catalogue, Datasets, Task, is_in_domain, registered_corpora
+from benchmark.tasks.partitions import Fold, Partition
 
 #: How a stored setting shows a file, which cannot be given back to a parser.
 _STAND_IN = re.compile(r'@[0-9a-f]{12}"$')
@@ -60,26 +61,33 @@ class Start:
             unchecked=(own.init.unchecked if own.init else []) if self._seen else unknown,
         )
 
-    def qualify(self, evaluation: Evaluation, datasets: Datasets, train: str) -> None:
+    def qualify(self, evaluation: Evaluation, partition: Partition, train: str) -> None:
         """Count the model's labels as seen, and its corpora in the check for leakage."""
         unseen, known = evaluation.unseen_labels.items(), self.description.labels
         evaluation.unseen_labels = {label: count for label, count in unseen if label not in known}
         earlier = [one.name for one in self.description.all_corpora]
-        if registered_corpora().keys() >= {*earlier, *train.split(JOIN), evaluation.corpus}:
-            return  # those are audited
-        task, full = datasets.task, datasets.full
+        # A fold is drawn from the training split too, so no audit covers it.
+        is_fold, corpora = isinstance(partition, Fold), {*earlier, *train.split(JOIN)}
+        if not is_fold and registered_corpora().keys() >= {*corpora, evaluation.corpus}:
+            return
+        if is_fold and any(is_in_domain(name, evaluation.corpus) for name in earlier):
+            raise BenchmarkError(
+                f"{self.folder} has learned from {evaluation.corpus}, whose folds hold its "
+                "training split. Score other corpora with --test, or use the fixed splits."
+            )
+        task, datasets = partition.task, partition.datasets
         splits = [split for split in ("train", "dev") if split != evaluation.split]
-        seen = [one for split in splits for one in datasets.examples(train, split)]
+        seen = [one for split in splits for one in partition.learned(train, split).examples]
         marks = {mark for split in splits for mark in self._seen.get(split, ())}
         # Fingerprints find exact repeats. Only near ones are worth loading a corpus for.
         needs_text = not marks or type(task).overlap is not Task.overlap
         at_hand = (name for name in earlier if needs_text and _is_at_hand(name, datasets.catalogue))
         for name in (name for name in at_hand if task.covers(datasets.catalogue.get(name))):
             own = [split for split in splits if split in datasets.catalogue.get(name).all_splits]
-            examples = (one for split in own for one in full.whole(name, split))
+            examples = (one for split in own for one in datasets.whole(name, split))
             seen += [one for one in examples if not marks or task.fingerprint(one) in marks]
         # Of a folder that is not in this run, only the fingerprints are known.
-        scored = full.examples(evaluation.corpus, evaluation.split)
+        scored = partition.scored(evaluation.corpus, evaluation.split).examples
         others = [one for one in scored if task.fingerprint(one) not in marks]
         same, near = task.overlap(seen, others)
         counts = (same + len(scored) - len(others), near)

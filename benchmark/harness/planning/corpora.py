@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from benchmark.errors import BenchmarkError
 from benchmark.harness.config import RunConfig
 from benchmark.tasks import JOIN, Catalogue, Datasets, MaskedTextError, registered_corpora
+from benchmark.tasks.folds import TooFewGroupsError
+from benchmark.tasks.partitions import Partition
 from benchmark.tasks.splits import describe_unseen
 
 #: The corpora to score, by what is trained on.
@@ -35,11 +37,12 @@ def choose_corpora(
         if set(named_tests) - set(in_training):
             log.warning("--dev-only scores each training corpus's own dev split; --test is unused.")
         return {train: train.split(JOIN) for train in trains}
-    tests = named_tests or having("test", [*corpora, *in_training])
+    candidates = list(dict.fromkeys([*corpora, *in_training]))
+    tests = named_tests or (candidates if config.folds else having("test", candidates))
     if not tests:
         raise BenchmarkError(
             f"There is no test file in {' or '.join(corpora)}. Add one, name another corpus with "
-            "--test, or pass --dev-only."
+            "--test, or pass --folds 5 or --dev-only."
         )
     return dict.fromkeys(trains, tests)
 
@@ -61,26 +64,50 @@ def each_test_once(matrix: TestsByTrain) -> TestsByTrain:
     return once
 
 
-def load_corpora(matrix: TestsByTrain, datasets: Datasets, scored_split: str) -> None:
+def without_undividable(matrix: TestsByTrain, datasets: Datasets, folds: int) -> TestsByTrain:
+    """Leave out the profile's corpora that are only scored, and too small for so many folds."""
+    trained_on = {name for train in matrix for name in train.split(JOIN)}
+    left_out = set()
+    for name in sorted({test for tests in matrix.values() for test in tests} - trained_on):
+        try:
+            datasets.folds(name, folds)
+        except TooFewGroupsError:
+            log.warning("Skipped: %s is too small for %d folds.", name, folds)
+            left_out.add(name)
+    return {train: [x for x in tests if x not in left_out] for train, tests in matrix.items()}
+
+
+def load_corpora(
+    matrix: TestsByTrain, datasets: Datasets, scored_split: str, folds: int | None
+) -> None:
     """Read all that the jobs need, and say what is amiss with a user's own data."""
     learned = [(n, s) for train in matrix for n in train.split(JOIN) for s in ("train", "dev")]
     scored = [(test, scored_split) for tests in matrix.values() for test in tests]
     for name, split in (*learned, *scored):
-        datasets.whole(name, split)
-    own, examples = datasets.catalogue.folders.keys(), datasets.task.examples
+        if folds and split != "dev":
+            datasets.folds(name, folds)
+        else:
+            datasets.whole(name, split)
+    examples = datasets.task.examples
     for name in datasets.held_out(JOIN.join(sorted({name for name, _ in learned}))):
         size = len(datasets.whole(name, "dev"))
         parts = "the ends of " * any(datasets.task.held_out_ends(datasets.whole(name, "train")))
         log.info(
             "%s has no dev file; %s%d of its training %s are held out.", name, parts, size, examples
         )
-    pairs = [((name, "train"), (name, "dev")) for name, _ in learned]
+    if not folds:  # each fold's record says what its own examples lack or repeat
+        _warn_of_flaws(matrix, datasets, scored_split)
+
+
+def _warn_of_flaws(matrix: TestsByTrain, datasets: Datasets, scored_split: str) -> None:
+    own, examples = datasets.catalogue.folders.keys(), datasets.task.examples
+    pairs = [((name, "train"), (name, "dev")) for train in matrix for name in train.split(JOIN)]
     for train, tests in matrix.items():
         if scored_split == "test":
             earlier = [(name, split) for name in train.split(JOIN) for split in ("train", "dev")]
             pairs += [(one, (test, "test")) for one in earlier for test in tests]
         for test in tests:
-            unseen = datasets.unseen_labels(train, test, scored_split)
+            unseen = Partition(datasets).unseen_labels(train, test, scored_split)
             if unseen and own & {test, *train.split(JOIN)}:
                 log.warning("%s → %s: %s", train, test, describe_unseen(unseen))
     for first, second in dict.fromkeys(pairs):

@@ -1,4 +1,4 @@
-"""The jobs of one task: one for each parser, training corpus, seed and number of shots."""
+"""The jobs of one task: one for each parser, training corpus, seed or fold, and number of shots."""
 
 import copy
 import logging
@@ -18,6 +18,7 @@ from benchmark.harness.planning.corpora import (
     in_domain_only,
     load_corpora,
     masked_corpora,
+    without_undividable,
 )
 from benchmark.harness.planning.parsers import ConfiguredParser, select_parsers
 from benchmark.harness.planning.repeat_command import repeat_command
@@ -30,6 +31,7 @@ from benchmark.runtime.pretrained import EncoderVersion, encoder_version
 from benchmark.runtime.seeds import check_seeds
 from benchmark.tasks import JOIN, Datasets, get_task
 from benchmark.tasks.labels import read_label_map
+from benchmark.tasks.partitions import Partition
 
 log = logging.getLogger(__name__)
 
@@ -49,22 +51,32 @@ class Planner:
         if start and start.experiment.encoder:
             self.encoder = start.experiment.encoder.name
         self.split = "dev" if config.dev_only else "test"
-        self.seeds = list(dict.fromkeys(config.seeds or self.section.seeds or profile.seeds))
+        self.folds = profile.folds
+        usual = range(1, self.folds + 1) if self.folds else self.section.seeds or profile.seeds
+        self.seeds = list(dict.fromkeys(config.seeds or usual))
         check_seeds(self.seeds)
         self.commit, self.is_edited = project_commit()
         self.scorer = digest_module(type(self.task).__module__)
         self.masked = masked_corpora(config, self.datasets)
         self.corpora = [c for c in config.corpora or self.section.corpora if c not in self.masked]
 
+    def choose_corpora(self) -> TestsByTrain:
+        """The corpora to score, by what is trained on."""
+        config = replace(self.config, corpora=(), folds=self.folds)
+        matrix = choose_corpora(config, self.corpora, self.catalogue)
+        if self.folds and not (self.config.corpora or self.config.test):
+            return without_undividable(matrix, self.datasets, self.folds)
+        return matrix
+
     def load(self, parsers: list[ConfiguredParser]) -> list[tuple[ConfiguredParser, TestsByTrain]]:
         """Choose each parser's corpora, and read them."""
         config, crossing = self.config, self.section.cross_domain
-        matrix = own = choose_corpora(replace(config, corpora=()), self.corpora, self.catalogue)
+        matrix = own = self.choose_corpora()
         if crossing is not None and not (config.corpora or config.test):
             own = in_domain_only(matrix)
         chosen = [(one, matrix if one.source.name in (crossing or ()) else own) for one in parsers]
         is_crossed = any(corpora is matrix for _, corpora in chosen)
-        load_corpora(matrix if is_crossed else own, self.datasets, self.split)
+        load_corpora(matrix if is_crossed else own, self.datasets, self.split, self.folds)
         check_shots(config, self.datasets, list(matrix))
         return [(one, own if one.trains else each_test_once(own)) for one, own in chosen]
 
@@ -77,7 +89,7 @@ class Planner:
             for seed in self.seeds
             for parser, corpora in chosen
             for shots in dict.fromkeys(self.config.shots) or [None]
-            if seed == self.seeds[0] or (parser.trains and not _is_deterministic(parser, shots))
+            if seed == self.seeds[0] or self.folds or _depends_on_seed(parser, shots)
             for train, tests in corpora.items()
         ]
 
@@ -90,10 +102,11 @@ class Planner:
             parsers=[name],
             profile=config.profile,
             dev_only=config.dev_only,
+            folds=config.folds,
             label_map=config.label_map,
         )
         plain.start = None
-        plain.seeds = (self.section.seeds or self.profile.seeds)[:1]
+        plain.seeds = self.seeds if self.folds else (self.section.seeds or self.profile.seeds)[:1]
         try:
             [[parser]] = select_parsers(plain.config, {self.task.name: self.section}).values()
         except BenchmarkError as error:
@@ -157,17 +170,18 @@ class Planner:
             trains=parser.trains,
             init=init,
             shots=few,
+            pool=self.datasets.pool_summary(train) if self.folds else None,
             label_map=self.label_map,
         )
 
-    def _training_corpus(self, name: str, datasets: Datasets) -> TrainingCorpus:
+    def _training_corpus(self, name: str, partition: Partition) -> TrainingCorpus:
         corpus = self.catalogue.get(name)
         return TrainingCorpus(
             name=name,
             licence=corpus.licence,
             citation=corpus.citation,
-            train_size=datasets.summary(name, "train").size,
-            dev_size=datasets.summary(name, "dev").size,
+            train_size=partition.learned(name, "train").summary.size,
+            dev_size=partition.learned(name, "dev").summary.size,
         )
 
     def _job(
@@ -181,21 +195,22 @@ class Planner:
     ) -> Job:
         folders = {name: path.resolve() for name, path in self.catalogue.folders.items()}
         experiment = self._experiment(parser, train, seed, shots, version)
-        datasets = self.datasets.few(shots, seed)
+        partition = experiment.partition(self.datasets)
+        train_data, dev_data = (partition.learned(train, split) for split in ("train", "dev"))
         commands = partial(repeat_command, self.config, parser, experiment)
         evaluations = [
-            Evaluation.of(datasets, train, test, self.split, commands(test, self.catalogue))
+            Evaluation.of(partition, train, test, self.split, commands(test, self.catalogue))
             for test in tests
         ]
         for evaluation in evaluations:
             if self.start:
-                self.start.qualify(evaluation, datasets, train)
+                self.start.qualify(evaluation, partition, train)
         return Job(
             experiment=experiment,
             source=parser.source,
-            train_data=datasets.summary(train, "train"),
-            dev_data=datasets.summary(train, "dev"),
-            corpora=[self._training_corpus(name, datasets) for name in train.split(JOIN)],
+            train_data=train_data.summary,
+            dev_data=dev_data.summary,
+            corpora=[self._training_corpus(name, partition) for name in train.split(JOIN)],
             folders=folders,
             evaluations=evaluations,
             scorer=self.scorer,
@@ -207,11 +222,15 @@ class Planner:
             can_estimate=parser.can_estimate,
             secrets=parser.secrets,
             reuse_key=parser.reuse_key,
-            details=[datasets.details(train, one) for one in ("train", "dev")],
+            details=[train_data.details, dev_data.details],
             precision=self.config.precision,
             init_folder=self.start and self.start.folder.resolve(),
             out=self.out.resolve(),
         )
+
+
+def _depends_on_seed(parser: ConfiguredParser, shots: int | None) -> bool:
+    return parser.trains and not _is_deterministic(parser, shots)
 
 
 def _is_deterministic(parser: ConfiguredParser, shots: int | None) -> bool:

@@ -6,16 +6,17 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from benchmark.data.corpora.download import CorpusUnavailableError
+from benchmark.errors import BenchmarkError
 from benchmark.harness.config import RunConfig
 from benchmark.harness.job import Job
 from benchmark.harness.planning.adaptation import Start
-from benchmark.harness.planning.corpora import choose_corpora
 from benchmark.harness.planning.jobs import Planner
 from benchmark.harness.planning.parsers import ConfiguredParser, select_parsers
 from benchmark.harness.planning.task_groups import split_by_task
 from benchmark.profiles import DEFAULT_PROFILE, SAMPLE_PROFILE, Profile, load_profile
 from benchmark.runtime.devices import check_precision
 from benchmark.tasks import MaskedTextError, registered_tasks, task_names
+from benchmark.tasks.partitions import check_folds
 
 log = logging.getLogger(__name__)
 
@@ -49,8 +50,26 @@ def plan_run(config: RunConfig) -> Plan:
 
 def plan_baseline(config: RunConfig) -> list[Job]:
     """Only the baseline of the config's tables, for results that were made elsewhere."""
-    planner = Planner(config, load_profile(config.profile))
-    return planner.baseline(choose_corpora(config, planner.corpora, planner.catalogue))
+    planner = Planner(config, profile_of(config))
+    return planner.baseline(planner.choose_corpora())
+
+
+def profile_of(config: RunConfig) -> Profile:
+    """The config's profile, with the number of folds that the run is to have."""
+    profile = load_profile(config.profile)
+    if config.dev_only:
+        if config.folds is not None:
+            raise BenchmarkError("--dev-only scores no fold. Leave out one of it and --folds.")
+        # The folds hold the test split too, which tuning must not read.
+        return profile.model_copy(update={"folds": None})
+    if (folds := profile.folds if config.folds is None else config.folds) is None:
+        return profile
+    check_folds(folds, config.seeds)
+    if config.shots:
+        raise BenchmarkError(
+            "--shots needs the fixed splits. Use it without --folds, in a profile such as cpu."
+        )
+    return profile.model_copy(update={"folds": folds})
 
 
 def _most_wanted_first(jobs: list[Job]) -> list[Job]:
@@ -66,7 +85,7 @@ def _most_wanted_first(jobs: list[Job]) -> list[Job]:
 
 
 def _plan(config: RunConfig) -> Plan:
-    profile = load_profile(config.profile)
+    profile = profile_of(config)
     profile.tasks |= {task: profile.for_task(task) for task in task_names(config.task)}
     sections = {task: profile.tasks[task] for task in task_names(config.task)}
     for section in () if config.is_capped else sections.values():

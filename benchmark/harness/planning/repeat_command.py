@@ -31,6 +31,8 @@ def repeat_command(
     words += ["--profile", portable(config.profile)]
     words += ["--train", catalogue.reference(experiment.train)]
     words += ["--dev-only"] if config.dev_only else ["--test", catalogue.reference(test)]
+    if config.folds:
+        words += ["--folds", str(config.folds)]
     words += ["--seed", str(experiment.seed)]
     if config.encoder and experiment.encoder:
         words += ["--encoder", portable(config.encoder)]

@@ -41,7 +41,7 @@ def system_view(system: System, addresses: Addresses, shown: set[str]) -> dict[s
     return {
         "address": system.address,
         "name": system.name,
-        "title": f"{system.name}, {first.profile.name} profile",
+        "title": f"{system.name}, {first.profile.title}",
         "about": {key: value for key, value in about.items() if value},
         "scores": scores,
         "notes": caveat_notes(rows, with_setting=True),

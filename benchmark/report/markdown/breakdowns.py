@@ -54,7 +54,7 @@ def _shown(rows: Sequence[Row]) -> dict[str, Row]:
 def _breakdown(name: str, kind: Breakdown, shown: dict[str, Row], place: Place) -> str:
     first = next(iter(shown.values()))
     sizes = {
-        bucket: counts.gold // len(first.finished)
+        bucket: counts.gold // len(first.results)
         for bucket, counts in first.breakdowns[name].items()
         if counts.gold or kind.measure == "precision"
     }
@@ -109,7 +109,7 @@ def _confusion_table(row: Row) -> str:
     lines = [
         [
             f"{number} {label}",
-            f"{given.total() // len(row.finished):,}",
+            f"{given.total() // len(row.results):,}",
             *(f"{share:.0f}" if share else "" for share in line),
         ]
         for number, ((label, given), line) in enumerate(

@@ -55,7 +55,7 @@ def _by_mean(groups: Groups, supplement: Supplement | None) -> list[str]:
     for means in found:
         corpora = suite_tables.corpora_of(means)
         split = "" if first.split == "test" else f" on {first.split}"
-        title = f"Mean over {len(corpora)} corpora{split} ({first.profile.name} profile)"
+        title = f"Mean over {len(corpora)} corpora{split} ({first.profile.title})"
         official.append(reference_means(task, corpora) if supplement and is_whole else "")
         parts.append(f"#### {escape(title)}")
         if joint := _joint_training(means[0].rows[0]):
@@ -69,7 +69,7 @@ def _by_mean(groups: Groups, supplement: Supplement | None) -> list[str]:
         elif supplement is not None:
             details.append(folded(group_title(rows[0].first), _body(rows, supplement)))
     if details:
-        parts += [f"#### Each corpus ({escape(first.profile.name)} profile)", *details]
+        parts += [f"#### Each corpus ({escape(first.profile.title)})", *details]
     if supplement and is_whole and not any(official) and not is_sample(first.test):
         parts.append(reference_means(task))
     return parts

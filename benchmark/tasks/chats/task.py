@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmark.data.readers import ReadOptions, read_chats
-from benchmark.data.types import Dialogue, Link
+from benchmark.data.types import Dialogue, Link, Unit
 from benchmark.errors import BenchmarkError
 from benchmark.output.formats import RENDERERS, choose_format
 from benchmark.output.link_rows import link_rows
@@ -40,6 +40,13 @@ class ChatTask(Task[Dialogue, list[Link]]):
         opening = " / ".join(unit.text for unit in example.units[:10])
         name = "" if example.id is None else f"{example.id}, "
         return f"{name}{len(example.units)} units: {' '.join(opening.split())[:50]}"
+
+    def field_of(self, example: Dialogue, name: str) -> object:
+        if name == "id":
+            return example.id
+        # A table repeats a dialogue's fields in each of its rows.
+        owners: list[Dialogue | Unit] = [example, *example.units[:1]]
+        return next((owner.extra[name] for owner in owners if name in owner.extra), None)
 
     def as_examples_with(self, given: Any, is_one: bool, options: ReadOptions) -> list[Dialogue]:
         return (inputs.as_dialogues if is_one else inputs.as_many_dialogues)(given, options)

@@ -1,7 +1,8 @@
 """Flaws in a corpus's files as published, before the harness cleans anything."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from itertools import pairwise
 from unicodedata import normalize
 
 from benchmark.data.corpora.download import split_file
@@ -19,6 +20,8 @@ DIALOGUES = "dialogues"
 #: Shorter dialogues, such as "hi" and "hello", nearly repeat each other by chance.
 MIN_SHARED_UNITS = 3
 LONG_UNITS = 100
+#: Two consecutive units of up to so many characters together may recur by chance.
+CHANCE_CHARACTERS = 30
 
 _Texts = tuple[str, ...]
 
@@ -81,6 +84,21 @@ def repeat_groups(examples: Sequence[Dialogue]) -> list[int]:
         groups.append(next((groups[other] for other in found if other is not None), position))
         index.add(position, dialogue)
     return groups
+
+
+def repeat_keys(dialogue: Dialogue) -> list[Hashable]:
+    """Two dialogues share one of these keys if they repeat each other, or nearly do."""
+    texts = _texts(dialogue)
+    return [texts, *_keys_but_one(texts)]
+
+
+def passages(dialogue: Dialogue) -> list[str]:
+    """Its pairs of consecutive units that are too long to recur by chance.
+
+    Dialogues that were cut from one log as overlapping windows share such a pair.
+    """
+    pairs = pairwise(unit.text for unit in dialogue.units)
+    return ["\n".join(pair) for pair in pairs if sum(map(len, pair)) > CHANCE_CHARACTERS]
 
 
 def _texts(dialogue: Dialogue) -> _Texts:

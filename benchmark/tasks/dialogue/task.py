@@ -3,7 +3,7 @@
 import logging
 import reprlib
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -115,6 +115,13 @@ class DialogueTask(ChatTask):
         units = ([(unit.speaker, unit.text) for unit in one.units] for one in examples)
         links = (sorted((x.head, x.dependent, x.relation or "") for x in d.links) for d in examples)
         return digest_json(list(zip(units, links, strict=True)))
+
+    def group_keys(self, corpus: Corpus, example: Dialogue) -> Iterator[Hashable]:
+        yield from super().group_keys(corpus, example)
+        if corpus.has_near_repeats:
+            yield from audit.passages(example)
+        if corpus.folder:
+            yield from audit.repeat_keys(example)
 
     def statistics(self, examples: Sequence[Dialogue]) -> dict[str, int]:
         pairs = [{(link.head, link.dependent) for link in d.links} for d in examples]

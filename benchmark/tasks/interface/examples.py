@@ -4,7 +4,7 @@ import inspect
 import json
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -155,3 +155,20 @@ class Examples(ABC, Generic[Example]):
     def repeat_groups(self, examples: Sequence[Example]) -> list[int]:
         """A number for each example, shared by those that nearly repeat each other."""
         return list(range(len(examples)))
+
+    def group_keys(self, corpus: Corpus, example: Example) -> Iterator[Hashable]:
+        """Examples of a corpus that share any of these keys stay in one fold."""
+        value = self.field_of(example, corpus.group)
+        if value not in (None, ""):
+            yield "field", str(value)
+        elif corpus.group != "id":
+            raise BenchmarkError(
+                f"{corpus.folder}: corpus.toml groups by {corpus.group}, but this example has no "
+                f"such field: {self.describe(example)}. Give it one, or name another field."
+            )
+        if corpus.folder:
+            yield "fingerprint", self.fingerprint(example)
+
+    def field_of(self, example: Example, name: str) -> object:
+        """The value of a field of the example's file; None if it has none."""
+        return getattr(example, name, None)

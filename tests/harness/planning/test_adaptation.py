@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import benchmark
 from benchmark import BenchmarkError, Link, Parser
 from benchmark.tasks import Datasets, get_task
+from benchmark.tasks.partitions import FewShots
 from tests.helpers import own_records, sample_folder, write_json
 
 DATASETS = Datasets(get_task("dialogue"), {"train": 3})
@@ -67,15 +68,16 @@ def memory():
 
 @given(st.integers(1, 27), st.integers(0, 1000))
 def test_shots_are_nested_subsets_of_the_whole_split_with_a_fifth_as_dev(shots, seed):
-    few, more = (DATASETS.few(size, seed) for size in (shots, shots + 1))
-    train, dev = (few.examples("sample-plans", split) for split in ("train", "dev"))
+    few, more = (FewShots(DATASETS, size, seed) for size in (shots, shots + 1))
+    train, dev = (few.learned("sample-plans", split).examples for split in ("train", "dev"))
     assert (len(train), len(dev)) == (shots, -(-shots // 5))
-    assert set(train) < set(more.examples("sample-plans", "train"))
+    assert set(train) < set(more.learned("sample-plans", "train").examples)
     assert set(dev) <= set(DATASETS.whole("sample-plans", "dev"))
 
 
 def test_each_seed_has_its_own_shots():
-    subsets = [tuple(DATASETS.few(5, seed).examples("sample-plans", "train")) for seed in (1, 2, 1)]
+    shots = (FewShots(DATASETS, 5, seed) for seed in (1, 2, 1))
+    subsets = [few.learned("sample-plans", "train").examples for few in shots]
     assert subsets[0] == subsets[2] != subsets[1]
 
 

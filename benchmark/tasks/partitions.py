@@ -1,0 +1,213 @@
+"""Which examples a job trains on, selects on and is scored on.
+
+There are three cases: a corpus's fixed splits, a few shots, and one fold of a cross-validation.
+"""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from benchmark.data.corpora.manifest import Corpus
+from benchmark.errors import BenchmarkError
+from benchmark.files import digest_json
+from benchmark.tasks.base import Task
+from benchmark.tasks.catalogue import JOIN, is_in_domain
+from benchmark.tasks.folds import numbered
+from benchmark.tasks.splits import Datasets, DataSummary
+
+#: With --shots, there is one dev example for so many training examples.
+SHOTS_PER_DEV = 5
+
+
+@dataclass(frozen=True)
+class Subset:
+    """The examples that have one role in a job."""
+
+    task: Task[Any, Any]
+    examples: list[Any]
+    #: Whether they all come from registered corpora, whose files cannot change.
+    is_pinned: bool
+
+    @cached_property
+    def summary(self) -> DataSummary:
+        return DataSummary(size=len(self.examples), digest=self.task.digest(self.examples))
+
+    @cached_property
+    def details(self) -> str | None:
+        """A digest of all that a parser gets, ids and extra fields too. Pinned files need none."""
+        return None if self.is_pinned else digest_json([repr(self.examples)])
+
+
+class Partition:
+    """The fixed splits of each corpus, as the profile caps them."""
+
+    #: Partitions with the same key have the same examples, which `Datasets` then keeps once.
+    key: tuple[object, ...] = ()
+
+    def __init__(self, datasets: Datasets) -> None:
+        self.datasets, self.task = datasets, datasets.task
+
+    def learned(self, corpora: str, split: str) -> Subset:
+        """What a model of these corpora trains on ("train"), or is selected on ("dev")."""
+        return self._subset("learned", corpora, split, self._learned)
+
+    def scored(self, name: str, split: str) -> Subset:
+        """What a model is scored on, if the run asks for this split of a corpus."""
+        return self._subset("scored", name, split, self._scored)
+
+    def signature(self, name: str, split: str) -> str:
+        """The signature of the table in which the scores stand."""
+        return self.task.signature(f"{name}:{split}", self.scored(name, split).examples)
+
+    def ceiling(self, name: str, split: str) -> dict[str, float]:
+        """The task's ceiling for that table."""
+        return self.task.ceiling(self.scored(name, split).examples)
+
+    def groups(self, name: str, split: str) -> list[int] | None:
+        """Each scored example's group, if intervals and tests have to resample groups."""
+        if not self.datasets.catalogue.get(name).has_near_repeats:
+            return None
+        return self.task.repeat_groups(self.scored(name, split).examples)
+
+    def sources(self, corpus: Corpus, split: str) -> list[str]:
+        """The splits of the corpus's own files from which this partition's split is drawn."""
+        return [corpus.stored_split(split)]
+
+    def leakage(self, train: str, test: str, split: str) -> tuple[int, int] | None:
+        """How many scored examples repeat, and nearly repeat, one that made the model, if any."""
+        if self.is_audited(train, test):
+            return None
+
+        def count() -> tuple[int, int]:
+            splits = (other for other in ("train", "dev") if other != split)
+            seen = [example for other in splits for example in self.learned(train, other).examples]
+            return self.task.overlap(seen, self.scored(test, split).examples)
+
+        counts = self.datasets.remember((*self.key, "leakage", train, test, split), count)
+        return counts if any(counts) else None
+
+    def is_audited(self, train: str, test: str) -> bool:
+        """Whether the corpora are known not to leak, as the registered ones are."""
+        return self._are_pinned([test, *train.split(JOIN)])
+
+    def unseen_labels(self, train: str, test: str, split: str) -> dict[str, int]:
+        """How often each label that training never saw occurs in the scored examples."""
+        seen = self.task.label_counts(self.learned(train, "train").examples)
+        counts = self.task.label_counts(self.scored(test, split).examples)
+        return {label: counts[label] for label in sorted(counts.keys() - seen.keys())}
+
+    def _learned(self, name: str, split: str) -> list[Any]:
+        return self.datasets.examples(name, split)
+
+    def _scored(self, name: str, split: str) -> list[Any]:
+        return self.datasets.examples(name, split)
+
+    def _subset(
+        self, role: str, corpora: str, split: str, choose: Callable[[str, str], list[Any]]
+    ) -> Subset:
+        def subset() -> Subset:
+            names = corpora.split(JOIN)
+            examples = [example for name in names for example in choose(name, split)]
+            return Subset(self.task, examples, self._are_pinned(names))
+
+        return self.datasets.remember((*self.key, role, corpora, split), subset)
+
+    def _are_pinned(self, names: Iterable[str]) -> bool:
+        return self.datasets.catalogue.folders.keys().isdisjoint(names)
+
+
+class FewShots(Partition):
+    """`count` training examples of each corpus, and a dev split to match.
+
+    For one seed, a smaller subset is a part of every larger one.
+    """
+
+    def __init__(self, datasets: Datasets, count: int, seed: int) -> None:
+        super().__init__(datasets)
+        self.count, self.seed, self.key = count, seed, ("shots", count, seed)
+
+    def _learned(self, name: str, split: str) -> list[Any]:
+        examples = self.datasets.whole(name, split)
+        size = self.count if split == "train" else math.ceil(self.count / SHOTS_PER_DEV)
+        ranks = [digest_json([self.seed, self.task.fingerprint(example)]) for example in examples]
+        chosen = sorted(range(len(examples)), key=ranks.__getitem__)[:size]
+        return [examples[position] for position in sorted(chosen)]
+
+
+class Fold(Partition):
+    """Fold `number` of each corpus's pool is scored, and its other folds are trained on.
+
+    Dev stays as it is: it selects in every fold, and is never scored. All folds stand in one
+    table, so their signature and their ceiling are those of all the folds together.
+    """
+
+    def __init__(self, datasets: Datasets, count: int, number: int) -> None:
+        check_folds(count, [number])
+        super().__init__(datasets)
+        self.count, self.number, self.key = count, number, ("fold", count, number)
+
+    def signature(self, name: str, split: str) -> str:
+        source = f"{name}:{self.count}-folds"
+        return self.datasets.remember(
+            ("signature", source),
+            lambda: self.task.signature(source, self._scored_in_any_fold(name)),
+        )
+
+    def ceiling(self, name: str, split: str) -> dict[str, float]:
+        return self.datasets.remember(
+            ("ceiling", name, self.count), lambda: self.task.ceiling(self._scored_in_any_fold(name))
+        )
+
+    def groups(self, name: str, split: str) -> list[int]:
+        groups = self.datasets.pool(name).groups
+        return numbered(groups[position] for position in self._positions(name, split))
+
+    def sources(self, corpus: Corpus, split: str) -> list[str]:
+        return super().sources(corpus, split) if split == "dev" else corpus.pooled_splits
+
+    def is_audited(self, train: str, test: str) -> bool:
+        """Two corpora of one domain share examples, but need not put them in the same fold."""
+        others = (name for name in train.split(JOIN) if name != test)
+        return super().is_audited(train, test) and not any(is_in_domain(x, test) for x in others)
+
+    def _learned(self, name: str, split: str) -> list[Any]:
+        return self.datasets.examples(name, split) if split == "dev" else self._scored(name, split)
+
+    def _scored(self, name: str, split: str) -> list[Any]:
+        examples = self.datasets.pool(name).examples
+        return [examples[position] for position in self._positions(name, split)]
+
+    def _scored_in_any_fold(self, name: str) -> list[Any]:
+        folds = (Fold(self.datasets, self.count, number) for number in range(1, self.count + 1))
+        return [example for fold in folds for example in fold.scored(name, "test").examples]
+
+    def _positions(self, name: str, split: str) -> list[int]:
+        """Where this fold's "train" or "test" lies in the pool, within the profile's cap."""
+        pool, folds = self.datasets.pool(name), self.datasets.folds(name, self.count)
+        is_test = split == "test"
+        positions = [at for at, fold in enumerate(folds) if (fold == self.number) == is_test]
+        lowest = sorted(positions, key=pool.fingerprints.__getitem__)
+        return sorted(lowest[: self.datasets.caps.get(split)])
+
+
+def partition_for(
+    datasets: Datasets, seed: int, shots: int | None = None, folds: int | None = None
+) -> Partition:
+    """The partition of a job with this seed. With folds, the seed is the number of the fold."""
+    if folds is not None:
+        return Fold(datasets, folds, seed)
+    return Partition(datasets) if shots is None else FewShots(datasets, shots, seed)
+
+
+def check_folds(count: int, numbers: Iterable[int] = ()) -> None:
+    """Refuse fewer than two folds, and a seed that is the number of none."""
+    if count < 2:
+        raise BenchmarkError(f"Cross-validation needs 2 folds or more, not {count}. Try --folds 5.")
+    for number in numbers:
+        if not 1 <= number <= count:
+            raise BenchmarkError(
+                f"There is no fold {number}. With folds, --seed chooses among them, from 1 to "
+                f"{count}. Leave it out for all of them."
+            )
