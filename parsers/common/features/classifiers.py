@@ -11,7 +11,7 @@ from scipy import sparse, special
 
 from benchmark import Dialogue, Link
 from parsers.common.features.pair_features import candidate_pairs, pair_features
-from parsers.common.features.unit_features import UnitFacts, describe_units
+from parsers.common.features.unit_features import UnitFacts, describe_units, naming_features
 from parsers.common.windows import ROOT
 
 Pair = tuple[int, int]
@@ -55,8 +55,13 @@ class LocalModels:
         columns: dict[str, int] = defaultdict(lambda: len(columns))
         is_link: list[bool] = []
         matrices, labelled_rows, relations = [], [], []
+        # A model gets passed on, and a name says nothing about another chat.
+        names = naming_features(unit.speaker for dialogue in train for unit in dialogue.units)
         for dialogue in train:
             facts = describe_units(dialogue.units)
+            for unit in facts:
+                for feature in unit.features.keys() & names:
+                    del unit.features[feature]
             pairs = list(candidate_pairs(facts, window))
             rows = {pair: row for row, pair in enumerate(pairs, len(is_link))}
             gold = _gold_pairs(dialogue)
@@ -69,14 +74,14 @@ class LocalModels:
         for matrix in matrices:
             matrix.resize(matrix.shape[0], len(columns))
         features = sparse.vstack(matrices, format="csr")
-        names = sorted(set(relations))
-        labels = [names.index(relation) for relation in relations]
+        known = sorted(set(relations))
+        labels = [known.index(relation) for relation in relations]
         return cls(
             window,
             dict(columns),
-            names or [None],
+            known or [None],
             _regress(features, list(map(int, is_link)), 2, strength),
-            _regress(features[labelled_rows], labels, max(len(names), 1), strength),
+            _regress(features[labelled_rows], labels, max(len(known), 1), strength),
         )
 
     def score(self, dialogue: Dialogue) -> LocalScores:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from benchmark import Unit
@@ -39,14 +39,14 @@ def describe_units(units: Sequence[Unit]) -> list[UnitFacts]:
     place_in_turn = 0
     for unit, turn in zip(units, turn_numbers(units), strict=True):
         place_in_turn = place_in_turn + 1 if facts and facts[-1].turn == turn else 0
-        words = [_LONG_REPEAT.sub(r"\1\1\1", word) for word in _WORD.findall(unit.text.casefold())]
+        words = _words(unit.text)
         content = frozenset(words) - lexicon.FUNCTION_WORDS
         flags = _text_flags(unit.text.strip(), words) | {
             "mentions_name": not names.isdisjoint(words),
             "mentions_sound": any(soundex(w) in name_sounds for w in content if len(w) > 2),
             "opened_dialogue": unit.speaker == units[0].speaker,
             "spoke_earlier": unit.speaker in first_turns,
-            f"speaker={unit.speaker}": True,
+            f"speaker={unit.speaker}": True,  # only a stored model may have weights for this
             f"place_in_turn={min(place_in_turn, 3)}": True,
             f"turn={min(turn, 4)}": True,
         }
@@ -64,6 +64,14 @@ def describe_units(units: Sequence[Unit]) -> list[UnitFacts]:
     return facts
 
 
+def naming_features(speakers: Iterable[str]) -> set[str]:
+    """The features that would put these speakers' names into a model."""
+    names = set(speakers)
+    words = {word for name in names for word in _words(name)} - lexicon.FUNCTION_WORDS
+    features = {f"{place}={word}" for place in ("first", "last") for word in words}
+    return features | {f"speaker={name}" for name in names}
+
+
 def soundex(word: str) -> str:
     """American Soundex of a word's ASCII letters; empty if it has none."""
     letters = re.sub(r"[^a-z]", "", word.lower())
@@ -72,6 +80,10 @@ def soundex(word: str) -> str:
     digits = re.sub(r"(.)\1+", r"\1", letters.translate(_SOUNDEX_DIGITS))
     after_first = digits if letters[0] in "hw" else digits[1:]
     return (letters[0].upper() + after_first.replace("0", "") + "000")[:4]
+
+
+def _words(text: str) -> list[str]:
+    return [_LONG_REPEAT.sub(r"\1\1\1", word) for word in _WORD.findall(text.casefold())]
 
 
 def _text_flags(text: str, words: list[str]) -> dict[str, bool]:
