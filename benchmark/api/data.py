@@ -5,13 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from benchmark.api.arguments import Name, as_list, library_call
-from benchmark.data.corpora.manifest import Corpus
+from benchmark.data.corpora.manifest import SPLITS, Corpus
 from benchmark.data.readers import rsd
 from benchmark.errors import BenchmarkError
 from benchmark.files import write_atomically
 from benchmark.profiles import load_profile
 from benchmark.tasks import DEFAULT_TASK, Catalogue, Datasets, get_task, registered_corpora
 from benchmark.tasks.audit import audit_splits
+from benchmark.tasks.partitions import Fold, Partition, check_folds
 from benchmark.tasks.splits import check_covered, tasks_of
 
 
@@ -47,7 +48,7 @@ class LoadedCorpus:
     """
 
     def __init__(self, about: Corpus, datasets: Datasets) -> None:
-        self.about, self.task, self._datasets = about, datasets.task, datasets
+        self.about, self.task, self.datasets = about, datasets.task, datasets
 
     def __repr__(self) -> str:
         about = self.about
@@ -59,7 +60,7 @@ class LoadedCorpus:
     def split(self, name: str) -> Split:
         """The split of that name."""
         return Split(
-            self._datasets.examples(self.about.name, name), self.task.name, self.about, name
+            self.datasets.examples(self.about.name, name), self.task.name, self.about, name
         )
 
     train = property(lambda self: self.split("train"))
@@ -123,12 +124,24 @@ def count_splits(name: str, task: str | None) -> dict[str, dict[str, int]]:
     return counts
 
 
-def export_corpus(corpus: LoadedCorpus, folder: Path) -> list[Path]:
-    """Write each split for a system that runs elsewhere. The test split lacks its answers."""
+def export_corpus(corpus: LoadedCorpus, folder: Path, folds: int | None = None) -> list[Path]:
+    """Write each split for a system that runs elsewhere. The test split lacks its answers.
+
+    With folds, each fold gets its splits in a folder of its own.
+    """
+    about, datasets = corpus.about, corpus.datasets
+    partitions, splits = {folder: Partition(datasets)}, about.all_splits
+    if folds is not None:
+        check_folds(folds)
+        partitions = {folder / f"fold-{k}": Fold(datasets, folds, k) for k in range(1, folds + 1)}
+        splits = [split for split in SPLITS if split != "dev" or split in splits]
     contents = {
-        folder / file: content
-        for split in corpus.about.all_splits
-        for file, content in corpus.task.export(corpus.about, split, corpus.split(split)).items()
+        place / file: content
+        for place, partition in partitions.items()
+        for split in splits
+        for file, content in corpus.task.export(
+            about, split, partition.by_source(about.name, split)
+        ).items()
     }
     for path, content in contents.items():
         if path.exists() and path.read_bytes() != content.encode():

@@ -16,6 +16,7 @@ from benchmark.data.corpora.download import cache_folder, fetch_corpus, is_cache
 from benchmark.data.corpora.manifest import Corpus
 from benchmark.errors import without_controls
 from benchmark.output.text import printable
+from benchmark.profiles import load_profile
 from benchmark.tasks import registered_corpora, registered_tasks
 from benchmark.tasks.catalogue import get_corpus
 from benchmark.tasks.registry import unless_default
@@ -76,17 +77,27 @@ def export(
     to: Annotated[Path, option("DIR", "Gets train, dev and test files.")],
     profile: Annotated[str | None, option("P", "Cap the splits as this profile does.")] = None,
     task: CorpusTask = None,
+    folds: Annotated[int | None, option("K", "Write K folds, each in a folder.")] = None,
 ) -> None:
     """Write our splits for a system that runs elsewhere, the test set without its answers."""
     loaded = api.load_corpus(corpus, task, profile)
     entry = loaded.about
-    for path in api.export_corpus(loaded, to):
+    fold_count = load_profile(profile).folds if profile and folds is None else folds
+    for path in api.export_corpus(loaded, to, fold_count):
         print(path)
     if entry.folder is None:
         log.info("%s is licensed %s. Please cite %s.", entry.name, entry.licence, entry.citation)
     words = ["--test", corpus, *(["--profile", profile] if profile else [])]
     words += unless_default(loaded.task.name, "--task")
-    if "test" in entry.splits:
+    words += ["--folds", str(folds)] if folds else []
+    if fold_count:
+        log.info(
+            "For each fold K, train in fold-K, fill in the %s of its test file, and run: "
+            "discourse-bench submit FILE --name NAME %s --seed K",
+            loaded.task.answer_place,
+            shlex.join(words),
+        )
+    elif "test" in entry.splits:
         log.info(
             "Fill in the %s of the test file, then run: discourse-bench submit FILE --name NAME %s",
             loaded.task.answer_place,

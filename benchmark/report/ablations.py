@@ -6,15 +6,16 @@ from dataclasses import dataclass
 
 from benchmark.output.text import span
 from benchmark.report.table import DASH, Cell, Table
-from benchmark.report.titles import setting_title, table_label
+from benchmark.report.titles import seeds_header, setting_title, table_label
 from benchmark.results.caveats import MARK
 from benchmark.results.rows import Row, caveat_notes, group_title
 
 _OTHER_CODE = "‡"
 _HOW_TO_READ = (
     "Each cell is the variant's score minus that of the same parser with the profile's settings "
-    "and the same seed. With several seeds, it is their mean ± standard deviation. In "
-    "brackets is the paired 95% bootstrap interval of the change in the ranking's metric. "
+    "and the same seeds or folds. With several seeds, it is their mean ± standard deviation. In "
+    "brackets is the 95% interval of the change in the ranking's metric. With one seed, that "
+    "interval holds for the two trained models alone. "
     f"{_OTHER_CODE} marks a variant whose code differs too."
 )
 
@@ -67,7 +68,8 @@ def ablations(groups: Sequence[Sequence[Row]]) -> str:
         setting = f"{first.train} → {first.test}" + f" {first.split}" * (first.split != "test")
         changes = (cell.plain() for cell in one.changes(one.base.task.metrics))
         lines.append([setting, first.parser, one.name, *changes, str(len(one.seeds))])
-    headers = ["Corpora", "Parser", "Variant", *groups[0][0].task.metrics.values(), "Seeds"]
+    headers = ["Corpora", "Parser", "Variant", *groups[0][0].task.metrics.values()]
+    headers.append(seeds_header(groups[0][0]))
     is_marked = any(line[2].endswith(MARK) for line in lines)
     notes = [f"{MARK} One of the two rows has a caveat, under its own table."] * is_marked
     table = Table(headers, lines, text_columns=3, footnotes=notes)
@@ -86,7 +88,7 @@ def ablation_tables(groups: Sequence[Sequence[Row]]) -> Iterator[Table]:
             lines += [[one.name, *one.changes(metrics), str(len(one.seeds))] for one in own]
         if lines:
             yield Table(
-                ["Variant", *metrics.values(), "Seeds"],
+                ["Variant", *metrics.values(), seeds_header(rows[0])],
                 lines,
                 title=f"Ablations, {group_title(first)}",
                 caption=_HOW_TO_READ.replace("Each cell", "Below a parser's scores, each cell"),

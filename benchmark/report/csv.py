@@ -35,4 +35,5 @@ def _line(row: Row, metrics: list[str]) -> dict[str, Any]:
     line |= {"signature": row.first.signature, "command": row.command}
     line |= {key: facts[key] for key in (*USAGE, "settings_tried")}
     line["caveats"] = "; ".join(row.caveats)
+    line |= {key: facts[key] for key in ("folds", "ranked")}
     return {key: round(one, 4) if isinstance(one, float) else one for key, one in line.items()}

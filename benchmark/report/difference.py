@@ -7,6 +7,7 @@ from tabulate import tabulate
 from benchmark.output.text import paragraphs, printable, probability, span
 from benchmark.results.caveats import MARK
 from benchmark.scoring.significance import LEVEL
+from benchmark.suggestions import listed
 from benchmark.tasks import get_task
 
 
@@ -15,7 +16,8 @@ def describe_comparison(result: dict[str, Any]) -> str:
     task = get_task(result["task"])
     a, b = (printable(result[side]["name"]) for side in "ab")
     seeds = " and ".join(str(len(result[side]["seeds"])) for side in "ab")
-    title = f"{printable(result['table'])}: {result['examples']:,} {task.examples}; seeds: {seeds}"
+    title = f"{printable(result['table'])}: {result['examples']:,} {task.examples}"
+    title += "" if result["folds"] else f"; seeds: {seeds}"
     lines = [
         [
             task.metrics[metric],
@@ -29,16 +31,8 @@ def describe_comparison(result: dict[str, Any]) -> str:
     ]
     scores = _table(lines, ["", a, b, "difference", "95% interval", "p"], "lrrrrr")
     key = task.ranking_metric(result["metrics"])
-    main, metric = result["metrics"][key], task.metrics[key]
-    better, worse = (a, b) if main["difference"] > 0 else (b, a)
-    verdict = f"In {metric}, {better} is better than {worse}."
-    if main["p_value"] >= LEVEL:
-        verdict = f"In {metric}, the two cannot be told apart on this data."
-        low, high = main["interval"] or (0, 0)
-        if low > 0 or high < 0:
-            verdict += (
-                f" The interval says otherwise, but with few {task.examples}, trust the test."
-            )
+    metric = task.metrics[key]
+    verdict = _verdict(result, result["metrics"][key], metric, task.examples)
     gaps = [
         [
             one["position"],
@@ -64,6 +58,31 @@ def describe_comparison(result: dict[str, Any]) -> str:
     )
 
 
+def _verdict(result: dict[str, Any], test: dict[str, Any], metric: str, examples: str) -> str:
+    better, worse = (_subject(result[side]) for side in ("ab" if test["difference"] > 0 else "ba"))
+    verdict = f"In {metric}, {better} is better than {worse}."
+    if test["p_value"] >= LEVEL:
+        verdict = f"In {metric}, the two cannot be told apart on this data."
+        low, high = test["interval"] or (0, 0)
+        if low > 0 or high < 0:
+            verdict += f" The interval says otherwise, but with few {examples}, trust the test."
+    return "\n".join(filter(None, [verdict, _one_seed_note([result["a"], result["b"]])]))
+
+
+def _subject(side: dict[str, Any]) -> str:
+    name = printable(side["name"])
+    return f"this trained model of {name}" if side["one_model"] else name
+
+
+def _one_seed_note(sides: list[dict[str, Any]]) -> str:
+    if not (names := [printable(side["name"]) for side in sides if side["one_model"]]):
+        return ""
+    return (
+        f"With one seed of {listed(names)}, the test compares trained models and not parsers. "
+        "To compare the parsers, run them with several seeds, or with --folds 5."
+    )
+
+
 def describe_against_all(results: list[dict[str, Any]]) -> str:
     """One row against the others of its table, in the main metric."""
     first, task = results[0], get_task(results[0]["task"])
@@ -76,7 +95,7 @@ def describe_against_all(results: list[dict[str, Any]]) -> str:
             f"{test['difference']:+z.1f}",
             span(test["interval"], signed=True),
             *map(probability, (test["p_value"], test["p_holm"])),
-            "not told apart" if test["p_holm"] >= LEVEL else _side(test["difference"]),
+            _standing(result, test),
         ]
         for result, test in zip(results, tests, strict=True)
     ]
@@ -84,12 +103,17 @@ def describe_against_all(results: list[dict[str, Any]]) -> str:
     headers = ["against", metric, "difference", "95% interval", "p", "p (Holm)", f"{name} is"]
     sides = [first["a"], *(result["b"] for result in results)]
     notes = [printable(f"{MARK} {x['name']}: {text}.") for x in sides for text in x["caveats"]]
+    notes += filter(None, [_one_seed_note(sides)])
     title = f"{printable(first['table'])}: {name} has {tests[0]['a']:.1f} {metric}"
     return paragraphs(title, _table(lines, headers, "lrrrrrl"), "\n".join(notes), first["caveat"])
 
 
-def _side(difference: float) -> str:
-    return "better" if difference > 0 else "worse"
+def _standing(result: dict[str, Any], test: dict[str, Any]) -> str:
+    if test["p_holm"] >= LEVEL:
+        return "not told apart"
+    standing = "better" if test["difference"] > 0 else "worse"
+    is_of_models = result["a"]["one_model"] or result["b"]["one_model"]
+    return f"{standing}, as trained here" if is_of_models else standing
 
 
 def _table(lines: list[list[Any]], headers: list[str], sides: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
+from benchmark.data.readers.tally import counted
 from benchmark.report.published_figures import under_scorer
 from benchmark.report.stand_ins import REDUCED, is_reduced, is_tuned
 from benchmark.report.summary import Summary
@@ -82,7 +83,7 @@ def _lead(results: Sequence[_Result], proposed: str, metric: str, name: str) -> 
     standing = ", and ".join(f"{side} on {listed(at)}" for side, at in sides.items() if at)
     outcome = ". It ".join(f"{verdict} on {listed(at)}" for verdict, at in verdicts.items() if at)
     if verdicts["stays open"]:
-        outcome += ", where a gap is within noise or a reduced run is behind"
+        outcome += ", where a gap is within noise, rests on one seed, or is to a reduced run"
     return (
         f"{claim} Among the paper's systems that have run here, it is {standing}. "
         f"The result {outcome}."
@@ -99,7 +100,12 @@ def _leads(a: _Result, b: _Result) -> bool:
 
 
 def _beats(a: _Result, b: _Result, metric: str) -> bool:
-    return _leads(a, b) and _is_clear(a, b, metric)
+    """Whether the one parser is better than the other, and not only its trained model."""
+    return _leads(a, b) and not _is_of_models(a, b) and _is_clear(a, b, metric)
+
+
+def _is_of_models(a: _Result, b: _Result) -> bool:
+    return a.row.is_one_model or b.row.is_one_model
 
 
 def _closeness(results: Sequence[_Result], name: str) -> str:
@@ -130,13 +136,21 @@ def _order(results: Sequence[_Result], metric: str, name: str) -> str:
     confirmed = sum(_leads(a, b) for a, b in clear)
     turned = [f"{b.name} beats {a.name} on {a.setting}" for a, b in clear if _leads(b, a)]
     undecided = len(clear) - confirmed - len(turned)
-    return (
-        f"Of {len(pairs)} pair{'s' * (len(pairs) > 1)} of systems that the paper orders by {name}, "
-        f"a paired test confirms {confirmed}, "
-        f"cannot tell {len(pairs) - len(clear)} apart, and reverses "
-        + (f"{len(turned)}: {listed(turned)}." if turned else "none.")
-        + f" In {undecided} more, a reduced run is behind." * bool(undecided)
-    )
+    of_models = sum(_is_of_models(a, b) for a, b in clear if _leads(a, b) or _leads(b, a))
+    reversed_pairs = f"{len(turned)}: {listed(turned)}" if turned else "none"
+    sentences = [
+        f"Of {counted(len(pairs), 'pair')} of systems that the paper orders by {name}, a paired "
+        f"test confirms {confirmed}, cannot tell {len(pairs) - len(clear)} apart, and reverses "
+        f"{reversed_pairs}."
+    ]
+    if of_models:
+        sentences.append(
+            f"In {of_models} of those that it decides, a parser has one seed, so the test "
+            "compares trained models and not parsers."
+        )
+    if undecided:
+        sentences.append(f"In {undecided} more, a reduced run is behind.")
+    return " ".join(sentences)
 
 
 def _pairs(results: Sequence[_Result]) -> Iterator[tuple[_Result, _Result]]:

@@ -18,7 +18,8 @@ _PREAMBLE = r"% Needs \usepackage{booktabs}. For names in other scripts, use xel
 _WAITING_FLOATS = 16
 _MARKS = (
     "±: standard deviation over seeds. Below each score: its 95% bootstrap interval. "
-    "≈: a paired test cannot tell the row from the first. †: below the baseline."
+    "≈: a paired test with Holm's correction cannot tell the row from the first; with one seed, "
+    "it compares trained models and not parsers. †: below the baseline."
 )
 
 

@@ -11,7 +11,7 @@ from benchmark.report.stand_ins import is_tuned
 from benchmark.report.summary import sections, summaries
 from benchmark.report.summary_table import systems_table
 from benchmark.report.table import DASH, Cell, Table
-from benchmark.report.titles import profile_title, seeds_remark, table_label
+from benchmark.report.titles import profile_title, scored_on, seeds_remark, table_label
 from benchmark.results.rows import Groups, Row, caveat_notes, group_title
 from benchmark.tasks import JOIN, registered_tasks
 
@@ -45,7 +45,9 @@ def score_against_cost(groups: Groups) -> Plot | None:
         [
             row
             for row in rows
-            if (is_tuned(row) or not row.is_variant) and row.training("wall_seconds") is not None
+            if (is_tuned(row) or not row.is_variant)
+            and row.is_complete
+            and row.training("wall_seconds") is not None
         ]
         for rows in ordered or [rows for rows in groups if JOIN not in rows[0].first.train]
     ]
@@ -96,7 +98,7 @@ def _overview(groups: Groups) -> Table:
     }
     metrics = dict.fromkeys(task.metrics[task.main_metric] for task in columns)
     caption = (
-        f"Mean {' or '.join(metrics)} on {first.split}, in domain, over the number of corpora in "
+        f"Mean {' or '.join(metrics)} {scored_on(first)}, in domain, over the number of corpora in "
         f"brackets{seeds_remark(row for rows in groups for row in rows)}. {first.profile.note}"
     )
     if any(_INCOMPLETE in means.values() for _, means in columns.values()):
@@ -117,10 +119,12 @@ def _overview(groups: Groups) -> Table:
 def _means(groups: Groups) -> tuple[int, dict[str, float | str]]:
     """Over the set of corpora that gives the most scores. Who lacks one of them has no mean."""
     systems: dict[str, dict[int, float]] = {}
+    begun = set[str]()
     for place, rows in enumerate(groups):
         for name, row in zip(row_names(rows), rows, strict=True):
             scores = systems.setdefault(name, {})
-            scores |= {place: row.main_score} if row.finished else {}
+            begun |= {name} if row.finished else set()
+            scores |= {place: row.main_score} if row.is_complete else {}
 
     def yielded(places: Iterable[int]) -> int:
         return sum(len(set(places)) for one in systems.values() if one.keys() >= set(places))
@@ -129,6 +133,6 @@ def _means(groups: Groups) -> tuple[int, dict[str, float | str]]:
     return len(chosen), {
         name: fmean(scores[place] for place in chosen)
         if scores and scores.keys() >= set(chosen)
-        else (_INCOMPLETE if scores else "failed")
+        else (_INCOMPLETE if name in begun else "failed")
         for name, scores in systems.items()
     }

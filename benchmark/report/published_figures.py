@@ -1,6 +1,5 @@
 """Published figures in a table: their cells, and footnotes that name each one's scorer."""
 
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -45,7 +44,7 @@ def best_line(summary: Summary) -> list[Cell]:
 def literature(summary: Summary) -> dict[str, list[Figure | None]]:
     """By system, the figures in each column of those that no parser of ours re-implements."""
     references, settings = summary.task.references, [rows[0].first for rows in summary.columns]
-    if not summary.view.with_literature or summary.first.split != "test":
+    if not summary.view.with_literature or not summary.first.is_on_test_split:
         return {}
     columns = [references.figures(one.train, one.test) for one in settings]
     names = dict.fromkeys(name for column in columns for name in column)
@@ -87,8 +86,8 @@ def lead(summary: Summary) -> str:
     metric = summary.task.main_metric
     name, wins = summary.task.short_name(summary.metrics[metric]), dict[str, list[int]]()
     for place in range(len(summary.columns)):
-        scores = {k: x[place].main_score for k, x in summary.systems.items() if place in x}
-        if scores and max(scores.values()) > -math.inf:
+        rows = {name: line[place] for name, line in summary.systems.items() if place in line}
+        if scores := {name: row.main_score for name, row in rows.items() if row.is_complete}:
             wins.setdefault(max(scores, key=scores.__getitem__), []).append(place)
     if not wins:
         return ""
@@ -100,7 +99,7 @@ def lead(summary: Summary) -> str:
         where = "in every setting" if len(places) > 1 else f"on {summary.headers[0]}"
     sentence, first = f"{leader} has the best {name} {where}.", summary.first
     figure = summary.best_figures[places[0]]
-    if figure is None or first.split != "test" or "test" in first.profile.caps:
+    if figure is None or not first.is_on_test_split or "test" in first.profile.caps:
         return sentence
     return (
         f"{sentence} On {summary.headers[places[0]]} it scores "

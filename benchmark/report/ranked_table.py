@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from benchmark.output.text import count, duration, span
 from benchmark.report.table import DASH, Cell, Table
+from benchmark.report.titles import seeds_header
 from benchmark.results.loading import is_packaged
 from benchmark.results.record import Record
 from benchmark.results.rescoring import lacks_analysis
@@ -13,32 +14,37 @@ from benchmark.tasks import get_task, registered_corpora
 from benchmark.tasks.splits import describe_unseen
 
 BELOW_BASELINE, TIED = "†", "≈"
-COST_HEADERS = ("Seeds", "Parameters", "Training", "CPU time")
+COST_HEADERS = ("Parameters", "Training", "CPU time")
 USAGE_HEADERS = ("Calls", "Tokens")
 
 
 def ranking_tables(rows: Sequence[Row], cost_columns: int | None = None) -> list[Table]:
-    """One group's systems, and apart from them its variants."""
+    """One group's ranked systems, and apart from them its variants and its unfinished folds."""
     task, has_usage = rows[0].task, any(row.usage for row in rows)
-    metrics = shown_metrics(rows)
-    systems: list[list[Cell | str]] = []
-    variants: list[list[Cell | str]] = []
-    for name, row in zip(row_names(rows), rows, strict=True):
-        label = Cell(name, after=f"{TIED * row.is_tied_with_best} {row.mark}".strip())
+    metrics, names = shown_metrics(rows), dict(zip(map(id, rows), row_names(rows), strict=True))
+    costs = [seeds_header(rows[0]), *COST_HEADERS][:cost_columns]
+    headers = [*metrics.values(), *costs, *USAGE_HEADERS * has_usage]
+
+    def line(row: Row) -> list[Cell | str]:
+        label = Cell(names[id(row)], after=f"{TIED * row.is_tied_with_best} {row.mark}".strip())
         scores = (_score(row, metric, rows) for metric in metrics)
-        lines = variants if row.is_variant else systems
-        lines.append([label, *scores, *_costs(row)[:cost_columns], *usage_cells([row]) * has_usage])
-    if ceiling := next((x.ceiling for row in rows for x in row.finished if x.ceiling), {}):
-        bounds = [task.ceiling_title, *(f"{ceiling[metric]:.1f}" for metric in task.metrics)]
-        (systems or variants).append([Cell(text, is_italic=True) for text in bounds])
-    headers = [*metrics.values(), *COST_HEADERS[:cost_columns], *USAGE_HEADERS * has_usage]
-    kinds = {kind: [row for row in rows if row.is_variant == kind] for kind in (False, True)}
-    notes = {kind: [*sweep_notes(own), *caveat_notes(own)] for kind, own in kinds.items()}
-    tables = [
-        Table(["Parser", *headers], systems, footnotes=notes[False]),
-        Table(["Variant", *headers], variants, 1, "Variants, not ranked", footnotes=notes[True]),
+        return [label, *scores, *_costs(row)[:cost_columns], *usage_cells([row]) * has_usage]
+
+    unfinished = [row for row in rows if row.missing_folds and not row.is_variant]
+    kinds = [
+        ("Parser", "", [row for row in rows if row.is_ranked]),
+        ("Unfinished", "Rows that lack a fold, not ranked", unfinished),
+        ("Variant", "Variants, not ranked", [row for row in rows if row.is_variant]),
     ]
-    return [table for table in tables if table.lines]
+    tables: list[Table] = []
+    for kind, title, own in (kind for kind in kinds if kind[-1]):
+        lines, notes = list(map(line, own)), [*sweep_notes(own), *caveat_notes(own)]
+        ceiling = next((x.ceiling for row in rows for x in row.finished if x.ceiling), {})
+        if ceiling and not tables:
+            bounds = [task.ceiling_title, *(f"{ceiling[metric]:.1f}" for metric in task.metrics)]
+            lines.append([Cell(text, is_italic=True) for text in bounds])
+        tables.append(Table([kind, *headers], lines, title=title, footnotes=notes))
+    return tables
 
 
 def usage_cells(rows: Iterable[Row]) -> list[str]:
@@ -77,6 +83,8 @@ def marked_names(rows: Sequence[Row]) -> list[str]:
 def caveat(record: Record, is_grouped: bool | None = None) -> str:
     """What a reader must know about the corpus that was scored."""
     corpus = registered_corpora().get(record.test)
+    if record.profile.folds and is_grouped is False:
+        return "Taken one by one, related examples make intervals too narrow and p too small."
     if not (corpus and corpus.has_near_repeats):
         return corpus.caveat if corpus else ""
     if is_grouped is None:
@@ -93,7 +101,9 @@ def sizes(rows: Sequence[Row]) -> str:
     trained, scored = f"{first.table_data[0].size:,}", f"{first.data['scored'].size:,}"
     examples, origins = get_task(first.task).examples, {row.first.origin for row in rows}
     sentences = [f"Trained on {trained} {examples}, scored on {scored}."]
-    if "submitted" in origins:  # nobody here knows what those learned from
+    if first.profile.folds:
+        sentences = [_fold_sizes(rows)]
+    elif "submitted" in origins:  # nobody here knows what those learned from
         sentences = [f"Scored on {scored} {examples}."]
         sentences += [f"The rows that ran here trained on {trained}."] * ("run" in origins)
     if any(row.first.shots for row in rows):
@@ -103,11 +113,23 @@ def sizes(rows: Sequence[Row]) -> str:
     return " ".join([*sentences, *_unseen_labels(rows)])
 
 
+def _fold_sizes(rows: Sequence[Row]) -> str:
+    row = max(rows, key=lambda row: len(row.finished))
+    trained = [record.data["train"].size for record in row.records]
+    sizes = " to ".join(f"{size:,}" for size in sorted({min(trained), max(trained)}))
+    sentence = f"Each of the {row.folds} folds has {sizes} {row.task.examples} to train on."
+    if not row.is_complete:
+        return sentence
+    scored, groups = row.results[0].data["scored"].size, len(set(row.groups or ()))
+    return f"{sentence} All folds together score {scored:,}, in {groups:,} groups."
+
+
 def _unseen_labels(rows: Sequence[Row]) -> list[str]:
     """A sentence for each set of such labels, which names its rows unless it holds for all."""
     names: dict[str, list[str]] = {}
     for name, row in zip(row_names(rows), rows, strict=True):
-        if unseen := next((one.unseen_labels for one in row.records if one.unseen_labels), None):
+        records = (*row.results, *row.failed)
+        if unseen := next((x.unseen_labels for x in records if x.unseen_labels), None):
             names.setdefault(describe_unseen(unseen), []).append(name)
     return [
         text if len(own) == len(rows) else f"For {', '.join(own)}, {text[0].lower()}{text[1:]}"
@@ -120,13 +142,12 @@ def _score(row: Row, metric: str, rows: Sequence[Row]) -> Cell:
     if metric not in row.scores:
         return Cell(DASH if row.finished else "failed")
     score = round(row.scores[metric], 1)
-    systems = [
-        round(one.scores[metric], 1) for one in rows if metric in one.scores and not one.is_variant
-    ]
-    baseline = next((one.scores for one in rows if one.first.card.floor and one.finished), {})
+    systems = [round(x.scores[metric], 1) for x in rows if metric in x.scores and x.is_ranked]
+    baselines = (x.scores for x in rows if x.first.card.floor and x.is_complete and row.is_complete)
+    baseline = next(baselines, {})
     return Cell(
         f"{score:.1f}",
-        is_bold=not row.is_variant and score == max(systems),
+        is_bold=row.is_ranked and score == max(systems),
         before=BELOW_BASELINE * (score < round(baseline.get(metric, score), 1)),
         after=f"± {row.spread[metric]:.1f}" if metric in row.spread else "",
         interval=span(row.intervals.get(metric)),

@@ -124,13 +124,13 @@ class Summary:
         """Whether every system has every score, and none of the paper's is missing."""
         expected = self.task.references.systems if self.has_paper_figures else ()
         rows = (row for line in self.systems.values() for row in line.values())
-        has_all = self.systems.keys() >= set(expected) and all(row.finished for row in rows)
+        has_all = self.systems.keys() >= set(expected) and all(row.is_complete for row in rows)
         return has_all and not self.has_gaps
 
     @property
     def has_paper_figures(self) -> bool:
         references = self.task.references
-        is_paper = self.first.profile.name == references.profile and self.first.split == "test"
+        is_paper = self.first.profile.name == references.profile and self.first.is_on_test_split
         return is_paper and any(any(self.paper_figures(name)) for name in references.systems)
 
     def paper_figures(self, parser: str) -> list[Figure | None]:
@@ -166,7 +166,7 @@ class Summary:
         places = range(len(self.columns))
 
         def rank(name: str) -> tuple[list[tuple[bool, float]], str]:
-            line = lines[name]
+            line = {at: row for at, row in lines[name].items() if not row.missing_folds}
             keys = [(at not in line, -line[at].main_score if at in line else 0) for at in places]
             return keys, name
 
@@ -174,7 +174,7 @@ class Summary:
 
 
 def summaries(groups: Groups, view: View = View()) -> list[Summary]:
-    """Of each task outside a suite. Those without a hole lead, and among equals the paper's."""
+    """Of each task outside a suite. Folds lead, then those without a hole, then the paper's."""
     own = sections([rows for rows in groups if not rows[0].task.suite])
     found = [part for section in own for part in _parts(Summary(section, view=view))]
     if view.columns:
@@ -185,7 +185,9 @@ def summaries(groups: Groups, view: View = View()) -> list[Summary]:
 
 def _place(summary: Summary) -> tuple[bool, ...]:
     """The ready parsers' table ranks nothing."""
-    return summary.first.profile.name == READY_PROFILE, bool(summary.added), not summary.is_whole
+    profile = summary.first.profile
+    is_ready, is_apart = profile.name == READY_PROFILE, bool(summary.added)
+    return is_ready, is_apart, not profile.folds, not summary.is_whole
 
 
 def sections(groups: Groups) -> list[Groups]:

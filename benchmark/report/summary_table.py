@@ -9,7 +9,13 @@ from benchmark.report.ranked_table import USAGE_HEADERS, usage_cells
 from benchmark.report.stand_ins import REDUCED, SWEPT, stand_in_notes
 from benchmark.report.summary import Line, Summary
 from benchmark.report.table import DASH, Cell, Table
-from benchmark.report.titles import corpus_title, profile_title, seeds_remark, table_label
+from benchmark.report.titles import (
+    corpus_title,
+    profile_title,
+    scored_on,
+    seeds_remark,
+    table_label,
+)
 from benchmark.results.rows import Row, caveat_notes
 from benchmark.suggestions import listed
 
@@ -66,7 +72,8 @@ def _cells(summary: Summary, name: str, line: Line, is_ranked: bool) -> list[Cel
 def _other_scorers(summary: Summary, name: str, line: Line) -> Iterator[list[Cell]]:
     """A line for each, if the rows were given other scorers' metrics."""
     if any(row.scores.keys() & summary.task.other_metrics for row in line.values()):
-        rows = [line.get(place) for place in range(len(summary.columns))]
+        complete = {place: row for place, row in line.items() if row.is_complete}
+        rows = [complete.get(place) for place in range(len(summary.columns))]
         for scorer, metrics in summary.other_scorers.items():
             texts = (_text(row, metrics.values()) if row else "" for row in rows)
             yield [
@@ -78,7 +85,9 @@ def _other_scorers(summary: Summary, name: str, line: Line) -> Iterator[list[Cel
 def _cell(summary: Summary, row: Row | None, place: int, is_ranked: bool) -> Cell:
     if row is None or not row.finished:
         return Cell(DASH if row is None else "failed")
-    rivals = [x[place] for x in summary.systems.values() if place in x and x[place].finished]
+    if row.missing_folds:
+        return Cell(f"{len(row.finished)} of {row.folds} folds")
+    rivals = [x[place] for x in summary.systems.values() if place in x and x[place].is_complete]
     best = max((round(one.main_score, 1) for one in rivals), default=None)
     is_best = is_ranked and len(rivals) > 1 and round(row.main_score, 1) == best
     marks = SWEPT if row.is_swept else REDUCED * (is_ranked and row.is_variant)
@@ -99,15 +108,16 @@ def _table(
     summary: Summary, kind: str, rows: list[Row], lines: list[list[Cell]], footnotes: list[str]
 ) -> Table:
     first, task, has_usage = summary.first, summary.task, _has_usage(summary)
-    if any(row.failed and row.finished for row in rows):
+    if any(row.failed and row.is_complete for row in rows):
         footnotes.append(f"{PARTLY_FAILED} Some seeds failed, and the mean leaves them out.")
-    footnotes += caveat_notes(rows, with_setting=len(summary.columns) > 1)
+    scored = (row for row in rows if not row.missing_folds)
+    footnotes += caveat_notes(scored, with_setting=len(summary.columns) > 1)
     metrics = " / ".join(task.metrics[metric] for metric in summary.metrics)
     headers = [*summary.headers, "Parameters", "Training", *USAGE_HEADERS * has_usage]
     places = {header: summary.view.place(header) for header in headers}
     chosen = sorted((x for x in headers if places[x] is not None), key=lambda x: places[x] or 0)
     trained_on = corpus_title(summary.columns[0][0].first.train)
-    sentences = [f"{metrics} on {first.split}{seeds_remark(rows)}."]
+    sentences = [f"{metrics} {scored_on(first)}{seeds_remark(rows)}."]
     best = (column[0] for column in summary.columns)
     if lacking := {corpus_title(x.first.test) for x in best if x.main_metric != task.main_metric}:
         sentences.append(
@@ -115,7 +125,8 @@ def _table(
             f"{task.metrics[task.fallback_metric]} ranks."
         )
     if {"Parameters", "Training"} & set(chosen or headers):
-        sentences.append(f"Parameters and CPU time are for {trained_on}.")
+        model = f"one fold's model of {trained_on}" if first.profile.folds else trained_on
+        sentences.append(f"Parameters and CPU time are for {model}.")
     if summary.has_paper_figures and kind == "Parser":
         sentences.append(f"Published figures are from {task.references.paper}.")
     if set(USAGE_HEADERS) & set(chosen or headers):

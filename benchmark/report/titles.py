@@ -15,13 +15,25 @@ def profile_title(subject: str, record: Record) -> str:
 
 def table_label(subject: str, record: Record) -> str:
     """A key for LaTeX's `\\ref`."""
-    name = f"{subject}-{record.profile.name}" + "-dev" * (record.split != "test")
+    name = f"{subject}-{record.profile.label}" + "-dev" * (record.split != "test")
     return "tab:" + re.sub("[^a-z0-9]+", "-", name.lower())
+
+
+def scored_on(record: Record) -> str:
+    """Which data a table's scores come from, as a part of a sentence."""
+    folds = record.profile.folds
+    return f"over {folds} folds of train and test together" if folds else f"on {record.split}"
+
+
+def seeds_header(row: Row) -> str:
+    """The heading of the column that counts a row's trainings."""
+    return "Folds" if row.folds else "Seeds"
 
 
 def seeds_remark(rows: Iterable[Row]) -> str:
     """How many seeds are behind the scores that depend on one, as the end of a sentence."""
-    seeds = sorted({len(row.finished) for row in rows if row.finished and not row.is_deterministic})
+    seeded = (row for row in rows if row.finished and not (row.is_deterministic or row.folds))
+    seeds = sorted({len(row.finished) for row in seeded})
     if seeds in ([], [1]):
         return ", one seed" if seeds else ""
     return f", mean of {seeds[0]}{f' to {seeds[-1]}' * (len(seeds) > 1)} seeds"

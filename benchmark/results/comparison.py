@@ -38,7 +38,7 @@ class Comparison:
         task, results = get_task(self.a.first.task), {}
         groups = None if group_repeats is False else self.a.groups or self.b.groups
         if group_repeats and not groups:
-            groups = task.repeat_groups(_examples(self.a, gold))
+            groups = task.repeat_groups(self.a.examples(gold))
             analysis = self.a.results[0].analysis
             groups = analysis.for_each_part(groups) if analysis else groups
         for metric in self.a.metrics:
@@ -62,7 +62,7 @@ class Comparison:
         order = np.argsort(-abs(a - b).round(6), kind="stable")[:count].tolist()
         examples = None
         with suppress(BenchmarkError):  # without the corpus, the positions must do
-            examples = _examples(self.a, gold)
+            examples = self.a.examples(gold)
         sizes = first.analysis.by_example[self.a.main_metric].columns.get("gold")
         sizes = sizes and np.add.reduceat(sizes, starts).tolist()
         return [
@@ -142,10 +142,6 @@ def against_all(
     if not any(found):
         raise BenchmarkError(f"{name} shares no table with another row. Run one beside it.")
     return list(filter(None, found))
-
-
-def _examples(row: Row, gold: GoldCache) -> list[Any]:
-    return [example for record in row.first_pass for example in gold.examples(record)]
 
 
 def _rows(records: Sequence[Record]) -> list[Row]:

@@ -30,7 +30,7 @@ class Mean:
         metric = self.rows[0].main_metric
         if not all(metric in row.systems for row in self.rows):
             return None
-        systems = [row.systems[metric] for row in self.rows]
+        systems = [row.resampled(metric, row.groups) for row in self.rows]
         return significance.mean_interval(systems, formula=self.rows[0].formula(metric))
 
     @property
@@ -45,7 +45,7 @@ def mean_tables(groups: Sequence[Sequence[Row]]) -> list[list[Mean]]:
     systems: dict[str, dict[int, Row]] = {}
     for place, rows in enumerate(groups):
         for row in rows:
-            if row.finished:
+            if row.is_complete:
                 systems.setdefault(row.identifier, {})[place] = row
     sets = {places for rows in systems.values() for places in _sets(rows) if len(places) > 1}
     tables = []

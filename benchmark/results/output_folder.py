@@ -13,7 +13,7 @@ from benchmark.results.record import Record
 
 RUN_PAGE = "LEADERBOARD.md"
 #: `verify` checks only pages of the layout that this release writes.
-LAYOUT_MARK = "<!-- discourse-bench layout 3 -->"
+LAYOUT_MARK = "<!-- discourse-bench layout 4 -->"
 #: What every page of a run has, in any layout.
 _OUR_WORDS = ("<!-- discourse-bench layout ", "Rows are ranked by")
 _FILE = "corpora.json"

@@ -40,6 +40,11 @@ class ProfileSummary(BaseModel):
         """What a table's title says of it."""
         return f"{self.name} profile, {self.folds} folds" if self.folds else f"{self.name} profile"
 
+    @property
+    def label(self) -> str:
+        """The same for an address or a folder's name."""
+        return f"{self.name}-{self.folds}" if self.folds else self.name
+
     @classmethod
     def of(cls, profile: Profile, task: str) -> Self:
         """The part of a profile that a task's records repeat."""
@@ -253,6 +258,11 @@ class Record(Experiment):
     def is_baseline(self) -> bool:
         """Whether it is that of the parser which joins every table of its task."""
         return self.parser == get_task(self.task).baseline and not self.variant
+
+    @property
+    def is_on_test_split(self) -> bool:
+        """Whether it is scored on the data that papers score on, and not on dev or on a fold."""
+        return self.split == "test" and not self.profile.folds
 
     @property
     def table_data(self) -> tuple[DataSummary, DataSummary]:

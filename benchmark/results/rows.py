@@ -15,6 +15,7 @@ from benchmark.plugins.registry import registered_parsers
 from benchmark.results.caveats import MARK, caveats
 from benchmark.results.pooling import pooled
 from benchmark.results.record import Record
+from benchmark.results.rescoring import GoldCache
 from benchmark.scoring import significance
 from benchmark.scoring.analysis import Analysis
 from benchmark.scoring.counts import Counts
@@ -82,6 +83,11 @@ class Row:
         return [fold for fold in range(1, (self.folds or 0) + 1) if fold not in done]
 
     @property
+    def is_complete(self) -> bool:
+        """Whether it has a score on all of its table's data."""
+        return bool(self.finished) and not self.missing_folds
+
+    @property
     def is_ranked(self) -> bool:
         """A variant is not, and neither is a row that was scored on only some of the folds."""
         return not (self.is_variant or self.missing_folds)
@@ -91,10 +97,13 @@ class Row:
         """A record for each pass over the scored data: one for each seed, or all folds pooled."""
         return [pooled(self.finished)] if self.folds and self.finished else self.finished
 
-    @property
-    def first_pass(self) -> list[Record]:
-        """The stored records behind `results[0]`, whose examples follow each other in it."""
-        return self.finished if self.folds else self.finished[:1]
+    def examples(self, gold: GoldCache) -> list[Any]:
+        """The gold examples that each of its `results` counts, in that order."""
+        return [example for record in self._first_pass for example in gold.examples(record)]
+
+    def answers(self, gold: GoldCache) -> list[Any]:
+        """Its first seed's answers for those examples, or each fold's answers for its own."""
+        return [answer for record in self._first_pass for answer in gold.answers(record)]
 
     @property
     def scores(self) -> dict[str, float]:
@@ -319,6 +328,10 @@ class Row:
             },
             "confusion": self.confusion,
         }
+
+    @property
+    def _first_pass(self) -> list[Record]:
+        return self.finished if self.folds else self.finished[:1]
 
     @property
     def _analyses(self) -> list[Analysis]:

@@ -75,6 +75,10 @@ class Partition:
         """The splits of the corpus's own files from which this partition's split is drawn."""
         return [corpus.stored_split(split)]
 
+    def by_source(self, name: str, split: str) -> dict[str, list[Any]]:
+        """A split's examples, under the split of the corpus that they were drawn from."""
+        return {split: self._learned(name, split)}
+
     def leakage(self, train: str, test: str, split: str) -> tuple[int, int] | None:
         """How many scored examples repeat, and nearly repeat, one that made the model, if any."""
         if self.is_audited(train, test):
@@ -166,6 +170,16 @@ class Fold(Partition):
 
     def sources(self, corpus: Corpus, split: str) -> list[str]:
         return super().sources(corpus, split) if split == "dev" else corpus.pooled_splits
+
+    def by_source(self, name: str, split: str) -> dict[str, list[Any]]:
+        if split == "dev":
+            return super().by_source(name, split)
+        chosen = set(map(id, self._scored(name, split)))
+        parts = {
+            source: [x for x in self.datasets.whole(name, source) if id(x) in chosen]
+            for source in self.datasets.catalogue.get(name).pooled_splits
+        }
+        return {source: part for source, part in parts.items() if part}
 
     def is_audited(self, train: str, test: str) -> bool:
         """Two corpora of one domain share examples, but need not put them in the same fold."""

@@ -51,14 +51,14 @@ def test_p_is_that_of_all_swaps(seed):
         for swap in np.array(list(itertools.product([False, True], repeat=9)))[:, :, None]
     ]
     exact = np.mean(np.array(gaps) >= gaps[0] - 1e-9)
-    assert significance.paired_p_value(a, b) == pytest.approx(exact, abs=0.015)
+    assert significance.permutation_p_value(a, b) == pytest.approx(exact, abs=0.015)
 
 
 @pytest.mark.parametrize("seeds", [(1, 1), (3, 1)], ids=str)
 def test_equal_parsers_are_told_apart_one_time_in_twenty(seeds):
     rng = np.random.default_rng(1)
     p_values = [
-        significance.paired_p_value(*simulate(rng, [[0.3] * n for n in seeds]), rounds=1000)
+        significance.permutation_p_value(*simulate(rng, [[0.3] * n for n in seeds]), rounds=1000)
         for _ in range(2000)
     ]
     rate = np.mean(np.array(p_values) < significance.LEVEL)
@@ -68,7 +68,9 @@ def test_equal_parsers_are_told_apart_one_time_in_twenty(seeds):
 
 def test_a_real_gap_is_found():
     rng = np.random.default_rng(2)
-    found = [significance.paired_p_value(*simulate(rng, [[0.7], [0.3]])) < 0.05 for _ in range(50)]
+    found = [
+        significance.permutation_p_value(*simulate(rng, [[0.7], [0.3]])) < 0.05 for _ in range(50)
+    ]
     assert sum(found) >= 45
 
 
@@ -83,10 +85,32 @@ def test_intervals_cover_the_true_score():
 
 def test_the_seed_decides_the_draws_and_the_order_of_systems_does_not():
     a, b = simulate(np.random.default_rng(4), [[0.35], [0.3]])
-    p = significance.paired_p_value(a, b, seed=7)
-    assert p == significance.paired_p_value(b, a, seed=7) != significance.paired_p_value(a, b, 8)
-    assert significance.paired_p_value(a, a) == 1
-    assert significance.difference_interval(a, a) is None
+    p = significance.permutation_p_value(a, b, seed=7)
+    assert (
+        p
+        == significance.permutation_p_value(b, a, seed=7)
+        != significance.permutation_p_value(a, b, 8)
+    )
+    assert significance.permutation_p_value(a, a) == 1
+    assert significance.paired_test(a, a) == (None, 1)
+
+
+def test_where_only_seeds_vary_the_test_is_welchs():
+    first, second = [60, 62, 67], [50, 51, 53, 58]
+    a, b = (np.array([[[hits, 200.0]] * 30 for hits in seeds]) for seeds in (first, second))
+    expected = stats.ttest_ind(first, second, equal_var=False)
+    found = significance.paired_test(a, b)
+    assert found.p_value == pytest.approx(expected.pvalue)
+    assert found.interval == pytest.approx(tuple(expected.confidence_interval()))
+
+
+def test_where_folds_vary_most_the_test_is_the_paired_t():
+    gaps = [1, 7, -2, 5, 4]
+    a = np.array([[[50 + gap, 200.0] for gap in gaps for _ in range(20)]])
+    expected = stats.ttest_1samp(gaps, 0)
+    found = significance.paired_test(a, np.full((1, 100, 2), [50, 200.0]), gaps)
+    assert found.p_value == pytest.approx(expected.pvalue)
+    assert found.interval == pytest.approx(tuple(expected.confidence_interval()))
 
 
 def test_grouping_undoes_the_false_certainty_of_repeats():

@@ -28,7 +28,7 @@ class Addresses:
         standing_for = {id(row): name for name, line in lines for row in line.values()}
         for rows in groups:
             first = rows[0].first
-            place = (first.task, first.profile.name, first.train, first.test, first.split)
+            place = (first.task, first.profile.label, first.train, first.test, first.split)
             self._settings[group_key(first)] = self._new("setting", *place)
             for name, row in zip(row_names(rows), rows, strict=True):
                 systems = self._systems.setdefault(_section(row), {})
@@ -58,4 +58,4 @@ class Addresses:
 
 
 def _section(row: Row) -> tuple[str, ...]:
-    return row.task.suite or row.task.name, row.first.profile.name
+    return row.task.suite or row.task.name, row.first.profile.label

@@ -16,7 +16,7 @@ from benchmark.report.html.parses import viewer_of
 from benchmark.report.html.systems import system_view
 from benchmark.report.markdown import tables
 from benchmark.report.markdown.breakdowns import picture, render_breakdowns
-from benchmark.report.markdown.page import render_details
+from benchmark.report.markdown.page import how_to_read, render_details
 from benchmark.report.overview import score_against_cost, suite_groups, suite_overviews
 from benchmark.report.plots import Plot, system_colour
 from benchmark.report.published_figures import lead
@@ -24,7 +24,6 @@ from benchmark.report.ranked_table import caveat, ranking_tables, sizes
 from benchmark.report.summary import Summary, View, sections, summaries
 from benchmark.report.summary_table import systems_table
 from benchmark.report.table import Table
-from benchmark.report.templating import render
 from benchmark.results.record import Record
 from benchmark.results.rows import Groups, Row, group_title, ranked_groups
 
@@ -99,9 +98,7 @@ def _setting(rows: list[Row], addresses: Addresses, shown: set[str]) -> dict[str
     notes = [
         caveat(rows[0].first),
         task.legend,
-        render(
-            "how_to_read.md", task=task, with_costs=True, metric=task.metrics[rows[0].main_metric]
-        ),
+        how_to_read(rows[0].first, metric=task.metrics[rows[0].main_metric]),
     ]
     return {
         "address": address,

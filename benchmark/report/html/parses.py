@@ -1,4 +1,4 @@
-"""What the page's viewer shows: the test dialogues, and each row's links with its first seed."""
+"""What the page's viewer shows: the scored dialogues, and each row's links for them."""
 
 import logging
 
@@ -28,15 +28,15 @@ def viewer_of(groups: Groups, addresses: Addresses, with_viewer: bool | None) ->
         parsers = {}
         for name, row in zip(row_names(rows), rows, strict=True):
             try:
-                if row.finished and row.finished[0].location:
-                    parsers[name] = gold.answers(row.finished[0])
+                if row.is_complete and row.finished[0].location:
+                    parsers[name] = row.answers(gold)
             except BenchmarkError as error:
                 reason = str(error).splitlines()[0]
                 log.warning("The viewer leaves out %s, %s: %s", name, group_title(first), reason)
         if not parsers:
             continue
         if first.signature not in corpora:
-            examples = gold.examples(next(row for row in rows if row.finished).finished[0])
+            examples = next(row for row in rows if row.is_complete).examples(gold)
             named = [
                 dialogue(f"{place}. {rows[0].task.describe(one)}", one.units)
                 for place, one in enumerate(examples)

@@ -11,7 +11,7 @@ from benchmark.report.markdown.breakdowns import bucket_score
 from benchmark.report.markdown.tables import repeating
 from benchmark.report.summary import column_order
 from benchmark.report.table import DASH, Cell, Table
-from benchmark.report.titles import corpus_title, setting_title
+from benchmark.report.titles import corpus_title, seeds_header, setting_title
 from benchmark.results.rows import Row, caveat_notes
 from benchmark.scoring.counts import Counts
 
@@ -32,7 +32,7 @@ def system_view(system: System, addresses: Addresses, shown: set[str]) -> dict[s
                 "interval": span(row.intervals.get(metric)),
                 "metric": row.task.metrics[metric],
                 "seeds": len(row.finished),
-                "parses": parses if address in shown and row.finished else "",
+                "parses": parses if address in shown and row.is_complete else "",
             }
         )
     card = first.card
@@ -44,6 +44,7 @@ def system_view(system: System, addresses: Addresses, shown: set[str]) -> dict[s
         "title": f"{system.name}, {first.profile.title}",
         "about": {key: value for key, value in about.items() if value},
         "scores": scores,
+        "seeds_header": seeds_header(rows[0]),
         "notes": caveat_notes(rows, with_setting=True),
         "commands": "\n".join(repeating(_title(row), row) for row in rows),
         "settings": _settings(rows),

@@ -43,11 +43,11 @@ def picture(plot: Plot | None, place: Place) -> str:
 
 def _shown(rows: Sequence[Row]) -> dict[str, Row]:
     """Variants would crowd the plots, so they appear only for a parser that has no other row."""
-    plain = {row.first.parser for row in rows if row.systems and not row.is_variant}
+    plain = {row.first.parser for row in rows if row.systems and row.is_ranked}
     return {
         name: row
         for name, row in zip(marked_names(rows), rows, strict=True)
-        if row.systems and not (row.is_variant and row.first.parser in plain)
+        if row.systems and row.is_complete and not (row.is_variant and row.first.parser in plain)
     }
 
 

@@ -19,7 +19,7 @@ from benchmark.report.templating import render
 from benchmark.results.output_folder import LAYOUT_MARK
 from benchmark.results.record import Record
 from benchmark.results.rows import Groups, profile_key, ranked_groups
-from benchmark.tasks import Task, get_task, registered_tasks
+from benchmark.tasks import get_task, registered_tasks
 
 
 def render_page(
@@ -73,7 +73,7 @@ def render_rankings(records: Sequence[Record]) -> str:
     for groups in (one for suite in _suites(records) for one in _sections(records, suite)):
         parts += [f"## {groups[0][0].task.title}", *result_parts(groups, None)]
     notes = dict.fromkeys(escape(record.profile.note) for record in records if record.profile.note)
-    legends = dict.fromkeys(_how_to_read(get_task(record.task), False) for record in records)
+    legends = dict.fromkeys(how_to_read(record, with_costs=False) for record in records)
     return paragraphs(*parts, *legends, *notes) + "\n"
 
 
@@ -97,19 +97,22 @@ def _details(
         curves = render_curves(curves_beside_tables(groups), place)
         results = paragraphs(*result_parts(groups, supplement), curves)
         sections.append((own, results, ablations(groups)))
-    helpers = {"how_to_read": _how_to_read, "set_up": _set_up, "methods": tables.methods}
+    helpers = {"how_to_read": how_to_read, "set_up": _set_up, "methods": tables.methods}
     return render("details.md", suite=suite, sections=sections, get_task=get_task, **helpers)
 
 
-def _how_to_read(task: Task[Any, Any], with_costs: bool = True, metric: str = "") -> str:
-    return render("how_to_read.md", task=task, with_costs=with_costs, metric=metric)
+def how_to_read(record: Record, with_costs: bool = True, metric: str = "") -> str:
+    """The legend of the record's ranked table."""
+    options = {"with_costs": with_costs, "with_folds": bool(record.profile.folds)}
+    return render("how_to_read.md", task=get_task(record.task), metric=metric, **options)
 
 
 def _set_up(records: Sequence[Record]) -> str:
     """The profile's caps, and the machines that the records were trained on."""
     caps = ", ".join(f"{cap:,} {split}" for split, cap in records[0].profile.caps.items())
     examples = get_task(records[0].task).examples
-    text = f"Caps per corpus: {caps} {examples}." if caps else "No split is capped."
+    where = "corpus and fold" if records[0].profile.folds else "corpus"
+    text = f"Caps per {where}: {caps} {examples}." if caps else "No split is capped."
     if hardware := [record.training.hardware for record in records if record.training]:
         text += f" Trained on: {escape('; '.join(sorted(set(map(_machine, hardware)))))}."
     if threads := sorted({one["threads"] for one in hardware if "threads" in one}):

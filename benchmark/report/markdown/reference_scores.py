@@ -36,7 +36,7 @@ def reference_means(task: Task[Any, Any], corpora: Sequence[str] = ()) -> str:
 def reference_section(task: Task[Any, Any], records: Sequence[Record]) -> str:
     """For any other task: a column for each setting, if a record is for one of their corpora."""
     references = task.references
-    records = [one for one in records if one.task == task.name and one.split == "test"]
+    records = [one for one in records if one.task == task.name and one.is_on_test_split]
     records = [one for one in records if one.test in references.corpora]
     if not records:
         return ""

@@ -50,7 +50,8 @@ def _by_mean(groups: Groups, supplement: Supplement | None) -> list[str]:
     for rows in groups:
         kinds.setdefault(_joint_training(rows[0]), []).append(rows)
     found = [means for own in kinds.values() for means in mean_tables(own)]
-    is_whole = _heading(first) == _IN_DOMAIN and "test" not in first.profile.caps
+    is_capped = "test" in first.profile.caps
+    is_whole = _heading(first) == _IN_DOMAIN and first.is_on_test_split and not is_capped
     official = []
     for means in found:
         corpora = suite_tables.corpora_of(means)

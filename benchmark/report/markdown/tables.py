@@ -52,7 +52,7 @@ def methods(records: Sequence[Record]) -> str:
 
 def _failures(names: Sequence[str], rows: Sequence[Row]) -> str:
     return "\n".join(
-        "- " + escape(f"{name}, seed {record.seed}, failed: {record.error}.")
+        "- " + escape(f"{name}, {record.seed_title}, failed: {record.error}.")
         for name, row in zip(names, rows, strict=True)
         for record in row.failed
     )

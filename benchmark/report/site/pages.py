@@ -30,7 +30,7 @@ INTRODUCTION = (
 _MARK = "<!-- Written by discourse-bench publish. -->"
 _BREAKDOWNS_INTRODUCTION = (
     "Back to the [leaderboard](../../{page}). Scores are in percent, from counts summed "
-    "over seeds. They have no intervals, so read them beside the size of their bucket."
+    "over seeds or folds. They have no intervals, so read them beside the size of their bucket."
 )
 
 #: Each file's content, by its path inside the folder.
@@ -52,7 +52,7 @@ def published_site(records: Sequence[Record]) -> Site:
 
     def add_breakdowns(rows: list[Row]) -> str:
         first = rows[0].first
-        parts = (first.task, first.profile.name, short_name(first.train), first.test)
+        parts = (first.task, first.profile.label, short_name(first.train), first.test)
         folder = f"{BREAKDOWNS}/{safe_name('--'.join(parts))}"
         while f"{folder}/{FRONT_PAGE}" in site:  # the profile or the data was edited in between
             folder += "_"

@@ -124,10 +124,19 @@ class DocumentTask(Task[Document, list[Item]]):
     def describe(self, example: Document) -> str:
         return f"{example.id}: {_text(example)[:50]}"
 
-    def export(self, corpus: Corpus, split: str, examples: Sequence[Document]) -> dict[str, str]:
-        file = self.gold_file(corpus, split)
-        answers = None if split == "test" else list(map(self.gold_answer, examples))
-        return {f"{split}.{layer_of(file)}": self.format_official(file, examples, answers)}
+    def export(
+        self, corpus: Corpus, split: str, by_source: Mapping[str, Sequence[Document]]
+    ) -> dict[str, str]:
+        texts = []
+        for source, documents in by_source.items():
+            file = self.gold_file(corpus, source)
+            answers = None if split == "test" else list(map(self.gold_answer, documents))
+            texts.append(self.format_official(file, documents, answers))
+        return {f"{split}.{layer_of(file)}": self.join_official(texts, list(by_source.values()))}
+
+    def join_official(self, texts: Sequence[str], parts: Sequence[Sequence[Document]]) -> str:
+        """One file, from what `format_official` gave for each of these lists of documents."""
+        return "".join(texts)
 
     def score_rows(self, scores: Scores) -> list[dict[str, Any]]:
         return [{"score": self.name, **scores.counts}]

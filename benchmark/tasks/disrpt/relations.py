@@ -105,14 +105,19 @@ class RelationTask(DocumentTask[str]):
         labels = [one for answer in answers for one in answer] if answers else [None] * len(rows)
         return official.relabel_rows(read_source(file), dict(zip(rows, labels, strict=True)))
 
-    def export(self, corpus: Corpus, split: str, examples: Sequence[Document]) -> dict[str, str]:
-        files = super().export(corpus, split, examples)
-        if syntax := _syntax_file(corpus, split):
-            names = {document.id for document in examples}
-            files[f"{split}.{_SYNTAX}"] = official.relabel_tokens(
-                read_source(syntax), lambda document: {} if document.id in names else None, None
-            )
-        return files
+    def join_official(self, texts: Sequence[str], parts: Sequence[Sequence[Document]]) -> str:
+        return official.join_rows(texts, parts)
+
+    def export(
+        self, corpus: Corpus, split: str, by_source: Mapping[str, Sequence[Document]]
+    ) -> dict[str, str]:
+        files = super().export(corpus, split, by_source)
+        treebanks = [
+            _unlabelled_treebank(syntax, {document.id for document in documents})
+            for source, documents in by_source.items()
+            if (syntax := _syntax_file(corpus, source))
+        ]
+        return files | ({f"{split}.{_SYNTAX}": "".join(treebanks)} if treebanks else {})
 
     def count(self, example: Document, answer: list[str]) -> dict[str, Counts]:
         # Each pair has one gold and one given label, so the F1 of these counts is the accuracy.
@@ -132,6 +137,13 @@ def _syntax_file(corpus: Corpus, split: str) -> Path | None:
     split = corpus.stored_split(split)
     has_syntax = _SYNTAX in corpus.source(split).layers
     return split_file(corpus, split, [_SYNTAX]) if has_syntax else None
+
+
+def _unlabelled_treebank(path: Path, names: set[str]) -> str:
+    """The documents of these names."""
+    return official.relabel_tokens(
+        read_source(path), lambda document: {} if document.id in names else None, None
+    )
 
 
 def _read(path: Path, syntax: Path | None) -> list[Document]:

@@ -117,11 +117,14 @@ class TaggingTask(DocumentTask[Item]):
 
         return official.relabel_tokens(read_source(file), labels_for, self.outside)
 
-    def export(self, corpus: Corpus, split: str, examples: Sequence[Document]) -> dict[str, str]:
-        files = super().export(corpus, split, examples)
+    def export(
+        self, corpus: Corpus, split: str, by_source: Mapping[str, Sequence[Document]]
+    ) -> dict[str, str]:
+        files = super().export(corpus, split, by_source)
         if self.is_treebanked or f"{split}.tok" in files:
             return files
         # The corpus has only a treebank, whose sentences and syntax this task withholds.
+        examples = [document for part in by_source.values() for document in part]
         shown = map(self.hide_gold, examples) if split == "test" else examples
         labels = [self.token_labels(self.gold_answer(document)) for document in shown]
         return {f"{split}.tok": official.format_plain(examples, labels)}

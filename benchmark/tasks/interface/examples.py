@@ -86,8 +86,14 @@ class Examples(ABC, Generic[Example]):
         """Train and dev, if dev is to be the ends of long examples and not whole ones."""
         return [], []
 
-    def export(self, corpus: Corpus, split: str, examples: Sequence[Example]) -> dict[str, str]:
-        """The content of a split's files for `data export`, by name. Test lacks its answers."""
+    def export(
+        self, corpus: Corpus, split: str, by_source: Mapping[str, Sequence[Example]]
+    ) -> dict[str, str]:
+        """The content of a split's files for `data export`, by name. Test lacks its answers.
+
+        The examples stand under the split whose file holds them. A fold draws on two files.
+        """
+        examples = [example for part in by_source.values() for example in part]
         shown = list(map(self.hide_gold, examples)) if split == "test" else examples
         return {f"{split}.json": self.format_examples(shown)}
 

@@ -56,23 +56,25 @@ def align_tokens(source: Source, gold: Sequence[Document]) -> list[list[Line]]:
 def align_labels(source: Source, gold: Sequence[Document]) -> list[list[str]]:
     """The last column, by position. The header, and all other columns, may be left out."""
     lines = _labelled_lines(source)
-    wanted = sorted(((p, d.id) for d in gold for p in d.pairs), key=lambda one: one[0].row)
+    pairs = ((pair, place) for place, document in enumerate(gold) for pair in document.pairs)
+    wanted = sorted(pairs, key=lambda entry: entry[0].row)
     if len(lines) != len(wanted):
         raise BenchmarkError(
             f"{source.name} has {len(lines):,} rows, and the gold data {len(wanted):,}. "
             "Write one for every gold row, in its order."
         )
     labels = {}
-    for (number, cells), (pair, name) in zip(lines, wanted, strict=True):
+    for (number, cells), (pair, place) in zip(lines, wanted, strict=True):
         if len(cells) > 3:
             offsets = tuple(
                 relation_files.read_offsets(source, number, cell) for cell in cells[1:3]
             )
-            if (cells[0], *offsets) != (name, pair.first.tokens, pair.second.tokens):
+            if (cells[0], *offsets) != (gold[place].id, pair.first.tokens, pair.second.tokens):
                 message = f"gold's row {pair.row + 1} is another pair. Keep the gold file's order."
                 raise source.error(number, message)
-        labels[pair.row] = cells[-1]
-    return [[labels[pair.row] for pair in document.pairs] for document in gold]
+        # A fold's documents come from two files, whose rows share their numbers.
+        labels[place, pair.row] = cells[-1]
+    return [[labels[place, pair.row] for pair in x.pairs] for place, x in enumerate(gold)]
 
 
 def relabel_tokens(
@@ -115,6 +117,17 @@ def relabel_rows(source: Source, labels: Mapping[int, str | None]) -> str:
         cells = rows[position].cells | {LABEL: labels[position] or EMPTY}
         lines.append("\t".join(EMPTY if k in _REVEALING_COLUMNS else v for k, v in cells.items()))
     return "\n".join(lines) + "\n"
+
+
+def join_rows(texts: Sequence[str], parts: Sequence[Sequence[Document]]) -> str:
+    """One file from those that `relabel_rows` wrote, in the order that `align_labels` expects."""
+    numbered: list[tuple[int, str]] = []
+    for text, documents in zip(texts, parts, strict=True):
+        header, *lines = text.removesuffix("\n").split("\n")
+        rows = sorted(pair.row for document in documents for pair in document.pairs)
+        numbered += zip(rows, lines, strict=True)
+    numbered.sort(key=lambda entry: entry[0])
+    return "\n".join([header, *(line for _, line in numbered)]) + "\n"
 
 
 def _labelled_lines(source: Source) -> list[tuple[int, list[str]]]:
