@@ -52,6 +52,7 @@ def run(
     shots: int | list[int] | None = None,
     label_map: Name | dict[str, str] | None = None,
     folds: int | None = None,
+    resegment: bool | None = None,
 ) -> Results:
     """Train each parser on each corpus with each seed, and score it. Finished work is reused.
 
@@ -81,6 +82,8 @@ def run(
         label_map: A dict or a JSON file with our names for the labels of your own corpora, and
             for those that a parser answers with.
         folds: Cross-validate over train and test together, with so many folds. A row pools them.
+        resegment: Also train on copies of the dialogues in which messages are split into clauses,
+            or clauses merged into turns. That helps in another domain. By default, as the profile.
 
     Returns:
         The tables that this run is in. A job that fails is logged and listed in `failures`; the

@@ -93,6 +93,7 @@ def sweep(
     deadline: float | None = None,
     init: Name | None = None,
     label_map: Name | dict[str, str] | None = None,
+    resegment: bool | None = None,
 ) -> Sweep:
     """Score every combination of some settings on dev. Finished work is reused.
 

@@ -60,6 +60,7 @@ def train(
     init: Name | None = None,
     shots: int | None = None,
     label_map: Name | dict[str, str] | None = None,
+    resegment: bool | None = None,
 ) -> Model:
     """Train one parser, save it in a folder that stands alone, and return it.
 

@@ -47,6 +47,13 @@ Deadline = Annotated[
 Folds = Annotated[
     int | None, option("K", "Cross-validate over train and test together, with K folds.")
 ]
+Resegment = Annotated[
+    bool | None,
+    flag(
+        "--resegment/--no-resegment",
+        "Also train on copies whose messages are split, or whose clauses are merged.",
+    ),
+]
 Init = Annotated[Path | None, option("NAME|FOLDER", "Fine-tune this model.")]
 LabelMap = Annotated[Path | None, option("FILE", "A JSON object from your input's labels to ours.")]
 Encoder = Annotated[str | None, option("E", "A Hugging Face name, a folder, or tiny.")]

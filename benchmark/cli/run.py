@@ -61,6 +61,7 @@ def run(
         list[int] | None, option("N", "Train on only N examples. Repeat it for a learning curve.")
     ] = None,
     label_map: options.LabelMap = None,
+    resegment: options.Resegment = None,
 ) -> None:
     """Train parsers, test them in and across domains, and write the leaderboard.
 

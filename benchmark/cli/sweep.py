@@ -47,6 +47,7 @@ def sweep(
     deadline: options.Deadline = None,
     init: options.Init = None,
     label_map: options.LabelMap = None,
+    resegment: options.Resegment = None,
     dry_run: Annotated[
         bool, flag("--dry-run", "List the jobs on dev, and which are reused.")
     ] = False,

@@ -40,6 +40,7 @@ def train(
     init: options.Init = None,
     shots: Annotated[int | None, option("N", "Train on only N examples of each corpus.")] = None,
     label_map: options.LabelMap = None,
+    resegment: options.Resegment = None,
 ) -> None:
     """Train one parser on one corpus or several, and save a model that `parse` can use."""
     config = run_config(

@@ -48,5 +48,7 @@ class RunConfig:
     shots: Sequence[int] = ()
     #: Cross-validate with so many folds. `seeds` then chooses among them.
     folds: int | None = None
+    #: Whether training also gets recut copies of its examples. None leaves it to the profile.
+    resegment: bool | None = None
     #: A JSON file, or its content.
     label_map: str | Path | Mapping[str, str] | None = None

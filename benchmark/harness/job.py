@@ -101,6 +101,7 @@ class Job(BaseModel):
                 **({"no_speakers": True} if self.no_speakers else {}),
                 **({"details": self.details} if any(self.details) else {}),
                 **({"outside": self.reuse_key} if self.reuse_key else {}),
+                **({"recut": experiment.resegmented.digest} if experiment.resegmented else {}),
                 **({"init": experiment.init.digest} if experiment.init else {}),
             }
         )

@@ -94,12 +94,17 @@ class Description(BaseModel):
             f"It was fine-tuned from a model that was trained on {escape(experiment.init.train)} "
             f"(digest {experiment.init.digest[:8]}). That model's corpora come first below."
         )
+        recut = experiment.resegmented and (
+            f"It also trained on {experiment.resegmented.size:,} resegmented copies of its "
+            f"{task.examples}, in which messages are split into clauses, or clauses merged."
+        )
         page = paragraphs(
             f"# {escape(experiment.parser)}, trained on {escape(experiment.train)}",
             f"{task.title} with discourse-bench: `discourse-bench {task.usage}`. Profile "
             f"{escape(experiment.profile.name)}, seed {experiment.seed}, "
             f"{duration(self.training.wall_seconds)} of training.{encoder}",
             start or "",
+            recut or "",
             table(headers, corpora, text_columns=3),
             "Check those licences, and any encoder's, before you use or share the model.",
             *on_dev,

@@ -32,6 +32,8 @@ class TaskProfile(BaseModel):
     seeds: list[int] = []
     #: Unless a run names its corpora, only these parsers are tested across them. None for all.
     cross_domain: list[str] | None = None
+    #: Whether training also gets recut copies of its examples, as with --resegment.
+    resegment: bool = False
     parsers: dict[str, dict[str, Any]] = {}
     #: Settings on top of `parsers`, by training corpus and then by parser.
     per_corpus: dict[str, dict[str, dict[str, Any]]] = {}

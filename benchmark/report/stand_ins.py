@@ -10,7 +10,7 @@ from benchmark.suggestions import listed
 
 REDUCED, SWEPT = "‡", "*"
 #: With one of these options, a variant answers another question than its system does.
-_OTHER_EXPERIMENTS = {"encoder", "no_speakers", "init"}
+_OTHER_EXPERIMENTS = {"encoder", "no_speakers", "init", "resegment"}
 #: --shots shrinks dev too, and on fewer examples than this a high score is mostly luck.
 _TELLING_DEV_SIZE = 100
 _IN_WORDS = {
@@ -48,7 +48,7 @@ def stand_in_notes(rows: Iterable[Row]) -> Iterator[str]:
         run = f"{row.first.parser} on {corpus_title(row.first.train)}"
         if row.is_swept:
             swept.setdefault(row.settings_tried or 0, set()).add(", ".join([run, *row.differences]))
-        elif row.is_variant:
+        elif is_reduced(row):
             reduced.add(f"{run}, with {listed(_reductions(row))}")
     for tried, runs in sorted(swept.items()):
         yield f"{SWEPT} The best of {tried} settings on dev: {'; '.join(sorted(runs))}."

@@ -10,7 +10,7 @@ from typing import Any
 from benchmark.errors import BenchmarkError
 from benchmark.profiles import READY_PROFILE
 from benchmark.report.ranked_table import USAGE_HEADERS, row_names
-from benchmark.report.stand_ins import stand_ins
+from benchmark.report.stand_ins import is_reduced, stand_ins
 from benchmark.report.titles import corpus_title, setting_title
 from benchmark.results.record import Record
 from benchmark.results.rows import Groups, Row, profile_key
@@ -98,8 +98,13 @@ class Summary:
 
     @cached_property
     def systems(self) -> dict[str, Line]:
-        """By name, best first. A tuned or reduced run stands in for a missing one."""
+        """By name, best first. A tuned or reduced run stands in for a missing one.
+
+        In a cross-validation, the best of the resegmented parsers has a line too.
+        """
         lines = self._lines(variants=False)
+        resegmented = self._best_first(self._resegmented())
+        lines |= {name: resegmented[name] for name in list(resegmented)[:1]}
         for place, rows in enumerate(self.columns):
             for name, row in stand_ins(rows).items():
                 line = lines.setdefault(name, {})
@@ -110,9 +115,10 @@ class Summary:
     @property
     def variants(self) -> dict[str, Line]:
         """The same for what the summary and the learning curves do not show in full."""
-        tuned = {id(row) for line in self.systems.values() for row in line.values() if row.is_swept}
+        rows = (row for line in self.systems.values() for row in line.values())
+        shown = {id(row) for row in rows if row.is_swept or not is_reduced(row)}
         variants = self._best_first(self._lines(variants=True))
-        return {name: x for name, x in variants.items() if set(map(id, x.values())) - tuned}
+        return {name: x for name, x in variants.items() if set(map(id, x.values())) - shown}
 
     @property
     def has_gaps(self) -> bool:
@@ -149,6 +155,14 @@ class Summary:
             return max(scored, key=lambda one: one.scores[name], default=None)
 
         return [best(rows[0].first) for rows in self.columns]
+
+    def _resegmented(self) -> dict[str, Line]:
+        lines = self._lines(variants=True) if self.first.profile.folds else {}
+        return {
+            name: line
+            for name, line in lines.items()
+            if all(row.first.variant == {"resegment": True} for row in line.values())
+        }
 
     def _lines(self, variants: bool) -> dict[str, Line]:
         """Settings differ by corpus, so it is their name that joins rows into a line."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 from benchmark.output.text import count, duration
 from benchmark.report import published_figures as published
 from benchmark.report.ranked_table import USAGE_HEADERS, usage_cells
-from benchmark.report.stand_ins import REDUCED, SWEPT, stand_in_notes
+from benchmark.report.stand_ins import REDUCED, SWEPT, is_reduced, stand_in_notes
 from benchmark.report.summary import Line, Summary
 from benchmark.report.table import DASH, Cell, Table
 from benchmark.report.titles import (
@@ -90,7 +90,7 @@ def _cell(summary: Summary, row: Row | None, place: int, is_ranked: bool) -> Cel
     rivals = [x[place] for x in summary.systems.values() if place in x and x[place].is_complete]
     best = max((round(one.main_score, 1) for one in rivals), default=None)
     is_best = is_ranked and len(rivals) > 1 and round(row.main_score, 1) == best
-    marks = SWEPT if row.is_swept else REDUCED * (is_ranked and row.is_variant)
+    marks = SWEPT if row.is_swept else REDUCED * (is_ranked and is_reduced(row))
     marks += PARTLY_FAILED * bool(row.failed)
     return Cell(_text(row, summary.metrics), is_bold=is_best, after=marks + row.mark)
 

@@ -34,6 +34,7 @@ class ProfileSummary(BaseModel):
     note: str = ""
     #: In a cross-validation, the number of folds. An experiment's seed is then its fold.
     folds: int | None = None
+    resegment: bool = False
 
     @property
     def title(self) -> str:
@@ -56,6 +57,7 @@ class ProfileSummary(BaseModel):
             caps=own.caps,
             note=profile.note,
             folds=profile.folds,
+            resegment=own.resegment,
         )
 
 
@@ -170,6 +172,8 @@ class Experiment(BaseModel):
     shots: Shots | None = None
     #: In a cross-validation: the pool from which every fold's training examples were drawn.
     pool: DataSummary | None = None
+    #: With --resegment: the recut copies that it trained on besides its training examples.
+    resegmented: DataSummary | None = None
     #: New names for the labels in the user's own corpora, and in the answers.
     label_map: dict[str, str] = {}
 

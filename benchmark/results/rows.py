@@ -413,7 +413,8 @@ def profile_key(record: Record) -> tuple[str, ...]:
     """A profile that was edited between two runs counts as two."""
     profile = record.profile
     caps = str(sorted(profile.caps.items()))
-    return record.task, profile.name, profile.encoder, caps, str(profile.folds or "")
+    protocol = f"{profile.folds or 0} {profile.resegment}"
+    return record.task, profile.name, profile.encoder, caps, protocol
 
 
 def group_key(record: Record) -> tuple[Any, ...]:

@@ -57,6 +57,16 @@ class Partition:
         """What a model is scored on, if the run asks for this split of a corpus."""
         return self._subset("scored", name, split, self._scored)
 
+    def recut(self, corpora: str, seed: int) -> Subset:
+        """The copies that --resegment adds to the training examples. The seed chooses them."""
+
+        def copies(name: str, split: str) -> list[Any]:
+            examples = self.learned(name, split).examples
+            shuffled = [examples[position] for position in self._shuffled(examples, seed)]
+            return self.task.recut_copies(self.datasets.catalogue.get(name), shuffled)
+
+        return self._subset(f"recut with seed {seed}", corpora, "train", copies)
+
     def signature(self, name: str, split: str) -> str:
         """The signature of the table in which the scores stand."""
         return self.task.signature(f"{name}:{split}", self.scored(name, split).examples)
@@ -118,6 +128,11 @@ class Partition:
 
         return self.datasets.remember((*self.key, role, corpora, split), subset)
 
+    def _shuffled(self, examples: list[Any], seed: int) -> list[int]:
+        """Their positions, in an order that depends on the seed and on nothing but the data."""
+        ranks = [digest_json([seed, self.task.fingerprint(example)]) for example in examples]
+        return sorted(range(len(examples)), key=ranks.__getitem__)
+
     def _are_pinned(self, names: Iterable[str]) -> bool:
         return self.datasets.catalogue.folders.keys().isdisjoint(names)
 
@@ -135,8 +150,7 @@ class FewShots(Partition):
     def _learned(self, name: str, split: str) -> list[Any]:
         examples = self.datasets.whole(name, split)
         size = self.count if split == "train" else math.ceil(self.count / SHOTS_PER_DEV)
-        ranks = [digest_json([self.seed, self.task.fingerprint(example)]) for example in examples]
-        chosen = sorted(range(len(examples)), key=ranks.__getitem__)[:size]
+        chosen = self._shuffled(examples, self.seed)[:size]
         return [examples[position] for position in sorted(chosen)]
 
 

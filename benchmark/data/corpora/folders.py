@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from benchmark.data.corpora.manifest import SPLITS, Corpus, SplitSource
 from benchmark.data.corpora.split_files import SUFFIXES, find_layer, find_split, visible
@@ -15,7 +15,8 @@ from benchmark.suggestions import unknown_name
 
 OPTIONS_FILE = "corpus.toml"
 #: The keys of that file that describe the corpus. Its other keys say how to read the files.
-_FACTS = ("group",)
+_FACTS = ("group", "units")
+_UNITS = get_args(Corpus.model_fields["units"].annotation)
 
 
 def folder_corpus(name: str, folder: Path, own_suffixes: Sequence[str]) -> Corpus:
@@ -74,6 +75,8 @@ def _read_options(path: Path) -> tuple[ReadOptions, dict[str, Any]]:
         facts = {key: given.pop(key) for key in _FACTS if key in given}
         if not isinstance(group := facts.get("group", "id"), str):
             raise BenchmarkError(f'The group is {group!r}. Name a field, as in group = "meeting".')
+        if (units := facts.get("units", "messages")) not in _UNITS:
+            raise unknown_name("size of units", str(units), _UNITS)
         return ReadOptions(**given), facts
     except tomllib.TOMLDecodeError as error:
         raise BenchmarkError(

@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, InstanceOf, model_validator
 
@@ -74,6 +74,8 @@ class Corpus(_Entry):
     has_near_repeats: bool = False
     #: The field whose value keeps examples in one fold, as a game's name does.
     group: str = "id"
+    #: The size of a dialogue's units, which --resegment changes to the other.
+    units: Literal["clauses", "messages"] = "messages"
     #: Whether its licence lets a page quote its text.
     may_be_quoted: bool = False
     stray_labels: tuple[str, ...] = ()

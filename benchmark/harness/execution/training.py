@@ -84,7 +84,7 @@ class ModelTraining(ParserCalls):
         seed_globally(self.job.experiment.seed)
         with self.trace.watching():
             parser = self._new_parser(parser_class, is_zero_shot=not train)
-        training = self._fit(parser, train, dev)
+        training = self._fit(parser, train + self._recut(), dev)
         files = {SEEN_FILE: self._seen(train=train, dev=dev)}
         dev_scores = {}
         if dev and job.experiment.trains:
@@ -109,6 +109,13 @@ class ModelTraining(ParserCalls):
         corpora = self.job.experiment.train
         subset = self.partition.learned(corpora, split)
         return unchanged_examples(subset, f"{corpora} {split}", data, details)
+
+    def _recut(self) -> list[Any]:
+        experiment = self.job.experiment
+        if experiment.resegmented is None:
+            return []
+        copies = self.partition.recut(experiment.train, experiment.seed)
+        return unchanged_examples(copies, f"{experiment.train} train", experiment.resegmented)
 
     def _new_parser(self, parser_class: type[Parser], is_zero_shot: bool) -> Parser:
         folder = self.job.init_folder

@@ -50,6 +50,7 @@ class Planner:
         self.encoder = config.encoder or self.section.encoder
         if start and start.experiment.encoder:
             self.encoder = start.experiment.encoder.name
+        self.resegment = self.section.resegment if config.resegment is None else config.resegment
         self.split = "dev" if config.dev_only else "test"
         self.folds = profile.folds
         usual = range(1, self.folds + 1) if self.folds else self.section.seeds or profile.seeds
@@ -89,7 +90,7 @@ class Planner:
             for seed in self.seeds
             for parser, corpora in chosen
             for shots in dict.fromkeys(self.config.shots) or [None]
-            if seed == self.seeds[0] or self.folds or _depends_on_seed(parser, shots)
+            if seed == self.seeds[0] or self.folds or self._depends_on_seed(parser, shots)
             for train, tests in corpora.items()
         ]
 
@@ -142,6 +143,8 @@ class Planner:
             variant["encoder"] = encoder.name + suffix
         if self.config.no_speakers:
             variant["no_speakers"] = True
+        if parser.trains and self.resegment != self.section.resegment:
+            variant["resegment"] = self.resegment
         init, few = self.start and self.start.summary(self.catalogue), None
         if init:
             variant["init"] = init.name
@@ -166,7 +169,7 @@ class Planner:
                 uncommitted_changes=self.is_edited,
                 package=parser.source.package,
             ),
-            deterministic=_is_deterministic(parser, shots),
+            deterministic=self._is_deterministic(parser, shots),
             trains=parser.trains,
             init=init,
             shots=few,
@@ -196,6 +199,8 @@ class Planner:
         folders = {name: path.resolve() for name, path in self.catalogue.folders.items()}
         experiment = self._experiment(parser, train, seed, shots, version)
         partition = experiment.partition(self.datasets)
+        if self.resegment and parser.trains:
+            experiment.resegmented = partition.recut(train, seed).summary
         train_data, dev_data = (partition.learned(train, split) for split in ("train", "dev"))
         commands = partial(repeat_command, self.config, parser, experiment)
         evaluations = [
@@ -228,11 +233,11 @@ class Planner:
             out=self.out.resolve(),
         )
 
+    def _depends_on_seed(self, parser: ConfiguredParser, shots: int | None) -> bool:
+        return parser.trains and not self._is_deterministic(parser, shots)
 
-def _depends_on_seed(parser: ConfiguredParser, shots: int | None) -> bool:
-    return parser.trains and not _is_deterministic(parser, shots)
-
-
-def _is_deterministic(parser: ConfiguredParser, shots: int | None) -> bool:
-    """The seed chooses the shots, and without any, nothing is trained."""
-    return parser.deterministic if shots is None else shots == 0
+    def _is_deterministic(self, parser: ConfiguredParser, shots: int | None) -> bool:
+        """The seed chooses the shots and what is recut. With no shot at all, nothing is trained."""
+        if shots is not None:
+            return shots == 0
+        return parser.deterministic and not (self.resegment and parser.trains)

@@ -38,6 +38,8 @@ def repeat_command(
         words += ["--encoder", portable(config.encoder)]
     if config.no_speakers:
         words.append("--no-speakers")
+    if "resegment" in experiment.variant and config.resegment is not None:
+        words.append("--resegment" if config.resegment else "--no-resegment")
     if config.init:
         words += ["--init", portable(str(config.init))]
     if experiment.shots:

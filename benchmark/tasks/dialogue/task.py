@@ -5,6 +5,7 @@ import reprlib
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ from benchmark.tasks.dialogue import (
     breakdowns,
     other_scorers,
     predictions,
+    resegmenting,
     seq2seq,
 )
 from benchmark.tasks.dialogue.importing import import_links
@@ -123,16 +125,29 @@ class DialogueTask(ChatTask):
         if corpus.folder:
             yield from audit.repeat_keys(example)
 
+    def recut_copies(self, corpus: Corpus, examples: Sequence[Dialogue]) -> list[Dialogue]:
+        return resegmenting.recut_copies(examples, corpus.units, self.labels(examples))
+
     def statistics(self, examples: Sequence[Dialogue]) -> dict[str, int]:
         pairs = [{(link.head, link.dependent) for link in d.links} for d in examples]
         parents = [Counter(dependent for _, dependent in links) for links in pairs]
+        # Each pair of neighbours counts by whether they share a speaker, and are linked.
+        neighbours = Counter(
+            (bool(unit.speaker) and unit.speaker == before.speaker, (place, place + 1) in links)
+            for dialogue, links in zip(examples, pairs, strict=True)
+            for place, (before, unit) in enumerate(pairwise(dialogue.units))
+        )
         return {
             "dialogues": len(examples),
             "units": sum(len(dialogue.units) for dialogue in examples),
+            "words": sum(len(unit.text.split()) for d in examples for unit in d.units),
             "links": sum(map(len, pairs)),
             "backward_links": sum(head > dependent for links in pairs for head, dependent in links),
             "units_with_several_parents": sum(n > 1 for unit in parents for n in unit.values()),
             "longest_dialogue": max((len(dialogue.units) for dialogue in examples), default=0),
+            "units_within_turns": neighbours[True, True] + neighbours[True, False],
+            "neighbour_links_within_turns": neighbours[True, True],
+            "neighbour_links_across_turns": neighbours[False, True],
         }
 
     def label_counts(self, examples: Sequence[Dialogue]) -> Counter[str]:

@@ -153,6 +153,13 @@ class Examples(ABC, Generic[Example]):
         """The example with its gold answer, but without who speaks, if it says that."""
         return example
 
+    def recut_copies(self, corpus: Corpus, examples: Sequence[Example]) -> list[Example]:
+        """For --resegment: copies of some training examples, with units of another size.
+
+        The examples come in a random order, so any first part of them is a fair sample.
+        """
+        raise BenchmarkError(f"The task {self.name} has no units to recut. Leave out --resegment.")
+
     def overlap(self, earlier: Sequence[Example], later: Sequence[Example]) -> tuple[int, int]:
         """How many of `later` repeat one of `earlier`, and how many more nearly do."""
         seen = set(map(self.fingerprint, earlier))
