@@ -28,6 +28,9 @@ class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
     #: Names that stored models and profiles may hold, and that no longer mean anything.
     retired_settings: ClassVar[tuple[str, ...]] = ()
+    #: The settings whose text may be published. Of the others, pages show numbers, booleans,
+    #: choices and plain words, and for any other text a digest.
+    public_settings: ClassVar[tuple[str, ...]] = ()
 
     def without_secrets(self) -> dict[str, Any]:
         """Return them as JSON values for `save`. Given to the parser's class, they restore it."""
@@ -76,6 +79,10 @@ class Parser(ABC):
     #: False if `fit` learns nothing, as with a prompted model. It then answers each test split
     #: once, with one seed, and does not predict dev. A subclass that trains must say so.
     trains: ClassVar[bool] = True
+
+    #: Whether its saved model holds words of the training corpus, for the model's card. None if it
+    #: may. A parser can set it in `fit`.
+    holds_words: bool | None = None
 
     #: The defaults. Assign an instance of your own `Settings` subclass to declare settings.
     settings: Settings = Settings()

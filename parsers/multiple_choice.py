@@ -122,6 +122,7 @@ class MultipleChoice(NeuralParser[SequenceExample]):
     )
     settings: MultipleChoiceSettings = MultipleChoiceSettings()
     network: HierarchicalScorer
+    holds_words = False
     state_names = ("relations", "unit_prefix")
     #: What stands before each unit. A model that stores none was trained with nothing there.
     unit_prefix = ""

@@ -17,6 +17,7 @@ class Previous(SavedParser):
     uses_encoder = False
     deterministic = True
     uses_gpu = False
+    holds_words = False
     state_names = ("relation", "confidence")
     relation: str | None
     #: How often the previous unit was a parent in training.

@@ -82,6 +82,7 @@ class Structured(NeuralParser[PairExample]):
         labels="joint",
         features="none",
     )
+    holds_words = False
     settings: StructuredSettings = StructuredSettings()
 
     def build_network(self) -> nn.Module:

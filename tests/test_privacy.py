@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import shutil
 import stat
 import sys
 import zipfile
@@ -108,6 +109,86 @@ def test_no_marker_is_published(cli, monkeypatch, tmp_path):
     model = benchmark.load_model(next(Path("runs/cpu/models").glob("Works*")))
     assert model.parser.settings.api_key.endswith("from-the-environment")
     assert model.parser.settings.options == {"headers": {}, "top_p": 0.5}
+
+
+CHATTY = """
+from enum import Enum
+from typing import Literal
+from benchmark import Link, Parser, Settings
+
+class Size(Enum):
+    LARGE = "x-large"
+
+class Options(Settings):
+    public_settings = ("checkpoint",)
+    checkpoint: str = "org/model-7b"
+    pooling: str = "mean"
+    decoder: Literal["greedy", "chu-liu"] = "chu-liu"
+    sizes: list[Size] = [Size.LARGE]
+    url: str = "http://a/v1?apikey=zq7marker"
+    arguments: list[str] = ["--api-key", "zq7marker"]
+    database: str = "host=db password=zq7marker"
+    hftoken: str = "hf_zq7marker"
+    lexicon: dict = {"zq7marker": 1}
+    prompt: str = "plain"
+
+class Chatty(Parser):
+    uses_encoder = False
+    settings = Options()
+
+    def fit(self, train, dev, context):
+        said = "zq7marker said so"
+        context.notes |= {"worst": said, "counts": {said: 1}, "losses": [2, 1.5], "caveat": "toy"}
+
+    def predict(self, dialogues):
+        said = [Link(0, 1, "zq7marker said so"), Link(0, 1, "zq7marker again")]
+        return [[*said[: place + 1], Link(1, 2, "Comment")] for place in range(len(dialogues))]
+"""
+
+
+@pytest.mark.slow
+def test_only_what_is_known_to_be_harmless_is_published(cli, monkeypatch):
+    monkeypatch.setattr(Plot, "svg", lambda plot: f"<svg>{plot.stamp}</svg>")
+    Path("chatty.py").write_text(CHATTY)
+    options = ["--profile=sample", "--corpus=sample-plans", f"--set=Chatty.prompt=Be {MARKER}"]
+    assert cli("run", "--parser=chatty.py:Chatty", *options).status == 0
+    [own] = own_records().values()
+    assert MARKER not in Path("runs/sample/LEADERBOARD.md").read_text("utf-8")
+    assert cli("compare", "runs", f"Chatty:prompt=Be {MARKER}", "previous").status == 0
+    for kind in FORMATS:
+        assert MARKER not in cli("leaderboard", "runs", f"--format={kind}", "--breakdowns").out
+
+    published = cli("publish", "runs")
+    assert "Chatty.arguments, Chatty.database, Chatty.hftoken" in published.err
+    assert 'public_settings = ("arguments",)' in published.err
+    assert "0 added" in cli("publish", "runs").err
+    assert (cli("verify", "leaderboard").status, holding_the_marker("leaderboard")) == (0, [])
+    [record] = own_records("leaderboard").values()
+    shown = {key: value for key, value in record.settings.items() if "withheld" not in value}
+    assert shown == {
+        key: own.settings[key] for key in ("checkpoint", "pooling", "decoder", "sizes")
+    }
+    assert record.training.notes == {"losses": [2, 1.5], "caveat": "toy"}
+    assert record.scores == own.scores
+    assert sum(record.unmapped_labels.values()) == sum(own.unmapped_labels.values()) == 19
+
+    # A board that holds such a result already loses the same.
+    shutil.copytree("runs/sample/records", "old/records")
+    assert cli("publish", "--to=old").status == cli("verify", "old").status == 0
+    assert holding_the_marker("old") == []
+
+
+@pytest.mark.slow
+def test_a_feature_model_holds_no_speakers_name_and_its_card_says_that_it_holds_words():
+    Path("private").mkdir()
+    chats = json.loads((sample_folder("sample-plans") / "train.json").read_bytes())
+    for unit in (unit for chat in chats for unit in chat["edus"]):
+        name = MARKER + unit["speaker"]
+        unit |= {"speaker": name, "text": f"{name} {unit['text']} {name}"}
+    write_json("private/train.json", chats)
+    benchmark.train("maxent-mst", "private", "model", profile="sample")
+    assert holding_the_marker("model") == []
+    assert "It holds words of its training data" in Path("model/README.md").read_text("utf-8")
 
 
 @pytest.mark.slow

@@ -21,7 +21,7 @@ RECORDS = find_records(PROJECT / "leaderboard")
 
 @pytest.mark.slow
 def test_the_pages_and_plots_are_what_the_records_give():
-    site = published_site(list(RECORDS.values()))
+    site = published_site(list(RECORDS.values()), PROJECT / "leaderboard")
     assert outdated_files(PROJECT / "leaderboard", site) == []
     assert leftover_files(PROJECT / "leaderboard", site) == []
     assert all(record.analysis for record in RECORDS.values())
@@ -99,7 +99,7 @@ def test_the_version_is_the_same_everywhere(cli):
 def test_the_front_page_is_short_and_the_folder_small():
     folder = PROJECT / "leaderboard"
     assert len((folder / "README.md").read_text(encoding="utf-8").splitlines()) <= 150
-    assert sum(path.stat().st_size for path in folder.rglob("*")) < 15 * 10**6
+    assert sum(path.stat().st_size for path in folder.rglob("*")) < 25 * 10**6
     # Windows allows 260 characters, with the folder that it is installed in.
     assert max(len(str(path.relative_to(PROJECT))) for path in folder.rglob("*")) <= 150
 

@@ -1,5 +1,6 @@
 """`score`: any predictions against gold data."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Any
 
 from tabulate import tabulate
 
-from benchmark.api.arguments import Name, as_list, library_call
+from benchmark.api.arguments import Name, as_list, as_path, library_call
 from benchmark.api.data import Split, load_corpus, split_reference
 from benchmark.data.readers import ReadOptions
 from benchmark.errors import BenchmarkError, without_controls
@@ -16,9 +17,9 @@ from benchmark.results.caveats import MARK, omission_caveats
 from benchmark.scoring import significance
 from benchmark.scoring.significance import Interval
 from benchmark.suggestions import unknown_name
-from benchmark.tasks import DEFAULT_TASK, Catalogue, MaskedTextError, Task, get_task
+from benchmark.tasks import DEFAULT_TASK, Catalogue, MaskedTextError, get_task
 from benchmark.tasks.labels import read_label_map
-from benchmark.tasks.predictions import Imported
+from benchmark.tasks.predictions import ImportOptions
 from benchmark.tasks.registry import detect_task
 
 
@@ -69,6 +70,15 @@ class ScoreResult(dict[str, float]):
         system = significance.grouped(system, self._groups) if self._groups else system
         return significance.interval(system, formula=self._task.formula(metric, tallies))
 
+    def only(self, metrics: Sequence[str]) -> "ScoreResult":
+        """Return a copy that has just these metrics."""
+        narrowed = copy.copy(self)
+        for metric in self.keys() - set(metrics):
+            del narrowed[metric]
+        narrowed._scores = self._task.summed({key: self._tallies[key] for key in narrowed})
+        narrowed.counts = narrowed._scores.counts
+        return narrowed
+
     def links(self) -> list[dict[str, Any]]:
         """Return a dict for each gold or predicted link, as `Results.links` does."""
         return self._answer_rows()
@@ -92,6 +102,7 @@ def score(
     reading: ReadOptions | None = None,
     all_conventions: bool = False,
     texts_from: Name | None = None,
+    allow_other_text: bool = False,
 ) -> ScoreResult:
     """Score predictions against gold data.
 
@@ -106,9 +117,11 @@ def score(
         label_map: A dict or a JSON file with our names for the labels of the predictions, and of
             gold data that is not a registered corpus's split.
         allow_missing: Score a dialogue without an answer as one without predicted links.
-        reading: How to read a gold file, as `ReadOptions(columns="text,head,relation")`.
+        reading: How to read the files, as `ReadOptions(columns="text,head,relation")`.
         all_conventions: Also score as other papers do: first-root and one-parent.
         texts_from: For predictions with ids of their own, a file that has the text of each id.
+        allow_other_text: Match predictions by id or position although their text is not the
+            gold's, as that of a translation is not.
 
     Example:
         >>> test = benchmark.load_corpus("stac").test
@@ -119,26 +132,21 @@ def score(
     split = load_gold(gold, file, task, profile, allow_masked, reading)
     scorer = get_task(split.task)
     labels = read_label_map(label_map, scorer)
-    if labels and (split.corpus is None or split.corpus.folder):
-        relabelled = (scorer.relabel_gold(example, labels) for example in split)
-        split = Split(relabelled, split.task, split.corpus, split.name)
+    split = with_new_labels(split, labels)
     given = file or as_list(predictions)
-    imported = import_answers(scorer, given, split, labels, allow_missing, texts_from)
+    options = ImportOptions(
+        labels, allow_missing, allow_other_text, as_path(texts_from), reading or ReadOptions()
+    )
+    imported = scorer.import_with(given, split, options)
     return ScoreResult(split, imported.answers, imported.omissions, all_conventions)
 
 
-def import_answers(
-    task: Task[Any, Any],
-    given: Path | Sequence[Any],
-    gold: Sequence[Any],
-    labels: Mapping[str, str],
-    allow_missing: bool,
-    texts_from: Name | None,
-) -> Imported[Any]:
-    """A user's predictions, in normal form and in the gold order."""
-    if texts_from is None:
-        return task.import_predictions(given, gold, labels, allow_missing)
-    return task.import_with_texts(given, Path(texts_from).expanduser(), gold, labels, allow_missing)
+def with_new_labels(gold: Split, labels: Mapping[str, str]) -> Split:
+    """A user's own gold data under a label map. A registered corpus stays as it is."""
+    if not labels or (gold.corpus and not gold.corpus.folder):
+        return gold
+    relabelled = (get_task(gold.task).relabel_gold(example, labels) for example in gold)
+    return Split(relabelled, gold.task, gold.corpus, gold.name)
 
 
 def convert(gold: Split, gold_file: Path, predictions: Path, out: Path | None) -> str:
@@ -159,8 +167,8 @@ def load_gold(
     parts = split_reference(str(gold)) if isinstance(gold, (str, Path)) else None
     if profile and not parts:
         raise BenchmarkError("--profile caps a CORPUS:SPLIT, not a file. Leave it out.")
-    if reading and (parts or not isinstance(gold, (str, Path))):
-        raise BenchmarkError("Reading options are for a gold file. A folder has a corpus.toml.")
+    if reading and not predictions and (parts or not isinstance(gold, (str, Path))):
+        raise BenchmarkError("Reading options are for a file. A folder has a corpus.toml.")
     try:
         if parts:
             if predictions and not task:

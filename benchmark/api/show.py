@@ -15,6 +15,7 @@ from benchmark.models.names import BUNDLED_MODEL
 from benchmark.output.drawing import Drawing
 from benchmark.output.labels import dialogue_title
 from benchmark.tasks import DEFAULT_TASK, Catalogue, get_task
+from benchmark.tasks.predictions import ImportOptions
 from benchmark.tasks.registry import detect_task
 
 log = logging.getLogger(__name__)
@@ -38,6 +39,7 @@ def drawings(
     units: str | None,
     predictions: Path | None,
     parse: Callable[[list[Dialogue]], list[Dialogue]] | None,
+    importing: ImportOptions,
 ) -> list[Drawing]:
     """Those of one dialogue or of all, with the links of `predictions` or `parse` beside theirs."""
     part, positions = _part(units), _positions(dialogues, which, file, wants_all)
@@ -50,7 +52,7 @@ def drawings(
     if predictions:
         parts = split_reference(file)
         task = detect_task(Catalogue().find(parts[0]) if parts else Path(file), predictions)
-        imported = get_task(task).import_predictions(predictions, dialogues)
+        imported = get_task(task).import_with(predictions, dialogues, importing)
         answers = dict(enumerate(imported.answers))
     elif parse:
         parsed = parse(

@@ -1,13 +1,12 @@
 """`submit`: predictions that were made elsewhere, as a record."""
 
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from filelock import FileLock
 
-from benchmark.api.score import import_answers
-from benchmark.data.reading import read_text
+from benchmark.data.reading import read_bytes
 from benchmark.errors import BenchmarkError
 from benchmark.files import digest_json, portable
 from benchmark.harness.config import RunConfig
@@ -19,7 +18,7 @@ from benchmark.plugins.registry import registered_parsers
 from benchmark.profiles import SAMPLE_PROFILE, Profile, load_profile
 from benchmark.report.site.pages import write_run_page
 from benchmark.results.evaluation import Evaluation, store_predictions
-from benchmark.results.output_folder import check_output_folder, note_folders
+from benchmark.results.output_folder import catalogue_for, check_output_folder, note_folders
 from benchmark.results.record import Code, Experiment, Keys, ProfileSummary, Record
 from benchmark.results.rescoring import score_record
 from benchmark.results.rows import group_key
@@ -28,6 +27,7 @@ from benchmark.runtime.seeds import check_seeds
 from benchmark.tasks import JOIN, Catalogue, Datasets, get_task, is_sample
 from benchmark.tasks.labels import label_map_option, read_label_map
 from benchmark.tasks.partitions import partition_for
+from benchmark.tasks.predictions import ImportOptions
 from benchmark.tasks.registry import detect_task, unless_default
 
 #: For a system that saw whole splits: the first whose caps cut nothing. Most rows are in cpu.
@@ -51,9 +51,8 @@ class Submission:
     out: Path | None = None
     replace: bool = False
     label_map: Path | None = None
-    allow_missing: bool = False
-    texts_from: Path | None = None
     folds: int | None = None
+    importing: ImportOptions = field(default_factory=ImportOptions)
 
 
 def submit(submission: Submission) -> tuple[Path, list[Record]]:
@@ -71,14 +70,17 @@ def submit(submission: Submission) -> tuple[Path, list[Record]]:
         raise BenchmarkError(
             f"Say which fold {submission.predictions} answers: --seed 1 to --seed {profile.folds}."
         )
+    out = submission.out or Path("runs", profile.name)
+    catalogue = catalogue_for(out)  # the profile gives the folder, in which a name may be taken
+    train, test = catalogue.name(submission.train), catalogue.one_name(submission.test)
     labels = read_label_map(submission.label_map, task)
     # The stored predictions have the new labels, so only a user's own corpus needs the map again.
     gold_map = submission.label_map if catalogue.folders else None
     datasets = Datasets(task, profile.for_task(task.name).caps, catalogue, label_map=labels)
     partition = partition_for(datasets, seed, folds=profile.folds)
     examples = partition.scored(test, "test").examples
-    options = (labels, submission.allow_missing, submission.texts_from)
-    imported = import_answers(task, submission.predictions, examples, *options)
+    options = replace(submission.importing, labels=labels)
+    imported = task.import_with(submission.predictions, examples, options)
     content = task.format_predictions(examples, imported.answers)
     experiment = Experiment(
         task=task.name,
@@ -93,7 +95,6 @@ def submit(submission: Submission) -> tuple[Path, list[Record]]:
         pool=datasets.pool_summary(train) if profile.folds else None,
         label_map=labels,
     )
-    out = submission.out or Path("runs", profile.name)
     profile_name = submission.profile or profile.name
     check_output_folder(out)
     files = Store(out).result_files(experiment, test, "test")
@@ -104,7 +105,9 @@ def submit(submission: Submission) -> tuple[Path, list[Record]]:
     words += ["--folds", str(submission.folds)] if submission.folds else []
     command = shlex.join([*words, "--seed", str(seed), *label_map_option(gold_map)])
     keys = Keys(model=SUBMITTED, predictions=digest_json(content), scores=digest_json(content))
-    train_data, dev_data = (partition.learned(train, split).summary for split in ("train", "dev"))
+    # It joins the table of the rows that ran here, though it may have learned the repeats too.
+    of_runs = partition_for(datasets, seed, None, profile.folds, [(test, "test")])
+    train_data, dev_data = (of_runs.learned(train, split).summary for split in ("train", "dev"))
     evaluation = Evaluation.of(partition, train, test, "test", command)
     record = evaluation.blank_record(experiment, train_data, dev_data, keys)
     note_folders(out, catalogue.folders)
@@ -117,7 +120,8 @@ def submit(submission: Submission) -> tuple[Path, list[Record]]:
             )
         record.omissions = imported.omissions
         # The record's command submits the stored copy, which no longer shows what was left out.
-        is_copy = submission.predictions.is_file() and read_text(submission.predictions) == content
+        given = read_bytes(submission.predictions) if submission.predictions.is_file() else b""
+        is_copy = given.splitlines() == content.encode().splitlines()
         if is_copy and earlier and earlier.keys == record.keys:
             record.omissions = earlier.omissions
         store_predictions(record, files, content)

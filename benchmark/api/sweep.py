@@ -26,6 +26,7 @@ from benchmark.plugins.registry import find_parsers
 from benchmark.profiles import DEFAULT_PROFILE, load_profile
 from benchmark.report.leaderboard import render_as
 from benchmark.report.sweep_table import Tried, sweep_table
+from benchmark.results.privacy import note_withheld, shareable_settings
 from benchmark.results.rows import ranked_groups
 from benchmark.results.selection import selector
 from benchmark.runtime.devices import AUTO
@@ -49,7 +50,8 @@ class Sweep:
         return paragraphs(sweep_table(self.tried).terminal(), repr(self.test) if self.test else "")
 
     def _repr_markdown_(self) -> str:
-        return paragraphs(self.summary(), (self.test and self.test._repr_markdown_()) or "")
+        table = render_as([sweep_table(self.tried)], "markdown")
+        return paragraphs(table, (self.test and self.test._repr_markdown_()) or "")
 
     @property
     def best(self) -> dict[str, Any]:
@@ -67,8 +69,11 @@ class Sweep:
         return [{"settings": one.settings, "scores": one.scores} for one in self.tried]
 
     def summary(self, format: str = "markdown") -> str:
-        """Return the ranked settings as "markdown", "latex" or "csv"."""
-        return render_as([sweep_table(self.tried)], format)
+        """Return the ranked settings as "markdown", "latex" or "csv", to be passed on."""
+        records = [row.first for tried in self.tried for row in tried.rows]
+        note_withheld(records, "variant")
+        shown = [replace(x, settings=shareable_settings(records, x.settings)) for x in self.tried]
+        return render_as([sweep_table(shown)], format)
 
 
 @library_call

@@ -33,7 +33,14 @@ from benchmark.runtime.devices import AUTO
 from benchmark.tasks import DEFAULT_TASK, JOIN, get_task
 
 _WORK_FILES = (
-    *("replaced", "corpora.json", "locks/*.lock", "locks/*.claim", "logs/*--seed*.log"),
+    *(
+        "replaced",
+        "corpora.json",
+        "locks/*.lock",
+        "locks/*.claim",
+        "locks/*.corpus",
+        "logs/*--seed*.log",
+    ),
     *("models/*--seed*--*", "checkpoints/*--seed*--*", "records/*/*/*/*--seed*.json"),
 )
 

@@ -1,6 +1,7 @@
 """`evaluate`: how well a model does on a user's own export."""
 
 import json
+import logging
 from typing import Annotated
 
 import typer
@@ -12,12 +13,15 @@ from benchmark.data.readers import ReadOptions
 from benchmark.models.names import BUNDLED_MODEL, model_folder
 from benchmark.runtime.devices import AUTO
 
+log = logging.getLogger(__name__)
+
 
 def evaluate(
     file: Annotated[str, typer.Argument(help="An export, a labelled file, or CORPUS:SPLIT.")],
     model: options.ModelOption = None,
     task: Annotated[str | None, options.option("T", "Default: the model's.")] = None,
     labels: options.LabelsOption = None,
+    label_map: options.LabelMap = None,
     as_json: options.AsJson = False,
     device: options.Device = AUTO,
     trust_code: options.TrustCode = False,
@@ -34,5 +38,7 @@ def evaluate(
         input_format, input_encoding, columns, heads_from, named, False, date_order, labels
     )
     saved = SavedModel(model_folder(model or BUNDLED_MODEL), device, trust_code)
-    found = api.evaluate(file, saved, task, reading)
+    found = api.evaluate(file, saved, task, reading, label_map)
+    if as_json and found.unscored_labels:
+        log.warning("%s", found.unscored_labels)
     print(json.dumps(found.to_dict(), indent=1) if as_json else found.table().terminal())

@@ -6,27 +6,38 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+from benchmark.data.readers.annotation import holds_annotation
+from benchmark.data.readers.containers import SUFFIXES
 from benchmark.errors import BenchmarkError, without_controls
 from benchmark.files import check_writable, write_atomically
-from benchmark.models.description import MODEL_PARTS
+from benchmark.models.description import DESCRIPTION_FILE, MODEL_PARTS
 
 log = logging.getLogger(__name__)
 
 
 def check_out(out: Path | None, inputs: Iterable[Path | None]) -> None:
-    """It must be neither a folder, nor read-only, nor one of the inputs."""
+    """It must be neither a folder, nor read-only, nor an input, nor somebody's annotation."""
     if out:
         check_writable(out)
     if out and out.is_dir():
         raise BenchmarkError(f"{out} is a folder. Give --out a file's name.")
     if out and any(one and _is_part_of(out, one.expanduser()) for one in inputs):
         raise BenchmarkError(f"{out} is an input, and would be overwritten. Choose another --out.")
+    if out and out.is_file() and holds_annotation(out):
+        raise BenchmarkError(
+            f"{out} holds annotated links, which no command wrote. Choose another --out, or "
+            "delete that file first."
+        )
 
 
 def _is_part_of(out: Path, source: Path) -> bool:
-    """Whether it is that file under any name, or one that a model in that folder consists of."""
+    """Whether it is that file under any name, or one that is read from that folder."""
     if not source.is_dir():
         return out.samefile(source) if out.exists() and source.exists() else False
+    is_read = out.name.lower().removesuffix(".gz").endswith((*SUFFIXES, ".zip"))
+    is_model = (source / DESCRIPTION_FILE).is_file()
+    if not is_model:
+        return is_read and out.is_file() and out.resolve().is_relative_to(source.resolve())
     return any(out.resolve().is_relative_to((source / part).resolve()) for part in MODEL_PARTS)
 
 

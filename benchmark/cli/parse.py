@@ -24,7 +24,6 @@ from benchmark.cli.options import (
 )
 from benchmark.cli.output import check_out, write_result
 from benchmark.data.readers import ReadOptions
-from benchmark.errors import BenchmarkError
 from benchmark.output.formats import RENDERERS
 from benchmark.runtime.devices import AUTO
 from benchmark.tasks import ParseOptions
@@ -65,7 +64,6 @@ def parse(
     """Find the threads and replies of a chat; or, with another task's model, label its file."""
     model, inputs = model_and_inputs(paths, model)
     check_out(out, [*inputs, model, segmenter])
-    _check_not_inside(out, inputs)
     is_terminal = out is None and sys.stdout.isatty()
     named = parse_fields(fields)
     reading = ReadOptions(
@@ -75,12 +73,3 @@ def parse(
     write_result(
         saved.parse_files(inputs, ParseOptions(reading, output_format, out, is_terminal)), out
     )
-
-
-def _check_not_inside(out: Path | None, inputs: list[Path]) -> None:
-    for folder in filter(Path.is_dir, inputs):
-        if out and out.is_file() and out.resolve().is_relative_to(folder.resolve()):
-            raise BenchmarkError(
-                f"{out} is in the input {folder}, and would be read and then overwritten. "
-                "Choose an --out outside it."
-            )

@@ -23,6 +23,9 @@ from benchmark.errors import BenchmarkError
 from benchmark.tasks import get_task
 
 AllowMissing = Annotated[bool, flag("--allow-missing", "Score a missing dialogue as unanswered.")]
+AllowOtherText = Annotated[
+    bool, flag("--allow-other-text", "The predictions' text is not the gold's, as if translated.")
+]
 TextsFrom = Annotated[
     Path | None, options.option("FILE", "The text for each id, if the predictions have their own.")
 ]
@@ -30,7 +33,7 @@ TextsFrom = Annotated[
 
 def score(
     gold: GoldArgument,
-    predictions: Annotated[Path, typer.Argument(help="JSON, link strings, or a DISRPT file.")],
+    predictions: Annotated[Path, typer.Argument(help="Link strings, or any format of gold data.")],
     task: TaskOption = None,
     profile: CapsOption = None,
     as_json: AsJson = False,
@@ -38,6 +41,7 @@ def score(
     label_map: LabelMap = None,
     allow_missing: AllowMissing = False,
     texts_from: TextsFrom = None,
+    allow_other_text: AllowOtherText = False,
     all_conventions: options.AllConventions = False,
     input_format: options.InputFormat = None,
     input_encoding: options.InputEncoding = None,
@@ -46,7 +50,7 @@ def score(
     fields: options.Fields = None,
     labels: options.LabelsOption = None,
 ) -> None:
-    """Score a predictions file. The reading options are for the gold file."""
+    """Score a predictions file. The reading options hold for both files."""
     named = options.parse_fields(fields)
     reading = ReadOptions(input_format, input_encoding, columns, heads_from, named, labels=labels)
     if labels and not task:
@@ -62,6 +66,7 @@ def score(
         reading,
         all_conventions,
         texts_from,
+        allow_other_text,
     )
     print(json.dumps(scores.to_dict(), indent=1) if as_json else scores)
 

@@ -22,11 +22,13 @@ from benchmark.cli.options import (
     parse_fields,
 )
 from benchmark.cli.output import check_out, write_result
+from benchmark.cli.score import AllowOtherText
 from benchmark.data.readers import ReadOptions
 from benchmark.errors import BenchmarkError
 from benchmark.output import drawing, viewer
 from benchmark.output.formats import choose_format
 from benchmark.output.text import printable
+from benchmark.tasks.predictions import ImportOptions
 
 
 def show(
@@ -50,10 +52,11 @@ def show(
     heads_from: HeadsFrom = 0,
     fields: Fields = None,
     date_order: DateOrder = None,
+    allow_other_text: AllowOtherText = False,
 ) -> None:
     """Draw gold or predicted arcs as SVG, PNG or HTML."""
     model = as_model(model)
-    check_out(out, [Path(file), predictions, model])
+    check_out(out, [Path(file), Path(file.rpartition(":")[0] or file), predictions, model])
     chosen = choose_format(output_format, out, ("svg", "png", "html"), "svg")
     if out is None and sys.stdout.isatty():
         raise BenchmarkError(f"A drawing is not for the terminal. Add --out arcs.{chosen}.")
@@ -65,8 +68,10 @@ def show(
     )
     dialogues = read_for_drawing(file, reading)
     parse = SavedModel(model, trust_code=trust_code).parse_all if model else None
-    found = drawings(file, dialogues, dialogue, chosen == "html", units, predictions, parse)
-    if chosen == "html":
+    importing = ImportOptions(allow_other_text=allow_other_text, reading=reading)
+    is_page = chosen == "html"
+    found = drawings(file, dialogues, dialogue, is_page, units, predictions, parse, importing)
+    if is_page:
         write_result(viewer.render_drawings(printable(Path(file).name), found), out)
     else:
         write_result((drawing.render_png if chosen == "png" else drawing.render_svg)(found[0]), out)

@@ -7,11 +7,14 @@ from typing import Annotated
 import typer
 
 from benchmark.api import submit as api
+from benchmark.cli import options
 from benchmark.cli.options import LabelMap, TaskOption, flag, option
-from benchmark.cli.score import AllowMissing, TextsFrom
+from benchmark.cli.score import AllowMissing, AllowOtherText, TextsFrom
+from benchmark.data.readers import ReadOptions
 from benchmark.parser import Card
 from benchmark.report.markdown.page import render_rankings
 from benchmark.results.output_folder import RUN_PAGE
+from benchmark.tasks.predictions import ImportOptions
 
 log = logging.getLogger(__name__)
 
@@ -36,11 +39,18 @@ def submit(
     label_map: LabelMap = None,
     allow_missing: AllowMissing = False,
     texts_from: TextsFrom = None,
+    allow_other_text: AllowOtherText = False,
+    input_encoding: options.InputEncoding = None,
+    columns: options.Columns = None,
+    heads_from: options.HeadsFrom = 0,
+    fields: options.Fields = None,
 ) -> None:
     """Score a predictions file, and give it a row that is marked as submitted."""
     card = Card(paper=paper, encoding=encoding)
     given = (predictions, name, test, train or test, task, profile, seed, card, out, replace)
-    submission = api.Submission(*given, label_map, allow_missing, texts_from, folds)
+    reading = ReadOptions(None, input_encoding, columns, heads_from, options.parse_fields(fields))
+    importing = ImportOptions({}, allow_missing, allow_other_text, texts_from, reading)
+    submission = api.Submission(*given, label_map, folds, importing)
     folder, records = api.submit(submission)
     print(render_rankings(records))
     log.info("Wrote %s.", folder / RUN_PAGE)

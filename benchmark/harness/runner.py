@@ -1,7 +1,6 @@
 """Runs a plan's jobs, each in its own process, so that a crash costs that job alone."""
 
 import logging
-import re
 import time
 from collections.abc import Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
@@ -20,7 +19,7 @@ from benchmark.harness.job import Job, Step
 from benchmark.harness.planning.plan import Plan
 from benchmark.models.description import CODE_FOLDER, DESCRIPTION_FILE
 from benchmark.plugins.bundled_code import remember_bundle
-from benchmark.runtime.devices import AUTO, resolve_device
+from benchmark.runtime.devices import AUTO, is_busy, resolve_device
 from benchmark.runtime.process import SAVING_SECONDS, STOPPED, TERMINATED, Supervision, is_past
 
 RESUME = "The work so far is saved; the same command resumes the rest."
@@ -100,11 +99,11 @@ def _run(
 
 def _retry_alone(failures: list[Failure], executor: Executor, plan: Plan) -> list[Failure]:
     """The number of jobs at a time was our guess, so a job must not fail for it."""
-    starved = [one.job for one in failures if re.search("(lack|out) of memory", one.message)]
+    starved = [one.job for one in failures if is_busy(one.message)]
     starved = [job for job in starved if not job.source.local_class]
     if not starved:
         return failures
-    log.info("Memory ran short. Trying those jobs again, one at a time.")
+    log.info("Memory or a GPU ran short. Trying those jobs again, one at a time.")
     for job in starved:
         for evaluation in job.evaluations:
             job.result_files(evaluation).failure.unlink(missing_ok=True)

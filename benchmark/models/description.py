@@ -26,6 +26,11 @@ MODEL_PARTS = (
     *(DEV_PREDICTIONS_FILE, CARD_FILE, SEEN_FILE),
 )
 _TEXT_SUFFIXES = (".json", ".txt", ".md", ".csv", ".tsv", ".toml", ".yaml", ".py")
+_WORDS = {
+    True: " It holds words of its training data, which can include people's names.",
+    None: " It may hold words of its training data, as its parser does not say.",
+    False: "",
+}
 
 
 class Description(BaseModel):
@@ -43,6 +48,8 @@ class Description(BaseModel):
     code_folders: list[str] | None = None
     #: As `--precision` gave it. None means bf16 on a GPU, and fp32 on a CPU.
     precision: str | None = None
+    #: Whether the parser's files hold words of the training corpus; None if they may.
+    holds_words: bool | None = None
     #: The digest of every other file that was written with it, if it lists them.
     files: dict[str, str] | None = None
 
@@ -106,7 +113,8 @@ class Description(BaseModel):
             start or "",
             recut or "",
             table(headers, corpora, text_columns=3),
-            "Check those licences, and any encoder's, before you use or share the model.",
+            "Check those licences, and any encoder's, before you use or share the model."
+            + _WORDS[self.holds_words],
             *on_dev,
         )
         return page + "\n"

@@ -12,6 +12,7 @@ from benchmark.errors import BenchmarkError
 from benchmark.files import as_json, digest_json
 from benchmark.parser import Card, Parser, Settings
 from benchmark.plugins.registry import NoSuchClassError, ParserSource, can_save
+from benchmark.public_values import choices_in, published
 from benchmark.runtime.child import Channel, explain
 from benchmark.runtime.process import Supervision, call_in_process
 from benchmark.secret_settings import HIDDEN, entries, is_secret, masked, revealed, secret_values
@@ -49,6 +50,8 @@ class ParserInfo(BaseModel):
     profile_values: dict[str, Any] = {}
     settings: dict[str, Any] = {}
     meanings: dict[str, str] = {}
+    #: The settings whose text may be published although it is no plain word.
+    public_settings: list[str] = []
     #: The settings that name a file.
     files: dict[str, Path] = {}
     #: Why it cannot do the task with these settings.
@@ -145,6 +148,7 @@ def _describe(parser_class: type[Parser], request: InspectionRequest) -> ParserI
         trains=parser_class.trains,
         profile_values={k: v for k, v in masked(profile_values).items() if k not in hidden},
         settings={k: v for k, v in masked(settings).items() if k not in hidden},
+        public_settings=_public_settings(settings, profile_values),
         meanings={key: field.description or "" for key, field in fields.items()},
         files={key: value.expanduser() for key, value in settings if isinstance(value, Path)},
         obstacle=obstacle,
@@ -160,6 +164,19 @@ def _describe(parser_class: type[Parser], request: InspectionRequest) -> ParserI
         deterministic=vars(parser_class).get("deterministic", False),
         uses_gpu=vars(parser_class).get("uses_gpu", True),
     )
+
+
+def _public_settings(settings: Settings, profile_values: Settings) -> list[str]:
+    """Those that the class declares, and those whose texts are all choices of their type."""
+    own, usual = masked(settings), masked(profile_values)
+
+    def is_public(key: str, annotation: Any) -> bool:
+        values, choices = [own.get(key), usual.get(key)], set(choices_in(annotation))
+        return bool(published(values) != values and published(values, choices) == values)
+
+    fields = type(settings).model_fields.items()
+    declared = settings.public_settings
+    return [key for key, field in fields if key in declared or is_public(key, field.annotation)]
 
 
 def _check_own_defaults(parser_class: type[Parser]) -> None:

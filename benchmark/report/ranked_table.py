@@ -108,6 +108,9 @@ def sizes(rows: Sequence[Row]) -> str:
         sentences += [f"The rows that ran here trained on {trained}."] * ("run" in origins)
     if any(row.first.shots for row in rows):
         sentences.append("A row with shots=N trained on only N.")
+    if left_out := max(record.repeats_left_out for row in rows for record in row.records):
+        where = " of one fold" if first.profile.folds else ""
+        sentences.append(f"Left out of training{where}, as repeats of scored ones: {left_out:,}.")
     for name in first.held_out:
         sentences.append(f"{name} has no dev file, so a fixed tenth of train is held out as dev.")
     return " ".join([*sentences, *_unseen_labels(rows)])
@@ -128,8 +131,7 @@ def _unseen_labels(rows: Sequence[Row]) -> list[str]:
     """A sentence for each set of such labels, which names its rows unless it holds for all."""
     names: dict[str, list[str]] = {}
     for name, row in zip(row_names(rows), rows, strict=True):
-        records = (*row.results, *row.failed)
-        if unseen := next((x.unseen_labels for x in records if x.unseen_labels), None):
+        if unseen := (row.typical or row.first).unseen_labels:
             names.setdefault(describe_unseen(unseen), []).append(name)
     return [
         text if len(own) == len(rows) else f"For {', '.join(own)}, {text[0].lower()}{text[1:]}"

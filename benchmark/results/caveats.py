@@ -9,7 +9,6 @@ from benchmark.tasks import get_task, is_in_domain
 MARK = "(!)"
 #: Rare labels are missing from any small training set, and change the score little.
 _UNSEEN_SHARE = 0.05
-_LISTED_LABELS = 3
 #: What a prompted parser counts in its notes.
 _PROMPTING = {
     "dropped_links": "invalid links in the model's answers were dropped",
@@ -38,10 +37,8 @@ def caveats(record: Record) -> Iterator[str]:
         if init.unchecked:
             yield f"its starting model's {' and '.join(init.unchecked)} was not checked for leakage"
     if labels := record.unmapped_labels:
-        commonest = sorted(labels, key=lambda label: -labels[label])[:_LISTED_LABELS]
-        names = ", ".join(commonest) + ", ..." * (len(labels) > _LISTED_LABELS)
         count = sum(labels.values())
-        yield f"{count:,} answers have labels that the gold data never uses ({names})"
+        yield f"{count:,} answers have unknown labels, which the gold data never uses"
     yield from omission_caveats(record.omissions, task.examples)
     unseen = sum(record.unseen_labels.values())
     tallies = record.analysis and record.analysis.by_example.get(task.main_metric)

@@ -6,7 +6,7 @@ from itertools import chain
 from pathlib import Path
 
 from benchmark.errors import BenchmarkError
-from benchmark.results.privacy import shareable
+from benchmark.results.privacy import note_withheld, shareable
 from benchmark.results.record import Record
 from benchmark.results.rescoring import GoldCache, lacks_analysis, lacks_other_scorers
 from benchmark.results.rows import group_key
@@ -50,7 +50,8 @@ def with_baselines(own: list[Record], published: list[Record]) -> list[Record]:
 
 def load_records(folders: Sequence[Path]) -> list[Record]:
     """Every record below the folders as pages show it, with its analysis where that can be had."""
-    found = (record for folder in folders for record in find_records(folder).values())
+    found = [record for folder in folders for record in find_records(folder).values()]
+    note_withheld(found, "variant")
     return list(map(shareable, with_analyses(found)))
 
 

@@ -8,8 +8,9 @@ from pathlib import Path
 from filelock import FileLock
 
 from benchmark.errors import BenchmarkError
-from benchmark.files import write_atomically
+from benchmark.files import digest_file, digest_json, write_atomically
 from benchmark.results.record import Record
+from benchmark.tasks import Catalogue
 
 RUN_PAGE = "LEADERBOARD.md"
 #: `verify` checks only pages of the layout that this release writes.
@@ -44,6 +45,25 @@ def note_folders(out: Path, folders: Mapping[str, Path]) -> None:
         with FileLock(out / "locks" / "corpora.lock"):
             known = _noted(out) | {name: str(path.resolve()) for name, path in folders.items()}
             write_atomically(out / _FILE, json.dumps(known, indent=1) + "\n")
+            for name, path in folders.items():
+                write_atomically(_digest_file(out, name), _digest_corpus(path))
+
+
+def catalogue_for(out: Path) -> Catalogue:
+    """A catalogue in which no corpus takes the name of another whose records the folder holds."""
+    noted = {name: Path(place) for name, place in _noted(out).items()}
+
+    def is_free(name: str, folder: Path) -> bool:
+        if folder in noted.values():
+            return noted.get(name) == folder
+        if name not in noted:
+            return True
+        # A corpus that has only moved keeps its name, and with it its results.
+        stored = _digest_file(out, name)
+        is_same = not stored.is_file() or stored.read_text() == _digest_corpus(folder)
+        return is_same and not noted[name].exists()
+
+    return Catalogue(is_free=is_free)
 
 
 def find_test_folder(record: Record) -> Path | None:
@@ -51,6 +71,18 @@ def find_test_folder(record: Record) -> Path | None:
     roots = record.location.resolve().parents[4:5] if record.location else ()
     places = [*(_noted(root).get(record.test) for root in roots), record.test_folder]
     return next((Path(place) for place in places if place and Path(place).is_dir()), None)
+
+
+def _digest_file(out: Path, name: str) -> Path:
+    return out / "locks" / f"{name}.corpus"
+
+
+def _digest_corpus(folder: Path) -> str:
+    """Of the files that hold its splits."""
+    splits = Catalogue({"": folder}).get("").splits.values()
+    paths = (part.path for split in splits for part in (split, *split.layers.values()) if part.path)
+    files = (file for path in paths for file in (path, *sorted(path.rglob("*"))) if file.is_file())
+    return digest_json(list(map(digest_file, files)))
 
 
 def _noted(out: Path) -> dict[str, str]:

@@ -2,15 +2,18 @@
 
 import builtins
 import json
+import logging
 import re
 import shlex
-from pathlib import Path
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from benchmark.files import digest_json
 from benchmark.plugins.inspection import json_or_text
+from benchmark.public_values import is_plain_name, published
 from benchmark.results.record import Record
-from benchmark.secret_settings import masked, secret_values, without_secrets
+from benchmark.results.unknown_labels import anonymous_counts
+from benchmark.secret_settings import masked
 
 #: The kinds of failure, each with the beginning of the harness's own messages for it.
 _FAILURES = {
@@ -24,26 +27,51 @@ _FAILURES = {
     "its answers were invalid": "The result of `predict`",
     "its endpoint did not answer as it should": "The endpoint",
 }
-_CONSTANTS = ("true", "false", "null")
+_OPTIONS = ("encoder", "init")
 _OUTSIDE = re.compile(r"(\./)?\.\./|~/|/|\w:")
+
+log = logging.getLogger(__name__)
 
 
 def shareable(record: Record) -> Record:
     """What pages show and `publish` copies. A record that is so already stays as it is."""
-    secrets = secret_values(record.settings)
     changes: dict[str, Any] = {
-        key: _without_home(masked(getattr(record, key)))
-        for key in ("settings", "variant", "baseline")
+        field: {key: _setting(record, key, value) for key, value in getattr(record, field).items()}
+        for field in ("settings", "variant", "baseline")
     }
-    changes["command"] = _command(record.command)
+    if changes["variant"] != record.variant:
+        changes["own_differences"] = record.differences
+    changes["command"] = _command(record)
     changes["error"] = record.error and failure_kind(record.error)
     inputs = {_input_name(name): digest for name, digest in record.code.inputs.items()}
     changes["code"] = record.code.model_copy(update={"inputs": inputs})
-    for stage in ("training", "prediction"):
+    for stage in ("training", "prediction") if record.is_plugin else ():
         if cost := getattr(record, stage):
-            notes = _without_home(without_secrets(cost.notes, secrets))
-            changes[stage] = cost.model_copy(update={"notes": notes})
-    return record.model_copy(update=changes)
+            changes[stage] = cost.model_copy(update={"notes": _public_notes(cost.notes)})
+    return anonymous_counts(record.model_copy(update=changes))
+
+
+def shareable_settings(records: Sequence[Record], settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Some values of one parser's settings, as the pages of its records would show them."""
+    public = [key for record in records for key in record.public_settings]
+    record = records[0].model_copy(update={"public_settings": public})
+    return {key: _setting(record, key, value) for key, value in settings.items()}
+
+
+def note_withheld(records: Iterable[Record], field: str = "settings") -> None:
+    """Tell the user which texts in that field of these records others will not see."""
+    withheld = {
+        f"{record.parser}.{key}"
+        for record in records
+        for key, value in getattr(record, field).items()
+        if _setting(record, key, value) != masked(value, key)
+    }
+    if withheld:
+        log.warning(
+            "Withheld, as a text may be private: %s. To show one, name it in its Settings class, "
+            'as in public_settings = ("%s",), and run the parser again.',
+            *(", ".join(sorted(withheld)), min(withheld).rpartition(".")[2]),
+        )
 
 
 def failure_kind(error: str) -> str:
@@ -61,25 +89,36 @@ def _input_name(name: str) -> str:
     return f"(outside) {digest_json(name)[:12]}" if _OUTSIDE.match(name) else name
 
 
-def _command(command: str) -> str:
-    if " --set " not in command:
-        return command
-    words = shlex.split(command)
+def _setting(record: Record, key: str, value: Any) -> Any:
+    """A key of a variant that is no setting, such as the encoder, is the harness's own."""
+    if key not in record.settings and key in _OPTIONS:
+        return value
+    is_declared = key in (*record.public_settings, *record.card.named_by)
+    return masked(value, key) if is_declared else published(masked(value, key))
+
+
+def _command(record: Record) -> str:
+    if " --set " not in record.command:
+        return record.command
+    words = shlex.split(record.command)
     for place in (at + 1 for at, word in enumerate(words[:-1]) if word == "--set"):
         target, _, text = words[place].partition("=")
-        key, value = target.rpartition(".")[2], json_or_text(text)
-        value = value if isinstance(value, dict | list) else text
-        if (shown := _without_home(masked(value, key))) != value and text not in _CONSTANTS:
+        key = target.rpartition(".")[2]
+        value = record.settings.get(key, json_or_text(text))
+        if (shown := _setting(record, key, value)) != value:
             words[place] = f"{target}={shown if isinstance(shown, str) else json.dumps(shown)}"
     return shlex.join(words)
 
 
-def _without_home(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _without_home(one) for key, one in value.items()}
-    if isinstance(value, list):
-        return list(map(_without_home, value))
-    home = Path.home()
-    if isinstance(value, str) and home.name:
-        return re.sub(rf"(?<![\w./]){re.escape(str(home))}(?![\w.-])", "~", value)
-    return value
+def _public_notes(notes: Mapping[str, Any]) -> dict[str, Any]:
+    """Its numbers, and the caveat. The keys of a table of numbers could be a corpus's words."""
+
+    def is_numeric(value: Any) -> bool:
+        items = value if isinstance(value, list) else [value]
+        return all(isinstance(item, int | float) for item in items)
+
+    return {
+        key: value
+        for key, value in notes.items()
+        if key == "caveat" or (is_plain_name(key) and is_numeric(value))
+    }

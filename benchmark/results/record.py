@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
 
@@ -11,6 +12,7 @@ from benchmark.data.json_text import read_json_values
 from benchmark.errors import BenchmarkError
 from benchmark.files import as_json, portable, write_atomically
 from benchmark.parser import Card
+from benchmark.plugins.registry import registered_parsers
 from benchmark.profiles import Profile
 from benchmark.runtime.pretrained import EncoderVersion
 from benchmark.scoring.analysis import Analysis
@@ -157,6 +159,8 @@ class Experiment(BaseModel):
     #: The profile's own values of those settings.
     baseline: dict[str, Any] = {}
     settings: dict[str, Any] = {}
+    #: The settings whose text may be published; see `public_values`.
+    public_settings: list[str] = []
     seed: int
     train: str
     #: The training corpora whose dev split is a part of their training file.
@@ -172,6 +176,10 @@ class Experiment(BaseModel):
     shots: Shots | None = None
     #: In a cross-validation: the pool from which every fold's training examples were drawn.
     pool: DataSummary | None = None
+    #: The scored splits of the run that its training data overlapped, as (corpus, split), and how
+    #: many training and dev examples were left out for that.
+    unseen: list[tuple[str, str]] = []
+    repeats_left_out: int = 0
     #: With --resegment: the recut copies that it trained on besides its training examples.
     resegmented: DataSummary | None = None
     #: New names for the labels in the user's own corpora, and in the answers.
@@ -180,7 +188,7 @@ class Experiment(BaseModel):
     def partition(self, datasets: Datasets) -> Partition:
         """Which of these datasets' examples it trains on, selects on and is scored on."""
         shots = self.shots.count if self.shots else None
-        return partition_for(datasets, self.seed, shots, self.profile.folds)
+        return partition_for(datasets, self.seed, shots, self.profile.folds, self.unseen)
 
     @property
     def seed_title(self) -> str:
@@ -195,6 +203,11 @@ class Experiment(BaseModel):
             f"{key}={value if isinstance(value, str) else json.dumps(value)}"
             for key, value in sorted(self.variant.items())
         ]
+
+    @property
+    def is_plugin(self) -> bool:
+        """Whether its parser's code is outside the commit that it names."""
+        return self.origin == "run" and self.parser not in _built_in_names()
 
     @property
     def is_variant(self) -> bool:
@@ -241,6 +254,8 @@ class Record(Experiment):
     analysis: Analysis | None = None
     #: The file that it was read from. It is never stored.
     location: Path | None = Field(None, exclude=True)
+    #: In a copy for pages: the `differences` before any was withheld, to find its row by.
+    own_differences: list[str] = Field([], exclude=True)
 
     @model_validator(mode="after")
     def _counts_every_example(self) -> Self:
@@ -269,17 +284,24 @@ class Record(Experiment):
         return self.split == "test" and not self.profile.folds
 
     @property
-    def table_data(self) -> tuple[DataSummary, DataSummary]:
-        """The train and dev data that its table shares. A few shots or a fold get a part of it."""
+    def table_data(self) -> tuple[DataSummary, ...]:
+        """The training data that its table shares. A few shots or a fold get a part of it."""
         if self.shots:
             return self.shots.train, self.shots.dev
-        return self.pool or self.data["train"], self.data["dev"]
+        if self.pool:
+            return (self.pool,)
+        return self.data["train"], self.data["dev"]
 
     def write(self, path: Path) -> None:
         """Store the record atomically."""
         text = json.dumps(as_json(self), indent=1, ensure_ascii=False)
         compact = _INDENTED_NUMBERS.sub(lambda numbers: "".join(numbers[0].split()), text)
         write_atomically(path, compact + "\n")
+
+
+@cache
+def _built_in_names() -> set[str]:
+    return {source.name for source in registered_parsers() if source.is_built_in}
 
 
 def read_record(path: Path) -> Record:

@@ -15,8 +15,14 @@ from benchmark.tasks.partitions import Partition
 
 def score_record(record: Record, predictions: Path, partition: Partition) -> Record:
     """A copy of the record with everything that follows from its predictions."""
+    examples = partition.scored(record.test, record.split).examples
+    answers = get_task(record.task).read_predictions(predictions, examples)
+    return score_answers(record, answers, partition)
+
+
+def score_answers(record: Record, answers: list[Any], partition: Partition) -> Record:
+    """The same for predictions that are read already."""
     task, examples = get_task(record.task), partition.scored(record.test, record.split).examples
-    answers = task.read_predictions(predictions, examples)
     scores = task.score(examples, answers)
     analysis = task.analyse(examples, answers)
     analysis.other_scorers = task.tally_others(examples, answers)
@@ -114,7 +120,10 @@ class GoldCache:
         return get_task(record.task).read_predictions(path, self.examples(record))
 
     def _folder(self, record: Record) -> Path:
-        folder = self._catalogue.folders.get(record.test) or find_test_folder(record)
+        given = self._catalogue.folders
+        # A corpus whose name was taken in its output folder has its parent's name before its own.
+        alike = (path for name, path in given.items() if record.test.endswith(f"-{name}"))
+        folder = given.get(record.test) or find_test_folder(record) or next(alike, None)
         if folder is None:
             raise CorpusUnavailableError(
                 f"The corpus {record.test} is not at {record.test_folder}. Work in the folder "

@@ -6,14 +6,13 @@ import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 from benchmark.files import digest_json
 from benchmark.plugins.inputs import FRESH
-from benchmark.plugins.registry import registered_parsers
 from benchmark.results.caveats import MARK, caveats
-from benchmark.results.pooling import pooled
+from benchmark.results.pooling import averaged, pooled
 from benchmark.results.record import Record
 from benchmark.results.rescoring import GoldCache
 from benchmark.scoring import significance
@@ -97,6 +96,11 @@ class Row:
         """A record for each pass over the scored data: one for each seed, or all folds pooled."""
         return [pooled(self.finished)] if self.folds and self.finished else self.finished
 
+    @cached_property
+    def typical(self) -> Record | None:
+        """Its `results` as one record, for what is said about the row as a whole."""
+        return averaged(self.results) if self.results else None
+
     def examples(self, gold: GoldCache) -> list[Any]:
         """The gold examples that each of its `results` counts, in that order."""
         return [example for record in self._first_pass for example in gold.examples(record)]
@@ -131,8 +135,8 @@ class Row:
 
     @cached_property
     def caveats(self) -> list[str]:
-        """What qualifies the result of any of its seeds."""
-        texts = [text for record in self.results for text in caveats(record)]
+        """What qualifies its result. A count is the mean over its seeds."""
+        texts = list(caveats(self.typical)) if self.typical else []
         if self.finished and self.missing_folds:
             texts.insert(0, f"only {len(self.finished)} of the {self.folds} folds, so not ranked")
         return list(dict.fromkeys(texts))
@@ -144,8 +148,7 @@ class Row:
 
     @property
     def is_plugin(self) -> bool:
-        """Whether its code is outside the commits that its records name."""
-        return self.first.origin == "run" and self.first.parser not in _built_in_names()
+        return self.first.is_plugin
 
     @property
     def is_variant(self) -> bool:
@@ -395,11 +398,6 @@ def _rows(records: list[Record]) -> list[Row]:
         elif record.status == "ok" and record.scores != kept.scores:
             log.warning("Two results differ for `%s`; the first is shown.", record.command)
     return [Row([one[seed] for seed in sorted(one)], edition=key) for key, one in editions.items()]
-
-
-@cache
-def _built_in_names() -> set[str]:
-    return {source.name for source in registered_parsers() if source.is_built_in}
 
 
 def group_title(record: Record) -> str:

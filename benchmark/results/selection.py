@@ -92,6 +92,8 @@ def _value(record: Record, key: str) -> str:
 
 def _names(row: Row) -> list[str]:
     names = [selector(row), row.name]
+    if row.first.own_differences:
+        names.append(f"{row.first.parser}:{','.join(row.first.own_differences)}")
     return [*names, *(f"{name}@{row.identifier}" for name in (row.first.parser, *names))]
 
 

@@ -1,5 +1,7 @@
 """Choosing a device. A child process asks torch, which the harness never imports."""
 
+import json
+import logging
 import re
 import subprocess
 import sys
@@ -12,15 +14,27 @@ AUTO = "auto"
 PRECISIONS = (AUTO, "fp32", "bf16")
 #: For a trained model only, and only on a CPU.
 INT8 = "int8"
+#: Prints each GPU with the error of a small operation on it. A count alone does not show that the
+#: driver is new enough, or that this build has code for the card.
 _PROBE = """
-import torch
-print(*[f"cuda:{index}" for index in range(torch.cuda.device_count())], end=" ")
-print("mps" if torch.backends.mps.is_available() else "")
+import json, torch
+names = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+faults = {}
+for name in names + ["mps"] * torch.backends.mps.is_available():
+    try:
+        torch.ones(2, device=name).add(1).sum().item()
+        faults[name] = ""
+    except Exception as error:
+        faults[name] = str(error).strip().partition("\\n")[0] or type(error).__name__
+print(json.dumps(faults))
 """
 _MEMORY_PROBE = """
 import sys, torch
 print(min(torch.cuda.get_device_properties(name).total_memory for name in sys.argv[1:]))
 """
+_BUSY = re.compile(r"(lack|out) of memory|_STATUS_ALLOC_FAILED|busy or unavailable", re.IGNORECASE)
+
+log = logging.getLogger(__name__)
 
 
 def check_precision(precision: str, trains: bool = True) -> None:
@@ -59,9 +73,14 @@ def resolve_device(requested: str) -> str:
     if requested == "cpu":
         return requested
     present = _accelerators()
-    if requested == AUTO:
-        return present[0] if present else "cpu"
     device = "cuda:0" if requested == "cuda" else requested
+    if requested == "cuda" and present and present[0].startswith("cuda"):
+        return present[0]
+    if _faults().get(device):
+        raise BenchmarkError(f"--device {requested} cannot be used. {_describe_fault(device)}")
+    if requested == AUTO:
+        _note_faults()
+        return present[0] if present else "cpu"
     if device not in present:
         found = f"only {', '.join(present)}" if present else "no GPU"
         raise BenchmarkError(
@@ -71,9 +90,37 @@ def resolve_device(requested: str) -> str:
     return device
 
 
-@cache
 def _accelerators() -> list[str]:
-    return _ask_torch(_PROBE).split()
+    return [device for device, fault in _faults().items() if not fault]
+
+
+@cache
+def _faults() -> dict[str, str]:
+    """For each GPU that PyTorch counts, why it cannot be used; empty if it can."""
+    return dict(json.loads(_ask_torch(_PROBE).strip().rpartition("\n")[2] or "{}"))
+
+
+@cache
+def _note_faults() -> None:
+    instead = "It is left out" if _accelerators() else "The CPU is used instead"
+    for device in (device for device, fault in _faults().items() if fault):
+        log.warning("%s cannot be used. %s. %s", device, instead, _describe_fault(device))
+
+
+def _describe_fault(device: str) -> str:
+    fault = _faults()[device].rstrip(".")
+    if not device.startswith("cuda") or is_busy(fault):
+        return f"PyTorch says: {fault}. Check that no other program holds it."
+    return (
+        f"PyTorch says: {fault}. For an older driver or card, such as a V100, install the build "
+        "for CUDA 12.6: pip install --force-reinstall torch --index-url "
+        "https://download.pytorch.org/whl/cu126"
+    )
+
+
+def is_busy(error: str) -> bool:
+    """Whether an error says that memory or a GPU was taken, as it may be by another job."""
+    return bool(_BUSY.search(error))
 
 
 def _ask_torch(probe: str, *arguments: str) -> str:

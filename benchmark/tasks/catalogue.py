@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
 
@@ -38,8 +38,13 @@ def get_corpus(name: str, advice: str = "") -> Corpus:
 class Catalogue:
     """Records know a folder by its name alone. This knows where it is."""
 
-    def __init__(self, folders: Mapping[str, Path] | None = None) -> None:
-        self.folders = dict(folders or {})
+    def __init__(
+        self,
+        folders: Mapping[str, Path] | None = None,
+        is_free: Callable[[str, Path], bool] = lambda name, folder: True,
+    ) -> None:
+        """`is_free` says whether a folder may have a name, which an earlier run may have given."""
+        self.folders, self._is_free = dict(folders or {}), is_free
 
     def name(self, reference: str) -> str:
         """For a registered name, a folder, or several joined by "+", in one fixed order."""
@@ -89,13 +94,20 @@ class Catalogue:
             )
         if reference in registered_corpora() or not reference or not path.is_dir():
             return self.get(reference).name
-        name = re.sub(r"[^\w.-]", "_", path.resolve().name) or "root"
-        name += "-folder" * (name in registered_corpora())
-        if self.folders.setdefault(name, path).resolve() != path.resolve():
-            raise BenchmarkError(
-                f"{self.folders[name]} and {path} would both be called {name}. Rename one."
-            )
-        return self.get(name).name
+        folder = path.resolve()
+        for name in _possible_names(folder):
+            if self.folders.get(name, path).resolve() == folder and self._is_free(name, folder):
+                self.folders.setdefault(name, path)
+                return self.get(name).name
+        raise BenchmarkError(f"Every name that {path} could have is another corpus's. Rename it.")
+
+
+def _possible_names(folder: Path) -> Iterator[str]:
+    """Its own name, and then with more and more of its path before it, as in globex-data."""
+    parts = [re.sub(r"[^\w.-]", "_", part) for part in folder.parts[1:]] or ["root"]
+    for start in reversed(range(len(parts))):
+        name = "-".join(parts[start:])
+        yield f"{name}-folder" if name in registered_corpora() else name
 
 
 def is_in_domain(train: str, test: str) -> bool:

@@ -4,7 +4,7 @@ There are three cases: a corpus's fixed splits, a few shots, and one fold of a c
 """
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -19,6 +19,7 @@ from benchmark.tasks.splits import Datasets, DataSummary
 
 #: With --shots, there is one dev example for so many training examples.
 SHOTS_PER_DEV = 5
+CorpusSplit = tuple[str, str]
 
 
 @dataclass(frozen=True)
@@ -41,13 +42,15 @@ class Subset:
 
 
 class Partition:
-    """The fixed splits of each corpus, as the profile caps them."""
+    """The fixed splits of each corpus, as the profile caps them.
 
-    #: Partitions with the same key have the same examples, which `Datasets` then keeps once.
-    key: tuple[object, ...] = ()
+    A model learns nothing that repeats an example of the (corpus, split) pairs in `unseen`.
+    """
 
-    def __init__(self, datasets: Datasets) -> None:
-        self.datasets, self.task = datasets, datasets.task
+    def __init__(self, datasets: Datasets, unseen: Sequence[CorpusSplit] = ()) -> None:
+        self.datasets, self.task, self.unseen = datasets, datasets.task, unseen
+        #: Partitions with the same key have the same examples, which `Datasets` then keeps once.
+        self.key: tuple[object, ...] = tuple(unseen)
 
     def learned(self, corpora: str, split: str) -> Subset:
         """What a model of these corpora trains on ("train"), or is selected on ("dev")."""
@@ -87,7 +90,7 @@ class Partition:
 
     def by_source(self, name: str, split: str) -> dict[str, list[Any]]:
         """A split's examples, under the split of the corpus that they were drawn from."""
-        return {split: self._learned(name, split)}
+        return {split: self.scored(name, split).examples}
 
     def leakage(self, train: str, test: str, split: str) -> tuple[int, int] | None:
         """How many scored examples repeat, and nearly repeat, one that made the model, if any."""
@@ -102,6 +105,11 @@ class Partition:
         counts = self.datasets.remember((*self.key, "leakage", train, test, split), count)
         return counts if any(counts) else None
 
+    def left_out(self, corpora: str) -> int:
+        """How many training and dev examples of these corpora repeat one that must stay unseen."""
+        splits = [(name, split) for name in corpora.split(JOIN) for split in ("train", "dev")]
+        return sum(len(self._source(*split)) - len(self._learnable(*split)) for split in splits)
+
     def is_audited(self, train: str, test: str) -> bool:
         """Whether the corpora are known not to leak, as the registered ones are."""
         return self._are_pinned([test, *train.split(JOIN)])
@@ -112,11 +120,35 @@ class Partition:
         counts = self.task.label_counts(self.scored(test, split).examples)
         return {label: counts[label] for label in sorted(counts.keys() - seen.keys())}
 
+    def _source(self, name: str, split: str) -> list[Any]:
+        """All the examples that a split may draw on."""
+        return self.datasets.whole(name, split)
+
+    def _learnable(self, name: str, split: str) -> list[Any]:
+        """Those of them that repeat no example that must stay unseen."""
+        examples, keys_of = self._source(name, split), self.task.repeat_keys
+        unseen = [x for x in self.unseen if x != (name, split) and not self.is_audited(name, x[0])]
+
+        def others() -> list[Any]:
+            scored = (example for other in unseen for example in self._source(*other))
+            taken = {key for example in scored for key in keys_of(example)}
+            return [example for example in examples if taken.isdisjoint(keys_of(example))]
+
+        if not unseen:
+            return examples
+        if not (kept := self.datasets.remember((*self.key, "learnable", name, split), others)):
+            advice = "Remove the dev file" if split == "dev" else "Give it others"
+            raise BenchmarkError(
+                f"All the {split} {self.task.examples} of {name} repeat ones that are to be "
+                f"scored, which would inflate the score. {advice}."
+            )
+        return kept
+
     def _learned(self, name: str, split: str) -> list[Any]:
-        return self.datasets.examples(name, split)
+        return self.datasets.cap(self._learnable(name, split), split)
 
     def _scored(self, name: str, split: str) -> list[Any]:
-        return self.datasets.examples(name, split)
+        return self.datasets.cap(self._source(name, split), split)
 
     def _subset(
         self, role: str, corpora: str, split: str, choose: Callable[[str, str], list[Any]]
@@ -143,12 +175,14 @@ class FewShots(Partition):
     For one seed, a smaller subset is a part of every larger one.
     """
 
-    def __init__(self, datasets: Datasets, count: int, seed: int) -> None:
-        super().__init__(datasets)
-        self.count, self.seed, self.key = count, seed, ("shots", count, seed)
+    def __init__(
+        self, datasets: Datasets, count: int, seed: int, unseen: Sequence[CorpusSplit] = ()
+    ) -> None:
+        super().__init__(datasets, unseen)
+        self.count, self.seed, self.key = count, seed, (*self.key, "shots", count, seed)
 
     def _learned(self, name: str, split: str) -> list[Any]:
-        examples = self.datasets.whole(name, split)
+        examples = self._learnable(name, split)
         size = self.count if split == "train" else math.ceil(self.count / SHOTS_PER_DEV)
         chosen = self._shuffled(examples, self.seed)[:size]
         return [examples[position] for position in sorted(chosen)]
@@ -161,10 +195,12 @@ class Fold(Partition):
     table, so their signature and their ceiling are those of all the folds together.
     """
 
-    def __init__(self, datasets: Datasets, count: int, number: int) -> None:
+    def __init__(
+        self, datasets: Datasets, count: int, number: int, unseen: Sequence[CorpusSplit] = ()
+    ) -> None:
         check_folds(count, [number])
-        super().__init__(datasets)
-        self.count, self.number, self.key = count, number, ("fold", count, number)
+        super().__init__(datasets, unseen)
+        self.count, self.number, self.key = count, number, (*self.key, "fold", count, number)
 
     def signature(self, name: str, split: str) -> str:
         source = f"{name}:{self.count}-folds"
@@ -179,8 +215,9 @@ class Fold(Partition):
         )
 
     def groups(self, name: str, split: str) -> list[int]:
-        groups = self.datasets.pool(name).groups
-        return numbered(groups[position] for position in self._positions(name, split))
+        pool = self.datasets.pool(name)
+        group_of = dict(zip(map(id, pool.examples), pool.groups, strict=True))
+        return numbered(group_of[id(example)] for example in self.scored(name, split).examples)
 
     def sources(self, corpus: Corpus, split: str) -> list[str]:
         return super().sources(corpus, split) if split == "dev" else corpus.pooled_splits
@@ -188,7 +225,7 @@ class Fold(Partition):
     def by_source(self, name: str, split: str) -> dict[str, list[Any]]:
         if split == "dev":
             return super().by_source(name, split)
-        chosen = set(map(id, self._scored(name, split)))
+        chosen = set(map(id, self.scored(name, split).examples))
         parts = {
             source: [x for x in self.datasets.whole(name, source) if id(x) in chosen]
             for source in self.datasets.catalogue.get(name).pooled_splits
@@ -200,33 +237,29 @@ class Fold(Partition):
         others = (name for name in train.split(JOIN) if name != test)
         return super().is_audited(train, test) and not any(is_in_domain(x, test) for x in others)
 
-    def _learned(self, name: str, split: str) -> list[Any]:
-        return self.datasets.examples(name, split) if split == "dev" else self._scored(name, split)
-
-    def _scored(self, name: str, split: str) -> list[Any]:
-        examples = self.datasets.pool(name).examples
-        return [examples[position] for position in self._positions(name, split)]
+    def _source(self, name: str, split: str) -> list[Any]:
+        if split == "dev":
+            return super()._source(name, split)
+        examples, folds = self.datasets.pool(name).examples, self.datasets.folds(name, self.count)
+        pairs = zip(examples, folds, strict=True)
+        return [example for example, fold in pairs if (fold == self.number) == (split == "test")]
 
     def _scored_in_any_fold(self, name: str) -> list[Any]:
         folds = (Fold(self.datasets, self.count, number) for number in range(1, self.count + 1))
         return [example for fold in folds for example in fold.scored(name, "test").examples]
 
-    def _positions(self, name: str, split: str) -> list[int]:
-        """Where this fold's "train" or "test" lies in the pool, within the profile's cap."""
-        pool, folds = self.datasets.pool(name), self.datasets.folds(name, self.count)
-        is_test = split == "test"
-        positions = [at for at, fold in enumerate(folds) if (fold == self.number) == is_test]
-        lowest = sorted(positions, key=pool.fingerprints.__getitem__)
-        return sorted(lowest[: self.datasets.caps.get(split)])
-
 
 def partition_for(
-    datasets: Datasets, seed: int, shots: int | None = None, folds: int | None = None
+    datasets: Datasets,
+    seed: int,
+    shots: int | None = None,
+    folds: int | None = None,
+    unseen: Sequence[CorpusSplit] = (),
 ) -> Partition:
     """The partition of a job with this seed. With folds, the seed is the number of the fold."""
     if folds is not None:
-        return Fold(datasets, folds, seed)
-    return Partition(datasets) if shots is None else FewShots(datasets, shots, seed)
+        return Fold(datasets, folds, seed, unseen)
+    return Partition(datasets, unseen) if shots is None else FewShots(datasets, shots, seed, unseen)
 
 
 def check_folds(count: int, numbers: Iterable[int] = ()) -> None:

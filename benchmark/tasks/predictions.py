@@ -1,13 +1,14 @@
 """The predictions file of any task that has none of its own: answers and fingerprints, no text."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from benchmark.data.json_text import json_values, without_code_fence
-from benchmark.data.reading import STANDARD_INPUT, Source, read_source
+from benchmark.data.readers import ReadOptions, as_text
+from benchmark.data.reading import STANDARD_INPUT, Source
 from benchmark.errors import BenchmarkError
 
 FORMAT_VERSION = 1
@@ -21,6 +22,27 @@ class Imported(Generic[Answer]):
 
     answers: list[Answer]
     omissions: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class ImportOptions:
+    """What a user has said about their predictions."""
+
+    #: New names for their labels.
+    labels: Mapping[str, str] = field(default_factory=dict)
+    allow_missing: bool = False
+    #: Whether their text may differ from the gold's, as a translation does.
+    allow_other_text: bool = False
+    #: For answers with ids of their own: the file that has the text of each id.
+    texts_from: Path | None = None
+    #: The gold file's, which hold for a table of predictions too.
+    reading: ReadOptions = field(default_factory=ReadOptions)
+
+    def refuse_matching(self, task: str) -> None:
+        """For a task that finds an answer's example by neither its id nor another file's text."""
+        if self.texts_from or self.allow_other_text:
+            flag = "--texts-from" if self.texts_from else "--allow-other-text"
+            raise BenchmarkError(f"The task {task} matches no ids. Leave out {flag}.")
 
 
 def name_of(given: Path | Sequence[Any]) -> str:
@@ -44,7 +66,7 @@ def is_json(source: Source) -> bool:
 
 def stated_task(path: Path) -> str | None:
     """The task that a file of ours says it is for. A pipe is not read: that works only once."""
-    source = read_source(path) if path.is_file() else None
+    source = as_text(path, ReadOptions()) if path.is_file() else None
     # Only an object can say so, and a text that begins with "[" need not be JSON.
     if source is None or not without_code_fence(source.text).lstrip().startswith("{"):
         return None

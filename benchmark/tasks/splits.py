@@ -82,6 +82,14 @@ class Datasets:
         """The capped split of a corpus, or of several joined as in "stac+molweni"."""
         return [example for name in corpora.split(JOIN) for example in self._capped(name, split)]
 
+    def cap(self, examples: list[Any], split: str) -> list[Any]:
+        """Those with the lowest fingerprints: as good as random, yet fixed by the data alone."""
+        if len(examples) <= self.caps.get(split, len(examples)):
+            return examples
+        fingerprints = list(map(self.task.fingerprint, examples))
+        ranked = sorted(range(len(examples)), key=fingerprints.__getitem__)
+        return [examples[position] for position in sorted(ranked[: self.caps[split]])]
+
     def whole(self, name: str, split: str) -> list[Any]:
         """One corpus's split without its cap."""
         if (name, split) not in self._whole:
@@ -169,17 +177,9 @@ class Datasets:
         return train, [example for example, mark in pairs if mark >= first_held_out]
 
     def _capped(self, name: str, split: str) -> list[Any]:
-        """The lowest fingerprints: as good as random, yet fixed by the data alone."""
-        examples = self.whole(name, split)
-        if split not in self.caps:
-            return examples
-
-        def lowest() -> list[Any]:
-            fingerprints = list(map(self.task.fingerprint, examples))
-            ranked = sorted(range(len(examples)), key=fingerprints.__getitem__)
-            return [examples[position] for position in sorted(ranked[: self.caps[split]])]
-
-        return self.remember(("capped", name, split), lowest)
+        return self.remember(
+            ("capped", name, split), lambda: self.cap(self.whole(name, split), split)
+        )
 
 
 def describe_unseen(counts: dict[str, int]) -> str:

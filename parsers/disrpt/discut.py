@@ -25,6 +25,8 @@ class DisCutSettings(TaggerSettings):
     filters: int = Field(128, ge=1, description="of the character CNN")
     lstm_size: int = Field(100, ge=1)
     lstm_layers: int = Field(2, ge=1)
+    public_settings = ("target",)
+
     target: str = Field("", description="after pooled training, go on with this corpus alone")
     target_epochs: int = Field(3, ge=1)
 

@@ -19,6 +19,7 @@ class Floor(SavedParser):
     """It learns at most a few values, which fit in JSON."""
 
     uses_encoder: ClassVar[bool | None] = False
+    holds_words = False
     state_names = ("learned",)
     learned: Any = None
 
@@ -54,6 +55,7 @@ class Lexicon(Floor):
     """Marks each phrase that was a connective at least half of the times that train has it."""
 
     tasks = CONNECTIVES
+    holds_words = True
     deterministic = True
     uses_gpu = False
     card = Card(encoding="none", decoding="longest match in a lexicon from train", floor=True)

@@ -40,6 +40,7 @@ class TMVM(SavedParser):
     uses_encoder = False
     uses_gpu = False
     settings: TMVMSettings = TMVMSettings()
+    holds_words = True
     state_names = ("task", "threshold", "features")
 
     task: str

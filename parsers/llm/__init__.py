@@ -47,6 +47,7 @@ class LLM(PromptedParser):
     def fit(self, train: Sequence[Dialogue], dev: Sequence[Dialogue], context: Context) -> None:
         self.relations = sorted({x.relation for one in train for x in one.links if x.relation})
         self.preamble = [{"role": "system", "content": instructions(self.relations)}]
+        self.holds_words = self.settings.examples > 0
         rng = random.Random(context.seed)
         solved = [one for one in rng.sample(list(train), len(train)) if one.links]
         solved.sort(key=lambda one: len(one.units) < _SHORTEST_EXAMPLE)

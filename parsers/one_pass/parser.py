@@ -45,6 +45,7 @@ class OnePass(NeuralParser[OnePassExample]):
         labels="separate",
         features="distance, speakers, turns, mentions, shared words, question marks",
     )
+    holds_words = False
     settings: OnePassSettings = OnePassSettings()
     network: OnePassNetwork
     #: By a window's units, while training lasts.

@@ -16,6 +16,7 @@ class Pause(SavedParser):
     tasks = ("threads",)
     uses_encoder, deterministic, uses_gpu = False, True, False
     card = Card(encoding="none", decoding="previous message, or a start after a pause", floor=True)
+    holds_words = False
     state_names = ("minutes",)
     minutes = 60
 

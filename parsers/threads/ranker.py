@@ -34,6 +34,7 @@ class Ranker(SavedParser):
     tasks = ("threads",)
     uses_encoder = False
     settings: RankerSettings = RankerSettings()
+    holds_words = True
     state_names: ClassVar[tuple[str, ...]] = ("words",)
     words: dict[str, float]
     #: The weights of each network, by its name.

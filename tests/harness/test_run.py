@@ -115,7 +115,7 @@ def test_two_parser_files_may_have_helpers_of_one_name(cli):
 
 @pytest.mark.slow
 def test_auto_gives_every_parser_the_gpu(cli, monkeypatch):
-    monkeypatch.setattr("benchmark.runtime.devices._accelerators", lambda: ["cuda:0", "cuda:1"])
+    monkeypatch.setattr("benchmark.runtime.devices._faults", lambda: {"cuda:0": "", "cuda:1": ""})
     parser = write_plugin(predict="assert self.context.device == 'cuda:0'")
     assert cli("run", "--parser", parser, "--corpus", PLANS).status == 0
     assert "finds only cuda:0, cuda:1" in cli("run", "--all", "--device", "cuda:2").err

@@ -2,6 +2,7 @@ import itertools
 import json
 import re
 import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,7 @@ from tests.helpers import dialogue, own_records
 from tests.parsers.chat_server import ChatServer, chain, completion
 
 RELATIONS = ["Comment", "Question-answer_pair"]
+FULL = "Context size has been exceeded."
 RUN = ("run", "--parser", "llm", "--profile", "sample", "--set", "llm.model=small")
 
 
@@ -195,6 +197,39 @@ def test_calls_run_side_by_side(ask, server):
     server.reply = lambda request: [together.wait(), chain(request)][1]
     chats = [dialogue(size) for size in (2, 3, 4)]
     assert ask(chats, retries=0)[0] == chains(chats)
+
+
+def test_fewer_calls_are_sent_at_once_to_a_server_whose_slots_share_one_context(ask, server):
+    chats, lock, under_way = [dialogue(size) for size in range(2, 14)], threading.Lock(), []
+
+    def reply(request):
+        with lock:
+            under_way.append(request)
+        time.sleep(0.05)
+        with lock:
+            is_full = len(under_way) > 1
+            under_way.remove(request)
+        return (500, {"error": {"message": FULL}}) if is_full else chain(request)
+
+    server.reply = reply
+    assert ask(chats, retries=0)[0] == chains(chats)
+    server.reply = lambda request: (500, {"error": {"message": FULL}})
+    server.requests.clear()
+    with pytest.raises(BenchmarkError, match="give the model more context"):
+        ask([dialogue(20)], concurrency=1)
+    assert len(server.requests) == 1
+
+
+def test_the_check_for_a_cut_prompt_asks_for_one_token_and_is_counted(ask, server):
+    def reply(request):
+        usage = {"prompt_tokens": 3000 + len(server.requests), "completion_tokens": 1}
+        body = completion(chain(request))[1] | {"system_fingerprint": "fp_ollama"}
+        return 200, body | {"usage": usage}
+
+    server.reply, chat = reply, Dialogue("d", [Unit("a few more words " * 2, "Ana")] * 130)
+    notes = ask([chat], options={"max_tokens": None})[1]
+    assert [request.get("max_tokens") for request in server.requests] == [None, 1]
+    assert (notes["tokens"], notes["cut_prompts"]) == (3002 + 3003, 0)
 
 
 def test_a_busy_server_is_asked_again(ask, server):

@@ -5,7 +5,10 @@ import shutil
 
 import pytest
 
+import benchmark
 from benchmark.report.markdown.page import render_page
+from benchmark.results.rows import ranked_groups
+from tests.harness.test_folds import Memory
 from tests.helpers import own_records, sample_folder, write_json, write_plugin
 from tests.report.test_leaderboard import record, store, table_rows
 
@@ -18,7 +21,7 @@ SAMPLE = sample_folder("sample-plans")
     ("fields", "words"),
     [
         ({"leakage": (9, 1)}, "9 repeat one that made the model"),
-        ({"unmapped_labels": {"Reply": 4}}, "4 answers have labels"),
+        ({"unmapped_labels": {"Reply": 4}}, "4 answers have unknown labels"),
         ({"prediction": EFFORT | {"notes": {"programs": 10, "fell_back_to_tree": 9}}}, "9 of 10"),
         ({"training": EFFORT | {"notes": {"caveat": "It did not converge."}}}, "did not converge"),
     ],
@@ -34,20 +37,31 @@ def test_every_format_marks_it(cli, fields, words):
 
 
 @pytest.mark.slow
-def test_leakage_is_in_the_record(cli):
+def test_a_parser_gains_nothing_from_test_dialogues_that_repeat_training_ones(cli):
     shutil.copytree(SAMPLE, "own")
     train, test = (json.loads((SAMPLE / f"{one}.json").read_bytes()) for one in ("train", "test"))
     write_json("own/test.json", test[:2] + train[:8])
-    outcome = cli("run", "--parser", write_plugin(), "--profile", "sample", "--corpus", "own")
-    assert [one.leakage for one in own_records().values()] == [(8, 0)]
-    assert "of the 10 dialogues scored, 8 repeat" in outcome.out
-    assert "8 repeat" in cli("compare", "runs", "Mine", "previous").out
+    results = benchmark.run(Memory, corpora="own", profile="sample")
+    [own] = own_records().values()
+    assert (own.scores["strict_uas"], own.leakage, own.repeats_left_out) == (0, None, 8)
+    assert "Trained on 20 dialogues, scored on 10. Left out of training" in results.leaderboard()
+    # A system that ran elsewhere joins that table, but may have learned from the repeats.
+    assert cli("submit", "own/test.json", "--name=x", "--test=own", "--profile=sample").status == 0
+    assert "of the 10 dialogues scored, 8 repeat" in cli("compare", "runs", "x", "previous").out
+    shutil.copy("own/test.json", "own/dev.json")
+    assert "Remove the dev file" in cli("run", "--parser=previous", "--corpus=own").err
+
+
+def test_a_row_has_one_figure_for_all_its_seeds():
+    seeds = [record("few", 60, seed=n, unmapped_labels={"x": 10 * n}) for n in (1, 2)]
+    [[row]] = ranked_groups(seeds)
+    assert row.caveats == ["15 answers have unknown labels, which the gold data never uses"]
 
 
 @pytest.mark.slow
 def test_unmapped_labels_are_in_the_record_and_verified(cli):
     cell = ["--profile", "sample", "--corpus", "sample-plans", "--set", "Mine.relation=Retort"]
-    assert "never uses (Retort)" in cli("run", "--parser", write_plugin(), *cell).out
+    assert "answers have unknown labels" in cli("run", "--parser", write_plugin(), *cell).out
     [(path, found)] = own_records().items()
     assert list(found.unmapped_labels) == ["Retort"]
     found.model_copy(update={"unmapped_labels": {}}).write(path)

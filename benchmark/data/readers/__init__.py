@@ -4,22 +4,28 @@ import logging
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
+from benchmark.data.readers import binary_tables, containers
 from benchmark.data.readers.batch import Batch
-from benchmark.data.readers.formats import detect_form
-from benchmark.data.readers.options import Form, ReadOptions
-from benchmark.data.reading import Source
+from benchmark.data.readers.exports import READERS
+from benchmark.data.readers.formats import detect_form, recognise
+from benchmark.data.readers.options import Form, PredictionOptions, ReadOptions
+from benchmark.data.reading import STANDARD_INPUT, Source, decoded, name_of, read_bytes
 from benchmark.data.types import Dialogue
 from benchmark.errors import BenchmarkError
 
 __all__ = [
     "Form",
     "ReadOptions",
+    "as_text",
     "detect_form",
     "dialogues_in",
+    "is_export",
     "read_chats",
     "read_dialogues",
+    "read_predicted",
     "read_with_forms",
     "without_notices",
 ]
@@ -66,6 +72,36 @@ def dialogues_in(source: Source, options: ReadOptions | None = None) -> list[Dia
     """The same for text that is already at hand."""
     batch = Batch(options or ReadOptions(), is_gold=True)
     batch.add_source(source)
+    return batch.dialogues()
+
+
+def as_text(path: Path, options: ReadOptions) -> Source | None:
+    """The text of an input; None for a folder, a zip, a workbook or a Parquet file."""
+    if path != STANDARD_INPUT and (path.is_dir() or containers.is_zip_file(path)):
+        return None
+    content = read_bytes(path)
+    if path.is_file() and content.startswith((*containers.ZIP, binary_tables.PARQUET)):
+        return None
+    # The encoding of the gold file is no reason to garble the UTF-8 that programs write.
+    is_utf8 = content.decode("utf-8", "ignore").encode() == content and b"\0" not in content
+    return decoded(name_of(path), content, None if is_utf8 else options.encoding)
+
+
+def is_export(source: Source) -> bool:
+    """Whether JSON is a chat program's export, as opposed to a record for each dialogue."""
+    return recognise(source, ReadOptions())[1] in READERS
+
+
+def read_predicted(given: Path | Source, options: ReadOptions) -> list[Dialogue]:
+    """The dialogues of a predictions file in any format that gold data may have.
+
+    `options` are the gold file's. Gold links beside the predicted ones are left out.
+    """
+    batch = Batch(PredictionOptions(**vars(replace(options, format=None))), is_gold=True)
+    if isinstance(given, Source):
+        batch.add_source(given)
+    else:
+        batch.add_path(given)
     return batch.dialogues()
 
 

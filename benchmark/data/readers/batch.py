@@ -3,10 +3,18 @@
 import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path, PurePath
 from typing import Any
 
-from benchmark.data.readers import binary_tables, containers, folder_contents, formats, rows
+from benchmark.data.readers import (
+    binary_tables,
+    containers,
+    folder_contents,
+    formats,
+    messages,
+    rows,
+)
 from benchmark.data.readers.exports import READERS
 from benchmark.data.readers.exports.chat import as_dialogues
 from benchmark.data.readers.file import File, NoChatError
@@ -39,7 +47,7 @@ class Batch:
         elif binary_tables.is_workbook(content):
             inside = ((one.name, one.text.encode()) for one in binary_tables.sheets(own, content))
         elif content.startswith(binary_tables.PARQUET) and content.endswith(binary_tables.PARQUET):
-            self.add_rows(own, binary_tables.parquet_rows(own, content))
+            self.add_rows(own, binary_tables.parquet_rows(own, content, partial(self._try, own)))
             return
         else:
             source = decoded(own, content, self._options.encoding)
@@ -101,11 +109,22 @@ class Batch:
         name = self._inputs[0] if len(self._inputs) == 1 else counted(len(self._inputs), "input")
         return self._tally.summary(name, dict.fromkeys(self._forms.values()), dialogues)
 
+    def _try(self, name: str, beginning: rows.Rows) -> None:
+        """Refuse a table whose first rows are over the limit. Any other fault shows later."""
+        try:
+            rows.dialogues_in(name, [dict(row) for row in beginning], self._options, Tally())
+        except messages.TooManyUnitsError as error:
+            raise error.of_a_beginning() from None
+        except BenchmarkError:
+            return
+
     def _add(self, file: File, form: Form) -> None:
         options = self._options
         if file.name in self._forms:
             self._tally.left_out["repeated file"] += 1
             return
+        if options.is_prediction and form is not Form.TABLE:
+            options = ReadOptions(date_order=options.date_order)  # the others are a table's
         if form is not Form.TABLE and (options.columns or options.heads_from):
             self._tally.notice(file.name, "no table, so --columns and --heads-from do not apply")
         if options.fields and form not in (Form.TABLE, Form.JSON, Form.DIALOGUE_STRINGS):

@@ -3,13 +3,16 @@
 import csv
 import io
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
+from benchmark.data.readers.messages import MAX_DIALOGUE_UNITS
 from benchmark.data.readers.rows import Rows, plain_rows
 from benchmark.data.reading import Source, check_size
 from benchmark.errors import BenchmarkError
 
 PARQUET = b"PAR1"
+_BATCH_ROWS = 2000
 
 
 def is_workbook(content: bytes) -> bool:
@@ -19,8 +22,8 @@ def is_workbook(content: bytes) -> bool:
     return b"xl/workbook.xml" in content and b"[Content_Types].xml" in content
 
 
-def parquet_rows(name: str, content: bytes) -> Rows:
-    """Refused by their declared size if they are too many."""
+def parquet_rows(name: str, content: bytes, check_beginning: Callable[[Rows], None]) -> Rows:
+    """A few bytes can stand for millions of rows, so ever longer beginnings are checked first."""
     import pyarrow
     from pyarrow.parquet import ParquetFile
 
@@ -28,7 +31,15 @@ def parquet_rows(name: str, content: bytes) -> Rows:
         file = ParquetFile(io.BytesIO(content))
         groups = map(file.metadata.row_group, range(file.metadata.num_row_groups))
         check_size(sum(one.total_byte_size for one in groups), f"{name}, unpacked,", len(content))
-        return plain_rows(file.read().to_pylist())
+        rows, size, due = list[dict[str, Any]](), 0, MAX_DIALOGUE_UNITS + 1
+        for batch in file.iter_batches(_BATCH_ROWS):
+            size += batch.nbytes
+            check_size(size, f"{name}, unpacked,", len(content))
+            rows += plain_rows(batch.to_pylist())
+            if due <= len(rows) < file.metadata.num_rows / 2:
+                check_beginning(rows)
+                due *= 3
+        return rows
     except (pyarrow.ArrowException, OSError) as error:
         raise BenchmarkError(
             f"{name} is a damaged Parquet file ({error}). Copy it again."

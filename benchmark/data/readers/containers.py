@@ -18,7 +18,7 @@ SUFFIXES = (
     *(".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".tab", ".psv"),
     *(".txt", ".log", ".weechatlog", ".vtt", ".srt", ".rsd"),
 )
-_ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError)
 
 
@@ -29,15 +29,16 @@ def files_of(path: Path, tally: Tally) -> Iterator[tuple[str, bytes]]:
             name = file.relative_to(path).as_posix()
             if file.is_file() and _is_wanted(name, (*SUFFIXES, ".zip"), tally):
                 yield from files_of(file, tally)
-    elif _is_zip_file(path):  # opened in place, so that its photos are never read
+    elif is_zip_file(path):  # opened in place, so that its photos are never read
         yield from _members(str(path), path, tally)
-    elif (content := reading.read_bytes(path)).startswith(_ZIP) and not is_workbook(content):
+    elif (content := reading.read_bytes(path)).startswith(ZIP) and not is_workbook(content):
         yield from _members(reading.name_of(path), io.BytesIO(content), tally)
     else:
         yield reading.name_of(path), content
 
 
-def _is_zip_file(path: Path) -> bool:
+def is_zip_file(path: Path) -> bool:
+    """Whether the file is named as a zip, and is one."""
     if path == reading.STANDARD_INPUT or path.suffix.lower() != ".zip":
         return False
     return path.is_file() and zipfile.is_zipfile(path)

@@ -113,9 +113,7 @@ def _refuse_early(source: Source, named: Form | None, is_json: bool, options: Re
             layout = detect_form(part.source, options)
             read_file(*_recognise(part, named, layout, options), options, Tally())
         except messages.TooManyUnitsError as error:
-            raise messages.TooManyUnitsError(
-                error.where, f"more than {messages.MAX_DIALOGUE_UNITS:,}"
-            ) from None
+            raise error.of_a_beginning() from None
         except BenchmarkError:
             if is_json:  # not JSON Lines, so no beginning of it can be read
                 return

@@ -159,7 +159,7 @@ def _check_any_dialogue(records: list[Any], name: str) -> None:
     if isinstance(first, list) or any(isinstance(one, dict) and _unit_list(one) for one in records):
         return
     try:
-        list_field(first, "edus", f"{name}, {name_dialogue(0, _dialogue_id(first, {}))}")
+        list_field(first, "edus", f"{name}, {name_dialogue(0, dialogue_id(first, {}))}")
     except BenchmarkError as error:
         raise NoChatError(
             f"{error} Or say where the messages are, with --field text=NAME."
@@ -200,15 +200,16 @@ def _from_messages(records: list[Any], reading: _Reading) -> list[Dialogue]:
     name, objects = reading.file, [one if isinstance(one, dict) else {} for one in records]
     groups = grouping.group(objects, reading.named, f"{name}, message 0")
     dialogues: list[Dialogue] = []
-    for dialogue_id, positions in groups.items():
-        where = f"{name}, {name_dialogue(len(dialogues), dialogue_id)}"
+    for group, positions in groups.items():
+        where = f"{name}, {name_dialogue(len(dialogues), group)}"
         messages.check_unit_count(len(positions), where)
         units = (reading.unit(records[i], f"{name}, message {i}") for i in positions)
-        dialogues.append(Dialogue(dialogue_id, tuple(units)))
+        dialogues.append(Dialogue(group, tuple(units)))
     return dialogues
 
 
-def _dialogue_id(record: Any, named: fields.Named) -> Any:
+def dialogue_id(record: Any, named: fields.Named) -> Any:
+    """The id of a dialogue's record, under the user's name for it or any of the usual ones."""
     own = record if isinstance(record, dict) else {}
     key = next(iter(("id",) if "id" in own else messages.message_fields(own).dialogue), "")
     name = fields.look_up(own, named["dialogue"]) if "dialogue" in named else own.get(key)
@@ -219,12 +220,12 @@ def _dialogue(record: Any, position: int, reading: _Reading) -> Dialogue:
     if isinstance(record, list) and record and _is_message(record[0]):
         record = {"messages": record}
     key = (_unit_list(record) if isinstance(record, dict) else None) or "edus"
-    dialogue_id = _dialogue_id(record, reading.named)
-    where = f"{reading.file}, {name_dialogue(position, dialogue_id)}"
+    name = dialogue_id(record, reading.named)
+    where = f"{reading.file}, {name_dialogue(position, name)}"
     entries = list_field(record, key, where)
     messages.check_unit_count(len(entries), where)
     units = tuple(reading.unit(one, f"{where}, unit {i}") for i, one in enumerate(entries))
     links = read_links(record, len(units), where) if _has_links(record) else []
-    used = {key, "relations"} | ({"id"} if record.get("id") == dialogue_id else set())
+    used = {key, "relations"} | ({"id"} if record.get("id") == name else set())
     extra = {other: value for other, value in record.items() if other not in used}
-    return Dialogue(dialogue_id, units, tuple(links), extra)
+    return Dialogue(name, units, tuple(links), extra)

@@ -146,6 +146,10 @@ class TooManyUnitsError(BenchmarkError):
         )
         self.where = where
 
+    def of_a_beginning(self) -> "TooManyUnitsError":
+        """The same error, where only the beginning of the dialogue was counted."""
+        return TooManyUnitsError(self.where, f"more than {MAX_DIALOGUE_UNITS:,}")
+
 
 def check_unit_count(count: int, where: str) -> None:
     """Refuse a dialogue over the limit."""

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import ClassVar
 
 from benchmark.data.readers.dates import DATE_ORDERS
 from benchmark.data.readers.messages import find_fields
@@ -84,6 +85,7 @@ class ReadOptions:
     ignore_replies: bool = False
     date_order: str | None = None
     labels: str | None = None
+    is_prediction: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         if self.format is not None and self.format not in list(Form):
@@ -111,6 +113,15 @@ class ReadOptions:
     def __bool__(self) -> bool:
         """Whether any option is set."""
         return self != ReadOptions()
+
+
+class PredictionOptions(ReadOptions):
+    """The gold file's options, as they hold for a predictions file.
+
+    That file may be laid out otherwise, so its own header, and fields that it has, come first.
+    """
+
+    is_prediction = True
 
 
 def _checked_columns(given: object, fields: Mapping[str, str]) -> tuple[str, ...]:

@@ -16,12 +16,13 @@ from benchmark.errors import BenchmarkError
 
 #: What a spreadsheet would run as a formula. We write an apostrophe before it.
 FORMULA = re.compile(r"'*\s*[=+\-@]")
-_LINK_COLUMNS = {
+LINK_COLUMNS = {
     "index": ("index",),
     "head": ("head", "parent", "headid", "parentid", "replyto", "inreplyto"),
     "relation": ("relation", "relationtype", "type", "label"),
     "confidence": ("confidence",),
 }
+_FRAME_COLUMNS = ("unit", "parent", "relation", "confidence")
 #: With these names, a link may lead out of the excerpt.
 _REPLY_COLUMNS = ("parentid", "replyto", "inreplyto")
 
@@ -38,11 +39,13 @@ class Columns:
     """What the columns of one table stand for."""
 
     def __init__(self, names: tuple[str, ...], options: ReadOptions) -> None:
-        self.heads_from, self.fields = options.heads_from, messages.find_fields(names)
+        self.fields, self.is_prediction = messages.find_fields(names), options.is_prediction
         by_name = {plain_name(column): column for column in names}
+        if by_name.keys() >= set(_FRAME_COLUMNS):
+            by_name.setdefault("index", by_name["unit"])
         found = {
             role: column
-            for role, usual in _LINK_COLUMNS.items()
+            for role, usual in LINK_COLUMNS.items()
             if (column := next(filter(None, map(by_name.get, usual)), None))
         }
         kind = plain_name(found.get("head", ""))
@@ -51,14 +54,16 @@ class Columns:
             found.pop("relation", None)
         own_id = next(iter(self.fields.id), None)
         is_numbered = (
-            kind.startswith("head") or self.heads_from or ("index" in found and not own_id)
+            kind.startswith("head") or options.heads_from or ("index" in found and not own_id)
         )
         if not (kind and ("relation" in found or is_numbered)) or "reply_to" in options.fields:
             found = {}
         self.head, self.relation = found.get("head"), found.get("relation")
         self.confidence, self.may_lead_out = found.get("confidence"), kind in _REPLY_COLUMNS
-        #: Whether `parse` wrote the table.
-        self.is_ours = found.keys() == _LINK_COLUMNS.keys()
+        #: Whether `parse` wrote the table, or a program saved the data frame of a parse.
+        self.is_ours = found.keys() == LINK_COLUMNS.keys()
+        self.heads_from = 0 if self.is_ours and self.is_prediction else options.heads_from
+        self.known = by_name.get("known")
         #: The column that heads refer to.
         self.label = ("id" in kind and own_id) or found.get("index") or own_id
         self.dropped = set() if "dialogue" in options.fields else set(self.fields.dialogue)
@@ -81,6 +86,8 @@ class Table:
         by_label = not columns.heads_from or self._heads_are_labels(groups.values())
         label = columns.label if by_label else None
         for name, rows in groups.items():
+            if columns.is_prediction and label:
+                rows = _repeats_together(rows, label)
             units, places = self._units(rows)
             names = [
                 as_key(row.cells[label]) if label else str(place + columns.heads_from)
@@ -90,6 +97,12 @@ class Table:
                 links = self._links(rows, places, dict(zip(names, places, strict=True)), label)
             else:
                 links = self._unlabelled_links(rows, names, label)
+            if columns.is_prediction:
+                # Where every row needs a head, the first message is often given itself.
+                links = [link for link in links if not link.head == link.dependent == 0]
+                # The ids that heads refer to let sorted rows be put back in order.
+                ids = dict(zip(places, names, strict=True)) if label else {}
+                units = [replace(unit, id=ids.get(place)) for place, unit in enumerate(units)]
             yield Dialogue(name, tuple(units), tuple(links))
 
     def _heads_are_labels(self, groups: Iterable[list[Row]]) -> bool:
@@ -139,7 +152,7 @@ class Table:
                 confidence: Any = self._cell(row, columns.confidence).replace(",", ".") or None
                 link = Link(by_name[head], dependent, relation, confidence)
                 link = checked_link(link, places[-1] + 1, self._where(row))
-                is_known = columns.is_ours and self._cell(row, "known").lower() == "true"
+                is_known = self._cell(row, columns.known).lower() in ("true", "1")
                 links.append(replace(link, known=True) if is_known else link)
             elif (columns.heads_from and head == "0") or _has_no_parent(head, relation):
                 continue
@@ -162,7 +175,10 @@ class Table:
             if label is None and name == head:
                 self._tally.notice(self._where(row), f"{self._own_head()}. No head is read")
                 return []
-        return reply_links(names, heads, self._tally)
+        links = reply_links(names, heads, self._tally)
+        # A predicted head was found by a model, and is no reply that the input stated.
+        is_found = self._columns.is_prediction and not self._columns.may_lead_out
+        return [replace(link, known=False) for link in links] if is_found else links
 
     def _own_head(self) -> str:
         return (
@@ -177,6 +193,14 @@ class Table:
 
     def _where(self, row: Row) -> str:
         return f"{self._name}, line {row.line}"
+
+
+def _repeats_together(rows: list[Row], label: str) -> list[Row]:
+    """The rows of a message with several parents, side by side again after a table was sorted."""
+    by_name: dict[str, list[Row]] = {}
+    for row in rows:
+        by_name.setdefault(as_key(row.cells[label]), []).append(row)
+    return [row for own in by_name.values() for row in own]
 
 
 def _has_no_parent(head: str, relation: str) -> bool:

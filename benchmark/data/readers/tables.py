@@ -15,6 +15,7 @@ from benchmark.data.readers.file import NoChatError
 from benchmark.data.readers.lines import opens_message, read_line
 from benchmark.data.readers.messages import Fields, plain_name
 from benchmark.data.readers.options import SKIP, ReadOptions
+from benchmark.data.readers.predicted_tables import answers_only
 from benchmark.data.readers.table_links import FORMULA, Columns, Row, Table
 from benchmark.data.readers.tally import Tally
 from benchmark.data.readers.totals import only_messages
@@ -71,6 +72,8 @@ def dialogues_in(
 ) -> list[Dialogue]:
     """One dialogue, or one for each value of a dialogue column."""
     options, tally = options or ReadOptions(), tally or Tally()
+    if options.is_prediction:
+        options = _as_far_as_they_fit(options, _find_header(source))
     header, named = _header(source, options), options.fields
     _check_columns(header, f"{source.name}, line {header.line}", named)
     rows = list(_rows(source, header, header.columns.index(header.fields.text[0])))
@@ -91,7 +94,10 @@ def dialogues_in_cells(
     is_gold: bool,
 ) -> list[Dialogue]:
     """The same for a table that is cut into cells already. A unit's line is its row, from 1."""
-    header = _with_fields(_Header(0, _NO_SEPARATOR, tuple(columns)), options.fields, name)
+    header = _Header(0, _NO_SEPARATOR, tuple(columns))
+    if options.is_prediction:
+        options = _as_far_as_they_fit(options, header)
+    header = _with_fields(header, options.fields, name)
     if not header.fields.text:
         raise NoChatError(
             f"{name} has no column for the text, only {', '.join(columns)[:200]}. Give it the "
@@ -113,7 +119,10 @@ def _dialogues(
             f"{name}: the column {text!r} holds only numbers, and no other is known as the "
             "text. Name the messages' column with --field text=NAME."
         )
-    columns, first = Columns(header.columns, options), f"{name}, line {rows[0].line}"
+    names = header.columns
+    if options.is_prediction:
+        names, rows = answers_only(names, rows, name)
+    columns, first = Columns(names, options), f"{name}, line {rows[0].line}"
     groups = grouping.group([row.cells for row in rows], named, first, bool(columns.head))
     table, dialogues = Table(name, columns, tally, is_gold), list[Dialogue]()
     for dialogue in table.dialogues({k: [rows[i] for i in own] for k, own in groups.items()}):
@@ -124,6 +133,14 @@ def _dialogues(
     if columns.head:  # heads count on the order of the rows
         return dialogues
     return timeline.as_chats(dialogues, named, name, tally)
+
+
+def _as_far_as_they_fit(options: ReadOptions, own: _Header | None) -> ReadOptions:
+    """Predictions with a header of their own need no --columns, and no --field that it lacks."""
+    if own is None or own.known < 2:
+        return options
+    fields = {field: name for field, name in options.fields.items() if key_for(name, own.columns)}
+    return replace(options, columns=None, fields=fields)
 
 
 def _with_fields(header: _Header, named: Named, file: str) -> _Header:

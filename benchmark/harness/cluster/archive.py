@@ -100,8 +100,9 @@ def _corpus_files(job: Job) -> Iterator[tuple[str, Path]]:
     """Only the splits that the job reads: with --dev-only, no test file leaves this machine."""
     trained_on = job.experiment.train.split(JOIN)
     splits = [(name, split) for name in trained_on for split in ("train", "dev")]
+    scored = [(evaluation.corpus, evaluation.split) for evaluation in job.evaluations]
     partition = job.partition()
-    for name, split in splits + [(one.corpus, one.split) for one in job.evaluations]:
+    for name, split in [*splits, *scored, *job.experiment.unseen]:
         corpus = partition.datasets.catalogue.get(name)
         sources = map(corpus.source, partition.sources(corpus, split))
         for part in (part for source in sources for part in (source, *source.layers.values())):

@@ -100,6 +100,7 @@ class ModelTraining(ParserCalls):
                 dev_scores=dev_scores,
                 code_file=job.source.relative_file.as_posix() if job.source.file else None,
                 precision=job.precision,
+                holds_words=parser.holds_words,
             )
             self._save(parser, description, files)
         shutil.rmtree(job.work_folder)

@@ -7,7 +7,7 @@ from benchmark.errors import BenchmarkError
 from benchmark.harness.config import RunConfig
 from benchmark.tasks import JOIN, Catalogue, Datasets, MaskedTextError, registered_corpora
 from benchmark.tasks.folds import TooFewGroupsError
-from benchmark.tasks.partitions import Partition
+from benchmark.tasks.partitions import partition_for
 from benchmark.tasks.splits import describe_unseen
 
 #: The corpora to score, by what is trained on.
@@ -95,30 +95,25 @@ def load_corpora(
         log.info(
             "%s has no dev file; %s%d of its training %s are held out.", name, parts, size, examples
         )
-    if not folds:  # each fold's record says what its own examples lack or repeat
-        _warn_of_flaws(matrix, datasets, scored_split)
-
-
-def _warn_of_flaws(matrix: TestsByTrain, datasets: Datasets, scored_split: str) -> None:
-    own, examples = datasets.catalogue.folders.keys(), datasets.task.examples
-    pairs = [((name, "train"), (name, "dev")) for train in matrix for name in train.split(JOIN)]
     for train, tests in matrix.items():
-        if scored_split == "test":
-            earlier = [(name, split) for name in train.split(JOIN) for split in ("train", "dev")]
-            pairs += [(one, (test, "test")) for one in earlier for test in tests]
-        for test in tests:
-            unseen = Partition(datasets).unseen_labels(train, test, scored_split)
-            if unseen and own & {test, *train.split(JOIN)}:
-                log.warning("%s → %s: %s", train, test, describe_unseen(unseen))
-    for first, second in dict.fromkeys(pairs):
-        if own & {first[0], second[0]}:
-            same, near = datasets.task.overlap(datasets.whole(*first), datasets.whole(*second))
-            if same or near:
-                log.warning(
-                    "The splits overlap, which inflates scores: %d %s of %s repeat one of %s, "
-                    "and %d nearly do. `data audit FOLDER` lists those within a corpus.",
-                    *(same, examples, " ".join(second), " ".join(first), near),
-                )
+        _warn_of_flaws(datasets, train, tests, scored_split, folds)
+
+
+def _warn_of_flaws(
+    datasets: Datasets, train: str, tests: list[str], split: str, folds: int | None
+) -> None:
+    unseen = [(test, split) for test in tests]
+    seeds = range(1, (folds or 1) + 1)
+    partitions = [partition_for(datasets, seed, None, folds, unseen) for seed in seeds]
+    if count := max(partition.left_out(train) for partition in partitions):
+        log.warning(
+            "Left out of training and dev%s: %s of %s's %s, which repeat scored ones or nearly do.",
+            *(" in one fold" if folds else "", f"{count:,}", train, datasets.task.examples),
+        )
+    # With folds, the table says which labels some training lacked.
+    for test in (x for x in tests if not (folds or partitions[0].is_audited(train, x))):
+        if labels := partitions[0].unseen_labels(train, test, split):
+            log.warning("%s → %s: %s", train, test, describe_unseen(labels))
 
 
 def masked_corpora(config: RunConfig, datasets: Datasets) -> list[str]:

@@ -25,13 +25,14 @@ from benchmark.harness.planning.repeat_command import repeat_command
 from benchmark.plugins.code_digest import digest_module
 from benchmark.profiles import Profile
 from benchmark.results.evaluation import Evaluation
+from benchmark.results.output_folder import catalogue_for
 from benchmark.results.provenance import project_commit
 from benchmark.results.record import Code, Experiment, ProfileSummary, Shots, TrainingCorpus
 from benchmark.runtime.pretrained import EncoderVersion, encoder_version
 from benchmark.runtime.seeds import check_seeds
 from benchmark.tasks import JOIN, Datasets, get_task
 from benchmark.tasks.labels import read_label_map
-from benchmark.tasks.partitions import Partition
+from benchmark.tasks.partitions import Partition, partition_for
 
 log = logging.getLogger(__name__)
 
@@ -44,9 +45,10 @@ class Planner:
         self.task = get_task(config.task)
         self.section = profile.for_task(config.task)
         self.label_map = read_label_map(config.label_map, self.task)
-        self.datasets = Datasets(self.task, self.section.caps, label_map=self.label_map)
-        self.catalogue = self.datasets.catalogue
         self.out = config.out or Path("runs", profile.name)
+        catalogue = catalogue_for(self.out)
+        self.datasets = Datasets(self.task, self.section.caps, catalogue, label_map=self.label_map)
+        self.catalogue = catalogue
         self.encoder = config.encoder or self.section.encoder
         if start and start.experiment.encoder:
             self.encoder = start.experiment.encoder.name
@@ -58,6 +60,8 @@ class Planner:
         check_seeds(self.seeds)
         self.commit, self.is_edited = project_commit()
         self.scorer = digest_module(type(self.task).__module__)
+        #: By training corpus, all that any of its jobs scores, so that they all learn alike.
+        self._scored: TestsByTrain = {}
         self.masked = masked_corpora(config, self.datasets)
         self.corpora = [c for c in config.corpora or self.section.corpora if c not in self.masked]
 
@@ -77,7 +81,8 @@ class Planner:
             own = in_domain_only(matrix)
         chosen = [(one, matrix if one.source.name in (crossing or ()) else own) for one in parsers]
         is_crossed = any(corpora is matrix for _, corpora in chosen)
-        load_corpora(matrix if is_crossed else own, self.datasets, self.split, self.folds)
+        self._scored = matrix if is_crossed else own
+        load_corpora(self._scored, self.datasets, self.split, self.folds)
         check_shots(config, self.datasets, list(matrix))
         return [(one, own if one.trains else each_test_once(own)) for one, own in chosen]
 
@@ -106,7 +111,7 @@ class Planner:
             folds=config.folds,
             label_map=config.label_map,
         )
-        plain.start = None
+        plain.start, plain._scored = None, self._scored or corpora
         plain.seeds = self.seeds if self.folds else (self.section.seeds or self.profile.seeds)[:1]
         try:
             [[parser]] = select_parsers(plain.config, {self.task.name: self.section}).values()
@@ -143,13 +148,16 @@ class Planner:
             variant["encoder"] = encoder.name + suffix
         if self.config.no_speakers:
             variant["no_speakers"] = True
-        if parser.trains and self.resegment != self.section.resegment:
+        if _learns(parser) and self.resegment != self.section.resegment:
             variant["resegment"] = self.resegment
         init, few = self.start and self.start.summary(self.catalogue), None
         if init:
             variant["init"] = init.name
+        unseen = [(test, self.split) for test in self._scored.get(train, ())]
+        left_out = partition_for(self.datasets, seed, None, self.folds, unseen).left_out(train)
         if shots is not None:
-            usual = {split: self.datasets.summary(train, split) for split in ("train", "dev")}
+            fixed = Partition(self.datasets, unseen)
+            usual = {split: fixed.learned(train, split).summary for split in ("train", "dev")}
             variant["shots"], few = shots, Shots(count=shots, **usual)
         return Experiment(
             task=self.task.name,
@@ -159,6 +167,7 @@ class Planner:
             variant=variant,
             baseline=parser.profile_values,
             settings=parser.settings,
+            public_settings=parser.public_settings,
             seed=seed,
             train=train,
             held_out=self.datasets.held_out(train),
@@ -173,6 +182,8 @@ class Planner:
             trains=parser.trains,
             init=init,
             shots=few,
+            unseen=unseen if left_out else [],
+            repeats_left_out=left_out,
             pool=self.datasets.pool_summary(train) if self.folds else None,
             label_map=self.label_map,
         )
@@ -199,7 +210,7 @@ class Planner:
         folders = {name: path.resolve() for name, path in self.catalogue.folders.items()}
         experiment = self._experiment(parser, train, seed, shots, version)
         partition = experiment.partition(self.datasets)
-        if self.resegment and parser.trains:
+        if self.resegment and _learns(parser):
             experiment.resegmented = partition.recut(train, seed).summary
         train_data, dev_data = (partition.learned(train, split) for split in ("train", "dev"))
         commands = partial(repeat_command, self.config, parser, experiment)
@@ -240,4 +251,9 @@ class Planner:
         """The seed chooses the shots and what is recut. With no shot at all, nothing is trained."""
         if shots is not None:
             return shots == 0
-        return parser.deterministic and not (self.resegment and parser.trains)
+        return parser.deterministic and not (self.resegment and _learns(parser))
+
+
+def _learns(parser: ConfiguredParser) -> bool:
+    """Whether recut copies could teach it anything. A baseline stays the same in every table."""
+    return parser.trains and not parser.card.floor

@@ -11,6 +11,7 @@ from benchmark.report.ranked_table import row_names
 from benchmark.report.summary import summaries
 from benchmark.results.rescoring import GoldCache
 from benchmark.results.rows import Groups, group_title
+from benchmark.results.unknown_labels import anonymous_answers
 from benchmark.tasks import registered_corpora
 
 log = logging.getLogger(__name__)
@@ -29,7 +30,9 @@ def viewer_of(groups: Groups, addresses: Addresses, with_viewer: bool | None) ->
         for name, row in zip(row_names(rows), rows, strict=True):
             try:
                 if row.is_complete and row.finished[0].location:
-                    parsers[name] = row.answers(gold)
+                    parsers[name] = anonymous_answers(
+                        row.task, row.examples(gold), row.answers(gold)
+                    )
             except BenchmarkError as error:
                 reason = str(error).splitlines()[0]
                 log.warning("The viewer leaves out %s, %s: %s", name, group_title(first), reason)

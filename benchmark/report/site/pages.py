@@ -7,12 +7,14 @@ from urllib.parse import quote
 
 from filelock import FileLock
 
+from benchmark.data.reading import read_text
 from benchmark.files import write_atomically
 from benchmark.output.text import escape, paragraphs
 from benchmark.report.curves import PLOT_PREFIX
 from benchmark.report.markdown.breakdowns import Place, render_breakdowns
 from benchmark.report.markdown.page import render_opening, render_page
 from benchmark.report.plots import Plot
+from benchmark.report.site.edited_pages import has_digest, is_intact, keep_aside, sealed
 from benchmark.report.templating import render
 from benchmark.results.loading import load_records
 from benchmark.results.output_folder import LAYOUT_MARK, RUN_PAGE, check_output_folder, is_run_page
@@ -22,6 +24,8 @@ from benchmark.results.store import safe_name, short_name
 from benchmark.tasks import Task, get_task, registered_tasks
 
 FRONT_PAGE, BREAKDOWNS = "README.md", "breakdowns"
+#: A user's own text, which opens the front page.
+INTRO = "INTRO.md"
 INTRODUCTION = (
     "`discourse-bench publish` writes this page from the files in [records/](records), and "
     "`discourse-bench verify FOLDER` checks it: it scores every prediction there again, against "
@@ -42,29 +46,37 @@ def write_run_page(folder: Path) -> list[Record]:
     check_output_folder(folder)
     with FileLock(folder / "locks" / "page.lock"):
         records = load_records([folder])
-        write_atomically(folder / RUN_PAGE, render_page(records))
+        # Every run rewrites this page, and so an older one without a digest is not kept.
+        _keep_if_edited(folder / RUN_PAGE, keeps_unsealed=False)
+        write_atomically(folder / RUN_PAGE, run_page(records))
     return records
 
 
-def published_site(records: Sequence[Record]) -> Site:
+def run_page(records: Sequence[Record]) -> str:
+    """The page of an output folder."""
+    return sealed(render_page(records))
+
+
+def published_site(records: Sequence[Record], folder: Path) -> Site:
     """The front page, the pages of details that it links to, and each table's breakdowns."""
     site: Site = {}
+    intro = read_text(folder / INTRO).strip() if (folder / INTRO).is_file() else ""
 
     def add_breakdowns(rows: list[Row]) -> str:
         first = rows[0].first
         parts = (first.task, first.profile.label, short_name(first.train), first.test)
-        folder = f"{BREAKDOWNS}/{safe_name('--'.join(parts))}"
-        while f"{folder}/{FRONT_PAGE}" in site:  # the profile or the data was edited in between
-            folder += "_"
+        address = f"{BREAKDOWNS}/{safe_name('--'.join(parts))}"
+        while f"{address}/{FRONT_PAGE}" in site:  # the profile or the data was edited in between
+            address += "_"
         # A suite has too many tables for each to carry plots.
-        place = (lambda plot: None) if rows[0].task.suite else _placing(site, folder, "")
+        place = (lambda plot: None) if rows[0].task.suite else _placing(site, address, "")
         content = render_breakdowns(rows, place, level=2)
         if not content:
             return ""
         title = f"# Breakdowns: {escape(group_title(first))}"
         introduction = _BREAKDOWNS_INTRODUCTION.format(page=_page_of(rows[0].task))
-        site[f"{folder}/{FRONT_PAGE}"] = paragraphs(title, introduction, content, _MARK) + "\n"
-        return f"[Breakdowns of this table]({quote(folder)}/{FRONT_PAGE})"
+        site[f"{address}/{FRONT_PAGE}"] = paragraphs(title, introduction, content, _MARK) + "\n"
+        return f"[Breakdowns of this table]({quote(address)}/{FRONT_PAGE})"
 
     pages, introductions = {}, list[str]()
     place = _placing(site, f"{BREAKDOWNS}/summary", f"{BREAKDOWNS}/summary/")
@@ -78,6 +90,7 @@ def published_site(records: Sequence[Record]) -> Site:
     opening = render_opening(ranked_groups(records), place)
     front = render(
         "front.md",
+        intro="\n".join(intro.splitlines()),
         introductions=introductions,
         opening=opening,
         pages=pages,
@@ -85,7 +98,8 @@ def published_site(records: Sequence[Record]) -> Site:
         introduction=INTRODUCTION,
         layout=LAYOUT_MARK,
     )
-    return site | {FRONT_PAGE: front + "\n"}
+    site[FRONT_PAGE] = front + "\n"
+    return {name: sealed(x) if isinstance(x, str) else x for name, x in site.items()}
 
 
 def foreign_pages(folder: Path) -> list[Path]:
@@ -138,10 +152,13 @@ def leftover_files(folder: Path, site: Site) -> list[str]:
 
 def write_site(folder: Path, site: Site) -> None:
     """Only what has changed, so that another matplotlib does not redraw every plot."""
-    for name in outdated_files(folder, site):
+    outdated, leftovers = outdated_files(folder, site), leftover_files(folder, site)
+    for name in (name for name in (*outdated, *leftovers) if name.endswith(".md")):
+        _keep_if_edited(folder / name, keeps_unsealed=name == FRONT_PAGE)
+    for name in outdated:
         content = site[name]
         write_atomically(folder / name, content.svg() if isinstance(content, Plot) else content)
-    for name in leftover_files(folder, site):
+    for name in leftovers:
         remove_with_empty_folders(folder / name, folder)
 
 
@@ -152,6 +169,13 @@ def remove_with_empty_folders(path: Path, top: Path) -> None:
         if folder == top or not folder.is_dir() or any(folder.iterdir()):
             return
         folder.rmdir()
+
+
+def _keep_if_edited(page: Path, keeps_unsealed: bool) -> None:
+    """A page of an older layout has no digest to show whether it was edited."""
+    text = _text(page)
+    if text and not is_intact(text) and (keeps_unsealed or LAYOUT_MARK in text or has_digest(text)):
+        keep_aside(page, f"For a text that stays, write {INTRO}: it opens a published front page.")
 
 
 def _page_of(task: Task[Any, Any]) -> str:

@@ -7,12 +7,13 @@ from pathlib import Path
 
 from benchmark.data.corpora.download import CorpusUnavailableError
 from benchmark.errors import BenchmarkError
-from benchmark.files import GZIP_SUFFIX, read_unpacked, remove_partial_files, write_atomically
+from benchmark.files import GZIP_SUFFIX, remove_partial_files, write_atomically
 from benchmark.profiles import SAMPLE_PROFILE
 from benchmark.report.site import pages as site
+from benchmark.report.site.public_result import PublicResult, public_result
 from benchmark.report.site.withdrawal import Withdrawal
 from benchmark.results import store
-from benchmark.results.privacy import shareable
+from benchmark.results.privacy import note_withheld, shareable
 from benchmark.results.record import Record, read_record
 from benchmark.results.rescoring import (
     GoldCache,
@@ -25,6 +26,7 @@ from benchmark.results.rescoring import (
 from benchmark.results.rows import group_key, group_title, ranked_groups
 from benchmark.results.selection import Scope, ambiguous_row, select, unknown_row
 from benchmark.results.store import ResultFiles
+from benchmark.results.unknown_labels import quoting_labels
 from benchmark.tasks import is_sample
 
 log = logging.getLogger(__name__)
@@ -47,12 +49,14 @@ def publish(
         published, withdraw, scope, unfinished.names
     )
     offered = _test_results(source, target, published, scope) if source else []
+    note_withheld([*offered, *published])
     additions = _additions(offered, target, replace, withdrawn)
     replaced = withdrawn | additions.keys()
     kept = [shareable(one) for one in published if _files_of(one, target) not in replaced]
-    _refuse_split_rows(kept, list(additions.values()))
+    added = [result.record for result in additions.values()]
+    _refuse_split_rows(kept, added)
     if strangers := site.foreign_breakdowns(target):
-        pages = site.published_site([*kept, *additions.values()])
+        pages = site.published_site([*kept, *added], target)
         _refuse_to_overwrite([target / name for name in strangers if name in pages])
 
     remove_partial_files(target, "records", site.BREAKDOWNS)
@@ -62,9 +66,9 @@ def publish(
         _remove(files, target)
     if withdrawn:  # a repeat must not remove what now takes their place
         Withdrawal.begin(target, [*unfinished.names, *withdraw], set())
-    for files, record in additions.items():
-        _copy(record, files)
-    site.write_site(target, site.published_site(_completed(target)))
+    for files, result in additions.items():
+        result.write(files)
+    site.write_site(target, site.published_site(_completed(target), target))
     (target / Withdrawal.FILE).unlink(missing_ok=True)
     counts = (len(additions), len(offered) - len(additions), len(withdrawn))
     log.info("Records: %d added, %d already there, %d withdrawn.", *counts)
@@ -139,7 +143,7 @@ def _test_results(
     source: Path, target: Path, published: list[Record], scope: Scope
 ) -> list[Record]:
     """The sample's can be published to try the command, but never beside real ones."""
-    found = map(shareable, store.find_records(source).values())
+    found = store.find_records(source).values()
     records = [one for one in found if one.split == "test" and scope.holds(one)]
     if not records:
         advice = "Run without --dev-only first." if scope == Scope() else "Choose other tables."
@@ -165,20 +169,24 @@ def _is_of_sample(record: Record) -> bool:
 
 def _additions(
     offered: list[Record], target: Path, replace: bool, withdrawn: set[ResultFiles]
-) -> dict[ResultFiles, Record]:
+) -> dict[ResultFiles, PublicResult]:
     gold = GoldCache()
-    additions: dict[ResultFiles, Record] = {}
-    for record in sorted(offered, key=lambda one: one.status != "ok"):
+    additions: dict[ResultFiles, PublicResult] = {}
+    for own in sorted(offered, key=lambda record: record.status != "ok"):
+        # Without its unknown labels, a result may be one that is published already.
+        result = _checked(own, gold) if quoting_labels(own.unmapped_labels) else None
+        record = result.record if result else shareable(own)
         files = _files_of(record, target)
         if files in additions:
-            if record.status == "ok" and _outcome(record) != _outcome(additions[files]):
+            earlier = additions[files].record
+            if record.status == "ok" and _outcome(record) != _outcome(earlier):
                 raise BenchmarkError(
-                    f"{additions[files].location} and {record.location} are different results "
+                    f"{earlier.location} and {record.location} are different results "
                     "for one row and seed. Publish only the folder of one of them."
                 )
         elif files in withdrawn or _is_news(record, files, replace):
-            additions[files] = _checked(record, gold) if record.status == "ok" else record
-    codes = [record.code for record in additions.values() if record.origin == "run"]
+            additions[files] = result or _checked(own, gold)
+    codes = [x.record.code for x in additions.values() if x.record.origin == "run"]
     if loose := sum(code.uncommitted_changes or not code.commit for code in codes):
         log.warning(
             "%d records come from code at no known commit, so nobody can repeat them.", loose
@@ -186,10 +194,9 @@ def _additions(
     return additions
 
 
-def _checked(record: Record, gold: GoldCache) -> Record:
-    assert record.location is not None
+def _checked(record: Record, gold: GoldCache) -> PublicResult:
     try:
-        return gold.rescored(record, record.location)
+        return public_result(record, gold)
     except CorpusUnavailableError as error:
         raise CorpusUnavailableError(
             f"{record.location} cannot be scored again here, so nothing was published. {error}"
@@ -223,32 +230,11 @@ def _is_news(record: Record, files: ResultFiles, replace: bool) -> bool:
     )
 
 
-def _copy(record: Record, files: ResultFiles) -> None:
-    assert record.location is not None
-    if record.predictions is None:
-        record.write(files.failure)
-        return
-    content = read_unpacked(store.predictions_beside(record, record.location))
-    write_atomically(files.folder / Path(record.predictions.file).name, content)
-    record.write(files.record)
-    files.failure.unlink(missing_ok=True)
-
-
 def _completed(target: Path) -> list[Record]:
     """The published records, packed. An analysis is completed for good: readers need no corpus."""
     gold, records = GoldCache(), []
     for stored in _published(target).values():
-        record, path = _shareable_in_place(stored, target)
-        is_incomplete = record.status == "ok" and record.unmapped_labels is None
-        lacking = (lacks_analysis, lacks_breakdowns, lacks_other_scorers)
-        if is_incomplete or record.unchecked or any(lacks(record) for lacks in lacking):
-            try:
-                record = gold.rescored(record, path)
-                record.write(path)
-            except CorpusUnavailableError:
-                pass
-            except BenchmarkError as error:
-                log.warning("%s cannot be rescored: %s. See `verify`.", path, error)
+        record, path = _public_in_place(stored, target, gold)
         try:
             check_own_counts(record)
         except MismatchError as error:
@@ -267,17 +253,31 @@ def _completed(target: Path) -> list[Record]:
     return records
 
 
-def _shareable_in_place(stored: Record, target: Path) -> tuple[Record, Path]:
-    """A stored record may hold an error's text or a secret. The latter may be in its place too."""
-    record, old = shareable(stored), _files_of(stored, target)
-    files = _files_of(record, target)
-    if record != stored:
+def _public_in_place(stored: Record, target: Path, gold: GoldCache) -> tuple[Record, Path]:
+    """A stored record may lack some analysis, or hold what is private, in its file's name too."""
+    assert stored.location is not None
+    result = PublicResult(shareable(stored))
+    lacking = (lacks_analysis, lacks_breakdowns, lacks_other_scorers)
+    is_incomplete = stored.status == "ok" and stored.unmapped_labels is None
+    is_quoting = bool(quoting_labels(stored.unmapped_labels))
+    if is_incomplete or is_quoting or stored.unchecked or any(lacks(stored) for lacks in lacking):
+        try:
+            result = public_result(stored, gold)
+        except BenchmarkError as error:
+            if is_quoting:
+                raise BenchmarkError(
+                    f"{stored.location} has labels that may quote the data, and they cannot be "
+                    f"taken out here: {error}"
+                ) from error
+            if not isinstance(error, CorpusUnavailableError):
+                log.warning("%s cannot be rescored: %s. See `verify`.", stored.location, error)
+    old, files = _files_of(stored, target), _files_of(result.record, target)
+    if result.record != stored:
+        result.write(files)
         if files != old:
-            _copy(record, files)
             _remove(old, target)
-        record.write(files.record if record.status == "ok" else files.failure)
-    record.location = files.record if record.status == "ok" else files.failure
-    return record, record.location
+    path = files.record if stored.status == "ok" else files.failure
+    return result.record.model_copy(update={"location": path, "own_differences": []}), path
 
 
 def _pack(path: Path) -> None:

@@ -7,7 +7,6 @@ from pathlib import Path
 from benchmark.data.corpora.download import CorpusUnavailableError
 from benchmark.errors import BenchmarkError
 from benchmark.files import GZIP_SUFFIX
-from benchmark.report.markdown.page import render_page
 from benchmark.report.site import pages as site
 from benchmark.results import store
 from benchmark.results.output_folder import RUN_PAGE
@@ -96,7 +95,7 @@ def _check_pages(root: Path, checked: dict[Path, Record], verdict: Verdict) -> I
             "The next `run` into that folder renews it, and `publish` writes new pages."
         )
     elif is_run:
-        pages[RUN_PAGE] = render_page(records)
+        pages[RUN_PAGE] = site.run_page(records)
     is_older = is_published and site.has_older_layout(root / site.FRONT_PAGE)
     if is_older:
         verdict.remarks.append(
@@ -104,7 +103,7 @@ def _check_pages(root: Path, checked: dict[Path, Record], verdict: Verdict) -> I
             f"`publish --to {root}` renews them."
         )
     elif is_published:
-        pages |= site.published_site(records)
+        pages |= site.published_site(records, root)
     verdict.pages += len(pages)
     cure = "Repeat the run." if is_run else f"Rewrite it with `publish --to {root}`."
     for name in site.outdated_files(root, pages):

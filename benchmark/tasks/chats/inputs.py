@@ -31,7 +31,7 @@ _FILE_NAME = re.compile(
 
 def as_dialogues(given: Any, options: ReadOptions | None = None) -> list[Dialogue]:
     """Whatever a file could hold, a path to one, or the same made of our own types."""
-    options = options or ReadOptions()
+    options, given = options or ReadOptions(), _collected(given)
     if isinstance(given, (str, os.PathLike)):
         return readers.read_chats(_as_input(given), options)
     if isinstance(given, (bytes, Set)) or (
@@ -70,6 +70,7 @@ def as_dialogues(given: Any, options: ReadOptions | None = None) -> list[Dialogu
 
 def as_many_dialogues(given: Any, options: ReadOptions | None = None) -> list[Dialogue]:
     """Where a list holds conversations, a text in it is a transcript or a path, not a message."""
+    given = _collected(given)
     if (
         isinstance(given, (str, bytes, os.PathLike, Mapping, Set))
         or _is_table(given)
@@ -82,6 +83,11 @@ def as_many_dialogues(given: Any, options: ReadOptions | None = None) -> list[Di
     if all(isinstance(item, (str, os.PathLike, Dialogue)) or _holds_units(item) for item in items):
         return [dialogue for item in items for dialogue in as_dialogues(item, options)]
     return as_dialogues(items, options)
+
+
+def _collected(given: Any) -> Any:
+    """A lazy frame of polars has no rows until it is collected."""
+    return given.collect() if type(given).__name__ == "LazyFrame" else given
 
 
 def _is_table(given: Any) -> bool:

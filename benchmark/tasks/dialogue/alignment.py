@@ -5,11 +5,11 @@ import logging
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import TypeVar
 from unicodedata import normalize
 
 from benchmark.data.link_checks import name_example
-from benchmark.data.readers.replies import as_key
 from benchmark.data.types import Dialogue, Unit
 from benchmark.errors import BenchmarkError
 from benchmark.output.text import printable
@@ -21,19 +21,28 @@ _NAMED = 5
 _OPENING_CHARACTERS = 40
 #: With the Penn Treebank's names for brackets.
 _NOT_A_LETTER = re.compile(r"-[lr][rsc]b-|[\W_]")
+#: A corpus whose licence withholds its text has underscores in its place.
+_MASKED = re.compile(r"\s*_[_\s]*")
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 
-def align(entries: Sequence[Entry], gold: Sequence[Dialogue], name: str) -> dict[int, int] | None:
+def align(
+    entries: Sequence[Entry], gold: Sequence[Dialogue], name: str, allow_other_text: bool
+) -> dict[int, int] | None:
     """For each answered gold position, that of its entry. None if all go by position."""
     known = [Entry(d.links, d.id, fingerprint(d), d.units, len(d.units)) for d in gold]
     texts = [_letters(_joined(one.units)) for one in known]
-    found = _gold_texts(entries, known, texts)
+    entries, found = list(entries), _gold_texts(entries, known, texts)
+    for position, entry in enumerate(entries):
+        is_other = allow_other_text and found[position] is None
+        if entry.fingerprint is None and (is_other or _MASKED.fullmatch(_joined(entry.units))):
+            entries[position], found[position] = replace(entry, units=()), None
     is_plain = [not (one.units or one.fingerprint is not None) for one in entries]
+    # A text that is no list of units may be a prompt, so it need not be a gold dialogue's.
     if all(is_plain) or not any(
-        text is not None or one.unit_count or one.fingerprint is not None
+        text is not None or (one.units and one.unit_count) or one.fingerprint is not None
         for one, text in zip(entries, found, strict=True)
     ):
         return match_ids(entries, gold, name)
@@ -61,32 +70,11 @@ def align(entries: Sequence[Entry], gold: Sequence[Dialogue], name: str) -> dict
     if not extra:
         _notice_guesses(matched, given, free, entries, gold, name)
         return matched
-    # A text without letters, such as a mask of underscores, is no sign of another order.
-    is_in_order = len(entries) == len(gold) and all(
-        not text or text == own for text, own in zip(found, texts, strict=True)
-    )
-    # Other text, such as a translation, leaves the ids to say which dialogue it is.
-    is_translated = all(
-        entries[i].is_ours and not (entries[i].fingerprint or found[i]) for i in extra
-    )
-    by_id = (
-        match_ids(entries, gold, name) if is_translated and _has_gold_ids(entries, gold) else None
-    )
-    if by_id and all(found[i] in (None, "", texts[place]) for place, i in by_id.items()):
-        return by_id
-    if is_in_order and not by_id and all(entries[i].is_ours for i in extra):
-        if all(entries[i].fingerprint is None for i in extra) and all(
-            entries[i].unit_count in (None, len(gold[i].units)) for i in extra
-        ):
-            other = listing("entry", extra, entries)
-            log.warning(
-                "%s: read by position, though their text is not the gold's: %s.", name, other
-            )
-        return None
     raise BenchmarkError(
         f"{name}: no gold dialogue is left for {len(extra):,} of its {len(entries):,} entries, by "
         f"their text or fingerprint: {listing('entry', extra, entries)}. Remove them if they are "
-        "extra or repeated, or check the corpus, the split, and the --profile if it has caps."
+        "extra or repeated, or check the corpus, the split, and the --profile if it has caps. If "
+        "their text is meant to differ, as in a translation, pass --allow-other-text."
     )
 
 
@@ -168,10 +156,6 @@ def _notice_guesses(
             name,
             listing("dialogue", sorted(doubtful), gold),
         )
-
-
-def _has_gold_ids(entries: Sequence[Entry], gold: Sequence[Dialogue]) -> bool:
-    return {as_key(one.id) for one in entries} <= {as_key(one.id) for one in gold}
 
 
 def _grouped(items: Iterable[T], key: Callable[[T], Hashable]) -> dict[Hashable, list[T]]:

@@ -86,9 +86,9 @@ def repeat_groups(examples: Sequence[Dialogue]) -> list[int]:
     return groups
 
 
-def repeat_keys(dialogue: Dialogue) -> list[Hashable]:
+def repeat_keys(example: Dialogue) -> list[Hashable]:
     """Two dialogues share one of these keys if they repeat each other, or nearly do."""
-    texts = _texts(dialogue)
+    texts = _texts(example)
     return [texts, *_keys_but_one(texts)]
 
 

@@ -1,5 +1,6 @@
 """Which gold dialogue an entry answers by its id, when it has no text to say so."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -21,10 +22,14 @@ def match_ids(
         return None
     counts = Counter(filter(None, ours))
     strangers = [position for position, key in enumerate(theirs) if key not in counts]
-    numbered = ([str(first + n) for n in range(len(gold))] for first in (0, 1))
-    is_ours = len(entries) == len(gold) and all(one.is_ours for one in entries)
-    if strangers and (theirs in numbered or (is_ours and not counts)):
-        return None
+    if strangers and len(entries) == len(gold):
+        numbers = _numbers(theirs)
+        if numbers and sorted(numbers) in ([*range(len(gold))], [*range(1, len(gold) + 1)]):
+            first = min(numbers)
+            return {number - first: position for position, number in enumerate(numbers)}
+        # Where the gold data has no ids, a system's own say nothing, unless they are out of order.
+        if not counts and numbers == sorted(numbers) and all(x.is_record for x in entries):
+            return None
     for position in strangers:
         fault = f"the id {entries[position].id!r} is not a gold dialogue's"
         raise BenchmarkError(
@@ -41,6 +46,14 @@ def match_ids(
                 f"entries are not the gold dialogues in order. Sort them so. {_ADD_TEXT}"
             )
     return {places[key]: position for position, key in enumerate(theirs)}
+
+
+def _numbers(ids: list[str]) -> list[int]:
+    """The number in each id, as in 7 or dialogue_7, if they differ in nothing else."""
+    parts = [re.fullmatch(r"(\D*)(\d{1,15})(\D*)", key) for key in ids]
+    if not all(parts) or len({part.group(1, 3) for part in parts if part}) > 1:
+        return []
+    return [int(part[2]) for part in parts if part]
 
 
 def with_texts(

@@ -2,12 +2,12 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from benchmark.data.link_checks import name_dialogue
 from benchmark.data.readers.json_dialogues import read_links
-from benchmark.data.reading import read_source
 from benchmark.data.types import Dialogue, Link
 from benchmark.errors import BenchmarkError
 from benchmark.tasks.base import Task
@@ -17,7 +17,9 @@ from benchmark.tasks.dialogue.entries import Entry, as_entries, entries_in
 from benchmark.tasks.dialogue.ids import with_texts
 from benchmark.tasks.dialogue.link_strings import read_link_string
 from benchmark.tasks.dialogue.predictions import check_answer, check_same_dialogue
-from benchmark.tasks.predictions import Imported, name_of
+from benchmark.tasks.predictions import Imported, ImportOptions, name_of
+
+_DUMMY_ROOT = "Special"
 
 log = logging.getLogger(__name__)
 
@@ -26,18 +28,22 @@ def import_links(
     task: Task[Dialogue, list[Link]],
     given: Path | Sequence[Any],
     gold: Sequence[Dialogue],
-    allow_missing: bool,
+    options: ImportOptions,
     texts: tuple[Path, Sequence[Dialogue]] | None = None,
 ) -> Imported[list[Link]]:
     """The checked links in gold order, with the labels that they came with."""
-    name = name_of(given)
+    name, allow_missing = name_of(given), options.allow_missing
     if isinstance(given, Path):
-        entries = entries_in(read_source(given), gold)
+        entries = entries_in(given, gold, options.reading)
     else:
         entries = as_entries(given, name)
+    if all(entry.answer == () for entry in entries) and isinstance(given, Path):
+        raise _no_links(name, [])
     if texts:
         entries = with_texts(entries, texts[1], name, str(texts[0]))
-    matched = align(entries, gold, name)
+    if _DUMMY_ROOT not in task.labels(gold):
+        entries = _without_dummy_root(entries)
+    matched = align(entries, gold, name, options.allow_other_text)
     if matched is None:
         matched = _by_position(task, len(entries), gold, name, allow_missing)
     answers: list[list[Link]] = [[] for _ in gold]
@@ -52,6 +58,8 @@ def import_links(
         answers[position], items = _links(entry, dialogue, f"{name}, {place}")
         dropped += [(item, place) for item in items]
     _report_missing(missing, gold, name, allow_missing)
+    if not any(answers) and (dropped or isinstance(given, Path)):
+        raise _no_links(name, dropped)
     if dropped:
         log.warning(
             "%s: dropped %s malformed or invalid, such as %s in %s.",
@@ -62,6 +70,35 @@ def import_links(
         )
     counts = {"dropped_links": len(dropped), "unanswered": len(missing)}
     return without_copied_links(Imported(answers, {kind: n for kind, n in counts.items() if n}))
+
+
+def _no_links(name: str, dropped: list[tuple[str, str]]) -> BenchmarkError:
+    example = f", only such as {dropped[0][0][:60]!r} for {dropped[0][1]}" if dropped else ""
+    return BenchmarkError(
+        f'{name} has no links that can be read{example}. Give JSON with "relations", a table with '
+        "the columns head and relation, or a string for each dialogue with links such as QAP(0,1)."
+    )
+
+
+def _without_dummy_root(entries: list[Entry]) -> list[Entry]:
+    """In the files of Chi and Rudnicky's code, unit 0 is the root, and the others count from 1."""
+
+    def links_of(entry: Entry) -> list[dict[str, Any]]:
+        record = entry.answer if entry.is_record and isinstance(entry.answer, dict) else {}
+        links = record.get("relations")
+        return links if isinstance(links, list) and all(map(_has_whole_ends, links)) else []
+
+    def shifted(entry: Entry) -> Entry:
+        links = [x | {"x": x["x"] - 1, "y": x["y"] - 1} for x in links_of(entry) if x["x"]]
+        return replace(entry, answer={"relations": links}) if links_of(entry) else entry
+
+    found = (link for entry in entries for link in links_of(entry))
+    has_dummy_root = any(link["x"] == 0 and link.get("type") == _DUMMY_ROOT for link in found)
+    return list(map(shifted, entries)) if has_dummy_root else entries
+
+
+def _has_whole_ends(link: Any) -> bool:
+    return isinstance(link, dict) and all(type(link.get(end)) is int for end in "xy")
 
 
 def _by_position(
@@ -91,7 +128,7 @@ def _links(entry: Entry, dialogue: Dialogue, where: str) -> tuple[list[Link], li
     """An entry's links, and the items that were dropped from its link string."""
     check_same_dialogue(entry.fingerprint, entry.unit_count, dialogue, where)
     links, dropped = entry.answer, list[str]()
-    if entry.is_ours:
+    if entry.is_record:
         links = read_links(entry.answer, len(dialogue.units), where)
     elif isinstance(entry.answer, str):
         links, dropped = read_link_string(entry.answer, len(dialogue.units))

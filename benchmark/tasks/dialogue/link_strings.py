@@ -1,4 +1,4 @@
-"""Links as language models write them: in Llamipa's notation, or in Seq2Seq-DDP's."""
+"""Links as language models write them: in Llamipa's notation, in Seq2Seq-DDP's two, or as lists."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator
@@ -37,9 +37,18 @@ _BROKEN_LINK = re.compile(r"(?<![\w-])[\w-]*+\s?\((?:[^()]*+\)|[\d\s,]*+)")
 _UNIT = re.compile(_EDU("unit"), re.IGNORECASE)
 _CLAUSE = re.compile(rf"{_EDU('dependent')}\s*+is\b(?:\s++root\b(?!\s++of))?", re.IGNORECASE)
 _PARENT = re.compile(rf"(?:\band\s++)?{_LABEL}\s++of\s*+{_EDU('head')}", re.IGNORECASE)
+_LISTED_LINK = re.compile(
+    r"(?:(?<!\d)\d{1,9}[.)]\s*+)?[\[(]\s*+(?P<head>\d{1,9})\s*+,\s*+(?P<dependent>\d{1,9})\s*+,"
+    r"\s*+['\"]?(?P<label>[^\W\d][^'\"\[\](),\n]{0,80}+)['\"]?\s*+[\])]"
+)
+#: The end of a unit in an augmented string: [ Bo : yes | edu1 | Question_answer_pair = edu0 ]
+_AUGMENTED_UNIT = re.compile(r"\|\s*+edu(?P<dependent>\d{1,9})\s*+\|(?P<parents>[^\[\]|]{0,1000}+)")
+_AUGMENTED_PARENT = re.compile(rf"{_LABEL}\s*+=\s*+edu(?P<head>\d{{1,9}})", re.IGNORECASE)
 #: A tokenizer's special tokens, and a terminal's colours.
 _NOT_TEXT = re.compile(r"</?s>|<pad>|<\|\w{1,30}\|>|\x1b\[[\d;]*+m")
 _WORD = re.compile(r"\w")
+#: The notations in which each link is an item of its own.
+_LINKS = (_LLAMIPA_LINK, _LISTED_LINK)
 
 
 class LinkString(NamedTuple):
@@ -50,13 +59,12 @@ class LinkString(NamedTuple):
 
 
 def read_link_string(text: str, unit_count: int) -> LinkString:
-    """Read either notation. No string is an error, because a model may write anything."""
+    """Read any of the notations. No string is an error, because a model may write anything."""
     text = _NOT_TEXT.sub(" ", text)
     if text.strip().casefold() == "none":
         return LinkString([], [])
     links, dropped = [], []
-    is_seq2seq = _UNIT.search(text) and not _LLAMIPA_LINK.search(text)
-    for item, link in _seq2seq_items(text) if is_seq2seq else _llamipa_items(text):
+    for item, link in _items(text):
         if link and link.head != link.dependent and max(link.head, link.dependent) < unit_count:
             links.append(link)
         else:
@@ -65,13 +73,13 @@ def read_link_string(text: str, unit_count: int) -> LinkString:
 
 
 def has_links(text: str) -> bool:
-    """Whether anything in it is written in either notation."""
-    return bool(_LLAMIPA_LINK.search(text) or _CLAUSE.search(text))
+    """Whether anything in it is written in one of the notations."""
+    return any(pattern.search(text) for pattern in (*_LINKS, _CLAUSE, _AUGMENTED_UNIT))
 
 
 def begins_with_link(text: str) -> bool:
     """As no JSON and no table does."""
-    return bool(_LLAMIPA_LINK.match(text.lstrip()) or _CLAUSE.match(text.lstrip()))
+    return any(pattern.match(text.lstrip()) for pattern in (*_LINKS, _CLAUSE))
 
 
 def numbered_units(text: str) -> list[str]:
@@ -91,8 +99,27 @@ def full_names(labels: Iterable[str], gold_labels: Collection[str]) -> dict[str,
     return {label: _ABBREVIATIONS[label.upper()] for label in labels if label.upper() in free}
 
 
-def _llamipa_items(text: str) -> Iterator[tuple[str, Link | None]]:
-    found = list(_LLAMIPA_LINK.finditer(text))
+def _items(text: str) -> Iterator[tuple[str, Link | None]]:
+    """Each item of the string's notation, with its link; or with None if it is malformed."""
+    if _AUGMENTED_UNIT.search(text):  # first, as it repeats the messages, which may hold anything
+        return _augmented_items(text)
+    pattern = next((pattern for pattern in _LINKS if pattern.search(text)), None)
+    if pattern is None and _UNIT.search(text):
+        return _seq2seq_items(text)
+    return _whole_links(text, pattern or _LLAMIPA_LINK)
+
+
+def _augmented_items(text: str) -> Iterator[tuple[str, Link | None]]:
+    for unit in _AUGMENTED_UNIT.finditer(text):
+        parents = list(_AUGMENTED_PARENT.finditer(unit["parents"]))
+        for parent in (parent for parent in parents if parent["label"].casefold() != "root"):
+            ends = int(parent["head"]), int(unit["dependent"])
+            yield unit[0], Link(*ends, unify_relation(parent["label"]))
+        yield from _malformed(_around(unit["parents"], parents))
+
+
+def _whole_links(text: str, pattern: re.Pattern[str]) -> Iterator[tuple[str, Link | None]]:
+    found = list(pattern.finditer(text))
     for one in found:
         yield one[0], Link(int(one["head"]), int(one["dependent"]), unify_relation(one["label"]))
     for gap in _around(text, found):

@@ -7,11 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from benchmark.data.json_text import json_values
 from benchmark.data.link_checks import checked_link, name_dialogue
-from benchmark.data.readers import Form, detect_form, dialogues_in
-from benchmark.data.readers.json_dialogues import dialogue_records, read_links
-from benchmark.data.reading import Source
+from benchmark.data.readers.json_dialogues import read_links
 from benchmark.data.types import Dialogue, Link
 from benchmark.errors import BenchmarkError
 from benchmark.files import digest_json
@@ -67,21 +64,8 @@ def check_answer(example: Dialogue, answer: Any) -> list[Link]:
     return sorted(checked, key=lambda link: (link.dependent, link.head, link.relation or ""))
 
 
-def records_in(source: Source) -> list[Any]:
-    """A predictions file's entry for each dialogue. It may be a table, as `parse` writes one."""
-    if detect_form(source) is not Form.TABLE:
-        return dialogue_records(json_values(source))
-    records = [
-        {"id": one.id, "edus": list(one.units), "relations": list(map(_link_entry, one.links))}
-        for one in dialogues_in(source)
-    ]
-    if not any(record["relations"] for record in records):
-        raise BenchmarkError(f"{source.name} has no links. Add the columns head and relation.")
-    return records
-
-
 def links_in(records: list[Any], gold: Sequence[Dialogue], path: Path) -> Iterator[list[Link]]:
-    """The links of those entries, checked against the dialogues that they answer."""
+    """The links of a stored file's entries, checked against the dialogues that they answer."""
     for position, (record, dialogue) in enumerate(zip(records, gold, strict=True)):
         where = f"{path}, {name_dialogue(position, dialogue.id)}"
         if isinstance(record, dict):

@@ -10,7 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from benchmark.data.corpora.manifest import Corpus
+from benchmark.data.json_text import read_json_values
 from benchmark.data.readers import ReadOptions, read_dialogues
+from benchmark.data.readers.json_dialogues import dialogue_records
 from benchmark.data.reading import read_source
 from benchmark.data.relations import RELATIONS, unify_relation
 from benchmark.data.types import Dialogue, Link, Unit
@@ -32,7 +34,7 @@ from benchmark.tasks.dialogue.importing import import_links
 from benchmark.tasks.dialogue.link_strings import full_names
 from benchmark.tasks.dialogue.splits import clean_gold, load_split
 from benchmark.tasks.interface.scoring import Scores
-from benchmark.tasks.predictions import Imported, name_of
+from benchmark.tasks.predictions import Imported, ImportOptions, name_of
 
 log = logging.getLogger(__name__)
 
@@ -51,6 +53,7 @@ class DialogueTask(ChatTask):
     }
     other_metrics = other_scorers.METRICS
     main_metric = "rooted_las"
+    labelled_metrics = ("rooted_las", "strict_las")
     summary_metrics = {"rooted_uas": "uas", "rooted_las": "las"}  # noqa: RUF012
     baseline = "previous"
     answer_place = '"relations"'
@@ -81,6 +84,7 @@ class DialogueTask(ChatTask):
     check_answer = staticmethod(predictions.check_answer)
     count_others = staticmethod(other_scorers.count)
     overlap = staticmethod(audit.count_repeats)
+    repeat_keys = staticmethod(audit.repeat_keys)
     repeat_groups = staticmethod(audit.repeat_groups)
     audit = staticmethod(audit.audit_corpus)
 
@@ -122,8 +126,6 @@ class DialogueTask(ChatTask):
         yield from super().group_keys(corpus, example)
         if corpus.has_near_repeats:
             yield from audit.passages(example)
-        if corpus.folder:
-            yield from audit.repeat_keys(example)
 
     def recut_copies(self, corpus: Corpus, examples: Sequence[Dialogue]) -> list[Dialogue]:
         return resegmenting.recut_copies(examples, corpus.units, self.labels(examples))
@@ -176,7 +178,7 @@ class DialogueTask(ChatTask):
         return Dialogue(example.id, units, example.links)
 
     def read_predictions(self, path: Path, examples: Sequence[Dialogue]) -> list[list[Link]]:
-        records = predictions.records_in(read_source(path))
+        records = dialogue_records(read_json_values(path))
         self.check_count(len(records), examples, str(path))
         answers = self.validate(examples, predictions.links_in(records, examples, path), str(path))
         self._notice_strange_labels(examples, answers, str(path))
@@ -189,19 +191,14 @@ class DialogueTask(ChatTask):
         labels: Mapping[str, str] | None = None,
         allow_missing: bool = False,
     ) -> Imported[list[Link]]:
-        imported = import_links(self, given, examples, allow_missing)
-        return self._relabelled(imported, examples, labels or {}, name_of(given))
+        return self.import_with(given, examples, ImportOptions(labels or {}, allow_missing))
 
-    def import_with_texts(
-        self,
-        given: Path | Sequence[Any],
-        texts: Path,
-        examples: Sequence[Dialogue],
-        labels: Mapping[str, str],
-        allow_missing: bool,
+    def import_with(
+        self, given: Path | Sequence[Any], examples: Sequence[Dialogue], options: ImportOptions
     ) -> Imported[list[Link]]:
-        imported = import_links(self, given, examples, allow_missing, (texts, _read(texts)))
-        return self._relabelled(imported, examples, labels, name_of(given))
+        texts = (options.texts_from, _read(options.texts_from)) if options.texts_from else None
+        imported = import_links(self, given, examples, options, texts)
+        return self._relabelled(imported, examples, options.labels, name_of(given))
 
     def _relabelled(
         self,

@@ -82,6 +82,9 @@ class DocumentTask(Task[Document, list[Item]]):
         seen = set(map(_text, earlier))
         return sum(_text(document) in seen for document in later), 0
 
+    def repeat_keys(self, example: Document) -> list[str]:
+        return [_text(example)]
+
     def hide_gold(self, example: Document) -> Document:
         pairs = tuple(replace(pair, label=None) for pair in example.pairs)
         return replace(example, starts=(), connectives=(), pairs=pairs)

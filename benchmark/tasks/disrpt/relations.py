@@ -34,6 +34,7 @@ class RelationTask(DocumentTask[str]):
     title = "Relation classification"
     metrics = {"accuracy": "Accuracy"}  # noqa: RUF012
     main_metric = "accuracy"
+    labelled_metrics = (main_metric,)
     conventions = ("labels",)
     legend = (
         "Systems get two units, their direction and the parsed document. Scores are accuracy in "

@@ -120,16 +120,15 @@ class Answers(Examples[Example], Generic[Example, Answer]):
             answers = self.validate(examples, [self.relabel_answer(x, labels) for x in answers])
         return predictions.Imported(answers)
 
-    def import_with_texts(
+    def import_with(
         self,
         given: Path | Sequence[Any],
-        texts: Path,
         examples: Sequence[Example],
-        labels: Mapping[str, str],
-        allow_missing: bool,
+        options: predictions.ImportOptions,
     ) -> predictions.Imported[Answer]:
-        """The same for answers with ids of their own, for which the file `texts` has the text."""
-        raise BenchmarkError(f"The task {self.name} matches no ids. Leave out --texts-from.")
+        """`import_predictions` with all of a user's options, some of which most tasks refuse."""
+        options.refuse_matching(self.name)
+        return self.import_predictions(given, examples, options.labels, options.allow_missing)
 
     def _without_text(self, given: Sequence[Any], examples: Sequence[Any]) -> list[Any]:
         """A parsed dialogue stands for its links."""

@@ -180,7 +180,11 @@ class Examples(ABC, Generic[Example]):
                 f"such field: {self.describe(example)}. Give it one, or name another field."
             )
         if corpus.folder:
-            yield "fingerprint", self.fingerprint(example)
+            yield from self.repeat_keys(example)
+
+    def repeat_keys(self, example: Example) -> Iterable[Hashable]:
+        """Two examples share one of these keys if they repeat each other, or nearly do."""
+        return [self.fingerprint(example)]
 
     def field_of(self, example: Example, name: str) -> object:
         """The value of a field of the example's file; None if it has none."""

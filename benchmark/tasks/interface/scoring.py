@@ -34,6 +34,8 @@ class Scoring(Answers[Example, Answer]):
     main_metric: str
     #: In its place, on data that lacks the labels for it. `tally` then leaves it out.
     fallback_metric = ""
+    #: The metrics that compare labels, and so mean nothing for a model with other labels.
+    labelled_metrics: tuple[str, ...] = ()
     #: For signatures: the scoring conventions, and a number that rises when a score could change.
     conventions: tuple[str, ...] = ()
     scorer_version = 1

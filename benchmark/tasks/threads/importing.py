@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from benchmark.data.json_text import json_values
-from benchmark.data.readers import dialogues_in
+from benchmark.data.readers import as_text, read_predicted
 from benchmark.data.readers.options import Labels
-from benchmark.data.reading import Source, read_source
+from benchmark.data.reading import Source, name_of
 from benchmark.data.types import Dialogue, Link
 from benchmark.errors import BenchmarkError
 from benchmark.tasks import predictions
@@ -19,31 +19,32 @@ _Task = Task[Dialogue, list[Link]]
 
 
 def import_links(
-    task: _Task, path: Path, logs: Sequence[Dialogue], allow_missing: bool
+    task: _Task, path: Path, logs: Sequence[Dialogue], options: predictions.ImportOptions
 ) -> predictions.Imported[list[Link]]:
     """The checked links of each log."""
-    source = read_source(path)
-    lines = (line.strip() for line in source.text.splitlines())
-    first = next((line for line in lines if line and not line.startswith("#")), "")
-    if official.LINE.fullmatch(first):
-        return _from_official(task, source, logs, allow_missing)
-    content = json_values(source)[0] if predictions.is_json(source) else None
-    if isinstance(content, dict) and (task.examples in content or "task" in content):
-        return predictions.Imported(task.read_entries(source, logs))
-    parses = dialogues_in(source)
+    name = name_of(path)
+    if source := as_text(path, options.reading):
+        lines = (line.strip() for line in source.text.splitlines())
+        first = next((line for line in lines if line and not line.startswith("#")), "")
+        if official.LINE.fullmatch(first):
+            return _from_official(task, source, logs, options.allow_missing)
+        content = json_values(source)[0] if predictions.is_json(source) else None
+        if isinstance(content, dict) and (task.examples in content or "task" in content):
+            return predictions.Imported(task.read_entries(source, logs))
+    parses = read_predicted(source or path, options.reading)
     if len(parses) != len(logs) and any(labels_of(log) != Labels.LINKS for log in logs):
         raise BenchmarkError(
-            f"{source.name} has {len(parses):,} chats, and the labels are for {len(logs):,}. To "
+            f"{name} has {len(parses):,} chats, and the labels are for {len(logs):,}. To "
             "measure a model on an export, run: discourse-bench evaluate EXPORT --model MODEL"
         )
-    task.check_count(len(parses), logs, source.name)
+    task.check_count(len(parses), logs, name)
     for position, (parse, log) in enumerate(zip(parses, logs, strict=True)):
         if [x.text.split() for x in parse.units] != [x.text.split() for x in log.units]:
             raise BenchmarkError(
-                f"{source.name}, {task.name_example(position, parse)}: its messages are not the "
+                f"{name}, {task.name_example(position, parse)}: its messages are not the "
                 "gold data's. Parse the same file, or write lines such as LOG:1002 1003 -"
             )
-    return predictions.Imported(task.validate(logs, [one.links for one in parses], source.name))
+    return predictions.Imported(task.validate(logs, [one.links for one in parses], name))
 
 
 def _from_official(

@@ -156,11 +156,20 @@ class ThreadsTask(ChatTask):
         labels: Mapping[str, str] | None = None,
         allow_missing: bool = False,
     ) -> predictions.Imported[list[Link]]:
+        options = predictions.ImportOptions(labels or {}, allow_missing)
+        return self.import_with(given, examples, options)
+
+    def import_with(
+        self,
+        given: Path | Sequence[Any],
+        examples: Sequence[Dialogue],
+        options: predictions.ImportOptions,
+    ) -> predictions.Imported[list[Link]]:
+        options.refuse_matching(self.name)
         if isinstance(given, Path):
-            return without_copied_links(import_links(self, given, examples, allow_missing))
-        return without_copied_links(
-            super().import_predictions(given, examples, labels, allow_missing)
-        )
+            return without_copied_links(import_links(self, given, examples, options))
+        listed = super().import_predictions(given, examples, options.labels, options.allow_missing)
+        return without_copied_links(listed)
 
     def convert(
         self, file: Path, examples: Sequence[Dialogue], answers: Sequence[Any], out: Path | None

@@ -33,6 +33,7 @@ class LocalParser(SavedParser):
     settings: LocalSettings = LocalSettings()
     #: Settings that dev decides where they are None. Without dev, they are off.
     rule_names: ClassVar[tuple[str, ...]]
+    holds_words = True
     state_names = ("rules", "density", "relations", "features")
 
     models: LocalModels

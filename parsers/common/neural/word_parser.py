@@ -101,6 +101,10 @@ class WordParser(NeuralParser[W]):
     def reads_words(self) -> bool:
         return True
 
+    def start(self, train: Sequence[Dialogue], context: Context) -> None:
+        super().start(train, context)
+        self.holds_words = self.reads_words
+
     def start_reader(self, train: Sequence[Dialogue], context: Context) -> None:
         if not self.reads_words:
             super().start_reader(train, context)

@@ -22,7 +22,7 @@ class ChatSettings(Settings):
     base_url: SecretStr | None = Field(None, exclude=True, description=f"default: {URL_VARIABLE}")
     temperature: float = Field(0, ge=0)
     options: dict[str, Any] = Field({}, description="more fields of a request; null removes one")
-    concurrency: int = Field(8, ge=1, exclude=True, description="calls at a time")
+    concurrency: int = Field(8, ge=1, exclude=True, description="the most calls at a time")
     retries: int = Field(10, ge=0, exclude=True, description="for each call, with growing pauses")
     timeout: float = Field(600, gt=0, exclude=True, description="seconds to wait for an answer")
 
@@ -45,7 +45,11 @@ class ChatModel:
         self.settings, self._cache, self._estimates = settings, AnswerCache(cache), estimates
         self.counts = Counter({"calls": 0, "cached_calls": 0, "tokens": 0})
         self._endpoint = Endpoint(
-            settings.address, settings.model, settings.retries, settings.timeout
+            settings.address,
+            settings.model,
+            settings.retries,
+            settings.timeout,
+            settings.concurrency,
         )
         self._answers: dict[str, str] = {}
         self._locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)

@@ -8,6 +8,7 @@ from typing import Any
 
 from benchmark import BenchmarkError
 from parsers.common.prompting.cache import Reply
+from parsers.common.prompting.throttle import Throttle
 
 URL_VARIABLE, KEY_VARIABLE = "OPENAI_BASE_URL", "OPENAI_API_KEY"
 #: For estimates, and for servers that do not count.
@@ -42,8 +43,11 @@ class _NoAnswerError(Exception):
 class Endpoint:
     """`call` may be used from many threads."""
 
-    def __init__(self, address: str, model: str, retries: int, timeout: float) -> None:
+    def __init__(
+        self, address: str, model: str, retries: int, timeout: float, concurrency: int
+    ) -> None:
         self._address, self._model, self._retries, self._timeout = address, model, retries, timeout
+        self._throttle = Throttle(concurrency)
         self._client: Any = None
         self._mutex = threading.Lock()
 
@@ -61,6 +65,7 @@ class Endpoint:
                 time.sleep(pause * (attempt < self._retries))
         except openai.APIStatusError as error:
             advice = _ADVICE.get(error.status_code, "Try again later.")
+            advice = _ADVICE[400] if _is_context_full(error.response) else advice
             fault = f"The endpoint answered {error.status_code}: {_quoted(error.body)} {advice}"
         except openai.APITimeoutError:
             fault = "The endpoint took too long. Raise the setting timeout, or lower concurrency."
@@ -84,32 +89,41 @@ class Endpoint:
             body = self._post(messages, options)
         text, is_cut = _answer_in(body)
         usage = body.get("usage") or {}
+        is_prompt_cut, check_tokens = self._check_prompt(messages, options, body)
         return Reply(
             text,
-            usage.get("prompt_tokens") or token_estimate(messages),
+            (usage.get("prompt_tokens") or token_estimate(messages)) + check_tokens,
             usage.get("completion_tokens") or token_estimate([{"content": text}]),
             is_cut,
-            self._has_cut_prompt(messages, options, body),
+            is_prompt_cut,
         )
 
-    def _has_cut_prompt(self, messages: Messages, options: dict[str, Any], body: Any) -> bool:
-        """Ollama drops messages and tokens that do not fit, and only its count of them shows it."""
+    def _check_prompt(
+        self, messages: Messages, options: dict[str, Any], body: Any
+    ) -> tuple[bool, int]:
+        """Whether the server cut the prompt, and the tokens that it took to find that out.
+
+        Ollama drops messages and tokens that do not fit, and only its count of them shows it.
+        """
         counted = _prompt_tokens(body)
         if counted < _LEAST_CONTEXT:
-            return False
+            return False, 0
         if counted < sum(len(message["content"].split()) for message in messages):
-            return True
+            return True, 0
         is_ollama = (
             body.get("system_fingerprint") == "fp_ollama" and token_estimate(messages) > 1000
         )
         if not (is_ollama or (counted + 1) % 512 < 4):
-            return False
+            return False, 0
         # It may be just a context's size. If so, words that are added where it cuts do not count.
         padded = [dict(message) for message in messages]
         first = next((one for one in padded if one["role"] != "system"), padded[0])
         first["content"] = _PADDING + first["content"]
-        limit = {"max_tokens": 1} if "max_tokens" in options else {}
-        return _prompt_tokens(self._post(padded, options | limit)) <= counted
+        # A server that has refused max_tokens would refuse it again, but Ollama always takes it.
+        limit = {"max_tokens": 1} if is_ollama or "max_tokens" in options else {}
+        check = self._post(padded, options | limit)
+        answer_tokens = int((check.get("usage") or {}).get("completion_tokens") or 0)
+        return _prompt_tokens(check) <= counted, _prompt_tokens(check) + answer_tokens
 
     def _post(self, messages: Messages, options: dict[str, Any]) -> Any:
         import openai
@@ -122,9 +136,29 @@ class Endpoint:
                 api_key=os.environ.get(KEY_VARIABLE, "").strip() or "none",  # local servers
                 max_retries=self._retries,
                 timeout=self._timeout,
+                http_client=openai.DefaultHttpxClient(event_hooks={"response": [_stop_retries]}),
             )
         create = self._client.chat.completions.with_raw_response.create
-        return create(model=self._model, messages=messages, extra_body=options).http_response.json()
+        while True:
+            with self._throttle.slot() as limit:
+                try:
+                    sent = create(model=self._model, messages=messages, extra_body=options)
+                    return sent.http_response.json()
+                except openai.APIStatusError as error:
+                    if limit == 1 or not _is_context_full(error.response):
+                        raise
+                    self._throttle.lower_to(limit // 2)
+
+
+def _is_context_full(response: Any) -> bool:
+    """The slots of llama.cpp's server share one context, so calls at once can overfill it."""
+    return response.status_code == 500 and b"Context size has been exceeded" in response.read()
+
+
+def _stop_retries(response: Any) -> None:
+    """The client's own retries would overfill the context again, as they are all sent at once."""
+    if _is_context_full(response):
+        response.headers["x-should-retry"] = "false"
 
 
 def token_estimate(messages: Messages) -> int:

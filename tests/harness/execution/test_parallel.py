@@ -33,7 +33,7 @@ def machine(monkeypatch, cores, gigabytes=64, gpus=0):
     monkeypatch.setattr("os.sched_getaffinity", lambda _: range(cores), raising=False)
     monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(total=gigabytes * 2**30))
     names = [f"cuda:{index}" for index in range(gpus)]
-    monkeypatch.setattr("benchmark.runtime.devices._accelerators", lambda: names)
+    monkeypatch.setattr("benchmark.runtime.devices._faults", lambda: dict.fromkeys(names, ""))
     monkeypatch.setattr("benchmark.harness.execution.capacity.gpu_memory", lambda _: 4 * 2**30)
 
 
@@ -65,9 +65,17 @@ def test_jobs_take_the_gpus_in_turn(cli, monkeypatch):
     assert {one.hardware["device"] for one in trainings()} == {"cuda:0", "cuda:1"}
 
 
-def test_a_job_that_lacked_memory_beside_others_is_tried_alone(cli, monkeypatch):
+@pytest.mark.parametrize(
+    "fault",
+    [
+        "bytes(2**60)",
+        "raise RuntimeError('CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling cublasCreate')",
+        "raise RuntimeError('CUDA error: all CUDA-capable devices are busy or unavailable')",
+    ],
+)
+def test_a_job_that_lacked_memory_or_its_gpu_beside_others_is_tried_alone(cli, monkeypatch, fault):
     machine(monkeypatch, cores=2)
-    starve = "if context.seed == 2 and Path('fits.txt').read_text().count('2') == 1: bytes(2**60)"
+    starve = f"if context.seed == 2 and Path('fits.txt').read_text().count('2') == 1: {fault}"
     outcome = cli("run", "--parser", write_plugin(fit=starve), *CELL, *TWO_SEEDS)
     assert (outcome.status, fit_count(), len(trainings())) == (0, 3, 2)
     assert "one at a time" in outcome.err

@@ -90,14 +90,15 @@ def test_a_test_file_alone_is_a_target_and_unseen_relations_are_errors(cli, samp
     assert f"{links} gold answers have labels that training never saw" in outcome.out
 
 
-def test_overlap_gets_a_warning(cli, sample):
+def test_what_repeats_a_scored_dialogue_is_left_out_of_training(cli, sample):
     longest = max(sample["train"][2:], key=lambda dialogue: len(dialogue.units))
     shortened = replace(longest, units=longest.units[:-1], links=())
     write_corpus("mine", train=sample["train"], dev=sample["dev"], test=sample["test"])
-    assert "overlap" not in cli(*RUN, "--corpus", "mine").err
+    assert "Left out" not in cli(*RUN, "--corpus", "mine").err
     write_corpus("mine", test=[*sample["train"][:2], shortened])
-    warning = "2 dialogues of mine test repeat one of mine train, and 1 nearly do"
-    assert warning in cli(*RUN, "--corpus", "mine").err
+    assert (
+        "Left out of training and dev: 3 of mine's dialogues" in cli(*RUN, "--corpus", "mine").err
+    )
     assert "test, repeats from train: 0 = 0; 1 = 1" in cli("data", "audit", "mine").out
 
 

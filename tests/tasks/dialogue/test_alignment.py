@@ -14,6 +14,7 @@ import benchmark
 from benchmark import BenchmarkError, Dialogue, Link, Unit
 from benchmark.tasks import get_task
 from benchmark.tasks.dialogue.predictions import fingerprint
+from benchmark.tasks.predictions import ImportOptions
 
 TASK = get_task("dialogue")
 NAMES = (
@@ -70,7 +71,7 @@ def bare(text):
 
 
 def answers(entries, gold, **options):
-    return TASK.import_predictions(entries, gold, **options).answers
+    return TASK.import_with(entries, gold, ImportOptions(**options)).answers
 
 
 def links(gold):
@@ -104,7 +105,7 @@ def test_any_subset_in_any_order(gold, form, data):
 @given(CHATS, st.sampled_from([str, tokenised, bare, lambda text: "_", lambda text: text + " sí"]))
 def test_a_file_in_gold_order_is_read_as_by_position_whatever_its_text_and_ids(gold, change):
     entries = [ours(one, change) | {"id": one.id + 1} for one in gold]
-    assert answers(entries, gold) == links(gold)
+    assert answers(entries, gold, allow_other_text=change("a") == "a sí") == links(gold)
 
 
 def test_repeats_without_ids_go_by_speakers_and_then_by_order(caplog):
@@ -138,8 +139,9 @@ def named(dialogue, name=None):
 def test_entries_without_text_go_by_their_ids():
     gold = [TEA, ALONE, KEY]
     translated = [ours(one, lambda text: f"sí {len(text)}") for one in (KEY, ALONE, TEA)]
-    for entries in ([named(KEY), named(TEA)], [named(KEY), named(ALONE), ours(TEA)], translated):
+    for entries in ([named(KEY), named(TEA)], [named(KEY), named(ALONE), ours(TEA)]):
         assert answers(entries, gold) == links(gold)
+    assert answers(translated, gold, allow_other_text=True) == links(gold)
     assert answers([named(KEY)], gold, allow_missing=True) == [[], [], *links([KEY])]
     assert answers([named(one, n) for n, one in enumerate(gold, 1)], gold) == links(gold)
     twins = [TEA, replace(KEY, id="tea")]

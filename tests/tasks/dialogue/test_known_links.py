@@ -77,7 +77,7 @@ def test_several_inputs_lines_and_fields(cli, model):
     assert len(json.loads(by_user.out)) == 4
     assert "speaker=author" in cli("parse", model, SLACK, "--field", "speaker").err
     shutil.copytree(CHATS, "chats")
-    assert "is in the input" in cli("parse", model, "chats", "--out", "chats/slack.json").err
+    assert "is an input" in cli("parse", model, "chats", "--out", "chats/slack.json").err
 
 
 @pytest.mark.slow

@@ -57,6 +57,12 @@ def json_lines(records):
         ("[edu1] is X of [edu2]\n[edu2] is Y of [edu0]", [(2, 1, "X"), (0, 2, "Y")], []),
         ("[edu1] is X of [edu0] Y of [edu1]", [(0, 1, "X")], ["[edu1] is Y of [edu1]"]),
         ("[edu3] is X of [edu0]; [edu2] is Y of [ed", [], ["[edu3] is X of [edu0]", "Y of [ed"]),
+        (
+            "1. [0, 1, 'X']\n2. (1, 2, \"Y z\") 3. [2, 9, X]",
+            [(0, 1, "X"), (1, 2, "Y z")],
+            ["3. [2, 9, X]"],
+        ),
+        ("[ A : X(0,1) | edu2 | X = edu0 Y = edu1 ]", [(0, 2, "X"), (1, 2, "Y")], []),
         ("[edu1] is; [edu2] X of [edu0]", [], ["[edu2] X of [edu0]"]),
     ],
 )
@@ -74,7 +80,9 @@ def test_any_string_gives_valid_links(text):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("piece", ["a", "a-", "a.", " ", "(", "(1", "[edu1] is ", "and "])
+@pytest.mark.parametrize(
+    "piece", ["a", "a-", "a.", " ", "(", "(1", "[edu1] is ", "and ", "1", "|edu1|"]
+)
 def test_a_model_that_repeats_itself_is_read_in_linear_time(piece):
     start = time.process_time()
     for opening in ("", "[edu1] is "):
@@ -108,8 +116,8 @@ def test_each_kind_of_file(strings, write):
 
 
 def test_a_useless_output_is_not_replaced_by_the_gold_answer_beside_it():
-    found = imported(json_lines({"structure": one, "gen_output": "sorry"} for one in SEQ2SEQ))
-    assert (found.answers, found.omissions) == ([[], [], []], {"dropped_links": 3})
+    with pytest.raises(BenchmarkError, match="no links that can be read, only such as 'sorry'"):
+        imported(json_lines({"structure": one, "gen_output": "sorry"} for one in SEQ2SEQ))
 
 
 def test_null_is_no_answer():

@@ -1,0 +1,55 @@
+"""Puts the rows of a predicted table back in order, as after a spreadsheet has sorted them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from benchmark.data.readers.replies import as_key
+from benchmark.data.types import Dialogue
+
+
+def in_gold_order(predicted: Sequence[Dialogue], gold: Sequence[Dialogue]) -> list[Dialogue]:
+    """Each dialogue that has a gold dialogue's texts in another order, in the gold one's.
+
+    Only units with ids can move, as heads that are positions would no longer fit.
+    """
+    by_texts: dict[tuple[str, ...], list[Dialogue]] = {}
+    for dialogue in gold:
+        by_texts.setdefault(tuple(sorted(_texts(dialogue))), []).append(dialogue)
+    return [_reordered(x, by_texts.get(tuple(sorted(_texts(x))), [])) for x in predicted]
+
+
+def _reordered(dialogue: Dialogue, candidates: list[Dialogue]) -> Dialogue:
+    texts = _texts(dialogue)
+    for gold in candidates:
+        for order in _orders(dialogue, gold):
+            if [texts[old] for old in order] == _texts(gold):
+                new = {old: place for place, old in enumerate(order)}
+                links = [
+                    replace(link, head=new[link.head], dependent=new[link.dependent])
+                    for link in dialogue.links
+                ]
+                units = tuple(dialogue.units[old] for old in order)
+                return replace(dialogue, units=units, links=tuple(links))
+    return dialogue
+
+
+def _orders(dialogue: Dialogue, gold: Dialogue) -> Iterator[list[int]]:
+    """By the gold's ids, by ids that are numbers, and by texts that all differ."""
+    ids, gold_ids = ([as_key(unit.id) for unit in chat.units] for chat in (dialogue, gold))
+    if not all(ids) or len(set(ids)) < len(ids):
+        return
+    if set(ids) == set(gold_ids):
+        yield _places(ids, gold_ids)
+    if all(key.isdecimal() and len(key) < 20 for key in ids):
+        yield sorted(range(len(ids)), key=lambda place: int(ids[place]))
+    if len(set(texts := _texts(dialogue))) == len(texts):
+        yield _places(texts, _texts(gold))
+
+
+def _places(keys: list[str], wanted: list[str]) -> list[int]:
+    place_of = {key: place for place, key in enumerate(keys)}
+    return [place_of[key] for key in wanted]
+
+
+def _texts(dialogue: Dialogue) -> list[str]:
+    return [" ".join(unit.text.split()) for unit in dialogue.units]
