@@ -81,4 +81,6 @@ def test_a_test_that_holds_the_models_fixed_fails_this_simulation():
 
 def test_real_gaps_are_found():
     assert rate(with_seeds, 6, (0.7, 0.7), (3, 3), trials=300) > 0.8
-    assert rate(with_folds, 3, (0.7, 0.7), trials=300) > 0.65
+    assert rate(with_folds, 6, (0.7, 0.7), trials=300) > 0.95
+    with_three_seeds = rate(with_seeds, 3, (0.7, 0.7), (3, 3), trials=300)
+    assert with_three_seeds < 0.65 < rate(with_folds, 3, (0.7, 0.7), trials=300)
