@@ -189,3 +189,7 @@ def load_gold(
         raise BenchmarkError(
             f"{error} To use its labels as they are, pass --allow-masked."
         ) from None
+    except BenchmarkError as error:
+        if not (reading and parts):
+            raise
+        raise BenchmarkError(f"{error} A folder takes such options from its corpus.toml.") from None

@@ -137,10 +137,9 @@ class Partition:
         if not unseen:
             return examples
         if not (kept := self.datasets.remember((*self.key, "learnable", name, split), others)):
-            advice = "Remove the dev file" if split == "dev" else "Give it others"
             raise BenchmarkError(
                 f"All the {split} {self.task.examples} of {name} repeat ones that are to be "
-                f"scored, which would inflate the score. {advice}."
+                f"scored, which would inflate the score. Give it other data to learn from."
             )
         return kept
 

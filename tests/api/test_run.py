@@ -64,10 +64,10 @@ def test_a_notebooks_class_runs_here_and_is_never_reused(cli):
 def test_settings_are_python_values():
     fits = []
     mine = notebook_class(fits)
-    given = {"distance": np.int64(2), "note": "12", "key": SecretStr("hush")}
+    given = {"distance": np.int64(2), "note": "twelve", "key": SecretStr("hush")}
     results = benchmark.run([mine], settings={mine: given}, **SAMPLE)
     assert dict(fits[0]) == given
-    assert rows_of(results)["Mine"]["variant"] == {"distance": 2, "note": "12"}
+    assert rows_of(results)["Mine"]["variant"] == {"distance": 2, "note": "twelve"}
     assert "hush" not in repr(results.records)
 
 

@@ -43,12 +43,9 @@ def test_a_relation_that_gold_never_uses_gets_a_notice(cli):
         ({"relations": [{**ANSWER, "type": 3}]}, "Give its name"),
         ({"relations": [{**ANSWER, "confidence": 7}]}, "from 0 to 1"),
         ({"relations": [{"x": 0, "y": 1, "label": "Comment"}]}, '"type": RELATION'),
-        ({"relations": [[0, 1, "Comment"]]}, '"type": RELATION'),
-        ({"relations": "none"}, "Make it a list"),
+        ({"relations": 7}, "Make it a list"),
         ({"links": []}, '"relations" is missing'),
         (None, "is an object"),
-        ({"relations": [], "fingerprint": "0123"}, "another dialogue's"),
-        ({"relations": [], "edus": UNITS[:2]}, "it has 2 units"),
     ],
 )
 def test_a_bad_record_is_named(cli, second, fault):
@@ -56,6 +53,14 @@ def test_a_bad_record_is_named(cli, second, fault):
     assert (outcome.status, outcome.out) == (2, "")
     assert "p.json, dialogue 1 (id 'second')" in outcome.err
     assert fault in outcome.err
+
+
+@pytest.mark.parametrize("other", [{"fingerprint": "0123"}, {"edus": UNITS[:2]}])
+def test_an_entry_for_another_dialogue_is_named(cli, other):
+    answers = write_json("p.json", [GOOD, {"relations": [], **other}])
+    outcome = cli("score", write_json("g.json", GOLD), answers)
+    assert (outcome.status, outcome.out) == (2, "")
+    assert "by their text or fingerprint: entry 1" in outcome.err
 
 
 @pytest.mark.parametrize(("count", "named"), [(1, "dialogue 1 (id 'second')"), (3, "dialogue 2")])

@@ -198,7 +198,7 @@ def test_a_records_command_repeats_it(cli):
         ("--parser mine.py:previous", "Two parsers are named previous"),
         ("--parser mine.py:Mine --set Mine.relatoin=x", "Did you mean 'relation'?"),
         ("--parser mine.py:Yours", "no subclass of benchmark.Parser named Yours"),
-        ("--all --profile fast", "cpu, paper, quick"),
+        ("--all --profile fast", "cpu, folds, paper, quick"),
         ("--all --corpus molwenni", "Did you mean 'molweni'?"),
         ("--all --task tagging", "dialogue, disrpt, relations"),
         ("--all --set epochs=2", "PARSER.KEY=VALUE"),

@@ -49,7 +49,7 @@ def test_a_parser_gains_nothing_from_test_dialogues_that_repeat_training_ones(cl
     assert cli("submit", "own/test.json", "--name=x", "--test=own", "--profile=sample").status == 0
     assert "of the 10 dialogues scored, 8 repeat" in cli("compare", "runs", "x", "previous").out
     shutil.copy("own/test.json", "own/dev.json")
-    assert "Remove the dev file" in cli("run", "--parser=previous", "--corpus=own").err
+    assert "Give it other data" in cli("run", "--parser=previous", "--corpus=own").err
 
 
 def test_a_row_has_one_figure_for_all_its_seeds():

@@ -34,15 +34,16 @@ def test_rows_that_cannot_be_told_from_the_best_are_marked(cli, three_rows):
 
 
 def test_compare_agrees_with_the_table_and_finds_the_dialogue(cli, three_rows):
-    for row in rows(cli, "runs")[1:]:
-        [result] = json.loads(cli("compare", "runs", row["parser"], "perfect", "--json").out)
+    results = json.loads(cli("compare", "runs", "perfect", "--json").out)
+    for row, result in zip(rows(cli, "runs")[1:], results, strict=True):
         las = result["metrics"]["rooted_las"]
-        assert (las["p_value"], las["a"]) == (row["p_against_best"], row["scores"]["rooted_las"])
-        assert las["interval"][0] <= las["difference"] < 0
+        assert (las["p_holm"], las["b"]) == (row["p_against_best"], row["scores"]["rooted_las"])
+        assert 0 < las["difference"] <= las["interval"][1]
     close = cli("compare", "runs", "perfect", "close").out
     assert "cannot be told apart" in close
     assert close.splitlines()[-1].split()[0] == "3"
-    assert "perfect is better than poor" in cli("compare", "runs", "poor", "perfect").out
+    verdict = "perfect is better than this trained model of poor"
+    assert verdict in cli("compare", "runs", "poor", "perfect").out
     assert "differ most" not in cli("compare", "runs", "poor", "poor").out
 
 
@@ -61,7 +62,7 @@ def test_variants_and_namesakes_can_be_named(cli, submit):
     ("arguments", "hint"),
     [
         (["perfekt", "poor"], "Did you mean 'perfect'?"),
-        (["perfect", "one-pass"], "the published rows use --profile cpu"),
+        (["perfect", "one-pass"], "have the profiles folds and cpu"),
         (["perfect", "published:poor"], "Unknown row 'poor'"),
         (["perfect", "poor", "--test", "stac"], "among those chosen"),
     ],

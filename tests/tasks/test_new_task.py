@@ -102,7 +102,9 @@ def test_it_runs_scores_compares_publishes_verifies_and_parses(cli, installed):
     [predictions] = Path("runs").rglob("Questions/*.predictions.json")
     for gold in ("toy-forum:test", TEST_FILE):
         assert json.loads(call(f"score {gold} {predictions} --json"))["scores"] == best["scores"]
-    assert "In Negated RMSE, Questions is better than Mean" in call("compare runs Mean Questions")
+    assert "Questions is better than this trained model of Mean" in call(
+        "compare runs Mean Questions"
+    )
 
     call(f"submit {predictions} --name elsewhere --test toy-forum --profile quick")
     call("publish runs/quick --to board")

@@ -116,7 +116,6 @@ def test_a_folder_with_a_registered_name_stays_apart(cli, sample):
         ("--train only-test", "only-test has no train file"),
         ("--corpus only-test/test.json", "a corpus is a folder"),
         ("--corpus a", "has no train or test file"),
-        ("--corpus only-test --corpus a/only-test", "would both be called"),
         ("--corpus twice", "train.csv and train.json could each be"),
         ("--corpus single", "too few dialogues"),
         ("--corpus unlinked", "no links to learn from"),

@@ -153,7 +153,7 @@ def test_without_the_gold_data_nothing_is_published(cli, three_rows, monkeypatch
     def unavailable(self, record):
         raise CorpusUnavailableError("no network")
 
-    monkeypatch.setattr("benchmark.results.rescoring.GoldCache.examples", unavailable)
+    monkeypatch.setattr("benchmark.results.rescoring.GoldCache.partition", unavailable)
     refusal = cli("publish", "runs")
     assert (refusal.status, "nothing was published" in refusal.err) == (2, True)
     assert not Path("leaderboard").exists()

@@ -156,8 +156,8 @@ def test_one_channel_fine_tunes_a_model_that_starts_as_many_threads(cli, export)
 def test_a_run_on_partial_labels_is_ranked_compared_and_published(cli):
     for name, export in (("slack", slack), ("telegram", telegram)):
         Path(name).mkdir()
-        for split in ("train", "test"):
-            write_json(f"{name}/{split}.json", export())
+        text = Path(write_json(f"{name}/train.json", export())).read_text("utf-8")
+        Path(name, "test.json").write_text(text.replace(" the ", " our "), "utf-8")
     corpora = ["slack", "telegram", "sample-threads"]
     results = benchmark.run(
         ["linear", "pause"], train=corpora[:2], test=corpora, task="threads", profile="sample"
