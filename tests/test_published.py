@@ -9,8 +9,8 @@ import pytest
 
 from benchmark.report.site.pages import leftover_files, outdated_files, published_site
 from benchmark.report.summary import summaries
+from benchmark.results.ranking import ranked_groups
 from benchmark.results.rescoring import with_all_conventions
-from benchmark.results.rows import ranked_groups
 from benchmark.results.store import find_records, has_intact_predictions
 from benchmark.tasks import get_task
 from tests.helpers import own_records

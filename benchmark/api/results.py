@@ -17,17 +17,19 @@ from benchmark.output.text import paragraphs
 from benchmark.report.ablations import ablation_tables
 from benchmark.report.csv import flat_rows
 from benchmark.report.curves import Curves, learning_curves
+from benchmark.report.figures import score_against_cost
 from benchmark.report.leaderboard import FORMATS, render_as, render_leaderboard, render_summaries
-from benchmark.report.markdown.page import render_curves, render_opening
-from benchmark.report.overview import score_against_cost
+from benchmark.report.markdown.page import render_curves, render_overviews
+from benchmark.report.overview import overviews
 from benchmark.report.plots import KINDS
 from benchmark.report.ranked_table import row_names
 from benchmark.report.summary import View
 from benchmark.report.terminal import render_tables
 from benchmark.results.loading import is_packaged, packaged_records, require_records, with_baselines
+from benchmark.results.ranking import ranked_groups
 from benchmark.results.record import Record
 from benchmark.results.rescoring import GoldCache, lacks_other_scorers, with_all_conventions
-from benchmark.results.rows import group_key, ranked_groups
+from benchmark.results.rows import group_key
 from benchmark.results.selection import Scope
 
 log = logging.getLogger(__name__)
@@ -53,7 +55,8 @@ class Results:
 
     def _repr_markdown_(self) -> str | None:
         groups = ranked_groups(self.records)
-        return paragraphs(render_opening(groups), render_curves(learning_curves(groups))) or None
+        tables = render_overviews(overviews(groups))
+        return paragraphs(tables, render_curves(learning_curves(groups))) or None
 
     @property
     def records(self) -> list[Record]:
@@ -97,7 +100,7 @@ class Results:
 
         Args:
             format: "markdown", "latex", "csv", "json" or "html". LaTeX and CSV hold one table,
-                the first that has a result of yours. "bibtex" gives what to cite for them.
+                the first that has a result of yours. "bibtex" gives what that table cites.
             all_conventions: Add each system's scores as other papers count them.
             columns: Only these, in this order, as "STAC,STAC->Molweni,Parameters" or a list.
             literature: Add the published systems that we do not run, each with its scorer.

@@ -9,6 +9,7 @@ from pathlib import Path
 from benchmark.api.data import load_corpus, split_reference
 from benchmark.api.parse import SavedModel
 from benchmark.data.readers import ReadOptions, read_dialogues
+from benchmark.data.threads import CONTEXT
 from benchmark.data.types import Dialogue, Link
 from benchmark.errors import BenchmarkError
 from benchmark.models.names import BUNDLED_MODEL
@@ -66,6 +67,7 @@ def drawings(
             dialogues[i].links if has_gold else answers.get(i, ()),
             answers.get(i) if has_gold else None,
             part,
+            dialogues[i].extra.get(CONTEXT, 0),
         )
         for i in positions
     ]

@@ -27,7 +27,7 @@ from benchmark.profiles import DEFAULT_PROFILE, load_profile
 from benchmark.report.leaderboard import render_as
 from benchmark.report.sweep_table import Tried, sweep_table
 from benchmark.results.privacy import note_withheld, shareable_settings
-from benchmark.results.rows import ranked_groups
+from benchmark.results.ranking import ranked_groups
 from benchmark.results.selection import selector
 from benchmark.runtime.devices import AUTO
 from benchmark.tasks import DEFAULT_TASK, get_task

@@ -17,7 +17,9 @@ def leaderboard(
     folders: Annotated[
         list[Path] | None, typer.Argument(metavar="DIR...", help="Folders of results.")
     ] = None,
-    output_format: Annotated[str, typer.Option("--format", metavar="|".join(FORMATS))] = "markdown",
+    chosen_format: Annotated[
+        str | None, typer.Option("--format", metavar="|".join(FORMATS), help="Default: markdown.")
+    ] = None,
     with_published: Annotated[
         bool, flag("--with-published", "Add the rows of our own leaderboard.")
     ] = False,
@@ -54,6 +56,11 @@ def leaderboard(
         raise BenchmarkError("Pass only one of --summary, --ablations, --curves and --links.")
     if all_conventions and (ablations or curves or links):
         raise BenchmarkError("--all-conventions is for the tables and --summary. Leave it out.")
+    if (breakdowns or viewer) and (summary or ablations or curves or links):
+        raise BenchmarkError("--breakdowns and --viewer are for the full tables. Leave them out.")
+    if links and chosen_format not in (None, "csv"):
+        raise BenchmarkError("--links writes CSV. Leave out --format.")
+    output_format = chosen_format or "markdown"
     filters = (values or () for values in (task, profile, parser, train, test))
     results = load_results(folders or (), with_published).filter(*filters)
     if summary:

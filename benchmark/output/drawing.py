@@ -43,6 +43,8 @@ class Drawing:
     predicted: Sequence[Link] | None = None
     #: The units to draw. A link to any other is named, but has no arc.
     part: slice | None = None
+    #: How many of the first units have no annotation.
+    context: int = 0
 
     @property
     def indices(self) -> range:

@@ -1,25 +1,38 @@
-"""BibTeX for the corpora and the systems behind some results."""
+"""The works behind a table: their keys for LaTeX, and their BibTeX entries."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator
 
 from benchmark.output.text import printable
-from benchmark.report.published_figures import literature
-from benchmark.report.summary import View, summaries
-from benchmark.results.record import Record
-from benchmark.results.rows import ranked_groups
-from benchmark.tasks import JOIN, get_task, is_sample, registered_corpora, registered_tasks
+from benchmark.report.table import Table
+from benchmark.results.rows import Row
+from benchmark.tasks import JOIN, is_sample, registered_corpora, registered_tasks
 
 
-def render_bibtex(records: Sequence[Record], view: View = View()) -> str:  # noqa: B008
-    """Each entry under a comment that says what it is for."""
-    entries = {
-        citation: entry
-        for task in registered_tasks().values()
-        for citation, entry in task.references.bibliography.items()
-    }
+def sources(rows: Iterable[Row]) -> Iterator[tuple[str, str]]:
+    """The rows' systems, scoring and corpora, as author and year, with what each is cited for."""
+    for row in rows:
+        record = row.first
+        yield record.card.paper, record.parser
+        yield row.task.references.scoring, "the scoring"
+        earlier = [corpus.name for corpus in record.init.corpora] if record.init else []
+        for name in (*earlier, *record.train.split(JOIN), record.test):
+            if name in registered_corpora() and not is_sample(name):
+                yield registered_corpora()[name].citation, name
+
+
+def cited_keys(table: Table) -> list[str]:
+    """The BibTeX keys of those of its sources that have an entry."""
+    entries = _entries()
+    known = (entries[citation] for citation, _ in table.sources if citation in entries)
+    return list(dict.fromkeys(re.split("[{,]", entry)[1] for entry in known))
+
+
+def render_bibtex(tables: Iterable[Table]) -> str:
+    """The entries that these tables cite in LaTeX, each under a comment on what it is for."""
+    entries = _entries()
     uses: dict[str, set[str]] = {}
-    own = (pair for record in records for pair in _citations(record))
-    for citation, use in (*own, *_published(records, view)):
+    for citation, use in (source for table in tables for source in table.sources):
         if citation and not citation.startswith("ours"):
             uses.setdefault(citation, set()).add(use)
     parts = []
@@ -31,22 +44,6 @@ def render_bibtex(records: Sequence[Record], view: View = View()) -> str:  # noq
     return "\n\n".join(parts or ["% These results have no corpus or system to cite."]) + "\n"
 
 
-def _published(records: Sequence[Record], view: View) -> Iterator[tuple[str, str]]:
-    """The systems whose published figures the summaries show."""
-    for summary in summaries(ranked_groups(records), view):
-        references = summary.task.references
-        for parser, system in references.systems.items() if summary.has_paper_figures else ():
-            yield references.citation(system), parser
-        yield from (
-            (references.citation(name), "its published score") for name in literature(summary)
-        )
-
-
-def _citations(record: Record) -> Iterator[tuple[str, str]]:
-    """Each as its author and year, with what it is cited for."""
-    yield record.card.paper, record.parser
-    yield get_task(record.task).references.scoring, "the scoring"
-    earlier = [corpus.name for corpus in record.init.corpora] if record.init else []
-    for name in (*earlier, *record.train.split(JOIN), record.test):
-        if name in registered_corpora() and not is_sample(name):
-            yield registered_corpora()[name].citation, name
+def _entries() -> dict[str, str]:
+    tasks = registered_tasks().values()
+    return {name: entry for task in tasks for name, entry in task.references.bibliography.items()}

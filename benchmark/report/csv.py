@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from benchmark.output.serialise import as_csv
+from benchmark.results.ranking import ranked_groups
 from benchmark.results.record import Record
-from benchmark.results.rows import USAGE, Row, ranked_groups, shown_metrics
+from benchmark.results.rows import USAGE, Row, shown_metrics
 
 _LEADING = ("task", "profile", "train", "test", "split", "parser", "variant", "origin", "status")
 _TRAILING = ("p_against_best", "tied_with_best", "parameters", "train_seconds", "train_cpu_seconds")

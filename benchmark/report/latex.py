@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from benchmark.report.ablations import ablation_tables
+from benchmark.report.bibtex import sources
 from benchmark.report.curves import curves_beside_tables
 from benchmark.report.latex_float import latex_float
-from benchmark.report.overview import summary_tables
+from benchmark.report.overview import overviews
 from benchmark.report.ranked_table import caveat, ranking_tables, sizes
 from benchmark.report.table import Table
+from benchmark.results.ranking import ranked_groups
 from benchmark.results.record import Record
-from benchmark.results.rows import Row, group_title, ranked_groups
+from benchmark.results.rows import Row, group_title
 from benchmark.tasks import get_task
 
 _PREAMBLE = r"% Needs \usepackage{booktabs}. For names in other scripts, use xelatex or lualatex."
@@ -23,12 +25,12 @@ _MARKS = (
 )
 
 
-def render_latex(records: Sequence[Record]) -> str:
-    """The summaries, then one float for each ranked table, learning curve and ablation study."""
+def all_tables(records: Sequence[Record]) -> list[Table]:
+    """The summaries, then each ranked table, learning curve and ablation study."""
     groups = ranked_groups(records)
-    tables = [*summary_tables(groups), *(table for rows in groups for table in _tables(rows))]
-    tables += [*(one.table() for one in curves_beside_tables(groups)), *ablation_tables(groups)]
-    return latex_floats(tables)
+    tables = [one.table for one in overviews(groups)]
+    tables += [table for rows in groups for table in _tables(rows)]
+    return [*tables, *(x.table() for x in curves_beside_tables(groups)), *ablation_tables(groups)]
 
 
 def latex_floats(tables: Sequence[Table]) -> str:
@@ -52,6 +54,7 @@ def _tables(rows: list[Row]) -> list[Table]:
             title=". ".join(filter(None, [title, table.title])),
             caption=" ".join([*about, _MARKS]),
             comments=[*commands, first.signature],
+            sources=list(sources(rows)),
         )
         for table in ranking_tables(rows, cost_columns=1)
     ]

@@ -4,8 +4,9 @@ import math
 import textwrap
 from collections.abc import Sequence
 
-from benchmark.report.table import Cell, Table
-from benchmark.report.templating import render
+from benchmark.report.bibtex import cited_keys
+from benchmark.report.table import SLASH, Cell, Table
+from benchmark.report.templating import escape_latex, render
 
 # Widths are in em, so that they hold for any font and size.
 _GAP, _CITATION = 0.7, 11
@@ -44,6 +45,7 @@ def latex_float(table: Table, is_alone: bool = False) -> str:
     widest, name_width = max(map(width, grids)), f"{name:.1f}em"
     if is_alone and _ACL_COLUMN < round(widest) <= _ACL_TEXT and len(grids) == 1:
         name_width = rf"\dimexpr\linewidth-{rest:.1f}em\relax"  # whatever the scores leave
+    beside_names = {line[0].citation for line in table.cells} if cites else set()
     return render(
         "table.tex",
         table=table,
@@ -52,21 +54,27 @@ def latex_float(table: Table, is_alone: bool = False) -> str:
         width=math.ceil(widest - 0.01),
         name_width=name_width if natural > name else None,
         cites=cites,
-        lines_of=_lines_of,
+        in_caption=[key for key in cited_keys(table) if key not in beside_names],
+        lines_of=_latex_lines,
         environment="table*" if table.label and round(widest) > _ACL_COLUMN else "table",
     )
 
 
-def _lines_of(cell: Cell) -> list[str]:
+def _latex_lines(cell: Cell) -> list[str]:
+    parts = ((escape_latex(text), is_bold) for text, is_bold in cell.parts)
+    return _lines_of(SLASH.join(rf"\textbf{{{x}}}" if is_bold else x for x, is_bold in parts))
+
+
+def _lines_of(text: str) -> list[str]:
     """Four scores take two lines."""
-    scores = cell.text.split(" / ")
-    return [" / ".join(scores[:2]), " / ".join(scores[2:])] if len(scores) == 4 else [cell.text]
+    scores = text.split(SLASH)
+    return [SLASH.join(scores[:2]), SLASH.join(scores[2:])] if len(scores) == 4 else [text]
 
 
 def _cell_width(cell: Cell) -> float:
     marks = sum(_text_width(mark) + 0.17 for mark in (cell.before, cell.after) if mark)
     line = (
-        max(map(_text_width, _lines_of(cell))) * (_BOLD if cell.is_bold else 1)
+        max(map(_text_width, _lines_of(cell.text))) * (_BOLD if cell.is_bold else 1)
         + marks
         + cell.is_indented
     )

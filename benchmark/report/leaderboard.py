@@ -12,16 +12,14 @@ from benchmark.report import published_figures
 from benchmark.report.bibtex import render_bibtex
 from benchmark.report.csv import render_csv
 from benchmark.report.html.page import render_html, render_summary_html
-from benchmark.report.latex import latex_floats, render_latex
+from benchmark.report.latex import all_tables, latex_floats
 from benchmark.report.markdown.breakdowns import render_breakdowns
-from benchmark.report.markdown.page import render_opening, render_page
-from benchmark.report.overview import suite_groups, suite_overviews, summary_tables
-from benchmark.report.summary import View, sections, summaries
-from benchmark.report.summary_table import systems_table
+from benchmark.report.markdown.page import render_overviews, render_page
+from benchmark.report.overview import Overview, leading, overviews, suite_groups
+from benchmark.report.summary import View, summaries
 from benchmark.report.table import Table
-from benchmark.results.loading import is_packaged
+from benchmark.results.ranking import ranked_groups
 from benchmark.results.record import Record
-from benchmark.results.rows import Groups, ranked_groups
 
 FORMATS = ("markdown", "json", "csv", "latex", "html", "bibtex")
 #: For tables that are no ranking.
@@ -34,48 +32,54 @@ def render_leaderboard(
     records: Sequence[Record], kind: str, with_breakdowns: bool, with_viewer: bool | None
 ) -> str:
     """Every table, in one of the FORMATS."""
+    if with_breakdowns and kind not in ("markdown", "html", "json"):
+        raise BenchmarkError(f"The format {kind} has no breakdowns. Choose markdown, html or json.")
+    if with_viewer and kind != "html":
+        raise BenchmarkError("Only the web page has a viewer. Add --format html.")
     match kind:
         case "json":
             return _as_json(row.as_json() for rows in ranked_groups(records) for row in rows)
         case "csv":
             return render_csv(records)
         case "latex":
-            return render_latex(records)
+            return latex_floats(all_tables(records))
         case "html":
             return render_html(records, with_viewer)
         case "bibtex":
-            return render_bibtex(records)
+            return render_bibtex(all_tables(records))
     if not with_breakdowns:
         return render_page(records)
-    return render_page(records, "", lambda rows: render_breakdowns(rows, lambda plot: None, 5))
+    return render_page(records, lambda rows: render_breakdowns(rows, lambda plot: None, 5))
 
 
 def render_summaries(records: Sequence[Record], kind: str, view: View = View()) -> str:  # noqa: B008
     """The summaries, in one of the FORMATS. LaTeX and CSV hold one table."""
     groups = ranked_groups(records)
-    if not summary_tables(groups):
+    if not (found := overviews(groups, view)):
         raise BenchmarkError(
             "These results have no summary, which leaves out most variants, and a suite's scores "
             "across corpora. Leave out --summary to see them."
         )
     match kind:
         case "latex":
-            return latex_floats([_one_of(groups, view)])
+            return latex_floats([_one_of(found)])
         case "csv":
-            return _one_of(groups, view).csv()
+            return _one_of(found).csv()
         case "json":
+            if view.with_literature:
+                raise BenchmarkError("JSON has no lines for --literature. Choose --format csv.")
             cells = [
                 row.as_json() | {"published": published_figures.as_json(summary, place)}
                 for summary in summaries(groups, view)
-                for line in summary.systems.values()
+                for line in (summary.systems | summary.resegmented).values()
                 for place, row in sorted(line.items())
             ]
             return _as_json([*cells, *(x.as_json() for rows in suite_groups(groups) for x in rows)])
         case "html":
-            return render_summary_html(groups, view)
+            return render_summary_html(found)
         case "bibtex":
-            return render_bibtex(records, view)
-    return render_opening(groups, view=view) + "\n"
+            return render_bibtex([_one_of(found)])
+    return render_overviews(found) + "\n"
 
 
 def render_as(tables: Sequence[Table], kind: str) -> str:
@@ -94,14 +98,8 @@ def _as_json(rows: Iterable[dict[str, Any]]) -> str:
     return json.dumps(list(rows), indent=1) + "\n"
 
 
-def _one_of(groups: Groups, view: View) -> Table:
-    """The first summary in which the user has a result of their own."""
-    shown = [one for one in summaries(groups, view) if one.systems]
-    suites = [] if view.columns and shown else suite_groups(groups)
-    tables = [*map(systems_table, shown), *suite_overviews(suites)]
-    contents = [*(one.groups for one in shown), *sections(suites)]
-    is_own = [any(not is_packaged(x.first) for rows in one for x in rows) for one in contents]
-    chosen = tables[is_own.index(any(is_own))]
-    if others := [table.title for table in tables if table is not chosen]:
+def _one_of(found: list[Overview]) -> Table:
+    chosen = leading(found).table
+    if others := [one.table.title for one in found if one.table is not chosen]:
         log.info("This is: %s. The filters choose another: %s.", chosen.title, "; ".join(others))
     return chosen

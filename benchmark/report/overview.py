@@ -1,21 +1,45 @@
-"""What a leaderboard opens with: the summaries, a suite's overview, and the plot of costs."""
+"""The tables that a leaderboard opens with: each task's summaries, and a suite's means."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from statistics import fmean
+from typing import NamedTuple
 
-from benchmark.report import plots
-from benchmark.report.plots import Plot
-from benchmark.report.ranked_table import marked_names, row_names
-from benchmark.report.stand_ins import is_tuned
-from benchmark.report.summary import sections, summaries
+from benchmark.report.bibtex import sources
+from benchmark.report.ranked_table import row_names
+from benchmark.report.summary import Summary, View, sections, summaries
 from benchmark.report.summary_table import systems_table
 from benchmark.report.table import DASH, Cell, Table
 from benchmark.report.titles import profile_title, scored_on, seeds_remark, table_label
-from benchmark.results.rows import Groups, Row, caveat_notes, group_title
-from benchmark.tasks import JOIN, registered_tasks
+from benchmark.results.loading import is_packaged
+from benchmark.results.rows import Groups, caveat_notes
+from benchmark.tasks import registered_tasks
 
 _INCOMPLETE = "incomplete"
+
+
+class Overview(NamedTuple):
+    """One such table, with the rows behind it. A suite's has no `summary`."""
+
+    table: Table
+    groups: Groups
+    summary: Summary | None = None
+
+
+def overviews(groups: Groups, view: View = View()) -> list[Overview]:  # noqa: B008
+    """Every summary that has a system in it, then one table for each suite, profile and split."""
+    shown = (summary for summary in summaries(groups, view) if summary.systems)
+    found = [Overview(systems_table(summary), summary.groups, summary) for summary in shown]
+    suites = [] if view.columns and found else sections(suite_groups(groups))
+    return found + [Overview(_suite_table(section), section) for section in suites]
+
+
+def leading(found: list[Overview]) -> Overview:
+    """The first in which the user has a result of their own, or else the first."""
+    for overview in found:
+        if any(not is_packaged(row.first) for rows in overview.groups for row in rows):
+            return overview
+    return found[0]
 
 
 def suite_groups(groups: Groups) -> Groups:
@@ -26,54 +50,7 @@ def suite_groups(groups: Groups) -> Groups:
     return list(filter(None, ([row for row in rows if not row.is_variant] for rows in own)))
 
 
-def suite_overviews(groups: Groups) -> list[Table]:
-    """One for each suite, profile and split that has results in domain."""
-    return list(map(_overview, sections(suite_groups(groups))))
-
-
-def summary_tables(groups: Groups) -> list[Table]:
-    """Every summary that has a system in it, then the overviews."""
-    return [systems_table(one) for one in summaries(groups) if one.systems] + suite_overviews(
-        groups
-    )
-
-
-def score_against_cost(groups: Groups) -> Plot | None:
-    """For the setting in which the most systems have a training time; None if none has."""
-    ordered = [rows for summary in summaries(groups) for rows in summary.columns]
-    timed = [
-        [
-            row
-            for row in rows
-            if (is_tuned(row) or not row.is_variant)
-            and row.is_complete
-            and row.training("wall_seconds") is not None
-        ]
-        for rows in ordered or [rows for rows in groups if JOIN not in rows[0].first.train]
-    ]
-    if not (rows := max(timed, key=len, default=[])):
-        return None
-    title = f"Score against training cost: {group_title(rows[0].first)}"
-    return cost_plot(title, dict(zip(marked_names(rows), rows, strict=True)))
-
-
-def cost_plot(title: str, rows: Mapping[str, Row]) -> Plot:
-    """Each named row's main metric against its CPU time, or wall time if any ran on a GPU."""
-    best, is_wall = next(iter(rows.values())), any(r.is_trained_on_gpu for r in rows.values())
-    points = {
-        name + " (GPU)" * row.is_trained_on_gpu: [
-            max(row.training("wall_seconds" if is_wall else "cpu_seconds") or 0, 0.1),
-            row.main_score,
-            *(row.intervals.get(row.main_metric) or [row.main_score] * 2),
-        ]
-        for name, row in rows.items()
-    }
-    data = {"points": points, "x_label": f"{'Wall' if is_wall else 'CPU'} time of training"}
-    data["y_label"] = f"{best.metrics[best.main_metric]}, with its 95% interval"
-    return Plot("cost", title, plots.costs, data)
-
-
-def _overview(groups: Groups) -> Table:
+def _suite_table(groups: Groups) -> Table:
     first, suite = groups[0][0].first, groups[0][0].task.suite
     tasks = {task: [r for r in groups if r[0].task is task] for task in registered_tasks().values()}
     columns = {task: _means(own) for task, own in tasks.items() if own}
@@ -113,6 +90,7 @@ def _overview(groups: Groups) -> Table:
         caption=caption.strip(),
         footnotes=caveat_notes((row for rows in groups for row in rows), with_setting=True),
         label=table_label(suite, first),
+        sources=list(sources(row for rows in groups for row in rows)),
     )
 
 

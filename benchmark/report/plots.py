@@ -7,6 +7,8 @@ import warnings
 import zlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 from typing import Any, ClassVar
 
 from benchmark.files import digest_json
@@ -39,9 +41,6 @@ _FAMILIES = [
         "discodisco tmvm discut segformers discrel",
     )
 ]
-_TAG = re.compile(r"(?:\n +)?<[^?!][^<>]*>")
-_INLINE_STYLE = re.compile(r' style="([^"]*)"')
-_WITHOUT_EFFECT = re.compile(r'(?<=<g) id="[^"]*"| transform="rotate\(-0 [^"]*\)"')
 _LEGEND_COLUMNS = 36
 _MARKERS = "os^DvPX<>*"
 _TIME_TICKS = {0.1: "0.1 s", 1: "1 s", 10: "10 s", 60: "1 min", 600: "10 min", 3600: "1 h"}
@@ -66,7 +65,7 @@ class Plot:
 
     def svg(self) -> str:
         """Equal data give equal text, with one version of matplotlib."""
-        return _compact(self.picture("svg").decode())
+        return self.picture("svg").decode()
 
     def picture(self, kind: str) -> bytes:
         """The content of a file of one of the KINDS."""
@@ -81,9 +80,39 @@ class Plot:
             axes.set_title(printable(self.title), loc="left", fontweight="bold")
             self.draw(axes, **_rounded(self.data))
             undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind, {})
-            metadata = {"Creator": self.stamp, **undated}
+            metadata = {"Creator": f"{self.stamp}, {drawing_stamp()}", **undated}
             figure.savefig(content, format=kind, dpi=200, metadata=metadata)
         return content.getvalue()
+
+
+@cache
+def drawing_stamp() -> str:
+    """What an SVG contains if this module drew it as it does now."""
+    return f"drawing {digest_json(Path(__file__).read_text('utf-8'))[:8]}"
+
+
+def intervals(axes: Any, names: list[str], panels: dict[str, dict[str, list[float]]]) -> None:
+    """A panel for each setting, with each parser's [score, low, high]. They share one scale."""
+    figure, styles = axes.figure, _styles(names)
+    figure.suptitle(axes.get_title(loc="left"), x=0.01, ha="left", fontweight="bold")
+    axes.remove()
+    figure.set_figheight(1 + 0.24 * len(names))
+    ends = [
+        (min(low for _, low, _ in points.values()), max(high for *_, high in points.values()))
+        for points in panels.values()
+    ]
+    reach = max(high - low for low, high in ends) / 2 + 1
+    grid = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
+    for panel, (title, points), (start, end) in zip(grid, panels.items(), ends, strict=True):
+        for name, (score, low, high) in points.items():
+            panel.hlines(names.index(name), low, high, color=styles[name]["color"])
+            panel.plot(score, names.index(name), "o", color=styles[name]["color"], markersize=4)
+        panel.set_title(textwrap.fill(printable(title), 80 // len(panels)), fontsize="medium")
+        panel.set_xlim((start + end) / 2 - reach, (start + end) / 2 + reach)
+        panel.grid()
+    labels = [textwrap.shorten(printable(name), _LEGEND_COLUMNS, placeholder="…") for name in names]
+    grid[0].set_yticks(range(len(names)), labels)
+    grid[0].set_ylim(len(names) - 0.5, -0.5)
 
 
 def lines(
@@ -92,7 +121,7 @@ def lines(
     """A line for each parser."""
     styles = _styles(series)
     marks = [axes.plot(values, linewidth=1.2, **styles[name])[0] for name, values in series.items()]
-    axes.set_xticks(range(len(buckets)), [name.replace(" (", "\n(") for name in buckets])
+    axes.set_xticks(range(len(buckets)), buckets)
     axes.set(xlabel=axis, ylabel=measure)
     axes.grid(axis="y")
     _legend(axes, marks, series)
@@ -152,23 +181,6 @@ def system_colour(name: str) -> str:
     system = re.split(r"[\s,]", name)[0]
     known = next((names.index(system) for names in _FAMILIES if system in names), None)
     return _COLOURS[(_number(system) if known is None else known) % len(_COLOURS)]
-
-
-def _compact(svg: str) -> str:
-    """The same picture in fewer bytes, as a board has hundreds. Only the tags change."""
-    classes: dict[str, str] = {}
-
-    def as_class(style: re.Match[str]) -> str:
-        name = classes.setdefault(style[1], f"s{len(classes)}")
-        return f' class="{name}"'
-
-    def shortened(tag: re.Match[str]) -> str:
-        rounded = re.sub(r"(\.\d\d)\d+", r"\1", " ".join(tag[0].split()))
-        return _INLINE_STYLE.sub(as_class, _WITHOUT_EFFECT.sub("", rounded))
-
-    svg = _TAG.sub(shortened, svg)
-    rules = "".join(f".{name}{{{style}}}" for style, name in classes.items())
-    return svg.replace("</style>", f"{rules}</style>", 1)
 
 
 def _styles(names: Iterable[str]) -> dict[str, dict[str, Any]]:

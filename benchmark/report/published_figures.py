@@ -81,31 +81,13 @@ def summary_notes(summary: Summary) -> Iterator[str]:
         yield f"The last lines are as published, and were not run here: {'; '.join(sources)}."
 
 
-def lead(summary: Summary) -> str:
-    """Who is best, and how that compares with the best published figure."""
-    metric = summary.task.main_metric
-    name, wins = summary.task.short_name(summary.metrics[metric]), dict[str, list[int]]()
-    for place in range(len(summary.columns)):
-        rows = {name: line[place] for name, line in summary.systems.items() if place in line}
-        if scores := {name: row.main_score for name, row in rows.items() if row.is_complete}:
-            wins.setdefault(max(scores, key=scores.__getitem__), []).append(place)
-    if not wins:
-        return ""
-    name = name if all(rows[0].main_metric == metric for rows in summary.columns) else "score"
-    leader = max(wins, key=lambda one: len(wins[one]))
-    places = wins[leader]
-    where = f"in {len(places)} of the {len(summary.columns)} settings"
-    if len(places) == len(summary.columns):
-        where = "in every setting" if len(places) > 1 else f"on {summary.headers[0]}"
-    sentence, first = f"{leader} has the best {name} {where}.", summary.first
-    figure = summary.best_figures[places[0]]
-    if figure is None or not first.is_on_test_split or "test" in first.profile.caps:
-        return sentence
-    return (
-        f"{sentence} On {summary.headers[places[0]]} it scores "
-        f"{summary.systems[leader][places[0]].main_score:.1f}. The best published figure there is "
-        f"{figure.scores[summary.metrics[metric]]:.1f}, by {figure.system}, with another set-up."
-    )
+def sources(summary: Summary) -> Iterator[tuple[str, str]]:
+    """The papers of the systems that have a published line, each with what it is cited for."""
+    references = summary.task.references
+    for parser, system in references.systems.items() if summary.has_paper_figures else ():
+        yield references.citation(system), parser
+    for system in literature(summary):
+        yield references.citation(system), "its published score"
 
 
 def footnotes(systems: Iterable[str], references: References, ours: Summary | None) -> list[str]:

@@ -1,7 +1,7 @@
 """One group of rows as a ranked table, whatever the format that shows it."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from benchmark.output.text import count, duration, span
 from benchmark.report.table import DASH, Cell, Table
@@ -14,7 +14,7 @@ from benchmark.tasks import get_task, registered_corpora
 from benchmark.tasks.splits import describe_unseen
 
 BELOW_BASELINE, TIED = "†", "≈"
-COST_HEADERS = ("Parameters", "Training", "CPU time")
+COST_HEADERS = ("Parameters", "Training")
 USAGE_HEADERS = ("Calls", "Tokens")
 
 
@@ -34,11 +34,11 @@ def ranking_tables(rows: Sequence[Row], cost_columns: int | None = None) -> list
     kinds = [
         ("Parser", "", [row for row in rows if row.is_ranked]),
         ("Unfinished", "Rows that lack a fold, not ranked", unfinished),
-        ("Variant", "Variants, not ranked", [row for row in rows if row.is_variant]),
+        ("Variant", "Variants, not ranked", [x for x in rows if x.is_variant and not x.stands_in]),
     ]
     tables: list[Table] = []
     for kind, title, own in (kind for kind in kinds if kind[-1]):
-        lines, notes = list(map(line, own)), [*sweep_notes(own), *caveat_notes(own)]
+        lines, notes = list(map(line, own)), [*_setting_notes(own), *caveat_notes(own)]
         ceiling = next((x.ceiling for row in rows for x in row.finished if x.ceiling), {})
         if ceiling and not tables:
             bounds = [task.ceiling_title, *(f"{ceiling[metric]:.1f}" for metric in task.metrics)]
@@ -54,13 +54,20 @@ def usage_cells(rows: Iterable[Row]) -> list[str]:
     return [f"{calls:,.0f}", count(tokens)] if used else ["", ""]
 
 
-def sweep_notes(rows: Iterable[Row]) -> list[str]:
-    """A footnote for each row whose settings a sweep chose."""
-    return [
-        f"{row.name}: the best of {row.settings_tried} settings on dev."
-        for row in rows
-        if row.is_swept
-    ]
+def training_time(row: Row) -> str:
+    """What every column named "Training" holds."""
+    time = duration(row.training_seconds)
+    return f"{time} (GPU)" if row.is_trained_on_gpu else time
+
+
+def _setting_notes(rows: Iterable[Row]) -> Iterator[str]:
+    """A footnote for each row whose settings are not in its name, or were chosen by a sweep."""
+    for row in rows:
+        facts = [", ".join(row.differences)] if row.stands_in else []
+        if row.is_swept:
+            facts.append(f"the best of {row.settings_tried} settings on dev")
+        if facts:
+            yield f"{row.name}: {', '.join(facts)}."
 
 
 def row_names(rows: Sequence[Row]) -> list[str]:
@@ -160,6 +167,5 @@ def _costs(row: Row) -> list[str]:
     return [
         f"{len(row.finished)}" + (f" ({len(row.failed)} failed)" if row.failed else ""),
         count(row.training("parameters")),
-        duration(row.training("wall_seconds")) + " (GPU)" * row.is_trained_on_gpu,
-        duration(row.training("cpu_seconds")),
+        training_time(row),
     ]

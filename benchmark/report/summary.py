@@ -10,7 +10,6 @@ from typing import Any
 from benchmark.errors import BenchmarkError
 from benchmark.profiles import READY_PROFILE
 from benchmark.report.ranked_table import USAGE_HEADERS, row_names
-from benchmark.report.stand_ins import is_reduced, stand_ins
 from benchmark.report.titles import corpus_title, setting_title
 from benchmark.results.record import Record
 from benchmark.results.rows import Groups, Row, profile_key
@@ -68,6 +67,13 @@ class Summary:
         """Those of a cell, each with its name in the reference scores."""
         return self.task.summary_metrics or {self.task.main_metric: self.task.main_metric}
 
+    @property
+    def metric_name(self) -> str:
+        """The short name of what ranks its columns."""
+        metric = self.task.main_metric
+        is_shared = all(rows[0].main_metric == metric for rows in self.columns)
+        return self.task.short_name(self.metrics[metric]) if is_shared else "score"
+
     @cached_property
     def other_scorers(self) -> dict[str, dict[str, str]]:
         """By a convention's name: its own metric for each of a cell's."""
@@ -98,27 +104,32 @@ class Summary:
 
     @cached_property
     def systems(self) -> dict[str, Line]:
-        """By name, best first. A tuned or reduced run stands in for a missing one.
-
-        In a cross-validation, the best of the resegmented parsers has a line too.
-        """
+        """By name, best first. A stand-in shares the line of its system's usual runs."""
         lines = self._lines(variants=False)
-        resegmented = self._best_first(self._resegmented())
-        lines |= {name: resegmented[name] for name in list(resegmented)[:1]}
         for place, rows in enumerate(self.columns):
-            for name, row in stand_ins(rows).items():
-                line = lines.setdefault(name, {})
-                if place not in line or not line[place].finished:
-                    line[place] = row
+            for row in rows:
+                if row.stands_in:
+                    lines.setdefault(row.system, {})[place] = row
         return self._best_first(lines)
+
+    @cached_property
+    def resegmented(self) -> dict[str, Line]:
+        """In a cross-validation, the line of the best parser that ran with --resegment."""
+        lines = self._best_first(self._lines(variants=True)) if self.first.profile.folds else {}
+        for name, line in lines.items():
+            if all(row.first.variant == {"resegment": True} for row in line.values()):
+                return {name: line}
+        return {}
 
     @property
     def variants(self) -> dict[str, Line]:
-        """The same for what the summary and the learning curves do not show in full."""
-        rows = (row for line in self.systems.values() for row in line.values())
-        shown = {id(row) for row in rows if row.is_swept or not is_reduced(row)}
-        variants = self._best_first(self._lines(variants=True))
-        return {name: x for name, x in variants.items() if set(map(id, x.values())) - shown}
+        """The lines that neither the summary nor a learning curve shows."""
+        lines = self._best_first(self._lines(variants=True))
+        return {name: line for name, line in lines.items() if name not in self.resegmented}
+
+    def ranking(self, place: int) -> list[Row]:
+        """The rows of a column that have a rank and a score, best first."""
+        return [row for row in self.columns[place] if row.is_ranked and row.is_complete]
 
     @property
     def has_gaps(self) -> bool:
@@ -156,18 +167,10 @@ class Summary:
 
         return [best(rows[0].first) for rows in self.columns]
 
-    def _resegmented(self) -> dict[str, Line]:
-        lines = self._lines(variants=True) if self.first.profile.folds else {}
-        return {
-            name: line
-            for name, line in lines.items()
-            if all(row.first.variant == {"resegment": True} for row in line.values())
-        }
-
     def _lines(self, variants: bool) -> dict[str, Line]:
         """Settings differ by corpus, so it is their name that joins rows into a line."""
         columns = [
-            [row for row in rows if row.is_variant == variants and not row.first.shots]
+            [x for x in rows if x.is_variant == variants and not (x.first.shots or x.stands_in)]
             for rows in self.columns
         ]
         lines: dict[str, Line] = {}

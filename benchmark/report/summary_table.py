@@ -3,68 +3,92 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from benchmark.output.text import count, duration
+from benchmark.output.text import count
 from benchmark.report import published_figures as published
-from benchmark.report.ranked_table import USAGE_HEADERS, usage_cells
-from benchmark.report.stand_ins import REDUCED, SWEPT, is_reduced, stand_in_notes
+from benchmark.report.bibtex import sources
+from benchmark.report.ranked_table import TIED, USAGE_HEADERS, training_time, usage_cells
 from benchmark.report.summary import Line, Summary
-from benchmark.report.table import DASH, Cell, Table
+from benchmark.report.table import DASH, SLASH, Cell, Table
 from benchmark.report.titles import (
     corpus_title,
     profile_title,
     scored_on,
+    seed_counts,
     seeds_remark,
     table_label,
 )
-from benchmark.results.rows import Row, caveat_notes
+from benchmark.results.rows import REDUCED, SWEPT, Row, caveat_notes
 from benchmark.suggestions import listed
 
 PARTLY_FAILED = "§"
+_TIED_NOTE = f"{TIED} Not told apart from the best of its column by a paired test."
+#: A longer list of settings is left to the ranked tables.
+_FOOTNOTE_CHARACTERS = 120
 
 
 def systems_table(summary: Summary) -> Table:
     """With the paper's profile, every published system has its line, whether it has run or not."""
     has_figures = summary.has_paper_figures
     parsers = summary.task.references.systems if has_figures else {}
-    lines = []
-    for name, line in summary.systems.items():
-        lines += [_cells(summary, name, line, is_ranked=True), *_other_scorers(summary, name, line)]
+    shown, lines = summary.systems | summary.resegmented, []
+    for name, line in shown.items():
+        lines += [_cells(summary, name, line), *_other_scorers(summary, name, line)]
         lines += [published.paper_line(summary, name)] if name in parsers else []
-    unrun = (name for name in reversed(parsers) if name not in summary.systems)
+    unrun = (name for name in reversed(parsers) if name not in shown)
     lines += [published.paper_line(summary, name) for name in unrun]
-    rows = _rows(summary.systems.values())
-    notes = list(stand_in_notes(rows))
     lines += [published.best_line(summary)] if has_figures else []
     others = list(published.literature_lines(summary))
-    notes += published.summary_notes(summary)
-    table = _table(summary, "Parser", rows, lines + others, notes)
-    return replace(table, apart_from=len(lines)) if others else table
+    rows = _rows(shown.values())
+    table = _table(summary, "Parser", rows, lines + others, published.summary_notes(summary))
+    return replace(
+        table,
+        apart_from=len(lines) if others else None,
+        sources=[*sources(rows), *published.sources(summary)],
+    )
 
 
 def variants_table(summary: Summary) -> Table:
     """The same shape for the variants, each under the name of its settings."""
     variants = summary.variants
-    lines = [_cells(summary, name, line, is_ranked=False) for name, line in variants.items()]
-    rows = _rows(variants.values())
-    return _table(
-        summary, "Variant", rows, lines, list(stand_in_notes(x for x in rows if x.is_swept))
+    lines = [_cells(summary, name, line) for name, line in variants.items()]
+    return _table(summary, "Variant", _rows(variants.values()), lines, [])
+
+
+def short_paper_table(summary: Summary) -> Table:
+    """The main metric alone, with the published figure in brackets."""
+    task, rows = summary.task, _rows(summary.systems.values())
+    metric = summary.metrics[task.main_metric]
+    lines = []
+    for name, line in summary.systems.items():
+        cells = [Cell(name)]
+        for place, figure in enumerate(summary.paper_figures(name)):
+            row = line.get(place)
+            ours = f"{row.main_score:.1f}" if row and row.finished else DASH
+            marks = [REDUCED] if row and row.is_reduced else []
+            marks += [f"({figure.scores[metric]:.1f})"] if figure else []
+            cells.append(Cell(ours, is_bold=_is_best(summary, row, place), after=" ".join(marks)))
+        lines.append(cells)
+    caption = (
+        f"Our {task.short_name(metric)} {scored_on(summary.first)}{seeds_remark(rows)}; in "
+        f"brackets, as published by {task.references.authors}."
     )
+    if any(row.is_reduced for row in rows):
+        caption += f" {REDUCED} A reduced run."
+    title = profile_title(summary.subject, summary.first)
+    return Table(["Parser", *summary.headers], lines, title=title, caption=caption)
 
 
 def _rows(lines: Iterable[Line]) -> list[Row]:
     return [row for line in lines for row in line.values()]
 
 
-def _cells(summary: Summary, name: str, line: Line, is_ranked: bool) -> list[Cell]:
-    cells = [_cell(summary, line.get(at), at, is_ranked) for at in range(len(summary.columns))]
+def _cells(summary: Summary, name: str, line: Line) -> list[Cell]:
+    cells = [_cell(summary, line.get(place), place) for place in range(len(summary.columns))]
     train = summary.columns[0][0].first.train
     row = next((x for x in line.values() if x.first.train == train and x.finished), None)
-    size = row and count(row.training("parameters"))
-    on_gpu = bool(row and row.is_trained_on_gpu)
-    # Wall time grows when jobs share the cores, as they do by default.
-    seconds = row.training("wall_seconds" if on_gpu else "cpu_seconds") if row else None
-    time = duration(seconds) + " (GPU)" * on_gpu
-    costs = [size, time, *usage_cells(line.values()) * _has_usage(summary)]
+    costs = [count(row.training("parameters")), training_time(row)] if row else ["", ""]
+    costs += usage_cells(line.values()) if _has_usage(summary) else []
+    costs.append(seed_counts(line.values()))
     key = summary.task.references.bibtex_key(next(iter(line.values())).first.card.paper)
     return [Cell(name, citation=key), *cells, *(Cell(cost or DASH) for cost in costs)]
 
@@ -82,41 +106,74 @@ def _other_scorers(summary: Summary, name: str, line: Line) -> Iterator[list[Cel
             ]
 
 
-def _cell(summary: Summary, row: Row | None, place: int, is_ranked: bool) -> Cell:
+def _cell(summary: Summary, row: Row | None, place: int) -> Cell:
     if row is None or not row.finished:
         return Cell(DASH if row is None else "failed")
     if row.missing_folds:
         return Cell(f"{len(row.finished)} of {row.folds} folds")
-    rivals = [x[place] for x in summary.systems.values() if place in x and x[place].is_complete]
-    best = max((round(one.main_score, 1) for one in rivals), default=None)
-    is_best = is_ranked and len(rivals) > 1 and round(row.main_score, 1) == best
-    marks = SWEPT if row.is_swept else REDUCED * (is_ranked and is_reduced(row))
-    marks += PARTLY_FAILED * bool(row.failed)
-    return Cell(_text(row, summary.metrics), is_bold=is_best, after=marks + row.mark)
+    marks = {
+        TIED: row.is_tied_with_best,
+        REDUCED: row.is_reduced,
+        SWEPT: row.is_swept,
+        PARTLY_FAILED: row.failed,
+    }
+    metrics = list(summary.metrics)
+    return Cell(
+        _text(row, metrics),
+        is_bold=_is_best(summary, row, place),
+        # The best row's other scores may be below the baseline's.
+        bold_part=metrics.index(row.main_metric) if row.main_metric in metrics else 0,
+        after="".join(mark for mark, applies in marks.items() if applies) + row.mark,
+    )
+
+
+def _is_best(summary: Summary, row: Row | None, place: int) -> bool:
+    """Scores compare as they are printed."""
+    ranking = summary.ranking(place)
+    if row is None or not row.is_ranked or len(ranking) < 2:
+        return False
+    return round(row.main_score, 1) == round(ranking[0].main_score, 1)
 
 
 def _text(row: Row, metrics: Iterable[str]) -> str:
     texts = [f"{row.scores[metric]:.1f}" if metric in row.scores else DASH for metric in metrics]
-    return " / ".join(texts) if set(texts) - {DASH} else ""
+    return SLASH.join(texts) if set(texts) - {DASH} else ""
 
 
 def _has_usage(summary: Summary) -> bool:
     return any(row.usage for rows in summary.groups for row in rows)
 
 
-def _table(
-    summary: Summary, kind: str, rows: list[Row], lines: list[list[Cell]], footnotes: list[str]
-) -> Table:
-    first, task, has_usage = summary.first, summary.task, _has_usage(summary)
+def mark_notes(rows: list[Row]) -> Iterator[str]:
+    """The footnotes for rows that were tuned or reduced, or that lack a seed."""
+    for tried in sorted({row.settings_tried or 0 for row in rows if row.is_swept}):
+        swept = (row for row in rows if row.is_swept and row.settings_tried == tried)
+        yield f"{SWEPT} The best of {tried} settings on dev{_changes(swept)}."
+    if reduced := [row for row in rows if row.is_reduced]:
+        yield f"{REDUCED} A reduced run, with less data or other settings{_changes(reduced)}."
     if any(row.failed and row.is_complete for row in rows):
-        footnotes.append(f"{PARTLY_FAILED} Some seeds failed, and the mean leaves them out.")
-    scored = (row for row in rows if not row.missing_folds)
-    footnotes += caveat_notes(scored, with_setting=len(summary.columns) > 1)
-    metrics = " / ".join(task.metrics[metric] for metric in summary.metrics)
-    headers = [*summary.headers, "Parameters", "Training", *USAGE_HEADERS * has_usage]
+        yield f"{PARTLY_FAILED} Some seeds failed, and the mean leaves them out."
+
+
+def _changes(rows: Iterable[Row]) -> str:
+    runs = {
+        ", ".join([f"{row.first.parser} on {corpus_title(row.first.train)}", *row.differences])
+        for row in rows
+    }
+    listing = "; ".join(sorted(runs))
+    return f": {listing}" if len(listing) <= _FOOTNOTE_CHARACTERS else ""
+
+
+def _table(
+    summary: Summary, kind: str, rows: list[Row], lines: list[list[Cell]], notes: Iterable[str]
+) -> Table:
+    first, task = summary.first, summary.task
+    headers = [*summary.headers, "Parameters", "Training"]
+    headers += USAGE_HEADERS if _has_usage(summary) else []
     places = {header: summary.view.place(header) for header in headers}
     chosen = sorted((x for x in headers if places[x] is not None), key=lambda x: places[x] or 0)
-    trained_on = corpus_title(summary.columns[0][0].first.train)
+    shown = chosen or headers
+    metrics = SLASH.join(task.metrics[metric] for metric in summary.metrics)
     sentences = [f"{metrics} {scored_on(first)}{seeds_remark(rows)}."]
     best = (column[0] for column in summary.columns)
     if lacking := {corpus_title(x.first.test) for x in best if x.main_metric != task.main_metric}:
@@ -124,19 +181,25 @@ def _table(
             f"On {listed(sorted(lacking))}, which cannot give {task.metrics[task.main_metric]}, "
             f"{task.metrics[task.fallback_metric]} ranks."
         )
-    if {"Parameters", "Training"} & set(chosen or headers):
+    if {"Parameters", "Training"} & set(shown):
+        trained_on = corpus_title(summary.columns[0][0].first.train)
         model = f"one fold's model of {trained_on}" if first.profile.folds else trained_on
         sentences.append(f"Parameters and CPU time are for {model}.")
     if summary.has_paper_figures and kind == "Parser":
         sentences.append(f"Published figures are from {task.references.paper}.")
-    if set(USAGE_HEADERS) & set(chosen or headers):
+    if set(USAGE_HEADERS) & set(shown):
         sentences.append("Calls and tokens are those of the whole line.")
+    scored = (row for row in rows if not row.missing_folds)
+    caveats = caveat_notes(scored, with_setting=len(summary.columns) > 1)
+    ties = [_TIED_NOTE] if any(row.is_tied_with_best for row in rows) else []
+    title = profile_title(summary.subject, first)
     table = Table(
-        [kind, *headers],
+        [kind, *headers, "Seeds"],
         lines,
-        title=profile_title(summary.subject, first) + ", variants" * (kind == "Variant"),
+        title=f"{title}, variants" if kind == "Variant" else title,
         caption=" ".join([*sentences, first.profile.note]).strip(),
-        footnotes=footnotes,
+        footnotes=[*ties, *mark_notes(rows), *notes, *caveats],
         label=table_label("-".join([task.name, *summary.added]), first),
     )
-    return table.with_columns(chosen) if chosen else table
+    # The caption has the number of seeds where all rows share it.
+    return table.with_columns([*shown, "Seeds"] if " to " in seed_counts(rows) else shown)

@@ -8,7 +8,7 @@ from benchmark.output import text
 from benchmark.output.serialise import as_csv
 
 _TERMINAL_WIDTH = 100
-DASH = "\N{EN DASH}"
+DASH, SLASH = "\N{EN DASH}", " / "
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,8 @@ class Cell:
     text: str
     is_bold: bool = False
     is_italic: bool = False
+    #: Of several scores, as in "UAS / LAS": the one that `is_bold` is about. None stands for all.
+    bold_part: int | None = None
     #: For a name: its line belongs to the one above.
     is_indented: bool = False
     before: str = ""
@@ -27,14 +29,24 @@ class Cell:
     #: For LaTeX: the BibTeX key of the system that it names.
     citation: str = ""
 
+    @property
+    def parts(self) -> list[tuple[str, bool]]:
+        """The text's scores, which SLASH joins, each with whether it is bold."""
+        if self.bold_part is None:
+            return [(self.text, self.is_bold)]
+        scores = enumerate(self.text.split(SLASH))
+        return [(score, self.is_bold and place == self.bold_part) for place, score in scores]
+
     def plain(self) -> str:
         """Without emphasis."""
         return " ".join(filter(None, [self.before, self.text, self.after, self.interval]))
 
     def markdown(self) -> str:
         """With emphasis."""
-        stars = "**" * self.is_bold + "*" * self.is_italic if self.text else ""
-        middle = f"{stars}{text.escape(self.text)}{stars}"
+        scores = ((text.escape(score), is_bold) for score, is_bold in self.parts)
+        middle = SLASH.join(f"**{x}**" if is_bold and x else x for x, is_bold in scores)
+        if self.is_italic and middle:
+            middle = f"*{middle}*"
         parts = [text.escape(self.before), middle, text.escape(self.after), self.interval]
         return " ".join(filter(None, parts))
 
@@ -53,6 +65,8 @@ class Table:
     #: For LaTeX: the key of \\ref, and remarks in the source.
     label: str = ""
     comments: Sequence[str] = ()
+    #: For LaTeX and BibTeX: each work behind it, as author and year, with what it is cited for.
+    sources: Sequence[tuple[str, str]] = ()
     #: The first of the lines that stand apart below the others, if any do.
     apart_from: int | None = None
 

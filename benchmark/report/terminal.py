@@ -11,15 +11,14 @@ from benchmark.output.text import paragraphs
 from benchmark.profiles import DEFAULT_PROFILE, SAMPLE_PROFILE
 from benchmark.report.curves import learning_curves
 from benchmark.report.markdown.page import render_rankings
-from benchmark.report.overview import suite_overviews, summary_tables
-from benchmark.report.stand_ins import REDUCED
+from benchmark.report.overview import overviews
 from benchmark.report.summary import summaries
-from benchmark.report.summary_table import systems_table, variants_table
+from benchmark.report.summary_table import variants_table
 from benchmark.report.table import Table
 from benchmark.results.loading import packaged_records
 from benchmark.results.output_folder import RUN_PAGE
+from benchmark.results.ranking import ranked_groups
 from benchmark.results.record import Record
-from benchmark.results.rows import ranked_groups
 from benchmark.tasks import get_task, task_names
 from benchmark.tasks.registry import unless_default
 
@@ -30,11 +29,12 @@ _MAX_FOOTNOTES = 2
 def render_tables(records: Sequence[Record]) -> str:
     """The summaries and the learning curves, and before them whatever those leave out."""
     groups = ranked_groups(records)
-    tables = [t for one in summaries(groups) for t in (systems_table(one), variants_table(one))]
+    tables = [one.table for one in overviews(groups)]
+    tables += [variants_table(one) for one in summaries(groups)]
     # An overview has no place for variants, or for scores across corpora.
     in_suites = (one for one in records if get_task(one.task).suite and not one.shots)
     others = [one for one in in_suites if one.is_variant or one.train != one.test]
-    tables += [*suite_overviews(groups), *(curves.table() for curves in learning_curves(groups))]
+    tables += [curves.table() for curves in learning_curves(groups)]
     shown = (table.terminal() for table in tables if table.lines)
     return paragraphs(render_rankings(others).strip() if others else "", *shown)
 
@@ -61,8 +61,8 @@ def _published(subject: str) -> list[Table]:
     """The table that this release's leaderboard leads with."""
     with suppress(BenchmarkError):  # a run must not fail for a copy that lacks them
         own = [one for one in packaged_records() if one.task in task_names(subject)]
-        tables = summary_tables(ranked_groups(own))[:1]
-        return [_brief(table, subject) for table in tables]
+        folds = [record for record in own if record.profile.folds]
+        return [_brief(one.table, subject) for one in overviews(ranked_groups(folds or own))[:1]]
     return []
 
 
@@ -70,6 +70,5 @@ def _brief(table: Table, subject: str) -> Table:
     notes = table.footnotes
     if len(notes) > _MAX_FOOTNOTES:
         command = ["leaderboard", "--with-published", "--summary", "--task", subject]
-        notes = [f"{REDUCED} A reduced run." for note in notes if note.startswith(REDUCED)]
-        notes.append(f"All footnotes: python -m benchmark {shlex.join(command)}")
+        notes = [f"All footnotes: python -m benchmark {shlex.join(command)}"]
     return replace(table, title=f"From our leaderboard: {table.title}", footnotes=notes)

@@ -30,13 +30,17 @@ def seeds_header(row: Row) -> str:
     return "Folds" if row.folds else "Seeds"
 
 
-def seeds_remark(rows: Iterable[Row]) -> str:
-    """How many seeds are behind the scores that depend on one, as the end of a sentence."""
+def seed_counts(rows: Iterable[Row]) -> str:
+    """How many seeds are behind the scores that depend on one, as "3" or "1 to 3"; or nothing."""
     seeded = (row for row in rows if row.finished and not (row.is_deterministic or row.folds))
     seeds = sorted({len(row.finished) for row in seeded})
-    if seeds in ([], [1]):
-        return ", one seed" if seeds else ""
-    return f", mean of {seeds[0]}{f' to {seeds[-1]}' * (len(seeds) > 1)} seeds"
+    return " to ".join(map(str, dict.fromkeys(seeds[:1] + seeds[-1:])))
+
+
+def seeds_remark(rows: Iterable[Row]) -> str:
+    """The same as the end of a sentence."""
+    seeds = seed_counts(rows)
+    return {"": "", "1": ", one seed"}.get(seeds, f", mean of {seeds} seeds")
 
 
 def corpus_title(names: str) -> str:

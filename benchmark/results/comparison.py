@@ -9,9 +9,10 @@ import numpy as np
 
 from benchmark.errors import BenchmarkError
 from benchmark.results.loading import packaged_records
+from benchmark.results.ranking import ranked_groups
 from benchmark.results.record import Record
 from benchmark.results.rescoring import GoldCache
-from benchmark.results.rows import Row, group_key, group_title, ranked_groups
+from benchmark.results.rows import Row, group_key, group_title
 from benchmark.results.selection import Scope, ambiguous_row, select, select_loosely, unknown_row
 from benchmark.tasks import get_task
 
@@ -132,7 +133,7 @@ def against_all(
         others = [
             one
             for one in table
-            if one is not row and (id(one) in mine or not (one.name in taken or one.is_variant))
+            if one is not row and (id(one) in mine or (one.is_ranked and one.name not in taken))
         ]
         others.sort(key=lambda one: -one.main_score)
         sides = ((id(row) not in mine, id(one) not in mine) for one in others)
@@ -150,9 +151,14 @@ def _rows(records: Sequence[Record]) -> list[Row]:
 
 def _by_table(name: str, own: list[Row], published: list[Row]) -> dict[Any, list[Row]]:
     bare = name.removeprefix(PUBLISHED)
-    rows = select(own, name)
-    taken = {group_key(row.first) for row in rows}
-    rows += [row for row in select(published, bare) if group_key(row.first) not in taken]
+    stand_ins = (
+        [row for row in source if row.stands_in and select_loosely([row], bare)]
+        for source in (own, published)
+    )
+    rows: list[Row] = []
+    for candidates in (select(own, name), select(published, bare), *stand_ins):
+        taken = {group_key(row.first) for row in rows}
+        rows += [row for row in candidates if group_key(row.first) not in taken]
     rows = rows or select_loosely(own, name) or select_loosely(published, bare)
     if not rows:
         raise unknown_row(bare, published if bare != name else own + published)

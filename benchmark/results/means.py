@@ -34,9 +34,9 @@ class Mean:
         return significance.mean_interval(systems, formula=self.rows[0].formula(metric))
 
     @property
-    def cpu_seconds(self) -> float | None:
+    def training_seconds(self) -> float | None:
         """Of all its trainings together, if each is known."""
-        models = {row.first.train: row.training("cpu_seconds") for row in self.rows}
+        models = {row.first.train: row.training_seconds for row in self.rows}
         return None if None in models.values() else sum(filter(None, models.values()))
 
 

@@ -41,7 +41,8 @@ class ProfileSummary(BaseModel):
     @property
     def title(self) -> str:
         """What a table's title says of it."""
-        return f"{self.name} profile, {self.folds} folds" if self.folds else f"{self.name} profile"
+        profile = [] if self.folds and self.name == "folds" else [f"{self.name} profile"]
+        return ", ".join([*profile, f"{self.folds} folds"] if self.folds else profile)
 
     @property
     def label(self) -> str:

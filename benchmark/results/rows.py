@@ -1,16 +1,14 @@
-"""Records gathered into rows, and rows into the groups that may be ranked together."""
+"""A table's row: the records of one parser's seeds or folds, and what follows from them."""
 
-import logging
 import math
 import statistics
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from benchmark.files import digest_json
-from benchmark.plugins.inputs import FRESH
 from benchmark.results.caveats import MARK, caveats
 from benchmark.results.pooling import averaged, pooled
 from benchmark.results.record import Record
@@ -23,9 +21,9 @@ from benchmark.tasks import JOIN, Task, get_task
 
 #: The notes of a prediction that tables show.
 USAGE = ("calls", "tokens")
+#: The marks of a variant that stands in for its system.
+REDUCED, SWEPT = "‡", "*"
 _SHARED_KEYS = ("task", "parser", "variant", "origin", "train", "test", "split", "signature")
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -38,6 +36,8 @@ class Row:
     p_against_best: float | None = None
     #: Tells it from a row whose seeds read other versions of the same files.
     edition: str = ""
+    #: Whether it is the variant that is ranked for a system without a usual run.
+    stands_in: bool = False
 
     @property
     def first(self) -> Record:
@@ -88,8 +88,8 @@ class Row:
 
     @property
     def is_ranked(self) -> bool:
-        """A variant is not, and neither is a row that was scored on only some of the folds."""
-        return not (self.is_variant or self.missing_folds)
+        """Other variants than a stand-in are not, and neither is a row that lacks a fold."""
+        return self.stands_in or not (self.is_variant or self.missing_folds)
 
     @cached_property
     def results(self) -> list[Record]:
@@ -160,6 +160,17 @@ class Row:
         return self.first.split == "test" and bool(self.finished and self.settings_tried)
 
     @property
+    def is_tuned(self) -> bool:
+        """Whether it is a variant only in settings that a sweep chose on dev."""
+        first = self.first
+        return self.is_variant and self.is_swept and first.variant.keys() <= first.settings.keys()
+
+    @property
+    def is_reduced(self) -> bool:
+        """Whether it stands in with less data, or with settings that no sweep chose."""
+        return self.stands_in and not self.is_tuned
+
+    @property
     def settings_tried(self) -> int | None:
         """The most that any of its records says."""
         return max((one.settings_tried for one in self.records if one.settings_tried), default=None)
@@ -169,7 +180,7 @@ class Row:
         """Its name, without the differences that make it a variant."""
         first = self.first
         naming = {key: one for key, one in first.variant.items() if key in first.card.named_by}
-        return Row([first.model_copy(update={"variant": naming})]).name
+        return Row([first.model_copy(update={"variant": naming})]).full_name
 
     @property
     def usage(self) -> tuple[float, float] | None:
@@ -183,7 +194,7 @@ class Row:
     @property
     def identifier(self) -> str:
         """Tells rows of one name apart, in every table alike."""
-        key = _row_key(self.first)
+        key = row_key(self.first)
         return (digest_json([key, self.edition]) if self.edition else key)[:8]
 
     @property
@@ -193,7 +204,18 @@ class Row:
 
     @property
     def name(self) -> str:
-        """The parser, with what a reader must know about it."""
+        """What every table, plot and menu calls it."""
+        return f"{self.system} {self.stand_in_mark}" if self.stands_in else self.full_name
+
+    @property
+    def stand_in_mark(self) -> str:
+        if not self.stands_in:
+            return ""
+        return REDUCED if self.is_reduced else SWEPT
+
+    @property
+    def full_name(self) -> str:
+        """The parser, with its kind and each of its differences from the profile."""
         first = self.first
         kinds = {"baseline": first.card.floor, "submitted": first.origin == "submitted"}
         remarks = [*(kind for kind, holds in kinds.items() if holds), *self.differences]
@@ -290,6 +312,11 @@ class Row:
         trainings = [record.training for record in self.finished if record.training]
         return any(training.hardware.get("device", "cpu") != "cpu" for training in trainings)
 
+    @property
+    def training_seconds(self) -> float | None:
+        """CPU time, since wall time grows when jobs share the cores; on a GPU, wall time."""
+        return self.training("wall_seconds" if self.is_trained_on_gpu else "cpu_seconds")
+
     def training(self, field: str) -> float | None:
         """The mean of a field of the training records, where they have it."""
         values = [getattr(record.training, field, None) for record in self.finished]
@@ -348,17 +375,6 @@ class Row:
 Groups = Sequence[list[Row]]
 
 
-def ranked_groups(records: Iterable[Record]) -> list[list[Row]]:
-    """Rows that share task, profile, training data and signature: best first, variants last."""
-    groups: dict[tuple[Any, ...], dict[str, list[Record]]] = {}
-    for record in records:
-        groups.setdefault(group_key(record), {}).setdefault(_row_key(record), []).append(record)
-    return [
-        _ranked([row for alike in rows.values() for row in _rows(alike)])
-        for _, rows in sorted(groups.items())
-    ]
-
-
 def shown_metrics(rows: Sequence[Row]) -> dict[str, str]:
     """The headings of the metrics that a row has, those of other scorers included."""
     return {
@@ -378,26 +394,6 @@ def caveat_notes(rows: Iterable[Row], with_setting: bool = False) -> list[str]:
         for text in row.caveats:
             names.setdefault(text, {})[row.name + setting] = None
     return [f"{MARK} {', '.join(rows)}: {text}." for text, rows in names.items()]
-
-
-def _rows(records: list[Record]) -> list[Row]:
-    """One, unless a file that the parser reads was edited between two of these."""
-    versions: defaultdict[str, set[str | None]] = defaultdict(set)
-    for record in records:
-        for name, digest in record.code.inputs.items():
-            if not str(digest).startswith(FRESH):
-                versions[name].add(digest)
-    edited = sorted(name for name in versions if len(versions[name]) > 1)
-    editions: dict[str, dict[int, Record]] = {}
-    for record in records:
-        edition = digest_json([record.code.inputs.get(name) for name in edited]) if edited else ""
-        seeds = editions.setdefault(edition, {})
-        kept = seeds.setdefault(record.seed, record)
-        if kept.status != "ok":
-            seeds[record.seed] = record
-        elif record.status == "ok" and record.scores != kept.scores:
-            log.warning("Two results differ for `%s`; the first is shown.", record.command)
-    return [Row([one[seed] for seed in sorted(one)], edition=key) for key, one in editions.items()]
 
 
 def group_title(record: Record) -> str:
@@ -422,22 +418,8 @@ def group_key(record: Record) -> tuple[Any, ...]:
     return *profile_key(record), *section, record.train, record.test, record.signature, data
 
 
-def _row_key(record: Record) -> str:
+def row_key(record: Record) -> str:
+    """Equal for the records of one row."""
     encoder = record.encoder and record.encoder.revision
     identity = [record.parser, record.origin, record.variant]
     return digest_json([*identity, record.settings, record.code.digest, encoder])
-
-
-def _ranked(rows: list[Row]) -> list[Row]:
-    best, *others = sorted(rows, key=_rank)
-    metric = best.main_metric
-    ranked = (row for row in others if row.is_ranked)
-    rivals = [row for row in ranked if metric in best.systems and metric in row.systems]
-    p_values = significance.holm([best.against(row, metric).p_value for row in rivals])
-    corrected = dict(zip(map(id, rivals), p_values, strict=True))
-    return [best, *(replace(row, p_against_best=corrected.get(id(row))) for row in others)]
-
-
-def _rank(row: Row) -> tuple[bool, bool, float, str, str]:
-    kind = (row.is_variant, bool(row.missing_folds))
-    return *kind, -row.main_score, row.first.parser, _row_key(row.first) + row.edition

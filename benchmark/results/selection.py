@@ -8,13 +8,13 @@ from functools import cached_property
 
 from benchmark.errors import BenchmarkError
 from benchmark.results.record import Record
-from benchmark.results.rows import Row, group_key
+from benchmark.results.rows import REDUCED, SWEPT, Row, group_key
 from benchmark.suggestions import unknown_name
 from benchmark.tasks import JOIN, task_names
 
 _Names = str | Sequence[str] | None
 #: What tables print after a name.
-_MARKS = re.compile(r"(\s*(, published|≈|‡|\*|\(!\)))+\s*$")
+_MARKS = re.compile(r"(\s*(, published|≈|\(!\)))+\s*$")
 _KINDS = {"train": "training corpus", "test": "test corpus"}
 
 
@@ -63,8 +63,8 @@ def select(rows: Iterable[Row], name: str) -> list[Row]:
 
 
 def select_loosely(rows: Sequence[Row], name: str) -> list[Row]:
-    """Without a row of just that name, its variants, as a summary prints them under it."""
-    bare = _compact(_MARKS.sub("", name))
+    """The rows of just that name, or else all rows of the system that it names."""
+    bare = _compact(_MARKS.sub("", name)).rstrip(REDUCED + SWEPT)
     return select(rows, name) or [
         x for x in rows if bare in map(_compact, (x.system, x.first.parser))
     ]
@@ -91,7 +91,9 @@ def _value(record: Record, key: str) -> str:
 
 
 def _names(row: Row) -> list[str]:
-    names = [selector(row), row.name]
+    names = [selector(row), row.name, row.full_name]
+    if row.is_swept:
+        names.append(row.full_name + SWEPT)
     if row.first.own_differences:
         names.append(f"{row.first.parser}:{','.join(row.first.own_differences)}")
     return [*names, *(f"{name}@{row.identifier}" for name in (row.first.parser, *names))]

@@ -64,6 +64,11 @@ class References(BaseModel):
         """The test corpora that have a score."""
         return sorted({one["test"] for one in self.scores})
 
+    @property
+    def authors(self) -> str:
+        """The `paper` without the place of its table."""
+        return self.paper.partition(", Table")[0]
+
     def is_scorer_unknown(self, system: str) -> bool:
         """Never so for a task whose published figures all follow our scorer."""
         return bool(self.scorers) and system not in self.scorers

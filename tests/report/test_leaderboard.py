@@ -6,9 +6,9 @@ from markdown_it import MarkdownIt
 
 from benchmark.files import digest_text_file, write_atomically
 from benchmark.report.markdown.page import render_page
+from benchmark.results.ranking import ranked_groups
 from benchmark.results.record import PredictionsFile, Record
 from benchmark.results.rescoring import GoldCache, MismatchError
-from benchmark.results.rows import ranked_groups
 from benchmark.results.store import Store, has_intact_predictions
 from benchmark.tasks import get_task
 

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-
 from benchmark.report.findings import findings
+
 from benchmark.report.markdown.page import render_opening, render_page
 from benchmark.report.summary import summaries
+from benchmark.results.ranking import ranked_groups
 from benchmark.results.record import Shots
-from benchmark.results.rows import ranked_groups
 from benchmark.scoring import significance
 from benchmark.tasks import get_task
 from benchmark.tasks.splits import DataSummary

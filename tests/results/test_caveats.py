@@ -7,7 +7,7 @@ import pytest
 
 import benchmark
 from benchmark.report.markdown.page import render_page
-from benchmark.results.rows import ranked_groups
+from benchmark.results.ranking import ranked_groups
 from tests.harness.test_folds import Memory
 from tests.helpers import own_records, sample_folder, write_json, write_plugin
 from tests.report.test_leaderboard import record, store, table_rows

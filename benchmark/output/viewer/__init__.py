@@ -7,7 +7,7 @@ from typing import Any
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from benchmark.data.threads import thread_numbers
-from benchmark.data.types import Link, Unit
+from benchmark.data.types import Link
 from benchmark.output.drawing import Drawing
 
 _Graphs = Iterable[Iterable[Link]]
@@ -33,9 +33,9 @@ class Viewer:
             {"key": key, "title": title, "dialogues": dialogues, "gold": gold, "parsers": []}
         )
 
-    def add_parser(self, name: str, links: str, colour: str = "") -> None:
-        """To the last table."""
-        self.tables[-1]["parsers"].append({"name": name, "links": links, "colour": colour})
+    def add_parser(self, name: str, links: str, **facts: Any) -> None:
+        """To the last table. The script knows the facts `colour`, `system` and `seed`."""
+        self.tables[-1]["parsers"].append({"name": name, "links": links, **facts})
 
     def add_links(self, graphs: _Graphs, with_confidence: bool = False) -> str:
         """One graph for each dialogue."""
@@ -61,9 +61,18 @@ class Viewer:
         return name
 
 
-def dialogue(name: str, units: Sequence[Unit], first: int = 0) -> dict[str, Any]:
-    """`first` is the index of the first of these units."""
-    return {"name": name, "first": first, "units": [(unit.speaker, unit.text) for unit in units]}
+def dialogue(drawing: Drawing) -> dict[str, Any]:
+    """Its text, and each unit's thread if there are several. A line of context may have none."""
+    threads = thread_numbers(len(drawing.units), drawing.links)
+    numbers = {old: new for new, old in enumerate(sorted(set(threads[drawing.context :])))}
+    shown = drawing.part or slice(None)
+    return {
+        "name": drawing.title,
+        "first": drawing.indices.start,
+        "context": drawing.context,
+        "units": [(unit.speaker, unit.text) for unit in drawing.units[shown]],
+        "threads": list(map(numbers.get, threads[shown])) if len(numbers) > 1 else [],
+    }
 
 
 def render_page(template: str, package: str = __name__, **values: Any) -> str:
@@ -81,14 +90,9 @@ def render_page(template: str, package: str = __name__, **values: Any) -> str:
 
 
 def render_drawings(title: str, drawings: Sequence[Drawing]) -> str:
-    """The page of `show`. Without predictions, it marks each unit's thread."""
+    """The page of `show`."""
     viewer, is_compared = Viewer(), any(one.predicted is not None for one in drawings)
-    entries = []
-    for one in drawings:
-        entry = dialogue(one.title, one.units[one.part or slice(None)], one.indices.start)
-        if not is_compared:
-            entry["threads"] = thread_numbers(len(one.units), one.links)[one.part or slice(None)]
-        entries.append(entry)
+    entries = list(map(dialogue, drawings))
     own = viewer.add_links((one.links for one in drawings), with_confidence=True)
     viewer.add_table("file", title, viewer.add_dialogues(entries), own if is_compared else None)
     if is_compared:

@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass, field
 
 from benchmark.report.ranked_table import row_names
-from benchmark.report.summary import summaries
 from benchmark.results.rows import Groups, Row, group_key
 
 
@@ -24,18 +23,16 @@ class Addresses:
         self._taken: set[str] = set()
         self._settings: dict[object, str] = {}
         self._systems: dict[tuple[str, ...], dict[str, System]] = {}
-        lines = (item for one in summaries(groups) for item in one.systems.items())
-        standing_for = {id(row): name for name, line in lines for row in line.values()}
         for rows in groups:
             first = rows[0].first
             place = (first.task, first.profile.label, first.train, first.test, first.split)
             self._settings[group_key(first)] = self._new("setting", *place)
             for name, row in zip(row_names(rows), rows, strict=True):
                 systems = self._systems.setdefault(_section(row), {})
-                for shown in dict.fromkeys([name, standing_for.get(id(row), name)]):
-                    if shown not in systems:
-                        systems[shown] = System(self._new("system", *_section(row), shown), shown)
-                    systems[shown].rows.append((rows, name, row))
+                shown = row.system if row.stands_in else name
+                if shown not in systems:
+                    systems[shown] = System(self._new("system", *_section(row), shown), shown)
+                systems[shown].rows.append((rows, name, row))
 
     @property
     def systems(self) -> list[System]:
@@ -47,7 +44,11 @@ class Addresses:
 
     def of_systems(self, row: Row) -> dict[str, str]:
         """By name, those of the row's task and profile."""
-        return {name: one.address for name, one in self._systems.get(_section(row), {}).items()}
+        return {
+            name: system.address
+            for system in self._systems.get(_section(row), {}).values()
+            for name in (system.name, *(name for _, name, _ in system.rows))
+        }
 
     def _new(self, *parts: str) -> str:
         address = "/".join(re.sub(r"[^A-Za-z0-9.+]+", "-", one).strip("-")[:60] for one in parts)

@@ -1,119 +1,101 @@
 """The leaderboard as one HTML file that needs nothing else. Each of its views has an address."""
 
 import base64
-import re
 from collections.abc import Sequence
 from typing import Any
 
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from benchmark.output.text import folded, paragraphs
+from benchmark.output.text import paragraphs
 from benchmark.output.viewer import Viewer, render_page
-from benchmark.report.findings import findings
+from benchmark.report.front import front_of
+from benchmark.report.headlines import headlines
 from benchmark.report.html.addresses import Addresses
+from benchmark.report.html.pairs import Pairs
 from benchmark.report.html.parses import viewer_of
 from benchmark.report.html.systems import system_view
 from benchmark.report.markdown import tables
-from benchmark.report.markdown.breakdowns import picture, render_breakdowns
+from benchmark.report.markdown.breakdowns import breakdown_tables, confusion_tables, picture
 from benchmark.report.markdown.page import how_to_read, render_details
-from benchmark.report.overview import score_against_cost, suite_groups, suite_overviews
+from benchmark.report.overview import Overview, overviews
 from benchmark.report.plots import Plot, system_colour
-from benchmark.report.published_figures import lead
 from benchmark.report.ranked_table import caveat, ranking_tables, sizes
-from benchmark.report.summary import Summary, View, sections, summaries
-from benchmark.report.summary_table import systems_table
+from benchmark.report.reproduction import findings, reductions
 from benchmark.report.table import Table
+from benchmark.results.ranking import ranked_groups
 from benchmark.results.record import Record
-from benchmark.results.rows import Groups, Row, group_title, ranked_groups
+from benchmark.results.rows import Row, group_title
 
 _TITLE = "discourse-bench leaderboard"
-#: Elsewhere on the page, "training" would also be read as the corpus.
-_TIME_HEADER = re.compile(r"(<th[^<>]*>)Training(</th>)")
 
 
 def render_html(records: Sequence[Record], with_viewer: bool | None = None) -> str:
     """Every view. By default, the viewer quotes public corpora alone."""
     groups = ranked_groups(records)
-    addresses = Addresses(groups)
+    addresses, pairs, found = Addresses(groups), Pairs(), overviews(groups)
     viewer = viewer_of(groups, addresses, with_viewer)
     shown = {table["key"] for table in viewer.tables}
+    front = front_of(found)
     return _document(
-        groups,
-        View(),
-        addresses,
+        front=front,
+        plot=_html(picture(front.plot, _embedded)) if front else "",
+        overviews={id(one): _overview(one, addresses, pairs) for one in found},
         viewer=viewer,
         systems=[system_view(one, addresses, shown) for one in addresses.systems],
-        settings=[_setting(rows, addresses, shown) for rows in groups],
+        settings=[_setting(rows, addresses, pairs, shown) for rows in groups],
         details=_html(render_details(records, lambda rows: "", _embedded)),
     )
 
 
-def render_summary_html(groups: Groups, view: View) -> str:
-    """The first view alone."""
-    parts: dict[str, Any] = {"viewer": Viewer(), "systems": [], "settings": [], "details": ""}
-    return _document(groups, view, Addresses([]), **parts)
+def render_summary_html(found: list[Overview]) -> str:
+    """The summaries alone, on one view."""
+    addresses, pairs = Addresses([]), Pairs()
+    shown = {id(one): _overview(one, addresses, pairs) for one in found}
+    return _document(overviews=shown, viewer=Viewer(), systems=[], settings=[], details="")
 
 
-def _document(groups: Groups, view: View, addresses: Addresses, **parts: Any) -> str:
-    shown = [_summary(one, addresses) for one in summaries(groups, view) if one.systems]
-    suites = [] if view.columns else suite_groups(groups)
-    for table, section in zip(suite_overviews(suites), sections(suites), strict=True):
-        links = addresses.of_systems(section[0][0]) | dict.fromkeys(table.headers[1:], "details")
-        links = links if parts["details"] else {}
-        shown.append({"table": table, "links": links, "lead": "", "findings": [], "metrics": []})
-    plot = _html(picture(score_against_cost(groups), _embedded)) if shown else ""
-    page = render_page(
-        "page.html",
-        __package__,
-        title=_TITLE,
-        summaries=shown,
-        plot=plot,
-        colour=system_colour,
-        line_groups=_line_groups,
-        **parts,
-    )
-    return _TIME_HEADER.sub(r"\1Training time\2", page)
+def _document(**parts: Any) -> str:
+    helpers = {"colour": system_colour, "line_groups": _line_groups, "id": id}
+    return render_page("page.html", __package__, title=_TITLE, **helpers, **parts)
 
 
-def _summary(summary: Summary, addresses: Addresses) -> dict[str, Any]:
-    columns = zip(summary.headers, summary.columns, strict=True)
-    links = {header: addresses.of_setting(rows) for header, rows in columns}
-    return {
-        "table": systems_table(summary),
-        "links": addresses.of_systems(summary.groups[0][0]) | links,
-        "lead": lead(summary),
-        "findings": findings(summary),
-        "metrics": [
-            (summary.task.short_name(name), metric == summary.task.main_metric)
-            for metric, name in summary.metrics.items()
-        ],
+def _overview(overview: Overview, addresses: Addresses, pairs: Pairs) -> dict[str, Any]:
+    table, summary = overview.table, overview.summary
+    links = addresses.of_systems(overview.groups[0][0])
+    view: dict[str, Any] = {"table": table, "address": table.label.replace("tab:", "summary/")}
+    if summary is None:
+        return view | {"links": links | dict.fromkeys(table.headers[1:], links and "details")}
+    columns = dict(zip(summary.headers, summary.columns, strict=True))
+    reproduced = findings(summary)
+    return view | {
+        "links": links | {header: addresses.of_setting(rows) for header, rows in columns.items()},
+        "findings": reproduced or headlines(summary),
+        "reductions": reductions(summary) if reproduced else None,
+        "metrics": {summary.task.short_name(name): x for x, name in summary.metrics.items()},
+        "main_metric": summary.task.main_metric,
+        "names": list(summary.systems | summary.resegmented),
+        "pairs": [pairs.of_table(rows) | {"title": header} for header, rows in columns.items()],
     }
 
 
-def _setting(rows: list[Row], addresses: Addresses, shown: set[str]) -> dict[str, Any]:
+def _setting(
+    rows: list[Row], addresses: Addresses, pairs: Pairs, shown: set[str]
+) -> dict[str, Any]:
     task, address = rows[0].task, addresses.of_setting(rows)
-    # A suite has too many tables for each to carry plots.
-    breakdowns = render_breakdowns(rows, (lambda plot: None) if task.suite else _embedded, level=2)
-    notes = [
-        caveat(rows[0].first),
-        task.legend,
-        how_to_read(rows[0].first, metric=task.metrics[rows[0].main_metric]),
-    ]
+    legend = how_to_read(rows[0].first, metric=task.metrics[rows[0].main_metric])
+    notes = paragraphs(caveat(rows[0].first), task.legend, legend, tables.commands(rows))
     return {
         "address": address,
         "title": group_title(rows[0].first),
         "tables": ranking_tables(rows),
         "links": addresses.of_systems(rows[0]),
+        "pairs": pairs.of_table(rows),
         "sizes": f"{sizes(rows)} Signature: {rows[0].first.signature}",
         "has_parses": address in shown,
-        "notes": _html(
-            paragraphs(
-                *notes,
-                tables.commands(rows),
-                breakdowns and folded("Breakdowns and plots", breakdowns),
-            )
-        ),
+        "notes": _html(notes),
+        "breakdowns": breakdown_tables(rows),
+        "confusions": confusion_tables(rows),
     }
 
 

@@ -2,15 +2,17 @@
 
 import logging
 
+from benchmark.data.threads import CONTEXT
 from benchmark.data.types import Dialogue
 from benchmark.errors import BenchmarkError
+from benchmark.output.drawing import Drawing
 from benchmark.output.viewer import Viewer, dialogue
 from benchmark.report.html.addresses import Addresses
 from benchmark.report.plots import system_colour
 from benchmark.report.ranked_table import row_names
 from benchmark.report.summary import summaries
 from benchmark.results.rescoring import GoldCache
-from benchmark.results.rows import Groups, group_title
+from benchmark.results.rows import Groups, Row, group_title
 from benchmark.results.unknown_labels import anonymous_answers
 from benchmark.tasks import registered_corpora
 
@@ -30,27 +32,39 @@ def viewer_of(groups: Groups, addresses: Addresses, with_viewer: bool | None) ->
         for name, row in zip(row_names(rows), rows, strict=True):
             try:
                 if row.is_complete and row.finished[0].location:
-                    parsers[name] = anonymous_answers(
-                        row.task, row.examples(gold), row.answers(gold)
-                    )
+                    answers = anonymous_answers(row.task, row.examples(gold), row.answers(gold))
+                    parsers[name] = row, answers
             except BenchmarkError as error:
                 reason = str(error).splitlines()[0]
                 log.warning("The viewer leaves out %s, %s: %s", name, group_title(first), reason)
         if not parsers:
             continue
         if first.signature not in corpora:
-            examples = next(row for row in rows if row.is_complete).examples(gold)
-            named = [
-                dialogue(f"{place}. {rows[0].task.describe(one)}", one.units)
-                for place, one in enumerate(examples)
-            ]
-            links = viewer.add_links(one.links for one in examples)
-            corpora[first.signature] = viewer.add_dialogues(named), links
+            corpora[first.signature] = _add_corpus(viewer, next(iter(parsers.values()))[0], gold)
         viewer.add_table(addresses.of_setting(rows), group_title(first), *corpora[first.signature])
-        for name, answers in parsers.items():
-            viewer.add_parser(name, viewer.add_links(answers), system_colour(name))
+        for name, (row, answers) in parsers.items():
+            viewer.add_parser(
+                name,
+                viewer.add_links(answers),
+                colour=system_colour(name),
+                system=row.system if row.stands_in else name,
+                seed=None if row.is_deterministic or row.folds else row.finished[0].seed,
+            )
         if corpus:
             viewer.credits.add(
                 f"{corpus.title or corpus.name} ({corpus.citation}; {corpus.licence})"
             )
     return viewer
+
+
+def _add_corpus(viewer: Viewer, row: Row, gold: GoldCache) -> tuple[str, str]:
+    """The dialogues that a row was scored on, and their gold links."""
+    examples = row.examples(gold)
+    entries = []
+    for place, example in enumerate(examples):
+        title, context = f"{place}. {row.task.describe(example)}", example.extra.get(CONTEXT, 0)
+        entries.append(dialogue(Drawing(title, example.units, example.links, context=context)))
+    if row.folds:
+        folds = (record.seed for record in row.finished for _ in gold.examples(record))
+        entries = [entry | {"fold": fold} for entry, fold in zip(entries, folds, strict=True)]
+    return viewer.add_dialogues(entries), viewer.add_links(one.links for one in examples)

@@ -7,13 +7,13 @@ from urllib.parse import urlencode
 
 from benchmark.output.text import span
 from benchmark.report.html.addresses import Addresses, System
-from benchmark.report.markdown.breakdowns import bucket_score
+from benchmark.report.markdown.breakdowns import breakdown_table
 from benchmark.report.markdown.tables import repeating
 from benchmark.report.summary import column_order
+from benchmark.report.summary_table import mark_notes
 from benchmark.report.table import DASH, Cell, Table
 from benchmark.report.titles import corpus_title, seeds_header, setting_title
 from benchmark.results.rows import Row, caveat_notes
-from benchmark.scoring.counts import Counts
 
 
 def system_view(system: System, addresses: Addresses, shown: set[str]) -> dict[str, Any]:
@@ -21,31 +21,32 @@ def system_view(system: System, addresses: Addresses, shown: set[str]) -> dict[s
     entries = sorted(system.rows, key=lambda one: (one[2].first.task, column_order(one[2].first)))
     rows = [row for _, _, row in entries]
     first, scores = rows[0].first, []
-    for table, name, row in entries:
+    for table, _, row in entries:
         address, metric = addresses.of_setting(table), row.main_metric
-        parses = f"parses?{urlencode({'setting': address, 'a': name})}"
+        parses = f"parses?{urlencode({'setting': address, 'a': system.name})}"
+        score = f"{row.main_score:.1f} {row.stand_in_mark}{row.mark}"
         scores.append(
             {
                 "title": _title(row),
                 "address": address,
-                "score": f"{row.main_score:.1f} {row.mark}" if row.finished else "failed",
+                "score": score if row.finished else "failed",
                 "interval": span(row.intervals.get(metric)),
                 "metric": row.task.metrics[metric],
                 "seeds": len(row.finished),
                 "parses": parses if address in shown and row.is_complete else "",
             }
         )
-    card = first.card
+    card, names = first.card, list({name for _, name, _ in entries})
     about = {"Paper": card.paper, "Encoding": card.encoding, "Decoding": card.decoding}
     about |= {"Labels": card.labels, "Encoder": first.encoder.name if first.encoder else ""}
     return {
         "address": system.address,
         "name": system.name,
-        "title": f"{system.name}, {first.profile.title}",
+        "title": f"{names[0] if len(names) == 1 else system.name}, {first.profile.title}",
         "about": {key: value for key, value in about.items() if value},
         "scores": scores,
         "seeds_header": seeds_header(rows[0]),
-        "notes": caveat_notes(rows, with_setting=True),
+        "notes": [*mark_notes(rows), *caveat_notes(rows, with_setting=True)],
         "commands": "\n".join(repeating(_title(row), row) for row in rows),
         "settings": _settings(rows),
         "breakdowns": list(_breakdowns(rows)),
@@ -83,18 +84,6 @@ def _settings(rows: list[Row]) -> Table:
 def _breakdowns(rows: list[Row]) -> Iterator[Table]:
     kinds = {name: kind for row in rows for name, kind in row.task.breakdowns.items()}
     for name, kind in kinds.items():
-        own = [row for row in rows if name in row.breakdowns]
-        buckets = dict.fromkeys(bucket for row in own for bucket in row.breakdowns[name])
-        scores = {
-            bucket: [bucket_score(row.breakdowns[name].get(bucket, Counts()), kind) for row in own]
-            for bucket in buckets
-        }
-        lines = [
-            [bucket, *("" if one is None else f"{one:.1f}" for one in line)]
-            for bucket, line in scores.items()
-            if any(one is not None for one in line)
-        ]
-        if lines:
-            yield Table(
-                [kind.axis, *map(_title, own)], lines, title=kind.title, caption=kind.legend
-            )
+        table = breakdown_table(name, kind, {_title(x): x for x in rows if name in x.breakdowns})
+        if table.lines:
+            yield table

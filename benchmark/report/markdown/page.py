@@ -7,33 +7,25 @@ from typing import Any
 from benchmark.output.text import escape, paragraphs
 from benchmark.report.ablations import ablations
 from benchmark.report.curves import Curves, curves_beside_tables
-from benchmark.report.findings import findings
 from benchmark.report.markdown import tables
 from benchmark.report.markdown.breakdowns import Place, picture
 from benchmark.report.markdown.reference_scores import reference_section
 from benchmark.report.markdown.sections import Supplement, result_parts
-from benchmark.report.overview import score_against_cost, suite_overviews
-from benchmark.report.summary import View, summaries
-from benchmark.report.summary_table import systems_table
+from benchmark.report.overview import Overview, overviews
+from benchmark.report.reproduction import findings, reductions
 from benchmark.report.templating import render
 from benchmark.results.output_folder import LAYOUT_MARK
+from benchmark.results.ranking import ranked_groups
 from benchmark.results.record import Record
-from benchmark.results.rows import Groups, profile_key, ranked_groups
+from benchmark.results.rows import Groups, profile_key
 from benchmark.tasks import get_task, registered_tasks
 
 
-def render_page(
-    records: Sequence[Record],
-    introduction: str = "",
-    supplement: Supplement = lambda rows: "",
-    title: str = "Leaderboard",
-    place: Place | None = None,
-    place_curves: Place | None = None,
-) -> str:
+def render_page(records: Sequence[Record], supplement: Supplement = lambda rows: "") -> str:
     """The summaries, every measured table, how the methods differ, and the published results."""
-    opening = render_opening(ranked_groups(records), place)
-    details = render_details(records, supplement, place_curves or place)
-    return paragraphs(f"# {title}", opening, introduction, details, LAYOUT_MARK) + "\n"
+    opening = render_overviews(overviews(ranked_groups(records)))
+    details = render_details(records, supplement, None)
+    return paragraphs("# Leaderboard", opening, details, LAYOUT_MARK) + "\n"
 
 
 def render_details(records: Sequence[Record], supplement: Supplement, place: Place | None) -> str:
@@ -45,12 +37,10 @@ def render_details(records: Sequence[Record], supplement: Supplement, place: Pla
     return paragraphs(own, *references, *suites)
 
 
-def render_opening(groups: Groups, place: Place | None = None, view: View = View()) -> str:  # noqa: B008
-    """The summaries, what they say of the paper, and with a `place` for it, the plot of costs."""
-    shown = [(systems_table(one), findings(one)) for one in summaries(groups, view) if one.systems]
-    plot = picture(score_against_cost(groups), place) if place and shown else ""
-    overviews = [] if view.columns else suite_overviews(groups)
-    return render("opening.md", summaries=shown, plot=plot, overviews=overviews)
+def render_overviews(shown: Sequence[Overview], with_findings: bool = True) -> str:
+    """Each table under its title. The findings say which of a paper's results hold."""
+    helpers = {"findings_of": findings if with_findings else None, "reductions_of": reductions}
+    return render("opening.md", overviews=shown, **helpers)
 
 
 def render_curves(shown: Sequence[Curves], place: Place | None = None) -> str:

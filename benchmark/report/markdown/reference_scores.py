@@ -8,8 +8,8 @@ from benchmark.output.text import paragraphs
 from benchmark.report.published_figures import footnotes
 from benchmark.report.summary import summaries
 from benchmark.report.table import DASH, Cell, Table
+from benchmark.results.ranking import ranked_groups
 from benchmark.results.record import Record
-from benchmark.results.rows import ranked_groups
 from benchmark.tasks import Task
 from benchmark.tasks.references import References
 

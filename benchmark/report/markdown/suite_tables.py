@@ -33,9 +33,9 @@ def means_table(means: Sequence[Mean]) -> str:
             for column, score in enumerate([mean.score, *mean.scores])
         )
         first = replace(first, interval=span(mean.interval))
-        line: list[Cell | str] = [name, first, *cells, duration(mean.cpu_seconds)]
+        line: list[Cell | str] = [name, first, *cells, duration(mean.training_seconds)]
         lines["Variant" if is_variant else "System"].append(line)
-    headers = ["Mean", *corpora_of(means), "CPU time"]
+    headers = ["Mean", *corpora_of(means), "Training"]
     grids = [Table([kind, *headers], own).markdown() for kind, own in lines.items() if own]
     notes = caveat_notes((row for mean in means for row in mean.rows), with_setting=True)
     return paragraphs(*grids, *map(escape, notes))

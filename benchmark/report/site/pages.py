@@ -1,5 +1,6 @@
 """The pages and plots that follow from a folder's records."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -11,19 +12,22 @@ from benchmark.data.reading import read_text
 from benchmark.files import write_atomically
 from benchmark.output.text import escape, paragraphs
 from benchmark.report.curves import PLOT_PREFIX
-from benchmark.report.markdown.breakdowns import Place, render_breakdowns
-from benchmark.report.markdown.page import render_opening, render_page
-from benchmark.report.plots import Plot
+from benchmark.report.front import front_of
+from benchmark.report.markdown.breakdowns import Place, picture, render_breakdowns
+from benchmark.report.markdown.page import render_details, render_overviews, render_page
+from benchmark.report.overview import Overview, overviews
+from benchmark.report.plots import Plot, drawing_stamp
 from benchmark.report.site.edited_pages import has_digest, is_intact, keep_aside, sealed
 from benchmark.report.templating import render
 from benchmark.results.loading import load_records
 from benchmark.results.output_folder import LAYOUT_MARK, RUN_PAGE, check_output_folder, is_run_page
+from benchmark.results.ranking import ranked_groups
 from benchmark.results.record import Record
-from benchmark.results.rows import Row, group_title, ranked_groups
+from benchmark.results.rows import Row, group_title
 from benchmark.results.store import safe_name, short_name
 from benchmark.tasks import Task, get_task, registered_tasks
 
-FRONT_PAGE, BREAKDOWNS = "README.md", "breakdowns"
+FRONT_PAGE, REPRODUCTION, BREAKDOWNS = "README.md", "reproduction.md", "breakdowns"
 #: A user's own text, which opens the front page.
 INTRO = "INTRO.md"
 INTRODUCTION = (
@@ -78,33 +82,45 @@ def published_site(records: Sequence[Record], folder: Path) -> Site:
         site[f"{address}/{FRONT_PAGE}"] = paragraphs(title, introduction, content, _MARK) + "\n"
         return f"[Breakdowns of this table]({quote(address)}/{FRONT_PAGE})"
 
-    pages, introductions = {}, list[str]()
+    def add_page(name: str, title: str, *parts: str) -> None:
+        back = f"Back to the [front page]({FRONT_PAGE})."
+        site[name] = paragraphs(f"# {title}", back, *parts, LAYOUT_MARK, _MARK) + "\n"
+
+    found, pages = overviews(ranked_groups(records)), {}
     place = _placing(site, f"{BREAKDOWNS}/summary", f"{BREAKDOWNS}/summary/")
     for name, task in _detail_pages().items():
         if own := [record for record in records if _page_of(get_task(record.task)) == name]:
             pages[name] = task.suite.upper() or task.title
-            introductions += filter(None, [task.introduction])
-            back = f"Back to the [front page]({FRONT_PAGE}). {INTRODUCTION}"
-            page = render_page(own, back, add_breakdowns, f"{pages[name]} leaderboard", None, place)
-            site[name] = f"{page}\n{_MARK}\n"
-    opening = render_opening(ranked_groups(records), place)
-    front = render(
-        "front.md",
-        intro="\n".join(intro.splitlines()),
-        introductions=introductions,
-        opening=opening,
-        pages=pages,
-        with_curves={_page_of(get_task(record.task)) for record in records if record.shots},
-        introduction=INTRODUCTION,
-        layout=LAYOUT_MARK,
+            tables = [one for one in found if _page_of(one.groups[0][0].task) == name]
+            opening = render_overviews(tables, with_findings=False)
+            details = render_details(own, add_breakdowns, place)
+            add_page(name, f"{pages[name]} leaderboard", task.introduction, opening, details)
+    if reproduced := [one for one in found if one.summary and one.summary.has_paper_figures]:
+        add_page(REPRODUCTION, "Our runs beside the published ones", render_overviews(reproduced))
+    front = front_of(found)
+    linked = {_page_of(one.groups[0][0].task) for one, _ in front.others} if front else set()
+    site[FRONT_PAGE] = (
+        render(
+            "front.md",
+            intro="\n".join(intro.splitlines()),
+            front=front,
+            plot=picture(front.plot, place) if front else "",
+            pages=pages,
+            linked=linked - {_page_of(front.lead.groups[0][0].task)} if front else linked,
+            reproduction=REPRODUCTION if reproduced else "",
+            address=_address,
+            introduction=INTRODUCTION,
+            layout=LAYOUT_MARK,
+        )
+        + "\n"
     )
-    site[FRONT_PAGE] = front + "\n"
     return {name: sealed(x) if isinstance(x, str) else x for name, x in site.items()}
 
 
 def foreign_pages(folder: Path) -> list[Path]:
     """Files of somebody's own that have the name of one of our pages."""
-    details = [folder / name for name in _detail_pages() if _MARK not in _text(folder / name)]
+    names = (*_detail_pages(), REPRODUCTION)
+    details = [folder / name for name in names if _MARK not in _text(folder / name)]
     front = [] if has_front_page(folder) else [folder / FRONT_PAGE]
     return [path for path in (*front, *details) if path.exists()]
 
@@ -141,18 +157,21 @@ def outdated_files(folder: Path, site: Site) -> list[str]:
 def leftover_files(folder: Path, site: Site) -> list[str]:
     """Pages and plots of ours that belong to no table any more. A user's own files stay."""
     tasks = registered_tasks().values()
-    plots = ["cost", "confusion", *(name for task in tasks for name in task.breakdowns)]
+    plots = ["cost", "scores", "confusion", *(name for task in tasks for name in task.breakdowns)]
     names = {FRONT_PAGE, *(f"{plot}.svg" for plot in plots)}  # a user's copy has another name
     found = [path for path in folder.glob(f"{BREAKDOWNS}/*/*") if path.name in names]
     found += folder.glob(f"{BREAKDOWNS}/summary/{PLOT_PREFIX}*--test.svg")
     paths = {path.relative_to(folder).as_posix(): path for path in found}
-    paths |= {name: folder / name for name in _detail_pages()}
+    paths |= {name: folder / name for name in (*_detail_pages(), REPRODUCTION)}
     return sorted(name for name, path in paths.items() if name not in site and _is_marked(path))
 
 
 def write_site(folder: Path, site: Site) -> None:
     """Only what has changed, so that another matplotlib does not redraw every plot."""
     outdated, leftovers = outdated_files(folder, site), leftover_files(folder, site)
+    # A plot that is drawn in an earlier way is still right, so `verify` accepts it.
+    plots = (name for name in site if isinstance(site[name], Plot) and name not in outdated)
+    outdated += [name for name in plots if drawing_stamp() not in _text(folder / name)]
     for name in (name for name in (*outdated, *leftovers) if name.endswith(".md")):
         _keep_if_edited(folder / name, keeps_unsealed=name == FRONT_PAGE)
     for name in outdated:
@@ -180,6 +199,12 @@ def _keep_if_edited(page: Path, keeps_unsealed: bool) -> None:
 
 def _page_of(task: Task[Any, Any]) -> str:
     return f"{safe_name(task.suite or task.name)}.md"
+
+
+def _address(overview: Overview) -> str:
+    """Its heading on its task's page, as GitHub names it."""
+    anchor = re.sub(r"[^\w -]", "", overview.table.title.lower()).replace(" ", "-")
+    return f"{_page_of(overview.groups[0][0].task)}#{quote(anchor)}"
 
 
 def _detail_pages() -> dict[str, Task[Any, Any]]:

@@ -14,6 +14,7 @@ from benchmark.report.site.public_result import PublicResult, public_result
 from benchmark.report.site.withdrawal import Withdrawal
 from benchmark.results import store
 from benchmark.results.privacy import note_withheld, shareable
+from benchmark.results.ranking import ranked_groups
 from benchmark.results.record import Record, read_record
 from benchmark.results.rescoring import (
     GoldCache,
@@ -23,7 +24,7 @@ from benchmark.results.rescoring import (
     lacks_breakdowns,
     lacks_other_scorers,
 )
-from benchmark.results.rows import group_key, group_title, ranked_groups
+from benchmark.results.rows import group_key, group_title
 from benchmark.results.selection import Scope, ambiguous_row, select, unknown_row
 from benchmark.results.store import ResultFiles
 from benchmark.results.unknown_labels import quoting_labels
@@ -87,8 +88,8 @@ def _refuse_split_rows(kept: Sequence[Record], added: Sequence[Record]) -> None:
     """Two rows of one name would each get a line of the summary, with holes in both."""
     tables, new = set(map(group_key, added)), set(map(id, added))
     for rows in ranked_groups(one for one in (*kept, *added) if group_key(one) in tables):
-        for name in dict.fromkeys(row.name for row in rows):
-            parts = [row for row in rows if row.name == name]
+        for name in dict.fromkeys(row.full_name for row in rows):
+            parts = [row for row in rows if row.full_name == name]
             if len(parts) > 1 and any(id(one) in new for row in parts for one in row.records):
                 seeds = (
                     f"{', '.join(str(one.seed) for one in row.records)} as "

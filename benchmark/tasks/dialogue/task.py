@@ -63,8 +63,7 @@ class DialogueTask(ChatTask):
     introduction = (
         "A dialogue parser links each unit of a chat to the earlier ones that it responds to "
         '(UAS), and names the relation (LAS). "A → B" is trained on A and tested on B. The best '
-        "LAS of a column is in bold, and a dash has not been run. Within a profile, neural parsers "
-        "share an encoder, and all but reduced runs (‡) have the same data."
+        "LAS of a column is in bold. Within a profile, the neural parsers share an encoder."
     )
     legend = (
         "Scores are micro F1 against the whole gold graph, in percent: UAS over links, LAS over "

@@ -12,7 +12,7 @@ from benchmark.profiles import load_profile
 from benchmark.report.markdown.page import render_page
 from benchmark.report.markdown.reference_scores import reference_means
 from benchmark.results.means import mean_tables
-from benchmark.results.rows import ranked_groups
+from benchmark.results.ranking import ranked_groups
 from benchmark.results.store import find_records
 from benchmark.scoring.metric import f1
 from benchmark.scoring.significance import mean_interval

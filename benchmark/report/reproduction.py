@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from benchmark.data.readers.tally import counted
 from benchmark.report.published_figures import under_scorer
-from benchmark.report.stand_ins import REDUCED, is_reduced, is_tuned
 from benchmark.report.summary import Summary
-from benchmark.results.rows import Row
+from benchmark.report.table import Table
+from benchmark.report.titles import corpus_title
+from benchmark.results.rows import REDUCED, Row
 from benchmark.scoring.significance import LEVEL, Interval
 from benchmark.suggestions import listed
 
@@ -26,29 +27,66 @@ class _Result(NamedTuple):
     scorer: str | None
     is_scorer_unknown: bool
 
-    @property
-    def name(self) -> str:
-        return self.parser + f" {REDUCED}" * is_reduced(self.row)
-
 
 def findings(summary: Summary) -> list[str]:
     """Plain text; empty unless the summary has the paper's figures beside ours."""
     results = list(_results(summary)) if summary.has_paper_figures else []
     if not results:
         return []
-    metric, proposed = summary.task.main_metric, summary.task.references.proposed
-    name = summary.task.short_name(summary.metrics[metric])
+    name = summary.task.short_name(summary.metrics[summary.task.main_metric])
     lines = [
-        proposed and _lead(results, proposed, metric, name),
+        main_result(summary),
         _closeness(results, name),
-        _order(results, metric, name),
+        _order(results, name),
         _baseline(summary),
     ]
-    if any(is_reduced(one.row) for one in results):
+    if any(one.row.is_reduced for one in results):
         lines.append(
             f"A reduced run ({REDUCED}) can confirm a published result, but cannot refute it."
         )
     return list(filter(None, lines))
+
+
+def main_result(summary: Summary) -> str:
+    """Whether the paper's own system is the best of its systems here; empty if few have run."""
+    references = summary.task.references
+    ran = [name for name in references.systems if name in summary.systems]
+    figures = summary.paper_figures(references.proposed)
+    if len(ran) < 2 or not any(figures):
+        return ""
+    verdicts: dict[str, list[str]] = {"holds": [], "fails": [], "stays open": []}
+    for place, header in enumerate(summary.headers):
+        rows = {x.system: x for x in summary.ranking(place) if x.system in ran and x.systems}
+        own = rows.pop(references.proposed, None)
+        if not (own and rows and figures[place]):
+            continue
+        if any(_beats(rival, own) for rival in rows.values()):
+            verdicts["fails"].append(header)
+        elif all(_beats(own, rival) for rival in rows.values()):
+            verdicts["holds"].append(header)
+        else:
+            is_ahead = all(own.main_score > rival.main_score for rival in rows.values())
+            verdicts["stays open"].append(f"{header} ({'ahead' if is_ahead else 'behind'})")
+    outcomes = [
+        f"{verdict} on {listed(headers)}" for verdict, headers in verdicts.items() if headers
+    ]
+    outcome = "; it ".join(outcomes) or f"is not tested yet: {references.proposed} has not run here"
+    if outcomes and len(ran) < len(references.systems):
+        outcome += f", with {len(ran)} of their {len(references.systems)} systems run"
+    return (
+        f"The main result of {references.authors}, that {references.proposed} has the best "
+        f"{summary.metric_name}, {outcome}."
+    )
+
+
+def reductions(summary: Summary) -> Table:
+    """How each reduced run differs from the profile."""
+    rows = (row for line in summary.systems.values() for row in line.values() if row.is_reduced)
+    lines = {
+        (row.system, corpus_title(row.first.train), ", ".join(row.differences)): None
+        for row in rows
+    }
+    return Table(["Parser", "Trained on", "With"], list(dict.fromkeys(lines)), text_columns=3)
 
 
 def _results(summary: Summary) -> Iterator[_Result]:
@@ -56,7 +94,7 @@ def _results(summary: Summary) -> Iterator[_Result]:
     for parser in summary.task.references.systems:
         for place, figure in enumerate(summary.paper_figures(parser)):
             row = summary.systems.get(parser, {}).get(place)
-            if figure and row and metric in row.systems and not is_tuned(row):
+            if figure and row and metric in row.systems and not row.is_tuned:
                 like, metrics = under_scorer(summary, row, figure.scorer)
                 yield _Result(
                     *(parser, summary.headers[place], row, figure.scores[summary.metrics[metric]]),
@@ -67,45 +105,18 @@ def _results(summary: Summary) -> Iterator[_Result]:
                 )
 
 
-def _lead(results: Sequence[_Result], proposed: str, metric: str, name: str) -> str:
-    claim = f"The paper's main result is that {proposed} has the best {name} in every setting."
-    sides: dict[str, list[str]] = {"ahead": [], "not ahead": []}
-    verdicts: dict[str, list[str]] = {"holds": [], "fails": [], "stays open": []}
-    for own in (one for one in results if one.parser == proposed):
-        if rivals := [x for x in results if x.setting == own.setting and x is not own]:
-            is_ahead = all(own.row.main_score > one.row.main_score for one in rivals)
-            sides["ahead" if is_ahead else "not ahead"].append(own.setting)
-            verdict = "holds" if all(_beats(own, one, metric) for one in rivals) else "stays open"
-            is_beaten = any(_beats(one, own, metric) for one in rivals)
-            verdicts["fails" if is_beaten else verdict].append(own.setting)
-    if not any(sides.values()):
-        return f"{claim} That is not tested yet: it has not run beside another of the systems."
-    standing = ", and ".join(f"{side} on {listed(at)}" for side, at in sides.items() if at)
-    outcome = ". It ".join(f"{verdict} on {listed(at)}" for verdict, at in verdicts.items() if at)
-    if verdicts["stays open"]:
-        outcome += ", where a gap is within noise, rests on one seed, or is to a reduced run"
-    return (
-        f"{claim} Among the paper's systems that have run here, it is {standing}. "
-        f"The result {outcome}."
-    )
+def _is_clear(a: Row, b: Row) -> bool:
+    return a.against(b, a.main_metric).p_value < LEVEL
 
 
-def _is_clear(a: _Result, b: _Result, metric: str) -> bool:
-    return a.row.against(b.row, metric).p_value < LEVEL
-
-
-def _leads(a: _Result, b: _Result) -> bool:
+def _leads(a: Row, b: Row) -> bool:
     """A reduced run may be behind for its size alone, so a lead over one does not count."""
-    return a.row.main_score > b.row.main_score and not is_reduced(b.row)
+    return a.main_score > b.main_score and not b.is_reduced
 
 
-def _beats(a: _Result, b: _Result, metric: str) -> bool:
+def _beats(a: Row, b: Row) -> bool:
     """Whether the one parser is better than the other, and not only its trained model."""
-    return _leads(a, b) and not _is_of_models(a, b) and _is_clear(a, b, metric)
-
-
-def _is_of_models(a: _Result, b: _Result) -> bool:
-    return a.row.is_one_model or b.row.is_one_model
+    return _leads(a, b) and not (a.is_one_model or b.is_one_model) and _is_clear(a, b)
 
 
 def _closeness(results: Sequence[_Result], name: str) -> str:
@@ -118,7 +129,7 @@ def _closeness(results: Sequence[_Result], name: str) -> str:
         f"The published {name} lies in our 95% interval in {inside} of {len(results)} cells."
     ]
     for side, outside in (("lower", below), ("higher", above)):
-        gaps = [f"{one.name} on {one.setting} ({one.like - one.theirs:+.1f})" for one in outside]
+        gaps = [f"{x.row.name} on {x.setting} ({x.like - x.theirs:+.1f})" for x in outside]
         sentences += [f"Ours is {side} for {listed(gaps)}."] if gaps else []
     for parser, scorer in dict.fromkeys((x.parser, x.scorer) for x in results if x.scorer):
         sentences.append(f"For {parser}, both sides are {scorer} scores.")
@@ -129,14 +140,15 @@ def _closeness(results: Sequence[_Result], name: str) -> str:
     return " ".join(sentences)
 
 
-def _order(results: Sequence[_Result], metric: str, name: str) -> str:
+def _order(results: Sequence[_Result], name: str) -> str:
     if not (pairs := list(_pairs(results))):
         return ""
-    clear = [(a, b) for a, b in pairs if _is_clear(a, b, metric)]
-    confirmed = sum(_leads(a, b) for a, b in clear)
-    turned = [f"{b.name} beats {a.name} on {a.setting}" for a, b in clear if _leads(b, a)]
+    clear = [(a.row, b.row, a.setting) for a, b in pairs if _is_clear(a.row, b.row)]
+    confirmed = sum(_leads(a, b) for a, b, _ in clear)
+    turned = [f"{b.name} beats {a.name} on {setting}" for a, b, setting in clear if _leads(b, a)]
     undecided = len(clear) - confirmed - len(turned)
-    of_models = sum(_is_of_models(a, b) for a, b in clear if _leads(a, b) or _leads(b, a))
+    decided = ((a, b) for a, b, _ in clear if _leads(a, b) or _leads(b, a))
+    of_models = sum(a.is_one_model or b.is_one_model for a, b in decided)
     reversed_pairs = f"{len(turned)}: {listed(turned)}" if turned else "none"
     sentences = [
         f"Of {counted(len(pairs), 'pair')} of systems that the paper orders by {name}, a paired "

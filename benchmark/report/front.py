@@ -1,0 +1,50 @@
+"""What a front page holds, in Markdown and on the web."""
+
+from dataclasses import dataclass
+
+from benchmark.data.readers.tally import counted
+from benchmark.report.figures import scores_plot
+from benchmark.report.headlines import headlines, leader
+from benchmark.report.overview import Overview, leading
+from benchmark.report.plots import Plot
+from benchmark.report.summary_table import short_paper_table
+from benchmark.report.table import Table
+
+
+@dataclass(frozen=True)
+class Front:
+    """One table with its findings, the paper's table in short, and a line on each of the others."""
+
+    lead: Overview
+    findings: list[str]
+    plot: Plot | None
+    paper: tuple[Overview, Table] | None
+    others: list[tuple[Overview, str]]
+
+    @property
+    def introduction(self) -> str:
+        return self.lead.groups[0][0].task.introduction
+
+
+def front_of(found: list[Overview]) -> Front | None:
+    """None without a table to lead with."""
+    if not found:
+        return None
+    lead, paper, others = leading(found), None, []
+    for overview in (one for one in found if one is not lead):
+        summary = overview.summary
+        is_same_task = summary and summary.task is lead.groups[0][0].task
+        if summary and is_same_task and summary.has_paper_figures and not paper:
+            paper = overview, short_paper_table(summary)
+        else:
+            others.append((overview, _in_a_line(overview)))
+    if not lead.summary:
+        return Front(lead, [], None, paper, others)
+    return Front(lead, headlines(lead.summary), scores_plot(lead.summary), paper, others)
+
+
+def _in_a_line(overview: Overview) -> str:
+    if overview.summary:
+        return overview.summary.first.profile.note or leader(overview.summary)
+    table = overview.table
+    return f"{counted(len(table.lines), 'system')} in {counted(len(table.headers) - 1, 'task')}."
