@@ -9,11 +9,13 @@ import pytest
 
 from benchmark.report.site.pages import leftover_files, outdated_files, published_site
 from benchmark.report.summary import summaries
+from benchmark.report.summary_table import systems_table
 from benchmark.results.ranking import ranked_groups
 from benchmark.results.rescoring import with_all_conventions
 from benchmark.results.store import find_records, has_intact_predictions
 from benchmark.tasks import get_task
 from tests.helpers import own_records
+from tests.report.test_leaderboard import table_rows
 
 PROJECT = Path(__file__).parents[1]
 RECORDS = find_records(PROJECT / "leaderboard")
@@ -57,14 +59,11 @@ def test_the_readme_repeats_the_leaderboard():
     def cell(row, convention="rooted"):
         return " / ".join(f"{row.scores[f'{convention}_{one}']:.1f}" for one in ("uas", "las"))
 
-    assert leading.is_whole
-    lines = [f"| `{leading.first.profile.name}` profile | {' | '.join(leading.headers)} |"]
-    lines.append("| --- |" + " ---: |" * len(leading.headers))
-    for line in leading.systems.values():
-        cells = (cell(row) + " ‡" * row.is_variant for _, row in sorted(line.items()))
-        lines.append(f"| `{line[0].first.parser}` | {' | '.join(cells)} |")
-    assert "\n".join(lines) in readme
-    assert all(cell(paper.systems["one-pass"][place]) in readme for place in (0, 1))
+    assert leading.first.profile.name == "folds"
+    front = table_rows(systems_table(leading).with_columns(leading.headers).markdown())
+    assert [
+        [text.strip("`") for text in line] for line in table_rows(readme)[: len(front)]
+    ] == front
     row, conventions = paper.systems["multiple-choice"][0], "strict rooted first_root one_parent"
     assert " | ".join(cell(row, one) for one in conventions.split()) in readme
     assert "{uas} / {las}".format(**paper.paper_figures("multiple-choice")[0].scores) in readme
@@ -98,7 +97,10 @@ def test_the_version_is_the_same_everywhere(cli):
 
 def test_the_front_page_is_short_and_the_folder_small():
     folder = PROJECT / "leaderboard"
-    assert len((folder / "README.md").read_text(encoding="utf-8").splitlines()) <= 150
+    prose = re.sub(
+        r"^(\||<!--).*|\]\(.*?\)", "", (folder / "README.md").read_text("utf-8"), flags=re.M
+    )
+    assert len(re.findall(r"\S*\w\S*", prose)) <= 450
     assert sum(path.stat().st_size for path in folder.rglob("*")) < 25 * 10**6
     # Windows allows 260 characters, with the folder that it is installed in.
     assert max(len(str(path.relative_to(PROJECT))) for path in folder.rglob("*")) <= 150

@@ -43,6 +43,8 @@ def _number(value: Any) -> float | None:
 
 
 def _index(value: Any, role: str, unit_count: int, where: str) -> int:
+    if type(value) is int and 0 <= value < unit_count:
+        return value
     number = _number(value)
     if number is None or not number.is_integer():
         raise BenchmarkError(
@@ -57,8 +59,10 @@ def _index(value: Any, role: str, unit_count: int, where: str) -> int:
 
 
 def _confidence(value: Any, where: str) -> float | None:
+    if value is None or (type(value) is float and 0 <= value <= 1):
+        return value
     number = _number(value)
-    if value is not None and (number is None or not 0 <= number <= 1):
+    if number is None or not 0 <= number <= 1:
         raise BenchmarkError(
             f"{where}: the confidence is {reprlib.repr(value)}. Give a number from 0 to 1, or none."
         )

@@ -1,6 +1,7 @@
 """The relation names that all corpora share, and their spellings in public files."""
 
 import re
+from functools import lru_cache
 from unicodedata import normalize
 
 RELATIONS = (
@@ -35,6 +36,7 @@ _UNIFIED = {_skeleton(name): name for name in RELATIONS} | {
 }
 
 
+@lru_cache(maxsize=1024)
 def unify_relation(name: str) -> str:
     """The shared spelling of a known relation. Any other name is the user's own, and is kept."""
     return _UNIFIED.get(_skeleton(name), normalize("NFC", name.strip()))

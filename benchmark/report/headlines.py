@@ -17,7 +17,7 @@ def headlines(summary: Summary) -> list[str]:
 
 def leader(summary: Summary) -> str:
     """The system that is first most often, for a list of summaries."""
-    firsts = [first.system for _, first, _ in _first_two(summary)]
+    firsts = [ranking[0].system for _, ranking in _rankings(summary)]
     if not firsts:
         return ""
     name = max(firsts, key=firsts.count)
@@ -27,21 +27,21 @@ def leader(summary: Summary) -> str:
     return f"{name} is first {where}."
 
 
-def _first_two(summary: Summary) -> Iterator[tuple[str, Row, Row]]:
+def _rankings(summary: Summary) -> Iterator[tuple[str, list[Row]]]:
     for place, header in enumerate(summary.headers):
         if len(ranking := summary.ranking(place)) > 1:
-            yield header, ranking[0], ranking[1]
+            yield header, ranking
 
 
 def _best(summary: Summary) -> str:
     wins: dict[str, list[str]] = {}
     is_of_models = False
-    for header, first, second in _first_two(summary):
-        lead = f"by {first.main_score - second.main_score:.1f}"
-        if second.is_tied_with_best:
+    for header, (first, *rivals) in _rankings(summary):
+        lead = f"by {first.main_score - rivals[0].main_score:.1f}"
+        if any(row.is_tied_with_best for row in rivals):
             lead += ", within noise"
         wins.setdefault(first.system, []).append(f"{header} ({lead})")
-        is_of_models |= first.is_one_model or second.is_one_model
+        is_of_models |= first.is_one_model or rivals[0].is_one_model
     if not wins:
         return ""
     (name, settings), *others = wins.items()

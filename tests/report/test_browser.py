@@ -1,5 +1,6 @@
 """What a reader does with the HTML page, in a real browser."""
 
+import re
 import shutil
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +15,7 @@ from tests.helpers import write_json
 from tests.report.test_formats import NASTY
 
 CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
+SHARE = "cell => cell.style.getPropertyValue('--share')"
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CHROMIUM, reason="no Chromium")]
 
 
@@ -43,53 +45,56 @@ def heading(page):
 
 
 @pytest.mark.corpora
-def test_a_reader_of_the_committed_board(monkeypatch):
-    monkeypatch.setattr(Plot, "svg", lambda plot: '<svg xmlns="http://www.w3.org/2000/svg"/>')
+def test_a_reader_of_the_committed_board():
     board = benchmark.load_results(packaged_folder())
-    with opened(board.leaderboard("html")) as page:
-        summary = page.locator(".summary", has_text="Dialogue parsing, paper profile")
-        table, first = summary.locator("table"), page.locator(".summary").first
-        expect(first.locator(".lead")).to_contain_text("best published figure there is 63.4")
-        assert first.locator(".lead").inner_text().startswith("one-pass has the best LAS")
-        assert first.locator("table").bounding_box()["y"] < 300
+    shown = {
+        "train": ["stac", "irc", "eng.rst.gum"],
+        "test": ["stac", "molweni", "irc", "eng.rst.gum"],
+    }
+    with opened(board.filter(**shown).leaderboard("html")) as page:
+        expect(page.locator("h2").first).to_have_text("Dialogue parsing, 5 folds")
+        assert page.locator("table").first.bounding_box()["y"] < 300
+        page.select_option(".pair:visible [name=a]", "previous (baseline)")
+        page.select_option(".pair:visible [name=b]", "ilp")
+        expect(page.locator("output:visible")).to_contain_text(
+            re.compile(r"STAC: ilp is better than previous \(baseline\), by 30.\d points")
+        )
+        for name in ("Threads, cpu profile", "DISRPT, cpu profile"):
+            link = page.get_by_role("link", name=name)
+            link.scroll_into_view_if_needed()
+            position = page.evaluate("scrollY")
+            link.click()
+            expect(page.locator("h2:visible")).to_have_text(name)
+            page.go_back()
+            expect(link).to_be_visible()
+            assert page.evaluate("scrollY") == position > 0
 
-        def column(number):
-            cells = table.locator(
-                f"tbody > tr:first-child:not(:has(td:first-child em)) > :nth-child({number})"
-            )
-            return [text for text in cells.all_text_contents() if "/" in text]
-
-        table.get_by_role("button", name="Sort by Molweni → STAC").click()
+        page.get_by_role("link", name="The reproduction").click()
+        expect(page.locator("h2:visible")).to_have_text("Dialogue parsing, paper profile")
+        table = page.locator("table:visible").first
+        table.get_by_role("button", name="Sort by STAC → Molweni").click()
         for part, metric in ((1, "LAS"), (0, "UAS")):
-            summary.locator("select").select_option(metric)
-            scores = [float(text.split(" / ")[part][:4]) for text in column(5)]
+            page.select_option("[name=metric]:visible", metric)
+            page.reload()
+            cells = table.locator("tbody > tr:first-child:not(:has(em)) > :nth-child(3)")
+            scores = [float(text.split(" / ")[part][:4]) for text in cells.all_text_contents()]
             assert len(scores) > 3
             assert scores == sorted(scores, reverse=True)
         order = names(table)
         assert order[order.index("multiple-choice") + 1] == "published ²"
         assert order[-1] == "best published"
-        table.get_by_role("button", name="Sort by Parameters").click()
-        assert (
-            names(table).index("one-pass")
-            < names(table).index("ilp")
-            < names(table).index("previous")
-        )
 
-        table.get_by_role("link", name="one-pass").focus()
+        table.get_by_role("link", name="structured").focus()
         page.keyboard.press("Enter")
-        expect(heading(page)).to_have_text("one-pass, paper profile")
+        expect(heading(page)).to_have_text("structured ‡, paper profile")
         expect(heading(page)).to_be_focused()
-        view = page.locator("[data-view]:visible")
-        for text in (
-            "run --parser one-pass",
-            "F1 by relation",
-            "F1 by link distance",
-            "encoder_rate",
-        ):
-            expect(view).to_contain_text(text)
+        for text in ("run --parser structured", "F1 by relation", "encoder_rate"):
+            expect(page.locator("[data-view]:visible")).to_contain_text(text)
         page.get_by_role("link", name="See the parses").first.click()
-        page.select_option("[name=b]", "ilp")
-        expect(page.locator(".unit.heading")).to_have_text("Goldone-passilp")
+        page.select_option("#viewer [name=b]", "ilp")
+        expect(page.locator(".unit.heading")).to_have_text("Goldstructured ‡ilp")
+        expect(page.locator("#viewer output")).to_contain_text("structured ‡ (seed 1): ")
+        assert page.locator("[name=dialogue]").evaluate("menu => menu.selectedIndex") == 0
         page.get_by_role("button", name="Next").click()
         page.wait_for_url("**/*dialogue=*")
         assert page.locator(".unit.differs").count() > 0
@@ -98,16 +103,21 @@ def test_a_reader_of_the_committed_board(monkeypatch):
         other.goto(page.url)
         expect(page.locator(".dialogue")).to_have_text(other.locator(".dialogue").text_content())
         other.set_viewport_size({"width": 360, "height": 700})
+        expect(other.locator("#viewer g").first).to_be_visible()
         for address in (page.url, page.url.partition("#")[0] + "#summary"):
             other.goto(address)
             assert other.evaluate("document.documentElement.scrollWidth") <= 360
 
-        for _ in range(3):
-            page.go_back()
-        expect(heading(page)).to_have_text("one-pass, paper profile")
-        page.go_back()
-        table.get_by_role("link", name="STAC", exact=True).click()
-        expect(heading(page)).to_have_text("stac → stac (paper profile)")
+        page.select_option("[name=setting]", label="stac → stac (cpu profile)")
+        expect(page.locator(".unit.heading")).to_have_text("Goldstructuredilp")
+        page.select_option("[name=setting]", label="irc → irc (cpu profile)")
+        expect(page.get_by_role("alert")).to_contain_text("no “structured” to choose under Parser")
+
+        page.get_by_role("link", name="All tables and methods").click()
+        page.get_by_label("Contents").get_by_role("link").last.click()
+        expect(page.locator("h2:visible").last).to_be_in_viewport()
+        page.goto(page.url.partition("#")[0] + "#system/nobody")
+        expect(page.get_by_role("alert")).to_contain_text("no view named “system/nobody”")
 
 
 def test_tables_plots_and_the_viewer_keep_users_text(cli, three_rows, submit, sample):
@@ -120,22 +130,28 @@ def test_tables_plots_and_the_viewer_keep_users_text(cli, three_rows, submit, sa
         assert names(table) == [*ranked, "best forward-only tree"]
         table.get_by_role("button", name="Strict LAS").dblclick()
         assert names(table) == [*ranked[::-1], "best forward-only tree"]
-        page.get_by_text("Breakdowns and plots").click()
-        page.wait_for_function("() => [...document.images].every(one => one.naturalWidth)")
-        assert page.locator("img:visible").count() == 8
+        page.get_by_text("Breakdowns", exact=True).click()
+        bars = page.locator(".bars:visible", has_text="Gold links").first
+        assert bars.locator("tbody td").nth(2).evaluate(SHARE) == "100%"
+        page.select_option(".pair:visible [name=a]", "close (submitted)")
+        page.select_option(".pair:visible [name=b]", "perfect (submitted)")
+        expect(page.locator("output:visible")).to_contain_text("The gap is within noise: perfect")
 
         page.get_by_role("link", name="See the parses").click()
-        page.select_option("[name=a]", "close (submitted)")
+        page.select_option("#viewer [name=a]", "close (submitted)")
         page.select_option("[name=order]", "errors")
         expect(page.locator("[name=dialogue]")).to_have_value("3")
         links = sample["test"][3].links
-        expect(page.locator("#viewer g.wrong")).to_have_count(2)
+        for verdict in ("missed", "extra"):
+            expect(page.locator(f"#viewer g.{verdict}")).to_have_count(1)
         assert page.locator("#viewer g.right").count() == 2 * len(links) - 4
-        page.select_option("[name=b]", f"{NASTY} (submitted)")
+        page.select_option("#viewer [name=b]", f"{NASTY} (submitted)")
         expect(page.locator(".unit.heading")).to_contain_text(NASTY)
         page.select_option("[name=relation]", "Contrast")
         having = [d for d in sample["test"] if any(x.relation == "Contrast" for x in d.links)]
         expect(page.locator("[name=dialogue] option")).to_have_count(len(having))
+        expect(page.locator("#viewer output")).to_contain_text(f"{len(having)} of 10 dialogues")
+        expect(page.locator(".match")).to_be_in_viewport()
 
 
 def test_show_uses_the_same_viewer(cli):
@@ -154,26 +170,56 @@ def test_show_uses_the_same_viewer(cli):
         assert page.locator(".label.right").count() == 6
 
 
-def test_a_compact_plot_looks_as_it_was_drawn():
-    text = 'a style="b" <g id="c"> 0.12345 </style>'
-    data = {"buckets": [text, "d"], "series": {"e": [10, 80]}, "axis": "f", "measure": "g"}
-    plot = Plot("name", "Title", dots, data)
-    look = """shapes => shapes.map(one => {
-        const style = getComputedStyle(one), box = one.getBoundingClientRect();
-        const paint = [style.fill, style.stroke, style.font, style.textAnchor, one.textContent];
-        return [paint, [box.x, box.y, box.width, box.height, parseFloat(style.strokeWidth)]];
-    })"""
-    drawn, compact = plot.picture("svg").decode(), plot.svg()
-    with opened("") as page:
-        looks = []
-        for svg in (drawn, compact):
-            page.set_content(svg)
-            looks.append(page.locator("path, text, use").evaluate_all(look))
-    assert len(compact) < 0.7 * len(drawn)
-    assert text in [paint[-1] for paint, _ in looks[1]]
-    for (paint, sizes), (new_paint, new_sizes) in zip(*looks, strict=True):
-        assert new_paint == paint
-        assert new_sizes == pytest.approx(sizes, abs=0.5)
+def chat(links, size=4, **more):
+    edus = [
+        {"speaker": "a", "text": f"line {n}" + " Tea (hot)" * (n % 500 == 2)} for n in range(size)
+    ]
+    return {"edus": edus, "relations": [{"x": x, "y": y, "type": t} for x, y, t in links], **more}
+
+
+def test_the_viewer_counts_each_error_once(cli):
+    gold = [(0, 1, "Comment"), (1, 2, "Comment"), (2, 3, "Result")]
+    relabelled = [(x, y, "Contrast") for x, y, _ in gold]
+    moved = [(0, 1, "Comment"), (0, 2, "Comment"), (0, 3, "Result")]
+    file = write_json("gold.json", [chat(gold), chat(gold, 5)])
+    answers = write_json("answers.json", [chat(relabelled), chat(moved, 5)])
+    with opened(cli("show", file, "--all", "--predictions", answers, "--format=html").out) as page:
+        labels = page.locator("[name=dialogue] option").all_text_contents()
+        assert labels[0].endswith("(2 missed, 2 extra, 0 with another relation)")
+        assert labels[1].endswith("(0 missed, 0 extra, 3 with another relation)")
+        page.select_option("[name=relation]", "Result")
+        expect(page.locator("output")).to_contain_text("Result only: 0 right, 1 missed, 1 extra")
+
+
+def test_a_reader_follows_a_thread_and_finds_a_word(cli):
+    links = [(n - 2, n, None) for n in range(402, 1200)]
+    file = write_json("log.json", chat(links, 1200, context_lines=400))
+    with opened(cli("show", file, "--format=html").out) as page:
+        numbers = page.locator(".number")
+        expect(numbers.first).to_have_text("400")
+        assert page.locator("[name=thread] option").count() == 3
+        page.get_by_role("button", name="Next").click()
+        expect(numbers.first).to_have_text("700")
+        page.get_by_role("link", name="thread 1").first.click()
+        expect(numbers.first).to_have_text("401")
+        page.get_by_role("button", name="Next").click()
+        page.reload()
+        assert numbers.all_text_contents() == list(map(str, range(1001, 1200, 2)))
+
+        page.locator(".unit").last.focus()
+        for _ in range(40):
+            page.keyboard.press("Shift+Tab")
+        top = page.locator(".unit.heading").bounding_box()
+        assert page.locator(":focus").bounding_box()["y"] >= top["y"] + top["height"]
+
+        page.fill("[name=find]", "tea (")
+        page.keyboard.press("Enter")
+        expect(page.locator("output")).to_have_text("1 of 1 dialogue with “tea (” (3 times).")
+        expect(page.locator("mark")).to_have_text("Tea (")
+        expect(page.locator("mark")).to_be_in_viewport()
+        page.fill("[name=find]", "coffee")
+        page.keyboard.press("Enter")
+        expect(page.locator("output")).to_contain_text("0 of 1 dialogue")
 
 
 def test_long_names_of_many_variants_stay_inside_a_plot():

@@ -105,6 +105,30 @@ def test_the_summary_goes_into_an_acl_paper_as_it_is(cli, options, environment):
     assert not re.search(b"Overfull|undefined", done.stdout)
 
 
+@pytest.mark.parametrize("options", [[], ["--summary"], ["--literature"], ["--columns=stac"]])
+def test_bibtex_has_what_the_latex_cites(cli, options):
+    command = ["leaderboard", packaged_folder() / "records/paper", "--train=stac", *options]
+    cited = re.findall(r"\\citep\{(.*?)\}", cli(*command, "--format=latex").out)
+    entries = re.findall(r"^@\w+\{(.*),", cli(*command, "--format=bibtex").out, re.MULTILINE)
+    assert len(entries) > 5
+    assert set(",".join(cited).split(",")) == set(entries)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--breakdowns --format=latex",
+        "--breakdowns --summary",
+        "--viewer",
+        "--links --format=json",
+        "--literature --format=json",
+    ],
+)
+def test_an_option_that_the_format_would_ignore_is_refused(cli, options):
+    outcome = cli("leaderboard", packaged_folder() / "records/ready", *options.split())
+    assert (outcome.status, outcome.out) == (2, "")
+
+
 def test_four_scores_in_a_cell_take_two_lines_and_so_one_tabular(cli):
     table = cli(
         "leaderboard", packaged_folder() / "records/cpu/threads", "--summary", "--format=latex"

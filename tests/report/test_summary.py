@@ -6,9 +6,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from benchmark.report.findings import findings
 
-from benchmark.report.markdown.page import render_opening, render_page
+from benchmark.report.headlines import headlines
+from benchmark.report.markdown.page import render_overviews, render_page
+from benchmark.report.overview import overviews
+from benchmark.report.reproduction import findings
 from benchmark.report.summary import summaries
 from benchmark.results.ranking import ranked_groups
 from benchmark.results.record import Shots
@@ -32,6 +34,10 @@ def cell(parser, score, train="stac", test="stac", groups=None, **fields):
     return record(parser, score, data=data, analysis=analysis, **place | fields)
 
 
+def render_opening(groups):
+    return render_overviews(overviews(groups))
+
+
 def summary_rows(*records):
     return table_rows(render_opening(ranked_groups(records)))
 
@@ -47,7 +53,7 @@ def test_a_line_for_each_system_and_a_column_for_each_setting():
     ]
     assert [line[:5] for line in summary_rows(*records)] == [
         ["Parser", "STAC", "Molweni", "STAC → Molweni", "Molweni → STAC"],
-        ["other", "**60.0 / 60.0**", DASH, "30.0 / 30.0", DASH],
+        ["other", "60.0 / **60.0**", DASH, "30.0 / 30.0", DASH],
         ["mine", "50.0 / 50.0", "70.0 / 70.0", DASH, "40.0 / 40.0"],
     ]
     assert table_rows(render_page(records))[:3] == summary_rows(*records)
@@ -89,9 +95,8 @@ def test_the_reduced_run_that_is_best_on_dev_fills_both_cells_until_a_full_one_e
     page = render_opening(
         ranked_groups([*chosen, *worse, cell("b", 60), cell("b", 30, test="molweni")])
     )
-    assert table_rows(page)[1][:3] == ["mine", "**70.0 / 70.0** ‡", "20.0 / 20.0 ‡"]
-    said = "mine on STAC, with 1 epoch instead of 4 and the encoder's lowest 6 layers frozen."
-    assert f"‡ A reduced run: {said}" in page
+    assert table_rows(page)[1][:3] == ["mine", "70.0 / **70.0** ‡", "20.0 / 20.0 ‡"]
+    assert "or other settings: mine on STAC, epochs=1, frozen" in page
     assert summary_rows(chosen[0], cell("mine", 10))[1][:2] == ["mine", "10.0 / 10.0"]
 
 
@@ -108,7 +113,7 @@ def test_neither_a_tie_nor_a_tiny_dev_split_lets_test_scores_choose():
     few, more = variant(30, 90, dev_size=2, shots=10), variant(40, 45, dev_size=6, shots=30)
     page = render_opening(ranked_groups([few, more]))
     assert table_rows(page)[1][1] == "40.0 / 40.0 ‡"
-    assert "with 30 of the 40 training dialogues" in page
+    assert "mine on STAC, shots=30." in page
 
 
 def test_a_table_without_a_hole_leads_and_a_third_corpus_stands_apart():
@@ -126,7 +131,7 @@ def test_a_table_without_a_hole_leads_and_a_third_corpus_stands_apart():
 
 def test_a_note_on_unseen_labels_names_its_rows():
     few = cell("mine", 50, variant={"window": 1}, unseen_labels={"Result": 1})
-    assert "For mine (window=1), labels that training never saw" in render_page([few, cell("b", 5)])
+    assert "For mine ‡, labels that training never saw" in render_page([few, cell("b", 5)])
     assert ". Labels that training never saw" in render_page([few])
 
 
@@ -141,6 +146,52 @@ def test_a_variant_is_never_ranked_among_systems():
     lines = table_rows(render_page(records))
     below = lines[[line[0] for line in lines].index("Variant") + 1]
     assert (below[0], below[1][:4]) == ("a (window=2)", "90.0")
+
+
+def test_a_stand_in_has_one_name_and_one_rank(cli):
+    store("runs", variant(80, 50, epochs=1), variant(90, 40, epochs=2), cell("b", 50))
+    lines = [line[:2] for line in table_rows(cli("leaderboard", "runs").out)]
+    assert lines[1] == ["mine", "80.0 / **80.0** ‡"]
+    names = [name for name, _ in lines]
+    assert names[3:8] == ["Parser", "mine ‡", "b", "Variant", "mine (epochs=2)"]
+    for name in ("mine", "mine ‡", "mine:epochs=1"):
+        [result] = json.loads(cli("compare", "runs", name, "b", "--json").out)
+        assert result["metrics"]["rooted_las"]["a"] == 80
+    assert "this trained model of mine ‡ is better" in cli("compare", "runs", "mine", "b").out
+    assert "mine ‡, cpu profile</h1>" in cli("leaderboard", "runs", "--format=html").out
+
+
+def test_a_score_below_the_baseline_is_never_bold_and_a_tie_is_marked():
+    best, baseline = cell("best", 51), cell("previous", 20, card={"floor": True})
+    baseline.scores["rooted_uas"] = 70
+    assert [line[1] for line in summary_rows(best, cell("close", 50), baseline)[1:]] == [
+        "51.0 / **51.0**",
+        "50.0 / 50.0 ≈",
+        "70.0 / 20.0",
+    ]
+
+
+def test_the_headlines_follow_from_the_scores():
+    def timed(seconds):
+        costs = {"wall_seconds": 1, "cpu_seconds": seconds, "peak_memory_mb": 1}
+        return {"training": costs | {"hardware": {}, "versions": {}}, "deterministic": True}
+
+    records = [
+        *(cell("a", 70, **timed(600)), cell("b", 50, **timed(5))),
+        *(cell("a", 30, "molweni", **timed(1)), cell("b", 31, "molweni", **timed(1))),
+    ]
+    assert headlines(*summaries(ranked_groups(records))) == [
+        "a has the best LAS on STAC (by 20.0); b on Molweni → STAC (by 1.0, within noise).",
+        "Trained on another corpus, the parsers lose 19 to 40 points of LAS.",
+        "On STAC, a takes 10 min to train; b takes 5 s, and is 20.0 behind.",
+    ]
+    [said] = headlines(*summaries(ranked_groups([cell("a", 70), cell("b", 50)])))
+    assert said.startswith("As trained here, with one seed, a has")
+
+
+def test_rows_with_other_numbers_of_seeds_say_so():
+    lines = summary_rows(cell("a", 70), cell("a", 72, seed=2), cell("b", 50))
+    assert [line[-1] for line in lines] == ["Seeds", "2", "1"]
 
 
 def test_seeds_that_change_nothing_show_no_deviation():
@@ -164,7 +215,8 @@ def test_near_repeats_are_resampled_together():
 
 def test_the_findings_follow_from_the_scores():
     def said(**scores):
-        records = [cell(name.replace("_", "-"), one, profile=PAPER) for name, one in scores.items()]
+        fields = {"profile": PAPER, "deterministic": True}
+        records = [cell(name.replace("_", "-"), one, **fields) for name, one in scores.items()]
         return " ".join(findings(*summaries(ranked_groups(records))))
 
     agreeing = said(structured=60, ilp=20)
@@ -172,8 +224,8 @@ def test_the_findings_follow_from_the_scores():
     assert "interval in 1 of 2 cells. Ours is lower for ilp on STAC (-33.1)." in agreeing
     assert "confirms 1, cannot tell 0 apart, and reverses none" in agreeing
     assert "In 1 of the cells, the published scorer is not known" in agreeing
-    assert "it is ahead on STAC. The result stays open on STAC" in said(structured=51, ilp=50)
-    assert "is not ahead on STAC. The result stays open on STAC" in said(structured=50, ilp=51)
+    assert "stays open on STAC (ahead)" in said(structured=51, ilp=50)
+    assert "stays open on STAC (behind)" in said(structured=50, ilp=51)
     assert "fails on STAC" in said(structured=20, ilp=60)
     assert "reverses 1: ilp beats structured on STAC" in said(structured=20, ilp=60)
     assert "not tested yet" in said(ilp=50, maxent_mst=50)
@@ -182,10 +234,9 @@ def test_the_findings_follow_from_the_scores():
 
 def test_a_reduced_run_confirms_but_never_refutes():
     def said(score):
-        reduced = cell("structured", score, profile=PAPER, variant={"epochs": 1})
-        return " ".join(
-            findings(*summaries(ranked_groups([reduced, cell("ilp", 50, profile=PAPER)])))
-        )
+        fields = {"profile": PAPER, "deterministic": True}
+        reduced = cell("structured", score, variant={"epochs": 1}, **fields)
+        return " ".join(findings(*summaries(ranked_groups([reduced, cell("ilp", 50, **fields)]))))
 
     assert "holds on STAC" in said(90)
     assert "stays open on STAC" in said(10)
@@ -201,7 +252,12 @@ def test_a_win_over_a_reduced_run_confirms_nothing():
     ]
     said = " ".join(findings(*summaries(ranked_groups(records))))
     assert "confirms 0, cannot tell 0 apart, and reverses none. In 1 more, a reduced" in said
-    assert "it is ahead on STAC. The result stays open on STAC" in said
+    assert "stays open on STAC (ahead)" in said
+
+
+def test_one_seed_settles_nothing_about_the_paper():
+    records = [cell("structured", 90, profile=PAPER), cell("ilp", 10, profile=PAPER)]
+    assert "stays open on STAC (ahead)" in findings(*summaries(ranked_groups(records)))[0]
 
 
 def test_a_published_figure_is_compared_under_its_own_scorer():
@@ -243,14 +299,14 @@ def test_filters_repeat_and_keep_the_floor(cli, results):
 def test_the_summary_is_one_table_in_latex_and_csv(cli, results):
     latex = cli("leaderboard", "runs", "--summary", "--format=latex", "--test=stac").out
     assert (latex.count(r"\begin{tabular}"), latex.count(r"\label{tab:dialogue-cpu}")) == (1, 1)
-    assert r"a\_b & \textbf{60.0 / 60.0} & -- & 9 s \\" in latex
+    assert r"a\_b & 60.0 / \textbf{60.0} & -- & 9 s \\" in latex
     both = cli("leaderboard", "runs", "--summary", "--format=csv")
     assert both.out.splitlines()[:2] == [
         "Parser,STAC,Parameters,Training",
         f"a_b,60.0 / 60.0,{DASH},9 s",
     ]
     assert "choose another: Dialogue parsing, paper profile" in both.err
-    assert cli("leaderboard", "runs", "--summary", "--format=html").out.count("<table>") == 3
+    assert cli("leaderboard", "runs", "--summary", "--format=html").out.count("<table ") == 3
     assert len(json.loads(cli("leaderboard", "runs", "--summary", "--format=json").out)) == 5
 
 

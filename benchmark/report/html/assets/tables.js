@@ -79,6 +79,7 @@
       const key = chosen.map((name) => names.indexOf(name)).sort((i, j) => i - j).join(" ");
       return element("p", "", element("b", "", title ? `${title}: ` : ""), sentences[key] ?? "One of the two has no score.");
     });
+    lines.push(element("p", "faint", "This tests one pair. The mark ≈ also allows for the other pairs of a table."));
     form.querySelector("output").replaceChildren(...(chosen.includes("") || chosen[0] === chosen[1] ? [] : lines));
   }
 
