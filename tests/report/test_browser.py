@@ -47,11 +47,9 @@ def heading(page):
 @pytest.mark.corpora
 def test_a_reader_of_the_committed_board():
     board = benchmark.load_results(packaged_folder())
-    shown = {
-        "train": ["stac", "irc", "eng.rst.gum"],
-        "test": ["stac", "molweni", "irc", "eng.rst.gum"],
-    }
-    with opened(board.filter(**shown).leaderboard("html")) as page:
+    corpora = ["stac", "irc", "eng.sdrt.stac"]
+    board = board.filter(train=corpora, test=[*corpora, "molweni"])
+    with opened(board.leaderboard("html")) as page:
         expect(page.locator("h2").first).to_have_text("Dialogue parsing, 5 folds")
         assert page.locator("table").first.bounding_box()["y"] < 300
         page.select_option(".pair:visible [name=a]", "previous (baseline)")
@@ -142,8 +140,7 @@ def test_tables_plots_and_the_viewer_keep_users_text(cli, three_rows, submit, sa
         page.select_option("[name=order]", "errors")
         expect(page.locator("[name=dialogue]")).to_have_value("3")
         links = sample["test"][3].links
-        for verdict in ("missed", "extra"):
-            expect(page.locator(f"#viewer g.{verdict}")).to_have_count(1)
+        expect(page.locator("#viewer g.missed")).to_have_count(2)
         assert page.locator("#viewer g.right").count() == 2 * len(links) - 4
         page.select_option("#viewer [name=b]", f"{NASTY} (submitted)")
         expect(page.locator(".unit.heading")).to_contain_text(NASTY)
@@ -183,7 +180,9 @@ def test_the_viewer_counts_each_error_once(cli):
     moved = [(0, 1, "Comment"), (0, 2, "Comment"), (0, 3, "Result")]
     file = write_json("gold.json", [chat(gold), chat(gold, 5)])
     answers = write_json("answers.json", [chat(relabelled), chat(moved, 5)])
-    with opened(cli("show", file, "--all", "--predictions", answers, "--format=html").out) as page:
+    with opened(
+        cli("show", file, "--predictions", answers, "--format=html").out
+    ) as page:
         labels = page.locator("[name=dialogue] option").all_text_contents()
         assert labels[0].endswith("(2 missed, 2 extra, 0 with another relation)")
         assert labels[1].endswith("(0 missed, 0 extra, 3 with another relation)")

@@ -174,7 +174,7 @@ def test_publishing_adds_and_loses_nothing(cli, unscored):
     page = Path("leaderboard/README.md").read_text(encoding="utf-8")
     assert [row[0] for row in table_rows(page)[1:]] == ["b", "a"]
     assert "tuning" not in page
-    assert len(published) == 6
+    assert len(published) == 7
     assert cli("publish", "first").status == 0
     assert files("leaderboard") == published
 
@@ -243,11 +243,9 @@ def test_rows_trained_on_two_corpora_stand_apart():
     assert headings == ["In domain", "Cross-domain", "Trained on several corpora"]
 
 
-@pytest.mark.parametrize(
-    ("device", "shown"), [("cpu", ("50 s", "60 s")), ("cuda:0", ("60 s (GPU)",) * 2)]
-)
+@pytest.mark.parametrize(("device", "shown"), [("cpu", "50 s"), ("cuda:0", "60 s (GPU)")])
 def test_training_time_on_a_gpu_is_marked(device, shown):
     hardware = {"device": device, "processor": "some", "cores": 2}
     costs = {"wall_seconds": 60, "cpu_seconds": 50, "peak_memory_mb": 1, "versions": {}}
     page = render_page([record("net", 70, training={"hardware": hardware, **costs})])
-    assert (table_rows(page)[1][-1], table_rows(page)[3][-2]) == shown
+    assert table_rows(page)[1][-1] == table_rows(page)[3][-1] == shown

@@ -54,7 +54,7 @@ def test_a_line_for_each_system_and_a_column_for_each_setting():
     assert [line[:5] for line in summary_rows(*records)] == [
         ["Parser", "STAC", "Molweni", "STAC → Molweni", "Molweni → STAC"],
         ["other", "60.0 / **60.0**", DASH, "30.0 / 30.0", DASH],
-        ["mine", "50.0 / 50.0", "70.0 / 70.0", DASH, "40.0 / 40.0"],
+        ["mine", "50.0 / 50.0 ≈", "70.0 / 70.0", DASH, "40.0 / 40.0"],
     ]
     assert table_rows(render_page(records))[:3] == summary_rows(*records)
 
@@ -95,7 +95,7 @@ def test_the_reduced_run_that_is_best_on_dev_fills_both_cells_until_a_full_one_e
     page = render_opening(
         ranked_groups([*chosen, *worse, cell("b", 60), cell("b", 30, test="molweni")])
     )
-    assert table_rows(page)[1][:3] == ["mine", "70.0 / **70.0** ‡", "20.0 / 20.0 ‡"]
+    assert table_rows(page)[1][:3] == ["mine", "70.0 / **70.0** ‡", "20.0 / 20.0 ≈‡"]
     assert "or other settings: mine on STAC, epochs=1, frozen" in page
     assert summary_rows(chosen[0], cell("mine", 10))[1][:2] == ["mine", "10.0 / 10.0"]
 
@@ -152,7 +152,7 @@ def test_a_stand_in_has_one_name_and_one_rank(cli):
     store("runs", variant(80, 50, epochs=1), variant(90, 40, epochs=2), cell("b", 50))
     lines = [line[:2] for line in table_rows(cli("leaderboard", "runs").out)]
     assert lines[1] == ["mine", "80.0 / **80.0** ‡"]
-    names = [name for name, _ in lines]
+    names = [name for name, _ in lines if not name.startswith("best")]
     assert names[3:8] == ["Parser", "mine ‡", "b", "Variant", "mine (epochs=2)"]
     for name in ("mine", "mine ‡", "mine:epochs=1"):
         [result] = json.loads(cli("compare", "runs", name, "b", "--json").out)

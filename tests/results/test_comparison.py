@@ -110,7 +110,7 @@ def test_one_row_against_all_others(cli, three_rows):
 
 def test_a_name_that_only_variants_have(cli):
     store("runs", cell("a", 50), cell("b", 60, variant={"epochs": 1}))
-    assert "b (epochs=1)" in cli("compare", "runs", "a", "b ‡").out
-    store("runs", cell("b", 70, variant={"epochs": 2}))
-    assert "Name one of: b:epochs=1; b:epochs=2." in cli("compare", "runs", "a", "b").err
-    assert cli("compare", "runs", "a", "b (epochs=2)").status == 0
+    assert "b ‡" in cli("compare", "runs", "a", "b").out
+    store("runs", *(cell("c", 70, variant={"encoder": name}) for name in "xy"))
+    assert "Name one of: c:encoder=x; c:encoder=y." in cli("compare", "runs", "a", "c").err
+    assert cli("compare", "runs", "a", "c (encoder=y)").status == 0
