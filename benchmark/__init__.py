@@ -14,6 +14,7 @@ from benchmark.errors import BenchmarkError
 from benchmark.parser import Card, Parser, Settings
 
 if TYPE_CHECKING:
+    from benchmark.api.agree import agree
     from benchmark.api.compare import compare
     from benchmark.api.data import load_corpus
     from benchmark.api.results import load_results
@@ -39,6 +40,7 @@ __all__ = [
     "Settings",
     "Token",
     "Unit",
+    "agree",
     "compare",
     "load_corpus",
     "load_model",

@@ -2,11 +2,13 @@
 
 import re
 import shlex
+import shutil
 import tomllib
 from pathlib import Path
 
 import pytest
 
+import benchmark
 from benchmark.report.site.pages import leftover_files, outdated_files, published_site
 from benchmark.report.summary import summaries
 from benchmark.report.summary_table import systems_table
@@ -144,3 +146,16 @@ def test_the_walk_through_works_word_for_word(cli, capsys):
     assert sum(one.split == "test" for one in own_records().values()) == 1
     exec(re.search(r"```python\n(.*?)```", guide, re.DOTALL)[1], {})
     assert Path("results.tex").read_text() in capsys.readouterr().out
+
+
+@pytest.mark.slow
+def test_the_walk_through_of_a_new_corpus_works_word_for_word(cli):
+    shutil.copytree(PROJECT / "examples/annotation", "examples/annotation")
+    guide = (PROJECT / "docs/new-corpus.md").read_text(encoding="utf-8").partition("\n## ")[0]
+    follow(guide, cli)
+    assert "second.csv" in Path("both.html").read_text("utf-8")
+    assert len(Path("differences.csv").read_text("utf-8").splitlines()) == 1 + 9
+    assert "Gold links" in Path("distance.tex").read_text("utf-8")
+    parses = benchmark.load_model("my-parser").parse_all("examples/annotation/first.csv")
+    labels = {link.relation for parse in parses for link in parse.links}
+    assert {"Expand"} < labels <= {"Accept", "Answer", "Expand", "Object", "Question", "Remark"}

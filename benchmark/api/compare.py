@@ -9,9 +9,11 @@ from benchmark.api.arguments import Names, library_call, name_of
 from benchmark.api.results import Results, load_results
 from benchmark.errors import BenchmarkError
 from benchmark.harness.config import ParserReference
-from benchmark.report.difference import describe_against_all, describe_comparison
+from benchmark.report.difference import describe_against_all, describe_comparison, difference_table
+from benchmark.report.leaderboard import render_as
 from benchmark.report.ranked_table import caveat, row_names
-from benchmark.results.comparison import PUBLISHED, against_all, compare_rows
+from benchmark.results.by_bucket import breakdown_name, compare_buckets
+from benchmark.results.comparison import PUBLISHED, Comparison, against_all, compare_rows
 from benchmark.results.rescoring import GoldCache
 from benchmark.results.rows import Row, group_key, group_title
 from benchmark.results.selection import Scope, select
@@ -22,7 +24,13 @@ from benchmark.scoring.significance import DEFAULT_SEED, holm
 class Comparisons(list[dict[str, Any]]):
     """A dict for each table that holds both parsers, as `compare --json` gives them."""
 
+    def table(self, format: str = "markdown") -> str:
+        """Return each comparison's metrics, or its buckets, as "markdown", "latex" or "csv"."""
+        return render_as(list(map(difference_table, self)), format)
+
     def __repr__(self) -> str:
+        if self and "buckets" in self[0]:
+            return "\n\n\n".join(difference_table(result).terminal() for result in self)
         if any("p_holm" in test for one in self[:1] for test in one["metrics"].values()):
             tables = groupby(self, lambda one: one["table"])
             return "\n\n\n".join(describe_against_all(list(own)) for _, own in tables)
@@ -42,6 +50,7 @@ def compare(
     top: NonNegativeInt = 5,
     seed: int = DEFAULT_SEED,
     group_repeats: bool | None = None,
+    by: str | None = None,
 ) -> Comparisons:
     """Test the difference between two parsers, in every table that holds both.
 
@@ -55,6 +64,8 @@ def compare(
         seed: Of the resampling.
         group_repeats: Resample examples that nearly repeat each other together. By default, that
             is done for the corpora that are known for them, and folds resample their groups.
+        by: Also test each bucket of a breakdown: "relation", "distance" or "length". Its
+            entries are under "buckets". That needs `b`, and the corpus.
 
     Returns:
         A dict for each table. Under "metrics", each metric has both scores, their "difference"
@@ -67,6 +78,8 @@ def compare(
         >>> found["metrics"]["rooted_las"]["p_value"]
     """
     check_seeds([seed])
+    if by and b is None:
+        raise BenchmarkError("--by compares two rows. Name the second one too.")
     loaded = results if isinstance(results, Results) else load_results(results)
     scope, gold = Scope(task, profile, train, test), GoldCache()
     if b is None:
@@ -94,6 +107,7 @@ def compare(
                 "metrics": one.metrics(gold, group_repeats),
                 "caveat": caveat(one.a.first, group_repeats),
                 "largest_gaps": one.largest_gaps(top, gold),
+                **(_buckets(one, by, gold) if by else {}),
             }
             for one, name in zip(family, names, strict=True)
         ]
@@ -103,6 +117,12 @@ def compare(
                 _correct([x["metrics"][metric] for x in entries if x["b"]["ranked"] == is_ranked])
         found += entries
     return found
+
+
+def _buckets(comparison: Comparison, by: str, gold: GoldCache) -> dict[str, Any]:
+    name = breakdown_name(comparison.a.task, by)
+    buckets = compare_buckets(comparison.a, comparison.b, name, gold, comparison.seed)
+    return {"by": name, "buckets": buckets}
 
 
 def _correct(tests: list[dict[str, Any]]) -> None:

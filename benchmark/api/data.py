@@ -105,7 +105,7 @@ def _is_corpus_folder(path: Path) -> bool:
     if not path.is_dir() or rsd.files_in(path):
         return False
     try:
-        return bool(Catalogue().find(path))
+        return not Catalogue().find(path).is_undivided
     except BenchmarkError:
         return False
 

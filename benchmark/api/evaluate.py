@@ -82,7 +82,7 @@ def evaluate(
     reason = _why_labels_differ(gold, known, given)
     if reason and task.metrics.keys() <= set(task.labelled_metrics):
         raise BenchmarkError(reason)
-    parses = model.parse_all(list(map(task.hide_gold, gold)))
+    parses = model.parse_all(task.for_prediction(gold, description.experiment.inputs))
     scores = {MODEL: ScoreResult(gold, task.import_predictions(parses, gold, labels).answers)}
     marks = {mark for own in read_seen(model.folder).values() for mark in own}
     forms = (gold, task.held_out_ends(gold)[0])

@@ -15,10 +15,10 @@ from benchmark.api.arguments import (
 )
 from benchmark.api.results import Results
 from benchmark.api.run_config import run_config
-from benchmark.harness.bookkeeping import note_sweep
 from benchmark.harness.config import ParserReference, RunConfig
 from benchmark.harness.planning.plan import Plan, plan_run
 from benchmark.harness.runner import DeadlineReached, Failure, add_baselines, execute
+from benchmark.harness.sweep_notes import note_sweep
 from benchmark.profiles import DEFAULT_PROFILE
 from benchmark.report.site.pages import write_run_page
 from benchmark.runtime.devices import AUTO, resolve_device

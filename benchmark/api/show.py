@@ -8,6 +8,7 @@ from pathlib import Path
 
 from benchmark.api.data import load_corpus, split_reference
 from benchmark.api.parse import SavedModel
+from benchmark.data.matching import shared_dialogues
 from benchmark.data.readers import ReadOptions, read_dialogues
 from benchmark.data.threads import CONTEXT
 from benchmark.data.types import Dialogue, Link
@@ -15,6 +16,7 @@ from benchmark.errors import BenchmarkError
 from benchmark.models.names import BUNDLED_MODEL
 from benchmark.output.drawing import Drawing
 from benchmark.output.labels import dialogue_title
+from benchmark.output.text import printable
 from benchmark.tasks import DEFAULT_TASK, Catalogue, get_task
 from benchmark.tasks.predictions import ImportOptions
 from benchmark.tasks.registry import detect_task
@@ -74,6 +76,34 @@ def drawings(
     if part and not any(one.indices for one in found):
         raise BenchmarkError(f"--units {units} lies past the dialogue's end. Units count from 0.")
     return found
+
+
+def side_by_side(
+    files: tuple[str, str],
+    options: ReadOptions,
+    which: str | None,
+    wants_all: bool,
+    units: str | None,
+) -> list[Drawing]:
+    """Two annotations of the dialogues that both files have."""
+    first, second = (read_for_drawing(file, options) for file in files)
+    shared = shared_dialogues(first, second)
+    chosen = [i for i in _positions(first, which, files[0], wants_all=True) if i in shared]
+    if not chosen:
+        raise BenchmarkError(f"{files[1]} lacks those dialogues of {files[0]}. See `data agree`.")
+    is_ambiguous = len({Path(file).name for file in files}) == 1
+    a, b = (printable(file if is_ambiguous else Path(file).name) for file in files)
+    return [
+        Drawing(
+            dialogue_title(i, first[i]),
+            first[i].units,
+            first[i].links,
+            shared[i].links,
+            _part(units),
+            names=(a, b),
+        )
+        for i in (chosen if wants_all else chosen[:1])
+    ]
 
 
 def _part(units: str | None) -> slice | None:

@@ -1,4 +1,4 @@
-"""`data`: list, fetch, count, export and audit the corpora."""
+"""`data`: list, fetch, count, export and audit the corpora, and compare annotations."""
 
 import json
 import logging
@@ -10,18 +10,32 @@ from typing import Annotated
 import typer
 from tabulate import tabulate
 
+from benchmark.api import agree as agreement
 from benchmark.api import data as api
-from benchmark.cli.options import AsJson, CorpusTask, option
+from benchmark.cli.options import (
+    AsJson,
+    Columns,
+    CorpusTask,
+    Fields,
+    HeadsFrom,
+    InputEncoding,
+    InputFormat,
+    option,
+    parse_fields,
+)
+from benchmark.cli.output import check_out, write_result
 from benchmark.data.corpora.download import cache_folder, fetch_corpus, is_cached
 from benchmark.data.corpora.manifest import Corpus
+from benchmark.data.readers import ReadOptions
 from benchmark.errors import without_controls
+from benchmark.output.serialise import as_csv
 from benchmark.output.text import printable
 from benchmark.profiles import load_profile
 from benchmark.tasks import registered_corpora, registered_tasks
 from benchmark.tasks.catalogue import get_corpus
 from benchmark.tasks.registry import unless_default
 
-app = typer.Typer(help="List, fetch, count, export and audit the corpora.", no_args_is_help=True)
+app = typer.Typer(help="Fetch, count, export, audit or compare corpora.", no_args_is_help=True)
 log = logging.getLogger(__name__)
 
 
@@ -123,6 +137,29 @@ def audit(corpus: str, as_json: AsJson = False, task: CorpusTask = None) -> None
         print("\nThe first cases, by their position in the split's file (--json lists all):")
     for one in flaws:
         print(f"  {one.split}, {one.kind}: {printable('; '.join(one.cases[:3]))}")
+
+
+@app.command()
+def agree(
+    files: Annotated[list[Path], typer.Argument(metavar="A B [C...]", help="One per annotator.")],
+    as_json: AsJson = False,
+    disagreements: Annotated[
+        Path | None, option("FILE", "Write each unit whose links differ, as CSV.")
+    ] = None,
+    input_format: InputFormat = None,
+    input_encoding: InputEncoding = None,
+    columns: Columns = None,
+    heads_from: HeadsFrom = 0,
+    fields: Fields = None,
+) -> None:
+    """Measure how far annotations of the same dialogues agree."""
+    check_out(disagreements, files)
+    reading = ReadOptions(input_format, input_encoding, columns, heads_from, parse_fields(fields))
+    found = agreement.agree(*files, reading=reading)
+    print(json.dumps(found, indent=1) if as_json else found)
+    if disagreements:
+        rows = found.disagreements
+        write_result(as_csv([*rows[:1], *(row.values() for row in rows)], "\r\n"), disagreements)
 
 
 def _terms(corpus: Corpus) -> str:

@@ -8,7 +8,7 @@ import typer
 
 from benchmark.api.arguments import as_model
 from benchmark.api.parse import SavedModel
-from benchmark.api.show import drawings, read_for_drawing
+from benchmark.api.show import drawings, read_for_drawing, side_by_side
 from benchmark.cli.options import (
     Columns,
     DateOrder,
@@ -33,6 +33,9 @@ from benchmark.tasks.predictions import ImportOptions
 
 def show(
     file: Annotated[str, typer.Argument(metavar="FILE", help="Or CORPUS:SPLIT, or - for stdin.")],
+    other: Annotated[
+        str | None, typer.Argument(metavar="[OTHER]", help="Another annotation, to draw beside it.")
+    ] = None,
     output_format: Annotated[str | None, typer.Option("--format", metavar="svg|png|html")] = None,
     out: OutFile = None,
     dialogue: Annotated[
@@ -56,21 +59,26 @@ def show(
 ) -> None:
     """Draw gold or predicted arcs as SVG, PNG or HTML."""
     model = as_model(model)
-    check_out(out, [Path(file), Path(file.rpartition(":")[0] or file), predictions, model])
+    named_files = [file, other or file]
+    named_files += [name.rpartition(":")[0] or name for name in named_files]
+    check_out(out, [*map(Path, named_files), predictions, model])
     chosen = choose_format(output_format, out, ("svg", "png", "html"), "svg")
     if out is None and sys.stdout.isatty():
         raise BenchmarkError(f"A drawing is not for the terminal. Add --out arcs.{chosen}.")
-    if predictions and model:
-        raise BenchmarkError("Pass --predictions or --model, not both.")
+    if sum(map(bool, [other, predictions, model])) > 1:
+        raise BenchmarkError("Give only one of a second file, --predictions and --model.")
     named = parse_fields(fields)
     reading = ReadOptions(
         input_format, input_encoding, columns, heads_from, named, date_order=date_order
     )
-    dialogues = read_for_drawing(file, reading)
-    parse = SavedModel(model, trust_code=trust_code).parse_all if model else None
-    importing = ImportOptions(allow_other_text=allow_other_text, reading=reading)
     is_page = chosen == "html"
-    found = drawings(file, dialogues, dialogue, is_page, units, predictions, parse, importing)
+    if other:
+        found = side_by_side((file, other), reading, dialogue, is_page, units)
+    else:
+        dialogues = read_for_drawing(file, reading)
+        parse = SavedModel(model, trust_code=trust_code).parse_all if model else None
+        importing = ImportOptions(allow_other_text=allow_other_text, reading=reading)
+        found = drawings(file, dialogues, dialogue, is_page, units, predictions, parse, importing)
     if is_page:
         write_result(viewer.render_drawings(printable(Path(file).name), found), out)
     else:

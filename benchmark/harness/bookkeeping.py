@@ -82,17 +82,6 @@ def _forget_outdated_failures(plan: Plan) -> None:
                 path.unlink(missing_ok=True)
 
 
-def note_sweep(plan: Plan) -> None:
-    """Say in its records how many settings were tried, also in those that were reused."""
-    for job in plan.jobs if plan.settings_tried else ():
-        for files in map(job.result_files, job.evaluations):
-            record = files.intact_record()
-            if record and (record.settings_tried or 0) < (plan.settings_tried or 0):
-                record.model_copy(update={"settings_tried": plan.settings_tried}).write(
-                    files.record
-                )
-
-
 def fresh_failure(job: Job, since: float) -> str | None:
     """Why this very job failed in another command, while this one was under way."""
     for evaluation in job.evaluations:

@@ -100,6 +100,7 @@ class Job(BaseModel):
                 "seed": experiment.seed,
                 **({"no_speakers": True} if self.no_speakers else {}),
                 **({"details": self.details} if any(self.details) else {}),
+                **({"inputs": experiment.inputs} if experiment.inputs else {}),
                 **({"outside": self.reuse_key} if self.reuse_key else {}),
                 **({"recut": experiment.resegmented.digest} if experiment.resegmented else {}),
                 **({"init": experiment.init.digest} if experiment.init else {}),
@@ -142,7 +143,7 @@ class Job(BaseModel):
         """Each key builds on the one before."""
         data = [
             evaluation.data.digest,
-            *filter(None, [evaluation.details, self.experiment.label_map]),
+            *filter(None, [evaluation.details, self.experiment.label_map, evaluation.inputs]),
         ]
         predictions = digest_json([self.model_key, *data])
         scores = digest_json([predictions, self.scorer, evaluation.signature])

@@ -16,6 +16,7 @@ from benchmark.errors import BenchmarkError
 from benchmark.models.description import CODE_FOLDER, PARSER_FOLDER, Description, read_description
 from benchmark.models.names import BUNDLED_MODEL, model_folder
 from benchmark.models.stream import Stream
+from benchmark.output.graphs import with_parse_columns
 from benchmark.parser import Parser
 from benchmark.plugins.bundled_code import code_files, importable_copy, is_remembered
 from benchmark.plugins.registry import ParserSource, check_not_shadowed, registered_parsers
@@ -24,6 +25,7 @@ from benchmark.runtime.pretrained import encoder_folder
 from benchmark.runtime.progress_bar import task_bar
 from benchmark.runtime.seeds import seed_globally
 from benchmark.tasks import JOIN, get_task, registered_corpora
+from benchmark.tasks.chats.inputs import as_frame
 
 #: Fewer are done before a bar could be read.
 _MANY_EXAMPLES = 100
@@ -85,9 +87,27 @@ class Model:
         """
         return self._parse(conversations, reading, progress, is_one=False)
 
+    def parse_frame(self, frame: Any, reading: ReadOptions | None = None) -> Any:
+        """Return a copy of a data frame, with each row's parse in new columns.
+
+        They are `unit`, `parent`, `relation`, `confidence` and `thread`, each after `predicted_` if
+        the frame has one of those names. Where a row holds a whole dialogue, each is a list.
+
+        Args:
+            frame: Of pandas or polars, or an Arrow table. Its order and its index stay.
+            reading: As for `parse`.
+
+        Example:
+            >>> model.parse_frame(pandas.DataFrame({"speaker": ["Ana"], "text": ["tea?"]}))
+        """
+        self.task.check_examples([Dialogue(None, ())])
+        frame = as_frame(frame)
+        return with_parse_columns(frame, self.parse_all(frame, reading=reading))
+
     def predict(self, examples: Sequence[Any], progress: Progress | None = None) -> list[Any]:
         """Return the bare answer for each Dialogue or Document, as `benchmark.score` takes it."""
-        shown = list(map(self.task.hide_gold, self.task.check_examples(examples)))
+        inputs = self.description.experiment.inputs
+        shown = self.task.for_prediction(self.task.check_examples(examples), inputs)
         if self.description.experiment.variant.get("no_speakers"):
             shown = list(map(self.task.hide_speakers, shown))
         self.parser.context.progress = progress or Context.progress
@@ -124,7 +144,12 @@ class Model:
                 examples = task.segmented(
                     examples, partial(self.segmenter.predict, progress=report)
                 )
-            answers = self.predict(list(map(task.as_input, examples)), report)
+            shown = list(map(task.as_input, examples))
+            if inputs := self.description.experiment.inputs:
+                shown = [
+                    task.with_inputs(*pair, inputs) for pair in zip(shown, examples, strict=True)
+                ]
+            answers = self.predict(shown, report)
         return task.with_answers(examples, answers, self.relations)
 
 

@@ -45,6 +45,8 @@ class Drawing:
     part: slice | None = None
     #: How many of the first units have no annotation.
     context: int = 0
+    #: What the two sides are called.
+    names: tuple[str, str] = ("Gold", "Predicted")
 
     @property
     def indices(self) -> range:
@@ -114,8 +116,8 @@ def _figure(drawing: Drawing) -> Any:
     key = "solid: in both; dotted: another relation; dashed: on this side only"
     axes.text(margin, 2.6 * _LINE, key, color="#5b6570")
     for title, own, other, x, outward in (
-        ("Gold", incoming[0], incoming[1], _ARCS, -1),
-        ("Predicted", incoming[1], incoming[0], width - _ARCS, 1),
+        (drawing.names[0], incoming[0], incoming[1], _ARCS, -1),
+        (drawing.names[1], incoming[1], incoming[0], width - _ARCS, 1),
     ):
         axes.text(x, 2.6 * _LINE, title, fontweight="bold", ha="left" if outward < 0 else "right")
         _draw_side(axes, own, other, tops, x, outward)

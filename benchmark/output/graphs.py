@@ -15,6 +15,7 @@ from benchmark.output.labels import by_dependent
 from benchmark.output.serialise import unit_record
 
 _COLUMNS = "dialogue_id unit message_id speaker text parent relation confidence known thread"
+_ADDED_COLUMNS = ("unit", "parent", "relation", "confidence", "thread")
 #: GraphML or GEXF gives an attribute of one of these names a meaning of its own.
 _RESERVED = {"start", "end", "pid", "parents", "spells", "slices", "viz", "mode", "node_default"}
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -36,6 +37,38 @@ def as_dataframe(parses: Sequence[Dialogue]) -> Any:
         return frame
     frame.index = pandas.Index([row.label for row, _ in places if row])
     return frame.iloc[np.argsort([row.position for row, _ in places if row], kind="stable")]
+
+
+def with_parse_columns(frame: Any, parses: Sequence[Dialogue]) -> Any:
+    """A copy of the frame that was parsed, with each row's parse beside it, by position."""
+    names = _COLUMNS.split()
+    by_row: list[list[dict[str, Any]]] = [[] for _ in range(len(frame))]
+    for place, parse in enumerate(parses):
+        for unit, values in zip(parse.units, _rows(parse, place), strict=True):
+            if unit.row:
+                by_row[unit.row.position].append(dict(zip(names, values, strict=True)))
+    has_lists = any(len(units) > 1 for units in by_row)
+    taken = set(getattr(frame, "column_names", None) or frame.columns)
+    prefix = ""
+    while any(prefix + name in taken for name in _ADDED_COLUMNS):
+        prefix += "predicted_"
+    columns = {}
+    for name in _ADDED_COLUMNS:
+        cells = [[unit[name] for unit in units] for units in by_row]
+        columns[prefix + name] = cells if has_lists else [next(iter(x), None) for x in cells]
+    return _with_columns(frame, columns, has_lists)
+
+
+def _with_columns(frame: Any, columns: dict[str, list[Any]], has_lists: bool) -> Any:
+    if hasattr(frame, "append_column"):
+        for name, values in columns.items():
+            frame = frame.append_column(name, [values])
+        return frame
+    if not hasattr(frame, "assign"):
+        return frame.hstack(type(frame)(columns))
+    added = type(frame)(columns)
+    added = added if has_lists else added.convert_dtypes(convert_string=False)
+    return frame.assign(**{name: added[name].array for name in columns})
 
 
 def edge_index(

@@ -1,10 +1,11 @@
-"""A comparison of two parsers in words, for the terminal."""
+"""A comparison of two parsers in words for the terminal, or as a table."""
 
 from typing import Any
 
 from tabulate import tabulate
 
 from benchmark.output.text import paragraphs, printable, probability, span
+from benchmark.report.table import Table
 from benchmark.results.caveats import MARK
 from benchmark.scoring.significance import LEVEL
 from benchmark.suggestions import listed
@@ -19,14 +20,7 @@ def describe_comparison(result: dict[str, Any]) -> str:
     title = f"{printable(result['table'])}: {result['examples']:,} {task.examples}"
     title += "" if result["folds"] else f"; seeds: {seeds}"
     lines = [
-        [
-            task.metrics[metric],
-            f"{one['a']:.1f}",
-            f"{one['b']:.1f}",
-            f"{one['difference']:+z.1f}",
-            span(one["interval"], signed=True),
-            probability(one["p_value"]),
-        ]
+        [task.metrics[metric], *_figures(one), probability(one["p_value"])]
         for metric, one in result["metrics"].items()
     ]
     scores = _table(lines, ["", a, b, "difference", "95% interval", "p"], "lrrrrr")
@@ -56,6 +50,32 @@ def describe_comparison(result: dict[str, Any]) -> str:
     return paragraphs(
         title, scores, verdict, "\n".join(notes), result["caveat"], *(listing if gaps else [])
     )
+
+
+def difference_table(result: dict[str, Any]) -> Table:
+    """One entry of `compare` as a table: a line for each bucket, or else for each metric."""
+    task, (a, b) = get_task(result["task"]), (result[side]["name"] for side in "ab")
+    about = f"The difference is {a} minus {b}."
+    if "buckets" in result:
+        kind = task.breakdowns[result["by"]]
+        headers, subject, p_key = [kind.axis, kind.items], kind.title, "p_holm"
+        tests = [([test["bucket"], f"{test['gold']:,}"], test) for test in result["buckets"]]
+        about = f"{kind.legend} {about} p has Holm's correction for the number of lines."
+    else:
+        headers, subject, p_key = ["Metric"], f"{a} against {b}", "p_value"
+        tests = [([task.metrics[metric]], test) for metric, test in result["metrics"].items()]
+    lines = [[*start, *_figures(test), probability(test[p_key])] for start, test in tests]
+    return Table(
+        [*headers, a, b, "Difference", "95% interval", "p"],
+        lines,
+        title=f"{subject}, {result['table']}",
+        caption=f"{about} {_one_seed_note([result['a'], result['b']])}".strip(),
+    )
+
+
+def _figures(test: dict[str, Any]) -> list[str]:
+    scores = [f"{test[side]:.1f}" for side in "ab"]
+    return [*scores, f"{test['difference']:+z.1f}", span(test["interval"], signed=True)]
 
 
 def _verdict(result: dict[str, Any], test: dict[str, Any], metric: str, examples: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from benchmark.output.text import count, duration, span
 from benchmark.report.table import DASH, Cell, Table
-from benchmark.report.titles import seeds_header
+from benchmark.report.titles import inputs_remark, seeds_header
 from benchmark.results.loading import is_packaged
 from benchmark.results.record import Record
 from benchmark.results.rescoring import lacks_analysis
@@ -120,7 +120,7 @@ def sizes(rows: Sequence[Row]) -> str:
         sentences.append(f"Left out of training{where}, as repeats of scored ones: {left_out:,}.")
     for name in first.held_out:
         sentences.append(f"{name} has no dev file, so a fixed tenth of train is held out as dev.")
-    return " ".join([*sentences, *_unseen_labels(rows)])
+    return " ".join(filter(None, [*sentences, inputs_remark(rows), *_unseen_labels(rows)]))
 
 
 def _fold_sizes(rows: Sequence[Row]) -> str:

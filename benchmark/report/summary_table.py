@@ -11,6 +11,7 @@ from benchmark.report.summary import Line, Summary
 from benchmark.report.table import DASH, SLASH, Cell, Table
 from benchmark.report.titles import (
     corpus_title,
+    inputs_remark,
     profile_title,
     scored_on,
     seed_counts,
@@ -197,7 +198,7 @@ def _table(
         [kind, *headers, "Seeds"],
         lines,
         title=f"{title}, variants" if kind == "Variant" else title,
-        caption=" ".join([*sentences, first.profile.note]).strip(),
+        caption=" ".join(filter(None, [*sentences, inputs_remark(rows), first.profile.note])),
         footnotes=[*ties, *mark_notes(rows), *notes, *caveats],
         label=table_label("-".join([task.name, *summary.added]), first),
     )

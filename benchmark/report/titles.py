@@ -43,6 +43,12 @@ def seeds_remark(rows: Iterable[Row]) -> str:
     return {"": "", "1": ", one seed"}.get(seeds, f", mean of {seeds} seeds")
 
 
+def inputs_remark(rows: Iterable[Row]) -> str:
+    """A sentence on the extra fields that the parsers got, or nothing."""
+    names = sorted({name for row in rows for name in row.first.inputs})
+    return f"Besides text and speakers, the parsers got: {', '.join(names)}." if names else ""
+
+
 def corpus_title(names: str) -> str:
     """One corpus, or several that were trained on at once."""
     corpora = registered_corpora()

@@ -21,6 +21,7 @@ class Evaluation(BaseModel):
     signature: str
     in_domain: bool
     folder: str | None = None
+    inputs: list[str] = []
     unseen_labels: dict[str, int] = {}
     leakage: tuple[int, int] | None = None
     #: What `Subset.details` gives for it.
@@ -38,6 +39,7 @@ class Evaluation(BaseModel):
             signature=partition.signature(test, split),
             in_domain=is_in_domain(train, test),
             folder=catalogue.reference(test) if test in catalogue.folders else None,
+            inputs=partition.datasets.inputs(test),
             unseen_labels=partition.unseen_labels(train, test, split),
             leakage=partition.leakage(train, test, split),
             details=scored.details,
@@ -48,9 +50,9 @@ class Evaluation(BaseModel):
         self, experiment: Experiment, train: DataSummary, dev: DataSummary, keys: Keys
     ) -> Record:
         """Its record, before there is any result."""
+        own = {key: value for key, value in self if key in Record.model_fields and key != "data"}
         return Record(
-            **dict(experiment),
-            **{key: value for key, value in self if key in Record.model_fields and key != "data"},
+            **dict(experiment) | own,
             test=self.corpus,
             test_folder=self.folder,
             data={"train": train, "dev": dev, "scored": self.data},

@@ -70,7 +70,7 @@ def find_test_folder(record: Record) -> Path | None:
     """Where the run found it, or else where the record's command looks for it."""
     roots = record.location.resolve().parents[4:5] if record.location else ()
     places = [*(_noted(root).get(record.test) for root in roots), record.test_folder]
-    return next((Path(place) for place in places if place and Path(place).is_dir()), None)
+    return next((Path(place) for place in places if place and Path(place).exists()), None)
 
 
 def _digest_file(out: Path, name: str) -> Path:

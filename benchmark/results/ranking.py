@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from statistics import fmean
 from typing import Any
@@ -24,12 +24,25 @@ log = logging.getLogger(__name__)
 def ranked_groups(records: Iterable[Record]) -> list[list[Row]]:
     """Rows that share task, profile, training data and signature: best first, variants last."""
     groups: dict[tuple[Any, ...], dict[str, list[Record]]] = {}
-    for record in records:
+    for record in without_superseded(list(records)):
         groups.setdefault(group_key(record), {}).setdefault(row_key(record), []).append(record)
     return [
         _ranked([row for alike in rows.values() for row in _rows(alike)])
         for _, rows in sorted(groups.items())
     ]
+
+
+def without_superseded(records: Sequence[Record]) -> list[Record]:
+    """Leave out a sweep's winner once its settings have run again as the parser's defaults."""
+
+    def setup(record: Record) -> tuple[Any, ...]:
+        return group_key(record), record.parser, digest_json(record.settings)
+
+    swept = [record for record in records if record.settings_tried and record.split == "test"]
+    usual = {setup(record) for record in swept if not record.is_variant}
+    winners = (x for x in swept if x.is_variant and x.variant.keys() <= x.settings.keys())
+    superseded = {id(record) for record in winners if setup(record) in usual}
+    return [record for record in records if id(record) not in superseded]
 
 
 def _rows(records: list[Record]) -> list[Row]:

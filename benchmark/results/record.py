@@ -183,6 +183,8 @@ class Experiment(BaseModel):
     repeats_left_out: int = 0
     #: With --resegment: the recut copies that it trained on besides its training examples.
     resegmented: DataSummary | None = None
+    #: The extra fields that `predict` gets. A record has those of the corpus that it scores.
+    inputs: list[str] = []
     #: New names for the labels in the user's own corpora, and in the answers.
     label_map: dict[str, str] = {}
 

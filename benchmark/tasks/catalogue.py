@@ -51,7 +51,7 @@ class Catalogue:
         parts, names = reference.split(JOIN), set()
         while parts:  # a folder's path may have a "+" of its own
             ends = range(len(parts), 1, -1)
-            end = next((end for end in ends if os.path.isdir(JOIN.join(parts[:end]))), 1)  # noqa: PTH112
+            end = next((end for end in ends if os.path.exists(JOIN.join(parts[:end]))), 1)  # noqa: PTH110
             names.add(self._admit(JOIN.join(parts[:end])))
             parts = parts[end:]
         return JOIN.join(sorted(names))
@@ -68,7 +68,7 @@ class Catalogue:
         if name in self.folders:
             layers = (layer for task in registered_tasks().values() for layer in task.layers)
             return folder_corpus(name, self.folders[name], list(dict.fromkeys(layers)))
-        return get_corpus(name, "Or name a folder with train, dev and test files.")
+        return get_corpus(name, "Or name an annotated file, or a folder of splits.")
 
     def find(self, reference: str | Path) -> Corpus:
         """The one corpus that a name or a folder stands for."""
@@ -87,12 +87,7 @@ class Catalogue:
 
     def _admit(self, reference: str) -> str:
         path = Path(reference)
-        if reference not in registered_corpora() and path.is_file():
-            raise BenchmarkError(
-                f"{reference} is a file, and a corpus is a folder. Put it in one, as "
-                f"train{path.suffix} or test{path.suffix}."
-            )
-        if reference in registered_corpora() or not reference or not path.is_dir():
+        if reference in registered_corpora() or not reference or not path.exists():
             return self.get(reference).name
         folder = path.resolve()
         for name in _possible_names(folder):
@@ -104,7 +99,8 @@ class Catalogue:
 
 def _possible_names(folder: Path) -> Iterator[str]:
     """Its own name, and then with more and more of its path before it, as in globex-data."""
-    parts = [re.sub(r"[^\w.-]", "_", part) for part in folder.parts[1:]] or ["root"]
+    named = folder.with_suffix("") if folder.is_file() else folder
+    parts = [re.sub(r"[^\w.-]", "_", part) for part in named.parts[1:]] or ["root"]
     for start in reversed(range(len(parts))):
         name = "-".join(parts[start:])
         yield f"{name}-folder" if name in registered_corpora() else name

@@ -1,7 +1,7 @@
-"""`--label-map`: new names for the labels in what a user brings."""
+"""The labels of a user's corpus: new names for them, and those that a fine-tuned model keeps."""
 
 import reprlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,15 @@ from benchmark.tasks.base import Task
 
 #: A JSON file, or its content.
 LabelMap = Path | str | Mapping[str, str] | None
+#: A corpus uses a model's scheme if this share of its training answers has the model's labels.
+_SAME_SCHEME = 0.9
+
+
+def model_labels(counts: Mapping[str, int], earlier: Sequence[str]) -> tuple[str, ...]:
+    """Those of the training data, and the starting model's too if the corpus uses its scheme."""
+    known = sum(count for label, count in counts.items() if label in earlier)
+    is_same_scheme = known >= _SAME_SCHEME * sum(counts.values())
+    return tuple(sorted({*counts, *earlier} if is_same_scheme else counts))
 
 
 def read_label_map(given: LabelMap, task: Task[Any, Any]) -> dict[str, str]:

@@ -127,8 +127,8 @@ class Datasets:
         examples, fingerprints, groups = self.pool(name)
         if (group_count := len(set(groups))) < count:
             advice = "Lower --folds" if group_count > 1 else "Choose another corpus"
-            if folder := self.catalogue.get(name).folder:
-                advice += f', or name another field as group = "FIELD" in {folder}/corpus.toml'
+            if self.catalogue.get(name).folder:
+                advice += ', or name another field as group = "FIELD" in its folder\'s corpus.toml'
             raise TooFewGroupsError(
                 f"{name} is too small for {count} folds. Those of its {len(examples):,} "
                 f"{self.task.examples} that share an id or repeat each other must stay in one "
@@ -137,6 +137,10 @@ class Datasets:
         return self.remember(
             ("folds", name, count), lambda: assign_folds(groups, fingerprints, count)
         )
+
+    def inputs(self, corpora: str) -> list[str]:
+        """The extra fields that these corpora let `predict` see."""
+        return sorted({x for name in corpora.split(JOIN) for x in self.catalogue.get(name).inputs})
 
     def held_out(self, corpora: str) -> list[str]:
         """Those whose dev split is a part of their training file."""
@@ -153,6 +157,8 @@ class Datasets:
                 raise MaskedTextError(f"{finding} {self.task.unmasking_advice}")
             self._checked.add(corpus.name)
         examples = self.task.load(corpus, split)
+        if corpus.inputs:
+            self.task.check_inputs(corpus, examples, split)
         if self._label_map and corpus.folder:
             examples = [self.task.relabel_gold(one, self._label_map) for one in examples]
         if not self._allow_masked:

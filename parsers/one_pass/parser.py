@@ -62,6 +62,14 @@ class OnePass(NeuralParser[OnePassExample]):
     def as_stored(self, weights: dict[str, Tensor]) -> dict[str, Tensor]:
         return packed(weights) if self.settings.int8_weights else weights
 
+    def without_foreign_labels(self, earlier: dict[str, Tensor]) -> dict[str, Tensor]:
+        weights = super().without_foreign_labels(earlier)
+        # The feedback layer's columns are not ordered by label, so it learns anew.
+        for name in (name for name in earlier if name.endswith("feedback.weight")):
+            if weights is not earlier:
+                weights[name] = torch.zeros_like(weights[name])
+        return weights
+
     def inherit(self, earlier: dict[str, Tensor]) -> None:
         # The confidences are scaled anew, on the new corpus.
         weights = {name: one for name, one in earlier.items() if name != "calibration.line"}

@@ -180,9 +180,7 @@ def test_the_viewer_counts_each_error_once(cli):
     moved = [(0, 1, "Comment"), (0, 2, "Comment"), (0, 3, "Result")]
     file = write_json("gold.json", [chat(gold), chat(gold, 5)])
     answers = write_json("answers.json", [chat(relabelled), chat(moved, 5)])
-    with opened(
-        cli("show", file, "--predictions", answers, "--format=html").out
-    ) as page:
+    with opened(cli("show", file, "--predictions", answers, "--format=html").out) as page:
         labels = page.locator("[name=dialogue] option").all_text_contents()
         assert labels[0].endswith("(2 missed, 2 extra, 0 with another relation)")
         assert labels[1].endswith("(0 missed, 0 extra, 3 with another relation)")

@@ -1,4 +1,4 @@
-"""A user's folder as a corpus: its splits, its licence, and how its files are to be read."""
+"""A user's folder or file as a corpus: its splits, its licence, and how it is to be read."""
 
 import tomllib
 from collections.abc import Sequence
@@ -7,7 +7,14 @@ from pathlib import Path
 from typing import Any, get_args
 
 from benchmark.data.corpora.manifest import SPLITS, Corpus, SplitSource
-from benchmark.data.corpora.split_files import SUFFIXES, find_layer, find_split, visible
+from benchmark.data.corpora.split_files import (
+    BINARY_SUFFIXES,
+    SUFFIXES,
+    find_layer,
+    find_split,
+    only_file,
+    visible,
+)
 from benchmark.data.readers import ReadOptions, rsd
 from benchmark.data.reading import read_text
 from benchmark.errors import BenchmarkError
@@ -15,7 +22,7 @@ from benchmark.suggestions import unknown_name
 
 OPTIONS_FILE = "corpus.toml"
 #: The keys of that file that describe the corpus. Its other keys say how to read the files.
-_FACTS = ("group", "units")
+_FACTS = ("group", "units", "inputs")
 _UNITS = get_args(Corpus.model_fields["units"].annotation)
 
 
@@ -32,10 +39,14 @@ def folder_corpus(name: str, folder: Path, own_suffixes: Sequence[str]) -> Corpu
         usual = find_split(folder, split, options)
         if usual or layers:
             splits[split] = SplitSource(path=usual, layers=layers)
+    is_undivided = False
+    if not splits and (path := only_file(folder)):
+        splits, is_undivided = {"train": SplitSource(path=path)}, True
     if not splits.keys() & {"train", "test"}:
+        suffixes = ", ".join([*SUFFIXES[1:], *BINARY_SUFFIXES, rsd.SUFFIX])
         raise BenchmarkError(
             f"{folder} has no train or test file. Name them as train.json, dev.json and test.json; "
-            f"they may also end in {', '.join(SUFFIXES[1:])}, {rsd.SUFFIX}, .zip or .gz, and for "
+            f"they may also end in {suffixes}, .zip or .gz, and for "
             f"some tasks in .{', .'.join(own_suffixes)}."
         )
     licences = (
@@ -50,6 +61,7 @@ def folder_corpus(name: str, folder: Path, own_suffixes: Sequence[str]) -> Corpu
         domain=name,
         folder=folder,
         splits=splits,
+        is_undivided=is_undivided,
         reading=options,
         **facts,
     )
@@ -77,6 +89,9 @@ def _read_options(path: Path) -> tuple[ReadOptions, dict[str, Any]]:
             raise BenchmarkError(f'The group is {group!r}. Name a field, as in group = "meeting".')
         if (units := facts.get("units", "messages")) not in _UNITS:
             raise unknown_name("size of units", str(units), _UNITS)
+        inputs = facts.get("inputs", [])
+        if not (isinstance(inputs, list) and all(isinstance(name, str) for name in inputs)):
+            raise BenchmarkError(f'The inputs are {inputs!r}. Write inputs = ["addressee"].')
         return ReadOptions(**given), facts
     except tomllib.TOMLDecodeError as error:
         raise BenchmarkError(

@@ -83,8 +83,12 @@ class Corpus(_Entry):
     tasks: tuple[str, ...] = ()
     #: Whether its licence keeps some of its text from being published.
     is_masked: bool = False
-    #: For a user's own corpus.
+    #: For a user's own corpus: its folder, or its one file.
     folder: Path | None = None
+    #: Whether one file holds all of it, which then counts as its training file.
+    is_undivided: bool = False
+    #: The extra fields that `predict` may see.
+    inputs: tuple[str, ...] = ()
     reading: InstanceOf[ReadOptions] = ReadOptions()
     splits: dict[str, SplitSource]
 
@@ -117,6 +121,11 @@ class Corpus(_Entry):
 
     def source(self, split: str) -> SplitSource:
         """Where a split comes from."""
+        if self.is_undivided and split == "test":
+            raise BenchmarkError(
+                f"{self.folder} has no splits. Pass --folds 5 to cross-validate on it, or put it "
+                "into a folder under the name test."
+            )
         if self.folder and split in SPLITS and split not in self.splits:
             suffix = next((key for one in self.splits.values() for key in one.layers), "json")
             raise BenchmarkError(

@@ -10,6 +10,8 @@ from benchmark.data.readers import ReadOptions, read_dialogues, rsd, without_not
 from benchmark.errors import BenchmarkError
 
 SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt")
+#: They give way to any other file, which may have been exported from them.
+BINARY_SUFFIXES = (".xlsx", ".parquet")
 _WORDS = {
     "train": {"train", "training"},
     "dev": {"dev", "devel", "development", "val", "valid", "validation"},
@@ -22,8 +24,9 @@ log = logging.getLogger(__name__)
 
 
 def visible(folder: Path) -> list[Path]:
-    """Its entries, without hidden ones and an editor's lock files."""
-    return [path for path in sorted(folder.iterdir()) if path.name[0] not in ".~"]
+    """Its entries, without hidden ones and an editor's lock files. A file has none."""
+    entries = sorted(folder.iterdir()) if folder.is_dir() else []
+    return [path for path in entries if path.name[0] not in ".~"]
 
 
 def find_split(folder: Path, split: str, options: ReadOptions) -> Path | None:
@@ -41,6 +44,16 @@ def find_split(folder: Path, split: str, options: ReadOptions) -> Path | None:
             linked = ([p for p in rank if _has_links(p, options)] for rank in ranks + others)
             ranks = [next(filter(None, linked), []) or next(iter(ranks), [])]
     return _only(next(iter(ranks), []), split)
+
+
+def only_file(place: Path) -> Path | None:
+    """The file that is a whole corpus: `place` itself, or the only one with dialogues in it."""
+    if place.is_file():
+        return place
+    suffixes = (*SUFFIXES, *BINARY_SUFFIXES)
+    files = [x for x in visible(place) if x.name.lower().removesuffix(".gz").endswith(suffixes)]
+    files = [x for x in files if x.stem.lower() not in ("license", "licence", "readme")]
+    return files[0] if len(files) == 1 and files[0].is_file() else None
 
 
 def find_layer(folder: Path, split: str, suffix: str) -> Path | None:
@@ -64,6 +77,8 @@ def _candidates(folder: Path, words: set[str], suffixes: tuple[str, ...]) -> lis
         # An export of many files, packed or not.
         ranks += _named(entries, words, (".zip",))
         ranks.append([one for one in subfolders if (one / "users.json").is_file()])
+        inside = [path for subfolder in subfolders for path in visible(subfolder)]
+        ranks += _named(entries, words, BINARY_SUFFIXES) + _named(inside, words, BINARY_SUFFIXES)
     return list(filter(None, ranks))
 
 

@@ -1,6 +1,7 @@
 """Datasets with a whole dialogue in one field: a string in SAMSum, a list in DailyDialog."""
 
 import itertools
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeGuard
@@ -16,25 +17,32 @@ from benchmark.data.types import Dialogue, RowPlace, Unit
 from benchmark.errors import BenchmarkError
 
 #: The first three can hardly hold anything else, so one message is enough there.
-_KEYS = ("dialogue", "dialog", "conversation", "transcript", "chat", "text", "utterances")
+_KEYS = ("dialogue", "dialog", "conversation", "transcript", "chat", "text", "utterances", "turns")
+#: It ends each turn in DailyDialog's own files.
+_END_OF_TURN = "__eou__"
 _IDS = ("id", "dialogueid", "dialogid", "conversationid", "fname")
 _SAMPLE = 20
 
 
 def fits(file: File, named: Named | None = None) -> bool:
     """Whether most of the first records have a transcript, and no speaker of their own."""
-    if not file.values and ":" not in file.text[:20_000]:
+    if not file.values and not re.search(f":|{_END_OF_TURN}", file.text[:20_000]):
         return False
     try:
         sample = [one for one, _ in itertools.islice(_records(file, {}), _SAMPLE)]
     except BenchmarkError:
         return False  # the reader of tables will say what is wrong
+    if named and "speaker" in named and not all(_speakers(record, named) for record in sample):
+        return False
     if named and "text" in named:
         sample = [{"text": look_up(one, named["text"])} for one in sample]
         sample = [{"dialog": one["text"]} if _is_turns(one["text"]) else one for one in sample]
-    return not (named and "speaker" in named) and 2 * sum(map(_holds_transcript, sample)) > len(
-        sample
-    )
+    return 2 * sum(map(_holds_transcript, sample)) > len(sample)
+
+
+def has_marked_turns(file: File) -> bool:
+    """Whether plain text has a dialogue on each line, with a mark after each turn."""
+    return file.text.lstrip().partition("\n")[0].rstrip().endswith(_END_OF_TURN)
 
 
 def dialogues_in(file: File, options: ReadOptions, tally: Tally) -> list[Dialogue]:
@@ -55,16 +63,36 @@ def dialogues_in(file: File, options: ReadOptions, tally: Tally) -> list[Dialogu
         name = look_up(record, id_key) if id_key else None
         extra = {other: value for other, value in record.items() if other not in (key, "id")}
         line, row = line or file.line_of(record), RowPlace(position, position)
-        units = tuple(replace(unit, line=line, row=row) for unit in _units(text, where, tally))
+        found = _units(text, _speakers(record, named), where, tally)
+        units = tuple(replace(unit, line=line, row=row) for unit in found)
         dialogues.append(Dialogue(name if messages.is_scalar(name) else None, units, (), extra))
     return timeline.with_times(dialogues, replace(options, fields={}), file.name, tally)
 
 
-def _units(text: str | list[str], where: str, tally: Tally) -> Sequence[Unit]:
+def _speakers(record: Any, named: Named) -> list[Any]:
+    """A list of speakers beside the list of turns."""
+    own = messages.message_fields(record).speaker if isinstance(record, Mapping) else ()
+    key = named.get("speaker") or next(iter(own), None) or _key(record, ("roles", "authors"))
+    speakers = look_up(record, key) if key else None
+    return speakers if isinstance(speakers, list) else []
+
+
+def _units(text: str | list[str], speakers: list[Any], where: str, tally: Tally) -> Sequence[Unit]:
     """Turns without names are those of two speakers who alternate."""
+    if isinstance(text, str) and _END_OF_TURN in text:
+        text = text.strip().removesuffix(_END_OF_TURN).split(_END_OF_TURN)
+    if isinstance(text, list) and len(speakers) == len(text):
+        messages.check_unit_count(len(text), where)
+        turns = zip(speakers, map(str.strip, text), strict=True)
+        return [messages.read_unit({"speaker": x, "text": turn}, where) for x, turn in turns]
     if isinstance(text, str) or all(map(opens_message, text)):
         whole = text if isinstance(text, str) else "\n".join(text)
         return transcripts.dialogue_in(Source(where, whole), tally).units
+    if speakers:
+        raise BenchmarkError(
+            f"{where} has {len(text):,} turns and {len(speakers):,} speakers. Give a speaker for "
+            "each turn, or leave that list out."
+        )
     messages.check_unit_count(len(text), where)
     return [messages.new_unit(turn.strip(), "AB"[n % 2], where) for n, turn in enumerate(text)]
 
@@ -76,6 +104,9 @@ def _is_turns(value: Any) -> TypeGuard[list[str]]:
 def _records(file: File, named: Named) -> Iterator[tuple[Any, int | None]]:
     if file.values:
         return ((record, None) for record in json_dialogues.dialogue_records(file.values))
+    if has_marked_turns(file) and not tables.has_header(file.source):
+        lines = enumerate(file.text.splitlines(), 1)
+        return (({"dialog": line}, number) for number, line in lines if line.strip())
     names = [messages.plain_name(named["text"])] if "text" in named else _KEYS
     return ((row.cells, row.line) for row in tables.rows_under(file.source, names))
 
@@ -87,13 +118,15 @@ def _key(record: Any, names: tuple[str, ...]) -> str | None:
 
 def _holds_transcript(record: Any) -> bool:
     key = _key(record, _KEYS)
-    if key and key.lower() != "text" and _is_turns(record[key]):
+    if key and _is_turns(record[key]) and (key.lower() != "text" or _speakers(record, {})):
         return bool(record[key])
     if key is None or not isinstance(record[key], str):
         return False
+    if _END_OF_TURN in record[key]:
+        return True
     own = messages.message_fields(record)
     if (
-        own.speaker
+        (own.speaker and messages.plain_name(own.speaker[0]) != "speakers")
         or own.text not in ((), (key,))
         or any(isinstance(v, list) and v and isinstance(v[0], dict) for v in record.values())
     ):

@@ -16,10 +16,15 @@ _NAMES = {
     "time": "timestamp timestampms ts originserverts createdat sentat datetime time date "
     "starttime start",
     "reply_to": "replyto replytoid replytomessageid inreplyto inreplytoid parentid parent",
+    "turn": "turn turnid turnno turnnumber turnidx turnindex utteranceid uttid utteranceno "
+    "utterancenumber utteranceidx utteranceindex",
     "channel": "channelid channelname channel roomid roomname room threadid",
 }
 #: The name that is preferred to all others.
 _FIRST_NAMES = {"text": "text", "speaker": "speaker", "id": "message_id"}
+
+#: As `--field dialogue=-`, it keeps all messages in one dialogue.
+UNDIVIDED = "-"
 
 #: From a field to the user's name for it.
 Named = Mapping[str, str]
@@ -27,7 +32,7 @@ Named = Mapping[str, str]
 
 @lru_cache(maxsize=1024)
 def usual_key(field: str, keys: tuple[Any, ...]) -> str | None:
-    """Which of the keys holds the time, the reply_to or the channel."""
+    """Which of the keys holds the time, the reply_to, the turn's number or the channel."""
     by_name = {plain_name(key): key for key in reversed(keys) if isinstance(key, str)}
     return next(filter(None, map(by_name.get, _NAMES[field].split())), None)
 
@@ -61,9 +66,17 @@ def key_for(name: str, keys: tuple[Any, ...]) -> str | None:
 def check_named(records: Sequence[Any], named: Named, file: str) -> None:
     """Refuse a --field that no record has. A key that is always null will do."""
     for field, name in named.items():
-        if not any(has_field(record, name) for record in records):
-            first = next((one for one in records if isinstance(one, Mapping)), {})
-            raise no_field(file, field, name, first)
+        first = next((one for one in records if isinstance(one, Mapping)), {})
+        for part in parts_of(field, name, tuple(first)):
+            if not any(has_field(record, part) for record in records):
+                raise no_field(file, field, part, first)
+
+
+def parts_of(field: str, name: str, keys: tuple[Any, ...]) -> list[str]:
+    """The keys that a --field names. Several may name the dialogue together, or none."""
+    if field != "dialogue" or name in keys:
+        return [name]
+    return [] if name == UNDIVIDED else [part.strip() for part in name.split(",")]
 
 
 def has_field(record: Any, name: str) -> bool:

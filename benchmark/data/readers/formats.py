@@ -51,7 +51,7 @@ def detect_form(source: Source, options: ReadOptions | None = None) -> Form:
 def recognise(source: Source, options: ReadOptions) -> tuple[File, Form]:
     """The file, ready for its reader, and its format. Naming a field rules out the exports."""
     named = Form(options.format) if options.format else None
-    if named is None:
+    if named is None and not options.columns:
         refuse_unreadable(source)
     layout = detect_form(source, options)
     is_json = (
@@ -73,7 +73,7 @@ def _recognise(
     readers = {Form.JSON: JSON_READERS, Form.TRANSCRIPT: TEXT_READERS}.get(layout, {})
     if form := next((form for form, reader in readers.items() if reader.fits(file)), None):
         return file, form
-    has_records = layout in (Form.JSON, Form.TABLE)
+    has_records = layout in (Form.JSON, Form.TABLE) or dialogue_strings.has_marked_turns(file)
     return file, Form.DIALOGUE_STRINGS if has_records and dialogue_strings.fits(file) else layout
 
 

@@ -4,23 +4,27 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from benchmark.data.readers import messages
-from benchmark.data.readers.fields import Named, look_up, usual_key
+from benchmark.data.readers.dividing import dividing_keys
+from benchmark.data.readers.fields import Named, look_up, parts_of, usual_key
 from benchmark.data.readers.replies import as_key
+from benchmark.data.readers.tally import Tally
 
 _Records = Sequence[Mapping[str, Any]]
 
 
 def group(
-    records: _Records, named: Named, first: str, has_links: bool = False
+    records: _Records, named: Named, first: str, tally: Tally, has_links: bool = False
 ) -> dict[Any, list[int]]:
     """The messages' positions for each dialogue. `first` is what errors call the first message."""
     fields = list(map(messages.message_fields, records))
     if "dialogue" in named:
-        names = [look_up(record, named["dialogue"]) for record in records]
-    elif has_links or any(own.dialogue for own in fields):
+        names = _names(records, parts_of("dialogue", named["dialogue"], tuple(records[0])))
+    elif any(own.dialogue for own in fields):
         names = [_value(record, own.dialogue) for record, own in zip(records, fields, strict=True)]
+    elif by_channel := not has_links and channels(records, named):
+        names = by_channel
     else:
-        names = channels(records, named) or [None] * len(records)
+        names = _names(records, dividing_keys(records, named, first, tally, has_links))
     if any(map(_is_name, names)) and not all(map(_is_name, names)):
         _follow_replies(names, records, fields, named)
     return messages.by_dialogue(names, first)
@@ -44,6 +48,12 @@ def channels(records: _Records, named: Named) -> list[Any] | None:
     needed = len(names) if "thread" in key.lower() else len(names) // 2 + 1
     is_given = sum(map(_is_name, names)) >= needed
     return names if len(voices) > 1 and is_given and not is_audio else None
+
+
+def _names(records: _Records, keys: Sequence[str]) -> list[Any]:
+    """Each message's value of one key, or its values of several, joined as in "1-3-2"."""
+    values = ([look_up(record, key) for key in keys] for record in records)
+    return [own[0] if len(own) == 1 else "-".join(map(as_key, own)) or None for own in values]
 
 
 def _follow_replies(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from benchmark.data.link_checks import checked_link, name_dialogue
-from benchmark.data.readers import fields, grouping, messages, timeline
+from benchmark.data.readers import fields, grouping, messages, nested, timeline
 from benchmark.data.readers.file import NoChatError
 from benchmark.data.readers.options import ReadOptions
 from benchmark.data.readers.tally import Tally
@@ -52,20 +52,24 @@ def dialogues_in(
     if not records:
         raise NoChatError(f"{name} holds no dialogues. Name a file with at least one.")
     is_dialogue = isinstance(records[0], dict) and _unit_list(records[0])
-    if not is_dialogue and any(map(_is_message, records[:10])):
-        records, dialogues = [], _from_messages(records, reading)
+    id_key = None
+    if not is_dialogue and (first := next(filter(_is_message, records[:10]), None)):
+        id_key = next(iter(messages.message_fields(first).id), "")
+        records, dialogues = [], _from_messages(records, reading, tally)
     elif len(records) == 1 and _has_channels(records[0], reading.named):
         key = _unit_list(records[0]) or ""
         shared = {other: value for other, value in records[0].items() if other != key}
-        found = _from_messages(records[0][key], reading)
+        found = _from_messages(records[0][key], reading, tally)
         records, dialogues = [], [replace(dialogue, extra=shared) for dialogue in found]
     else:
+        if not any(map(_holds_units, records)):
+            records = list(nested.dialogues_inside(records)) or records
         _check_any_dialogue(records, name)
         dialogues = [_dialogue(record, place, reading) for place, record in enumerate(records)]
     dialogues = timeline.with_times(dialogues, options, name, tally)
     if any(map(_has_links, records)):  # they count on the units' order, and outrank other fields
         return dialogues
-    return timeline.as_chats(dialogues, reading.named, name, tally)
+    return timeline.as_chats(dialogues, reading.named, name, tally, id_key)
 
 
 def dialogue_records(values: list[Any]) -> list[Any]:
@@ -138,6 +142,15 @@ def _is_message(record: Any) -> bool:
     return bool(messages.message_fields(record).text)
 
 
+def _holds_units(record: Any) -> bool:
+    """Whether it is meant as a dialogue, so that a fault in it is reported and not passed over."""
+    key = _unit_list(record) if isinstance(record, dict) else None
+    entries = record[key] if key else record
+    if key == "edus" or _has_links(record):
+        return True
+    return isinstance(entries, list) and any(map(_is_message, entries[:10]))
+
+
 def _has_links(record: Any) -> bool:
     return isinstance(record, dict) and record.get("relations") is not None
 
@@ -149,7 +162,8 @@ def _has_channels(record: Any, named: fields.Named) -> bool:
     if not (isinstance(entries, list) and all(isinstance(one, dict) for one in entries)):
         return False
     if "dialogue" in named:
-        return any(fields.has_field(one, named["dialogue"]) for one in entries)
+        parts = fields.parts_of("dialogue", named["dialogue"], ())
+        return any(fields.has_field(entry, part) for entry in entries for part in parts)
     return bool(grouping.channels(entries, named))
 
 
@@ -196,9 +210,9 @@ def _objects(value: Any, text: str | None) -> Iterator[tuple[dict[str, Any], boo
         yield from _objects(child, text)
 
 
-def _from_messages(records: list[Any], reading: _Reading) -> list[Dialogue]:
+def _from_messages(records: list[Any], reading: _Reading, tally: Tally) -> list[Dialogue]:
     name, objects = reading.file, [one if isinstance(one, dict) else {} for one in records]
-    groups = grouping.group(objects, reading.named, f"{name}, message 0")
+    groups = grouping.group(objects, reading.named, f"{name}, message 0", tally)
     dialogues: list[Dialogue] = []
     for group, positions in groups.items():
         where = f"{name}, {name_dialogue(len(dialogues), group)}"

@@ -24,6 +24,8 @@ _NAMED = re.compile(
     rf"(?P<name>[^\s:\uff1a][^:\uff1a\t]{{0,59}}?)(?:\s*{_BRACKETED}|\s+(?P<bare>{_TIME}))?\s?"
     r"(?:(?P<spaced>:(?:\*\*)?(?:\s|$)|\uff1a)|(?<!\d):(?!//)|:(?![\d/]))"
 )
+#: How a program that transcribes speech labels a segment.
+DIARISED = re.compile(r"[\[(](?P<name>speaker[ _]?(?:\d{1,3}|[A-Z?]))[\])]:?", re.IGNORECASE)
 _HEADING = re.compile(rf"(?P<name>[^\s:][^:]{{0,59}}?)\s+(?:{_BRACKETED}|(?P<bare>{_TIME}))")
 _PARTICLES = frozenset(
     ("al", "bin", "da", "de", "del", "der", "di", "du", "la", "le", "van", "von")
@@ -111,14 +113,21 @@ def is_name(speaker: str) -> bool:
     return len(words) == 1 or numbered or all(not w[0].islower() or w in _PARTICLES for w in words)
 
 
+def _unbracketed(name: str) -> str:
+    return name[1:-1] if re.fullmatch(r"\[[^\[\]]+\]", name) else name
+
+
 def _opening(time: str, rest: str, is_tabbed: bool) -> Opening | None:
     if match := _IRC.match(rest):
         return Opening(Style.IRC, match["name"], time, rest[match.end() :].strip())
     # The tab before an empty message has been stripped with the line's end.
     if is_tabbed and (match := _TABBED.match(rest + "\t")):
         return Opening(Style.TABBED, match["name"], time, rest[match.end() :].strip())
+    if match := DIARISED.match(rest):
+        speaker = "" if "?" in match["name"] else match["name"]
+        return Opening(Style.NAMED, speaker, time, rest[match.end() :].strip())
     if match := _NAMED.match(rest):
-        speaker, text = match["name"].strip("* "), rest[match.end() :].strip()
+        speaker, text = _unbracketed(match["name"].strip("* ")), rest[match.end() :].strip()
         time = time or match["time"] or match["bare"] or ""
         return Opening(Style.NAMED, speaker, time, text, bool(match["spaced"]))
     if not time and (match := _HEADING.fullmatch(rest)) and is_name(match["name"]):

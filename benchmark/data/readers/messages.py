@@ -18,6 +18,10 @@ MAX_DIALOGUE_UNITS = 100_000
 DIRECTION_MARKS = str.maketrans("", "", "\u200e\u200f\u202a\u202b\u202c\u2066\u2067\u2068\u2069")
 _INVISIBLE = DIRECTION_MARKS | str.maketrans("\xa0\u2007\u202f\u2009", "    ", "\u200b\ufeff")
 
+_QUOTED = re.compile(r"""(['"])(.*?)\1""")
+#: A list of names as Python prints it into a table's cell.
+_WRITTEN_LIST = re.compile(r"""\[(?:(?:'[^']*'|"[^"]*"),? ?)*\]""")
+
 #: The usual names for each field, in ranks: a lower rank counts only where no higher one is there.
 _NAMES = {
     "text": (
@@ -31,6 +35,7 @@ _NAMES = {
         "name",
         "speakerid userid authorid senderid",
         "role",
+        "speakers",
     ),
     "id": ("messageid msgid utteranceid unitid eduid uttid", "id"),
     "dialogue": (
@@ -199,6 +204,10 @@ def _speaker(speaker: Any, where: str) -> str:
     if isinstance(speaker, dict):
         fields = message_fields(speaker)
         name = next((speaker[key] for key in (*fields.speaker, *fields.id)), speaker)
+    if isinstance(speaker, str) and _WRITTEN_LIST.fullmatch(speaker):
+        name = " & ".join(found[1] for found in _QUOTED.findall(speaker))
+    if isinstance(speaker, list) and all(map(is_scalar, speaker)):
+        name = " & ".join(map(str, speaker))
     if name is not None and not is_scalar(name):
         raise BenchmarkError(f"{where}: the speaker is {reprlib.repr(speaker)}. Give a name.")
     return "" if name is None else str(name)

@@ -22,6 +22,7 @@ LINK_COLUMNS = {
     "relation": ("relation", "relationtype", "type", "label"),
     "confidence": ("confidence",),
 }
+_PAIR = re.compile(r"[(\[]?(\d+), ?([1-9]\d*)[)\]]?")
 _FRAME_COLUMNS = ("unit", "parent", "relation", "confidence")
 #: With these names, a link may lead out of the excerpt.
 _REPLY_COLUMNS = ("parentid", "replyto", "inreplyto")
@@ -83,6 +84,7 @@ class Table:
     def dialogues(self, groups: dict[Any, list[Row]]) -> Iterator[Dialogue]:
         """One for each group of rows."""
         columns = self._columns
+        groups = {name: self._with_bare_heads(rows) for name, rows in groups.items()}
         by_label = not columns.heads_from or self._heads_are_labels(groups.values())
         label = columns.label if by_label else None
         for name, rows in groups.items():
@@ -104,6 +106,16 @@ class Table:
                 ids = dict(zip(places, names, strict=True)) if label else {}
                 units = [replace(unit, id=ids.get(place)) for place, unit in enumerate(units)]
             yield Dialogue(name, tuple(units), tuple(links))
+
+    def _with_bare_heads(self, rows: list[Row]) -> list[Row]:
+        """A head may be written as "head,dependent", where the second is the row's own number."""
+        column, label, bare = self._columns.head, self._columns.label, []
+        for place, row in enumerate(rows if column else (), self._columns.heads_from):
+            pair = _PAIR.fullmatch(row.cells[column or ""])
+            if pair and pair[2] == (as_key(row.cells[label]) if label else str(place)):
+                row = replace(row, cells=row.cells | {column or "": pair[1]})
+            bare.append(row)
+        return bare or rows
 
     def _heads_are_labels(self, groups: Iterable[list[Row]]) -> bool:
         """For heads that count from 1: whether the ids do so too, and hold every head."""

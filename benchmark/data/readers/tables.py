@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from benchmark.data.link_checks import name_dialogue
 from benchmark.data.readers import grouping, messages, timeline
-from benchmark.data.readers.fields import Named, key_for, no_field, renamed_keys
+from benchmark.data.readers.fields import Named, key_for, no_field, parts_of, renamed_keys
 from benchmark.data.readers.file import NoChatError
 from benchmark.data.readers.lines import opens_message, read_line
 from benchmark.data.readers.messages import Fields, plain_name
@@ -123,7 +123,7 @@ def _dialogues(
     if options.is_prediction:
         names, rows = answers_only(names, rows, name)
     columns, first = Columns(names, options), f"{name}, line {rows[0].line}"
-    groups = grouping.group([row.cells for row in rows], named, first, bool(columns.head))
+    groups = grouping.group([row.cells for row in rows], named, first, tally, bool(columns.head))
     table, dialogues = Table(name, columns, tally, is_gold), list[Dialogue]()
     for dialogue in table.dialogues({k: [rows[i] for i in own] for k, own in groups.items()}):
         where = f"{name}, {name_dialogue(len(dialogues), dialogue.id)}"
@@ -132,21 +132,26 @@ def _dialogues(
     dialogues = timeline.with_times(dialogues, options, name, tally)
     if columns.head:  # heads count on the order of the rows
         return dialogues
-    return timeline.as_chats(dialogues, named, name, tally)
+    return timeline.as_chats(dialogues, named, name, tally, next(iter(header.fields.id), ""))
 
 
 def _as_far_as_they_fit(options: ReadOptions, own: _Header | None) -> ReadOptions:
     """Predictions with a header of their own need no --columns, and no --field that it lacks."""
     if own is None or own.known < 2:
         return options
-    fields = {field: name for field, name in options.fields.items() if key_for(name, own.columns)}
+    fields = {
+        field: name
+        for field, name in options.fields.items()
+        if all(key_for(part, own.columns) for part in parts_of(field, name, own.columns))
+    }
     return replace(options, columns=None, fields=fields)
 
 
 def _with_fields(header: _Header, named: Named, file: str) -> _Header:
     for field, name in named.items():
-        if key_for(name, header.columns) is None:
-            raise no_field(file, field, name, header.columns)
+        for part in parts_of(field, name, header.columns):
+            if key_for(part, header.columns) is None:
+                raise no_field(file, field, part, header.columns)
     return replace(header, columns=renamed_keys(header.columns, named), own=header.columns)
 
 

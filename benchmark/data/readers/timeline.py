@@ -9,10 +9,11 @@ from typing import Any
 
 from benchmark.data.readers.fields import Named, key_for, look_up, usual_key
 from benchmark.data.readers.options import ReadOptions
+from benchmark.data.readers.ordering import after_their_parents, by_times_or_turns
 from benchmark.data.readers.replies import BLANK, note_repeated_ids, reply_links
 from benchmark.data.readers.tally import Tally
 from benchmark.data.readers.times import ever_rises, is_newest_first, read_times
-from benchmark.data.types import Dialogue, Unit
+from benchmark.data.types import Dialogue, Link, Unit
 from benchmark.errors import BenchmarkError
 
 _DAY_NUMBER = re.compile(r"4\d{4}([.,]\d+)?")
@@ -43,9 +44,12 @@ def with_times(
 
 
 def as_chats(
-    dialogues: Sequence[Dialogue], named: Named, file: str, tally: Tally
+    dialogues: Sequence[Dialogue], named: Named, file: str, tally: Tally, id_key: str | None = None
 ) -> list[Dialogue]:
-    """A file's dialogues without links of their own: oldest message first, with stated replies."""
+    """A file's dialogues without links of their own: oldest message first, with stated replies.
+
+    Rows may lie in any order. For them, `id_key` is the name of their ids' field, or empty.
+    """
     times = [[unit.time for unit in dialogue.units] for dialogue in dialogues]
     # Among many short dialogues, a few fall by chance if their "time" is something else.
     is_reversed = any(map(is_newest_first, times)) and not any(map(ever_rises, times))
@@ -54,11 +58,19 @@ def as_chats(
     chats = []
     for dialogue in dialogues:
         units = dialogue.units[::-1] if is_reversed else dialogue.units
+        if id_key is not None and units:
+            ordered = by_times_or_turns(units, named, id_key)
+            ordered = ordered or after_their_parents(units, _replies(units, named, Tally()))
+            if any(new is not old for new, old in zip(ordered, units, strict=True)):
+                tally.notice(file, "messages are put in the order of their times, turns or replies")
+            units = tuple(ordered)
         note_repeated_ids(units, file, tally)
-        targets = [_target(unit, named) for unit in units]
-        links = reply_links([unit.id for unit in units], targets, tally)
-        chats.append(replace(dialogue, units=units, links=tuple(links)))
+        chats.append(replace(dialogue, units=units, links=tuple(_replies(units, named, tally))))
     return chats
+
+
+def _replies(units: Sequence[Unit], named: Named, tally: Tally) -> list[Link]:
+    return reply_links([unit.id for unit in units], [_target(x, named) for x in units], tally)
 
 
 def _place(file: str, unit: Unit) -> str:

@@ -85,6 +85,7 @@ def _stamp(value: Any, date_order: str | None = None) -> _Stamp | None:
     text = str(value).strip() if is_short else ""
     if not 0 < len(text) <= 80:
         return None
+    text = re.sub(r"^(\d+\.\d+)s? ?-+>? ?\d+\.\d+s?$", r"\1", text)  # a range of seconds
     if _NUMBER.fullmatch(text):
         number = float(text.replace(",", "."))
         while number > 1e11:  # milliseconds, or finer

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from benchmark.data.readers import messages
 from benchmark.data.readers.file import NoChatError
-from benchmark.data.readers.lines import Line, Opening, Style, is_name, read_lines
+from benchmark.data.readers.lines import DIARISED, Line, Opening, Style, is_name, read_lines
 from benchmark.data.readers.log_dates import DATE_LINE, time_fields, timestamps
 from benchmark.data.readers.tally import Tally
 from benchmark.data.reading import Source
@@ -64,11 +64,13 @@ def dialogue_in(source: Source, tally: Tally | None = None) -> Dialogue:
         {number: opening.time for number, opening, _ in drafts},
         {line.number: line.rest for line in skipped if DATE_LINE.match(line.rest)},
     )
+    speakers = _speakers_in_ids([opening.speaker for _, opening, _ in drafts])
     units = [
         messages.new_unit(
             "\n".join(filter(None, texts)),
-            opening.speaker,
+            speakers.get(opening.speaker, opening.speaker),
             f"{source.name}, line {number}",
+            opening.speaker if speakers else None,
             extra=time_fields(opening.time, dated.get(number)),
             line=number,
         )
@@ -98,6 +100,7 @@ class _Layout:
         spaced = [one for one in typical if one.is_spaced]
         self._needs_space = 2 * len(spaced) >= len(typical)
         self._turns = Counter(one.speaker for one in (spaced if self._needs_space else typical))
+        self._has_segments = 2 * sum(bool(DIARISED.match(x.rest)) for x, _ in found) > len(found)
 
     def is_notice(self, line: Line) -> bool:
         """Joins, parts and the like."""
@@ -113,6 +116,10 @@ class _Layout:
         if action and (line.time or action["name"] in self._turns):
             return Opening(self.style, action["name"], line.time, line.rest[action.end() :].strip())
         one = line.opening
+        if self._has_segments:  # each line is one, whether or not its speaker was recognised
+            return (
+                one if DIARISED.match(line.rest) else Opening(self.style, "", line.time, line.rest)
+            )
         # In an IRC log, "ana: try this" is addressed to Ana.
         if one is None or one.style is not self.style or (self.is_timed and not one.time):
             return None
@@ -132,6 +139,19 @@ class _Layout:
             return False
         is_flush = line.indent <= self.indent
         return len(one.speaker.split()) <= 3 if is_flush else one.speaker in self._turns
+
+
+def _speakers_in_ids(names: list[str]) -> dict[str, str]:
+    """If the names are the numbered ids of the messages: the speaker in each, which may be none."""
+    numbered = [re.fullmatch(r"(.*?)[_-]?\d{3,}", name) for name in names]
+    if len(names) < 3 or len(set(names)) < len(names) or not all(numbered):
+        return {}
+    stems = [match[1] for match in numbered if match]
+    if len(set(stems)) == len(stems):
+        return {}
+    shared = re.sub(r"[^\W_]*$", "", stems[0]) if len(set(stems)) > 1 else stems[0]
+    shared = shared if all(stem.startswith(shared) for stem in stems) else ""
+    return {name: stem.removeprefix(shared) for name, stem in zip(names, stems, strict=True)}
 
 
 def _are_all_timed(timed: list[Opening], untimed: list[Opening]) -> bool:

@@ -42,7 +42,10 @@ def pack_job(job: Job) -> Archive:
     if job.experiment.encoder and job.encoder_source != TINY and encoder.is_dir():
         moved.encoder_source = f"encoder/{encoder.resolve().name}"
         files |= {f"{moved.encoder_source}/{p.name}": p for p in encoder.iterdir() if p.is_file()}
-    moved.out, moved.folders = Path(OUT), {name: Path(_CORPORA, name) for name in job.folders}
+    moved.out, moved.folders = (
+        Path(OUT),
+        {name: _place_of(name, path) for name, path in job.folders.items()},
+    )
     return _zip(files, {_JOB: json.dumps(as_json(moved))})
 
 
@@ -111,7 +114,13 @@ def _corpus_files(job: Job) -> Iterator[tuple[str, Path]]:
                 yield f"{CACHE}/{part.file.location}", fetch_file(part.file, corpus)
             elif part.path and corpus.folder:
                 for path in own_files(corpus, part.path):
-                    yield f"{_CORPORA}/{name}/{path.relative_to(corpus.folder).as_posix()}", path
+                    inside = _place_of(name, corpus.folder) / path.relative_to(corpus.folder)
+                    yield inside.as_posix(), path
+
+
+def _place_of(name: str, corpus: Path) -> Path:
+    """A corpus of one file keeps that file's name, which says how to read it."""
+    return Path(_CORPORA, name, corpus.name if corpus.is_file() else "")
 
 
 def _job_files(job: Job, with_model: bool = True) -> Iterator[tuple[str, Path]]:

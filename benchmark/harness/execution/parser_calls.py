@@ -18,6 +18,7 @@ from benchmark.runtime.pretrained import encoder_folder, encoder_version
 from benchmark.runtime.seeds import seed_globally
 from benchmark.secret_settings import secret_values, without_secrets
 from benchmark.tasks import get_task
+from benchmark.tasks.labels import model_labels
 
 
 class ParserCalls:
@@ -58,12 +59,13 @@ class ParserCalls:
 
     @cached_property
     def _labels(self) -> tuple[str, ...]:
-        """Those of the training data, and of the starting model."""
         own = self.job.experiment
-        labels = self.task.labels(self.partition.learned(own.train, "train").examples)
-        return tuple(sorted({*labels, *(own.init.labels if own.init else ())}))
+        counts = self.task.label_counts(self.partition.learned(own.train, "train").examples)
+        return model_labels(counts, own.init.labels if own.init else [])
 
-    def _predict(self, parser: Parser, examples: list[Any], what: str) -> tuple[list[Any], Cost]:
+    def _predict(
+        self, parser: Parser, examples: list[Any], what: str, inputs: list[str]
+    ) -> tuple[list[Any], Cost]:
         context = parser.context = self._context(
             lambda stage, done, total: self.progress(f"{stage} {what}", done, total)
         )
@@ -71,7 +73,7 @@ class ParserCalls:
         # A reloaded model must draw the same numbers as one that has just been trained.
         seed_globally(self.job.experiment.seed)
         stopwatch = Stopwatch()
-        shown = [self.task.hide_gold(one) for one in self._as_shown(examples)]
+        shown = self.task.for_prediction(self._as_shown(examples), inputs)
         with self.trace.watching():  # the answer may be a generator
             answers = self.task.validate(examples, parser.predict(shown))
         cost = self._cost(stopwatch, context)

@@ -68,7 +68,7 @@ class JobRun(ModelTraining):
         for one in (one for one in job.evaluations if job.step_for(one) >= Step.PREDICT):
             examples = self._as_shown(self._scored(one))
             parser.context = self._context(self.progress)
-            shown = list(map(self.task.hide_gold, examples))
+            shown = self.task.for_prediction(examples, one.inputs)
             total.update(parser.estimate(train, shown, parser.context))
         return total
 
@@ -76,7 +76,8 @@ class JobRun(ModelTraining):
         self, parser: Parser, evaluation: Evaluation, training: Training, dev: dict[str, float]
     ) -> None:
         examples = self._scored(evaluation)
-        answers, cost = self._predict(parser, examples, f"{evaluation.corpus} {evaluation.split}")
+        what = f"{evaluation.corpus} {evaluation.split}"
+        answers, cost = self._predict(parser, examples, what, evaluation.inputs)
         record = self.job.blank_record(evaluation)
         record.training, record.prediction, record.dev_scores = training, cost, dev
         record.code = self._code()

@@ -88,7 +88,7 @@ class ModelTraining(ParserCalls):
         files = {SEEN_FILE: self._seen(train=train, dev=dev)}
         dev_scores = {}
         if dev and job.experiment.trains:
-            answers, _ = self._predict(parser, dev, f"{corpora} dev")
+            answers, _ = self._predict(parser, dev, f"{corpora} dev", job.experiment.inputs)
             dev_scores = self.task.score(dev, answers).metrics
             files[DEV_PREDICTIONS_FILE] = self.task.format_predictions(dev, answers)
         if can_save(parser_class) and not job.source.local_class:

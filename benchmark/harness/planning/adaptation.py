@@ -13,6 +13,7 @@ from benchmark.models.description import digest_parser_files, read_description, 
 from benchmark.results.evaluation import Evaluation
 from benchmark.results.record import StartingModel
 from benchmark.tasks import JOIN, Catalogue, Datasets, Task, is_in_domain, registered_corpora
+from benchmark.tasks.labels import model_labels
 from benchmark.tasks.partitions import Fold, Partition
 
 #: How a stored setting shows a file, which cannot be given back to a parser.
@@ -63,7 +64,9 @@ class Start:
 
     def qualify(self, evaluation: Evaluation, partition: Partition, train: str) -> None:
         """Count the model's labels as seen, and its corpora in the check for leakage."""
-        unseen, known = evaluation.unseen_labels.items(), self.description.labels
+        counts_in_training = partition.task.label_counts(partition.learned(train, "train").examples)
+        known = model_labels(counts_in_training, self.description.labels)
+        unseen = evaluation.unseen_labels.items()
         evaluation.unseen_labels = {label: count for label, count in unseen if label not in known}
         earlier = [one.name for one in self.description.all_corpora]
         # A fold is drawn from the training split too, so no audit covers it.

@@ -185,6 +185,7 @@ class Planner:
             unseen=unseen if left_out else [],
             repeats_left_out=left_out,
             pool=self.datasets.pool_summary(train) if self.folds else None,
+            inputs=self.datasets.inputs(train),
             label_map=self.label_map,
         )
 

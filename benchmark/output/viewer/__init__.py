@@ -97,5 +97,6 @@ def render_drawings(title: str, drawings: Sequence[Drawing]) -> str:
     viewer.add_table("file", title, viewer.add_dialogues(entries), own if is_compared else None)
     if is_compared:
         own = viewer.add_links((one.predicted or () for one in drawings), with_confidence=True)
-    viewer.add_parser("Predicted" if is_compared else "Links", own)
+    viewer.tables[-1]["gold_name"], name = drawings[0].names
+    viewer.add_parser(name if is_compared else "Links", own)
     return render_page("base.html", title=title, viewer=viewer)

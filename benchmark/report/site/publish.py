@@ -14,7 +14,7 @@ from benchmark.report.site.public_result import PublicResult, public_result
 from benchmark.report.site.withdrawal import Withdrawal
 from benchmark.results import store
 from benchmark.results.privacy import note_withheld, shareable
-from benchmark.results.ranking import ranked_groups
+from benchmark.results.ranking import ranked_groups, without_superseded
 from benchmark.results.record import Record, read_record
 from benchmark.results.rescoring import (
     GoldCache,
@@ -144,7 +144,7 @@ def _test_results(
     source: Path, target: Path, published: list[Record], scope: Scope
 ) -> list[Record]:
     """The sample's can be published to try the command, but never beside real ones."""
-    found = store.find_records(source).values()
+    found = without_superseded(list(store.find_records(source).values()))
     records = [one for one in found if one.split == "test" and scope.holds(one)]
     if not records:
         advice = "Run without --dev-only first." if scope == Scope() else "Choose other tables."

@@ -85,6 +85,13 @@ def as_many_dialogues(given: Any, options: ReadOptions | None = None) -> list[Di
     return as_dialogues(items, options)
 
 
+def as_frame(given: Any) -> Any:
+    """The frame of pandas or polars, or the Arrow table, that was given."""
+    if not _is_table(frame := _collected(given)):
+        raise BenchmarkError(f"A {type(given).__name__} is no data frame. Use `parse_all`.")
+    return frame
+
+
 def _collected(given: Any) -> Any:
     """A lazy frame of polars has no rows until it is collected."""
     return given.collect() if type(given).__name__ == "LazyFrame" else given

@@ -13,7 +13,7 @@ from benchmark.output.formats import RENDERERS, choose_format
 from benchmark.output.link_rows import link_rows
 from benchmark.output.parse import Parse, Parses
 from benchmark.tasks.base import Task
-from benchmark.tasks.chats import inputs
+from benchmark.tasks.chats import extra_inputs, inputs
 from benchmark.tasks.chats.checks import CHECKS, first_difference
 from benchmark.tasks.chats.known_links import between_units, stated_replies, with_stated_replies
 from benchmark.tasks.chats.segmenting import SEGMENTER_TASK, split_messages
@@ -28,6 +28,8 @@ class ChatTask(Task[Dialogue, list[Link]]):
 
     difference = staticmethod(first_difference)
     answer_rows = staticmethod(link_rows)
+    check_inputs = staticmethod(extra_inputs.check_inputs)
+    with_inputs = staticmethod(extra_inputs.with_inputs)
 
     @abstractmethod
     def read_gold_with(self, path: Path, options: ReadOptions) -> list[Dialogue]:

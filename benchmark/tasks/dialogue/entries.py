@@ -16,9 +16,9 @@ from benchmark.data.readers import Form, ReadOptions, answer_fields, json_dialog
 from benchmark.data.readers.fields import Named, has_field
 from benchmark.data.reading import Source, name_of
 from benchmark.data.types import Dialogue, Unit
+from benchmark.data.unit_order import in_gold_order
 from benchmark.errors import BenchmarkError
 from benchmark.tasks.dialogue import link_strings, llamipa, seq2seq
-from benchmark.tasks.dialogue.unit_order import in_gold_order
 
 _TEXT_KEYS = ("dialogue", "text")
 _RELATIONS = "relations"

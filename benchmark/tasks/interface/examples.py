@@ -49,6 +49,20 @@ class Examples(ABC, Generic[Example]):
     def hide_gold(self, example: Example) -> Example:
         """Return the example as `predict` may see it: without anything that gives the answer."""
 
+    def check_inputs(self, corpus: Corpus, examples: Sequence[Example], split: str) -> None:
+        """Refuse the corpus's `inputs` if they would give the answer. Most tasks take none."""
+        raise BenchmarkError(f"{corpus.folder}: the task {self.name} takes no inputs. Remove them.")
+
+    def with_inputs(self, shown: Example, whole: Example, names: Sequence[str]) -> Example:
+        """`shown`, which `hide_gold` gave, with those fields of `whole` again."""
+        return shown
+
+    def for_prediction(self, examples: Sequence[Example], inputs: Sequence[str]) -> list[Example]:
+        """The examples without their gold answers, and with these extra fields."""
+        shown = list(map(self.hide_gold, examples))
+        pairs = zip(shown, examples, strict=True)
+        return [self.with_inputs(*pair, inputs) for pair in pairs] if inputs else shown
+
     @property
     def folder(self) -> Path:
         """Where its class is, and so its `corpora.toml` and its reference scores."""

@@ -19,7 +19,7 @@ from parsers.common.neural.checkpoint import trainable_weights
 from parsers.common.neural.compact import unpacked
 from parsers.common.neural.encoder import Encoder
 from parsers.common.neural.encoder_files import ENCODER_FOLDER, store_encoder
-from parsers.common.neural.fine_tuning import extended, shapes, take_over
+from parsers.common.neural.fine_tuning import extended, narrowed, shapes, take_over
 from parsers.common.neural.precision import computing_in
 from parsers.common.neural.training import (
     TrainingSettings,
@@ -95,6 +95,23 @@ class BaseNeuralParser(SavedParser, Generic[E]):
     def inherit(self, earlier: dict[str, Tensor]) -> None:
         """Put a starting model's weights into `self.network`, which may have more labels."""
         take_over(self.network, earlier.items())
+
+    def label_names(self) -> list[str]:
+        """The very list, among its saved state, of the labels that its network tells apart."""
+        return []
+
+    def without_foreign_labels(self, earlier: dict[str, Tensor]) -> dict[str, Tensor]:
+        """Drop a starting model's labels that the context lacks, and their part of each weight."""
+        names = self.label_names()
+        kept = [place for place, name in enumerate(names) if name in self.context.labels]
+        if len(kept) == len(names) or not self.context.labels:
+            return earlier
+        count = len(names)
+        names.append("")
+        grown = shapes(self.new_network().state_dict())
+        names[:] = [names[place] for place in kept]
+        # If no label is shared, the first new one starts from the weights of an old one.
+        return {name: narrowed(x, grown[name], count, kept or [0]) for name, x in earlier.items()}
 
     def extend_reader(self, train: Sequence[Any]) -> None:
         """Adapt what `load_reader` read to the settings and the corpus of a fine-tuning."""
@@ -204,6 +221,7 @@ class BaseNeuralParser(SavedParser, Generic[E]):
                 f"The model of --init does not fit these settings. It has {', '.join(others)}. "
                 "Keep those that shape its network."
             )
+        weights = self.without_foreign_labels(weights)
         vars(self).update(extended(state, fresh))
         self.extend_reader(train)
         self.network = self.new_network()

@@ -72,6 +72,9 @@ class NeuralParser(BaseNeuralParser[W]):
     def start(self, train: Sequence[Dialogue], context: Context) -> None:
         self.relations = sorted({link.relation for d in train for link in d.links if link.relation})
 
+    def label_names(self) -> list[str]:
+        return self.relations
+
     def new_network(self) -> nn.Module:
         return self.build_network()
 

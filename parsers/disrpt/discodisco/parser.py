@@ -40,6 +40,9 @@ class DisCoDisCo(DocumentParser):
             inventory["edge_words"] = frequent(map(edge_words, pairs))
         return inventory
 
+    def label_names(self) -> list[str]:
+        return self.inventory.get("labels", [])
+
     def build_network(self, encoder: Encoder) -> Network[Any]:
         known, settings = self.inventory, self.settings
         features, labels = Vocabulary(known["features"]), Vocabulary(known["labels"])

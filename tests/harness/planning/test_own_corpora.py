@@ -114,7 +114,7 @@ def test_a_folder_with_a_registered_name_stays_apart(cli, sample):
         ("--corpus only-test", "say what to train on"),
         ("--corpus only-train", "--dev-only"),
         ("--train only-test", "only-test has no train file"),
-        ("--corpus only-test/test.json", "a corpus is a folder"),
+        ("--corpus only-test/test.json", "pass --folds 5"),
         ("--corpus a", "has no train or test file"),
         ("--corpus twice", "train.csv and train.json could each be"),
         ("--corpus single", "too few dialogues"),

@@ -47,7 +47,7 @@ class Subtitles:
     def read(self, files: Sequence[File], tally: Tally) -> Iterator[Chat]:
         """A chat for each file."""
         for file in files:
-            cues = _without_rolling(self._cues(file, tally), tally)
+            cues = _without_rolling(_without_highlighting(self._cues(file, tally), tally), tally)
             speakers = _speakers(cues)
             found = [message for cue in cues for message in _messages(file, cue, speakers)]
             yield Chat(file.name, has_exact_times=False, messages=found)
@@ -100,6 +100,22 @@ class Subtitles:
 
 VTT = Subtitles("vtt", re.compile(r"\s*WEBVTT\b"))
 SRT = Subtitles("srt", re.compile(r"\s*\d+[ \t]*[\r\n]+\d+:\d\d:\d\d[,.]\d+ *-->"))
+
+
+def _without_highlighting(cues: Iterable[_Cue], tally: Tally) -> Iterator[_Cue]:
+    """Where each word is underlined in turn, one text fills a cue for each of its words."""
+    shown, reached = "", -1
+    for cue in cues:
+        marked = " ".join(text for _, text in cue.lines)
+        place = marked.find("<u>")
+        # Between two words, the text may come once more without an underline.
+        goes_on = place > reached or (place < 0 <= reached)
+        if _plain(marked) == shown and goes_on:
+            reached = max(reached, place)
+            tally.left_out["repeated line"] += len(cue.lines)
+        else:
+            shown, reached = _plain(marked), place
+            yield cue
 
 
 def _without_rolling(found: Iterable[_Cue], tally: Tally) -> list[_Cue]:

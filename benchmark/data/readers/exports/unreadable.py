@@ -1,4 +1,4 @@
-"""Exports that lose who said what, and are refused with the name of a better one."""
+"""Formats that would be misread as chat, and are refused by name."""
 
 import re
 
@@ -6,6 +6,7 @@ from benchmark.data.readers.file import NoChatError
 from benchmark.data.reading import Source
 
 _PAGE = r"(?is:\s*<!doctype html)"
+_XML = "XML, which is not read. Convert it to JSON, or to a table with the columns speaker and text"
 #: How the file begins, what it is, and what to do.
 _EXPORTS = (
     (
@@ -17,6 +18,12 @@ _EXPORTS = (
         'Telegram\'s HTML export. Export the chat as "Machine-readable JSON", and name result.json',
     ),
     (_PAGE, "a web page. Export the chat as JSON, or else as text"),
+    (r"\s*<\?xml", _XML),
+    (
+        r"\s*(#.*\s+)*(# *(sent_id|newdoc)|1\t[^\t]+\t[^\t]+\t[A-Z]{1,5}(\t[^\t\n]+){6}\r?\n)",
+        "CoNLL-U, which only the models of the DISRPT tasks read. For dialogues, give a table "
+        "with the columns speaker and text",
+    ),
 )
 
 
@@ -25,3 +32,7 @@ def refuse_unreadable(source: Source) -> None:
     for start, advice in _EXPORTS:
         if re.match(start, source.text[:5000]):
             raise NoChatError(f"{source.name} is {advice}.")
+    # An IRC log also begins with a name in angle brackets, but does not close it.
+    root = re.match(r"\s*<([\w:.-]+)[^<>]*>\s*<", source.text[:5000])
+    if root and source.text[-200:].rstrip().endswith(f"</{root[1]}>"):
+        raise NoChatError(f"{source.name} is {_XML}.")

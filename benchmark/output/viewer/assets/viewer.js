@@ -66,7 +66,7 @@
     if (query.get("b") === a) query.delete("b");
     const b = offer(query, "b", [["", "no other parser"], ...names.filter(([name]) => name !== a)]);
     const parsers = [a, b].flatMap((name) => table.parsers.filter((one) => (one.system ?? one.name) === name));
-    const gold = table.gold ? [{ name: "Gold", links: table.gold, isGold: true }] : [];
+    const gold = table.gold ? [{ name: table.gold_name ?? "Gold", links: table.gold, isGold: true }] : [];
     return { dialogues: part(table.dialogues), sides: [...gold, ...parsers] };
   }
 

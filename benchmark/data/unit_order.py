@@ -1,4 +1,4 @@
-"""Puts the rows of a predicted table back in order, as after a spreadsheet has sorted them."""
+"""Puts the rows of a table with links back in order, as after a spreadsheet has sorted them."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -14,15 +14,15 @@ def in_gold_order(predicted: Sequence[Dialogue], gold: Sequence[Dialogue]) -> li
     """
     by_texts: dict[tuple[str, ...], list[Dialogue]] = {}
     for dialogue in gold:
-        by_texts.setdefault(tuple(sorted(_texts(dialogue))), []).append(dialogue)
-    return [_reordered(x, by_texts.get(tuple(sorted(_texts(x))), [])) for x in predicted]
+        by_texts.setdefault(tuple(sorted(plain_texts(dialogue))), []).append(dialogue)
+    return [_reordered(x, by_texts.get(tuple(sorted(plain_texts(x))), [])) for x in predicted]
 
 
 def _reordered(dialogue: Dialogue, candidates: list[Dialogue]) -> Dialogue:
-    texts = _texts(dialogue)
+    texts = plain_texts(dialogue)
     for gold in candidates:
         for order in _orders(dialogue, gold):
-            if [texts[old] for old in order] == _texts(gold):
+            if [texts[old] for old in order] == plain_texts(gold):
                 new = {old: place for place, old in enumerate(order)}
                 links = [
                     replace(link, head=new[link.head], dependent=new[link.dependent])
@@ -42,8 +42,8 @@ def _orders(dialogue: Dialogue, gold: Dialogue) -> Iterator[list[int]]:
         yield _places(ids, gold_ids)
     if all(key.isdecimal() and len(key) < 20 for key in ids):
         yield sorted(range(len(ids)), key=lambda place: int(ids[place]))
-    if len(set(texts := _texts(dialogue))) == len(texts):
-        yield _places(texts, _texts(gold))
+    if len(set(texts := plain_texts(dialogue))) == len(texts):
+        yield _places(texts, plain_texts(gold))
 
 
 def _places(keys: list[str], wanted: list[str]) -> list[int]:
@@ -51,5 +51,6 @@ def _places(keys: list[str], wanted: list[str]) -> list[int]:
     return [place_of[key] for key in wanted]
 
 
-def _texts(dialogue: Dialogue) -> list[str]:
+def plain_texts(dialogue: Dialogue) -> list[str]:
+    """Its units' texts, whatever their spacing."""
     return [" ".join(unit.text.split()) for unit in dialogue.units]
