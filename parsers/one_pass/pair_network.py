@@ -116,6 +116,11 @@ def widened_feedback(weight: Tensor, labels: int) -> Tensor:
     return nn.functional.pad(blocks, (0, labels - blocks.shape[2])).flatten(1)
 
 
+def narrowed_feedback(weight: Tensor, kept: list[int]) -> Tensor:
+    """The same for only these of its labels."""
+    return weight.unflatten(1, (_NEARBY_KINDS, -1))[:, :, kept].flatten(1)
+
+
 def nearby_links(labelled: Tensor, arcs: Tensor) -> Tensor:
     """For each arc, the probability of every label on the links around it."""
     chances = (labelled - labelled.logsumexp(dim=(1, 3), keepdim=True)).exp().nan_to_num(0.0)

@@ -26,7 +26,7 @@ from parsers.one_pass.loss_and_decoding import (
 )
 from parsers.one_pass.network import OnePassNetwork
 from parsers.one_pass.pair_features import ROOT_FEATURES, PairDescriber
-from parsers.one_pass.pair_network import OnePassExample, widened_feedback
+from parsers.one_pass.pair_network import OnePassExample, narrowed_feedback, widened_feedback
 from parsers.one_pass.settings import OnePassSettings
 
 #: A letter and its colon.
@@ -63,11 +63,11 @@ class OnePass(NeuralParser[OnePassExample]):
         return packed(weights) if self.settings.int8_weights else weights
 
     def without_foreign_labels(self, earlier: dict[str, Tensor]) -> dict[str, Tensor]:
+        before = list(self.relations)
         weights = super().without_foreign_labels(earlier)
-        # The feedback layer's columns are not ordered by label, so it learns anew.
+        kept = [0, *(1 + before.index(name) for name in self.relations)]
         for name in (name for name in earlier if name.endswith("feedback.weight")):
-            if weights is not earlier:
-                weights[name] = torch.zeros_like(weights[name])
+            weights[name] = narrowed_feedback(earlier[name], kept)
         return weights
 
     def inherit(self, earlier: dict[str, Tensor]) -> None:

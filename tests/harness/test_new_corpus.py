@@ -69,7 +69,7 @@ def test_one_file_is_a_corpus_for_folds(cli):
     command = (*RUN, "--parser=previous", "--corpus=chats.csv")
     assert "--folds 5" in cli(*command).err
     assert cli(*command, "--folds=3").status == 0
-    assert sum(record.data["scored"].size for record in own_records().values()) == 27
+    assert sum(x.data["scored"].size for x in benchmark.load_results("runs").records) == 27
     assert cli("publish", "runs").status == cli("verify", "leaderboard").status == 0
 
 

@@ -42,7 +42,8 @@ def fits(file: File, named: Named | None = None) -> bool:
 
 def has_marked_turns(file: File) -> bool:
     """Whether plain text has a dialogue on each line, with a mark after each turn."""
-    return file.text.lstrip().partition("\n")[0].rstrip().endswith(_END_OF_TURN)
+    first_line = file.text[:20_000].lstrip().partition("\n")[0]
+    return _END_OF_TURN in first_line and not opens_message(first_line)
 
 
 def dialogues_in(file: File, options: ReadOptions, tally: Tally) -> list[Dialogue]:

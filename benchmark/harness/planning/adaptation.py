@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from benchmark.data.corpora.download import CorpusUnavailableError
 from benchmark.errors import BenchmarkError
 from benchmark.harness.config import RunConfig
 from benchmark.models.description import digest_parser_files, read_description, read_seen
@@ -88,7 +89,12 @@ class Start:
         for name in (name for name in at_hand if task.covers(datasets.catalogue.get(name))):
             own = [split for split in splits if split in datasets.catalogue.get(name).all_splits]
             examples = (one for split in own for one in datasets.whole(name, split))
-            seen += [one for one in examples if not marks or task.fingerprint(one) in marks]
+            try:
+                seen += [one for one in examples if not marks or task.fingerprint(one) in marks]
+            except CorpusUnavailableError:
+                if not marks:
+                    raise
+                log.warning("%s is not at hand, so only exact repeats of it are found.", name)
         # Of a folder that is not in this run, only the fingerprints are known.
         scored = partition.scored(evaluation.corpus, evaluation.split).examples
         others = [one for one in scored if task.fingerprint(one) not in marks]
