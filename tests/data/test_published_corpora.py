@@ -86,6 +86,7 @@ def test_markup_is_refused_by_name(text, name):
     ("text", "expected"),
     [
         ("call_id,speaker,text | 1,A,a | 2,C,c | 1,B,b | 2,D,d", ["ab", "cd"]),
+        ("episode,scene,speaker,text | 1,1,A,a | ,,B,b | ,2,A,c | ,,B,d", ["ab", "cd"]),
         ("widget_id,speaker,text | 7,A,a | 7,B,b | 9,A,c | 9,B,d", ["ab", "cd"]),
         ("film,turn,speaker,text | x,1,A,a | x,2,B,b | y,1,A,c | y,2,B,d", ["ab", "cd"]),
         ("clip_id,turn,speaker,text | x,2,B,b | y,1,A,c | x,1,A,a | y,2,B,d", ["ab", "cd"]),

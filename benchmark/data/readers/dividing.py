@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
+from itertools import accumulate, groupby
 from typing import Any
 
 from benchmark.data.readers import messages
@@ -74,6 +74,8 @@ def _repeating_columns(records: Records, keys: tuple[str, ...]) -> Iterator[tupl
         is_other = _OTHER.search(plain_name(str(key))) or key == usual_key("time", keys)
         if isinstance(key, str) and not is_other:
             column = _column(records, key)
+            if _is_whole(key):  # a spreadsheet may name a scene only in its first row
+                column = list(accumulate(column, lambda before, value: value or before))
             if all(column) and _recur(column):
                 yield key, column
 

@@ -52,8 +52,14 @@ def channels(records: _Records, named: Named) -> list[Any] | None:
 
 def _names(records: _Records, keys: Sequence[str]) -> list[Any]:
     """Each message's value of one key, or its values of several, joined as in "1-3-2"."""
-    values = ([look_up(record, key) for key in keys] for record in records)
-    return [own[0] if len(own) == 1 else "-".join(map(as_key, own)) or None for own in values]
+    if len(keys) == 1:
+        return [look_up(record, keys[0]) for record in records]
+    names, parts = [], [""] * len(keys)
+    for record in records:
+        given = (as_key(look_up(record, key)) for key in keys)
+        parts = [new or old for new, old in zip(given, parts, strict=True)]
+        names.append("-".join(parts) or None)
+    return names
 
 
 def _follow_replies(
