@@ -5,6 +5,7 @@ import logging
 import os
 import shutil
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 from urllib.request import url2pathname
@@ -97,7 +98,7 @@ def _fetch_from_any_source(file: PinnedFile, corpus: Corpus, target: Path) -> No
             continue
         for failure in failures:
             log.warning("Passed over %s at %s.", file.path, failure)
-        log.info("Fetched %s of %s from %s.", file.path, corpus.name, base)
+        _announce(corpus.name, base, cache_folder())
         return
     if is_offline():
         failures.append("GitHub: not tried, as DISCOURSE_BENCH_OFFLINE is set")
@@ -108,6 +109,12 @@ def _fetch_from_any_source(file: PinnedFile, corpus: Corpus, target: Path) -> No
         "connected machine and set DISCOURSE_BENCH_MIRROR to that folder here."
         + f" {file.advice}".rstrip()
     )
+
+
+@cache
+def _announce(corpus: str, base: str, _cache: Path) -> None:
+    """A corpus may have a hundred files, and gets one line for all of them."""
+    log.info("Fetching %s from %s.", corpus, base)
 
 
 def _transfer(base: str, file: PinnedFile, target: Path) -> None:

@@ -55,8 +55,9 @@ class Fields:
     dialogue: tuple[str, ...]
 
 
+@lru_cache(maxsize=4096)
 def plain_name(key: str) -> str:
-    """Without letter case, spaces and punctuation."""
+    """The key without letter case, spaces and punctuation."""
     return re.sub(r"[\W_]", "", normalize("NFKC", key)).casefold()
 
 
@@ -80,7 +81,9 @@ def find_fields(keys: tuple[str, ...]) -> Fields:
 
 
 def message_fields(message: Mapping[Any, Any]) -> Fields:
-    """A null counts only for the text: a chat API sends one with each tool call."""
+    """A message's fields. A null counts only for the text, which a tool call sends as null."""
+    if all(value is not None for value in message.values()):
+        return find_fields(tuple(map(str, message)))
     given = find_fields(tuple(str(key) for key, value in message.items() if value is not None))
     text = given.text or find_fields(tuple(map(str, message))).text
     return Fields(text, given.speaker, given.id, given.dialogue)
@@ -94,7 +97,7 @@ def read_unit(
         fields = _with_machine_role(fields or message_fields(message), message)
     # A tool call or a photo has a speaker and something structured, but no text.
     has_attachment = (
-        fields and fields.speaker and any(isinstance(v, (dict, list)) for v in message.values())
+        fields and not fields.text and fields.speaker and any(map(_is_structure, message.values()))
     )
     if fields is None or not (fields.text or has_attachment):
         raise BenchmarkError(
@@ -136,6 +139,7 @@ def new_unit(
     return Unit(text, plain_speaker(speaker), unit_id, extra or {}, time, line)
 
 
+@lru_cache(maxsize=4096)
 def plain_speaker(name: str) -> str:
     """One name for one person, whichever spaces and direction marks a program has put in it."""
     return normalize("NFC", name.translate(_INVISIBLE).strip())
@@ -175,8 +179,12 @@ def by_dialogue(names: Sequence[Any], first: str) -> dict[Any, list[int]]:
 
 
 def is_scalar(value: Any) -> bool:
-    """Text or a number."""
+    """Whether the value is text or a number."""
     return isinstance(value, (str, int, float)) and not isinstance(value, bool)
+
+
+def _is_structure(value: Any) -> bool:
+    return isinstance(value, (dict, list))
 
 
 def _with_machine_role(fields: Fields, message: Mapping[Any, Any]) -> Fields:
