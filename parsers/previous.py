@@ -24,9 +24,14 @@ class Previous(SavedParser):
     confidence: float | None = None
 
     def fit(self, train: Sequence[Dialogue], dev: Sequence[Dialogue], context: Context) -> None:
-        counts = Counter(link.relation for d in train for link in d.links if link.relation)
+        counts = Counter(
+            link.relation for dialogue in train for link in dialogue.links if link.relation
+        )
         self.relation = max(sorted(counts), key=counts.__getitem__, default=None)
-        chains = [(set(_chain(d)), {(x.head, x.dependent) for x in d.links}) for d in train]
+        chains = [
+            (set(_chain(dialogue)), {(link.head, link.dependent) for link in dialogue.links})
+            for dialogue in train
+        ]
         hits = sum(len(chain & gold) for chain, gold in chains)
         self.confidence = hits / max(sum(len(chain) for chain, _ in chains), 1)
 
@@ -38,5 +43,5 @@ class Previous(SavedParser):
 
 
 def _chain(dialogue: Dialogue) -> list[tuple[int, int]]:
-    """In a log, the server's lines stand alone."""
+    """Pair each unit with the one before it. In a log, the server's lines are skipped."""
     return [ends for ends in pairwise(spoken(dialogue)) if ends[1] >= context_lines(dialogue)]

@@ -1,4 +1,4 @@
-"""A parser file's code inside its model, and whether it may be run."""
+"""The code that a model bundles from a parser file, and whether it may be run."""
 
 import atexit
 import os
@@ -20,22 +20,22 @@ _COPY_PREFIX = "discourse-bench-model-"
 
 
 def remember_code(source: ParserSource) -> None:
-    """The user has chosen to run this code, so its models need not ask again."""
+    """Remember that the user chose to run this code, so that its models need not ask again."""
     _remember(user_modules(source))
 
 
 def remember_bundle(folder: Path) -> None:
-    """The same for the code of a model that the user has just trained."""
+    """Remember the code of a model that the user has just trained, as `remember_code` does."""
     _remember(code_files(folder))
 
 
 def is_remembered(folder: Path) -> bool:
-    """Whether all that the folder holds is code that this user has run before."""
+    """Whether the folder holds only code that this user has run before."""
     return _mark(code_files(folder)).exists()
 
 
 def code_files(folder: Path) -> dict[str, Path]:
-    """Every file below the folder, in linked folders too, by its path there."""
+    """Every file below the folder, in linked folders too, keyed by its relative path."""
     files: dict[str, Path] = {}
     entered = set()
     for place, inner, names in os.walk(folder, followlinks=True):
@@ -60,32 +60,36 @@ class _BundleFinder:
 
 
 def importable_copy(folder: Path, inner: Sequence[str] | None = None) -> Path:
-    """To import from: the bytecode that Python caches would change the model's own folder.
+    """Copy the code to import from, as Python's cached bytecode would change the model's folder.
 
-    With `inner`, the folders in it that the plugin put on its search path, the copy is complete,
-    and wins over the originals.
+    `inner` names the subfolders that the plugin put on its search path. If it is given, the copy
+    is complete, and its modules are imported in place of the originals.
     """
     copy = Path(tempfile.mkdtemp(prefix=_COPY_PREFIX)).resolve()
     atexit.register(shutil.rmtree, copy, ignore_errors=True)
     for name, path in code_files(folder).items():  # exactly the files that `is_remembered` judges
         (copy / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(path, copy / name)
-    # Its modules come before those of the same name in another model, or in the working folder.
+    # The copy's modules come before those of the same name in another model or the working folder.
     for name, module in list(sys.modules.items()):
         if _COPY_PREFIX in str(getattr(module, "__dict__", {}).get("__file__")):
             del sys.modules[name]
     sys.path.insert(0, str(copy))
     finders = [finder for finder in sys.meta_path if not isinstance(finder, _BundleFinder)]
     if inner is not None:
-        # The places are the description's word, and only what lies in the copy has been judged.
-        places = [place for one in inner if (place := (copy / one).resolve()).is_relative_to(copy)]
+        # `inner` comes from the model's description, and only files in the copy have been checked.
+        places = [
+            place
+            for subfolder in inner
+            if (place := (copy / subfolder).resolve()).is_relative_to(copy)
+        ]
         finders.insert(finders.index(PathFinder), _BundleFinder([*places, copy]))
     sys.meta_path = finders
     return copy
 
 
 def _remember(files: Mapping[str, Path]) -> None:
-    with suppress(OSError):  # then its models ask
+    with suppress(OSError):  # if the mark cannot be written, the models ask the user again
         mark = _mark(files)
         mark.parent.mkdir(parents=True, exist_ok=True)
         mark.touch()

@@ -19,8 +19,8 @@ _NEVER_TRUE = ("TYPE_CHECKING", "typing.TYPE_CHECKING")
 
 
 def digest_parser_code(source: ParserSource) -> str:
-    """Covers our two packages, and the parser's own package or the user's own files."""
-    if source.local_class is not None:  # what it depends on is unknown, so it equals nothing
+    """A digest of the code that a parser imports from this project, its package or user files."""
+    if source.local_class is not None:  # its imports are unknown, so no two digests match
         return digest_json(uuid.uuid4().hex)
     if source.file is None:
         return digest_module(str(source.module))
@@ -29,7 +29,7 @@ def digest_parser_code(source: ParserSource) -> str:
 
 @lru_cache(maxsize=1024)
 def digest_code(content: bytes) -> str:
-    """Of Python source, without its comments, layout and docstrings."""
+    """A digest of Python source, without its comments, layout and docstrings."""
     try:
         tree = ast.parse(content)
     except (SyntaxError, ValueError):
@@ -49,8 +49,11 @@ def library_folders() -> list[Path]:
 
 def user_modules(source: ParserSource) -> dict[str, Path]:
     """A parser file and the user's modules that it imports, as they would lie in one folder."""
-    root, own = source.folders[-1], source.relative_file
-    files = {(f / "__init__.py").as_posix(): root / f / "__init__.py" for f in own.parents[:-1]}
+    root, parser_file = source.folders[-1], source.relative_file
+    files = {
+        (package / "__init__.py").as_posix(): root / package / "__init__.py"
+        for package in parser_file.parents[:-1]
+    }
     for name, path in _modules_of_file(source).items():
         parts = name.split(".")
         if parts[0] in PROJECT_PACKAGES:
@@ -58,12 +61,12 @@ def user_modules(source: ParserSource) -> dict[str, Path]:
         folders = parts if name and path.name == "__init__.py" else parts[:-1]
         place = Path(*folders, path.name)
         is_beside = path == source.folders[0] / place
-        files[(own.parent / place if is_beside else place).as_posix()] = path
+        files[(parser_file.parent / place if is_beside else place).as_posix()] = path
     return files
 
 
 def digest_module(name: str) -> str:
-    """Covers an installed module, and what it imports from its own package and from ours."""
+    """A digest of an installed module, and of what it imports from its own package and ours."""
     roots = _package_roots((*PROJECT_PACKAGES, name.partition(".")[0]))
     return _digest(_with_imports(dict(_locate(name, roots, [])), roots, []))
 
@@ -127,7 +130,11 @@ def _locate(name: str, roots: dict[str, Path], folders: list[Path]) -> Iterator[
     places = [roots[parts[0]]] if parts[0] in roots else folders
     for depth in range(1, len(parts) + 1):
         bases = [place.joinpath(*parts[:depth]) for place in places]
-        paths = (path for b in bases for path in (b / "__init__.py", b.parent / f"{b.name}.py"))
+        paths = (
+            path
+            for base in bases
+            for path in (base / "__init__.py", base.parent / f"{base.name}.py")
+        )
         if path := next(filter(Path.is_file, paths), None):
             yield ".".join(parts[:depth]), path
 

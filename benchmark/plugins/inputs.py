@@ -1,8 +1,8 @@
 """The user's files that a parser's results depend on, by name and digest.
 
-A name is relative to the plugin's folder, so that a record holds no absolute path. One that the
-parser looked for in the working folder begins with "./", and a folder that it listed ends in "/".
-One that would spell out the way to the user's home folder begins with "~/".
+A name is relative to the plugin's folder, so that a record holds no absolute path. It begins with
+"./" if the parser looked in the working folder, and ends in "/" if the parser listed a folder.
+A name that would reveal the path of the user's home folder begins with "~/".
 A file that was looked for and missing has the digest None.
 """
 
@@ -18,12 +18,12 @@ from benchmark.plugins.registry import ParserSource
 
 Inputs = Mapping[str, str | None]
 IN_WORKING_FOLDER, IN_HOME, LISTING = "./", "~/", "/"
-#: Before the digest of a file that was written during the job, perhaps by the job itself.
+#: This prefix marks the digest of a file that was written during the job, perhaps by the job.
 FRESH = "fresh:"
 
 
 def plugin_folder(source: ParserSource) -> Path:
-    """What names are relative to: the folder of its file, or the one around its package."""
+    """The folder that input names are relative to, found from the parser's file or package."""
     if source.file is not None:
         return source.folders[-1]
     spec = importlib.util.find_spec(str(source.module).partition(".")[0])
@@ -31,25 +31,29 @@ def plugin_folder(source: ParserSource) -> Path:
 
 
 def changed_inputs(inputs: Inputs, source: ParserSource) -> list[str]:
-    """The names of those that are no longer what they were."""
+    """The names of the inputs whose digests have changed."""
     root = plugin_folder(source) if inputs else Path()
-    digests = {name: was and was.removeprefix(FRESH) for name, was in inputs.items()}
-    return [name for name, was in digests.items() if digest_input(name, locate(name, root)) != was]
+    digests = {name: digest and digest.removeprefix(FRESH) for name, digest in inputs.items()}
+    return [
+        name for name, digest in digests.items() if digest_input(name, locate(name, root)) != digest
+    ]
 
 
 def locate(name: str, root: Path) -> Path:
-    """The file or folder of that name."""
+    """The path of the file or folder that an input name stands for."""
     if name.startswith(IN_HOME):
         return Path.home() / name.removeprefix(IN_HOME)
     return (Path.cwd() if name.startswith(IN_WORKING_FOLDER) else root) / name
 
 
 def digest_input(name: str, path: Path) -> str | None:
-    """As it is now. Comments and docstrings in Python files do not count."""
+    """The input's current digest. Comments and docstrings in Python files do not count."""
     try:
         if name.endswith(LISTING):
             entries = sorted(entry.name for entry in path.iterdir())
-            return digest_json([one for one in entries if not one.startswith((".", "__pycache__"))])
+            return digest_json(
+                [entry for entry in entries if not entry.startswith((".", "__pycache__"))]
+            )
         if not path.is_file():
             return None
         return digest_code(path.read_bytes()) if path.suffix == ".py" else _digest(path)
@@ -58,12 +62,12 @@ def digest_input(name: str, path: Path) -> str | None:
 
 
 def name_with_digest(path: Path) -> str:
-    """What stands for a setting's file in a record."""
+    """The file's name and short digest, which stand for a setting's file in a record."""
     return f"{path.name}@{_digest(path)[:12]}"
 
 
 def input_name(path: Path, root: Path, prefix: str = "") -> str:
-    """The inverse of `locate`. It has ".." where the path lies outside `root`."""
+    """The input name of a path: the inverse of `locate`. It has ".." if it is outside `root`."""
     home = Path.home()
     if path.is_relative_to(home) and (path == home or not root.is_relative_to(home)):
         return IN_HOME + path.relative_to(home).as_posix()
@@ -82,5 +86,5 @@ def _digest(path: Path) -> str:
 
 @lru_cache(maxsize=256)
 def _digest_large(path: Path, *stamp: int) -> str:
-    """A plan asks many times for each file."""
+    """The digest is cached, because planning a run asks for each file many times."""
     return digest_file(path)

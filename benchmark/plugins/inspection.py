@@ -37,7 +37,7 @@ class ImportFailure(BaseModel):
 
 
 class ParserInfo(BaseModel):
-    """A parser's class, as JSON."""
+    """What a parser's class declares, in a form that can be sent as JSON."""
 
     tasks: tuple[str, ...] = ()
     card: Card = Card()
@@ -46,7 +46,7 @@ class ParserInfo(BaseModel):
     can_fine_tune: bool = False
     can_estimate: bool = False
     trains: bool = True
-    #: With the profile's values, and with `--set` too.
+    #: `profile_values` has the profile's values, and `settings` has those of `--set` too.
     profile_values: dict[str, Any] = {}
     settings: dict[str, Any] = {}
     meanings: dict[str, str] = {}
@@ -54,13 +54,13 @@ class ParserInfo(BaseModel):
     public_settings: list[str] = []
     #: The settings that name a file.
     files: dict[str, Path] = {}
-    #: Why it cannot do the task with these settings.
+    #: Why the parser cannot do the task with these settings.
     obstacle: str | None = None
     deterministic: bool = False
     uses_gpu: bool = True
-    #: Secrets, masked, and settings that change no result. They are in neither of those two.
+    #: Masked secrets, and settings that change no result. They are left out of `settings`.
     unrecorded: dict[str, Any] = {}
-    #: The real values of both kinds, and of any setting that holds a secret among other things.
+    #: The real values of `unrecorded`, and of any setting that holds a secret among other things.
     secrets: dict[str, Any] = Field({}, repr=False)
     #: A digest of what `Parser.reuse_key` gives, if anything.
     reuse_key: str = ""
@@ -69,7 +69,7 @@ class ParserInfo(BaseModel):
 def inspect_parser(
     request: InspectionRequest, timeout: float | None = None
 ) -> ParserInfo | ImportFailure:
-    """A wrong class name or setting is an error; a broken plugin is an answer."""
+    """Describe a parser. A wrong class name or setting raises; a broken plugin is a result."""
     if request.source.is_trusted:
         try:
             return _describe(request.source.load(), request)
@@ -86,7 +86,7 @@ def inspect_parser(
 
 
 def json_or_text(given: Any) -> Any:
-    """A text as the JSON value that it spells, if it spells one."""
+    """Parse a text as JSON if it is valid JSON, and otherwise return it unchanged."""
     try:
         return json.loads(given) if isinstance(given, str) else given
     except ValueError:
@@ -122,21 +122,26 @@ def _describe(parser_class: type[Parser], request: InspectionRequest) -> ParserI
         if not request.changes:
             _check_own_defaults(parser_class)
         retired = parser_class.settings.retired_settings
-        defaults = {key: one for key, one in request.defaults.items() if key not in retired}
+        defaults = {key: value for key, value in request.defaults.items() if key not in retired}
         profile_values, given = _resolve(name, parser_class, defaults), defaults | values
         settings = _resolve(name, parser_class, given)
         obstacle = parser_class.obstacle(request.task, settings)
-    own, usual = entries(settings), entries(profile_values)
-    # An optional secret is one even while it is None, so that giving it makes no variant.
+    current, in_profile = entries(settings), entries(profile_values)
+    # An optional secret is hidden even while it is None, so that setting it makes no variant.
     hidden = typed | {
         key
         for key in fields
-        if any(is_secret(key, "" if x[key] is None else x[key]) for x in (own, usual))
-        and isinstance(own[key], str | int | None)
-        and (own[key] is not None or fields[key].annotation == str | None)
+        if any(
+            is_secret(key, "" if entry_set[key] is None else entry_set[key])
+            for entry_set in (current, in_profile)
+        )
+        and isinstance(current[key], str | int | None)
+        and (current[key] is not None or fields[key].annotation == str | None)
     }
     excluded = {key for key, field in fields.items() if field.exclude}
-    sent = [key for key in fields if secret_values(own[key], key) or key in excluded & given.keys()]
+    sent = [
+        key for key in fields if secret_values(current[key], key) or key in excluded & given.keys()
+    ]
     reuse_key = parser_class.reuse_key(settings)
     return ParserInfo(
         tasks=parser_class.tasks,
@@ -153,25 +158,25 @@ def _describe(parser_class: type[Parser], request: InspectionRequest) -> ParserI
         files={key: value.expanduser() for key, value in settings if isinstance(value, Path)},
         obstacle=obstacle,
         unrecorded={
-            key: HIDDEN if key in hidden else masked(own[key], key)
+            key: HIDDEN if key in hidden else masked(current[key], key)
             for key in fields
             if key in hidden | excluded
         },
-        secrets={key: revealed(own[key]) for key in sent}
+        secrets={key: revealed(current[key]) for key in sent}
         | {key: given[key] for key in hidden & given.keys()},
         reuse_key=reuse_key and digest_json(reuse_key),
-        # Not inherited: a subclass may add what its parent lacks.
+        # These are not inherited, because a subclass may add randomness or use of a GPU.
         deterministic=vars(parser_class).get("deterministic", False),
         uses_gpu=vars(parser_class).get("uses_gpu", True),
     )
 
 
 def _public_settings(settings: Settings, profile_values: Settings) -> list[str]:
-    """Those that the class declares, and those whose texts are all choices of their type."""
-    own, usual = masked(settings), masked(profile_values)
+    """The settings that the class declares public, and those whose texts are all fixed choices."""
+    current, in_profile = masked(settings), masked(profile_values)
 
     def is_public(key: str, annotation: Any) -> bool:
-        values, choices = [own.get(key), usual.get(key)], set(choices_in(annotation))
+        values, choices = [current.get(key), in_profile.get(key)], set(choices_in(annotation))
         return bool(published(values) != values and published(values, choices) == values)
 
     fields = type(settings).model_fields.items()
@@ -180,7 +185,7 @@ def _public_settings(settings: Settings, profile_values: Settings) -> list[str]:
 
 
 def _check_own_defaults(parser_class: type[Parser]) -> None:
-    """A fault in them is the plugin's, and must not stop the run as the user's mistakes do."""
+    """An invalid default is the plugin's fault, so it must not stop the run as a user's does."""
     try:
         parser_class.resolve_settings({})
     except ValidationError as error:

@@ -34,7 +34,7 @@ class ParserSource(BaseModel):
     attribute: str
     module: str | None = None
     file: Path | None = None
-    #: For an installed plugin: what pip takes, as NAME==VERSION.
+    #: The requirement that pip takes for an installed plugin, as NAME==VERSION.
     package: str | None = None
     #: A class of a notebook or a script, which no other process can import.
     local_class: type[Parser] | None = Field(None, exclude=True)
@@ -59,12 +59,12 @@ class ParserSource(BaseModel):
 
     @property
     def is_trusted(self) -> bool:
-        """Whether it is ours or already imported, and so can be read in this process."""
+        """Whether the class is built in or already imported, and so can be read in this process."""
         return self.is_built_in or self.local_class is not None
 
     @property
     def origin(self) -> str:
-        """For messages."""
+        """Where the class comes from, as messages show it."""
         return f"{self.file or self.module or 'this process'}:{self.attribute}"
 
     def load(self) -> type[Parser]:
@@ -88,7 +88,11 @@ class ParserSource(BaseModel):
         module = _import_file(self) if self.file else importlib.import_module(str(self.module))
         if _is_parser(found := getattr(module, self.attribute, None)):
             return found
-        names = [n for n, one in vars(module).items() if _is_parser(one) and not isabstract(one)]
+        names = [
+            name
+            for name, value in vars(module).items()
+            if _is_parser(value) and not isabstract(value)
+        ]
         message = (
             f"{self.file.name if self.file else self.module} has no subclass of benchmark.Parser "
             f"named {self.attribute}.{suggestion(self.attribute, names)} "
@@ -120,7 +124,7 @@ def _package(point: EntryPoint) -> str | None:
 
 
 def find_parsers(reference: str | type[Parser]) -> list[ParserSource]:
-    """What a `--parser` value or a class may mean; the task picks among several."""
+    """The parsers that a `--parser` value or a class may mean. The task picks among several."""
     if isinstance(reference, type):
         return _find_class(reference)
     file, _, attribute = reference.rpartition(":")
@@ -149,7 +153,7 @@ def shadowing_path() -> Path | None:
 
 
 def check_not_shadowed(is_needed: bool) -> None:
-    """An error if the built-in parsers are needed and hidden; otherwise at most a notice."""
+    """Raise if the built-in parsers are shadowed and needed, and warn if they are only shadowed."""
     if path := shadowing_path():
         message = (
             f"{path} shadows discourse-bench's own package `{PARSERS_PACKAGE}`, which holds the "
@@ -162,7 +166,7 @@ def check_not_shadowed(is_needed: bool) -> None:
 
 
 def name_clash(first: ParserSource, second: ParserSource) -> BenchmarkError:
-    """Their results would share a row."""
+    """The error for two parsers with one name, whose results would share a row."""
     return BenchmarkError(
         f"Two parsers are named {first.name}: {first.origin} and {second.origin}. "
         "Rename or uninstall one."
@@ -175,7 +179,7 @@ def can_save(parser_class: type[Parser]) -> bool:
 
 
 def saving_methods(parser_class: type[Parser]) -> set[str]:
-    """Those of `save` and `load` that the class offers."""
+    """Which of the methods `save` and `load` the class offers."""
     inherited = {
         name
         for base in parser_class.__mro__[: parser_class.__mro__.index(Parser)]
@@ -196,14 +200,16 @@ def _find_class(parser_class: type[Parser]) -> list[ParserSource]:
     ):
         return _unregistered(name, local_class=parser_class)
     registered = [
-        one for one in registered_parsers() if (one.module, one.attribute) == (home, name)
+        source
+        for source in registered_parsers()
+        if (source.module, source.attribute) == (home, name)
     ]
     return registered[:1] or _unregistered(name, file=file.resolve())
 
 
 def _unregistered(name: str, **place: Any) -> list[ParserSource]:
     source = ParserSource(name=name, attribute=name, **place)
-    for other in (one for one in registered_parsers() if one.name == name):
+    for other in (known for known in registered_parsers() if known.name == name):
         raise name_clash(other, source)
     return [source]
 
@@ -213,7 +219,7 @@ def _is_parser(value: object) -> TypeGuard[type[Parser]]:
 
 
 def _import_file(source: ParserSource) -> ModuleType:
-    """Under its own name, so that relative imports work and a parser's workers can find it."""
+    """Import the file under its own name, so that relative imports and worker processes work."""
     path, name = source.file, ".".join(source.relative_file.with_suffix("").parts)
     assert path is not None
     try:
@@ -225,6 +231,6 @@ def _import_file(source: ParserSource) -> ModuleType:
     spec = importlib.util.spec_from_file_location(name, path)
     assert spec is not None, "a .py file always has a loader"
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    # Not through the bytecode cache, which misses an edit of equal length within one second.
+    # Skip the bytecode cache, which misses an edit of equal length within one second.
     exec(compile(path.read_bytes(), str(path), "exec", dont_inherit=True), vars(module))
     return module

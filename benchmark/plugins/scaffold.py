@@ -10,7 +10,7 @@ from string import Template
 from benchmark.errors import BenchmarkError
 from benchmark.tasks import DEFAULT_TASK, get_task
 
-#: For a task without one of its own.
+#: The template for a task that has none of its own.
 _TEMPLATE = Path(__file__).with_name("parser.py.template")
 
 
@@ -28,8 +28,8 @@ def write_plugin(name: str, task: str = DEFAULT_TASK) -> str:
     path = given.with_name("_".join(words).lower() + ".py")
     if path.exists():
         raise BenchmarkError(f"{path} exists, and stays as it is. Choose another name.")
-    own = get_task(task).template
-    text = (own if own.is_file() else _TEMPLATE).read_text(encoding="utf-8")
+    task_template = get_task(task).template
+    text = (task_template if task_template.is_file() else _TEMPLATE).read_text(encoding="utf-8")
     imported = re.findall(r"\w+", " ".join(re.findall(r"^from \S+ import (.*)", text, re.M)))
     # Under `python -m`, a file in the working folder would take the place of that module.
     if class_name in imported or path.stem in sys.stdlib_module_names or find_spec(path.stem):

@@ -49,7 +49,7 @@ class Trace:
         self._conflicts: set[str] = set()
         self._outside_fit: set[Path] = set()
         self._stage: str | None = None
-        #: Gets each new input's name and digest.
+        #: This callback gets each new input's name and digest.
         self.on_input: Callable[[str, str | None], None] = lambda name, digest: None
         self._is_hooked, self._thread = False, threading.local()
         self._modules = user_modules(source) if source.file else {}
@@ -57,7 +57,7 @@ class Trace:
 
     @contextmanager
     def watching(self, stage: str | None = "") -> Iterator[None]:
-        """Around the parser's own code. None pauses it, and only a plugin's process has any."""
+        """Trace the code inside the block. A stage of None pauses; only plugins are traced."""
         if not (self._is_hooked or self.source.is_trusted):
             sys.addaudithook(self._hear)
             sys.meta_path.append(self)
@@ -69,18 +69,18 @@ class Trace:
             self._stage = before
 
     def ignore(self, path: Path) -> None:
-        """A file or folder that the job's key covers in another way."""
+        """Leave out a file or folder that the job's key covers in another way."""
         self._ignored.append(path.resolve())
 
     def add(self, given: Path) -> None:
-        """A file or folder that counts even if a library reads it without Python's help."""
+        """Count a file or folder as an input, even if a library reads it without Python."""
         self._note(given, is_listing=given.is_dir())
         for path in sorted(given.rglob("*")) if given.is_dir() else ():
             self._note(path, is_listing=path.is_dir())
 
     @property
     def inputs(self) -> dict[str, str | None]:
-        """Not what the job itself wrote, which would never be the same again."""
+        """The digests of the inputs, by name. Files that the job itself wrote are left out."""
         return {
             name: inputs.FRESH + digest if digest and name in self._fresh else digest
             for name, (path, digest) in sorted(self._found.items())
@@ -88,14 +88,14 @@ class Trace:
         }
 
     def check(self) -> None:
-        """No record could say what the parser saw, if it saw a file before and after an edit."""
+        """Raise if the parser read a file both before and after an edit."""
         for name in sorted(self._conflicts & self.inputs.keys()):
             raise changed_during_run(name)
 
     def bundle(self, secrets: Sequence[str] = ()) -> tuple[dict[str, bytes], list[str]]:
-        """The user's files that a saved model needs, by their places, as the job read them.
+        """The user's files that a saved model needs, by relative path, as the job read them.
 
-        Then the places of the folders that the plugin has put on the search path.
+        The second result lists the folders that the plugin has put on the search path.
         """
         places, folders = {self.root: Path()}, list[str]()
         for number, folder in enumerate(self._import_folders(), 1):
@@ -108,7 +108,7 @@ class Trace:
             is_scratch = path in self._written or name in self._fresh
             if not digest or is_scratch or name.endswith(inputs.LISTING):
                 continue
-            for folder in (one for one in places if path.is_relative_to(one)):
+            for folder in (base for base in places if path.is_relative_to(base)):
                 inner = path.relative_to(folder)
                 if path.suffix == ".py" or self._is_needed(name, path, inner, secrets):
                     files.setdefault((places[folder] / inner).as_posix(), self._content(path))
@@ -124,20 +124,20 @@ class Trace:
         return [folder for folder in dict.fromkeys(folders) if folder not in self.source.folders]
 
     def _is_needed(self, name: str, path: Path, inner: Path, secrets: Sequence[str]) -> bool:
-        """Not what lies in the working folder, may hold a secret, or looks like training data."""
+        """A model needs no file that is in the working folder, or looks secret or like data."""
         if name.startswith(inputs.IN_WORKING_FOLDER) or "/." in f"/{inner.as_posix()}":
             return False
         if name.startswith(inputs.IN_HOME) and path.is_relative_to(self.root):
             return False
         content = self._kept.get(path)
         if looks_secret(path.stem) or any(
-            one and one.encode() in (content or b"") for one in secrets
+            secret and secret.encode() in (content or b"") for secret in secrets
         ):
             return False
         return path in self._outside_fit or (content is not None and len(content) < 2**20)
 
     def find_spec(self, name: str, path: Sequence[str] | None = None, target: Any = None) -> None:
-        """The last of `sys.meta_path`, so the module is missing. It may be there next time."""
+        """Note a missing module, which may exist next time. This is the last finder to be asked."""
         frame = sys._getframe(1)
         while frame.f_back and "importlib" in frame.f_code.co_filename:
             frame = frame.f_back
@@ -235,11 +235,11 @@ def changed_during_run(what: str) -> "ChangedInputError":
 
 
 class ChangedInputError(BenchmarkError):
-    """Whatever the job has trained so far cannot be trusted."""
+    """An input changed during the job, so what it has trained so far cannot be trusted."""
 
 
 def _absolute(path: str | Path) -> Path:
-    """Not through links: one that is pointed elsewhere is an edit."""
+    """Links are not resolved, because pointing a link elsewhere counts as an edit."""
     return Path(os.path.abspath(path))  # noqa: PTH100
 
 

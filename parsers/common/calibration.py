@@ -1,4 +1,4 @@
-"""Confidences that mean what they say: of the links at 0.8, about 80% are in the gold graph."""
+"""Calibration of confidences: of the links at 0.8, about 80% should be in the gold graph."""
 
 from collections.abc import Sequence
 

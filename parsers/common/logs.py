@@ -9,10 +9,10 @@ def spoken(log: Dialogue) -> list[int]:
 
 
 def context_lines(log: Dialogue) -> int:
-    """How many of its first lines can be parents, but need no answer."""
+    """How many of the log's first lines can be parents, but need no answer."""
     return int(log.extra.get("context_lines", 0))
 
 
 def labelled_with(log: Dialogue) -> str:
-    """What its gold links are: all "links", a chain through each of its "threads", or "replies"."""
+    """How the log is labelled: with all "links", a chain through its "threads", or "replies"."""
     return str(log.extra.get("labelled_with", "links"))

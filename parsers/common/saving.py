@@ -9,7 +9,7 @@ from benchmark import BenchmarkError, Parser
 
 FORMAT_VERSION = 1
 FILE_NAME = "parser.json"
-#: Beside it, in the models that have arrays.
+#: A model that has arrays keeps them in this file, beside FILE_NAME.
 WEIGHTS_FILE = "weights.safetensors"
 
 P = TypeVar("P", bound=Parser)
@@ -42,7 +42,7 @@ def read_state(parser_class: type[P], folder: Path) -> tuple[P, dict[str, Any]]:
                 f"{path} has model format {version}, newer than this release reads. "
                 "Upgrade discourse-bench."
             )
-        # Not the module: a plugin's depends on whether it was imported or run as a file.
+        # Ignore the module's name, which depends on whether a plugin is installed or a file.
         if str(content["class"]).rpartition(":")[2] != parser_class.__qualname__:
             raise BenchmarkError(f"{folder} holds a {content['class']}. Load it with that class.")
         return parser_class(**content["settings"]), content["state"]

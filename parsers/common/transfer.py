@@ -16,5 +16,5 @@ def send(values: Any, device: torch.device, dtype: torch.dtype | None = None) ->
 
 
 def indices(values: Any, device: torch.device) -> Tensor:
-    """`send` for integers, of which there may be none."""
+    """Send integers to `device` as a long tensor, even if there are none."""
     return send(values, device, torch.long)

@@ -6,7 +6,7 @@ from benchmark import Unit
 
 
 def turn_numbers(units: Sequence[Unit]) -> list[int]:
-    """A turn is a maximal run of units by one speaker. A unit without a speaker is its own."""
+    """Each unit's turn: a maximal run of one speaker's units, or one unit without a speaker."""
     turns: list[int] = []
     for index, unit in enumerate(units):
         continues = index > 0 and bool(unit.speaker) and unit.speaker == units[index - 1].speaker

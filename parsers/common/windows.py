@@ -23,7 +23,7 @@ class Window:
 
     @property
     def dependents(self) -> range:
-        """The units that this window answers for."""
+        """The units that get their parents in this window."""
         return range(self.first, self.stop)
 
     def holds_earlier(self, head: int, dependent: int) -> bool:

@@ -22,13 +22,13 @@ _PAIR_FEATURES = 3
 
 @dataclass(frozen=True)
 class UnitsExample(WindowExample):
-    """One sequence of words for each unit."""
+    """A window with one sequence of words for each unit."""
 
     #: For each node, its speaker's number within the window.
     speakers: Tensor
-    #: [head, dependent, feature]: distance, same speaker and same turn.
+    #: The features [head, dependent, feature] are distance, same speaker and same turn.
     features: Tensor
-    #: [head, dependent], true for the candidates.
+    #: This [head, dependent] mask is true for the candidate arcs.
     allowed: Tensor
 
 
@@ -43,14 +43,14 @@ class Reading:
     features: Tensor
     #: The structured states [example, speaker, size] of the nodes that are linked so far.
     history: list[Tensor]
-    #: The same in one tensor. It carries gradients only once every node is linked.
+    #: `history` in one tensor, which carries gradients only once every node is linked.
     states: Tensor
     #: `history` in one tensor with gradients, which grows by one operation for each node.
     linked: Tensor | None = None
 
 
 class Predictor(nn.Module):
-    """The link and the relation predictor are one of these each, and share nothing."""
+    """Predicts links or relations. The network has one for each, and they share no weights."""
 
     def __init__(
         self, vocabulary: Vocabulary, labels: int, outputs: int, settings: DeepSequentialSettings
@@ -70,7 +70,7 @@ class Predictor(nn.Module):
         self.output = nn.Linear(2 * size, outputs)
 
     def read(self, batch: Sequence[UnitsExample], speakers: Tensor, features: Tensor) -> Reading:
-        """Everything that does not depend on the links."""
+        """Compute everything that does not depend on the links."""
         vectors = self.words([unit for example in batch for unit in example.sequences])
         by_example = vectors.split([len(example.sequences) for example in batch])
         units = pad(pad_sequence(list(by_example), batch_first=True), (0, 0, 1, 0))
@@ -109,15 +109,15 @@ class Predictor(nn.Module):
 class Parse(NamedTuple):
     """The decisions for a batch."""
 
-    #: [example, head, dependent].
+    #: The scores of the links, as [example, head, dependent].
     link_scores: Tensor
-    #: [example, node - 1], as (head, label).
+    #: The chosen (head, label) of each node, as [example, node - 1].
     decisions: Tensor
     relation_reading: Reading
 
     @property
     def choices(self) -> list[list[tuple[int, int]]]:
-        """The decisions on the host. Training never asks, so it does not wait for a GPU."""
+        """The decisions as lists. Training never reads them, so it does not wait for a GPU."""
         return [list(map(tuple, example)) for example in self.decisions.tolist()]
 
 
@@ -133,7 +133,9 @@ class SequentialNetwork(nn.Module):
 
     def forward(self, batch: Sequence[UnitsExample]) -> Parse:
         device = self.links.relations.device
-        speakers = send(pad_sequence([one.speakers for one in batch], batch_first=True), device)
+        speakers = send(
+            pad_sequence([example.speakers for example in batch], batch_first=True), device
+        )
         features = send(pad_squares([example.features for example in batch]), device)
         candidates = pad_squares([example.allowed for example in batch])
         allowed, arcs = send(candidates, device), send(candidates.nonzero(), device)

@@ -66,12 +66,21 @@ class DeepSequential(WordParser[UnitsExample]):
     def summed_loss(self, batch: Sequence[UnitsExample]) -> Tensor:
         parse: Parse = self.network(batch)
         device = parse.link_scores.device
-        heads = {(i, n): h for i, one in enumerate(batch) for n, h in _link_targets(one).items()}
+        heads = {
+            (i, node): head
+            for i, example in enumerate(batch)
+            for node, head in _link_targets(example).items()
+        }
         examples, nodes = indices(list(heads), device).view(-1, 2).T
         loss = summed_cross_entropy(parse.link_scores[examples, :, nodes], list(heads.values()))
-        gold = [(i, t) for i, example in enumerate(batch) for t in example.targets if t.head]
+        gold = [
+            (i, target)
+            for i, example in enumerate(batch)
+            for target in example.targets
+            if target.head
+        ]
         if gold:
-            arcs = indices([(i, t.head, t.dependent) for i, t in gold], device)
+            arcs = indices([(i, target.head, target.dependent) for i, target in gold], device)
             scores = self.network.relations.score(parse.relation_reading, *arcs.T)
             loss = loss + summed_cross_entropy(scores, [target.label for _, target in gold])
         return loss
@@ -79,7 +88,9 @@ class DeepSequential(WordParser[UnitsExample]):
     def decode(self, batch: Sequence[UnitsExample]) -> list[list[Link]]:
         parse: Parse = self.network(batch)
         confidences = parse.link_scores.softmax(dim=1).cpu()
-        return list(map(self.links, [one.window for one in batch], parse.choices, confidences))
+        return list(
+            map(self.links, [example.window for example in batch], parse.choices, confidences)
+        )
 
 
 def _link_targets(example: UnitsExample) -> dict[int, int]:

@@ -16,6 +16,6 @@ _DEFAULT = "expansion"
 
 
 def coarse_class(label: str) -> str:
-    """Elaboration, lists, restatement, manner and any unknown label are "expansion"."""
+    """The label's class. Elaboration, lists, restatement, manner and unknowns are "expansion"."""
     found = (name for name, stems in _PATTERNS.items() if re.search(stems, label, re.IGNORECASE))
     return next(found, _DEFAULT)

@@ -51,7 +51,7 @@ class DiscRel(SavedParser):
     source: str
     encoder: Encoder
     labels: list[str]
-    #: [embedding, component]
+    #: The principal components, as [embedding, component].
     projection: Array
     coarse: Forest | OneVersusRest
     fine: Forest | OneVersusRest
@@ -66,7 +66,7 @@ class DiscRel(SavedParser):
         self.projection = self._components(embeddings.reshape(-1, self.encoder.size))
         rows = self._rows(pairs, embeddings)
         self.coarse, unseen = self._grow(rows, self._group_labels(rows, gold)[gold])
-        # Out of bag, so that the second stage learns how often the first is wrong.
+        # `unseen` is out of bag, so that the second stage learns how often the first is wrong.
         self.fine, _ = self._grow(np.hstack([rows, unseen]), gold)
 
     def predict(self, dialogues: Sequence[Document]) -> list[list[str]]:
@@ -95,15 +95,15 @@ class DiscRel(SavedParser):
 
     @torch.no_grad()
     def _embed(self, pairs: Sequence[Pair]) -> Array:
-        """[pair, side, size]: the mean over tokens, as Sentence-BERT pools them."""
-        sides = [one.text for pair in pairs for one in (pair.first, pair.second)]
+        """Embed each unit as its mean token state, like Sentence-BERT: [pair, side, size]."""
+        sides = [unit.text for pair in pairs for unit in (pair.first, pair.second)]
         texts, tokenizer = list(dict.fromkeys(sides)), self.encoder.tokenizer
         subwords = tokenizer.split(texts, self.encoder.max_tokens - len(tokenizer.wrap([])))
         self.encoder.to(self.context.device).eval()
         means: list[Array] = []
         for batch in by_tokens((Tokens(tokenizer.wrap(ids)) for ids in subwords), _PASS_TOKENS):
-            states = self.encoder.packed_states(batch).cpu().split([one.tokens for one in batch])
-            means += [one.mean(dim=0).numpy() for one in states]
+            states = self.encoder.packed_states(batch).cpu().split([unit.tokens for unit in batch])
+            means += [unit_states.mean(dim=0).numpy() for unit_states in states]
             self.context.progress("embedding", len(means), len(texts))
         by_text = dict(zip(texts, means, strict=True))
         return np.array([by_text[text] for text in sides]).reshape(-1, 2, self.encoder.size)
@@ -139,12 +139,14 @@ class DiscRel(SavedParser):
         return groups
 
     def _grow(self, rows: Array, classes: Array) -> tuple[Forest | OneVersusRest, Array]:
-        """A stage, and its out-of-bag probabilities for the rows."""
+        """Fit one stage, and return it with its out-of-bag probabilities for the rows."""
         count = int(classes.max()) + 1
         if not self.settings.one_versus_rest:
             fitted = self._learner().fit(rows, classes)
             return Forest.of(fitted, count), fitted.oob_decision_function_
-        each = [self._learner().fit(rows, (classes == one).astype(int)) for one in range(count)]
+        each = [
+            self._learner().fit(rows, (classes == target).astype(int)) for target in range(count)
+        ]
         unseen = np.column_stack([fitted.oob_decision_function_[:, -1] for fitted in each])
         return OneVersusRest([Forest.of(fitted, 2) for fitted in each]), unseen
 

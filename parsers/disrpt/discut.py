@@ -59,18 +59,18 @@ class FrozenTagger(Tagger):
         return [self.characters.numbers(word[:WORD_CHARACTERS]) for word in document.words]
 
     def word_scores(self, batch: Sequence[WordSpan]) -> Tensor:
-        spelling = self.spelling([word for one in batch for word in one.descriptions])
+        spelling = self.spelling([word for span in batch for word in span.descriptions])
         vectors = torch.cat([self._frozen_states(batch), spelling], dim=1)
-        scores: Tensor = self.output(self.lstm(vectors, [len(one.firsts) for one in batch]))
+        scores: Tensor = self.output(self.lstm(vectors, [len(span.firsts) for span in batch]))
         return scores
 
     def _frozen_states(self, batch: Sequence[WordSpan]) -> Tensor:
-        keys = [(tuple(one.sequence.ids), tuple(one.firsts)) for one in batch]
-        new = {key: one for key, one in zip(keys, batch, strict=True) if key not in self._kept}
+        keys = [(tuple(span.sequence.ids), tuple(span.firsts)) for span in batch]
+        new = {key: span for key, span in zip(keys, batch, strict=True) if key not in self._kept}
         fresh = {}
         if new:
             states = self.word_states(list(new.values()))
-            sizes = [len(one.firsts) for one in new.values()]
+            sizes = [len(span.firsts) for span in new.values()]
             fresh = dict(zip(new, states.split(sizes), strict=True))
             if states.nbytes <= self._room:
                 self._room -= states.nbytes
@@ -79,7 +79,7 @@ class FrozenTagger(Tagger):
 
 
 class DisCut(DocumentParser):
-    """To pool related corpora, train on `a+b`; `target` then specialises the model."""
+    """The disCut tagger. Train on `a+b` to pool corpora; `target` then specialises the model."""
 
     tasks = tags.TAGGING
     card = Card(

@@ -9,14 +9,14 @@ from benchmark import Card, Context, Document
 from parsers.common.documents.tags import CONNECTIVES, RELATIONS
 from parsers.common.saving import SavedParser
 
-# Latin, Arabic, Devanagari and full-width.
+# The marks that end a sentence in Latin, Arabic, Devanagari and full-width text.
 _FINAL_MARKS = frozenset(".!?\u2026\u061f\u06d4\u0964\u3002\uff01\uff1f")
 #: Stands for a direction that training never saw.
 _ANY = "any"
 
 
 class Floor(SavedParser):
-    """It learns at most a few values, which fit in JSON."""
+    """A baseline that learns at most a few values, which fit in JSON."""
 
     uses_encoder: ClassVar[bool | None] = False
     holds_words = False
@@ -24,7 +24,7 @@ class Floor(SavedParser):
     learned: Any = None
 
     def fit(self, train: Sequence[Document], dev: Sequence[Document], context: Context) -> None:
-        """Nothing, unless overridden."""
+        """Learn nothing. A subclass may override this."""
 
 
 class SentenceStarts(Floor):
@@ -74,7 +74,9 @@ class Lexicon(Floor):
             for start in range(len(words) - length + 1)
             if (phrase := words[start : start + length]) in marked
         )
-        self.learned = sorted(one for one, count in marked.items() if 2 * count >= seen[one])
+        self.learned = sorted(
+            phrase for phrase, count in marked.items() if 2 * count >= seen[phrase]
+        )
 
     def predict(self, dialogues: Sequence[Document]) -> list[list[tuple[int, int]]]:
         phrases = set(map(tuple, self.learned))
@@ -110,11 +112,16 @@ class ByDirection(Floor):
         for pair in (pair for document in train for pair in document.pairs):
             for key in (pair.direction, _ANY):
                 counts[key][str(pair.label)] += 1
-        self.learned = {key: max(sorted(own), key=own.__getitem__) for key, own in counts.items()}
+        self.learned = {
+            key: max(sorted(labels), key=labels.__getitem__) for key, labels in counts.items()
+        }
 
     def predict(self, dialogues: Sequence[Document]) -> list[list[str]]:
         usual = self.learned[_ANY]
-        return [[self.learned.get(x.direction, usual) for x in one.pairs] for one in dialogues]
+        return [
+            [self.learned.get(pair.direction, usual) for pair in document.pairs]
+            for document in dialogues
+        ]
 
 
 def _after_final_marks(words: Sequence[str]) -> Iterator[int]:
@@ -137,7 +144,7 @@ def _longest_matches(
 ) -> Iterator[tuple[int, int]]:
     lengths, start = sorted(set(map(len, phrases)), reverse=True), 0
     while start < len(words):
-        matches = (one for n in lengths if (one := words[start : start + n]) in phrases)
+        matches = (phrase for n in lengths if (phrase := words[start : start + n]) in phrases)
         if length := len(next(matches, ())):
             yield start, start + length
         start += length or 1

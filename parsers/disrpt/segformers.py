@@ -23,7 +23,7 @@ class LinearTagger(Tagger):
 
 
 class SegFormers(DocumentParser):
-    """It reads one sentence at a time, or plain input in windows."""
+    """A tagger that reads one sentence at a time, or plain input in windows."""
 
     tasks = tags.TAGGING
     card = Card(

@@ -68,18 +68,24 @@ class TMVM(SavedParser):
             min_samples_leaf=2,
             random_state=context.seed,
         )
-        learner.fit(self._matrix(rows), [tag for one in train for tag in tags.gold_tags(one)])
+        learner.fit(
+            self._matrix(rows), [tag for document in train for tag in tags.gold_tags(document)]
+        )
         self.forest = Forest.of(learner, tags.tag_count(self.task))
         shares = list(map(self._probabilities, dev))
 
         def dev_score(threshold: float) -> float:
-            return context.score(dev, [self._decode(one, threshold) for one in shares])
+            return context.score(
+                dev, [self._decode(probabilities, threshold) for probabilities in shares]
+            )
 
         self.threshold = max(_THRESHOLDS, key=dev_score) if dev else _THRESHOLDS[0]
         context.notes["threshold"] = self.threshold
 
     def predict(self, dialogues: Sequence[Document]) -> list[Any]:
-        return [self._decode(self._probabilities(one), self.threshold) for one in dialogues]
+        return [
+            self._decode(self._probabilities(document), self.threshold) for document in dialogues
+        ]
 
     def save_weights(self, folder: Path) -> None:
         safetensors.numpy.save_file(self.forest.arrays("tags"), folder / WEIGHTS_FILE)
@@ -94,10 +100,10 @@ class TMVM(SavedParser):
     def _features(self, document: Document) -> Iterator[list[str]]:
         if tags.is_plain(self.task):
             document = syntax.parsed(document, self.settings.spacy_pipeline)
-        own, reach = token_features(document), self.settings.context_tokens
-        shown = [[name for name in row if name.startswith(_SEEN_IN_NEIGHBOURS)] for row in own]
-        for index, row in enumerate(own):
-            around = range(max(0, index - reach), min(len(own), index + reach + 1))
+        rows, reach = token_features(document), self.settings.context_tokens
+        shown = [[name for name in row if name.startswith(_SEEN_IN_NEIGHBOURS)] for row in rows]
+        for index, row in enumerate(rows):
+            around = range(max(0, index - reach), min(len(rows), index + reach + 1))
             yield row + [f"{i - index} {name}" for i in around if i != index for name in shown[i]]
 
     def _matrix(self, rows: Sequence[list[str]]) -> Any:

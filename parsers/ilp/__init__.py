@@ -61,7 +61,7 @@ class ILP(LocalParser):
             settled = [arc for arc in settled if arc.head >= window.start]
             arcs = self._solve(self.program(scores, rules, window, settled), tally)
             if arcs is None:
-                # Forward only, so that it closes no cycle with its neighbours' links.
+                # The tree has only forward links, so it closes no cycle with other windows.
                 tree = tree or best_tree(scores, rules["chain_turns"], False, backward=False)
                 pairs = [pair for pair in tree[window.first : window.stop] if pair[0] != ROOT]
                 arcs = [_labelled_arcs(scores, pair, 0)[0] for pair in pairs]
@@ -75,7 +75,7 @@ class ILP(LocalParser):
     def program(
         self, scores: LocalScores, rules: Rules, window: Window, settled: list[Arc]
     ) -> Program:
-        """The root has one child, which can only be unit 0, so neither is in the program."""
+        """Build a window's program. It omits the root and its link to unit 0, its only child."""
         dependents = range(max(window.first, 1), window.stop)
         forced = frozenset(
             (unit - 1, unit)

@@ -1,6 +1,6 @@
 """The integer program of Perret et al. (2016) for one stretch of a dialogue.
 
-`parsers.local.solver` solves it. Its constraints exclude every backward link, so only forward
+`parsers.ilp.solver` solves it. Its constraints exclude every backward link, so only forward
 arcs have variables, and the paper's variables against cycles are not needed.
 """
 

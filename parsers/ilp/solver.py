@@ -48,7 +48,7 @@ def solve(program: Program, node_limit: int, seconds: float) -> Solution:
 
 
 def _run(problem: Any, solver: Any) -> Any:
-    """The status according to HiGHS itself: PuLP also says "Optimal" after a limit."""
+    """Solve, and return the status from HiGHS, as PuLP says "Optimal" even after a limit."""
     try:
         problem.solve(solver)
     except KeyError as error:
@@ -75,7 +75,9 @@ def _formulate(program: Program) -> tuple[Any, dict[Arc, Any]]:
     for parents in _sums((dependent, link) for (_, dependent), link in links.items()).values():
         problem += parents >= 1
     if program.right_frontier:
-        subordinating = [(arc.pair, x) for arc, x in chosen.items() if arc.subordinating]
+        subordinating = [
+            (arc.pair, variable) for arc, variable in chosen.items() if arc.subordinating
+        ]
         subordinating += [(arc.pair, 1) for arc in program.settled if arc.subordinating]
         _add_right_frontier(problem, links, _sums(subordinating))
     return problem, chosen
@@ -101,7 +103,7 @@ def _add_right_frontier(
         if head == unit - 1:
             return 1
         if (head, unit) not in is_open:
-            # With whole links, these bounds make the variables whole too.
+            # If the links are integers, these bounds make the variables integers too.
             ways = []
             for middle, link in below[head]:
                 if middle < unit:

@@ -45,12 +45,14 @@ class LLM(PromptedParser):
     preamble: list[dict[str, str]]
 
     def fit(self, train: Sequence[Dialogue], dev: Sequence[Dialogue], context: Context) -> None:
-        self.relations = sorted({x.relation for one in train for x in one.links if x.relation})
+        self.relations = sorted(
+            {link.relation for dialogue in train for link in dialogue.links if link.relation}
+        )
         self.preamble = [{"role": "system", "content": instructions(self.relations)}]
         self.holds_words = self.settings.examples > 0
         rng = random.Random(context.seed)
-        solved = [one for one in rng.sample(list(train), len(train)) if one.links]
-        solved.sort(key=lambda one: len(one.units) < _SHORTEST_EXAMPLE)
+        solved = [dialogue for dialogue in rng.sample(list(train), len(train)) if dialogue.links]
+        solved.sort(key=lambda dialogue: len(dialogue.units) < _SHORTEST_EXAMPLE)
         for dialogue in solved[: self.settings.examples]:
             opening = Dialogue(None, dialogue.units[: self.settings.window])
             question = rng.choice(list(self._questions(opening)))
@@ -76,17 +78,19 @@ class LLM(PromptedParser):
             links += found or ()
         return links
 
-    def _message(self, question: Question, one: Dialogue, links: Sequence[Link]) -> dict[str, str]:
-        text = question.text(one.units, links, self.settings.unit_characters)
+    def _message(
+        self, question: Question, dialogue: Dialogue, links: Sequence[Link]
+    ) -> dict[str, str]:
+        text = question.text(dialogue.units, links, self.settings.unit_characters)
         return {"role": "user", "content": text}
 
     def _questions(self, dialogue: Dialogue) -> Iterator[Question]:
-        size, own = len(dialogue.units), self.settings
-        parts, window = [range(size)], own.max_units
-        if own.mode == "incremental":
+        size, settings = len(dialogue.units), self.settings
+        parts, window = [range(size)], settings.max_units
+        if settings.mode == "incremental":
             turns = groupby(range(size), turn_numbers(dialogue.units).__getitem__)
-            parts = [range(one[0], one[-1] + 1) for one in ([*units] for _, units in turns)]
-            window = own.window
+            parts = [range(turn[0], turn[-1] + 1) for turn in ([*units] for _, units in turns)]
+            window = settings.window
         for part in parts:
             # A part that does not fit leaves half of each prompt to the units before it.
             step = window if part.stop <= window or len(part) < window else window // 2

@@ -8,7 +8,7 @@ from benchmark import Link
 from parsers.llm.prompts import Question
 
 _THOUGHTS = re.compile(r"\A.*</think>|<think>.*\Z", re.DOTALL)
-#: An innermost object, or a triple. One by one, they survive an answer that is cut off.
+#: An item is an innermost object or a triple. Reading each alone saves an answer that is cut off.
 _ITEM = re.compile(r"\{[^{}\[\]]*\}|\[\s*-?\d+\s*,[^{}\[\]]*\]")
 _NO_LINKS = re.compile(r"\[\s*\]")
 _ROOT = ("-1", "none", "root")
@@ -17,7 +17,7 @@ _ROOT = ("-1", "none", "root")
 def read_answer(
     text: str, question: Question, relations: Sequence[str]
 ) -> tuple[list[Link] | None, int]:
-    """The valid links, and how many others it had. None if the text is no list of links at all."""
+    """The valid links (None if the text is no list of links), and the number of invalid ones."""
     text = _THOUGHTS.sub("", text)
     items = _ITEM.findall(text)
     if not items:

@@ -42,7 +42,7 @@ class Question:
         return is_inside and link.head != link.dependent
 
     def text(self, units: Sequence[Unit], links: Sequence[Link], characters: int) -> str:
-        """Units keep the numbers that they have in the whole dialogue."""
+        """The question as a prompt. Units keep the numbers that they have in the dialogue."""
 
         def lines(indices: Iterable[int]) -> str:
             return "\n".join(
@@ -53,7 +53,7 @@ class Question:
         if self.new == self.shown:
             return f"Units:\n{lines(self.shown)}\n\nGive the links."
         earlier = range(self.shown.start, self.new.start)
-        known = (one for one in links if one.dependent in earlier and one.head in earlier)
+        known = (link for link in links if link.dependent in earlier and link.head in earlier)
         return (
             f"Earlier units:\n{lines(earlier)}\n\nTheir links:\n{format_links(known)}\n\n"
             f"New units:\n{lines(self.new)}\n\nGive only the links whose dependent is a new unit."
@@ -80,7 +80,10 @@ def instructions(relations: Sequence[str]) -> str:
 
 
 def format_links(links: Iterable[Link]) -> str:
-    """As the model is to write them."""
+    """The links as JSON, in the form in which the model is to write them."""
     ordered = sorted(links, key=lambda link: (link.dependent, link.head))
-    entries = [{"head": x.head, "dependent": x.dependent, "relation": x.relation} for x in ordered]
+    entries = [
+        {"head": link.head, "dependent": link.dependent, "relation": link.relation}
+        for link in ordered
+    ]
     return json.dumps({"links": entries}, ensure_ascii=False)

@@ -44,13 +44,13 @@ class EdgeGraph(nn.Module):
         For several windows, all tensors have one more dimension, and `is_real` marks the nodes.
         """
         if nodes.dim() == 2:
-            one = (
+            as_batch = (
                 nodes[None],
                 same_speaker[None],
                 same_turn[None],
                 gold if gold is None else gold[None],
             )
-            return [edges[0] for edges in self(*one)]
+            return [edges[0] for edges in self(*as_batch)]
         numbers = torch.arange(nodes.shape[1], device=nodes.device)
         rows, columns = numbers[:, None], numbers[None, :]
         distance = (rows - columns).clamp(-_MAX_DISTANCE, _MAX_DISTANCE) + _MAX_DISTANCE
@@ -100,6 +100,6 @@ class EdgeGraph(nn.Module):
 
     def _update_edges(self, edges: Tensor, gates: Tensor) -> Tensor:
         reset, keep, new = gates.chunk(3, dim=3)
-        own_reset, own_keep, own_new = self.gates_from_edge(edges).chunk(3, dim=3)
-        candidate = (new + (reset + own_reset).sigmoid() * own_new).tanh()
-        return torch.lerp(candidate, edges, (keep + own_keep).sigmoid())
+        edge_reset, edge_keep, edge_new = self.gates_from_edge(edges).chunk(3, dim=3)
+        candidate = (new + (reset + edge_reset).sigmoid() * edge_new).tanh()
+        return torch.lerp(candidate, edges, (keep + edge_keep).sigmoid())

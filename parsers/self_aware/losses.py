@@ -10,9 +10,11 @@ from parsers.self_aware.network import UNLABELLED, GraphExample, Group
 
 
 def parsing_loss(group: Group, none_weight: float) -> Tensor:
-    """Gold links, their labels, and "none" for the other candidates."""
+    """The loss on the gold links, on their labels, and on "none" for the other candidates."""
     links, relations, _ = group.scores
-    gold = [(row, target) for row, one in enumerate(group.examples) for target in one.targets]
+    gold = [
+        (row, target) for row, example in enumerate(group.examples) for target in example.targets
+    ]
     arcs = [(row, target.dependent, target.head) for row, target in gold]
     rows, nodes, heads = indices(arcs, links.device).view(-1, 3).T
     loss = summed_cross_entropy(links[rows, nodes], [target.head for _, target in gold])
@@ -23,9 +25,11 @@ def parsing_loss(group: Group, none_weight: float) -> Tensor:
 
 
 def recognition_loss(group: Group, classifier: nn.Module) -> Tensor:
-    """The relation of every pair of units, from the edges of all rounds but the last."""
+    """The loss on each pair's relation, predicted from the edges of all rounds but the last."""
     early = torch.stack(group.scores.edges[:-1])
-    gold = send(pad_squares([one.gold for one in group.examples]).clamp(min=0), early.device)
+    gold = send(
+        pad_squares([example.gold for example in group.examples]).clamp(min=0), early.device
+    )
     weights = send(pad_squares(list(map(_pair_weights, group.examples))), early.device)
     wanted = gold.flatten().repeat(len(early))
     losses = cross_entropy(classifier(early).flatten(0, 3), wanted, reduction="none")
@@ -35,17 +39,29 @@ def recognition_loss(group: Group, classifier: nn.Module) -> Tensor:
 def distillation_loss(group: Group, layers: nn.ModuleList) -> Tensor:
     """Squared error to the teacher's edges, summed over the rounds."""
     rounds, examples = group.scores.edges, group.examples
-    taught = [one.teacher_edges.movedim(0, 2) for one in examples if one.teacher_edges is not None]
+    taught = [
+        example.teacher_edges.movedim(0, 2)
+        for example in examples
+        if example.teacher_edges is not None
+    ]
     wanted = send(pad_squares(taught), rounds[0].device).float()
-    own = torch.stack([layer(edges) for layer, edges in zip(layers, rounds, strict=True)], dim=3)
-    weights = [torch.full(one.gold.shape, one.decisions / one.gold.numel()) for one in examples]
-    errors = (own - wanted).square().mean(dim=4).sum(dim=3)
-    return (send(pad_squares(weights), own.device) * errors).sum()
+    student = torch.stack(
+        [layer(edges) for layer, edges in zip(layers, rounds, strict=True)], dim=3
+    )
+    weights = [
+        torch.full(example.gold.shape, example.decisions / example.gold.numel())
+        for example in examples
+    ]
+    errors = (student - wanted).square().mean(dim=4).sum(dim=3)
+    return (send(pad_squares(weights), student.device) * errors).sum()
 
 
 def _unlinked_weights(example: GraphExample) -> Tensor:
     unlinked = (example.gold == 0).tril(-1)
-    unlinked[[t.dependent for t in example.targets], [t.head for t in example.targets]] = False
+    unlinked[
+        [target.dependent for target in example.targets],
+        [target.head for target in example.targets],
+    ] = False
     return example.decisions * unlinked / unlinked.sum().clamp(min=1)
 
 

@@ -28,22 +28,22 @@ MAX_GROUP_EDGES = 2**15
 
 @dataclass(frozen=True)
 class GraphExample(WindowExample):
-    """One sequence for each unit, and [node, node] tables."""
+    """A window with one sequence for each unit, and [node, node] tables."""
 
     same_speaker: Tensor
     same_turn: Tensor
     #: Each linked pair's label, in both directions.
     gold: Tensor
-    #: [round, node, node, size].
+    #: The teacher's edge states, as [round, node, node, size].
     teacher_edges: Tensor | None = None
 
 
 class GraphScores(NamedTuple):
-    """For one window. In a `Group`, each tensor has a first dimension for the windows."""
+    """The scores of one window. In a `Group`, each tensor has a first dimension for windows."""
 
-    #: [dependent, head]; the root's own row is meaningless.
+    #: The link scores, as [dependent, head]. The root's own row is meaningless.
     links: Tensor
-    #: [dependent, head, label].
+    #: The relation scores, as [dependent, head, label].
     relations: Tensor
     #: The edge states after each round.
     edges: list[Tensor]
@@ -52,7 +52,7 @@ class GraphScores(NamedTuple):
 class Group(NamedTuple):
     """Windows of similar size, padded to the first one's and scored together."""
 
-    #: Where they are in the batch.
+    #: The windows' positions in the batch.
     places: list[int]
     examples: list[GraphExample]
     scores: GraphScores
@@ -92,11 +92,13 @@ class GraphNetwork(nn.Module):
         for places, examples, (links, relations, rounds) in self.groups(batch):
             for row, (place, example) in enumerate(zip(places, examples, strict=True)):
                 real = (row, slice(len(example.gold)), slice(len(example.gold)))
-                found[place] = GraphScores(links[real], relations[real], [e[real] for e in rounds])
+                found[place] = GraphScores(
+                    links[real], relations[real], [edges[real] for edges in rounds]
+                )
         return [found[place] for place in range(len(batch))]
 
     def groups(self, batch: Sequence[GraphExample]) -> list[Group]:
-        """The same scores, without an operation for each window."""
+        """The scores that `forward` gives, but in padded groups and not split by window."""
         vectors = self.reader([unit for example in batch for unit in example.sequences])
         device, sizes = vectors.device, np.array([len(example.gold) for example in batch])
         roots, owners = sizes.cumsum() - sizes, np.repeat(np.arange(len(batch)), sizes)
@@ -116,7 +118,10 @@ class GraphNetwork(nn.Module):
     def _score(self, examples: list[GraphExample], nodes: Tensor, is_real: Any) -> GraphScores:
         device, size = nodes.device, nodes.shape[1]
         tables = pad_squares(
-            [torch.stack([e.same_speaker, e.same_turn, e.gold], 2) for e in examples]
+            [
+                torch.stack([example.same_speaker, example.same_turn, example.gold], 2)
+                for example in examples
+            ]
         )
         speakers, turns, labels = send(tables.clamp(min=0), device).unbind(3)
         gold = None if self.gold is None else self.gold(labels)

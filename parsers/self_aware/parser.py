@@ -96,7 +96,7 @@ class SelfAware(WordParser[GraphExample]):
         return [Tokens(tokenizer.wrap(ids)) for ids in pieces]
 
     def _gold_table(self, window: Window, parents: dict[int, list[Link]]) -> Tensor:
-        """It covers the overlap too, which the teacher sees but is not asked about."""
+        """The gold labels of all pairs, also in the overlap, which the teacher only sees."""
         gold = torch.zeros(len(window) + 1, len(window) + 1, dtype=torch.long)
         whole = replace(window, first=window.start)
         for target in self.graph_targets(whole, parents, window.holds_earlier):
@@ -154,7 +154,7 @@ class SelfAware(WordParser[GraphExample]):
         links = {}
         for places, examples, scores in self.network.groups(batch):
             heads = scores.links.argmax(dim=2, keepdim=True)
-            # "None" is no answer for a link that was chosen.
+            # A chosen link cannot have the label "none".
             labels = (scores.relations[..., 1:].argmax(dim=3) + 1).gather(2, heads)
             choices = torch.cat([heads, labels], dim=2)[:, 1:].tolist()
             confidences = scores.links.softmax(dim=2).mT.cpu()

@@ -31,7 +31,7 @@ class Pause(SavedParser):
 
 
 class OtherSpeaker(SavedParser):
-    """Links each message to the latest one of somebody else, as most stated replies go."""
+    """Links each message to the latest one by another speaker, as most stated replies do."""
 
     tasks = ("threads",)
     uses_encoder, deterministic, uses_gpu = False, True, False

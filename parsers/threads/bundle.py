@@ -68,7 +68,7 @@ def main(folder: Path) -> None:
 
 
 def card(model: Any) -> str:
-    """All of its figures are measured here, through `parse_all`, as a user gets them."""
+    """The model card. Its figures are measured here, through the calls that a user makes."""
     irc, molweni, gitter = map(benchmark.load_corpus, ("irc", "molweni", "gitter"))
     linux, channels = (benchmark.load_corpus(name).test for name in ("irc-linux", "irc-channels"))
 
@@ -91,8 +91,8 @@ def card(model: Any) -> str:
         "`irc-channels` test": run(channels),
         "`gitter` test": run(gitter.test),
     }
-    scores = {name: benchmark.score(*one) for name, one in runs.items()}
-    rows = [[name, *map(own.get, scores["`irc` dev"])] for name, own in scores.items()]
+    scores = {name: benchmark.score(*result) for name, result in runs.items()}
+    rows = [[name, *map(score.get, scores["`irc` dev"])] for name, score in scores.items()]
     headers = ["Data", "Link F1", "VI", "ARI", "One-to-one", "Exact F1"]
     dev, test = (relation_accuracy(model.parser, split) for split in (molweni.dev, molweni.test))
     tested = ("`irc` dev", "`irc` test", "`irc-linux` test")
@@ -141,12 +141,14 @@ def streamed(add: Callable[..., Any], log: Dialogue) -> list[Link]:
 
 
 def relation_accuracy(parser: Untangle, dialogues: Sequence[Dialogue]) -> float:
-    """Of the relations that it gives to gold links."""
+    """The percentage of gold links to which the parser gives the right relation."""
     is_right = []
-    for one in (one for one in dialogues if one.links):
-        choices = [(link.dependent, link.head, 1.0) for link in one.links]
-        names = parser.relations(parser.chat(one), choices)
-        is_right += [name == link.relation for name, link in zip(names, one.links, strict=True)]
+    for dialogue in (dialogue for dialogue in dialogues if dialogue.links):
+        choices = [(link.dependent, link.head, 1.0) for link in dialogue.links]
+        names = parser.relations(parser.chat(dialogue), choices)
+        is_right += [
+            name == link.relation for name, link in zip(names, dialogue.links, strict=True)
+        ]
     return 100 * float(np.mean(is_right))
 
 

@@ -1,4 +1,4 @@
-"""From the chances of candidates to a parent for each message."""
+"""Chooses a parent for each message from the probabilities of its candidates."""
 
 from collections.abc import Iterable, Iterator, Mapping
 
@@ -10,11 +10,13 @@ Choice = tuple[int, int, float]
 
 
 def likeliest_links(blocks: Iterable[tuple[Candidates, Array]]) -> Iterator[Choice]:
-    """Each message on its own."""
+    """Give each message its likeliest parent, independently of the other messages."""
     for block, chances in blocks:
-        for row, columns, own in zip(block.rows.tolist(), block.columns, chances, strict=True):
-            if column := int(columns[own.argmax()]):
-                yield row, row - column, float(own.max())
+        for row, columns, row_chances in zip(
+            block.rows.tolist(), block.columns, chances, strict=True
+        ):
+            if column := int(columns[row_chances.argmax()]):
+                yield row, row - column, float(row_chances.max())
 
 
 def likeliest_threads(
@@ -24,10 +26,12 @@ def likeliest_threads(
     threads: dict[int, int] = {}
     for block, chances in blocks:
         parents = (block.rows[:, None] - block.columns).tolist()
-        for (row, *earlier), (start, *own) in zip(parents, chances.tolist(), strict=True):
+        for (row, *earlier), (start, *parent_chances) in zip(
+            parents, chances.tolist(), strict=True
+        ):
             totals = {row: start}
             best: dict[int, tuple[float, int]] = {}
-            for parent, chance in zip(earlier, own, strict=True):
+            for parent, chance in zip(earlier, parent_chances, strict=True):
                 thread = threads.get(parent, parent)
                 totals[thread] = totals.get(thread, 0) + chance
                 best[thread] = max(best.get(thread, (0, 0)), (chance, parent))

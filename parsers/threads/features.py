@@ -11,7 +11,7 @@ from parsers.threads.pace import Pace
 from parsers.threads.words import NAME, UNKNOWN, Vocabulary
 
 COLUMNS = np.arange(WINDOW + 1)
-#: The commonest words join any two messages.
+#: This many of the commonest words do not count as shared, as any two messages have them.
 _STOP_WORDS = 40
 _LONGEST_MINUTES, _LONGEST_GAPS = 240, 20_000
 
@@ -39,18 +39,20 @@ class Chat:
         return np.log1p(minutes.clip(0, _LONGEST_MINUTES), dtype=np.float32) / 3
 
     def minutes(self, later: Array, earlier: Array) -> Array:
-        """Between messages; 0 without times."""
+        """The minutes between messages, or 0 without times."""
         return np.nan_to_num(self.messages.minute[later] - self.messages.minute[earlier])
 
     def pair_features(self, start: int, stop: int, basic: bool = False) -> Array:
-        """[row, column, feature]. `basic` keeps the kinds that Kummerfeld et al. have."""
-        own, past = self.messages, self.history
+        """The features [row, column, feature]. `basic` keeps the kinds of Kummerfeld et al."""
+        messages, past = self.messages, self.history
         i, distance = self._rows[start:stop, None], COLUMNS[None]
         j = (i - distance).clip(0)
-        me, them, target = own.speaker[i], own.speaker[j], past.target[i]
+        me, them, target = messages.speaker[i], messages.speaker[j], past.target[i]
         is_mine, pause = me == them, self.pause(i, j)
         mine_between = np.cumsum(is_mine, axis=1) - is_mine - 1
-        their_later = past.speaks.count(them, i) - past.speaks.count(own.speaker, self._rows)[j] - 1
+        their_later = (
+            past.speaks.count(them, i) - past.speaks.count(messages.speaker, self._rows)[j] - 1
+        )
         their_last = past.speaks.since(them, i)
         i_named = past.names.since(past.pair(me, them), i)
         they_named = past.names.since(past.pair(them, me), i)
@@ -64,10 +66,10 @@ class Chat:
             is_mine,
             their_later == 0,
             mine_between == 0,
-            own.addressee[i] == them,
-            own.mentioned[i] == them,
-            own.addressee[j] == me,
-            own.mentioned[j] == me,
+            messages.addressee[i] == them,
+            messages.mentioned[i] == them,
+            messages.addressee[j] == me,
+            messages.mentioned[j] == me,
             (past.target[j] == target) & (target != NOBODY),
             (past.target[j] != NOBODY) & (past.target[j] != me),
             (target != NOBODY) & (target != them),
@@ -107,18 +109,19 @@ class Chat:
         return np.moveaxis(stacked, 0, 2)
 
     def _message_features(self) -> Array:
-        own, past, i = self.messages, self.history, self._rows
-        last, named = past.speaks.since(own.speaker, i), past.is_named.since(own.speaker, i)
+        messages, past, i = self.messages, self.history, self._rows
+        last = past.speaks.since(messages.speaker, i)
+        named = past.is_named.since(messages.speaker, i)
 
         def lately(values: Array, count: int) -> Array:
             sums = np.concatenate([[0], np.cumsum(values)])
             return (sums[i] - sums[(i - count).clip(0)]) / i.clip(1, count)
 
         features = [
-            *own.form.T,
-            own.addressee != NOBODY,
-            own.mentioned != NOBODY,
-            np.isfinite(own.minute),
+            *messages.form.T,
+            messages.addressee != NOBODY,
+            messages.mentioned != NOBODY,
+            np.isfinite(messages.minute),
             self.pace,
             self.pause(i, (i - 1).clip(0)),
             nearness(last),
@@ -128,7 +131,7 @@ class Chat:
             named < last,
             nearness(past.partner_age),
             nearness(past.speaks.since(past.target, i)),
-            nearness(past.names.since(past.pair(past.target, own.speaker), i)),
+            nearness(past.names.since(past.pair(past.target, messages.speaker), i)),
             # How busy the channel is, and whether people name each other in it.
             lately(last > 8, 20),
             lately(past.target != NOBODY, 40),
@@ -138,7 +141,7 @@ class Chat:
         return np.stack(features, axis=1, dtype=np.float32, casting="unsafe")
 
     def _shared_words(self, start: int, stop: int) -> tuple[Array, Array]:
-        """The weight of the words that each pair shares; and with less for each later use."""
+        """The weight of each pair's shared words: in full, and discounted for uses in between."""
         first = max(start - WINDOW, 0)
         tokens = self.messages.tokens[first:stop].astype(np.int64)
         rows, places = np.nonzero(tokens > NAME + min(_STOP_WORDS, len(self._weights) // 20))
@@ -165,6 +168,6 @@ def _in_gaps(minutes: Array, gap: Array | float) -> Array:
 
 
 def _by_speaker(values: Array, last: Array) -> Array:
-    """Each candidate gets the sum over its speaker's. `last` is the column of their latest."""
+    """Sum the values over each speaker's candidates. `last` is that speaker's latest column."""
     cells = np.arange(len(values))[:, None] * len(COLUMNS) + last.clip(max=WINDOW)
     return np.bincount(cells.ravel(), values.ravel(), values.size)[cells].astype(np.float32)

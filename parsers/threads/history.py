@@ -10,12 +10,12 @@ _NEARNESS = (1 - np.log(np.arange(MEMORY + 1).clip(1)) / np.log(MEMORY)).astype(
 
 
 def nearness(distance: Array) -> Array:
-    """1 for the next message, and 0 from MEMORY on."""
+    """Map a distance to 1 for an adjacent message, falling to 0 at MEMORY."""
     return _NEARNESS[distance]
 
 
 class Events:
-    """Messages, each filed under a number such as its speaker's. A negative number has none."""
+    """An index of messages by a number, such as their speaker's. Negative numbers are left out."""
 
     def __init__(self, numbers: Array, rows: Array, size: int) -> None:
         self._step = size + MEMORY
@@ -23,16 +23,16 @@ class Events:
         self._keys = np.concatenate([[-(2**62)], keys, [2**62]])
 
     def count(self, numbers: Array, rows: Array) -> Array:
-        """Rises by one with each event of that number before the row."""
+        """A counter that rises by one with each event of that number before the row."""
         return np.searchsorted(self._keys, numbers * self._step + rows)
 
     def since(self, numbers: Array, rows: Array) -> Array:
-        """The distance to the last one before each row, up to MEMORY."""
+        """The distance to the last event of that number before each row, up to MEMORY."""
         keys = numbers * self._step + rows
         return np.minimum(keys - self._keys[np.searchsorted(self._keys, keys) - 1], MEMORY)
 
     def until(self, numbers: Array, rows: Array) -> Array:
-        """The same for the next one after it."""
+        """The distance to the next event of that number after each row, up to MEMORY."""
         keys = numbers * self._step + rows
         return np.minimum(self._keys[np.searchsorted(self._keys, keys, "right")] - keys, MEMORY)
 
@@ -48,7 +48,7 @@ class History:
         self.speaks = Events(speaker, rows, size)
         self.is_named = Events(named, np.tile(rows, 2), size)
         self.names = Events(self.pair(np.tile(speaker, 2), named), np.tile(rows, 2), size)
-        #: Whom each message is for, by its own words or else by its speaker's last that name one.
+        #: Whom each message names. `partner` falls back on the last person that its speaker named.
         self.target = np.where(messages.addressee != NOBODY, messages.addressee, messages.mentioned)
         aiming = Events(np.where(self.target != NOBODY, speaker, NOBODY), rows, size)
         self.partner_age = aiming.since(speaker, rows + 1)

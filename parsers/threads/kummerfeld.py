@@ -28,13 +28,14 @@ class FeedForward(Ranker):
     def learn(self, logs: list[Labelled], context: Context) -> None:
         from parsers.threads.training import gather, train
 
-        own, chats = self.settings, ((log, Chat(log.messages, self.vocabulary)) for log in logs)
+        settings = self.settings
+        chats = ((log, Chat(log.messages, self.vocabulary)) for log in logs)
         rows = gather((log, chat, all_candidates(chat, log.start, True)) for log, chat in chats)
         self.networks["ranker"] = train(
-            Shape(own.width, own.word_size),
+            Shape(settings.width, settings.word_size),
             self.vocabulary.size,
-            [lambda: rows] * own.epochs,
-            own,
+            [lambda: rows] * settings.epochs,
+            settings,
             context.seed,
             lambda done: context.progress("training", done, 1),
             self.networks.get("ranker"),

@@ -13,13 +13,13 @@ from parsers.threads.messages import Array, MessageReader, Messages
 from parsers.threads.words import Vocabulary
 
 _PARENTS = 3
-#: In `parents`: none, and one that is not in this chat.
+#: In `parents`, these mark an empty slot, and a parent that is not in this chat.
 _EMPTY, _ELSEWHERE = -1, -2
 
 
 @dataclass(frozen=True)
 class Labelled:
-    """The rows from `start` on have gold parents. A thread's start is its own."""
+    """A log whose rows from `start` on have gold parents. A thread's start is its own parent."""
 
     messages: Messages
     start: int
@@ -30,7 +30,7 @@ class Labelled:
 
     @classmethod
     def of(cls, log: Dialogue, vocabulary: Vocabulary) -> Self:
-        """Without the server's lines, and the context that no feature reaches."""
+        """Convert a log, without the server's lines and the context that no feature reaches."""
         lines = spoken(log)
         rows, threads = {line: row for row, line in enumerate(lines)}, np.arange(len(lines))
         parents = np.full((len(lines), _PARENTS), _EMPTY)
@@ -56,7 +56,7 @@ class Labelled:
         )
 
     def gold(self, rows: Array, columns: Array) -> tuple[Array, Array]:
-        """[row, candidate]: whether it is a gold parent, and whether it gives the right thread."""
+        """Two [row, candidate] masks: the gold parents, and the candidates in the right thread."""
         parents = rows[:, None] - columns
         is_parent = (parents[:, :, None] == self.parents[rows, None]).any(axis=2) & (parents >= 0)
         is_same = self.threads[parents.clip(0)] == self.threads[rows, None]

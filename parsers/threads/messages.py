@@ -22,16 +22,16 @@ _RECENT_SPEAKERS = 20
 
 @dataclass(frozen=True)
 class Messages:
-    """Speakers are numbers, and so are words. Those past the vocabulary are this chat's own."""
+    """A chat with numbers for speakers and words. Unknown words are numbered within the chat."""
 
     speaker: Array
     #: Who is named first or with an @, and anyone else who is named.
     addressee: Array
     mentioned: Array
-    #: All NaN without times.
+    #: Each message's time in minutes, or all NaN without times.
     minute: Array
     tokens: Array
-    #: What the text's shape says, as `_form` lists it.
+    #: The features of the text's shape, as `_form` lists them.
     form: Array
 
     def __len__(self) -> int:
@@ -52,7 +52,7 @@ class MessageReader:
         self._vocabulary, self._numbers = vocabulary, dict(vocabulary.numbers)
         self._words: dict[str, tuple[str, list[int]]] = {}
         self._speakers: dict[str, int] = {}
-        #: By speaker, in the order of their last messages.
+        #: The name keys of each speaker, in the order of the speakers' last messages.
         self._keys: dict[int, list[str]] = {}
         self._names: dict[str, int] = {}
 
@@ -63,9 +63,9 @@ class MessageReader:
         for row, unit in enumerate(units):
             # Without a name, every message is somebody else's.
             speaker = self._speakers.setdefault(unit.speaker or f"\0{row}", len(self._speakers))
-            addressee, mentioned, own = self._read(unit.text, speaker)
+            addressee, mentioned, message_tokens = self._read(unit.text, speaker)
             people[:, row] = speaker, addressee, mentioned
-            tokens[row, : len(own)] = own
+            tokens[row, : len(message_tokens)] = message_tokens
             keys = self._keys.pop(speaker, None) or _keys(unit.speaker)
             self._keys[speaker] = keys
             self._names.update(dict.fromkeys(keys, speaker))
@@ -76,7 +76,7 @@ class MessageReader:
         addressee = mentioned = last = NOBODY
         tokens: list[int] = []
         for place, word in enumerate(text.lower().split(None, _WORDS)[:_WORDS]):
-            key, own = self._words.get(word) or self._add(word)
+            key, word_tokens = self._words.get(word) or self._add(word)
             named = self._names.get(key, NOBODY)
             is_marked = word[0] == "@" or (not place and word[-1] in ":,>")
             if named == NOBODY and is_marked:
@@ -84,13 +84,18 @@ class MessageReader:
             if named not in (NOBODY, last) and not is_marked and self._vocabulary.is_common(key):
                 named = NOBODY
             if named in (NOBODY, speaker):
-                tokens += own
+                tokens += word_tokens
             elif named != last:  # the further words of a name add nothing
                 if addressee == NOBODY and (is_marked or not place):
                     addressee = named
                 elif mentioned == NOBODY and named != addressee:
                     mentioned = named
-                tokens += [NAME] * bool(place) + self._add("?")[1] * word.endswith("?")
+                if place:
+                    tokens.append(NAME)
+                # "?" gets its number here even if the word does not end in it.
+                question_mark = self._add("?")[1]
+                if word.endswith("?"):
+                    tokens += question_mark
             last = named
         # The end of a long message says whether it asks something.
         return addressee, mentioned, tokens[: TOKENS - 4] + tokens[TOKENS - 4 :][-4:]
@@ -98,12 +103,12 @@ class MessageReader:
     def _add(self, word: str) -> tuple[str, list[int]]:
         if word not in self._words:
             numbers, first = self._numbers, NAME + 1
-            own = [numbers.setdefault(piece, len(numbers) + first) for piece in pieces(word)]
-            self._words[word] = name_key(re.split(r"(?<=\w)[:,']", word)[0]), own
+            tokens = [numbers.setdefault(piece, len(numbers) + first) for piece in pieces(word)]
+            self._words[word] = name_key(re.split(r"(?<=\w)[:,']", word)[0]), tokens
         return self._words[word]
 
     def _shortened(self, key: str, word: str) -> int:
-        """The recent speaker whose name begins so, or whose name this lengthens."""
+        """The recent speaker whose name begins with `key`, or is the beginning of `key`."""
         if len(key) < 3 or (word[0] != "@" and key in self._vocabulary.numbers):
             return NOBODY
         for speaker in islice(reversed(self._keys), _RECENT_SPEAKERS):
@@ -114,7 +119,7 @@ class MessageReader:
 
 
 def _keys(speaker: str) -> list[str]:
-    """The whole name, and each of its words."""
+    """The keys that can name a speaker: the whole name, and each of its words."""
     words = [key for word in speaker.split() if (key := name_key(word))]
     return ["".join(words) or "\0", *(word for word in words if len(word) > 1)]
 
@@ -122,7 +127,7 @@ def _keys(speaker: str) -> list[str]:
 def _form(unit: Unit) -> list[float]:
     text = unit.text
     return [
-        bool(_ADDRESS.match(text)),  # the first, which `hide_names` clears
+        bool(_ADDRESS.match(text)),  # this must come first: `_without_names` clears it
         min(text.count(" "), 40) ** 0.5 / 3,
         text.endswith("?"),
         "?" in text,
@@ -134,7 +139,7 @@ def _form(unit: Unit) -> list[float]:
 
 
 def _minutes(units: Sequence[Unit]) -> Array:
-    """Whole ones, as IRC logs have them. A message without a time takes that of the one before."""
+    """Times in whole minutes, as in IRC logs. A message without one takes the previous time."""
     times = np.array([np.nan if unit.time is None else unit.time for unit in units], float) // 60
     known = np.isfinite(times)
     filled = np.maximum.accumulate(np.where(known, np.arange(len(units)), known.argmax()))

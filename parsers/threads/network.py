@@ -26,7 +26,7 @@ class Shape:
 
 @dataclass(frozen=True)
 class Library:
-    """What NumPy and torch spell differently."""
+    """The operations that NumPy and torch spell differently."""
 
     activate: Callable[[Any], Any]
     join: Callable[[list[Any]], Any]
@@ -67,19 +67,21 @@ def read_messages(weights: Weights, features: Any, words: Any, using: Library = 
 
 
 def score(weights: Weights, pairs: Any, messages: Any, parents: Any, using: Library = NUMPY) -> Any:
-    """[row, candidate]. `parents` indexes `messages`, and its first column is the row itself."""
+    """Score [row, candidate]. `parents` indexes `messages`, and column 0 is the row itself."""
     (rows, candidates), width = parents.shape, len(weights["bias"])
-    projected, own = messages @ weights["messages"], parents[:, 0]
+    projected, dependents = messages @ weights["messages"], parents[:, 0]
     hidden = (pairs.reshape(rows * candidates, -1) @ weights["pair"]).reshape(rows, candidates, -1)
     hidden += using.take(projected[:, :width], parents)
-    hidden += using.take(projected[:, width : 2 * width], own)[:, None] + weights["bias"]
-    hidden[:, 0] += using.take(projected[:, 2 * width :], own)  # as the start of a thread
+    hidden += using.take(projected[:, width : 2 * width], dependents)[:, None] + weights["bias"]
+    hidden[:, 0] += using.take(projected[:, 2 * width :], dependents)  # as the start of a thread
     if "second" not in weights:
         return hidden[:, :, 0]
     hidden = hidden.reshape(-1, width)
     if "match" in weights:
         keys, half = messages @ weights["match"], width // 2
-        product = using.take(keys[:, :half], parents) * using.take(keys[:, half:], own)[:, None]
+        product = (
+            using.take(keys[:, :half], parents) * using.take(keys[:, half:], dependents)[:, None]
+        )
         hidden = hidden + product.reshape(-1, half) @ weights["matched"]
     hidden = using.activate(using.activate(hidden) @ weights["second"] + weights["second_bias"])
     if "third" in weights:
@@ -91,6 +93,6 @@ def score(weights: Weights, pairs: Any, messages: Any, parents: Any, using: Libr
 
 
 def softmax(scores: Array) -> Array:
-    """Over each row."""
+    """The softmax of each row."""
     values = np.exp(scores - scores.max(axis=1, keepdims=True))
     return np.asarray(values / values.sum(axis=1, keepdims=True))

@@ -5,13 +5,13 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from parsers.threads.messages import Array
 
-#: So many of the latest gaps count. Messages within one minute make no gap.
+#: The pace is measured on this many of the latest gaps. Messages within one minute make no gap.
 _GAPS = 24
 _SLOWEST_MINUTES = 24 * 60
 
 
 class Pace:
-    """For each message, from the gaps up to its own."""
+    """The chat's pace at each message, measured on the gaps up to that message."""
 
     def __init__(self, minute: Array) -> None:
         #: The minutes since the message before; 0 without times.

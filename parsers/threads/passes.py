@@ -12,7 +12,7 @@ from parsers.threads.messages import Array
 from parsers.threads.network import IMPOSSIBLE, Weights
 from parsers.threads.second_pass import FirstPass
 
-#: The second pass looks at the start of a thread, and at so many parents.
+#: The second pass looks at the start of a thread, and at this many parents.
 SHORTLIST = 9
 _BLOCK_ROWS = 256
 #: Training has hardly a longer pause, so beyond it a fixed rule weakens a link.
@@ -21,7 +21,7 @@ _LONG_PAUSE_MINUTES, _LONG_PACED_MINUTES = 6 * 60, 14 * 24 * 60
 
 @dataclass(frozen=True)
 class Candidates:
-    """For the rows of a chat from `start` on: some of their columns, and the features of those."""
+    """Some candidate columns of a chat's rows from `start` on, and their features."""
 
     start: int
     columns: Array
@@ -33,14 +33,14 @@ class Candidates:
 
 
 def all_candidates(chat: Chat, start: int, basic: bool = False) -> Iterator[Candidates]:
-    """In blocks, so that memory stays small."""
+    """Yield every candidate of the rows from `start` on, in blocks so that memory stays small."""
     for first in range(start, len(chat), _BLOCK_ROWS):
         features = chat.pair_features(first, min(first + _BLOCK_ROWS, len(chat)), basic)
         yield Candidates(first, np.broadcast_to(COLUMNS, features.shape[:2]), features)
 
 
 def chances_of(members: Sequence[Weights], chat: Chat, block: Candidates) -> Array:
-    """[row, candidate], as the mean over an ensemble."""
+    """The probabilities [row, candidate], averaged over the ensemble members."""
     first, rows = max(block.start - WINDOW, 0), block.rows[:, None]
     shown, parents = slice(first, block.start + len(rows)), (rows - block.columns).clip(0)
     longest = _LONG_PACED_MINUTES if chat.own_pace else _LONG_PAUSE_MINUTES
@@ -64,11 +64,13 @@ def shortlists(
     chances[:, 0] = 1
     # The rows before `start` count too, as their threads are features.
     for block in all_candidates(chat, max(start - WINDOW, 0)):
-        own = chances[block.rows] = chances_of([first], chat, block)
-        best = np.argsort(-own[:, 1:], axis=1, kind="stable")[:, :SHORTLIST] + 1
+        block_chances = chances[block.rows] = chances_of([first], chat, block)
+        best = np.argsort(-block_chances[:, 1:], axis=1, kind="stable")[:, :SHORTLIST] + 1
         columns = np.pad(best, ((0, 0), (1, 0)))
-        features = block.features[np.arange(len(own))[:, None], columns].astype(np.float16)
-        if (skipped := max(start - block.start, 0)) < len(own):
+        features = block.features[np.arange(len(block_chances))[:, None], columns].astype(
+            np.float16
+        )
+        if (skipped := max(start - block.start, 0)) < len(block_chances):
             kept.append(Candidates(block.start + skipped, columns[skipped:], features[skipped:]))
     for row, parent in (stated or {}).items():
         if 0 < row - parent <= WINDOW:

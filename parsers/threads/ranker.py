@@ -29,7 +29,7 @@ _Networks = dict[str, dict[str, Array]]
 
 
 class Ranker(SavedParser):
-    """A line of the server's starts a thread of its own, and is never a parent."""
+    """Ranks each message's candidates. A server's line is a thread of its own, never a parent."""
 
     tasks = ("threads",)
     uses_encoder = False
@@ -45,14 +45,14 @@ class Ranker(SavedParser):
 
     @abstractmethod
     def learn(self, logs: list[Labelled], context: Context) -> None:
-        """Fill `networks`. Any that are there already are those to go on from."""
+        """Train and fill `networks`, starting from any networks that it already holds."""
 
     @abstractmethod
     def choose(self, chat: Chat, start: int, stated: Mapping[int, int]) -> Iterable[Choice]:
         """The links of the rows from `start` on. `stated` has the parents that are known."""
 
     def relations(self, chat: Chat, choices: Sequence[Choice]) -> Sequence[str | None]:
-        """One for each link."""
+        """The relation of each link. By default they are all None."""
         return [None] * len(choices)
 
     @cached_property
@@ -61,7 +61,7 @@ class Ranker(SavedParser):
 
     def fit(self, train: Sequence[Dialogue], dev: Sequence[Dialogue], context: Context) -> None:
         self.context = context
-        train = [self._completed(x) if labelled_with(x) == "replies" else x for x in train]
+        train = [self._completed(log) if labelled_with(log) == "replies" else log for log in train]
         if not self._is_fine_tuned:
             self.words, self.networks = count_words(train, self.settings.vocabulary), {}
         self.vocabulary = Vocabulary(self.words)
@@ -87,7 +87,7 @@ class Ranker(SavedParser):
         return answers
 
     def chat(self, log: Dialogue) -> Chat:
-        """It has a row for each of `spoken(log)`, which must not be empty."""
+        """The log as a `Chat`, with a row for each of `spoken(log)`, which must not be empty."""
         units = [log.units[line] for line in spoken(log)]
         return Chat(MessageReader(self.vocabulary).read(units), self.vocabulary, self.is_paced)
 
@@ -106,7 +106,7 @@ class Ranker(SavedParser):
             self.networks.setdefault(network, {})[name] = weight.astype(np.float32)
 
     def parameter_count(self) -> int:
-        return sum(one.size for weights in self.networks.values() for one in weights.values())
+        return sum(weight.size for weights in self.networks.values() for weight in weights.values())
 
     def _blend(self, earlier: _Networks, dev: Sequence[Dialogue], context: Context) -> None:
         """Keep as much of a fine-tuning's change as is best on dev. A few labels can mislead."""
@@ -122,7 +122,7 @@ class Ranker(SavedParser):
     def _completed(self, log: Dialogue) -> Dialogue:
         """The starting model, or else the bundled one, labels the messages without a stated reply.
 
-        From those alone, a model would never start a thread, or let people continue themselves.
+        From stated replies alone, a model would never learn thread starts or self-continuations.
         """
         stated = replace(log, links=tuple(replace(link, known=True) for link in log.links))
         if self._is_fine_tuned:
@@ -133,7 +133,9 @@ class Ranker(SavedParser):
                 "the bundled model labelled the training messages without a stated reply"
             )
         replies = {link.dependent for link in log.links}
-        return replace(log, links=(*log.links, *(x for x in found if x.dependent not in replies)))
+        return replace(
+            log, links=(*log.links, *(link for link in found if link.dependent not in replies))
+        )
 
     def _links(self, log: Dialogue) -> list[Link]:
         lines = spoken(log)
@@ -142,7 +144,9 @@ class Ranker(SavedParser):
         chat, rows = self.chat(log), {line: row for row, line in enumerate(lines)}
         known = (link for link in log.links if link.known and link.head < link.dependent)
         stated = {
-            rows[x.dependent]: rows[x.head] for x in known if {x.head, x.dependent} <= rows.keys()
+            rows[link.dependent]: rows[link.head]
+            for link in known
+            if {link.head, link.dependent} <= rows.keys()
         }
         choices = list(self.choose(chat, start, stated))
         return [
@@ -154,7 +158,7 @@ class Ranker(SavedParser):
 
 
 def _between(earlier: _Networks, tuned: _Networks, share: float) -> _Networks:
-    """Rounded as they are saved."""
+    """Interpolate between the earlier and the tuned weights, rounded as they are when saved."""
 
     def blended(network: str, name: str) -> Array:
         old, new = earlier.get(network, tuned[network])[name], tuned[network][name]

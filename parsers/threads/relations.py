@@ -12,18 +12,22 @@ from parsers.threads.words import PADDING
 
 _PRIME = 65_521
 _REGULARISATION = 0.03
-#: In `Messages.form`.
+#: These are columns of `Messages.form`.
 _LENGTH, _ASKS = 1, 3
 
 
 def fit(chats: Sequence[tuple[Chat, Sequence[Link]]]) -> tuple[list[str], dict[str, Array]]:
-    """The relations, and a weight for each of them and each feature."""
+    """Fit the model, and return the relations and a weight for each relation and feature."""
     from scipy.sparse import csr_matrix
     from sklearn.linear_model import LogisticRegression
 
     named = [(chat, [link for link in links if link.relation]) for chat, links in chats]
     features = np.concatenate(
-        [_features(chat, [(x.dependent, x.head) for x in links]) for chat, links in named if links]
+        [
+            _features(chat, [(link.dependent, link.head) for link in links])
+            for chat, links in named
+            if links
+        ]
     )
     rows, places = np.nonzero(features)
     matrix = csr_matrix(
@@ -40,25 +44,26 @@ def predict(weights: Weights, chat: Chat, links: Sequence[tuple[int, int]]) -> l
     """The number of each link's relation. A link is a message's row and its parent's."""
     blocks = np.array_split(_features(chat, links), len(links) // 1000 + 1)
     scores = (weights["weights"][block].sum(axis=1) for block in blocks)
-    return [number for one in scores for number in one.argmax(axis=1).tolist()]
+    return [number for block_scores in scores for number in block_scores.argmax(axis=1).tolist()]
 
 
 def _features(chat: Chat, links: Sequence[tuple[int, int]]) -> Array:
-    """[link, feature]: hashed numbers, of which 0 is no feature."""
+    """The hashed features, as [link, feature]. 0 stands for no feature."""
     rows, parents = np.array(links).T
-    own, words, heads = chat.messages, chat.words[rows].astype(np.int64), chat.words[parents]
-    asks = own.form[:, _ASKS].astype(np.int64)
-    is_same = own.speaker[rows] == own.speaker[parents]
+    messages, words, heads = chat.messages, chat.words[rows].astype(np.int64), chat.words[parents]
+    asks = messages.form[:, _ASKS].astype(np.int64)
+    is_same = messages.speaker[rows] == messages.speaker[parents]
     # Who speaks and who asks change what any word means.
     kind = (1 + is_same + 2 * asks[rows] + 4 * asks[parents])[:, None]
-    length = (own.form[rows, _LENGTH] * 4).astype(np.int64)[:, None]
-    # And so does the link above: an answer often goes back to who was asked.
+    length = (messages.form[rows, _LENGTH] * 4).astype(np.int64)[:, None]
+    # So does the parent's own link: an answer often goes back to who was asked.
     above = np.arange(len(chat))
     above[rows] = parents
-    is_root, is_back = above[parents] == parents, own.speaker[above[parents]] == own.speaker[rows]
+    is_root = above[parents] == parents
+    is_back = messages.speaker[above[parents]] == messages.speaker[rows]
     place = (1 + is_root + 2 * is_back + 4 * is_same)[:, None]
     last = words[np.arange(len(rows)), (words != PADDING).sum(axis=1) - 1, None]
-    head_length = (own.form[parents, _LENGTH] * 4).astype(np.int64)[:, None]
+    head_length = (messages.form[parents, _LENGTH] * 4).astype(np.int64)[:, None]
     groups = [
         (kind * 16 + place) * 16 + (rows - parents).clip(0, 2)[:, None],
         kind * 16 + length,
@@ -75,7 +80,7 @@ def _features(chat: Chat, links: Sequence[tuple[int, int]]) -> Array:
     ]
     hashed = [
         np.where(group, 1 + (group * 2_654_435_761 + salt * 40_503) % _PRIME, 0)
-        for salt, group in enumerate(np.asarray(one, np.int64) for one in groups)
+        for salt, group in enumerate(np.asarray(values, np.int64) for values in groups)
     ]
     return np.concatenate(hashed, axis=1, dtype=np.int32)
 

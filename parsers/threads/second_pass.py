@@ -6,26 +6,26 @@ from parsers.threads.features import COLUMNS, Chat
 from parsers.threads.history import MEMORY, WINDOW, nearness
 from parsers.threads.messages import NOBODY, Array
 
-#: So many of the features, the last ones, look at later messages.
+#: The last AHEAD features look at later messages.
 AHEAD = 9
 
 
 def same_thread(chances: Array) -> Array:
-    """[row, column]: the chance that the two are in one thread, if each row chose on its own."""
+    """The chance [row, column] that two messages share a thread, if rows choose independently."""
     size = len(COLUMNS)
     # The latest messages, in a ring: each new one takes the slot of the oldest.
     slots = (np.arange(len(chances))[:, None] - COLUMNS) % size
     parents, among = np.zeros_like(chances), np.zeros((size, size), chances.dtype)
     np.put_along_axis(parents, slots[:, 1:], chances[:, 1:], axis=1)
-    for row, own in enumerate(parents):
-        own[:] = own @ among
-        own[row % size] = 1
-        among[row % size] = among[:, row % size] = own
+    for row, shares in enumerate(parents):
+        shares[:] = shares @ among
+        shares[row % size] = 1
+        among[row % size] = among[:, row % size] = shares
     return np.take_along_axis(parents, slots, axis=1)
 
 
 class FirstPass:
-    """Its chance for each [row, column] of a chat."""
+    """The first pass's chance for each [row, column] of a chat, and features made from them."""
 
     def __init__(self, chat: Chat, chances: Array) -> None:
         self.chat, self._chances, self._same = chat, chances, same_thread(chances)
@@ -36,7 +36,7 @@ class FirstPass:
         self._best = chances[rows, best]
 
     def features(self, rows: Array, columns: Array) -> Array:
-        """[row, candidate, feature], for some of each row's columns."""
+        """The features [row, candidate, feature] of some of each row's columns."""
         speaker, past, last = self.chat.messages.speaker, self.chat.history, len(self.chat) - 1
         i = rows[:, None]
         j = (i - columns).clip(0)
@@ -56,7 +56,7 @@ class FirstPass:
             self._answers(mine.clip(0), them) * (before < MEMORY),
             np.log1p(replies),
             np.log1p(self._followers[j, (columns - 1).clip(0)]) / 2,
-            # From here on, AHEAD.
+            # The remaining AHEAD features look at later messages.
             1 - nearness((last - i + 1).clip(max=MEMORY)),
             nearness(after),
             nearness(past.names.until(past.pair(me, them), i)),
@@ -74,14 +74,14 @@ class FirstPass:
         return self._best[rows] * (self._answered[rows] == speaker)
 
     def _at(self, table: Array, a: Array, b: Array) -> Array:
-        """Its value for two rows in either order; 0 if they are far apart, or one is no row."""
+        """The table's value for two rows in either order; 0 if far apart or out of range."""
         later, distance = np.maximum(a, b), abs(a - b)
         is_inside = (distance <= WINDOW) & (later < len(table)) & (later >= distance)
         return table[later.clip(0, len(table) - 1), distance.clip(max=WINDOW)] * is_inside
 
 
 def _later_sums(table: Array) -> Array:
-    """[row, d]: the sum of what the next d messages have for this row."""
+    """For each [row, d], the sum of the next d messages' values for this row."""
     sums = np.zeros_like(table)
     for distance in range(1, min(len(COLUMNS), len(table))):
         sums[:-distance, distance] = table[distance:, distance]

@@ -27,9 +27,9 @@ _TORCH = Library(
 )
 #: Neighbours share their candidates, whose words are then read once.
 _RUN_ROWS = 8
-#: A small corpus gets smaller batches, so that an epoch has so many steps.
+#: A small corpus gets smaller batches, so that an epoch has at least this many steps.
 _LEAST_STEPS = 20
-#: Of the learning rate.
+#: Fine-tuning uses this share of the learning rate.
 _FINE_TUNING_SHARE = 0.1
 
 
@@ -69,7 +69,7 @@ def train(
     progress: Callable[[float], None],
     earlier: Mapping[str, Array] | None = None,
 ) -> dict[str, Array]:
-    """The weights at the end. The learning rate falls to 0, so no epoch needs to be chosen."""
+    """Train, and return the last weights. The learning rate falls to 0, so no epoch is chosen."""
     torch.manual_seed(seed)
     rng, rows = random.Random(seed), epochs[0]()
     sizes = network.sizes(shape, rows.pairs.shape[2], rows.messages.shape[1], vocabulary)
@@ -91,8 +91,8 @@ def train(
             _loss(weights, rows, batch, settings).backward()
             optimizer.step()
             progress(done)
-    # Rounded as they are saved, so that a loaded model answers alike.
-    return {name: one.detach().half().float().numpy() for name, one in weights.items()}
+    # Round the weights as saving does, so that a loaded model gives the same answers.
+    return {name: weight.detach().half().float().numpy() for name, weight in weights.items()}
 
 
 def _initial(name: str, size: tuple[int, ...]) -> Tensor:
@@ -124,7 +124,7 @@ def _loss(weights: dict[str, Tensor], rows: Rows, batch: Array, settings: Ranker
     scores = scores.masked_fill(~is_possible, IMPOSSIBLE).log_softmax(dim=1)
 
     def loss(is_right: Tensor) -> Tensor:
-        """Of the summed chance of the right candidates, where there are any."""
+        """The negative log of the right candidates' summed chance; 0 for a row with none."""
         right = scores.masked_fill(~is_right, IMPOSSIBLE).logsumexp(dim=1)
         return -(right * is_right.any(dim=1)).mean()
 

@@ -24,7 +24,7 @@ from parsers.threads.variations import varied
 if TYPE_CHECKING:
     from parsers.threads.training import Rows
 
-#: So often, training hides what comes after a message. A stream never has it.
+#: Training hides the later messages for this share of rows, as a stream never has them.
 _WITHOUT_FUTURE = 0.15
 _LEAST_CALIBRATION_LINKS = 200
 
@@ -43,7 +43,7 @@ class Untangle(Ranker):
     state_names = ("words", "calibration", "relation_names", "is_paced")
     #: The slope and the intercept that turn a link's log-odds into its confidence.
     calibration: Sequence[float] = (1.0, 0.0)
-    #: Empty unless `learn_relations` was called.
+    #: The relations' names, which are empty unless `learn_relations` was called.
     relation_names: Sequence[str] = ()
 
     def fit(self, train: Sequence[Dialogue], dev: Sequence[Dialogue], context: Context) -> None:
@@ -53,25 +53,31 @@ class Untangle(Ranker):
     def learn(self, logs: list[Labelled], context: Context) -> None:
         from parsers.threads.training import train
 
-        own, size = self.settings, self.vocabulary.size
+        settings, size = self.settings, self.vocabulary.size
         self.is_paced = self.is_paced or not self.networks  # a starting model keeps its features
         self.networks["first"] = train(
-            Shape(own.width, own.word_size),
+            Shape(settings.width, settings.word_size),
             size,
-            [partial(self._first_rows, logs, f"{context.seed}/{n}") for n in range(own.epochs)],
-            own,
+            [
+                partial(self._first_rows, logs, f"{context.seed}/{n}")
+                for n in range(settings.epochs)
+            ],
+            settings,
             context.seed,
             lambda done: context.progress("first pass", done, 1),
             self.networks.get("first"),
         )
-        # The members share the drawn epochs, each in another order.
+        # The ensemble members share the drawn epochs, each in another order.
         draw = cache(lambda epoch: self._second_rows(logs, f"{context.seed}/second/{epoch}"))
-        for member in range(own.members):
+        for member in range(settings.members):
             self.networks[f"second{member}"] = train(
-                Shape(own.second_width, own.second_word_size, compares=True),
+                Shape(settings.second_width, settings.second_word_size, compares=True),
                 size,
-                [partial(draw, (member + n) % own.second_epochs) for n in range(own.second_epochs)],
-                own,
+                [
+                    partial(draw, (member + n) % settings.second_epochs)
+                    for n in range(settings.second_epochs)
+                ],
+                settings,
                 hash((context.seed, member)) % 2**32,
                 partial(self._report, member),
                 self.networks.get(f"second{member}"),
@@ -79,7 +85,7 @@ class Untangle(Ranker):
 
     def learn_relations(self, train: Sequence[Dialogue]) -> None:
         """After `fit`, learn to name each link from dialogues whose links have relations."""
-        chats = [(self.chat(one), one.links) for one in train if one.links]
+        chats = [(self.chat(dialogue), dialogue.links) for dialogue in train if dialogue.links]
         self.relation_names, self.networks["relations"] = relations.fit(chats)
 
     def choose(self, chat: Chat, start: int, stated: Mapping[int, int]) -> Iterable[Choice]:
@@ -99,7 +105,9 @@ class Untangle(Ranker):
     def relations(self, chat: Chat, choices: Sequence[Choice]) -> Sequence[str | None]:
         if not (self.relation_names and choices):
             return super().relations(chat, choices)
-        found = relations.predict(self.networks["relations"], chat, [one[:2] for one in choices])
+        found = relations.predict(
+            self.networks["relations"], chat, [choice[:2] for choice in choices]
+        )
         return [self.relation_names[number] for number in found]
 
     def _report(self, member: int, done: float) -> None:
@@ -108,8 +116,8 @@ class Untangle(Ranker):
     def _chats(self, logs: list[Labelled], seed: str) -> Iterator[tuple[Labelled, Chat]]:
         rng = random.Random(seed)
         for log in logs:
-            for one in varied(log, self.settings.variation, self.is_paced, rng):
-                yield one, Chat(one.messages, self.vocabulary, self.is_paced)
+            for variant in varied(log, self.settings.variation, self.is_paced, rng):
+                yield variant, Chat(variant.messages, self.vocabulary, self.is_paced)
 
     def _first_rows(self, logs: list[Labelled], seed: str) -> "Rows":
         from parsers.threads.training import gather

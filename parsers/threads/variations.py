@@ -11,7 +11,7 @@ import numpy as np
 from parsers.threads.labelled import Labelled
 from parsers.threads.messages import NOBODY
 
-#: For a small chat: how many threads it has, and how many of those with one message stay.
+#: These set how many threads a small chat has, and the share of one-message threads that stay.
 _QUIET_THREADS, _LONE_SHARE = (1, 1, 1, 2, 2, 3, 4, 8), 0.3
 _SLOW_THREADS = (2, 4, 16, 32, 32, 64)
 _DAY = 24 * 60
@@ -43,7 +43,7 @@ def _parts(
 def _disguised(
     log: Labelled, times: float, names: float, is_paced: bool, rng: random.Random
 ) -> Labelled:
-    """Perhaps without times, or with stretched or shrunk ones; and perhaps without names."""
+    """At random, remove or rescale the log's times, and hide its addressees."""
     minute = log.messages.minute
     if rng.random() < times:
         minute = minute * np.nan
@@ -55,16 +55,16 @@ def _disguised(
 def _without_names(log: Labelled, chance: float, rng: random.Random) -> Labelled:
     if rng.random() >= chance:
         return log
-    own, hidden = log.messages, rng.choice([0.5, 1.0, 1.0])
-    is_hidden = np.array([rng.random() < hidden for _ in range(len(own))])
-    form = own.form.copy()
+    messages, hidden = log.messages, rng.choice([0.5, 1.0, 1.0])
+    is_hidden = np.array([rng.random() < hidden for _ in range(len(messages))])
+    form = messages.form.copy()
     form[is_hidden, 0] = 0
-    addressee = np.where(is_hidden, NOBODY, own.addressee)
-    return replace(log, messages=replace(own, addressee=addressee, form=form))
+    addressee = np.where(is_hidden, NOBODY, messages.addressee)
+    return replace(log, messages=replace(messages, addressee=addressee, form=form))
 
 
 def _slowed(log: Labelled, rng: random.Random) -> Labelled:
-    """Its threads at new times: people answer when they next look, and sleep at night."""
+    """Give the threads new times: people answer when they next look, and sleep at night."""
     wait, spread = _scale(rng, 0.3, 200), rng.uniform(0.8, 2.2)
     between = min(wait * _scale(rng, 10, 2000), 3 * _DAY)
     minutes, begin = np.zeros(len(log.messages)), rng.uniform(0, _DAY)

@@ -11,7 +11,7 @@ PADDING, UNKNOWN, NAME = range(3)
 _PIECE = re.compile(r"\w+(?:['./-]\w+)*|[?!]|[:;][-']?[()]")
 _ENDS = re.compile(r"^[\W_]+|[\W_]+$")
 _URL = re.compile(r"\W*(https?://|www\.)")
-#: A word of fewer logs is mostly a name.
+#: A word that occurs in a smaller share of the logs is usually a name.
 _LEAST_LOG_SHARE = 0.05
 #: A speaker may be called "help", but the word seldom means them.
 _COMMON_WORDS = 1500
@@ -25,7 +25,7 @@ def pieces(word: str) -> list[str]:
 
 
 def name_key(word: str) -> str:
-    """Equal for "Ana", "@ana:" and "ana_"."""
+    """The form in which names are compared, which is equal for "Ana", "@ana:" and "ana_"."""
     return _ENDS.sub("", word.lower())
 
 
@@ -33,12 +33,12 @@ def count_words(logs: Sequence[Dialogue], size: int) -> dict[str, float]:
     """The commonest words, in that order, each with its inverse document frequency."""
     messages, in_logs = Counter[str](), Counter[str]()
     for log in logs:
-        own = Counter[str]()
+        in_this_log = Counter[str]()
         words = Counter(word for unit in log.units for word in set(unit.text.lower().split()))
         for word, count in words.items():
-            own.update(dict.fromkeys(pieces(word), count))
-        messages.update(own)
-        in_logs.update(own.keys())
+            in_this_log.update(dict.fromkeys(pieces(word), count))
+        messages.update(in_this_log)
+        in_logs.update(in_this_log.keys())
     total = sum(len(log.units) for log in logs)
     kept = (word for word in messages if in_logs[word] >= _LEAST_LOG_SHARE * len(logs))
     ranked = sorted(kept, key=lambda word: (-messages[word], word))[:size]

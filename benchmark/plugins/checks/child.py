@@ -12,7 +12,7 @@ PASSED, FAILED, SKIPPED = "ok", "FAILED", "skipped"
 
 
 def run_checks(argument: Any, channel: Channel) -> None:
-    """The function of a child. It stops at the first failure, which may have spoilt the parser."""
+    """Run the checks in a child process. Stop at a failure, which may have spoilt the parser."""
     request = CheckRequest.model_validate(argument)
     trial = Trial(request)
     for name in request.checks:
@@ -29,8 +29,16 @@ def run_checks(argument: Any, channel: Channel) -> None:
 
 
 def _place(error: Exception, request: CheckRequest) -> str:
-    """The innermost line of the parser's own file."""
+    """The innermost line of the traceback that lies in the parser's own file."""
     installed: str = getattr(sys.modules.get(str(request.source.module)), "__file__", "")
-    own = request.source.file or installed
-    frames = [one for one in traceback.extract_tb(error.__traceback__) if one.filename == str(own)]
-    return f" ({Path(own).name}, line {frames[-1].lineno}: {frames[-1].line})" if frames else ""
+    parser_file = request.source.file or installed
+    frames = [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if frame.filename == str(parser_file)
+    ]
+    return (
+        f" ({Path(parser_file).name}, line {frames[-1].lineno}: {frames[-1].line})"
+        if frames
+        else ""
+    )

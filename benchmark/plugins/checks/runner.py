@@ -34,7 +34,7 @@ def try_parser(
     log: Path,
     report: Callable[[Result], None],
 ) -> list[Result]:
-    """Every check, each reported as soon as it is known. Tracebacks are added to `log`."""
+    """Run every check, and report each result at once. Tracebacks are added to `log`."""
     checks = checks_of(request.task)
     results: dict[str, Result] = {}
 
@@ -64,7 +64,7 @@ def try_parser(
 def _next_checks(
     checks: dict[str, Check], results: dict[str, Result], note: Callable[[dict[str, Any]], None]
 ) -> list[str]:
-    """Those that one process can do next. One whose prerequisite did not pass is skipped."""
+    """The checks that one process can run next. A check with an unmet prerequisite is skipped."""
     names: list[str] = []
     for name, check in checks.items():
         if name in results:

@@ -59,7 +59,7 @@ class Trial:
         return self._fitted(self.train, self.dev)
 
     def answers(self, examples: list[Any], parser: Parser | None = None) -> list[Any]:
-        """Validated, and by default those of `self.parser`."""
+        """The validated answers of `parser`, or by default of `self.parser`."""
         parser = parser or self.parser
         parser.context = self._context()
         seed_globally(_SEED)
@@ -130,7 +130,7 @@ class Trial:
 
 
 def checks_of(task_name: str) -> dict[str, Check]:
-    """By name, in the order in which they run."""
+    """The task's checks by name, in the order in which they run."""
     task = get_task(task_name)
     return {
         "training": Check(
@@ -144,7 +144,9 @@ def checks_of(task_name: str) -> dict[str, Check]:
             "Indices count from 0.",
             needs="training",
         ),
-        **{name: replace(one, needs=one.needs or _VALID) for name, one in task.checks.items()},
+        **{
+            name: replace(check, needs=check.needs or _VALID) for name, check in task.checks.items()
+        },
         "no speakers": Check(
             Trial.does_without_speakers,
             'With --no-speakers, and in some logs, every speaker is "".',

@@ -13,7 +13,7 @@ _TAGS, _FORBIDDEN = 3, -1e4
 
 
 class CRF(nn.Module):
-    """Any tag may come first, because a window may begin inside a connective."""
+    """A CRF in which any tag may come first, because a window may begin inside a connective."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -21,7 +21,7 @@ class CRF(nn.Module):
 
     @property
     def transitions(self) -> Tensor:
-        """[previous, next]"""
+        """The transition scores, as [previous tag, next tag]."""
         penalty = torch.zeros(_TAGS, _TAGS)
         penalty[OUTSIDE, INSIDE] = _FORBIDDEN
         return self.weights + send(penalty, self.weights.device)
@@ -44,7 +44,7 @@ class CRF(nn.Module):
         total = (padded[0, :, :, None] + steps[0]).logsumexp(dim=(1, 2)).sum()
         wanted = indices([tag for sequence in gold for tag in sequence], device)
         before, after = (
-            indices([tag for one in gold for tag in one[part]], device)
+            indices([tag for sequence in gold for tag in sequence[part]], device)
             for part in (slice(-1), slice(1, None))
         )
         return total - scores.gather(1, wanted[:, None]).sum() - transitions[before, after].sum()
@@ -52,7 +52,7 @@ class CRF(nn.Module):
     def best_tags(self, scores: Tensor) -> list[int]:
         """Viterbi's path through one sequence's [word, tag] scores."""
         transitions, emitted = (
-            t.detach().cpu().double().numpy() for t in (self.transitions, scores)
+            tensor.detach().cpu().double().numpy() for tensor in (self.transitions, scores)
         )
         totals, pointers = emitted[0], []
         for row in emitted[1:]:

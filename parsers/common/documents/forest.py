@@ -14,24 +14,24 @@ _BLOCK = 1024
 
 @dataclass(frozen=True)
 class Forest:
-    """The nodes of all trees, end to end."""
+    """A random forest, with the nodes of all its trees concatenated."""
 
     roots: Array
-    #: [node, side]. At a leaf, the first is _LEAF and the second is its row of `shares`.
+    #: The children, as [node, side]. A leaf has _LEAF first, and then its row of `shares`.
     children: Array
     features: Array
     thresholds: Array
-    #: [leaf, class]
+    #: The class probabilities, as [leaf, class].
     shares: Array
 
     @classmethod
     def of(cls, fitted: Any, class_count: int) -> Self:
-        """From a classifier whose classes are numbers below `class_count`."""
+        """Convert a fitted classifier whose classes are numbers below `class_count`."""
         trees = [estimator.tree_ for estimator in fitted.estimators_]
         roots = np.cumsum([0] + [tree.node_count for tree in trees[:-1]])
         sides = [np.stack([tree.children_left, tree.children_right], 1) for tree in trees]
         is_leaf = np.concatenate(sides)[:, 0] == _LEAF
-        children = np.concatenate([one + root for one, root in zip(sides, roots, strict=True)])
+        children = np.concatenate([side + root for side, root in zip(sides, roots, strict=True)])
         children[is_leaf] = [(_LEAF, row) for row in range(is_leaf.sum())]
         shares = np.zeros((is_leaf.sum(), class_count), np.float32)
         shares[:, fitted.classes_] = np.concatenate([tree.value[:, 0] for tree in trees])[is_leaf]
@@ -54,7 +54,7 @@ class Forest:
         return len(self.children)
 
     def arrays(self, name: str) -> dict[str, Array]:
-        """For a safetensors file that may hold other forests too."""
+        """The arrays, prefixed with `name` so that one file can hold several forests."""
         return {f"{name}.{key}": value for key, value in vars(self).items()}
 
     @classmethod
@@ -80,7 +80,7 @@ class OneVersusRest:
     forests: list[Forest]
 
     def probabilities(self, rows: Any) -> Array:
-        """Each forest's own, as [row, class]. They need not add up to 1."""
+        """Each forest's probability of its class, as [row, class]. A row need not add up to 1."""
         return np.column_stack([forest.probabilities(rows)[:, 1] for forest in self.forests])
 
     @property
@@ -88,7 +88,7 @@ class OneVersusRest:
         return sum(forest.node_count for forest in self.forests)
 
     def arrays(self, name: str) -> dict[str, Array]:
-        """For a safetensors file that may hold other forests too."""
+        """The arrays, prefixed with `name` so that one file can hold several forests."""
         parts = (forest.arrays(f"{name}.{index}") for index, forest in enumerate(self.forests))
         return {key: array for part in parts for key, array in part.items()}
 

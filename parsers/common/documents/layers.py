@@ -9,25 +9,25 @@ from torch.nn.utils.rnn import pad_sequence
 
 from parsers.common.transfer import indices, send
 
-#: Of a longer word, a character CNN is given the beginning.
+#: A character CNN reads at most this many characters from the start of a word.
 WORD_CHARACTERS = 20
 
 
 class BiLSTM(nn.Module):
-    """Over sequences that lie end to end. It pads, as packing would forgo the CPU's fast kernel."""
+    """A BiLSTM over concatenated sequences. It pads, as packing forgoes the CPU's fast kernel."""
 
     def __init__(self, input_size: int, size: int, layers: int, dropout: float) -> None:
         super().__init__()
         inputs = [input_size] + [2 * size] * (layers - 1)
-        self.forwards = nn.ModuleList(nn.LSTM(one, size, batch_first=True) for one in inputs)
-        self.backwards = nn.ModuleList(nn.LSTM(one, size, batch_first=True) for one in inputs)
+        self.forwards = nn.ModuleList(nn.LSTM(width, size, batch_first=True) for width in inputs)
+        self.backwards = nn.ModuleList(nn.LSTM(width, size, batch_first=True) for width in inputs)
         self.dropout = nn.Dropout(dropout)
 
     def forward(self, vectors: Tensor, lengths: Sequence[int]) -> Tensor:
-        """From [item, input_size] to [item, 2 * size]."""
+        """Map vectors of [item, input_size] to states of [item, 2 * size]."""
         items = torch.arange(len(vectors)).split(list(lengths))
         padded = pad_sequence(list(items), batch_first=True, padding_value=-1)
-        mirrored = send(torch.cat([one.flip(0) for one in items]), vectors.device)
+        mirrored = send(torch.cat([sequence.flip(0) for sequence in items]), vectors.device)
         grid = send(padded, vectors.device)
         # Padding comes last, so it affects no real item.
         real = send((padded.flatten() >= 0).nonzero()[:, 0], vectors.device)
@@ -52,9 +52,9 @@ class FeatureSum(nn.Module):
         nn.init.normal_(self.vectors.weight, std=0.1)
 
     def forward(self, rows: Sequence[Sequence[int]]) -> Tensor:
-        """[row, size]"""
+        """The sum of each row's feature vectors, as [row, size]."""
         device = self.vectors.weight.device
-        numbers = indices([one for row in rows for one in row], device)
+        numbers = indices([number for row in rows for number in row], device)
         offsets = indices([0, *accumulate(map(len, rows[:-1]))], device)
         summed: Tensor = self.vectors(numbers, offsets)
         return summed
@@ -69,9 +69,9 @@ class CharacterCNN(nn.Module):
         self.convolution = nn.Conv1d(embedding_size, filters, 3, padding=1)
 
     def forward(self, words: Sequence[Sequence[int]]) -> Tensor:
-        """[word, filters]. A word's vector does not depend on how long the others are."""
+        """The words' vectors, as [word, filters]. None depends on the other words' lengths."""
         width = max(1, *map(len, words))
-        rows = [[one + 1 for one in word] + [0] * (width - len(word)) for word in words]
+        rows = [[character + 1 for character in word] + [0] * (width - len(word)) for word in words]
         ids = indices(rows, self.characters.weight.device)
         found = self.convolution(self.characters(ids).transpose(1, 2)).relu()
         pooled: Tensor = (found * (ids > 0)[:, None]).amax(dim=2)

@@ -30,19 +30,19 @@ class Network(nn.Module, ABC, Generic[E]):
 
     @abstractmethod
     def examples(self, document: Document, rng: random.Random | None) -> list[E]:
-        """Its inputs, in order. `rng` is for variation in training, and None otherwise."""
+        """The network's inputs for a document, in order. `rng` varies them in training only."""
 
     @abstractmethod
     def scores(self, batch: Sequence[E]) -> Tensor:
-        """[decision, class], for all the batch's decisions."""
+        """The scores of all the batch's decisions, as [decision, class]."""
 
     @abstractmethod
     def summed_loss(self, batch: Sequence[E]) -> Tensor:
-        """Over all the batch's decisions."""
+        """The loss, summed over all the batch's decisions."""
 
     @abstractmethod
     def answer(self, scores: Tensor) -> Any:
-        """From the scores of all of a document's decisions."""
+        """A document's answer, from the scores of all its decisions."""
 
 
 class DocumentParser(BaseNeuralParser[Any]):
@@ -79,7 +79,9 @@ class DocumentParser(BaseNeuralParser[Any]):
         return self.network.summed_loss(batch)
 
     def decode(self, batch: Sequence[Any]) -> Sequence[Tensor]:
-        return list(self.network.scores(batch).cpu().split([one.decisions for one in batch]))
+        return list(
+            self.network.scores(batch).cpu().split([example.decisions for example in batch])
+        )
 
     def join(self, parts: list[Tensor]) -> Any:
         return self.network.answer(torch.cat(parts)) if parts else []
@@ -88,14 +90,17 @@ class DocumentParser(BaseNeuralParser[Any]):
         self.train(train, dev, context)
 
     def train(self, train: Sequence[Document], dev: Sequence[Document], context: Context) -> None:
-        """Override it to add a stage."""
+        """Train in one stage. Override this method to add another."""
         self.run_stage(train, dev, self.settings, context)
 
     def run_stage(
         self, train: Sequence[Any], dev: Sequence[Any], settings: DocumentSettings, context: Context
     ) -> None:
-        """`train_stage`, with enough epochs to reach `min_steps`."""
+        """Call `train_stage` with enough epochs to reach `min_steps`."""
         inputs = [
-            one for example in train if settings.min_steps for one in self.prepare(example, None)
+            prepared
+            for example in train
+            if settings.min_steps
+            for prepared in self.prepare(example, None)
         ]
         self.train_stage(self.drawing(train), dev, with_enough_epochs(settings, inputs), context)

@@ -8,20 +8,20 @@ from benchmark import BenchmarkError, Document, Sentence, Token
 
 
 def parsed(document: Document, pipeline: str) -> Document:
-    """The same tokens, as the pipeline analyses them."""
+    """The document with the same tokens, and with the pipeline's sentences and syntax."""
     language = _load(pipeline)
     from spacy.tokens import Doc
 
     analysis = language(Doc(language.vocab, words=document.words))
     tokens = [
         Token(
-            *(one.text, one.lemma_, one.pos_, one.tag_, str(one.morph)),
-            head=None if one.head.i == one.i else one.head.i,
-            deprel=one.dep_,
+            *(token.text, token.lemma_, token.pos_, token.tag_, str(token.morph)),
+            head=None if token.head.i == token.i else token.head.i,
+            deprel=token.dep_,
         )
-        for one in analysis
+        for token in analysis
     ]
-    sentences = [Sentence(one.start, one.end) for one in analysis.sents]
+    sentences = [Sentence(span.start, span.end) for span in analysis.sents]
     return replace(document, tokens=tuple(tokens), sentences=tuple(sentences))
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from parsers.common.neural.tokenization import Tokenizer
 
-#: Of a longer word, such as an address, the encoder sees the beginning.
+#: The encoder sees at most this many subwords of a long word, such as an address.
 MAX_SUBWORDS = 8
 
 
@@ -38,7 +38,7 @@ class WordWindow:
 def word_windows(
     sizes: Sequence[int], words: range, limit: int, margin: int, first_share: float = 1.0
 ) -> list[WordWindow]:
-    """Cores that cover the words once, with up to `margin` subwords of context on each side."""
+    """Windows whose cores cover the words once, with up to `margin` subwords on each side."""
 
     def reach(candidates: range, budget: float) -> int:
         """How many of the words fit."""

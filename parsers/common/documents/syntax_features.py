@@ -16,12 +16,12 @@ _CLASS_FEATURES = ("VerbForm", "PronType", "PunctType", "PunctSide")
 
 
 def bucket(number: int) -> int:
-    """Its signed binary magnitude: 0, 1, 2 to 3, 4 to 7, and so on to 64 and more."""
+    """The number's signed binary magnitude: 0, 1, 2 to 3, 4 to 7, and so on to 64 and more."""
     return min(abs(number).bit_length(), 7) * (1 if number >= 0 else -1)
 
 
 def relation(token: Token) -> str:
-    """Without the subtype, which differs between languages."""
+    """The token's dependency relation without its subtype, which differs between languages."""
     return token.deprel.partition(":")[0].lower()
 
 
@@ -35,7 +35,7 @@ class Trees:
         for index, head in enumerate(self.heads):
             self.children[head].append(index)
         top_down = list(self.children[None])
-        for index in top_down:  # it grows meanwhile
+        for index in top_down:  # the list grows during the loop
             top_down += self.children[index]
         #: The head of the innermost clause around each token.
         self.clause = list(range(len(tokens)))
@@ -57,11 +57,13 @@ class Trees:
         return bucket(self.last[index] - self.first[index] + 1)
 
     def verb_group(self, clause: int) -> list[str]:
-        """Tense, aspect, mood, voice and modality, and what else the clause has."""
+        """A clause's features: tense, aspect, mood, voice, modality and kinds of dependents."""
         head, children = self.tokens[clause], [self.tokens[i] for i in self.children[clause]]
         helpers = [child for child in children if relation(child) in _VERB_HELPERS]
         found = {item for verb in (head, *helpers) for item in _selected(verb, _VERB_FEATURES)}
-        found |= {f"has {relation(one)}" for one in children if relation(one) in ("mark", "cc")}
+        found |= {
+            f"has {relation(child)}" for child in children if relation(child) in ("mark", "cc")
+        }
         flags = {
             "subject": any(relation(child) in _SUBJECTS for child in children),
             "Voice=Pass": any("pass" in child.deprel for child in children),
@@ -89,22 +91,22 @@ def token_features(document: Document) -> list[list[str]]:
         has_tree = len(heads) == 1 or any(head is not None for head in heads)
         word, since_change, begun = None, 0, set()
         for index in range(sentence.start, sentence.stop):
-            own, clause = features[index], trees.clause[index]
-            own.append(f"from start={bucket(index - sentence.start)}")
-            own.append(f"to end={bucket(sentence.stop - index - 1)}")
-            own += _tree_features(trees, index) if has_tree else []
+            row, clause = features[index], trees.clause[index]
+            row.append(f"from start={bucket(index - sentence.start)}")
+            row.append(f"to end={bucket(sentence.stop - index - 1)}")
+            row += _tree_features(trees, index) if has_tree else []
             if tokens[index].upos == "PUNCT" or not has_tree:
                 continue
             if word is not None and (closed := trees.closed.get(word)) is not None:
-                own += [f"after={relation(tokens[closed])}", f"after size={trees.size(closed)}"]
+                row += [f"after={relation(tokens[closed])}", f"after size={trees.size(closed)}"]
             if word is not None and trees.clause[word] != clause:
                 # A main clause is delayed where its subordinate one comes first.
                 kind = "new" if trees.first[clause] == index else "delayed"
                 kind = "resumed" if clause in begun else kind
-                own += [f"change={kind}", f"change={kind} {relation(tokens[clause])}"]
-                own += [f"clause {item}" for item in groups[clause]]
-                own += [f"last clause {item}" for item in groups[trees.clause[word]]]
-                own.append(f"last clause size={bucket(since_change)}")
+                row += [f"change={kind}", f"change={kind} {relation(tokens[clause])}"]
+                row += [f"clause {item}" for item in groups[clause]]
+                row += [f"last clause {item}" for item in groups[trees.clause[word]]]
+                row.append(f"last clause size={bucket(since_change)}")
                 since_change = 0
             word, since_change = index, since_change + 1
             begun.add(clause)
@@ -116,14 +118,14 @@ def _class_features(token: Token) -> list[str]:
 
 
 def _tree_features(trees: Trees, index: int) -> list[str]:
-    head, own = trees.heads[index], []
+    head, features = trees.heads[index], []
     if head is not None:
-        own += [f"head={trees.tokens[head].upos}", f"to head={bucket(head - index)}"]
+        features += [f"head={trees.tokens[head].upos}", f"to head={bucket(head - index)}"]
     if (opened := trees.opened.get(index)) is not None:
         top = trees.tokens[opened]
-        own += [f"opens={relation(top)}", f"opens size={trees.size(opened)}"]
-        own.append(f"opens={relation(top)} {top.upos}")
-    return own
+        features += [f"opens={relation(top)}", f"opens size={trees.size(opened)}"]
+        features.append(f"opens={relation(top)} {top.upos}")
+    return features
 
 
 def _selected(token: Token, names: tuple[str, ...]) -> list[str]:

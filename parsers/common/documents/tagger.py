@@ -41,7 +41,7 @@ class WordSpan:
 
     @property
     def sequences(self) -> list[Tokens]:
-        """What an encoder's frozen layers may remember."""
+        """The sequences whose states may be cached for an encoder's frozen layers."""
         return [self.sequence]
 
     @property
@@ -54,7 +54,7 @@ class WordSpan:
 
 
 class Tagger(Network[WordSpan]):
-    """Subclasses put their layers on top of `word_states`."""
+    """A network that tags words. Subclasses put their layers on top of `word_states`."""
 
     #: Whether a window stays inside a sentence, where the task gives sentences.
     reads_by_sentence = True
@@ -69,10 +69,10 @@ class Tagger(Network[WordSpan]):
 
     @abstractmethod
     def word_scores(self, batch: Sequence[WordSpan]) -> Tensor:
-        """[word, tag], for the words of all windows, margins included."""
+        """The scores of all windows' words, margins included, as [word, tag]."""
 
     def describe(self, document: Document) -> list[list[int]]:
-        """Numbers for what else the network knows of each word."""
+        """The numbers of each word's further features. By default there are none."""
         return [[] for _ in document.tokens]
 
     def examples(self, document: Document, rng: random.Random | None) -> list[WordSpan]:
@@ -80,14 +80,16 @@ class Tagger(Network[WordSpan]):
         sizes, descriptions = list(map(len, subwords)), self.describe(document)
         sentences = document.sentences if self.reads_by_sentence else ()
         tokenizer, stretches = self.encoder.tokenizer, []
-        for words in [range(one.start, one.stop) for one in sentences] or [range(len(subwords))]:
+        for words in [range(span.start, span.stop) for span in sentences] or [range(len(subwords))]:
             share = rng.uniform(0.3, 1) if rng and self.shifts_windows else 1.0
             for window in word_windows(sizes, words, self.limit, self.margin, share):
                 seen, core = slice(window.seen.start, window.seen.stop), window.core
                 firsts = accumulate(sizes[seen][:-1], initial=len(tokenizer.opening))
                 stretches.append(
                     WordSpan(
-                        Tokens(tokenizer.wrap([one for word in subwords[seen] for one in word])),
+                        Tokens(
+                            tokenizer.wrap([subword for word in subwords[seen] for subword in word])
+                        ),
                         list(firsts),
                         descriptions[seen],
                         slice(core.start - seen.start, core.stop - seen.start),
@@ -99,19 +101,23 @@ class Tagger(Network[WordSpan]):
 
     def word_states(self, batch: Sequence[WordSpan]) -> Tensor:
         """The encoder's state at each word's first subword, as [word, size]."""
-        states = self.encoder.packed_states([one.sequence for one in batch])
-        offsets = accumulate((one.tokens for one in batch), initial=0)
+        states = self.encoder.packed_states([span.sequence for span in batch])
+        offsets = accumulate((span.tokens for span in batch), initial=0)
         places = [
-            at + first for one, at in zip(batch, offsets, strict=False) for first in one.firsts
+            offset + first
+            for span, offset in zip(batch, offsets, strict=False)
+            for first in span.firsts
         ]
         return states[indices(places, states.device)]
 
     def scores(self, batch: Sequence[WordSpan]) -> Tensor:
-        windows = self.word_scores(batch).split([len(one.firsts) for one in batch])
-        return torch.cat([scores[one.core] for scores, one in zip(windows, batch, strict=True)])
+        windows = self.word_scores(batch).split([len(span.firsts) for span in batch])
+        return torch.cat([scores[span.core] for scores, span in zip(windows, batch, strict=True)])
 
     def summed_loss(self, batch: Sequence[WordSpan]) -> Tensor:
-        return summed_cross_entropy(self.scores(batch), [tag for one in batch for tag in one.tags])
+        return summed_cross_entropy(
+            self.scores(batch), [tag for span in batch for tag in span.tags]
+        )
 
     def answer(self, scores: Tensor) -> Any:
         return tags.as_answer(self.task, scores.argmax(dim=1).tolist())

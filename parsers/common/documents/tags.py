@@ -12,32 +12,32 @@ OUTSIDE, BEGIN, INSIDE = range(3)
 
 
 def task_of(parser: Parser, context: Context) -> str:
-    """The harness always names one of the parser's tasks; a program may forget to."""
+    """The context's task. The harness always names one, but another caller may forget to."""
     if context.task not in parser.tasks:
         raise BenchmarkError(f"Pass Context(task=...) with one of: {', '.join(parser.tasks)}.")
     return context.task
 
 
 def is_plain(task: str) -> bool:
-    """Whether it gives neither sentences nor syntax."""
+    """Whether the task gives neither sentences nor syntax."""
     return task.endswith("-plain")
 
 
 def tag_count(task: str) -> int:
-    """Segmentation marks only beginnings."""
+    """The number of tags that the task has. Segmentation has no inside tag."""
     return 3 if task in CONNECTIVES else 2
 
 
 def gold_tags(document: Document) -> list[int]:
-    """A document has the gold answer of one task only."""
+    """One gold tag for each token. A document has the gold answer of one task only."""
     tags = [OUTSIDE] * len(document.tokens)
-    for start, stop in (*((one, one + 1) for one in document.starts), *document.connectives):
+    for start, stop in (*((index, index + 1) for index in document.starts), *document.connectives):
         tags[start:stop] = [BEGIN] + [INSIDE] * (stop - start - 1)
     return tags
 
 
 def as_answer(task: str, tags: Sequence[int]) -> list[int] | list[tuple[int, int]]:
-    """An inside tag after an outside one opens a connective."""
+    """Turn tags into the task's answer. An inside tag after an outside one opens a connective."""
     spans: list[tuple[int, int]] = []
     for index, tag in enumerate(tags):
         if tag == INSIDE and spans and spans[-1][1] == index:

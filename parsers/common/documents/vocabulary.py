@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 
 class Vocabulary:
-    """`names` is all that a saved model needs of it."""
+    """Gives each name a number. A saved model needs to keep only `names`."""
 
     def __init__(self, names: Iterable[str]) -> None:
         self.names = list(names)
@@ -15,11 +15,11 @@ class Vocabulary:
         return len(self.names)
 
     def numbers(self, names: Iterable[str]) -> list[int]:
-        """Those of the known names."""
+        """The numbers of the known names. Unknown names are left out."""
         return [self._numbers[name] for name in names if name in self._numbers]
 
 
 def frequent(groups: Iterable[Iterable[str]], at_least: int = 2) -> list[str]:
-    """The names that occur so often, sorted."""
+    """The names that occur at least `at_least` times, sorted."""
     counts = Counter(name for group in groups for name in group)
     return sorted(name for name, count in counts.items() if count >= at_least)

@@ -20,7 +20,7 @@ Floats = NDArray[np.float64]
 
 @dataclass(frozen=True)
 class LocalScores:
-    """The local models' verdict on the candidate pairs of one dialogue."""
+    """The local models' scores for the candidate pairs of one dialogue."""
 
     turns: list[int]
     #: Each (head, dependent)'s row in the two arrays.
@@ -30,7 +30,7 @@ class LocalScores:
     relations: Sequence[str | None]
 
     def probability(self, pair: Pair) -> float:
-        """Of a link between the two."""
+        """The probability of a link between the pair's units."""
         return float(special.expit(self.log_odds[self.rows[pair]]))
 
     def link(self, pair: Pair) -> Link:
@@ -41,7 +41,7 @@ class LocalScores:
 
 @dataclass(frozen=True)
 class LocalModels:
-    """Weights as plain arrays, [classes, features + 1] with the intercept last."""
+    """The two regressions. Weights are arrays of [classes, features + 1], the intercept last."""
 
     window: int
     columns: dict[str, int]
@@ -51,11 +51,11 @@ class LocalModels:
 
     @classmethod
     def fit(cls, train: Sequence[Dialogue], window: int, strength: float) -> Self:
-        """`strength` is the C of scikit-learn: the inverse of the L2 penalty."""
+        """Fit both models. `strength` is scikit-learn's C: the inverse of the L2 penalty."""
         columns: dict[str, int] = defaultdict(lambda: len(columns))
         is_link: list[bool] = []
         matrices, labelled_rows, relations = [], [], []
-        # A model gets passed on, and a name says nothing about another chat.
+        # Drop speakers' names: models get shared, and a name says nothing about another chat.
         names = naming_features(unit.speaker for dialogue in train for unit in dialogue.units)
         for dialogue in train:
             facts = describe_units(dialogue.units)
@@ -111,7 +111,7 @@ def _gold_pairs(dialogue: Dialogue) -> set[Pair]:
 def _feature_matrix(
     facts: Sequence[UnitFacts], pairs: Sequence[Pair], columns: dict[str, int], grow: bool
 ) -> Any:
-    """One row a pair. Each unit's features are indexed once, not once for each of its pairs."""
+    """A matrix with a row for each pair. Each unit's features are indexed only once."""
 
     def index(rows: Iterable[dict[str, float]], prefix: str) -> tuple[Any, ...]:
         values, indices, starts = [], [], [0]
@@ -137,7 +137,7 @@ def _feature_matrix(
 
 
 def _regress(features: Any, labels: list[int], class_count: int, strength: float) -> Floats:
-    """Softmax weights. With one class or none to learn from, there is nothing to fit."""
+    """Fit the weights of a softmax. With fewer than two classes, there is nothing to fit."""
     weights = np.zeros((class_count, features.shape[1] + 1))
     if len(set(labels)) < 2:
         weights[labels[:1], -1] = 10.0

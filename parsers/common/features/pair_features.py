@@ -7,7 +7,7 @@ from parsers.common.windows import ROOT
 
 
 def candidate_pairs(facts: Sequence[UnitFacts], window: int) -> Iterator[tuple[int, int]]:
-    """(head, dependent): the root, nearby earlier units, and later ones of the same speaker."""
+    """Pair each dependent with the root, nearby earlier units, and its speaker's later ones."""
     for dependent, unit in enumerate(facts):
         yield ROOT, dependent
         for head in range(max(0, dependent - window), min(len(facts), dependent + window + 1)):
@@ -16,7 +16,7 @@ def candidate_pairs(facts: Sequence[UnitFacts], window: int) -> Iterator[tuple[i
 
 
 def pair_features(facts: Sequence[UnitFacts], head: int, dependent: int) -> dict[str, float]:
-    """What relates the two units. Their own features are added by the model."""
+    """The features that relate the two units. The model adds each unit's own features."""
     child = facts[dependent]
     if head == ROOT:
         return {"root": 1.0, f"root_of={min(dependent, 2)}": 1.0}

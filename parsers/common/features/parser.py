@@ -31,7 +31,7 @@ class LocalParser(SavedParser):
 
     uses_encoder = False
     settings: LocalSettings = LocalSettings()
-    #: Settings that dev decides where they are None. Without dev, they are off.
+    #: The settings that are chosen on dev where they are None. Without dev, they are off.
     rule_names: ClassVar[tuple[str, ...]]
     holds_words = True
     state_names = ("rules", "density", "relations", "features")

@@ -50,7 +50,7 @@ def describe_units(units: Sequence[Unit]) -> list[UnitFacts]:
             f"place_in_turn={min(place_in_turn, 3)}": True,
             f"turn={min(turn, 4)}": True,
         }
-        # Logarithms, so that a chat far longer than any in training keeps sane scores.
+        # Counts become logarithms, so that a chat far longer than any in training scores sanely.
         counts = {
             "tokens": len(words),
             "position": min(turn, 30),

@@ -25,7 +25,7 @@ class Reply:
 
 
 class AnswerCache:
-    """By the digest of a request. Threads and processes may share it. No folder, no cache."""
+    """Replies by request digest, shared by threads and processes. Without a folder, it is off."""
 
     def __init__(self, folder: Path | None) -> None:
         self._path = folder and folder / FILE_NAME

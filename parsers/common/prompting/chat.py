@@ -28,13 +28,13 @@ class ChatSettings(Settings):
 
     @property
     def address(self) -> str:
-        """Empty if none is configured: there is no default host."""
+        """The endpoint's address, or "" if none is configured: there is no default host."""
         given = self.base_url and self.base_url.get_secret_value()
         return (given or os.environ.get(URL_VARIABLE, "")).strip().rstrip("/")
 
 
 class ChatModel:
-    """`ask` may be called from many threads.
+    """A chat model whose `ask` may be called from many threads.
 
     Attributes:
         counts: What the distinct requests cost, cached ones included, for a record's notes. When
@@ -74,7 +74,7 @@ class ChatModel:
             self.counts.update(amounts)
 
     def stop(self, reason: str) -> None:
-        """From now on, a request that is not in the cache fails."""
+        """Make every later request fail, unless its answer is in the cache."""
         self._failure = self._failure or reason
 
     def _answer(self, key: str, messages: Messages, options: dict[str, Any], limit: int) -> str:

@@ -11,9 +11,9 @@ from parsers.common.prompting.cache import Reply
 from parsers.common.prompting.throttle import Throttle
 
 URL_VARIABLE, KEY_VARIABLE = "OPENAI_BASE_URL", "OPENAI_API_KEY"
-#: For estimates, and for servers that do not count.
+#: This ratio serves for estimates, and for servers that do not count tokens.
 _CHARACTERS_PER_TOKEN = 3.5
-#: The server will not take this request, as when a prompt is too long.
+#: These statuses mean that the server refuses the request, as when a prompt is too long.
 _REFUSALS = (400, 413, 422)
 _ADVICE = {
     **dict.fromkeys(
@@ -28,20 +28,20 @@ _ADVICE = {
 }
 MORE_TOKENS = 'Give the model more tokens, or no limit, with options={"max_tokens": null}.'
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.05, 2
-#: No server has less context, so a smaller count shows no cut.
+#: No server has a smaller context, so a prompt with fewer tokens was not cut.
 _LEAST_CONTEXT = 128
 _PADDING = "one two three four five six seven eight "
 
-#: Each has a "role" and a "content".
+#: Each message has a "role" and a "content".
 Messages = Sequence[Mapping[str, str]]
 
 
 class _NoAnswerError(Exception):
-    """The status was 200, but the reply is not what the model has to say."""
+    """The status was 200, but the reply holds no usable answer."""
 
 
 class Endpoint:
-    """`call` may be used from many threads."""
+    """A server whose `call` may be used from many threads."""
 
     def __init__(
         self, address: str, model: str, retries: int, timeout: float, concurrency: int
@@ -52,7 +52,7 @@ class Endpoint:
         self._mutex = threading.Lock()
 
     def call(self, messages: Messages, options: dict[str, Any], may_drop_limit: bool) -> Reply:
-        """The client retries a busy or failing server, and this loop a reply without an answer."""
+        """Get a reply. The client retries a failing server, and this loop an unusable reply."""
         import openai
 
         try:
@@ -115,9 +115,9 @@ class Endpoint:
         )
         if not (is_ollama or (counted + 1) % 512 < 4):
             return False, 0
-        # It may be just a context's size. If so, words that are added where it cuts do not count.
+        # The count may be the context's size. If so, padding the prompt does not raise the count.
         padded = [dict(message) for message in messages]
-        first = next((one for one in padded if one["role"] != "system"), padded[0])
+        first = next((message for message in padded if message["role"] != "system"), padded[0])
         first["content"] = _PADDING + first["content"]
         # A server that has refused max_tokens would refuse it again, but Ollama always takes it.
         limit = {"max_tokens": 1} if is_ollama or "max_tokens" in options else {}
@@ -162,12 +162,12 @@ def _stop_retries(response: Any) -> None:
 
 
 def token_estimate(messages: Messages) -> int:
-    """By their characters."""
+    """Estimate the messages' tokens from their number of characters."""
     return round(sum(len(message["content"]) for message in messages) / _CHARACTERS_PER_TOKEN)
 
 
 def _answer_in(body: Any) -> tuple[str, bool]:
-    """The text, and whether it ran out of tokens."""
+    """The answer's text, and whether the model ran out of tokens."""
     if fault := body.get("error") or body["choices"][0].get("error"):
         raise _NoAnswerError(f"{_quoted(fault)} Try again later.")
     message, ending = body["choices"][0]["message"], body["choices"][0].get("finish_reason")
@@ -191,7 +191,7 @@ def _prompt_tokens(body: Any) -> int:
 
 
 def _quoted(body: Any) -> str:
-    """A server's words, without the key that it may repeat."""
+    """A server's message, with the API key hidden in case the server repeats it."""
     text = str(body.get("message", body) if isinstance(body, dict) else body)
     if key := os.environ.get(KEY_VARIABLE, "").strip():
         text = text.replace(key, "(hidden)")

@@ -51,7 +51,7 @@ class PromptedParser(SavedParser):
         return settings.address
 
     def fit(self, train: Sequence[Any], dev: Sequence[Any], context: Context) -> None:
-        """Override it to choose examples. It must not call the model: `estimate` runs it too."""
+        """Override this to choose examples. It must not call the model, as `estimate` runs it."""
 
     def predict(self, dialogues: Sequence[Any]) -> list[Any]:
         model = ChatModel(self.settings, self.context.cache)

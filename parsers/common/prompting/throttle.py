@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 
 class Throttle:
-    """Its methods may be called from many threads."""
+    """Limits the number of concurrent calls. Its methods may be called from many threads."""
 
     def __init__(self, limit: int) -> None:
         self._limit, self._under_way = limit, 0
@@ -27,6 +27,6 @@ class Throttle:
                 self._changed.notify_all()
 
     def lower_to(self, limit: int) -> None:
-        """The limit never rises again, as the next prompts are likely to be as long."""
+        """Lower the limit. It never rises again, as later prompts are likely to be as long."""
         with self._changed:
             self._limit = min(self._limit, limit)

@@ -50,7 +50,7 @@ def _mask_padding(scores: Tensor, lengths: Tensor) -> Tensor:
 
 
 def _by_determinant(arcs: Tensor) -> Tensor:
-    """Exact for forward arcs: the Laplacian is triangular, so nothing cancels."""
+    """Compute log Z as a determinant: exact for forward arcs, whose Laplacian is triangular."""
     columns = arcs[:, :, 1:]
     shift = columns.detach().amax(dim=1, keepdim=True).nan_to_num(neginf=0.0)
     weights = (columns - shift).exp()
@@ -60,7 +60,7 @@ def _by_determinant(arcs: Tensor) -> Tensor:
 
 
 def _by_elimination(arcs: Tensor) -> Tensor:
-    """The same determinant, one node at a time and without subtraction.
+    """Compute the same determinant one node at a time, without subtraction.
 
     A strong cycle makes the Laplacian singular to any float's precision; this stays exact.
     """

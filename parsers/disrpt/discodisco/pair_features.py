@@ -11,7 +11,7 @@ _OPENING_WORDS = 4
 
 
 def pair_features(document: Document) -> list[list[str]]:
-    """They use the document's other pairs and their directions, but no label."""
+    """Each pair's features. They use the other pairs and their directions, but no label."""
     layout = _Layout(document)
     return [_also_by_direction(pair, layout.features(pair)) for pair in document.pairs]
 
@@ -28,7 +28,7 @@ def edge_words(pair: Pair) -> list[str]:
 
 
 def _also_by_direction(pair: Pair, row: list[str]) -> list[str]:
-    """Most features mean something else when the relation runs the other way."""
+    """Add a copy of each feature joined with the direction, which changes what most mean."""
     return [*row, *(f"{pair.direction} {name}" for name in row)]
 
 
@@ -51,10 +51,11 @@ class _Layout:
             f"length ratio={ratio}",
             f"overlap={bucket(len(_content_words(first) & _content_words(second)))}",
         ]
-        one, other = self._sentence(first), self._sentence(second)
-        if one and other:
-            row.append(f"same sentence={one == other}")
-            row += [f"same speaker={one.speaker == other.speaker}"] * bool(one.speaker)
+        first_sentence, second_sentence = self._sentence(first), self._sentence(second)
+        if first_sentence and second_sentence:
+            row.append(f"same sentence={first_sentence == second_sentence}")
+            if first_sentence.speaker:
+                row.append(f"same speaker={first_sentence.speaker == second_sentence.speaker}")
         for side, unit, partner in (("first", first, second), ("second", second, first)):
             row += [f"{side} {name}" for name in self._unit_features(unit, partner)]
         return row
@@ -74,7 +75,7 @@ class _Layout:
             tokens, inside = self.document.tokens, set(unit.tokens)
             tops = [tokens[i] for i in unit.tokens if tokens[i].head not in inside]
             row.append(f"sentence={start == sentence.start} {unit.tokens[-1] == sentence.stop - 1}")
-            for top in [one for one in tops if one.upos != "PUNCT"][:1]:
+            for top in [token for token in tops if token.upos != "PUNCT"][:1]:
                 row += [f"function={relation(top)}", f"head={top.upos}"]
                 row.append(f"hangs from partner={top.head in partner.tokens}")
         return row

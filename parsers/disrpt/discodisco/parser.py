@@ -35,7 +35,9 @@ class DisCoDisCo(DocumentParser):
             "labels": sorted({str(pair.label) for pair in pairs}),
         }
         if is_tagger and self.settings.character_filters:
-            inventory["characters"] = frequent(word for one in train for word in one.words)
+            inventory["characters"] = frequent(
+                word for document in train for word in document.words
+            )
         if not is_tagger and self.settings.linear_weight:
             inventory["edge_words"] = frequent(map(edge_words, pairs))
         return inventory

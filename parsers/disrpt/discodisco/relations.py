@@ -21,7 +21,7 @@ from parsers.disrpt.discodisco.pair_features import edge_words, pair_features
 from parsers.disrpt.discodisco.settings import DisCoDisCoSettings
 
 _MARKS_AND_SPECIAL_TOKENS = 8
-# A word is in far fewer steps than a feature, so each step must move its weight further.
+# A word occurs in far fewer steps than a feature, so each step must move its weight further.
 _WORD_SCALE = 2.0
 
 
@@ -37,7 +37,7 @@ class PairExample:
 
     @property
     def sequences(self) -> list[Tokens]:
-        """What an encoder's frozen layers may remember."""
+        """The sequences whose states may be cached for an encoder's frozen layers."""
         return [self.sequence]
 
     @property
@@ -46,7 +46,7 @@ class PairExample:
 
 
 class LinearMember(nn.Module):
-    """A weight for each label and each feature or word. It errs elsewhere than the encoder does."""
+    """A linear ensemble member over features and words. Its errors differ from the encoder's."""
 
     def __init__(self, features: int, words: int, labels: int) -> None:
         super().__init__()
@@ -55,13 +55,13 @@ class LinearMember(nn.Module):
             nn.init.zeros_(weight)
 
     def forward(self, batch: Sequence[PairExample]) -> Tensor:
-        scores: Tensor = self.features([one.features for one in batch])
-        words: Tensor = self.words([one.edge_words for one in batch])
+        scores: Tensor = self.features([example.features for example in batch])
+        words: Tensor = self.words([example.edge_words for example in batch])
         return scores + _WORD_SCALE * words
 
 
 class PairClassifier(Network[PairExample]):
-    """It reads the first token's state, each unit's mean state, and the hand-made features."""
+    """Labels a pair from the first token's state, each unit's mean state, and the features."""
 
     def __init__(
         self,
@@ -98,8 +98,8 @@ class PairClassifier(Network[PairExample]):
         )
 
     def summed_loss(self, batch: Sequence[PairExample]) -> Tensor:
-        """Each ensemble member learns alone."""
-        labels = [one.label for one in batch]
+        """The sum of the ensemble members' losses, so that each member learns alone."""
+        labels = [example.label for example in batch]
         loss = summed_cross_entropy(self._encoder_scores(batch), labels)
         return (
             loss if self.linear is None else loss + summed_cross_entropy(self.linear(batch), labels)
@@ -109,11 +109,13 @@ class PairClassifier(Network[PairExample]):
         return [self.labels.names[number] for number in scores.argmax(dim=1).tolist()]
 
     def _encoder_scores(self, batch: Sequence[PairExample]) -> Tensor:
-        states = self.encoder.packed_states([one.sequence for one in batch])
-        units = [size for one in batch for size in (one.middle, one.tokens - one.middle)]
-        firsts = indices([0, *accumulate(one.tokens for one in batch[:-1])], states.device)
+        states = self.encoder.packed_states([example.sequence for example in batch])
+        units = [
+            size for example in batch for size in (example.middle, example.tokens - example.middle)
+        ]
+        firsts = indices([0, *accumulate(example.tokens for example in batch[:-1])], states.device)
         means = segment_means(states, units).view(len(batch), -1)
-        features = self.embedding([one.features for one in batch])
+        features = self.embedding([example.features for example in batch])
         scores: Tensor = self.output(torch.cat([states[firsts], means, features], dim=1))
         return scores
 

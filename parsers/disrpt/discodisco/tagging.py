@@ -20,7 +20,7 @@ from parsers.disrpt.discodisco.settings import DisCoDisCoSettings
 
 
 def word_features(document: Document) -> list[list[str]]:
-    """Shape and place in the document; with a treebank, the grammar too."""
+    """Each word's shape and place in the document, and with a treebank its grammar too."""
     rows = token_features(document) if document.sentences else [[] for _ in document.tokens]
     for index, (row, token) in enumerate(zip(rows, document.tokens, strict=True)):
         row += [f"shape={_shape(token.form)}", f"in document={bucket(index)}"]
@@ -57,15 +57,15 @@ class FeatureTagger(Tagger):
         return list(map(self.features.numbers, word_features(document)))
 
     def word_scores(self, batch: Sequence[WordSpan]) -> Tensor:
-        rows = [row for one in batch for row in one.descriptions]
+        rows = [row for span in batch for row in span.descriptions]
         parts = [self.embedding(rows)]
         if self.spelling is not None:
-            words = (word[:WORD_CHARACTERS] for one in batch for word in one.words)
+            words = (word[:WORD_CHARACTERS] for span in batch for word in span.words)
             parts.append(self.spelling(list(map(self.characters.numbers, words))))
         vectors = torch.cat([self.word_states(batch), *parts], dim=1)
-        in_context = self.lstm(vectors, [len(one.firsts) for one in batch])
+        in_context = self.lstm(vectors, [len(span.firsts) for span in batch])
         scores: Tensor = self.output(torch.cat([vectors, in_context], dim=1))
-        # Not in training, which would learn to make up for it.
+        # The prior is not added in training, where the network would learn to cancel it.
         if self.sentence_prior and not self.training:
             marks = set(self.features.numbers([SENTENCE_START]))
             is_start = send([not marks.isdisjoint(row) for row in rows], scores.device)
@@ -75,7 +75,7 @@ class FeatureTagger(Tagger):
     def summed_loss(self, batch: Sequence[WordSpan]) -> Tensor:
         if self.crf is None:
             return super().summed_loss(batch)
-        return self.crf.summed_loss(self.scores(batch), [one.tags for one in batch])
+        return self.crf.summed_loss(self.scores(batch), [span.tags for span in batch])
 
     def answer(self, scores: Tensor) -> Any:
         if self.crf is None:
@@ -84,7 +84,7 @@ class FeatureTagger(Tagger):
 
 
 def _shape(form: str) -> str:
-    """As "Xx" for a capitalised word. Punctuation stands for itself."""
+    """A word's shape, such as "Xx" for a capitalised word. Punctuation stands for itself."""
     kinds = (
         "X" if c.isupper() else "x" if c.isalpha() else "9" if c.isdigit() else c for c in form
     )
