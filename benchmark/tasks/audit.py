@@ -9,7 +9,7 @@ from benchmark.tasks.base import Task
 
 @dataclass(frozen=True)
 class Finding:
-    """Every case of one kind in one split. Examples are named by their position in its file."""
+    """A finding lists all cases of one kind in one split, by their positions in its file."""
 
     split: str
     kind: str
@@ -17,8 +17,10 @@ class Finding:
 
 
 def audit_splits(task: Task[Any, Any], splits: Mapping[str, Sequence[Any]]) -> list[Finding]:
-    """Each split is checked in itself, and against those before it."""
-    findings = [Finding(x, task.examples, [*map(str, range(len(splits[x])))]) for x in splits]
+    """Check each split by itself, and against the splits before it."""
+    findings = [
+        Finding(split, task.examples, [*map(str, range(len(splits[split])))]) for split in splits
+    ]
     firsts: dict[str, dict[str, int]] = {}
     for split, examples in splits.items():
         marks = list(map(task.fingerprint, examples))

@@ -21,14 +21,14 @@ class Task(Scoring[Example, Answer], Parsing[Example, Answer]):
     `hide_gold`, `check_answer` and `count`. Examples are dataclasses, or anything else that
     pydantic can turn into JSON, without sets. docs/tasks.md has a whole task.
 
-    `interface/` has the parts for reading, answers, scoring and parsing. What stands here says how
-    a task is listed and shown.
+    The classes in `interface/` cover reading, answers, scoring and parsing. This class says how a
+    task is listed and shown.
     """
 
     title: str
     #: The metrics in a cell of the summary, with their names in `reference_scores.tsv`.
     summary_metrics: Mapping[str, str] = {}
-    #: What intervals resample, if `tally` cuts the examples into parts.
+    #: The name of the parts that confidence intervals resample, if `tally` cuts the examples up.
     resampled = ""
 
     #: Tasks of one suite share a page, and are ranked by their mean over corpora.
@@ -37,9 +37,9 @@ class Task(Scoring[Example, Answer], Parsing[Example, Answer]):
     group = ""
     #: The registered parser that joins every table, if there is one.
     baseline = ""
-    #: Those that `evaluate` adds.
+    #: The further baselines that `evaluate` adds.
     other_baselines: tuple[str, ...] = ()
-    #: Its section of each built-in profile that lacks one, such as {"quick": {"caps": {...}}}.
+    #: The task's section for built-in profiles that lack one, such as {"quick": {"caps": {...}}}.
     profiles: Mapping[str, Mapping[str, Any]] = {}
     #: What `parsers check` tries besides the promises that hold for every task.
     checks: Mapping[str, Check] = {}
@@ -58,15 +58,15 @@ class Task(Scoring[Example, Answer], Parsing[Example, Answer]):
         return References.read(self.folder, self.name)
 
     def short_name(self, name: str) -> str:
-        """What sentences call a metric of the reference scores."""
+        """Return the name by which sentences refer to a metric of the reference scores."""
         return self.metrics.get(name, name.upper())
 
     def describe_labels(self, examples: Sequence[Example]) -> str:
-        """A sentence on what was scored, if gold data can be labelled in several ways."""
+        """Return a sentence on what was scored, if gold data can be labelled in several ways."""
         return ""
 
     def score_rows(self, scores: Scores) -> list[dict[str, Any]]:
-        """A row for each metric, in their order, for the terminal."""
+        """Return a row of the terminal's table for each metric, in the order of `metrics`."""
         return [
             {"score": title, **scores.counts[metric], "value": scores.metrics[metric]}
             for metric, title in self.metrics.items()
@@ -75,5 +75,5 @@ class Task(Scoring[Example, Answer], Parsing[Example, Answer]):
     def answer_rows(
         self, examples: Sequence[Example], answers: Sequence[Answer]
     ) -> list[dict[str, Any]]:
-        """For error analysis: a table's rows, one for each gold or predicted link."""
+        """Return a table row for each gold or predicted link, for error analysis."""
         raise BenchmarkError(f"The task {self.name} has no links to list. Filter by another task.")

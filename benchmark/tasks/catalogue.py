@@ -19,9 +19,9 @@ JOIN = "+"
 
 @cache
 def registered_corpora() -> dict[str, Corpus]:
-    """The corpora of all tasks, by name. A task that names another's corpus shares it."""
+    """Return the corpora of all tasks, by name. Tasks that name the same corpus share it."""
     corpora: dict[str, Corpus] = {}
-    for corpus in (one for task in registered_tasks().values() for one in task.corpora()):
+    for corpus in (corpus for task in registered_tasks().values() for corpus in task.corpora()):
         known = corpora.setdefault(corpus.name, corpus)
         if more := [task for task in corpus.tasks if task not in known.tasks]:
             corpora[corpus.name] = known.model_copy(update={"tasks": (*known.tasks, *more)})
@@ -29,25 +29,25 @@ def registered_corpora() -> dict[str, Corpus]:
 
 
 def get_corpus(name: str, advice: str = "") -> Corpus:
-    """A registered corpus, or an error that lists them."""
+    """Return a registered corpus, or raise an error that lists the registered ones."""
     if name not in registered_corpora():
         raise unknown_name("corpus", name, registered_corpora(), advice)
     return registered_corpora()[name]
 
 
 class Catalogue:
-    """Records know a folder by its name alone. This knows where it is."""
+    """A catalogue maps the names of corpus folders, which records store, to their paths."""
 
     def __init__(
         self,
         folders: Mapping[str, Path] | None = None,
         is_free: Callable[[str, Path], bool] = lambda name, folder: True,
     ) -> None:
-        """`is_free` says whether a folder may have a name, which an earlier run may have given."""
+        """`is_free` says whether a folder may take a name. An earlier run may have used it."""
         self.folders, self._is_free = dict(folders or {}), is_free
 
     def name(self, reference: str) -> str:
-        """For a registered name, a folder, or several joined by "+", in one fixed order."""
+        """Return the name of a registered corpus, a folder, or several joined by "+" (sorted)."""
         parts, names = reference.split(JOIN), set()
         while parts:  # a folder's path may have a "+" of its own
             ends = range(len(parts), 1, -1)
@@ -57,14 +57,14 @@ class Catalogue:
         return JOIN.join(sorted(names))
 
     def one_name(self, reference: str) -> str:
-        """`name`, where only one corpus will do."""
+        """Return the name as `name` does, but refuse several corpora joined by "+"."""
         name = self.name(reference)
         if JOIN in name:
             raise BenchmarkError(f"{reference} joins corpora, which only --train can. Name one.")
         return name
 
     def get(self, name: str) -> Corpus:
-        """The corpus of a name that `name` gave."""
+        """Return the corpus for a name that the method `name` returned."""
         if name in self.folders:
             layers = (layer for task in registered_tasks().values() for layer in task.layers)
             return folder_corpus(name, self.folders[name], list(dict.fromkeys(layers)))
@@ -75,7 +75,7 @@ class Catalogue:
         return self.get(self.one_name(str(reference)))
 
     def reference(self, names: str) -> str:
-        """The inverse of `name`, without absolute paths: what `--corpus` or `--train` takes."""
+        """Turn names back into what `--corpus` or `--train` takes, without absolute paths."""
 
         def reference(name: str) -> str:
             if name not in self.folders:
@@ -98,7 +98,7 @@ class Catalogue:
 
 
 def _possible_names(folder: Path) -> Iterator[str]:
-    """Its own name, and then with more and more of its path before it, as in globex-data."""
+    """Yield the folder's name, then that name after more and more parents, as in globex-data."""
     named = folder.with_suffix("") if folder.is_file() else folder
     parts = [re.sub(r"[^\w.-]", "_", part) for part in named.parts[1:]] or ["root"]
     for start in reversed(range(len(parts))):
@@ -107,7 +107,7 @@ def _possible_names(folder: Path) -> Iterator[str]:
 
 
 def is_in_domain(train: str, test: str) -> bool:
-    """Whether any of the training corpora has the test corpus's domain. A folder is its own."""
+    """Whether a training corpus has the test corpus's domain. Each folder is its own domain."""
     domains = {name: corpus.domain for name, corpus in registered_corpora().items()}
     return domains.get(test, test) in {domains.get(name, name) for name in train.split(JOIN)}
 

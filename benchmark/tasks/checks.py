@@ -17,12 +17,12 @@ class Trial(Protocol):
 
 @dataclass(frozen=True)
 class Check:
-    """One promise. `attempt(trial)` raises an exception if the parser breaks it."""
+    """A check tests one promise: `attempt(trial)` raises an exception if the parser breaks it."""
 
     attempt: Callable[[Any], object]
-    #: Why it matters, or the usual cure.
+    #: The advice says why the promise matters, or how to fix the parser.
     advice: str
-    #: It is tried only if this check passed.
+    #: The name of another check that must pass before this one is tried.
     needs: str | None = None
-    #: Whether it must not share a process with the first training.
+    #: Whether the check must run in a different process from the first training.
     is_in_new_process: bool = False

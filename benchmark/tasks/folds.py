@@ -10,19 +10,19 @@ class TooFewGroupsError(BenchmarkError):
 
 
 def join_by_keys(keys: Iterable[Iterable[Hashable]]) -> list[int]:
-    """Each example's group. Examples that share a key are joined, also by way of others."""
+    """Return each example's group. Examples that share a key are joined, transitively."""
     from scipy.cluster.hierarchy import DisjointSet  # slow to import, and only folds need it
 
     examples, first_with_key = DisjointSet(), dict[Hashable, int]()
-    for position, own_keys in enumerate(keys):
+    for position, example_keys in enumerate(keys):
         examples.add(position)
-        for key in own_keys:
+        for key in example_keys:
             examples.merge(position, first_with_key.setdefault(key, position))
     return numbered(examples[position] for position in range(len(examples)))
 
 
 def numbered(groups: Iterable[Hashable]) -> list[int]:
-    """The groups with numbers from 0, in the order in which they first occur."""
+    """Number the groups from 0, in the order in which they first occur."""
     numbers: dict[Hashable, int] = {}
     return [numbers.setdefault(group, len(numbers)) for group in groups]
 

@@ -1,4 +1,4 @@
-"""The labels of a user's corpus: new names for them, and those that a fine-tuned model keeps."""
+"""Renames the labels of a user's corpus, and chooses the labels of a fine-tuned model."""
 
 import reprlib
 from collections.abc import Mapping, Sequence
@@ -17,14 +17,14 @@ _SAME_SCHEME = 0.9
 
 
 def model_labels(counts: Mapping[str, int], earlier: Sequence[str]) -> tuple[str, ...]:
-    """Those of the training data, and the starting model's too if the corpus uses its scheme."""
+    """Return the training labels, plus the starting model's if the corpus uses its scheme."""
     known = sum(count for label, count in counts.items() if label in earlier)
     is_same_scheme = known >= _SAME_SCHEME * sum(counts.values())
     return tuple(sorted({*counts, *earlier} if is_same_scheme else counts))
 
 
 def read_label_map(given: LabelMap, task: Task[Any, Any]) -> dict[str, str]:
-    """From the input's labels to ours, both spelled as the task's readers spell them."""
+    """Return a map from the input's labels to ours, spelled as the task's readers spell them."""
     if given is None:
         return {}
     is_file = isinstance(given, (str, Path))
@@ -42,6 +42,6 @@ def read_label_map(given: LabelMap, task: Task[Any, Any]) -> dict[str, str]:
 
 
 def label_map_option(given: LabelMap) -> list[str]:
-    """For the command that repeats a result. Its record has the content."""
+    """Return `--label-map` for the command that repeats a result. The record stores the map."""
     name = portable(str(given)) if isinstance(given, (str, Path)) else "LABEL_MAP.json"
     return ["--label-map", name] if given else []

@@ -17,7 +17,7 @@ from benchmark.tasks.catalogue import JOIN, is_in_domain
 from benchmark.tasks.folds import numbered
 from benchmark.tasks.splits import Datasets, DataSummary
 
-#: With --shots, there is one dev example for so many training examples.
+#: With --shots, there is one dev example for this many training examples.
 SHOTS_PER_DEV = 5
 CorpusSplit = tuple[str, str]
 
@@ -28,7 +28,7 @@ class Subset:
 
     task: Task[Any, Any]
     examples: list[Any]
-    #: Whether they all come from registered corpora, whose files cannot change.
+    #: Whether all the examples come from registered corpora, whose files cannot change.
     is_pinned: bool
 
     @cached_property
@@ -37,7 +37,7 @@ class Subset:
 
     @cached_property
     def details(self) -> str | None:
-        """A digest of all that a parser gets, ids and extra fields too. Pinned files need none."""
+        """A digest of the whole examples, with ids and extra fields. Pinned files need none."""
         return None if self.is_pinned else digest_json([repr(self.examples)])
 
 
@@ -53,11 +53,11 @@ class Partition:
         self.key: tuple[object, ...] = tuple(unseen)
 
     def learned(self, corpora: str, split: str) -> Subset:
-        """What a model of these corpora trains on ("train"), or is selected on ("dev")."""
+        """Return the examples that a model trains on ("train") or is selected on ("dev")."""
         return self._subset("learned", corpora, split, self._learned)
 
     def scored(self, name: str, split: str) -> Subset:
-        """What a model is scored on, if the run asks for this split of a corpus."""
+        """Return the examples that a model is scored on when a run asks for this split."""
         return self._subset("scored", name, split, self._scored)
 
     def recut(self, corpora: str, seed: int) -> Subset:
@@ -75,7 +75,7 @@ class Partition:
         return self.task.signature(f"{name}:{split}", self.scored(name, split).examples)
 
     def ceiling(self, name: str, split: str) -> dict[str, float]:
-        """The task's ceiling for that table."""
+        """Return the task's ceiling on the scored examples of this split."""
         return self.task.ceiling(self.scored(name, split).examples)
 
     def groups(self, name: str, split: str) -> list[int] | None:
@@ -93,7 +93,10 @@ class Partition:
         return {split: self.scored(name, split).examples}
 
     def leakage(self, train: str, test: str, split: str) -> tuple[int, int] | None:
-        """How many scored examples repeat, and nearly repeat, one that made the model, if any."""
+        """Count the scored examples that repeat, and that nearly repeat, a train or dev example.
+
+        Return None if there are none, or if the corpora are known not to leak.
+        """
         if self.is_audited(train, test):
             return None
 
@@ -125,9 +128,13 @@ class Partition:
         return self.datasets.whole(name, split)
 
     def _learnable(self, name: str, split: str) -> list[Any]:
-        """Those of them that repeat no example that must stay unseen."""
+        """Return the examples of a split, except repeats of examples that must stay unseen."""
         examples, keys_of = self._source(name, split), self.task.repeat_keys
-        unseen = [x for x in self.unseen if x != (name, split) and not self.is_audited(name, x[0])]
+        unseen = [
+            (other_name, other_split)
+            for other_name, other_split in self.unseen
+            if (other_name, other_split) != (name, split) and not self.is_audited(name, other_name)
+        ]
 
         def others() -> list[Any]:
             scored = (example for other in unseen for example in self._source(*other))
@@ -160,7 +167,7 @@ class Partition:
         return self.datasets.remember((*self.key, role, corpora, split), subset)
 
     def _shuffled(self, examples: list[Any], seed: int) -> list[int]:
-        """Their positions, in an order that depends on the seed and on nothing but the data."""
+        """Return the examples' positions, in an order that depends only on the seed and data."""
         ranks = [digest_json([seed, self.task.fingerprint(example)]) for example in examples]
         return sorted(range(len(examples)), key=ranks.__getitem__)
 
@@ -190,8 +197,8 @@ class FewShots(Partition):
 class Fold(Partition):
     """Fold `number` of each corpus's pool is scored, and its other folds are trained on.
 
-    Dev stays as it is: it selects in every fold, and is never scored. All folds stand in one
-    table, so their signature and their ceiling are those of all the folds together.
+    The dev split does not change: every fold selects its model on it, and it is never scored. All
+    folds share one table, so the signature and the ceiling cover all the folds together.
     """
 
     def __init__(
@@ -226,7 +233,9 @@ class Fold(Partition):
             return super().by_source(name, split)
         chosen = set(map(id, self.scored(name, split).examples))
         parts = {
-            source: [x for x in self.datasets.whole(name, source) if id(x) in chosen]
+            source: [
+                example for example in self.datasets.whole(name, source) if id(example) in chosen
+            ]
             for source in self.datasets.catalogue.get(name).pooled_splits
         }
         return {source: part for source, part in parts.items() if part}
@@ -234,7 +243,8 @@ class Fold(Partition):
     def is_audited(self, train: str, test: str) -> bool:
         """Two corpora of one domain share examples, but need not put them in the same fold."""
         others = (name for name in train.split(JOIN) if name != test)
-        return super().is_audited(train, test) and not any(is_in_domain(x, test) for x in others)
+        shares_domain = (is_in_domain(name, test) for name in others)
+        return super().is_audited(train, test) and not any(shares_domain)
 
     def _source(self, name: str, split: str) -> list[Any]:
         if split == "dev":
@@ -262,7 +272,7 @@ def partition_for(
 
 
 def check_folds(count: int, numbers: Iterable[int] = ()) -> None:
-    """Refuse fewer than two folds, and a seed that is the number of none."""
+    """Refuse fewer than two folds, and a seed that is not the number of a fold."""
     if count < 2:
         raise BenchmarkError(f"Cross-validation needs 2 folds or more, not {count}. Try --folds 5.")
     for number in numbers:

@@ -1,4 +1,4 @@
-"""The predictions file of any task that has none of its own: answers and fingerprints, no text."""
+"""The default format of a predictions file holds answers and fingerprints, but no text."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -28,46 +28,46 @@ class Imported(Generic[Answer]):
 class ImportOptions:
     """What a user has said about their predictions."""
 
-    #: New names for their labels.
+    #: New names for the predicted labels.
     labels: Mapping[str, str] = field(default_factory=dict)
     allow_missing: bool = False
-    #: Whether their text may differ from the gold's, as a translation does.
+    #: Whether the predictions' text may differ from the gold text, as a translation does.
     allow_other_text: bool = False
     #: For answers with ids of their own: the file that has the text of each id.
     texts_from: Path | None = None
-    #: The gold file's, which hold for a table of predictions too.
+    #: The gold file's reading options, which also apply to a table of predictions.
     reading: ReadOptions = field(default_factory=ReadOptions)
 
     def refuse_matching(self, task: str) -> None:
-        """For a task that finds an answer's example by neither its id nor another file's text."""
+        """Refuse --texts-from and --allow-other-text, for a task that does not match by id."""
         if self.texts_from or self.allow_other_text:
             flag = "--texts-from" if self.texts_from else "--allow-other-text"
             raise BenchmarkError(f"The task {task} matches no ids. Leave out {flag}.")
 
 
 def name_of(given: Path | Sequence[Any]) -> str:
-    """What messages call a user's predictions."""
+    """Return the name by which messages refer to a user's predictions."""
     if isinstance(given, Path):
         return "standard input" if given == STANDARD_INPUT else str(given)
     return "The list of predictions"
 
 
 def format_entries(task: str, plural: str, entries: Sequence[Entry]) -> str:
-    """A line for each example, in a list that is named `plural`."""
+    """Return a JSON object whose list under the key `plural` has one line for each example."""
     lines = ",\n".join(json.dumps(entry, separators=(",", ":")) for entry in entries)
     head = json.dumps({"format_version": FORMAT_VERSION, "task": task})[:-1]
     return f'{head}, "{plural}": [\n{lines}\n]}}\n'
 
 
 def is_json(source: Source) -> bool:
-    """As opposed to a task's official format."""
+    """Whether the source looks like JSON rather than a task's official format."""
     return without_code_fence(source.text).lstrip()[:1] in ("{", "[")
 
 
 def stated_task(path: Path) -> str | None:
-    """The task that a file of ours says it is for. A pipe is not read: that works only once."""
+    """Return the task that a predictions file names. Skip a pipe, which can be read only once."""
     source = as_text(path, ReadOptions()) if path.is_file() else None
-    # Only an object can say so, and a text that begins with "[" need not be JSON.
+    # Only a JSON object can name a task, and a text that begins with "[" need not be JSON.
     if source is None or not without_code_fence(source.text).lstrip().startswith("{"):
         return None
     content = json_values(source)[0]
@@ -88,7 +88,9 @@ def read_entries(source: Source, task: str, plural: str, key: str) -> list[Entry
         raise BenchmarkError(
             f"{source.name} was predicted for {content['task']}, not for {task}. Change --task."
         )
-    if not isinstance(entries, list) or not all(isinstance(e, dict) and key in e for e in entries):
+    if not isinstance(entries, list) or not all(
+        isinstance(entry, dict) and key in entry for entry in entries
+    ):
         raise BenchmarkError(
             f'{source.name} needs "{plural}", a list of objects that each have "{key}". '
             "Check that it is for this task."
@@ -97,8 +99,8 @@ def read_entries(source: Source, task: str, plural: str, key: str) -> list[Entry
 
 
 def in_gold_order(source: Source, entries: list[Entry], gold: list[str]) -> list[Entry]:
-    """By the gold data's fingerprints. Entries need none; with them, their order may differ."""
-    found = [str(one.get("fingerprint", mark)) for one, mark in zip(entries, gold, strict=True)]
+    """Sort entries by the gold fingerprints. An entry without a fingerprint goes by position."""
+    found = [str(entry.get("fingerprint", mark)) for entry, mark in zip(entries, gold, strict=True)]
     if found != gold and sorted(set(found)) == sorted(gold):
         by_fingerprint = dict(zip(found, entries, strict=True))
         return [by_fingerprint[mark] for mark in gold]

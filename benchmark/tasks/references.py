@@ -15,23 +15,23 @@ class Figure(BaseModel):
     system: str
     source: str
     scorer: str | None
-    #: By the metrics' names in `reference_scores.tsv`.
+    #: The scores, by the metrics' names in `reference_scores.tsv`.
     scores: dict[str, float]
 
 
 class References(BaseModel):
     """A family's `reference_notes.toml`, and one task's lines of its `reference_scores.tsv`."""
 
-    #: Each has a task, system, train, test, metric, value and source.
+    #: Each score has a task, system, train, test, metric, value and source.
     scores: list[dict[str, str]] = []
     title: str = "Published results"
-    #: Markdown on how their set-up differs from ours.
+    #: Markdown on how the set-up of the published results differs from ours.
     set_up: str = ""
-    #: By system: why its scores are not like for like, or in doubt. Each begins with its mark.
+    #: Why a system's scores are not comparable, or are in doubt. Each note begins with its mark.
     footnotes: dict[str, str] = {}
-    #: By system, where it is known: the convention of its scores. Empty if all follow ours.
+    #: Each system's scoring convention, where it is known. It is empty if all systems follow ours.
     scorers: dict[str, str] = {}
-    #: The table that one profile repeats: where it is, and the parser that its paper proposes.
+    #: The paper and table that a profile reproduces, the profile, and the paper's proposed parser.
     paper: str = ""
     profile: str = ""
     proposed: str = ""
@@ -46,7 +46,7 @@ class References(BaseModel):
 
     @classmethod
     def read(cls, folder: Path, task: str) -> Self:
-        """Any of the files may be missing."""
+        """Read a task's reference files from a folder. Any of the files may be missing."""
         names = ("reference_scores.tsv", "reference_notes.toml", "references.bib")
         scores, notes, entries = (
             path.read_text("utf-8-sig") if path.is_file() else ""
@@ -54,7 +54,7 @@ class References(BaseModel):
         )
         lines = csv.DictReader(scores.splitlines(), delimiter="\t")
         return cls(
-            scores=[one for one in lines if one["task"] == task],
+            scores=[line for line in lines if line["task"] == task],
             bibliography=dict(re.findall(r"^% ([^\n]+)\n(@.+?^\})", entries, re.M | re.S)),
             **tomllib.loads(notes),
         )
@@ -62,7 +62,7 @@ class References(BaseModel):
     @property
     def corpora(self) -> list[str]:
         """The test corpora that have a score."""
-        return sorted({one["test"] for one in self.scores})
+        return sorted({row["test"] for row in self.scores})
 
     @property
     def authors(self) -> str:
@@ -70,26 +70,26 @@ class References(BaseModel):
         return self.paper.partition(", Table")[0]
 
     def is_scorer_unknown(self, system: str) -> bool:
-        """Never so for a task whose published figures all follow our scorer."""
+        """Whether the system's scorer is unknown. It never is if all systems follow ours."""
         return bool(self.scorers) and system not in self.scorers
 
     def citation(self, text: str) -> str:
-        """The author and year of the bibliography that a card's paper or a system's name gives."""
+        """Return the bibliography's author and year that occur in the text, or an empty string."""
         return next((name for name in self.bibliography if name in text), "")
 
     def bibtex_key(self, text: str) -> str:
-        """The key of that entry; empty if there is none."""
+        """Return the BibTeX key of the work that the text cites, or an empty string."""
         found = re.match(r"@\w+\{([\w:-]+),", self.bibliography.get(self.citation(text), ""))
         return found[1] if found else ""
 
     def figures(self, train: str, test: str) -> dict[str, Figure]:
-        """By system."""
+        """Return each system's published scores for this pair of corpora."""
         found: dict[str, Figure] = {}
-        for one in self.scores:
-            if (one["train"], one["test"]) == (train, test):
-                name, source = one["system"], one["source"]
+        for row in self.scores:
+            if (row["train"], row["test"]) == (train, test):
+                name, source = row["system"], row["source"]
                 blank = Figure(system=name, source=source, scorer=self.scorers.get(name), scores={})
-                found.setdefault(name, blank).scores[one["metric"]] = float(one["value"])
+                found.setdefault(name, blank).scores[row["metric"]] = float(row["value"])
         return found
 
     def paper_figure(self, parser: str, train: str, test: str) -> Figure | None:

@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 @cache
 def registered_tasks() -> dict[str, Task[Any, Any]]:
-    """Every task, in the order of the leaderboard's pages. A broken plugin costs only its own."""
+    """Return every task, in the order of the leaderboard's pages. Skip a broken plugin."""
     tasks = {task.name: task for place in _BUILT_IN for task in pkgutil.resolve_name(place)}
     for place in sorted({point.value for point in entry_points(group=ENTRY_POINT_GROUP)}):
         try:
@@ -37,7 +37,7 @@ def registered_tasks() -> dict[str, Task[Any, Any]]:
 
 
 def task_groups() -> dict[str, list[str]]:
-    """Names for several tasks at once, the widest first."""
+    """Return the tasks of each suite and group, with a suite before its groups."""
     groups: dict[str, list[str]] = {}
     for task in registered_tasks().values():
         for group in filter(None, (task.suite, task.group)):
@@ -58,7 +58,7 @@ def get_task(name: str) -> Task[Any, Any]:
 
 
 def task_names(name: str) -> list[str]:
-    """The tasks of a group, or the one task."""
+    """Return the names of a group's tasks, or just `name` if it names a task."""
     names = {task: [task] for task in registered_tasks()} | task_groups()
     if name not in names:
         raise unknown_name("task", name, names)
@@ -66,11 +66,11 @@ def task_names(name: str) -> list[str]:
 
 
 def unless_default(task: str, *before: str) -> list[str]:
-    """The task's name after some words, for commands and file names. The default needs none."""
+    """Return the words `before` and the task's name, or nothing for the default task."""
     return [] if task == DEFAULT_TASK else [*before, task]
 
 
 def detect_task(gold: Corpus | Path, predictions: Path) -> str:
-    """The task that a command means if it has no --task: the default, unless another says so."""
+    """Choose a task without --task: one that recognises these files, or else the default."""
     others = (task for name, task in registered_tasks().items() if name != DEFAULT_TASK)
     return next(filter(None, (task.detect(gold, predictions) for task in others)), DEFAULT_TASK)

@@ -14,16 +14,16 @@ from benchmark.tasks.folds import TooFewGroupsError, assign_folds, join_by_keys
 from benchmark.tasks.interface.examples import MaskedTextError
 from benchmark.tasks.registry import registered_tasks
 
-#: The most examples of a corpus, by split.
+#: The largest number of examples that is taken from a corpus, by split.
 Caps = dict[Literal["train", "dev", "test"], PositiveInt]
-#: Without a dev file, one in so many training examples is held out.
+#: Without a dev file, one in this many training examples is held out.
 HELD_OUT_EVERY = 10
 
 T = TypeVar("T")
 
 
 class DataSummary(BaseModel):
-    """A split after the profile's cap."""
+    """The size and digest of a split after the profile's cap."""
 
     size: int
     digest: str
@@ -44,7 +44,10 @@ def tasks_of(corpus: Corpus) -> list[str]:
 
 
 def check_covered(task: Task[Any, Any], corpus: Corpus) -> None:
-    """A folder that fits no task passes, so that its reader can say what is missing."""
+    """Refuse a corpus that has gold data only for other tasks.
+
+    A folder that fits no task passes, so that its reader can say what is missing.
+    """
     if not task.covers(corpus) and (others := tasks_of(corpus)):
         raise BenchmarkError(
             f"{corpus.folder or corpus.name} has no gold data for the task {task.name}, only for: "
@@ -83,7 +86,10 @@ class Datasets:
         return [example for name in corpora.split(JOIN) for example in self._capped(name, split)]
 
     def cap(self, examples: list[Any], split: str) -> list[Any]:
-        """Those with the lowest fingerprints: as good as random, yet fixed by the data alone."""
+        """Apply the split's cap by keeping the examples with the lowest fingerprints.
+
+        This is as good as a random sample, yet it depends only on the data.
+        """
         if len(examples) <= self.caps.get(split, len(examples)):
             return examples
         fingerprints = list(map(self.task.fingerprint, examples))
@@ -111,7 +117,9 @@ class Datasets:
 
         def pool() -> Pool:
             corpus = self.catalogue.get(name)
-            examples = [x for split in corpus.pooled_splits for x in self.whole(name, split)]
+            examples = [
+                example for split in corpus.pooled_splits for example in self.whole(name, split)
+            ]
             groups = join_by_keys(self.task.group_keys(corpus, example) for example in examples)
             return Pool(examples, list(map(self.task.fingerprint, examples)), groups)
 
@@ -119,7 +127,7 @@ class Datasets:
 
     def pool_summary(self, corpora: str) -> DataSummary:
         """Size and digest of these corpora's pools together."""
-        examples = [x for name in corpora.split(JOIN) for x in self.pool(name).examples]
+        examples = [example for name in corpora.split(JOIN) for example in self.pool(name).examples]
         return self.remember(("pool summary", corpora), lambda: self._summarise(examples))
 
     def folds(self, name: str, count: int) -> list[int]:
@@ -140,10 +148,11 @@ class Datasets:
 
     def inputs(self, corpora: str) -> list[str]:
         """The extra fields that these corpora let `predict` see."""
-        return sorted({x for name in corpora.split(JOIN) for x in self.catalogue.get(name).inputs})
+        names = corpora.split(JOIN)
+        return sorted({field for name in names for field in self.catalogue.get(name).inputs})
 
     def held_out(self, corpora: str) -> list[str]:
-        """Those whose dev split is a part of their training file."""
+        """Return the corpora whose dev split is held out from their training file."""
         return [name for name in corpora.split(JOIN) if self.catalogue.get(name).holds_dev_out]
 
     def _summarise(self, examples: Sequence[Any]) -> DataSummary:
@@ -160,25 +169,29 @@ class Datasets:
         if corpus.inputs:
             self.task.check_inputs(corpus, examples, split)
         if self._label_map and corpus.folder:
-            examples = [self.task.relabel_gold(one, self._label_map) for one in examples]
+            examples = [self.task.relabel_gold(example, self._label_map) for example in examples]
         if not self._allow_masked:
             self.task.refuse_masked(examples, f"{corpus.folder or corpus.name} ({split})")
         return examples
 
     def _hold_out(self, corpus: Corpus) -> tuple[list[Any], list[Any]]:
-        """By fingerprint, so that repeats stay together and the file's order does not matter."""
+        """Divide the training file into train and dev.
+
+        Unless the task holds out the ends of its examples, the fingerprints decide, so repeats stay
+        together and the file's order does not matter.
+        """
         examples = self._load(corpus, "train")
         if all(parts := self.task.held_out_ends(examples)):
             return parts
-        prints = list(map(self.task.fingerprint, examples))
-        distinct = sorted(set(prints))
+        fingerprints = list(map(self.task.fingerprint, examples))
+        distinct = sorted(set(fingerprints))
         if len(distinct) < 2:
             raise BenchmarkError(
                 f"{corpus.folder} has no dev file, and too few {self.task.examples} in train to "
                 f"hold any out. Add a dev file, or divide train into several {self.task.examples}."
             )
         first_held_out = distinct[-max(1, len(distinct) // HELD_OUT_EVERY)]
-        pairs = list(zip(examples, prints, strict=True))
+        pairs = list(zip(examples, fingerprints, strict=True))
         train = [example for example, mark in pairs if mark < first_held_out]
         return train, [example for example, mark in pairs if mark >= first_held_out]
 

@@ -25,7 +25,7 @@ def _parses_a_long_dialogue(trial: Trial) -> None:
     units = islice(cycle(trial.train[0].units), LONG_UNITS)
     [links] = trial.answers([Dialogue("long", tuple(units))])
     attached = sorted({link.dependent for link in links})
-    # Its units repeat, so the end is as easy as the start.
+    # The dialogue's units repeat, so its end is as easy as its start.
     if sum(unit < _END_UNITS for unit in attached) > _END_UNITS / 4 and (
         attached[-1] < LONG_UNITS - _END_UNITS
     ):

@@ -16,16 +16,16 @@ from benchmark.errors import BenchmarkError
 _OF_LINKS = re.compile(
     r"(gold|pred(icted)?)?(head|parent|(in)?replyto|relation|link|thread)(s|ids?|type)?"
 )
-#: A field that gives away so many of the links is a copy of them.
+#: A field that gives away more than this share of at least this many links is a copy of them.
 _COPIED_SHARE, _TELLING_LINKS = 0.9, 5
 
 
 def with_inputs(shown: Dialogue, whole: Dialogue, names: Sequence[str]) -> Dialogue:
-    """`shown`, with those extra fields of `whole` and of its units."""
+    """Copy the named extra fields of `whole` and of its units into `shown`."""
 
-    def kept(own: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    def kept(shown_extra: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
         keys = {name: key_for(name, tuple(given)) for name in names}
-        return {**own, **{name: given[key] for name, key in keys.items() if key}}
+        return {**shown_extra, **{name: given[key] for name, key in keys.items() if key}}
 
     pairs = zip(shown.units, whole.units, strict=True)
     units = tuple(replace(unit, extra=kept(unit.extra, given.extra)) for unit, given in pairs)
@@ -56,8 +56,12 @@ def _copies_links(name: str, dialogues: Sequence[Dialogue]) -> bool:
         fields = dialogue.units[link.dependent].extra
         return as_key(fields.get(key_for(name, tuple(fields)) or ""))
 
-    links = [(value(x, link), link, x.units[link.head]) for x in dialogues for link in x.links]
-    # A running number equals the head of a link to the unit before.
+    links = [
+        (value(dialogue, link), link, dialogue.units[link.head])
+        for dialogue in dialogues
+        for link in dialogue.links
+    ]
+    # Leave out links to the unit before, whose head a mere running number would match.
     distant = [entry for entry in links if entry[1].dependent != entry[1].head + 1]
     tests = [
         [unify_relation(text) == link.relation for text, link, _ in links],

@@ -30,7 +30,7 @@ _FILE_NAME = re.compile(
 
 
 def as_dialogues(given: Any, options: ReadOptions | None = None) -> list[Dialogue]:
-    """Whatever a file could hold, a path to one, or the same made of our own types."""
+    """Return the dialogues in a path, a text, a table, or a list of messages or dialogues."""
     options, given = options or ReadOptions(), _collected(given)
     if isinstance(given, (str, os.PathLike)):
         return readers.read_chats(_as_input(given), options)
@@ -65,11 +65,11 @@ def as_dialogues(given: Any, options: ReadOptions | None = None) -> list[Dialogu
         values = plain if isinstance(given, Mapping) else [plain]
         items = json_dialogues.dialogues_in(values, _NAME, options, tally)
         tally.log_notices()
-    return [replace(one, links=()) for one in items] if options.ignore_replies else items
+    return [replace(dialogue, links=()) for dialogue in items] if options.ignore_replies else items
 
 
 def as_many_dialogues(given: Any, options: ReadOptions | None = None) -> list[Dialogue]:
-    """Where a list holds conversations, a text in it is a transcript or a path, not a message."""
+    """Like `as_dialogues`, but take a text in a list for a transcript or a path, not a message."""
     given = _collected(given)
     if (
         isinstance(given, (str, bytes, os.PathLike, Mapping, Set))
@@ -86,19 +86,22 @@ def as_many_dialogues(given: Any, options: ReadOptions | None = None) -> list[Di
 
 
 def as_frame(given: Any) -> Any:
-    """The frame of pandas or polars, or the Arrow table, that was given."""
+    """Return the pandas or polars frame, or the Arrow table, and refuse anything else."""
     if not _is_table(frame := _collected(given)):
         raise BenchmarkError(f"A {type(given).__name__} is no data frame. Use `parse_all`.")
     return frame
 
 
 def _collected(given: Any) -> Any:
-    """A lazy frame of polars has no rows until it is collected."""
+    """Collect a lazy polars frame, which has no rows until then. Leave anything else as it is."""
     return given.collect() if type(given).__name__ == "LazyFrame" else given
 
 
 def _is_table(given: Any) -> bool:
-    """A frame of pandas or polars, or an Arrow table. Iterating over one gives its columns."""
+    """Whether the input is a pandas or polars frame, or an Arrow table.
+
+    Iterating over these gives columns, not rows.
+    """
     return hasattr(given, "columns") and any(hasattr(given, name) for name in ("index", "schema"))
 
 
@@ -127,11 +130,15 @@ def _as_input(given: str | os.PathLike[str]) -> Path | Source:
 
 
 def _holds_units(item: Any) -> bool:
-    return isinstance(item, (list, tuple)) and bool(item) and all(isinstance(x, Unit) for x in item)
+    return (
+        isinstance(item, (list, tuple))
+        and bool(item)
+        and all(isinstance(part, Unit) for part in item)
+    )
 
 
 def _as_json(item: Any) -> Any:
-    """A message may also be a text, a (speaker, text) pair or a Unit."""
+    """Turn an item into JSON. A message may be a text, a (speaker, text) pair or a Unit."""
     match item:
         case str():
             return {"text": item}
@@ -152,14 +159,14 @@ def _as_json(item: Any) -> Any:
 
 
 def with_plain_spaces(dialogue: Dialogue, stated: Iterable[Link] = ()) -> Dialogue:
-    """Formats differ in line breaks and padding, which must not change the links."""
+    """Collapse white space, so that a format's line breaks and padding do not change the links."""
     units = (
-        Unit(" ".join(x.text.split()), x.speaker, x.id, notice_mark(x), x.time)
-        for x in dialogue.units
+        Unit(" ".join(unit.text.split()), unit.speaker, unit.id, notice_mark(unit), unit.time)
+        for unit in dialogue.units
     )
     return Dialogue(dialogue.id, tuple(units), tuple(stated))
 
 
 def notice_mark(unit: Unit) -> dict[str, bool]:
-    """The only extra field that a model may see."""
+    """Return the unit's mark as a notice, which is the only extra field that a model may see."""
     return {NOTICE: True} if unit.extra.get(NOTICE) else {}

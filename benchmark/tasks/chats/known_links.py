@@ -15,7 +15,9 @@ def with_stated_replies(predicted: Iterable[Link], stated: Iterable[Link]) -> li
     """
     parents = by_dependent(predicted)
     for dependent, replies in by_dependent(stated).items():
-        ranked = sorted(parents.get(dependent, ()), key=lambda x: (-(x.confidence or 0), -x.head))
+        ranked = sorted(
+            parents.get(dependent, ()), key=lambda link: (-(link.confidence or 0), -link.head)
+        )
         parents[dependent] = []
         for head in dict.fromkeys(reply.head for reply in replies):
             best = [link for link in ranked if link.head == head] or ranked
@@ -25,12 +27,12 @@ def with_stated_replies(predicted: Iterable[Link], stated: Iterable[Link]) -> li
 
 
 def stated_replies(dialogue: Dialogue) -> list[Link]:
-    """Its known links."""
+    """Return the links that the dialogue's input states, except self-links."""
     return [link for link in dialogue.links if link.known and link.head != link.dependent]
 
 
 def between_units(replies: Sequence[Link], segmented: Dialogue) -> list[Link]:
-    """Once messages are split, a reply's first unit responds to the last one of its parent."""
+    """Link the last unit of each parent message to the first unit of its reply."""
     messages = [unit.extra["message_index"] for unit in segmented.units]
     last = {message: place for place, message in enumerate(messages)}
     return [
@@ -40,7 +42,7 @@ def between_units(replies: Sequence[Link], segmented: Dialogue) -> list[Link]:
 
 
 def without_copied_links(imported: Imported[list[Link]]) -> Imported[list[Link]]:
-    """For predictions that are about to be scored: what the input stated, no model has found."""
+    """Before scoring, remove the links that the input stated, because no model found them."""
     answers = [[link for link in links if not link.known] for links in imported.answers]
     copied = sum(map(len, imported.answers)) - sum(map(len, answers))
     return Imported(answers, imported.omissions | ({"copied_links": copied} if copied else {}))

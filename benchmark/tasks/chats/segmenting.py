@@ -11,7 +11,7 @@ from benchmark.data.types import Dialogue, Unit
 
 #: Raw messages have neither sentences nor syntax.
 SEGMENTER_TASK = "segmentation-plain"
-#: As eng.sdrt.stac is tokenised, and one token for each Chinese or Japanese character.
+#: This tokenises as eng.sdrt.stac does, with one token for each Chinese or Japanese character.
 _TOKEN = re.compile(
     r"""
       https?://\S+ | [:;=]-?(?:[()/]|[dpo](?!\w)) | \^_?\^ | \.{2,}
@@ -25,14 +25,17 @@ _TOKEN = re.compile(
 
 
 def token_spans(text: str) -> list[tuple[int, int]]:
-    """Each token's start and end. Only white space lies outside them."""
+    """Return each token's start and end. Only white space lies outside the tokens."""
     return [match.span() for match in _TOKEN.finditer(text)]
 
 
 def split_messages(
     dialogues: Sequence[Dialogue], segment: Callable[[list[Document]], Sequence[Sequence[int]]]
 ) -> list[Dialogue]:
-    """The model reads a conversation as one text, as in training. No unit spans two messages."""
+    """Split each message into the units that a segmenter finds. No unit spans two messages.
+
+    The segmenter reads a conversation as one text, as it did in training.
+    """
     spans = [[token_spans(unit.text) for unit in dialogue.units] for dialogue in dialogues]
     documents = list(map(_as_document, dialogues, spans))
     answers = iter(segment([document for document in documents if document.tokens]))
@@ -42,8 +45,8 @@ def split_messages(
         units: list[Unit] = []
         for index, (first, stop) in enumerate(pairwise(accumulate(map(len, tokens), initial=0))):
             inside = starts[bisect_left(starts, first + 1) : bisect_left(starts, stop)]
-            own = [start - first for start in inside]
-            units += _units(dialogue.units[index], index, tokens[index], own)
+            message_starts = [start - first for start in inside]
+            units += _units(dialogue.units[index], index, tokens[index], message_starts)
         split.append(replace(dialogue, units=tuple(units), links=()))
     return split
 
@@ -51,8 +54,8 @@ def split_messages(
 def _as_document(dialogue: Dialogue, spans: list[list[tuple[int, int]]]) -> Document:
     tokens = (
         Token(message.text[start:end].replace("\u2019", "'"))
-        for message, own in zip(dialogue.units, spans, strict=True)
-        for start, end in own
+        for message, message_spans in zip(dialogue.units, spans, strict=True)
+        for start, end in message_spans
     )
     return Document(str(dialogue.id), tuple(tokens))
 
@@ -71,6 +74,9 @@ def _units(
 
 
 def _may_touch(text: str, span: tuple[int, int]) -> bool:
-    """A word after punctuation, as in "no,sorry", or a script without spaces."""
+    """Whether a unit may start at this token although no space comes before it.
+
+    It may at a word after punctuation, as in "no,sorry", and in a script without spaces.
+    """
     before, first = text[span[0] - 1], text[span[0]]
     return first.isalnum() and (before in ".,;:!?" or first >= "\u3040")

@@ -1,4 +1,4 @@
-"""The base of those tasks: how people's chats reach a model, and what comes back."""
+"""The base class of the chat tasks says how chats reach a model, and what comes back."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
@@ -67,8 +67,8 @@ class ChatTask(Task[Dialogue, list[Link]]):
     ) -> Parses:
         links = map(with_stated_replies, answers, map(stated_replies, examples))
         return Parses(
-            Parse(one.id, one.units, tuple(own), one.extra, labels)
-            for one, own in zip(examples, links, strict=True)
+            Parse(dialogue.id, dialogue.units, tuple(dialogue_links), dialogue.extra, labels)
+            for dialogue, dialogue_links in zip(examples, links, strict=True)
         )
 
     def parse_files(

@@ -1,4 +1,4 @@
-"""Which gold dialogue each entry answers: by its fingerprint or text, its id, or its position."""
+"""Matches each entry to a gold dialogue by its fingerprint or text, its id, or its position."""
 
 import html
 import logging
@@ -19,7 +19,7 @@ from benchmark.tasks.dialogue.predictions import fingerprint
 
 _NAMED = 5
 _OPENING_CHARACTERS = 40
-#: With the Penn Treebank's names for brackets.
+#: This also matches the Penn Treebank's names for brackets, such as -lrb-.
 _NOT_A_LETTER = re.compile(r"-[lr][rsc]b-|[\W_]")
 #: A corpus whose licence withholds its text has underscores in its place.
 _MASKED = re.compile(r"\s*_[_\s]*")
@@ -31,22 +31,27 @@ log = logging.getLogger(__name__)
 def align(
     entries: Sequence[Entry], gold: Sequence[Dialogue], name: str, allow_other_text: bool
 ) -> dict[int, int] | None:
-    """For each answered gold position, that of its entry. None if all go by position."""
-    known = [Entry(d.links, d.id, fingerprint(d), d.units, len(d.units)) for d in gold]
-    texts = [_letters(_joined(one.units)) for one in known]
+    """Map each answered gold position to its entry's. Return None if all go by position."""
+    known = [
+        Entry(
+            dialogue.links, dialogue.id, fingerprint(dialogue), dialogue.units, len(dialogue.units)
+        )
+        for dialogue in gold
+    ]
+    texts = [_letters(_joined(gold_entry.units)) for gold_entry in known]
     entries, found = list(entries), _gold_texts(entries, known, texts)
     for position, entry in enumerate(entries):
         is_other = allow_other_text and found[position] is None
         if entry.fingerprint is None and (is_other or _MASKED.fullmatch(_joined(entry.units))):
             entries[position], found[position] = replace(entry, units=()), None
-    is_plain = [not (one.units or one.fingerprint is not None) for one in entries]
-    # A text that is no list of units may be a prompt, so it need not be a gold dialogue's.
+    is_plain = [not (entry.units or entry.fingerprint is not None) for entry in entries]
+    # A text that is not a list of units may be a prompt, so it need not match a gold dialogue.
     if all(is_plain) or not any(
-        text is not None or (one.units and one.unit_count) or one.fingerprint is not None
-        for one, text in zip(entries, found, strict=True)
+        text is not None or (entry.units and entry.unit_count) or entry.fingerprint is not None
+        for entry, text in zip(entries, found, strict=True)
     ):
         return match_ids(entries, gold, name)
-    if any(plain and one.id is not None for plain, one in zip(is_plain, entries, strict=True)):
+    if any(plain and entry.id is not None for plain, entry in zip(is_plain, entries, strict=True)):
         by_id = match_ids(entries, gold, name)
         if by_id and all(found[i] in (None, texts[place]) for place, i in by_id.items()):
             return by_id
@@ -60,7 +65,7 @@ def align(
     for text, twins in given.items():
         matched |= _pair(free.get(text, []), twins, known, entries, _DIFFERENCES)
     extra = sorted(set(range(len(entries))) - set(matched.values()))
-    # Its position means nothing once entries are missing, or another entry needs that place.
+    # An entry without text cannot go by position if some are missing, or another needs its place.
     placed = {text for text, plain in zip(texts, is_plain, strict=False) if plain and text}
     if any(is_plain) and (len(entries) != len(gold) or any(found[i] in placed for i in extra)):
         raise BenchmarkError(
@@ -79,22 +84,23 @@ def align(
 
 
 def listing(kind: str, positions: Sequence[int], among: Sequence[Entry | Dialogue]) -> str:
-    """The first few by position, id and opening words."""
+    """Name the first few of these entries or dialogues by position, id and opening words."""
     names = []
     for position in positions[:_NAMED]:
         text = printable(" / ".join(unit.text for unit in among[position].units[:10]))
-        opening = text[:_OPENING_CHARACTERS] + "..." * (len(text) > _OPENING_CHARACTERS)
-        names.append(
-            name_example(kind, position, among[position].id) + f' "{opening}"' * bool(text)
-        )
+        opening = text[:_OPENING_CHARACTERS] + "..." if len(text) > _OPENING_CHARACTERS else text
+        name = name_example(kind, position, among[position].id)
+        names.append(f'{name} "{opening}"' if text else name)
     more = len(positions) - _NAMED
-    return ", ".join(names) + f" and {more:,} more" * (more > 0)
+    return ", ".join(names) + (f" and {more:,} more" if more > 0 else "")
 
 
 def _gold_texts(entries: Sequence[Entry], known: list[Entry], texts: list[str]) -> list[str | None]:
-    """For each entry, the letters of the gold dialogue that it is of, if there is one."""
-    by_fingerprint = {one.fingerprint: text for one, text in zip(known, texts, strict=True)}
-    spoken = (_letters("".join(u.speaker + u.text for u in one.units)) for one in known)
+    """Return, for each entry, the letters of the gold dialogue that it matches, or None."""
+    by_fingerprint = {entry.fingerprint: text for entry, text in zip(known, texts, strict=True)}
+    spoken = (
+        _letters("".join(unit.speaker + unit.text for unit in entry.units)) for entry in known
+    )
     by_letters = dict(zip(spoken, texts, strict=True)) | {text: text for text in texts}
 
     def find(entry: Entry) -> str | None:
@@ -114,9 +120,13 @@ def _pair(
     entries: Sequence[Entry],
     differences: Sequence[Callable[[Entry], Hashable]],
 ) -> Iterator[tuple[int, int]]:
-    """Pair dialogues of equal letters: by each difference that all entries fit, then in order."""
+    """Pair gold dialogues and entries that have the same letters.
+
+    Each of `differences` divides them further, unless that would leave an entry without a gold
+    dialogue. Within the last groups, they are paired in order.
+    """
     if len(free) < 2 or not differences:
-        # If some must stay unanswered, let it be those without gold links.
+        # If some dialogues must stay unanswered, choose those without gold links.
         answered = sorted(free, key=lambda i: not known[i].answer)[: len(given)]
         yield from zip(sorted(answered), given, strict=False)
         return
@@ -137,7 +147,7 @@ def _notice_guesses(
     gold: Sequence[Dialogue],
     name: str,
 ) -> None:
-    """In a file that is not in gold order, the order of repeated dialogues may mean nothing."""
+    """Warn if repeated dialogues were matched by order in a file that is not in gold order."""
     if len(matched) == len(gold) and all(position == i for position, i in matched.items()):
         return
     doubtful = []
@@ -148,7 +158,8 @@ def _notice_guesses(
                 str(entries[matched[i]].id) == str(gold[i].id) for i in same if i in matched
             )
             differ = len({frozenset(gold[i].links) for i in same}) > 1
-            doubtful += same * (differ and not (has_ids and len(ids) == len(same)))
+            if differ and not (has_ids and len(ids) == len(same)):
+                doubtful += same
     if doubtful:
         log.warning(
             "%s: %s repeat a text with other gold links. Without ids that tell them apart, their "
@@ -181,11 +192,15 @@ def _letters(text: str) -> str:
     return _NOT_A_LETTER.sub("", _folded(text))
 
 
-#: What may tell apart dialogues with the same letters, the surest first.
+#: The features that may tell apart dialogues with the same letters, the most reliable first.
 _DIFFERENCES: tuple[Callable[[Entry], Hashable], ...] = (
-    lambda one: one.unit_count,
-    lambda one: one.fingerprint or fingerprint(Dialogue(None, tuple(one.units))),
-    lambda one: _folded(_joined(one.units)),
-    lambda one: str(one.id),
-    lambda one: _folded("".join(f"{u.speaker}:" * bool(u.speaker) + u.text for u in one.units)),
+    lambda entry: entry.unit_count,
+    lambda entry: entry.fingerprint or fingerprint(Dialogue(None, tuple(entry.units))),
+    lambda entry: _folded(_joined(entry.units)),
+    lambda entry: str(entry.id),
+    lambda entry: _folded(
+        "".join(
+            f"{unit.speaker}:{unit.text}" if unit.speaker else unit.text for unit in entry.units
+        )
+    ),
 )

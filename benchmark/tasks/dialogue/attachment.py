@@ -15,7 +15,7 @@ _Arc = tuple[int, int, str | None]
 
 
 def count_dialogue(gold: Dialogue, links: Iterable[Link]) -> dict[tuple[str, str], Counts]:
-    """One dialogue's counts, by (convention, measure)."""
+    """Return one dialogue's counts, by (convention, measure)."""
     strict = _arcs(gold.links), _arcs(links)
     # Chi and Rudnicky leave out dialogues without a gold link, and `rooted` is their convention.
     rooted = [_with_root(arcs, len(gold.units)) if gold.links else set() for arcs in strict]
@@ -27,8 +27,10 @@ def count_dialogue(gold: Dialogue, links: Iterable[Link]) -> dict[tuple[str, str
 
 
 def best_forward_tree(gold: Dialogue) -> list[Link]:
-    """An answer that no tree without backward links can beat: one gold parent for each unit."""
-    return list({one.dependent: one for one in gold.links if one.head < one.dependent}.values())
+    """Return the best tree without backward links: one earlier gold parent for each unit."""
+    return list(
+        {link.dependent: link for link in gold.links if link.head < link.dependent}.values()
+    )
 
 
 def _arcs(links: Iterable[Link]) -> set[_Arc]:

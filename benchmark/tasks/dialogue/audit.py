@@ -27,7 +27,7 @@ _Texts = tuple[str, ...]
 
 
 def audit_corpus(corpus: Corpus) -> list[Finding]:
-    """Each split is checked in itself, and against those before it."""
+    """Check each split by itself, and against the splits before it."""
     splits = {split: read_uncleaned(corpus, split) for split in corpus.splits}
     usual = _usual_labels(splits)
     findings: list[Finding] = []
@@ -55,11 +55,14 @@ class TextIndex:
             self._but_one.setdefault(key, position)
 
     def same(self, dialogue: Dialogue) -> int | None:
-        """Speakers, letter case and spacing do not count."""
+        """Return the position of a dialogue with these texts. Ignore speakers, case and spacing."""
         return self._whole.get(_texts(dialogue))
 
     def similar(self, dialogue: Dialogue) -> int | None:
-        """One that differs, but only by a unit that was added, dropped or changed, or by order."""
+        """Return the position of a near repeat, if there is no exact one.
+
+        A near repeat differs only in order, or by a unit that was added, dropped or changed.
+        """
         if self.same(dialogue) is not None:
             return None
         keys = _keys_but_one(_texts(dialogue))
@@ -67,7 +70,7 @@ class TextIndex:
 
 
 def count_repeats(earlier: Sequence[Dialogue], later: Sequence[Dialogue]) -> tuple[int, int]:
-    """How many of `later` repeat one of `earlier`, and how many more nearly do."""
+    """Count the dialogues of `later` that repeat one of `earlier`, and those that nearly do."""
     index = TextIndex()
     for position, dialogue in enumerate(earlier):
         index.add(position, dialogue)
@@ -93,7 +96,7 @@ def repeat_keys(example: Dialogue) -> list[Hashable]:
 
 
 def passages(dialogue: Dialogue) -> list[str]:
-    """Its pairs of consecutive units that are too long to recur by chance.
+    """Return the pairs of consecutive units that are too long to recur by chance.
 
     Dialogues that were cut from one log as overlapping windows share such a pair.
     """
@@ -102,23 +105,31 @@ def passages(dialogue: Dialogue) -> list[str]:
 
 
 def _texts(dialogue: Dialogue) -> _Texts:
-    return tuple(" ".join(normalize("NFKC", u.text).casefold().split()) for u in dialogue.units)
+    return tuple(
+        " ".join(normalize("NFKC", unit.text).casefold().split()) for unit in dialogue.units
+    )
 
 
 def _keys_but_one(texts: _Texts) -> list[int]:
-    """A sum of hashes stands for a bag of texts, and leaving one out is a subtraction."""
+    """Return keys for the bag of texts, and for that bag with each text left out.
+
+    A bag's key is the sum of its texts' hashes, so leaving a text out is a subtraction.
+    """
     hashes = list(map(hash, texts))
     total = sum(hashes)
     keys = [total] if len(texts) >= MIN_SHARED_UNITS else []
-    return keys + ([total - one for one in hashes] if len(texts) > MIN_SHARED_UNITS else [])
+    if len(texts) > MIN_SHARED_UNITS:
+        keys += [total - text_hash for text_hash in hashes]
+    return keys
 
 
 def _repeats(
     split: str, dialogues: Mapping[int, Dialogue], indexes: dict[str, TextIndex]
 ) -> dict[str, list[str]]:
-    """Also adds the split to `indexes`."""
-    own = TextIndex()
-    places = {"within the split": own} | {f"from {name}": one for name, one in indexes.items()}
+    """Find repeats within the split and from earlier splits, and add the split to `indexes`."""
+    split_index = TextIndex()
+    places = {"within the split": split_index}
+    places |= {f"from {name}": index for name, index in indexes.items()}
     cases: dict[str, list[str]] = {
         f"{kind} {place}": [] for place in places for kind in ("repeats", "near repeats")
     }
@@ -128,15 +139,18 @@ def _repeats(
                 cases[f"repeats {place}"].append(f"{position} = {other}")
             elif (other := index.similar(dialogue)) is not None:
                 cases[f"near repeats {place}"].append(f"{position} ~ {other}")
-        own.add(position, dialogue)
-    indexes[split] = own
+        split_index.add(position, dialogue)
+    indexes[split] = split_index
     return cases
 
 
 def _usual_labels(splits: Mapping[str, Mapping[int, Dialogue]]) -> set[str | None]:
-    """The shared relations, and those of a corpus's own that are not a one-off."""
+    """Return the shared relations, None, and any other label that occurs more than twice."""
     counts = Counter(
-        link.relation for split in splits.values() for d in split.values() for link in d.links
+        link.relation
+        for split in splits.values()
+        for dialogue in split.values()
+        for link in dialogue.links
     )
     return {None, *RELATIONS, *(label for label, count in counts.items() if count > 2)}
 
@@ -188,7 +202,11 @@ def _dialogue_flaws(dialogue: Dialogue, usual: set[str | None]) -> Iterator[tupl
         }
         yield from ((kind, f"({ends})") for kind, is_found in checks.items() if is_found)
     parents = Counter(dependent for head, dependent in labels if head != dependent)
-    yield from (("units with several parents", f"(unit {u})") for u, n in parents.items() if n > 1)
+    yield from (
+        ("units with several parents", f"(unit {unit})")
+        for unit, count in parents.items()
+        if count > 1
+    )
     for index, unit in enumerate(dialogue.units):
         if not unit.text.strip():
             yield "empty units", f"(unit {index})"
@@ -204,7 +222,11 @@ def _spellings(corpus: Corpus, split: str, dialogues: Mapping[int, Dialogue]) ->
     if source is None or detect_form(source) is not Form.JSON:
         return []
     records = dialogue_records(json_values(source))
-    linked = [place for place, one in dialogues.items() if any(x.relation for x in one.links)]
+    linked = [
+        place
+        for place, dialogue in dialogues.items()
+        if any(link.relation for link in dialogue.links)
+    ]
     names = Counter(link["type"] for position in linked for link in records[position]["relations"])
     return [
         f"{name!r} for {unify_relation(name)}, {count:,} times"

@@ -97,7 +97,7 @@ def analyse(
 ) -> Analysis:
     """Every count that the reports show for these answers."""
     expected, given = _labels([dialogue.links for dialogue in gold]), _labels(answers)
-    labelled = [{(arc, x) for arc in side for x in side[arc]} for side in (expected, given)]
+    labelled = [{(arc, label) for arc in side for label in side[arc]} for side in (expected, given)]
     sizes = Counter({label: 0 for _, label in labelled[1]})
     sizes.update(label for _, label in labelled[0])
     relations = sorted(sizes, key=lambda label: (-sizes[label], label))
@@ -108,15 +108,18 @@ def analyse(
     lengths = [_LENGTHS.bucket(len(dialogue.units)) for dialogue in gold]
     kinds = _kinds(expected), _kinds(given)
     breakdowns: dict[str, Any] = {
-        **{f"length_{m}": _by_length(tallies[f"rooted_{m}"], lengths) for m in MEASURES},
+        **{
+            f"length_{measure}": _by_length(tallies[f"rooted_{measure}"], lengths)
+            for measure in MEASURES
+        },
         "relation": count_buckets(labelled[0], labelled[1], lambda link: link[1], relations),
         "distance": count_buckets(set(expected), set(given), _distance, _DISTANCES.names),
         "turn": count_buckets(set(expected), set(given), partial(_turn_place, gold), _TURN_PLACES),
     }
-    for name, own in zip(("kind_recall", "kind_precision"), kinds, strict=True):
-        hits = Counter(own[arc] for arc in expected.keys() & given.keys())
+    for name, kind_of in zip(("kind_recall", "kind_precision"), kinds, strict=True):
+        hits = Counter(kind_of[arc] for arc in expected.keys() & given.keys())
         counts = [hits, *(Counter(side.values()) for side in kinds)]
-        breakdowns[name] = {kind: [one[kind] for one in counts] for kind in KINDS}
+        breakdowns[name] = {kind: [counter[kind] for counter in counts] for kind in KINDS}
     rows = {label: dict(sorted(row.items())) for label, row in confusion.items()}
     return Analysis(by_example=tallies, breakdowns=breakdowns, confusion=rows)
 

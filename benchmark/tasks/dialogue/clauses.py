@@ -7,7 +7,7 @@ from pathlib import Path
 
 _RULES = tomllib.loads(Path(__file__).with_name("resegment.toml").read_text(encoding="utf-8"))
 _RELATION_BY_WORD = {word: name for name, words in _RULES["relations"].items() for word in words}
-#: A shorter piece, such as a name before a comma, stays with its neighbour.
+#: A clause with fewer words, such as a name before a comma, stays with its neighbour.
 MIN_WORDS = 2
 
 # In scripts without spaces, each character counts as a word.
@@ -26,7 +26,7 @@ _BOUNDARY = re.compile(
 
 
 def split_clauses(message: str) -> list[str]:
-    """The message's clauses, in order. Only white space between them is lost."""
+    """Return the message's clauses, in order. Only the white space between them is lost."""
     *before, last_token = message.rsplit(maxsplit=1) or [""]
     if before and _EMOTICON.fullmatch(last_token) and _has_enough_words(before[0]):
         return [*_split_words(before[0]), last_token]
@@ -34,12 +34,12 @@ def split_clauses(message: str) -> list[str]:
 
 
 def is_question(clause: str) -> bool:
-    """Whether it ends in a question mark."""
+    """Whether the clause ends in a question mark."""
     return clause.rstrip().endswith(tuple(_RULES["question_marks"]))
 
 
 def relation_between(earlier: str, later: str) -> str:
-    """The relation by which a clause hangs from the one before it in its message."""
+    """Return the relation that attaches a clause to the one before it in its message."""
     if _EMOTICON.fullmatch(later):
         return "Comment"
     if relation := _RELATION_BY_WORD.get(_first_word(later)):

@@ -1,4 +1,4 @@
-"""Another system's output as entries: each an answer, with what it says about its dialogue."""
+"""Reads another system's output as entries: answers, with what identifies their dialogues."""
 
 import copy
 import json
@@ -35,16 +35,16 @@ class Entry:
     id: Any = None
     fingerprint: Any = None
     units: Sequence[Unit] = ()
-    #: None if `units` may be something else than the dialogue's EDUs, such as a prompt.
+    #: None if `units` may be something other than the dialogue's EDUs, such as a prompt.
     unit_count: int | None = None
     #: Whether `answer` is a record with a list under "relations", whose links are yet unchecked.
     is_record: bool = False
-    #: A null in place of an answer, as a failed call to a model leaves it.
+    #: Whether the answer was null, as it is after a failed call to a model.
     is_null: bool = False
 
 
 def entries_in(path: Path, gold: Sequence[Dialogue], options: ReadOptions) -> list[Entry]:
-    """Those of a file. What holds neither link strings nor JSON records is read as gold data is."""
+    """Return a file's entries. Without link strings or JSON records, it is read like gold data."""
     source = readers.as_text(path, options)
     if source and (records := _records_in(source, gold)) is not None:
         return as_entries(records, source.name, options.fields, is_file=True)
@@ -55,7 +55,7 @@ def entries_in(path: Path, gold: Sequence[Dialogue], options: ReadOptions) -> li
 def as_entries(
     records: Sequence[Any], name: str, named: Named | None = None, is_file: bool = False
 ) -> list[Entry]:
-    """Those of a JSON list, or of a list that a program made."""
+    """Return the entries of a JSON list, or of a list that a program made."""
     records = seq2seq.by_dialogue(records, name)
     key = _answer_key([record for record in records if isinstance(record, dict)], name)
     has_strings = key != _RELATIONS or any(isinstance(record, str) for record in records)
@@ -91,11 +91,11 @@ def _records_in(source: Source, gold: Sequence[Dialogue]) -> list[Any] | None:
 
 
 def _answer_lines(lines: list[str], gold: Sequence[Dialogue]) -> list[str]:
-    """A blank line is an answer without links, unless the count shows that it is only space."""
+    """Return a line for each answer. Blank lines are empty answers only if lines are too few."""
     filled = [line for line in lines if line.strip()]
     if len(filled) >= len(gold):
         return filled
-    # The last line break ends an answer. Taken for one more, it would hide that one is missing.
+    # The last line break ends an answer. Counted as another, it would hide a missing answer.
     if not lines[-1] and (len(lines) != len(gold) or gold[-1].links):
         lines.pop()
     while len(lines) > len(gold) and not lines[-1].strip():
@@ -108,14 +108,14 @@ def _answer_key(records: list[dict[str, Any]], name: str) -> str:
     fields = [(str(key), value) for record in records for key, value in record.items()]
     _refuse_heads_in_messages(fields, name)
     linked = {key for key, value in fields if key not in _TEXT_KEYS and _holds_links(value)}
-    # An output counts even if it has no link, or the gold answer beside it would be scored.
+    # An output field counts even without links. Otherwise the gold answer would be scored.
     outputs = {
         key
         for key, value in fields
         if answer_fields.is_named_as_answer(key) and isinstance(value, str | list | None)
     }
     if any(key == _RELATIONS and _has_confidence(value) for key, value in fields):
-        outputs = set()  # no gold link has one, and `parse` copies any field of its input
+        outputs = set()  # gold links have no confidence, and `parse` copies its input's fields
     candidates = set(filter(answer_fields.has_answer_word, linked)) or outputs or set(linked)
     if all(map(answer_fields.has_gold_word, candidates)):
         candidates |= {key for key, _ in fields if key in (_RELATIONS, "structure")}
@@ -144,7 +144,7 @@ def _holds_links(value: Any) -> bool:
 
 
 def _is_triples(value: Any) -> bool:
-    """As in [[0, 1, "Comment"]]."""
+    """Whether the value is a list of triples, as in [[0, 1, "Comment"]]."""
     is_list = isinstance(value, list) and bool(value)
     return is_list and all(isinstance(link, list) and len(link) == 3 for link in value)
 
@@ -184,7 +184,7 @@ def _is_text(key: str, value: Any) -> bool:
 
 
 def _units(record: dict[str, Any], named: Named) -> tuple[Sequence[Unit], int | None]:
-    """The text that a record carries, and its number of EDUs if it shows that."""
+    """Return a record's units, and its number of EDUs if the record shows that."""
     edus = record.get("edus")
     if isinstance(edus, list) and edus:
         if all(isinstance(edu, (str, Unit)) for edu in edus):
@@ -200,10 +200,11 @@ def _units(record: dict[str, Any], named: Named) -> tuple[Sequence[Unit], int | 
 
 
 def _messages(record: dict[str, Any], named: Named) -> Sequence[Unit]:
-    """Predictions need no text, and may have our names for its fields in place of the gold's."""
+    """Return the record's messages, if it has any. Try the gold's field names, then ours."""
     for fields in (named, {}) if named else ({},):
         with suppress(BenchmarkError):
-            own = copy.deepcopy(record) if fields else dict(record)  # fields are renamed in place
-            values: list[Any] = [[own | {_RELATIONS: []}]]
+            # The reader renames fields in place.
+            record_copy = copy.deepcopy(record) if fields else dict(record)
+            values: list[Any] = [[record_copy | {_RELATIONS: []}]]
             return json_dialogues.dialogues_in(values, "", ReadOptions(fields=fields))[0].units
     return ()

@@ -1,4 +1,4 @@
-"""Which gold dialogue an entry answers by its id, when it has no text to say so."""
+"""Matches entries that have no text to gold dialogues by their ids."""
 
 import re
 from collections import Counter
@@ -16,8 +16,9 @@ _ADD_TEXT = "Add their text, or name a file that has it for these ids with --tex
 def match_ids(
     entries: Sequence[Entry], gold: Sequence[Dialogue], name: str
 ) -> dict[int, int] | None:
-    """For each answered gold position, that of its entry. None if the ids only give the order."""
-    theirs, ours = [as_key(one.id) for one in entries], [as_key(one.id) for one in gold]
+    """Map each answered gold position to its entry's. Return None if all go by position."""
+    theirs = [as_key(entry.id) for entry in entries]
+    ours = [as_key(dialogue.id) for dialogue in gold]
     if not any(theirs) or theirs == ours:
         return None
     counts = Counter(filter(None, ours))
@@ -27,8 +28,8 @@ def match_ids(
         if numbers and sorted(numbers) in ([*range(len(gold))], [*range(1, len(gold) + 1)]):
             first = min(numbers)
             return {number - first: position for position, number in enumerate(numbers)}
-        # Where the gold data has no ids, a system's own say nothing, unless they are out of order.
-        if not counts and numbers == sorted(numbers) and all(x.is_record for x in entries):
+        # If the gold data has no ids, a system's ids matter only when they are out of order.
+        if not counts and numbers == sorted(numbers) and all(entry.is_record for entry in entries):
             return None
     for position in strangers:
         fault = f"the id {entries[position].id!r} is not a gold dialogue's"
@@ -49,7 +50,7 @@ def match_ids(
 
 
 def _numbers(ids: list[str]) -> list[int]:
-    """The number in each id, as in 7 or dialogue_7, if they differ in nothing else."""
+    """Return the number in each id, as in 7 or dialogue_7, if the ids differ in nothing else."""
     parts = [re.fullmatch(r"(\D*)(\d{1,15})(\D*)", key) for key in ids]
     if not all(parts) or len({part.group(1, 3) for part in parts if part}) > 1:
         return []

@@ -31,7 +31,7 @@ def import_links(
     options: ImportOptions,
     texts: tuple[Path, Sequence[Dialogue]] | None = None,
 ) -> Imported[list[Link]]:
-    """The checked links in gold order, with the labels that they came with."""
+    """Return the checked links in gold order, with their labels unchanged."""
     name, allow_missing = name_of(given), options.allow_missing
     if isinstance(given, Path):
         entries = entries_in(given, gold, options.reading)
@@ -69,7 +69,9 @@ def import_links(
             dropped[0][1],
         )
     counts = {"dropped_links": len(dropped), "unanswered": len(missing)}
-    return without_copied_links(Imported(answers, {kind: n for kind, n in counts.items() if n}))
+    return without_copied_links(
+        Imported(answers, {kind: count for kind, count in counts.items() if count})
+    )
 
 
 def _no_links(name: str, dropped: list[tuple[str, str]]) -> BenchmarkError:
@@ -89,7 +91,9 @@ def _without_dummy_root(entries: list[Entry]) -> list[Entry]:
         return links if isinstance(links, list) and all(map(_has_whole_ends, links)) else []
 
     def shifted(entry: Entry) -> Entry:
-        links = [x | {"x": x["x"] - 1, "y": x["y"] - 1} for x in links_of(entry) if x["x"]]
+        links = [
+            link | {"x": link["x"] - 1, "y": link["y"] - 1} for link in links_of(entry) if link["x"]
+        ]
         return replace(entry, answer={"relations": links}) if links_of(entry) else entry
 
     found = (link for entry in entries for link in links_of(entry))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from benchmark.data.relations import RELATIONS, unify_relation
 from benchmark.data.types import Link
 
-#: Llamipa's. QAP and QELAB are missing because every reader knows them.
+#: Llamipa's abbreviations. QAP and QELAB are missing because every reader knows them.
 _ABBREVIATIONS = {
     "ACK": "Acknowledgement",
     "ALT": "Alternation",
@@ -59,7 +59,7 @@ class LinkString(NamedTuple):
 
 
 def read_link_string(text: str, unit_count: int) -> LinkString:
-    """Read any of the notations. No string is an error, because a model may write anything."""
+    """Read links in any notation. This never fails, because a model may write anything."""
     text = _NOT_TEXT.sub(" ", text)
     if text.strip().casefold() == "none":
         return LinkString([], [])
@@ -73,12 +73,12 @@ def read_link_string(text: str, unit_count: int) -> LinkString:
 
 
 def has_links(text: str) -> bool:
-    """Whether anything in it is written in one of the notations."""
+    """Whether any part of the text is written in one of the link notations."""
     return any(pattern.search(text) for pattern in (*_LINKS, _CLAUSE, _AUGMENTED_UNIT))
 
 
 def begins_with_link(text: str) -> bool:
-    """As no JSON and no table does."""
+    """Whether the text begins with a link, which JSON and tables never do."""
     return any(pattern.match(text.lstrip()) for pattern in (*_LINKS, _CLAUSE))
 
 
@@ -88,7 +88,7 @@ def numbered_units(text: str) -> list[str]:
         return []
     marks: list[re.Match[str]] = []
     for mark in _UNIT.finditer(text):
-        if int(mark["unit"]) == len(marks):  # any other is a part of a message
+        if int(mark["unit"]) == len(marks):  # any other mark is a part of a message
             marks.append(mark)
     return [piece.strip() for piece in _around(text, marks)[1:]]
 
@@ -100,7 +100,7 @@ def full_names(labels: Iterable[str], gold_labels: Collection[str]) -> dict[str,
 
 
 def _items(text: str) -> Iterator[tuple[str, Link | None]]:
-    """Each item of the string's notation, with its link; or with None if it is malformed."""
+    """Yield each item of the string with its link, or with None if the item is malformed."""
     if _AUGMENTED_UNIT.search(text):  # first, as it repeats the messages, which may hold anything
         return _augmented_items(text)
     pattern = next((pattern for pattern in _LINKS if pattern.search(text)), None)
@@ -120,8 +120,9 @@ def _augmented_items(text: str) -> Iterator[tuple[str, Link | None]]:
 
 def _whole_links(text: str, pattern: re.Pattern[str]) -> Iterator[tuple[str, Link | None]]:
     found = list(pattern.finditer(text))
-    for one in found:
-        yield one[0], Link(int(one["head"]), int(one["dependent"]), unify_relation(one["label"]))
+    for match in found:
+        ends = int(match["head"]), int(match["dependent"])
+        yield match[0], Link(*ends, unify_relation(match["label"]))
     for gap in _around(text, found):
         yield from _malformed([*_BROKEN_LINK.findall(gap), *_BROKEN_LINK.split(gap)])
 
@@ -133,18 +134,19 @@ def _seq2seq_items(text: str) -> Iterator[tuple[str, Link | None]]:
         yield from _malformed([before])
         for clause, body in zip(clauses, bodies, strict=True):
             parents = list(_PARENT.finditer(body))
-            for one in parents:
-                ends = int(one["head"]), int(clause["dependent"])
-                yield f"{clause[0]} {one[0]}", Link(*ends, unify_relation(one["label"]))
+            for parent in parents:
+                ends = int(parent["head"]), int(clause["dependent"])
+                yield f"{clause[0]} {parent[0]}", Link(*ends, unify_relation(parent["label"]))
             yield from _malformed(_around(body, parents))
 
 
 def _around(text: str, found: list[re.Match[str]]) -> list[str]:
     """The text before, between and after the matches."""
-    starts, stops = [0, *(one.end() for one in found)], [*(one.start() for one in found), None]
+    starts = [0, *(match.end() for match in found)]
+    stops = [*(match.start() for match in found), None]
     return [text[start:stop] for start, stop in zip(starts, stops, strict=True)]
 
 
 def _malformed(pieces: Iterable[str]) -> Iterator[tuple[str, None]]:
-    """Punctuation between items is no item."""
+    """Return the pieces that have a word as malformed items. Bare punctuation is ignored."""
     return ((piece, None) for piece in pieces if _WORD.search(piece))

@@ -10,7 +10,7 @@ _UNIT = re.compile(
 
 
 def is_raw_output(text: str) -> bool:
-    """Whether the text has that layout."""
+    """Whether the text has the layout of Llamipa's raw output."""
     return _ANSWER_MARK in text and "New Turn:" in text
 
 
@@ -25,7 +25,10 @@ def dialogue_records(text: str) -> list[dict[str, Any]]:
         if not dialogues or min(new_turn, default=0) <= max(dialogues[-1][0], default=-1):
             dialogues.append(({}, []))
         units, answers = dialogues[-1]
-        units |= {int(n): {"speaker": who, "text": said} for n, who, said in _UNIT.findall(prompt)}
+        units |= {
+            int(number): {"speaker": speaker, "text": unit_text}
+            for number, speaker, unit_text in _UNIT.findall(prompt)
+        }
         answers.append(answer)
         prompt = next_prompt
     return [_record(units, answers) for units, answers in dialogues]

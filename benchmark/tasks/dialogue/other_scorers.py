@@ -12,7 +12,7 @@ METRICS = {
     "one_parent_uas": "One-parent UAS",
     "one_parent_las": "One-parent LAS",
 }
-#: Liu and Chen's code leaves out longer dialogues.
+#: Liu and Chen's code leaves out dialogues with more units than this.
 _LONGEST = 28
 
 #: A head and a relation.
@@ -22,13 +22,19 @@ _Parent = tuple[int, str | None]
 def count(gold: Dialogue, links: Sequence[Link]) -> dict[str, Counts]:
     """One dialogue's counts for each of the METRICS."""
     scorers = {"first_root": _first_root(gold, links), "one_parent": _one_parent(gold, links)}
-    return {f"{name}_{one}": counts[one] for name, counts in scorers.items() for one in MEASURES}
+    return {
+        f"{name}_{measure}": counts[measure]
+        for name, counts in scorers.items()
+        for measure in MEASURES
+    }
 
 
 def _first_root(gold: Dialogue, links: Sequence[Link]) -> dict[str, Counts]:
     """Li et al. (2024): the strict links, and one root link that is always right."""
     strict, roots = count_dialogue(gold, links), int(len(gold.units) > 1)
-    return {one: strict["strict", one] + Counts(roots, roots, roots) for one in MEASURES}
+    return {
+        measure: strict["strict", measure] + Counts(roots, roots, roots) for measure in MEASURES
+    }
 
 
 def _one_parent(gold: Dialogue, links: Sequence[Link]) -> dict[str, Counts]:
@@ -38,13 +44,18 @@ def _one_parent(gold: Dialogue, links: Sequence[Link]) -> dict[str, Counts]:
     expected, given = _gold_parents(gold.links), _predicted_parents(links)
     pairs = [(expected.get(unit, root), given.get(unit, root)) for unit in range(size)]
     return {
-        "uas": Counts(sum(a[0] == b[0] for a, b in pairs), size, size),
-        "las": Counts(sum(a == b for a, b in pairs), size, size),
+        "uas": Counts(
+            sum(gold_parent[0] == parent[0] for gold_parent, parent in pairs), size, size
+        ),
+        "las": Counts(sum(gold_parent == parent for gold_parent, parent in pairs), size, size),
     }
 
 
 def _gold_parents(links: Sequence[Link]) -> dict[int, _Parent]:
-    """The last in the order of (dependent, head). A backward link to a neighbour is turned."""
+    """Choose each unit's last gold parent, in the order of (dependent, head).
+
+    A backward link between neighbours is reversed, and other backward links are left out.
+    """
     relations = {(link.dependent, link.head): link.relation for link in reversed(links)}
     return {
         max(dependent, head): (min(dependent, head), relations[dependent, head])
@@ -54,7 +65,7 @@ def _gold_parents(links: Sequence[Link]) -> dict[int, _Parent]:
 
 
 def _predicted_parents(links: Sequence[Link]) -> dict[int, _Parent]:
-    """The most confident earlier one, and among equals the nearest."""
+    """Choose each unit's most confident earlier parent, and among equals the nearest."""
     forward = [link for link in links if link.head < link.dependent]
     forward.sort(key=lambda link: (link.confidence or 0, link.head))
     return {link.dependent: (link.head, link.relation) for link in forward}

@@ -17,13 +17,13 @@ FORMAT_VERSION = 1
 
 
 def fingerprint(example: Dialogue) -> str:
-    """Identifies a dialogue by its texts without giving them away."""
+    """Return a digest that identifies a dialogue by its texts without giving them away."""
     texts = [unicodedata.normalize("NFC", unit.text).strip() for unit in example.units]
     return digest_json(texts)[:16]
 
 
 def format_predictions(examples: Sequence[Dialogue], answers: Sequence[Sequence[Link]]) -> str:
-    """A JSON list with one dialogue a line."""
+    """Return the predictions as a JSON list with one dialogue on each line."""
     return _one_a_line(
         {"fingerprint": fingerprint(dialogue), "relations": list(map(_link_entry, links))}
         for dialogue, links in zip(examples, answers, strict=True)
@@ -44,7 +44,7 @@ def format_dialogues(examples: Sequence[Dialogue]) -> str:
 
 
 def check_answer(example: Dialogue, answer: Any) -> list[Link]:
-    """A prediction for one dialogue. Any graph is valid, but a unit cannot respond to itself."""
+    """Check one dialogue's links. Any graph is valid, but a unit cannot respond to itself."""
     if not isinstance(answer, (list, tuple, set, frozenset)):
         raise BenchmarkError(f"got {reprlib.repr(answer)}. Give a list of links.")
     checked = []

@@ -15,7 +15,10 @@ SHARES = {"messages": 0.5, "clauses": 1.0}
 def recut_copies(
     dialogues: Sequence[Dialogue], units: str, relations: Container[str]
 ) -> list[Dialogue]:
-    """Of the first dialogues, by the share for their units. One that would not change gets none."""
+    """Return recut copies of the first dialogues, as many as `SHARES` gives for these units.
+
+    A dialogue whose units would not change gets no copy.
+    """
     copies = []
     for dialogue in dialogues[: math.ceil(SHARES[units] * len(dialogues))]:
         copy = merge_turns(dialogue) if units == "clauses" else split_messages(dialogue, relations)
@@ -25,7 +28,7 @@ def recut_copies(
 
 
 def split_messages(dialogue: Dialogue, relations: Container[str]) -> Dialogue:
-    """Each clause becomes a unit that hangs from the one before, by one of these relations or none.
+    """Make each clause a unit, linked to the clause before by one of `relations` or by none.
 
     A link into a message enters its first clause. A link out of it leaves its last question, or
     else its last clause.
@@ -62,7 +65,9 @@ def merge_turns(dialogue: Dialogue) -> Dialogue:
         turns[-1].append(clause)
         turn_of.append(len(turns) - 1)
     links: dict[tuple[int, int], Link] = {}
-    for link in sorted(dialogue.links, key=lambda x: (not x.known, abs(x.dependent - x.head))):
+    for link in sorted(
+        dialogue.links, key=lambda link: (not link.known, abs(link.dependent - link.head))
+    ):
         head, dependent = turn_of[link.head], turn_of[link.dependent]
         if head != dependent:
             links.setdefault((head, dependent), replace(link, head=head, dependent=dependent))

@@ -14,7 +14,7 @@ from benchmark.data.types import Dialogue, Unit
 from benchmark.errors import BenchmarkError
 from benchmark.tasks.dialogue import link_strings
 
-#: In a dialogue that was joined from its units' lines: how many those were.
+#: A dialogue that was joined from a line for each unit has the number of lines under this key.
 UNIT_LINES = "unit_lines"
 _TEXT, _GOLD = "dialogue", "structure"
 _DATA = re.compile(r'"dialogue"\s*:\s*"\s*(\*\*\s*)?\[edu')
@@ -23,30 +23,30 @@ _UNIT_ANSWER = re.compile(r"\s*(root\s*$|[\w -]{1,40} of \[edu\d)")
 
 
 def is_data(source: Source) -> bool:
-    """Whether it is one of their data files, which hold the text."""
+    """Whether the source is one of Seq2Seq-DDP's data files, which hold the text."""
     return bool(_DATA.search(source.text, 0, 10_000)) and detect_form(source) is Form.JSON
 
 
 def dialogues_in(source: Source) -> list[Dialogue]:
-    """Those of a data file, with their gold links."""
+    """Return the dialogues of a data file, with their gold links."""
     dialogues = []
     for position, record in enumerate(
         by_dialogue(dialogue_records(json_values(source)), source.name)
     ):
-        own = record if isinstance(record, dict) else {}
-        where = f"{source.name}, {name_dialogue(position, own.get('id'))}"
-        if not (texts := link_strings.numbered_units(str(own.get(_TEXT)))):
+        fields = record if isinstance(record, dict) else {}
+        where = f"{source.name}, {name_dialogue(position, fields.get('id'))}"
+        if not (texts := link_strings.numbered_units(str(fields.get(_TEXT)))):
             raise BenchmarkError(f'{where}: its "{_TEXT}" does not begin with [edu0]. Correct it.')
         check_unit_count(len(texts), where)
-        links, dropped = link_strings.read_link_string(str(own.get(_GOLD) or ""), len(texts))
+        links, dropped = link_strings.read_link_string(str(fields.get(_GOLD) or ""), len(texts))
         for item in dropped:
             raise BenchmarkError(f'{where}: {item[:60]!r} in "{_GOLD}" is no link. Correct it.')
-        dialogues.append(Dialogue(own.get("id"), tuple(map(_unit, texts)), tuple(links)))
+        dialogues.append(Dialogue(fields.get("id"), tuple(map(_unit, texts)), tuple(links)))
     return dialogues
 
 
 def by_dialogue(records: Sequence[Any], name: str) -> Sequence[Any]:
-    """The lines of their incremental systems, joined into one for each dialogue. Others stay."""
+    """Join an incremental system's lines into a record for each dialogue. Keep other records."""
     if not (keys := _unit_answers(records)):
         return records
     units: dict[str, dict[int, dict[str, Any]]] = {}
@@ -60,11 +60,14 @@ def by_dialogue(records: Sequence[Any], name: str) -> Sequence[Any]:
 
 def _unit_answers(records: Sequence[Any]) -> set[str]:
     """The keys that hold one unit's parents, if each id ends in a unit's number."""
-    ids = (one.get("id") if isinstance(one, dict) else None for one in records)
-    if not all(isinstance(one, str) and _UNIT_ID.fullmatch(one) for one in ids):
+    ids = (record.get("id") if isinstance(record, dict) else None for record in records)
+    if not all(isinstance(record_id, str) and _UNIT_ID.fullmatch(record_id) for record_id in ids):
         return set()
     strings = [
-        (k, v) for one in records for k, v in one.items() if isinstance(v, str) and k != _TEXT
+        (key, value)
+        for record in records
+        for key, value in record.items()
+        if isinstance(value, str) and key != _TEXT
     ]
     if any(link_strings.has_links(text) for _, text in strings):
         return set()
@@ -82,15 +85,19 @@ def _joined(
     record: dict[str, Any] = {"id": key, UNIT_LINES: len(lines)}
     for field in {*keys, *lines[0].keys() & {"gen_output"}}:
         # A semicolon would end the clause.
-        answers = (str(lines[n].get(field) or "").replace(";", " ") for n in numbers)
-        record[field] = "; ".join(f"[edu{n}] is {answer}" for n, answer in enumerate(answers))
+        answers = (str(lines[number].get(field) or "").replace(";", " ") for number in numbers)
+        record[field] = "; ".join(
+            f"[edu{number}] is {answer}" for number, answer in enumerate(answers)
+        )
     if _TEXT in lines[0]:
-        record[_TEXT] = " ".join(f"[edu{n}] {_last_unit(lines[n], n)}" for n in numbers)
+        record[_TEXT] = " ".join(
+            f"[edu{number}] {_last_unit(lines[number], number)}" for number in numbers
+        )
     return record
 
 
 def _last_unit(line: dict[str, Any], number: int) -> str:
-    """After `** [edu1]`, or in their other scheme as `[edu1] [Bo: yes] is`."""
+    """Return a line's last unit, which follows `** [edu1]` or stands in `[edu1] [Bo: yes] is`."""
     text = str(line.get(_TEXT)).rpartition(f"[edu{number}]")[2].strip()
     return text[1:].removesuffix("] is") if text.startswith("[") and text.endswith("] is") else text
 

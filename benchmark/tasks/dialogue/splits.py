@@ -10,7 +10,7 @@ from benchmark.data.types import Dialogue
 
 
 def load_split(corpus: Corpus, split: str) -> list[Dialogue]:
-    """One split, fetched if need be."""
+    """Return the cleaned dialogues of a split, and fetch its file if need be."""
     dialogues = list(read_uncleaned(corpus, split).values())
     if corpus.source(split).drop_repeats:
         dialogues = _without_repeats(dialogues)

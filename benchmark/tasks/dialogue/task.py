@@ -1,4 +1,4 @@
-"""The task `dialogue`. It only joins the parts that the other files of this folder hold."""
+"""The task `dialogue` joins the parts that the other files of this folder define."""
 
 import logging
 import reprlib
@@ -101,7 +101,9 @@ class DialogueTask(ChatTask):
 
     def read_gold_with(self, path: Path, options: ReadOptions) -> list[Dialogue]:
         dialogues = _read(path, options)
-        if loops := sum(link.head == link.dependent for d in dialogues for link in d.links):
+        if loops := sum(
+            link.head == link.dependent for dialogue in dialogues for link in dialogue.links
+        ):
             log.warning("%s: %d links from a unit to itself are not scored.", path, loops)
         if not any(dialogue.links for dialogue in dialogues):
             raise BenchmarkError(
@@ -117,8 +119,11 @@ class DialogueTask(ChatTask):
         return [clean_gold(dialogue) for dialogue in dialogues]
 
     def digest(self, examples: Sequence[Dialogue]) -> str:
-        units = ([(unit.speaker, unit.text) for unit in one.units] for one in examples)
-        links = (sorted((x.head, x.dependent, x.relation or "") for x in d.links) for d in examples)
+        units = ([(unit.speaker, unit.text) for unit in dialogue.units] for dialogue in examples)
+        links = (
+            sorted((link.head, link.dependent, link.relation or "") for link in dialogue.links)
+            for dialogue in examples
+        )
         return digest_json(list(zip(units, links, strict=True)))
 
     def group_keys(self, corpus: Corpus, example: Dialogue) -> Iterator[Hashable]:
@@ -130,7 +135,7 @@ class DialogueTask(ChatTask):
         return resegmenting.recut_copies(examples, corpus.units, self.labels(examples))
 
     def statistics(self, examples: Sequence[Dialogue]) -> dict[str, int]:
-        pairs = [{(link.head, link.dependent) for link in d.links} for d in examples]
+        pairs = [{(link.head, link.dependent) for link in dialogue.links} for dialogue in examples]
         parents = [Counter(dependent for _, dependent in links) for links in pairs]
         # Each pair of neighbours counts by whether they share a speaker, and are linked.
         neighbours = Counter(
@@ -141,10 +146,14 @@ class DialogueTask(ChatTask):
         return {
             "dialogues": len(examples),
             "units": sum(len(dialogue.units) for dialogue in examples),
-            "words": sum(len(unit.text.split()) for d in examples for unit in d.units),
+            "words": sum(
+                len(unit.text.split()) for dialogue in examples for unit in dialogue.units
+            ),
             "links": sum(map(len, pairs)),
             "backward_links": sum(head > dependent for links in pairs for head, dependent in links),
-            "units_with_several_parents": sum(n > 1 for unit in parents for n in unit.values()),
+            "units_with_several_parents": sum(
+                count > 1 for counts in parents for count in counts.values()
+            ),
             "longest_dialogue": max((len(dialogue.units) for dialogue in examples), default=0),
             "units_within_turns": neighbours[True, True] + neighbours[True, False],
             "neighbour_links_within_turns": neighbours[True, True],
@@ -152,7 +161,9 @@ class DialogueTask(ChatTask):
         }
 
     def label_counts(self, examples: Sequence[Dialogue]) -> Counter[str]:
-        return Counter(one.relation for d in examples for one in d.links if one.relation)
+        return Counter(
+            link.relation for dialogue in examples for link in dialogue.links if link.relation
+        )
 
     def spell_label(self, label: str) -> str:
         return unify_relation(label)
@@ -162,10 +173,13 @@ class DialogueTask(ChatTask):
         return clean_gold(replace(example, links=tuple(links)))
 
     def relabel_answer(self, answer: list[Link], labels: Mapping[str, str]) -> list[Link]:
-        return [replace(x, relation=labels.get(x.relation or "", x.relation)) for x in answer]
+        return [
+            replace(link, relation=labels.get(link.relation or "", link.relation))
+            for link in answer
+        ]
 
     def hide_gold(self, example: Dialogue) -> Dialogue:
-        # A corpus's extra fields could repeat the answer, so they go too.
+        # A corpus's extra fields could repeat the answer, so they are removed too.
         units = tuple(
             Unit(unit.text, unit.speaker, unit.id, time=unit.time) for unit in example.units
         )
@@ -222,7 +236,7 @@ class DialogueTask(ChatTask):
 
     def count(self, example: Dialogue, answer: list[Link]) -> dict[str, Counts]:
         counts = attachment.count_dialogue(example, answer)
-        return {"_".join(key): one for key, one in counts.items()}
+        return {"_".join(key): metric_counts for key, metric_counts in counts.items()}
 
     def report(self, totals: dict[str, dict[str, Any]]) -> dict[str, Any]:
         counts: dict[str, Any] = {}
@@ -261,4 +275,6 @@ def _read(path: Path, options: ReadOptions | None = None) -> list[Dialogue]:
 
 
 def _has_only_replies(dialogues: Sequence[Dialogue]) -> bool:
-    return all(link.known and not link.relation for one in dialogues for link in one.links)
+    return all(
+        link.known and not link.relation for dialogue in dialogues for link in dialogue.links
+    )

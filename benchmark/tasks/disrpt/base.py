@@ -40,17 +40,17 @@ class DocumentTask(Task[Document, list[Item]]):
 
     @abstractmethod
     def check_items(self, document: Document, items: list[Any]) -> list[Item]:
-        """An answer in normal form, or a ValueError that says what is wrong."""
+        """Return an answer in normal form, or raise a ValueError that says what is wrong."""
 
     @abstractmethod
     def format_official(
         self, file: Path, examples: Sequence[Document], answers: Sequence[list[Item]] | None
     ) -> str:
-        """The part of `file` that the examples come from, with these answers or with none."""
+        """Return the part of `file` that holds the examples, with these answers or with none."""
 
     @abstractmethod
     def gold_answer(self, example: Document) -> list[Item]:
-        """What a perfect system would return."""
+        """Return the answer that a perfect system would give."""
 
     @property
     def template(self) -> Path:
@@ -67,15 +67,17 @@ class DocumentTask(Task[Document, list[Item]]):
         masking.refuse_masked(examples, source)
 
     def digest(self, examples: Sequence[Document]) -> str:
-        return digest_json([[_input(one), self.gold_answer(one)] for one in examples])
+        return digest_json(
+            [[_input(document), self.gold_answer(document)] for document in examples]
+        )
 
     def statistics(self, examples: Sequence[Document]) -> dict[str, int]:
         return {
             "documents": len(examples),
             "masked_documents": sum(map(masking.is_masked, examples)),
-            "sentences": sum(len(one.sentences) for one in examples),
-            "tokens": sum(len(one.tokens) for one in examples),
-            self.counted: sum(len(self.gold_answer(one)) for one in examples),
+            "sentences": sum(len(document.sentences) for document in examples),
+            "tokens": sum(len(document.tokens) for document in examples),
+            self.counted: sum(len(self.gold_answer(document)) for document in examples),
         }
 
     def overlap(self, earlier: Sequence[Document], later: Sequence[Document]) -> tuple[int, int]:
@@ -138,7 +140,7 @@ class DocumentTask(Task[Document, list[Item]]):
         return {f"{split}.{layer_of(file)}": self.join_official(texts, list(by_source.values()))}
 
     def join_official(self, texts: Sequence[str], parts: Sequence[Sequence[Document]]) -> str:
-        """One file, from what `format_official` gave for each of these lists of documents."""
+        """Join the texts that `format_official` gave for these lists of documents into one file."""
         return "".join(texts)
 
     def score_rows(self, scores: Scores) -> list[dict[str, Any]]:
@@ -146,22 +148,39 @@ class DocumentTask(Task[Document, list[Item]]):
 
 
 def _check_suffix(out: Path | None, relabelled: Path) -> None:
-    """The result has the format of the relabelled file, which tells its task from others."""
+    """Refuse an output file with another DISRPT suffix, because the suffix tells the task."""
     if out and layer_of(out) not in (None, layer_of(relabelled)):
         raise BenchmarkError(f"The result is a .{layer_of(relabelled)} file. Rename --out.")
 
 
 def _input(document: Document) -> list[Any]:
     return [
-        [(t.form, t.lemma, t.upos, t.xpos, t.features, t.head, t.deprel) for t in document.tokens],
-        [(one.start, one.stop, one.speaker) for one in document.sentences],
         [
-            (one.first.text, one.first.tokens, one.second.text, one.second.tokens, one.direction)
-            for one in document.pairs
+            (
+                token.form,
+                token.lemma,
+                token.upos,
+                token.xpos,
+                token.features,
+                token.head,
+                token.deprel,
+            )
+            for token in document.tokens
+        ],
+        [(sentence.start, sentence.stop, sentence.speaker) for sentence in document.sentences],
+        [
+            (
+                pair.first.text,
+                pair.first.tokens,
+                pair.second.text,
+                pair.second.tokens,
+                pair.direction,
+            )
+            for pair in document.pairs
         ],
     ]
 
 
 def _text(document: Document) -> str:
-    units = (one.text for pair in document.pairs for one in (pair.first, pair.second))
+    units = (unit.text for pair in document.pairs for unit in (pair.first, pair.second))
     return " ".join(document.words or units)

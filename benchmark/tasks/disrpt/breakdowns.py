@@ -42,19 +42,25 @@ RELATION_BREAKDOWNS = {
 
 def by_place(documents: Sequence[Document], answers: Sequence[Any]) -> dict[str, Triple]:
     """The counts of unit starts, by what precedes them."""
-    initial = _items([0, *(sentence.start for sentence in one.sentences)] for one in documents)
+    initial = _items(
+        [0, *(sentence.start for sentence in document.sentences)] for document in documents
+    )
 
     def place(item: tuple[int, int]) -> str:
         follows_word = any(map(str.isalnum, documents[item[0]].tokens[item[1] - 1].form))
         return _PLACES[0 if item in initial else 1 + follows_word]
 
-    return count_buckets(_items(one.starts for one in documents), _items(answers), place, _PLACES)
+    return count_buckets(
+        _items(document.starts for document in documents), _items(answers), place, _PLACES
+    )
 
 
 def by_length(documents: Sequence[Document], answers: Sequence[Any]) -> dict[str, Triple]:
     """The counts of connectives, by their tokens."""
-    gold, given = _items(one.connectives for one in documents), _items(answers)
-    return count_buckets(gold, given, lambda x: _LENGTHS[min(x[1][1] - x[1][0], 3) - 1], _LENGTHS)
+    gold, given = _items(document.connectives for document in documents), _items(answers)
+    return count_buckets(
+        gold, given, lambda item: _LENGTHS[min(item[1][1] - item[1][0], 3) - 1], _LENGTHS
+    )
 
 
 COUNTERS = {"place": by_place, "length": by_length}
@@ -63,9 +69,9 @@ COUNTERS = {"place": by_place, "length": by_length}
 def analyse_relations(
     documents: Sequence[Document], answers: Sequence[Sequence[str]], tallies: dict[str, Tallies]
 ) -> Analysis:
-    """By label and by distance, and the confusion matrix."""
+    """Return the breakdowns by label and by distance, and the confusion matrix."""
     pairs = [pair for document in documents for pair in document.pairs]
-    gold, given = [str(pair.label) for pair in pairs], [one for row in answers for one in row]
+    gold, given = [str(pair.label) for pair in pairs], [label for row in answers for label in row]
     by = partial(count_buckets, set(enumerate(gold)), set(enumerate(given)))
     sizes = Counter(gold)
     commonest = sorted(sizes, key=lambda label: (-sizes[label], label))

@@ -12,8 +12,8 @@ _COPIES = 100
 def _reads_one_token(trial: Trial) -> None:
     whole: Document = trial.test[0]
     token, unit = replace(whole.tokens[0], head=None), Argument(whole.words[0], (0,))
-    sentences = [Sentence(0, 1)] * bool(whole.sentences)
-    pairs = [Pair(unit, Argument(""))] * bool(whole.pairs)
+    sentences = [Sentence(0, 1)] if whole.sentences else []
+    pairs = [Pair(unit, Argument(""))] if whole.pairs else []
     trial.answers([Document("one token", (token,), tuple(sentences), pairs=tuple(pairs))])
 
 
@@ -23,7 +23,7 @@ def _reads_a_long_document(trial: Trial) -> None:
     if document.pairs:
         return
     places = [item if isinstance(item, int) else item[0] for item in answer]
-    # Its text repeats, so the end is as easy as the start.
+    # The document's text repeats, so its end is as easy as its start.
     tenth = len(document.tokens) // 10
     if sum(place < tenth for place in places) >= _COPIES / 20 and places[-1] < 9 * tenth:
         raise BenchmarkError(
@@ -39,9 +39,9 @@ def _repeated(document: Document) -> Document:
         for token in document.tokens
     )
     sentences = (
-        Sentence(one.start + shift, one.stop + shift)
+        Sentence(sentence.start + shift, sentence.stop + shift)
         for shift in shifts
-        for one in document.sentences
+        for sentence in document.sentences
     )
     return Document("long", tuple(tokens), tuple(sentences), pairs=document.pairs)
 

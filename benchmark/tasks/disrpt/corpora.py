@@ -14,14 +14,14 @@ _FOLDER = Path(__file__).parent
 
 
 def layer_of(path: Path) -> str | None:
-    """Which of the LAYERS a file is, by its name."""
+    """Return which of the LAYERS a file is, by its name, or None."""
     suffix = path.name.lower().removesuffix(".gz").rpartition(".")[2]
     return suffix if suffix in LAYERS else None
 
 
 @cache
 def read_corpora() -> list[Corpus]:
-    """With the digests of `files.tsv`."""
+    """Return the corpora of `corpora.toml`, with the digests of `files.tsv`."""
     manifest = tomllib.loads((_FOLDER / "corpora.toml").read_text(encoding="utf-8"))
     with (_FOLDER / "files.tsv").open(encoding="utf-8", newline="") as table:
         digests = {row.pop("file"): row for row in csv.DictReader(table, delimiter="\t")}
@@ -39,7 +39,11 @@ def read_corpora() -> list[Corpus]:
             place = f"github.com/{release['repository']}/tree/{release['commit'][:7]}/data/{name}"
             entry["licence"] = f"as its README says, at {place}"
         entry["splits"] = {
-            split: {"layers": {x: source(name, release, f"{split}.{x}", plain) for x in LAYERS}}
+            split: {
+                "layers": {
+                    layer: source(name, release, f"{split}.{layer}", plain) for layer in LAYERS
+                }
+            }
             for split in SPLITS
         }
-    return [Corpus(name=name, domain=name, **one) for name, one in manifest["corpora"].items()]
+    return [Corpus(name=name, domain=name, **entry) for name, entry in manifest["corpora"].items()]

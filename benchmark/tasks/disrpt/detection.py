@@ -16,7 +16,10 @@ _TOKEN_LINE = re.compile(r"^1\t", re.MULTILINE)
 
 
 def fits(task: Task[Any, Any], gold: Corpus | Path, predicted: Path) -> bool:
-    """By the task that the predictions state, or else by the suffixes and the gold labels."""
+    """Whether the files are for this task.
+
+    The task that the predictions state decides, or else the suffixes and the gold labels.
+    """
     is_file = isinstance(gold, Path)
     if not (layer_of(gold) if isinstance(gold, Path) else _has_layers(gold)):
         if layer_of(predicted):
@@ -44,5 +47,6 @@ def _has_layers(corpus: Corpus) -> bool:
 
 def _marked(path: Path) -> str:
     documents = read_documents(read_source(path))
-    has_units = any(one.starts for one in documents) or not any(d.connectives for d in documents)
-    return "segmentation" if has_units else "connectives"
+    has_starts = any(document.starts for document in documents)
+    has_connectives = any(document.connectives for document in documents)
+    return "segmentation" if has_starts or not has_connectives else "connectives"

@@ -61,8 +61,8 @@ class RelationTask(DocumentTask[str]):
         return [replace(document, corpus=corpus.name) for document in documents]
 
     def fingerprint(self, example: Document) -> str:
-        # Not the texts, which differ with and without the .conllu file.
-        pairs = [(one.first.tokens, one.second.tokens, one.direction) for one in example.pairs]
+        # The texts are left out, because they differ with and without the .conllu file.
+        pairs = [(pair.first.tokens, pair.second.tokens, pair.direction) for pair in example.pairs]
         return digest_json([example.id, pairs])[:12]
 
     def gold_answer(self, example: Document) -> list[str]:
@@ -72,7 +72,9 @@ class RelationTask(DocumentTask[str]):
         return label.strip()
 
     def relabel_gold(self, example: Document, labels: Mapping[str, str]) -> Document:
-        pairs = (replace(x, label=labels.get(x.label or "", x.label)) for x in example.pairs)
+        pairs = (
+            replace(pair, label=labels.get(pair.label or "", pair.label)) for pair in example.pairs
+        )
         return replace(example, pairs=tuple(pairs))
 
     def relabel_answer(self, answer: list[str], labels: Mapping[str, str]) -> list[str]:
@@ -95,7 +97,7 @@ class RelationTask(DocumentTask[str]):
         given = {label for labels in answers for label in labels} - known.keys()
         if given & {"_"}:
             log.warning("%s: the rows without a label count as errors.", source.name)
-        if miscased := sorted(x for x in given if x.lower() in map(str.lower, known)):
+        if miscased := sorted(label for label in given if label.lower() in map(str.lower, known)):
             log.warning("%s: letter case counts, so %s is wrong.", source.name, miscased[0])
         return answers
 
@@ -103,7 +105,9 @@ class RelationTask(DocumentTask[str]):
         self, file: Path, examples: Sequence[Document], answers: Sequence[list[str]] | None
     ) -> str:
         rows = [pair.row for document in examples for pair in document.pairs]
-        labels = [one for answer in answers for one in answer] if answers else [None] * len(rows)
+        labels = (
+            [label for answer in answers for label in answer] if answers else [None] * len(rows)
+        )
         return official.relabel_rows(read_source(file), dict(zip(rows, labels, strict=True)))
 
     def join_official(self, texts: Sequence[str], parts: Sequence[Sequence[Document]]) -> str:
@@ -134,14 +138,17 @@ class RelationTask(DocumentTask[str]):
 
 
 def _syntax_file(corpus: Corpus, split: str) -> Path | None:
-    """Never the .tok file: one of those counts ellipsis nodes, which shifts the offsets."""
+    """Return the split's .conllu file, if it has one.
+
+    The .tok file is never used: one of those counts ellipsis nodes, which shifts the offsets.
+    """
     split = corpus.stored_split(split)
     has_syntax = _SYNTAX in corpus.source(split).layers
     return split_file(corpus, split, [_SYNTAX]) if has_syntax else None
 
 
 def _unlabelled_treebank(path: Path, names: set[str]) -> str:
-    """The documents of these names."""
+    """Return the named documents of a .conllu file, without their labels."""
     return official.relabel_tokens(
         read_source(path), lambda document: {} if document.id in names else None, None
     )

@@ -29,14 +29,14 @@ log = logging.getLogger(__name__)
 
 
 class TaggingTask(DocumentTask[Item]):
-    """A label on some tokens, scored by F1."""
+    """A tagging task puts a label on some tokens, and is scored by F1."""
 
     metrics = {"f1": "F1"}  # noqa: RUF012
     main_metric = "f1"
     #: The task's title without its kind of input.
     group_title: str
     what_is_scored: str
-    #: The labels of a token that begins an item, and of one that is outside all.
+    #: The labels of a token that begins an item, and of a token that is outside every item.
     beginning: Label
     outside: Label
 
@@ -52,11 +52,11 @@ class TaggingTask(DocumentTask[Item]):
 
     @abstractmethod
     def items_in(self, lines: Sequence[Line]) -> list[Item]:
-        """The answer that a document's token lines spell."""
+        """Return the answer that the labels on a document's token lines give."""
 
     @abstractmethod
     def token_labels(self, answer: list[Item]) -> Mapping[int, Label]:
-        """The inverse of `items_in`."""
+        """Return an answer's labels by token index. This is the inverse of `items_in`."""
 
     def gold_answer(self, example: Document) -> list[Item]:
         return list(getattr(example, self.answer_key))
@@ -68,16 +68,26 @@ class TaggingTask(DocumentTask[Item]):
     def covers(self, corpus: Corpus) -> bool:
         if corpus.folder is None or not super().covers(corpus):
             return super().covers(corpus)
-        split = next(k for k, one in corpus.splits.items() if one.layers.keys() & set(self.layers))
+        split = next(
+            name
+            for name, source in corpus.splits.items()
+            if source.layers.keys() & set(self.layers)
+        )
         return any(map(self.gold_answer, self.read_input(self.gold_file(corpus, split))))
 
     def read_input(self, path: Path) -> list[Document]:
         # A file may be labelled for both tasks.
         others: dict[str, Any] = dict.fromkeys({"starts", "connectives"} - {self.answer_key}, ())
-        documents = [replace(d, **others) for d in token_files.read_documents(read_source(path))]
+        documents = [
+            replace(document, **others)
+            for document in token_files.read_documents(read_source(path))
+        ]
         if self.is_treebanked:
             return documents
-        return [replace(d, tokens=tuple(map(Token, d.words)), sentences=()) for d in documents]
+        return [
+            replace(document, tokens=tuple(map(Token, document.words)), sentences=())
+            for document in documents
+        ]
 
     def read_gold(self, path: Path) -> list[Document]:
         documents = self.read_input(path)
@@ -90,7 +100,9 @@ class TaggingTask(DocumentTask[Item]):
 
     def load(self, corpus: Corpus, split: str) -> list[Document]:
         documents = super().load(corpus, split)
-        if self.is_treebanked and not any(t.upos or t.deprel for d in documents for t in d.tokens):
+        if self.is_treebanked and not any(
+            token.upos or token.deprel for document in documents for token in document.tokens
+        ):
             file = self.gold_file(corpus, split)
             log.warning("%s has no syntax. Parse it, or use --task %s-plain.", file, self.group)
         return documents

@@ -1,1 +1,1 @@
-"""The parts of `Task`, by who needs them. Each builds on the one before; `base.py` joins them."""
+"""These modules hold the parts of `Task`. The class in `base.py` joins them."""

@@ -20,7 +20,7 @@ Answer = TypeVar("Answer")
 
 
 class Answers(Examples[Example], Generic[Example, Answer]):
-    """`check_answer` is required."""
+    """This part of a task handles answers. A subclass must write `check_answer`."""
 
     #: What `predict` must return for an example, for error messages.
     answer_advice = ""
@@ -32,13 +32,13 @@ class Answers(Examples[Example], Generic[Example, Answer]):
     def check_answer(self, example: Example, answer: Any) -> Answer:
         """Return an answer in normal form, or raise a ValueError that says what is wrong.
 
-        It gets what `predict` returned, and also the JSON of what it has returned itself.
+        The answer is what `predict` returned, or this method's own result read back from JSON.
         """
 
     def validate(
         self, examples: Sequence[Example], answers: Any, source: str = "The result of `predict`"
     ) -> list[Answer]:
-        """All answers in normal form, or an error that names `source` and the example."""
+        """Return all answers in normal form, or raise an error naming `source` and the example."""
         answers = list(answers) if isinstance(answers, (Iterator, np.ndarray)) else answers
         if not isinstance(answers, (list, tuple)):
             raise BenchmarkError(
@@ -52,12 +52,12 @@ class Answers(Examples[Example], Generic[Example, Answer]):
             except (AttributeError, BenchmarkError, LookupError, TypeError, ValueError) as error:
                 advice = f". Give {self.answer_advice}." if self.answer_advice else ""
                 where = f"{source}, {self.name_example(position, example)}"
-                kind = f"{type(error).__name__}: " * isinstance(error, LookupError)
+                kind = f"{type(error).__name__}: " if isinstance(error, LookupError) else ""
                 raise BenchmarkError(f"{where}: {kind}{error}{advice}") from error
         return checked
 
     def check_count(self, count: int, examples: Sequence[Example], source: str) -> None:
-        """Name the first example that lacks an answer, or the first answer too many."""
+        """Refuse a wrong number of answers, and name the first that is missing or extra."""
         if count != len(examples):
             first = f"{self.examples.removesuffix('s')} {len(examples)} is the first too many"
             if count < len(examples):
@@ -69,11 +69,11 @@ class Answers(Examples[Example], Generic[Example, Answer]):
             )
 
     def relabel_answer(self, answer: Answer, labels: Mapping[str, str]) -> Answer:
-        """The same for an answer in normal form."""
+        """Return an answer in normal form with its labels renamed as `labels` says."""
         return answer
 
     def format_predictions(self, examples: Sequence[Example], answers: Sequence[Answer]) -> str:
-        """The content of a predictions file. It holds no corpus text."""
+        """Return the content of a predictions file, which holds no corpus text."""
         entries = [
             {"fingerprint": self.fingerprint(example), self.answer_key: to_jsonable_python(answer)}
             for example, answer in zip(examples, answers, strict=True)
@@ -81,7 +81,7 @@ class Answers(Examples[Example], Generic[Example, Answer]):
         return predictions.format_entries(self.name, self.examples, entries)
 
     def read_predictions(self, path: Path, examples: Sequence[Example]) -> list[Answer]:
-        """The validated answers of a predictions file, exactly as it has them."""
+        """Return the validated answers of a predictions file, with no label renamed."""
         source = read_source(path)
         if not predictions.is_json(source):
             return self.read_official(source, examples)
@@ -101,7 +101,7 @@ class Answers(Examples[Example], Generic[Example, Answer]):
         labels: Mapping[str, str] | None = None,
         allow_missing: bool = False,
     ) -> predictions.Imported[Answer]:
-        """The answers in a user's file or list, with new names for those labels in `labels`.
+        """Return the answers in a user's file or list, with labels renamed as `labels` says.
 
         Override this to read other systems' formats, or to take `allow_missing`. `verify` does not
         call it, so a change here never changes a stored score.
@@ -117,7 +117,9 @@ class Answers(Examples[Example], Generic[Example, Answer]):
             unwrapped = self._without_text(given, examples)
             answers = self.validate(examples, unwrapped, predictions.name_of(given))
         if labels:
-            answers = self.validate(examples, [self.relabel_answer(x, labels) for x in answers])
+            answers = self.validate(
+                examples, [self.relabel_answer(answer, labels) for answer in answers]
+            )
         return predictions.Imported(answers)
 
     def import_with(
@@ -126,12 +128,12 @@ class Answers(Examples[Example], Generic[Example, Answer]):
         examples: Sequence[Example],
         options: predictions.ImportOptions,
     ) -> predictions.Imported[Answer]:
-        """`import_predictions` with all of a user's options, some of which most tasks refuse."""
+        """Call `import_predictions` with a user's options. Most tasks refuse some of them."""
         options.refuse_matching(self.name)
         return self.import_predictions(given, examples, options.labels, options.allow_missing)
 
     def _without_text(self, given: Sequence[Any], examples: Sequence[Any]) -> list[Any]:
-        """A parsed dialogue stands for its links."""
+        """Replace each parsed dialogue among the answers by its links."""
         answers = list(given)
         for position, (example, answer) in enumerate(zip(examples, given, strict=False)):
             if isinstance(answer, Dialogue):
@@ -147,15 +149,17 @@ class Answers(Examples[Example], Generic[Example, Answer]):
     def convert(
         self, file: Path, examples: Sequence[Example], answers: Sequence[Answer], out: Path | None
     ) -> str:
-        """The answers in that format, as the content of `out`. `file` holds the examples."""
+        """Return the answers in the official format, for `out`. `file` holds the examples."""
         raise BenchmarkError(f"The task {self.name} has no official format. Check GOLD and --task.")
 
     def detect(self, gold: Corpus | Path, predicted: Path) -> str | None:
-        """The task's name if these files show that it is meant; None leaves them to others."""
-        name, own = self.name, self.layers
-        is_own = gold.suffix[1:] in own if isinstance(gold, Path) else name in gold.tasks[:1]
+        """Return the task's name if these files are meant for it, and otherwise None."""
+        name, layers = self.name, self.layers
+        is_for_task = (
+            gold.suffix[1:] in layers if isinstance(gold, Path) else name in gold.tasks[:1]
+        )
         stated = predictions.stated_task(predicted)
-        return name if stated == name or (is_own and not stated) else None
+        return name if stated == name or (is_for_task and not stated) else None
 
     def difference(self, old: Answer, new: Answer) -> tuple[object, object] | None:
         """The parts in which two answers differ by more than rounding, if they do."""

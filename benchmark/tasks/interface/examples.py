@@ -1,4 +1,4 @@
-"""Reading: a task's corpora, and what the harness asks about their examples."""
+"""This part of a task reads its corpora, and describes their examples to the harness."""
 
 import inspect
 import json
@@ -25,17 +25,17 @@ class MaskedTextError(BenchmarkError):
 
 
 class Examples(ABC, Generic[Example]):
-    """`read_gold` and `hide_gold` are required."""
+    """This part of a task handles examples. A subclass must write `read_gold` and `hide_gold`."""
 
     name: str
     example_type: type = object
-    #: What its examples are called, in the plural.
+    #: What the task's examples are called, in the plural.
     examples = "examples"
-    #: The suffixes of its own file formats, the best first. Without any, it reads JSON or tables.
+    #: The suffixes of the task's own formats, best first. Without any, it reads JSON or tables.
     layers: tuple[str, ...] = ()
     #: If set, `data audit` calls it with a corpus, in place of the checks that fit any task.
     audit: Callable[..., list[Any]] | None = None
-    #: Sentences on where its corpora's licences are, and on how to restore masked text.
+    #: Sentences on where to find the corpora's licences, and on how to restore masked text.
     licence_advice = unmasking_advice = ""
 
     @abstractmethod
@@ -54,7 +54,7 @@ class Examples(ABC, Generic[Example]):
         raise BenchmarkError(f"{corpus.folder}: the task {self.name} takes no inputs. Remove them.")
 
     def with_inputs(self, shown: Example, whole: Example, names: Sequence[str]) -> Example:
-        """`shown`, which `hide_gold` gave, with those fields of `whole` again."""
+        """Copy the named fields of `whole` back into `shown`, which `hide_gold` returned."""
         return shown
 
     def for_prediction(self, examples: Sequence[Example], inputs: Sequence[str]) -> list[Example]:
@@ -65,11 +65,11 @@ class Examples(ABC, Generic[Example]):
 
     @property
     def folder(self) -> Path:
-        """Where its class is, and so its `corpora.toml` and its reference scores."""
+        """The folder of the task's class, which holds `corpora.toml` and the reference scores."""
         return Path(inspect.getfile(type(self))).parent
 
     def corpora(self) -> list[Corpus]:
-        """The corpora that it registers."""
+        """Return the corpora that the task registers."""
         manifest = self.folder / "corpora.toml"
         return read_manifest(manifest, self.name) if manifest.is_file() else []
 
@@ -78,16 +78,16 @@ class Examples(ABC, Generic[Example]):
         if corpus.folder is None:
             return self.name in corpus.tasks
         if self.layers:
-            return any(one.layers.keys() & set(self.layers) for one in corpus.splits.values())
+            return any(split.layers.keys() & set(self.layers) for split in corpus.splits.values())
         # A stray notes_on_test.txt beside other tasks' files does not count.
         return (corpus.splits.get("train") or corpus.splits["test"]).path is not None
 
     def gold_file(self, corpus: Corpus, split: str) -> Path:
-        """The file of a split, fetched if need be. A held-out dev split lies in train's."""
+        """Return a split's file, fetched if need be. A held-out dev split is in the train file."""
         return split_file(corpus, corpus.stored_split(split), self.layers)
 
     def read_gold_with(self, path: Path, options: ReadOptions) -> list[Example]:
-        """`read_gold` with a user's reading options, which most tasks refuse."""
+        """Read gold examples with a user's reading options, which most tasks refuse."""
         if options:
             raise BenchmarkError(f"The task {self.name} takes no reading options. Leave them out.")
         return self.read_gold(path)
@@ -97,15 +97,15 @@ class Examples(ABC, Generic[Example]):
         return self.read_gold(self.gold_file(corpus, split))
 
     def held_out_ends(self, examples: Sequence[Example]) -> tuple[list[Example], list[Example]]:
-        """Train and dev, if dev is to be the ends of long examples and not whole ones."""
+        """Return train and dev if dev is cut from the ends of examples, or else two empty lists."""
         return [], []
 
     def export(
         self, corpus: Corpus, split: str, by_source: Mapping[str, Sequence[Example]]
     ) -> dict[str, str]:
-        """The content of a split's files for `data export`, by name. Test lacks its answers.
+        """Return a split's files for `data export`, as content by name. Test has no answers.
 
-        The examples stand under the split whose file holds them. A fold draws on two files.
+        `by_source` groups the examples by the split whose file holds them. A fold has two sources.
         """
         examples = [example for part in by_source.values() for example in part]
         shown = list(map(self.hide_gold, examples)) if split == "test" else examples
@@ -116,13 +116,15 @@ class Examples(ABC, Generic[Example]):
         return json.dumps(to_jsonable_python(examples), indent=1) + "\n"
 
     def refuse_masked(self, examples: Sequence[Example], source: str) -> None:
-        """Raise a MaskedTextError if their text is withheld, which in most tasks it never is."""
+        """Raise a MaskedTextError if the examples' text is withheld. In most tasks it never is."""
         return
 
     def check_examples(self, given: Any) -> list[Example]:
-        """The examples as a list, or an error if they are not this task's."""
+        """Return the examples as a list, or raise an error if they are not of this task's type."""
         examples = list(given) if isinstance(given, Iterable) else None
-        if examples is None or not all(isinstance(one, self.example_type) for one in examples):
+        if examples is None or not all(
+            isinstance(example, self.example_type) for example in examples
+        ):
             kind = self.example_type.__name__
             raise BenchmarkError(f"The task {self.name} takes a list of {kind} objects.")
         return examples
@@ -140,7 +142,7 @@ class Examples(ABC, Generic[Example]):
         return repr(example)[:70]
 
     def name_example(self, position: int, example: Example) -> str:
-        """How messages point at an example."""
+        """Return the name by which messages refer to an example."""
         return name_example(self.examples.removesuffix("s"), position, getattr(example, "id", None))
 
     def statistics(self, examples: Sequence[Example]) -> dict[str, int]:
@@ -156,15 +158,15 @@ class Examples(ABC, Generic[Example]):
         return tuple(sorted(self.label_counts(examples)))
 
     def spell_label(self, label: str) -> str:
-        """A label of `--label-map`, as its readers spell it. A task without labels refuses."""
+        """Spell a label of `--label-map` as the readers do. A task without labels refuses."""
         raise BenchmarkError(f"The task {self.name} has no labels to map. Leave out --label-map.")
 
     def relabel_gold(self, example: Example, labels: Mapping[str, str]) -> Example:
-        """The example with new names for those of its gold labels that are in `labels`."""
+        """Return the example with its gold labels renamed as `labels` says."""
         return example
 
     def hide_speakers(self, example: Example) -> Example:
-        """The example with its gold answer, but without who speaks, if it says that."""
+        """Return the example with its gold answer, but without its speakers."""
         return example
 
     def recut_copies(self, corpus: Corpus, examples: Sequence[Example]) -> list[Example]:
@@ -175,7 +177,7 @@ class Examples(ABC, Generic[Example]):
         raise BenchmarkError(f"The task {self.name} has no units to recut. Leave out --resegment.")
 
     def overlap(self, earlier: Sequence[Example], later: Sequence[Example]) -> tuple[int, int]:
-        """How many of `later` repeat one of `earlier`, and how many more nearly do."""
+        """Count the examples of `later` that repeat one of `earlier`, and those that nearly do."""
         seen = set(map(self.fingerprint, earlier))
         return sum(self.fingerprint(example) in seen for example in later), 0
 

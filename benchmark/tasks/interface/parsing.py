@@ -25,7 +25,7 @@ class ParseOptions:
 
 
 class Parsing(Answers[Example, Answer]):
-    """By default, a model takes examples or a gold file, and gives the bare answers."""
+    """This part of a task serves `parse`. By default, a model returns the bare answers."""
 
     #: The command that a model's card recommends.
     usage = "parse THIS_FOLDER FILE"
@@ -35,7 +35,7 @@ class Parsing(Answers[Example, Answer]):
         return self.read_gold(path)
 
     def as_examples_with(self, given: Any, is_one: bool, options: ReadOptions) -> list[Example]:
-        """What `Model.parse` was given, if `is_one`, or else `Model.parse_all`."""
+        """Turn the argument of `Model.parse` (if `is_one`) or `Model.parse_all` into examples."""
         if options:
             raise BenchmarkError(f"The task {self.name} takes no reading options. Leave them out.")
         if isinstance(given, (str, Path)):
@@ -43,13 +43,13 @@ class Parsing(Answers[Example, Answer]):
         return self.check_examples([given] if is_one else given)
 
     def as_input(self, example: Example) -> Example:
-        """A user's example as the model is to see it."""
+        """Return a user's example in the form that the model gets."""
         return example
 
     def with_answers(
         self, examples: list[Example], answers: list[Answer], labels: tuple[str, ...]
     ) -> list[Any]:
-        """What a model that knows these labels returns to a program."""
+        """Build a model's return value from its answers. `labels` are the model's labels."""
         return answers
 
     def parse_files(self, files: Sequence[Path], parse: Parse, options: ParseOptions) -> str:
@@ -74,5 +74,5 @@ class Parsing(Answers[Example, Answer]):
         )
 
     def segmented(self, examples: list[Example], segment: Parse) -> list[Example]:
-        """The examples with the units that a segmenter finds, if `check_segmenter` takes one."""
+        """Return the examples cut into the units that a segmenter finds, if the task takes one."""
         return examples

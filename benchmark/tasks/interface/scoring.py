@@ -24,22 +24,23 @@ class Scores:
 
 
 class Scoring(Answers[Example, Answer]):
-    """`metrics`, `main_metric` and `count` are required."""
+    """This part of a task scores answers. It needs `metrics`, `main_metric` and `count`."""
 
     #: Each metric's key and column heading. Higher is better, so negate an error.
     metrics: dict[str, str]
-    #: The same as other people's scorers count them, with keys such as SCORER_las.
+    #: The metrics as other people's scorers count them, with keys such as SCORER_las.
     other_metrics: Mapping[str, str] = {}
     #: The metric that selects on dev and ranks the tables.
     main_metric: str
-    #: In its place, on data that lacks the labels for it. `tally` then leaves it out.
+    #: The metric that replaces `main_metric` on data that lacks the labels for it.
+    #: `tally` then leaves the main metric out.
     fallback_metric = ""
     #: The metrics that compare labels, and so mean nothing for a model with other labels.
     labelled_metrics: tuple[str, ...] = ()
     #: For signatures: the scoring conventions, and a number that rises when a score could change.
     conventions: tuple[str, ...] = ()
     scorer_version = 1
-    #: What `analyse` breaks the scores down by.
+    #: The breakdowns of the scores that `analyse` returns.
     breakdowns: Mapping[str, Breakdown] = {}
 
     @abstractmethod
@@ -57,23 +58,29 @@ class Scoring(Answers[Example, Answer]):
         return 200 * totals["hits"] / (totals["gold"] + totals["predicted"])
 
     def tally(self, examples: Sequence[Example], answers: Sequence[Answer]) -> dict[str, Tallies]:
-        """`count` for all examples, by metric."""
+        """Run `count` on all examples, and return the statistics by metric."""
         counts = [self.count(*case) for case in zip(examples, answers, strict=True)]
-        return {metric: Tallies.of([one[metric] for one in counts]) for metric in self.metrics}
+        return {
+            metric: Tallies.of([example_counts[metric] for example_counts in counts])
+            for metric in self.metrics
+        }
 
     def count_others(self, example: Example, answer: Answer, /) -> Mapping[str, Counts]:
-        """`count` for the `other_metrics`."""
+        """Return one example's statistics for the `other_metrics`, as `count` does."""
         return {}
 
     def tally_others(
         self, examples: Sequence[Example], answers: Sequence[Answer]
     ) -> dict[str, Tallies]:
-        """`tally` for the `other_metrics`."""
+        """Return all examples' statistics for the `other_metrics`, as `tally` does."""
         counts = [self.count_others(*case) for case in zip(examples, answers, strict=True)]
-        return {name: Tallies.of([one[name] for one in counts]) for name in self.other_metrics}
+        return {
+            name: Tallies.of([example_counts[name] for example_counts in counts])
+            for name in self.other_metrics
+        }
 
     def formula(self, metric: str, tallies: Tallies) -> Formula:
-        """`compute`, as intervals and tests call it."""
+        """Wrap `compute` for confidence intervals and significance tests."""
         return tallies.formula(partial(self.compute, metric))
 
     def value(self, metric: str, tallies: Tallies) -> float:
@@ -86,33 +93,35 @@ class Scoring(Answers[Example, Answer]):
 
     def summed(self, tallies: Mapping[str, Tallies]) -> Scores:
         """The scores that follow from some metrics' statistics."""
-        metrics = {metric: self.value(metric, one) for metric, one in tallies.items()}
-        return Scores(metrics, self.report({metric: one.totals for metric, one in tallies.items()}))
+        metrics = {metric: self.value(metric, tally) for metric, tally in tallies.items()}
+        return Scores(
+            metrics, self.report({metric: tally.totals for metric, tally in tallies.items()})
+        )
 
     def report(self, totals: dict[str, dict[str, Any]]) -> dict[str, Any]:
         """The `counts` of a record and of `score --json`, from each metric's sums."""
         return totals
 
     def analyse(self, examples: Sequence[Example], answers: Sequence[Answer]) -> Analysis:
-        """The statistics of each example. A task with `breakdowns` adds those."""
+        """Return each example's statistics. A task with `breakdowns` adds their counts."""
         return Analysis(by_example=self.tally(examples, answers))
 
     def ceiling(self, examples: Sequence[Example]) -> dict[str, float]:
-        """The best metrics within reach of the usual kind of system, if that is short of 100."""
+        """Return the best scores that the usual kind of system can reach, if they are below 100."""
         return {}
 
     def selection_score(self, examples: Sequence[Example], answers: Sequence[Any]) -> float:
-        """The main metric of unchecked answers, for choices on dev."""
+        """Validate the answers and return the ranking metric, for model selection on dev."""
         scores = self.score(examples, self.validate(examples, answers)).metrics
         return scores[self.ranking_metric(scores)]
 
     def ranking_metric(self, measured: Container[str]) -> str:
-        """Which of the metrics that were measured selects and ranks."""
+        """Return the main metric's name, or the fallback's if only the fallback was measured."""
         is_lacking = self.main_metric not in measured and self.fallback_metric in measured
         return self.fallback_metric if is_lacking else self.main_metric
 
     def signature(self, source: str, examples: Sequence[Example]) -> str:
-        """Scores can be compared only if their signatures are equal."""
+        """Return the signature of the data and scorer. Only scores that share it are comparable."""
         return (
             f"{source}|data:{self.digest(examples)[:12]}"
             f"|{'+'.join(self.conventions) or self.name}|scorer:{self.scorer_version}"

@@ -16,7 +16,7 @@ BREAKDOWNS = {
         is_scale=True,
     )
 }
-#: By the largest distance that each holds.
+#: Each bucket's name stands under the largest distance that it holds.
 _BUCKETS = {0: "start", 1: "1", 2: "2", 4: "3-4", 8: "5-8", 16: "9-16", 32: "17-32", 10**9: "33+"}
 
 

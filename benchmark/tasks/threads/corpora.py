@@ -22,7 +22,7 @@ _FOLDER = Path(__file__).parent
 
 @cache
 def read_corpora() -> list[Corpus]:
-    """With the digests of `files.tsv`."""
+    """Return the corpora of `corpora.toml`, with the digests of `files.tsv`."""
     manifest = tomllib.loads((_FOLDER / "corpora.toml").read_text(encoding="utf-8"))
     with (_FOLDER / "files.tsv").open(encoding="utf-8", newline="") as table:
         rows = list(csv.DictReader(table, delimiter="\t"))
@@ -43,9 +43,11 @@ def read_corpora() -> list[Corpus]:
 
 
 def load_logs(corpus: Corpus, split: str) -> list[Dialogue]:
-    """Those of a split whose files are pinned."""
+    """Return the logs of a split whose files are pinned."""
     source = corpus.source(split)
-    files = {name: fetch_file(x.file, corpus) for name, x in source.layers.items() if x.file}
+    files = {
+        name: fetch_file(layer.file, corpus) for name, layer in source.layers.items() if layer.file
+    }
     if corpus.name == "gitter":
         rooms = ((log_name(name), log_files.gitter_room(path)) for name, path in files.items())
         return [with_threads(Dialogue(name, units), threads) for name, (units, threads) in rooms]
@@ -53,11 +55,11 @@ def load_logs(corpus: Corpus, split: str) -> list[Dialogue]:
         names = [name.removesuffix(".ascii.txt") for name in files if ".ascii." in name]
         return [
             _log(
-                x,
-                log_files.dated_log(files[f"{x}.ascii.txt"]),
-                _links(files[f"{x}.annotation.txt"]),
+                name,
+                log_files.dated_log(files[f"{name}.ascii.txt"]),
+                _links(files[f"{name}.annotation.txt"]),
             )
-            for x in names
+            for name in names
         ]
     assert source.file is not None
     logs = {log_name(name): path for name, path in files.items() if ".raw." in name}
@@ -67,7 +69,11 @@ def load_logs(corpus: Corpus, split: str) -> list[Dialogue]:
             name,
             log_files.irc_log(path),
             links[name],
-            *(_links(files[x]) for x in files if x.startswith(f"{name}.annotation.")),
+            *(
+                _links(files[file_name])
+                for file_name in files
+                if file_name.startswith(f"{name}.annotation.")
+            ),
         )
         for name, path in logs.items()
     ]
@@ -78,8 +84,10 @@ def _links(path: Path) -> list[Link]:
 
 
 def _log(name: str, units: list[Unit], links: list[Link], *annotators: list[Link]) -> Dialogue:
-    """The lines before the first that has a link are context."""
+    """Build a log. The lines before the first one with a link are context."""
     extra: dict[str, Any] = {CONTEXT: min(link.dependent for link in links)}
     if annotators:
-        extra[ANNOTATORS] = [[[link.head, link.dependent] for link in own] for own in annotators]
+        extra[ANNOTATORS] = [
+            [[link.head, link.dependent] for link in annotation] for annotation in annotators
+        ]
     return Dialogue(name, tuple(units), tuple(normal_links(links)), extra)

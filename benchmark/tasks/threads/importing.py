@@ -39,12 +39,12 @@ def import_links(
         )
     task.check_count(len(parses), logs, name)
     for position, (parse, log) in enumerate(zip(parses, logs, strict=True)):
-        if [x.text.split() for x in parse.units] != [x.text.split() for x in log.units]:
+        if [unit.text.split() for unit in parse.units] != [unit.text.split() for unit in log.units]:
             raise BenchmarkError(
                 f"{name}, {task.name_example(position, parse)}: its messages are not the "
                 "gold data's. Parse the same file, or write lines such as LOG:1002 1003 -"
             )
-    return predictions.Imported(task.validate(logs, [one.links for one in parses], name))
+    return predictions.Imported(task.validate(logs, [parse.links for parse in parses], name))
 
 
 def _from_official(
@@ -54,8 +54,10 @@ def _from_official(
     links = official.read_links(source, sizes)
     missing = [
         f"{name}:{line}"
-        for (name, own), log in zip(links.items(), logs, strict=True)
-        for line in sorted(set(range(context_of(log), len(log.units))) - {x.dependent for x in own})
+        for (name, log_links), log in zip(links.items(), logs, strict=True)
+        for line in sorted(
+            set(range(context_of(log), len(log.units))) - {link.dependent for link in log_links}
+        )
     ]
     if missing and not allow_missing:
         raise BenchmarkError(

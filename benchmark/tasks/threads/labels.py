@@ -12,7 +12,7 @@ LABELLED_WITH = "labelled_with"
 
 
 def labels_of(log: Dialogue) -> Labels:
-    """What its links stand for."""
+    """Return the kind of labels that the log has: links, threads or replies."""
     return Labels(log.extra.get(LABELLED_WITH, Labels.LINKS))
 
 
@@ -27,12 +27,15 @@ def with_threads(log: Dialogue, threads: Iterable[Hashable]) -> Dialogue:
 
 
 def marked(log: Dialogue, labels: Labels) -> Dialogue:
-    """The log, saying what its links stand for."""
+    """Return the log, marked with the kind of labels that it has."""
     return replace(log, extra={**log.extra, LABELLED_WITH: labels.value})
 
 
 def held_out_ends(logs: Sequence[Dialogue]) -> tuple[list[Dialogue], list[Dialogue]]:
-    """Each log up to the last tenth of its links, and the rest of it, if it has ten."""
+    """Cut each log before the last tenth of its links, and return the beginnings and the ends.
+
+    A log with fewer than ten links stays whole among the beginnings.
+    """
     beginnings, ends = [], []
     for log in logs:
         if len(log.links) < 10:
@@ -46,7 +49,11 @@ def held_out_ends(logs: Sequence[Dialogue]) -> tuple[list[Dialogue], list[Dialog
 
 
 def _end(log: Dialogue, cut: int) -> Dialogue:
-    """The earlier lines stay as context, unless only the labels of those could join a thread."""
+    """Return the end of a log, with the earlier lines as context.
+
+    A log labelled only with threads loses the earlier lines, because only their labels could
+    join a thread.
+    """
     if labels_of(log) == Labels.THREADS:
         alone = replace(log, units=log.units[cut:], extra={**log.extra, CONTEXT: 0})
         return with_threads(alone, thread_numbers(len(log.units), log.links)[cut:])

@@ -15,7 +15,7 @@ _HALF_DAY = 12 * 3600
 
 
 def irc_log(path: Path) -> list[Unit]:
-    """Lines such as `[12:18] <nick> text`."""
+    """Read a log with lines such as `[12:18] <nick> text`."""
     units, now = list[Unit](), None
     for line in _lines(path):
         if not (parts := _LINE.match(line)):
@@ -30,7 +30,7 @@ def irc_log(path: Path) -> list[Unit]:
 
 
 def dated_log(path: Path) -> list[Unit]:
-    """The same after a channel and a date. Here a bot's notices count as the server's."""
+    """Read a log whose lines start with a channel and a date. Bot notices count as the server's."""
     units, now = list[Unit](), None
     for _, date, line in (line.split(" ", 2) for line in _lines(path)):
         if not (parts := _DATED_LINE.match(line)):
@@ -42,7 +42,10 @@ def dated_log(path: Path) -> list[Unit]:
 
 
 def gitter_room(path: Path) -> tuple[tuple[Unit, ...], list[int]]:
-    """Its messages by time, each once, and their threads. Comments and pasted logs are left out."""
+    """Return a room's distinct messages by time, and their threads.
+
+    Comments and pasted logs are left out.
+    """
     threads, thread = dict[tuple[float, str, str], int](), 0
     for line in _lines(path):
         if parts := _GITTER_LINE.fullmatch(line):
@@ -54,7 +57,7 @@ def gitter_room(path: Path) -> tuple[tuple[Unit, ...], list[int]]:
 
 
 def _lines(path: Path) -> list[str]:
-    # Not `splitlines`: some messages hold other characters that it breaks at.
+    # `splitlines` would also break at other characters, which some messages hold.
     return path.read_bytes().decode("utf-8").removesuffix("\n").split("\n")
 
 

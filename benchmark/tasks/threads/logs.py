@@ -16,14 +16,14 @@ ANNOTATORS = "annotators"
 
 
 def context_of(log: Dialogue) -> int:
-    """The number of its context lines."""
+    """Return the number of the log's context lines."""
     return int(log.extra.get(CONTEXT, 0))
 
 
 def normal_links(links: Iterable[Link]) -> list[Link]:
-    """Each from the earlier message, once and in order. A start needs no link to itself.
+    """Return the links sorted and without repeats, each with the earlier message as its head.
 
-    It keeps one only if it has a parent too, which the official format allows.
+    A start keeps a link to itself only if it has a parent too, which the official format allows.
     """
     pairs: dict[tuple[int, int], Link] = {}
     for link in links:
@@ -35,7 +35,7 @@ def normal_links(links: Iterable[Link]) -> list[Link]:
 
 
 def check_answer(example: Dialogue, answer: Any) -> list[Link]:
-    """Links, or the [head, dependent, confidence] of a predictions file."""
+    """Check a log's answer: Links, or the [head, dependent, confidence] of a predictions file."""
     if not isinstance(answer, (list, tuple, set, frozenset)):
         raise BenchmarkError(f"got {reprlib.repr(answer)}. Give a list of links.")
     checked = []

@@ -32,13 +32,13 @@ _Numbers = NDArray[np.int64]
 
 
 def measurable(log: Dialogue) -> list[str]:
-    """The metrics that its labels allow."""
-    own = {Labels.LINKS: slice(None), Labels.THREADS: slice(1, None), Labels.REPLIES: slice(1)}
-    return list(TITLES)[own[labels_of(log)]]
+    """Return the metrics that the log's labels allow."""
+    allowed = {Labels.LINKS: slice(None), Labels.THREADS: slice(1, None), Labels.REPLIES: slice(1)}
+    return list(TITLES)[allowed[labels_of(log)]]
 
 
 def stretch_starts(log: Dialogue) -> list[int]:
-    """Counted from its first scored message. The stretches are equally long."""
+    """Return where each of the equally long stretches starts, from the first scored message."""
     size = len(log.units) - context_of(log)
     count = max(1, round(size / STRETCH_MESSAGES))
     return [size * number // count for number in range(count)]
@@ -46,12 +46,12 @@ def stretch_starts(log: Dialogue) -> list[int]:
 
 def by_stretch(log: Dialogue, links: Sequence[Link]) -> dict[str, dict[str, list[float]]]:
     """Each metric's statistics, with an entry for each stretch; 0 where it is not measurable."""
-    cuts, own = stretch_starts(log)[1:], measurable(log)
+    cuts, measured = stretch_starts(log)[1:], measurable(log)
     return {
         metric: {
             name: [
                 round(part.sum().item(), _DIGITS)
-                for part in np.split(values * (metric in own), cuts)
+                for part in np.split(values * (metric in measured), cuts)
             ]
             for name, values in statistics.items()
         }
@@ -60,7 +60,7 @@ def by_stretch(log: Dialogue, links: Sequence[Link]) -> dict[str, dict[str, list
 
 
 def compute(metric: str, totals: Mapping[str, Array]) -> Any:
-    """In percent, from the sums of a metric's statistics."""
+    """Return a metric in percent, from the sums of its statistics."""
     if metric in ("link_f1", "exact_f1"):
         return 200 * totals["hits"] / (totals["gold"] + totals["predicted"])
     size = totals["messages"]
@@ -76,14 +76,14 @@ def compute(metric: str, totals: Mapping[str, Array]) -> Any:
 
 
 def with_starts(log: Dialogue, links: Sequence[Link]) -> set[tuple[int, int]]:
-    """As (message, parent). A start is its own parent."""
+    """Return the links as (message, parent) pairs, in which a start is its own parent."""
     arcs = {(link.dependent, link.head) for link in links}
     starts = set(range(context_of(log), len(log.units))) - {message for message, _ in arcs}
     return arcs | {(start, start) for start in starts}
 
 
 def scored_arcs(log: Dialogue, links: Sequence[Link]) -> set[tuple[int, int]]:
-    """Those of the messages whose gold parents are known."""
+    """Return the (message, parent) pairs of the messages whose gold parents are known."""
     arcs, labels = with_starts(log, links), labels_of(log)
     if labels == Labels.LINKS:
         return arcs
@@ -97,18 +97,18 @@ def _by_message(log: Dialogue, links: Sequence[Link]) -> dict[str, dict[str, NDA
     arcs = {"hits": expected & given, "gold": expected, "predicted": given}
     # Threads are joined through the context lines, which are then left out.
     gold, predicted = (
-        np.array(thread_numbers(size, one)[context:], np.int64) for one in (log.links, links)
+        np.array(thread_numbers(size, side)[context:], np.int64) for side in (log.links, links)
     )
     (in_gold, opens_gold), (in_predicted, opens_predicted) = _sizes(gold), _sizes(predicted)
     in_both, ones = _sizes(gold * size + predicted)[0], np.ones(size - context, np.int64)
     is_exact = (in_both == in_gold) & (in_both == in_predicted)
     return {
         "link_f1": {
-            name: np.bincount(np.array([one for one, _ in own], int), minlength=size)[context:]
-            for name, own in arcs.items()
+            name: np.bincount(np.array([line for line, _ in pairs], int), minlength=size)[context:]
+            for name, pairs in arcs.items()
         },
         "vi": {"bits": np.log2(in_gold * in_predicted / in_both**2), "messages": ones},
-        # Ordered pairs.
+        # These statistics count ordered pairs of messages.
         "ari": {
             "shared_pairs": in_both - 1,
             "gold_pairs": in_gold - 1,
@@ -139,7 +139,7 @@ def _is_matched(gold: _Numbers, predicted: _Numbers) -> NDArray[np.bool_]:
         return np.zeros(0, bool)
     (rows, columns), overlaps = np.unique([gold, predicted], axis=1, return_counts=True)
     count, rng = gold.max() + 1, random.Random(0)
-    # Too little to outweigh one message, but it makes every solver choose alike among equals.
+    # The nudges are too small to outweigh a message, but make every solver break ties alike.
     nudges = np.array([int(rng.random() * 2**16) for _ in overlaps])
     weights = csr_matrix((1 + nudges + overlaps * count * 2.0**16, (rows, columns)))
     # A gold thread may stay unmatched, by taking a column of its own.

@@ -12,12 +12,12 @@ LINE = re.compile(r"(?:(?P<log>.*):)?\s*(\d{1,9})\s+(\d{1,9})(?:\s+-)?")
 
 
 def log_name(path: str) -> str:
-    """Without its folders and suffixes."""
+    """Return a log's name: its path without folders and suffixes."""
     return re.split(r"[/\\]", path.strip())[-1].partition(".")[0]
 
 
 def read_links(source: Source, sizes: Mapping[str, float]) -> dict[str, list[Link]]:
-    """By log, with its links to themselves. A file for a single log need not name it.
+    """Return each log's links, self-links included. A file for a single log need not name it.
 
     `sizes` has the number of lines of each log.
     """
@@ -44,13 +44,13 @@ def read_links(source: Source, sizes: Mapping[str, float]) -> dict[str, list[Lin
 
 
 def names_of(logs: Sequence[Dialogue]) -> list[str]:
-    """Their ids if those tell them apart, and otherwise their positions."""
+    """Return the logs' ids if those tell them apart, and otherwise their positions."""
     ids = [str(log.id) for log in logs if log.id is not None]
     return ids if len(set(ids)) == len(logs) else list(map(str, range(len(logs))))
 
 
 def format_links(logs: Sequence[Dialogue], answers: Sequence[Sequence[Link]]) -> str:
-    """For the official scripts."""
+    """Return the links in the format that the official scripts read."""
     lines = []
     for name, log, links in zip(names_of(logs), logs, answers, strict=True):
         ends = sorted(with_starts(log, links))

@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 
 def read_labelled(path: Path, options: ReadOptions) -> list[Dialogue]:
-    """The chats of an input that have its kind of labels. A notice counts the others."""
+    """Return the chats that have the input's kind of labels, and log how much is left out."""
     found, asked = read_with_forms(path, options), options.labels
     chats = [chat for _, chat in found]
     if not asked and any(LABELLED_WITH in chat.extra for chat in chats):
@@ -43,7 +43,9 @@ def read_labelled(path: Path, options: ReadOptions) -> list[Dialogue]:
     threads = [] if asked == Labels.REPLIES else _with_own_threads(found, field, bool(asked))
     kept = [chat for chat in threads if chat.links]
     kept = kept or [marked(chat, Labels.REPLIES) for chat in chats if chat.links]
-    if kept and (left := sum(len(x.units) for x in chats) - sum(len(x.units) for x in kept)):
+    if kept and (
+        left := sum(len(chat.units) for chat in chats) - sum(len(chat.units) for chat in kept)
+    ):
         messages, kind = counted(left, "message"), kept[0].extra[LABELLED_WITH]
         log.info("%s: left out %s, in chats that state no %s.", path, messages, kind)
     return kept
@@ -51,11 +53,16 @@ def read_labelled(path: Path, options: ReadOptions) -> list[Dialogue]:
 
 def _thread_field(found: _Found) -> str | None:
     units = (unit for form, chat in found if form in _HAND_MADE for unit in chat.units)
-    return next((key for x in units for key in x.extra if plain_name(key) in _THREAD_FIELDS), None)
+    return next(
+        (key for unit in units for key in unit.extra if plain_name(key) in _THREAD_FIELDS), None
+    )
 
 
 def _are_whole(found: _Found) -> bool:
-    """People press "reply" on few messages. Where most have a parent, all were labelled."""
+    """Whether all links are labelled: the format is hand-made, and most messages have a parent.
+
+    In an ordinary chat, people press "reply" on only a few messages.
+    """
     spare = sum(2 * len(chat.links) - (len(chat.units) - 1) for _, chat in found)
     return spare >= 0 and all(form in _HAND_MADE for form, _ in found)
 
@@ -63,11 +70,11 @@ def _are_whole(found: _Found) -> bool:
 def _with_own_threads(found: _Found, field: str | None, is_asked: bool) -> list[Dialogue]:
     chats, channels = [], dict[str, list[Dialogue]]()
     for form, chat in found:
-        is_channel = form == Form.TEAMS and any(x.extra.get("replyToId") for x in chat.units)
+        is_channel = form == Form.TEAMS and any(unit.extra.get("replyToId") for unit in chat.units)
         if field:
             chats.append(with_threads(chat, _named_threads(chat, field)))
         elif form == Form.ZULIP:
-            # Direct messages have a list of people there, and no topics.
+            # In direct messages, this field is a list of people, and there are no topics.
             if isinstance(channel := chat.units[0].extra.get("display_recipient", ""), str):
                 channels.setdefault(channel, []).append(chat)
         elif is_asked or is_channel or form in (Form.SLACK, Form.GOOGLE_CHAT):
@@ -76,7 +83,11 @@ def _with_own_threads(found: _Found, field: str | None, is_asked: bool) -> list[
 
 
 def _named_threads(chat: Dialogue, field: str) -> list[str | int]:
-    """A message without one is alone, unless all threads are named after their first messages."""
+    """Return each message's thread, as `field` names it.
+
+    A message without a thread name is alone, unless all threads are named after the ids of their
+    first messages.
+    """
     names = [as_key(look_up(unit.extra, field)) for unit in chat.units]
     names = ["" if name.lower() in BLANK else name for name in names]
     by_id = [name or as_key(unit.id) for name, unit in zip(names, chat.units, strict=True)]
@@ -92,6 +103,6 @@ def _firsts(names: list[str]) -> dict[str, int]:
 def _merged(channel: str, topics: Sequence[Dialogue]) -> Dialogue:
     messages = [(unit, number) for number, topic in enumerate(topics) for unit in topic.units]
     check_unit_count(len(messages), channel)
-    messages.sort(key=lambda one: (one[0].time or 0, str(one[0].id).zfill(20)))
+    messages.sort(key=lambda message: (message[0].time or 0, str(message[0].id).zfill(20)))
     chat = Dialogue(channel, tuple(unit for unit, _ in messages))
     return with_threads(chat, (number for _, number in messages))

@@ -1,4 +1,4 @@
-"""The task `threads`. It only joins the parts that the other files of this folder hold."""
+"""The task `threads` joins the parts that the other files of this folder define."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -83,9 +83,9 @@ class ThreadsTask(ChatTask):
             if log.extra.get(CONTEXT, 0) not in range(len(log.units) + 1):
                 raise BenchmarkError(f"{where}: make {CONTEXT} a number of its first messages.")
         # As gold, a stated reply is no longer known to the model.
-        bare = ([Link(x.head, x.dependent, None) for x in log.links] for log in found)
+        bare = ([Link(link.head, link.dependent, None) for link in log.links] for log in found)
         links = map(tuple, map(self.check_answer, found, bare))
-        return [replace(log, links=own) for log, own in zip(found, links, strict=True)]
+        return [replace(log, links=log_links) for log, log_links in zip(found, links, strict=True)]
 
     def held_out_ends(self, examples: Sequence[Dialogue]) -> tuple[list[Dialogue], list[Dialogue]]:
         # An export's channels are too uneven for whole ones to be held out.
@@ -108,9 +108,12 @@ class ThreadsTask(ChatTask):
             [
                 [
                     context_of(log),
-                    [(x.speaker, x.text, x.time, bool(x.extra.get(NOTICE))) for x in log.units],
+                    [
+                        (unit.speaker, unit.text, unit.time, bool(unit.extra.get(NOTICE)))
+                        for unit in log.units
+                    ],
                     [(link.head, link.dependent) for link in log.links],
-                    *[labels_of(log)] * (labels_of(log) != Labels.LINKS),
+                    *([labels_of(log)] if labels_of(log) != Labels.LINKS else []),
                 ]
                 for log in examples
             ]
@@ -119,17 +122,17 @@ class ThreadsTask(ChatTask):
     def statistics(self, examples: Sequence[Dialogue]) -> dict[str, int]:
         arcs = [metrics.scored_arcs(log, log.links) for log in examples]
         threads = (
-            thread_numbers(len(x.units), x.links)[context_of(x) :]
-            for x in examples
-            if labels_of(x) != Labels.REPLIES
+            thread_numbers(len(log.units), log.links)[context_of(log) :]
+            for log in examples
+            if labels_of(log) != Labels.REPLIES
         )
         return {
             "logs": len(examples),
             "lines": sum(len(log.units) for log in examples),
             "scored_lines": sum(len(log.units) - context_of(log) for log in examples),
             "links": sum(map(len, arcs)),
-            "starts": sum(message == parent for own in arcs for message, parent in own),
-            "threads": sum(len(set(own)) for own in threads),
+            "starts": sum(message == parent for log_arcs in arcs for message, parent in log_arcs),
+            "threads": sum(len(set(log_threads)) for log_threads in threads),
         }
 
     def format_examples(self, examples: Sequence[Dialogue]) -> str:
@@ -177,7 +180,7 @@ class ThreadsTask(ChatTask):
         return official.format_links(examples, answers)
 
     def count(self, example: Dialogue, answer: list[Link]) -> dict[str, dict[str, float]]:
-        return {metric: one.totals for metric, one in self.tally([example], [answer]).items()}
+        return {metric: tally.totals for metric, tally in self.tally([example], [answer]).items()}
 
     def tally(
         self, examples: Sequence[Dialogue], answers: Sequence[list[Link]]
@@ -188,19 +191,31 @@ class ThreadsTask(ChatTask):
                 for name, values in statistics.items():
                     columns[metric].setdefault(name, []).extend(values)
         known = {metric for log in examples for metric in metrics.measurable(log)} or columns
-        return {metric: Tallies(**own) for metric, own in columns.items() if metric in known}
+        return {
+            metric: Tallies(**statistics)
+            for metric, statistics in columns.items()
+            if metric in known
+        }
 
     def ceiling(self, examples: Sequence[Dialogue]) -> dict[str, float]:
-        each = zip(*(log.extra.get(ANNOTATORS, ()) for log in examples), strict=False)
-        scores = [self.score(examples, self.validate(examples, own)).metrics for own in each]
-        return {key: round(fmean(one[key] for one in scores), 6) for key in next(iter(scores), ())}
+        by_annotator = zip(*(log.extra.get(ANNOTATORS, ()) for log in examples), strict=False)
+        scores = [
+            self.score(examples, self.validate(examples, answers)).metrics
+            for answers in by_annotator
+        ]
+        return {
+            key: round(fmean(score[key] for score in scores), 6) for key in next(iter(scores), ())
+        }
 
     def compute(self, metric: str, totals: Mapping[str, Array]) -> Any:
         return metrics.compute(metric, totals)
 
     def report(self, totals: dict[str, dict[str, Any]]) -> dict[str, Any]:
         # Python versions add floats differently.
-        return {key: {k: round(n, 6) for k, n in own.items()} for key, own in totals.items()}
+        return {
+            key: {name: round(total, 6) for name, total in sums.items()}
+            for key, sums in totals.items()
+        }
 
     def describe_labels(self, examples: Sequence[Dialogue]) -> str:
         sizes, kinds = self.statistics(examples), set(map(labels_of, examples))
@@ -209,7 +224,7 @@ class ThreadsTask(ChatTask):
             return (
                 f"{messages} state {counted(sizes['links'], 'reply')}. Link F1 is the share found."
             )
-        has_links = " and all their links" * (kinds == {Labels.LINKS})
+        has_links = " and all their links" if kinds == {Labels.LINKS} else ""
         return f"The labels give {counted(sizes['threads'], 'thread')} of {messages}{has_links}."
 
     def score_rows(self, scores: Scores) -> list[dict[str, Any]]:
@@ -229,7 +244,7 @@ class ThreadsTask(ChatTask):
 
 
 def _bare(unit: Unit, speaker: str) -> Unit:
-    """Its other fields could repeat the answer, or name the speaker."""
+    """Drop the unit's extra fields, which could repeat the answer or name the speaker."""
     return Unit(unit.text, speaker, unit.id, notice_mark(unit), unit.time)
 
 

@@ -9,7 +9,7 @@ EMPTY = "_"
 
 
 def numbered_lines(source: Source) -> Iterator[tuple[int, str]]:
-    """Not `splitlines`, which also breaks at characters that a form may hold."""
+    """Yield each line with its number. `splitlines` would also break inside some word forms."""
     text = without_code_fence(source.text).replace("\r\n", "\n").replace("\r", "\n")
     for number, line in enumerate(text.split("\n"), 1):
         # Files that were joined have a byte order mark inside, and spreadsheets pad with tabs.

@@ -24,7 +24,7 @@ def align_tokens(source: Source, gold: Sequence[Document]) -> list[list[Line]]:
     """The token lines of each gold document: by name if the names agree, else by position."""
     blocks = token_lines.read_blocks(source)
     by_name = {block.name: block for block in blocks}
-    if len(blocks) == len(gold) and sorted(by_name) == sorted(one.id for one in gold):
+    if len(blocks) == len(gold) and sorted(by_name) == sorted(document.id for document in gold):
         blocks = [by_name[document.id] for document in gold]
     lines = [line for block in blocks for line in block.tokens]
     words = [(document.id, word) for document in gold for word in document.words]
@@ -54,7 +54,10 @@ def align_tokens(source: Source, gold: Sequence[Document]) -> list[list[Line]]:
 
 
 def align_labels(source: Source, gold: Sequence[Document]) -> list[list[str]]:
-    """The last column, by position. The header, and all other columns, may be left out."""
+    """Return each document's labels from the file's last column, matching rows by position.
+
+    The file may leave out the header and all other columns.
+    """
     lines = _labelled_lines(source)
     pairs = ((pair, place) for place, document in enumerate(gold) for pair in document.pairs)
     wanted = sorted(pairs, key=lambda entry: entry[0].row)
@@ -74,7 +77,9 @@ def align_labels(source: Source, gold: Sequence[Document]) -> list[list[str]]:
                 raise source.error(number, message)
         # A fold's documents come from two files, whose rows share their numbers.
         labels[place, pair.row] = cells[-1]
-    return [[labels[place, pair.row] for pair in x.pairs] for place, x in enumerate(gold)]
+    return [
+        [labels[place, pair.row] for pair in document.pairs] for place, document in enumerate(gold)
+    ]
 
 
 def relabel_tokens(
@@ -82,7 +87,10 @@ def relabel_tokens(
     labels_for: Callable[[Document], Mapping[int, Label] | None],
     outside: Label | None,
 ) -> str:
-    """In the spelling of the file's year. A document for which there are no labels is left out."""
+    """Return the file with new labels, spelled as in its year's shared task.
+
+    A document for which `labels_for` returns None is left out.
+    """
     blocks = token_lines.read_blocks(source)
     is_2025 = any(_has_2025_label(line) for block in blocks for line in block.tokens)
     texts = []
@@ -96,12 +104,12 @@ def relabel_tokens(
 
 
 def format_plain(documents: Sequence[Document], labels: Sequence[Mapping[int, Label]]) -> str:
-    """A .tok file, in the spelling of 2021."""
+    """Return the content of a .tok file, with the labels spelled as in 2021."""
     lines = []
-    for document, own in zip(documents, labels, strict=True):
+    for document, token_labels in zip(documents, labels, strict=True):
         lines.append(f"# newdoc id = {document.id}")
         for index, word in enumerate(document.words):
-            label = own[index].value[0] if index in own else EMPTY
+            label = token_labels[index].value[0] if index in token_labels else EMPTY
             lines.append(
                 "\t".join([str(index + 1), word, *[EMPTY] * (token_lines.COLUMNS - 3), label])
             )
@@ -110,17 +118,21 @@ def format_plain(documents: Sequence[Document], labels: Sequence[Mapping[int, La
 
 
 def relabel_rows(source: Source, labels: Mapping[int, str | None]) -> str:
-    """The rows at those positions."""
+    """Return the header and the rows at the positions in `labels`, with those labels."""
     rows = relation_files.read_rows(source)
     lines = ["\t".join(rows[0].cells)]
     for position in sorted(labels):
         cells = rows[position].cells | {LABEL: labels[position] or EMPTY}
-        lines.append("\t".join(EMPTY if k in _REVEALING_COLUMNS else v for k, v in cells.items()))
+        lines.append(
+            "\t".join(
+                EMPTY if column in _REVEALING_COLUMNS else cell for column, cell in cells.items()
+            )
+        )
     return "\n".join(lines) + "\n"
 
 
 def join_rows(texts: Sequence[str], parts: Sequence[Sequence[Document]]) -> str:
-    """One file from those that `relabel_rows` wrote, in the order that `align_labels` expects."""
+    """Join files that `relabel_rows` wrote, in the order that `align_labels` expects."""
     numbered: list[tuple[int, str]] = []
     for text, documents in zip(texts, parts, strict=True):
         header, *lines = text.removesuffix("\n").split("\n")
@@ -131,7 +143,10 @@ def join_rows(texts: Sequence[str], parts: Sequence[Sequence[Document]]) -> str:
 
 
 def _labelled_lines(source: Source) -> list[tuple[int, list[str]]]:
-    """In a row that lacks its label, the last cell would be `orig_label`: often the answer."""
+    """Return the rows under any header, and refuse a row with a wrong number of columns.
+
+    In a row that lacks its label, the last cell would be `orig_label`, which is often the answer.
+    """
     lines = relation_files.split_lines(source)
     first = [cell.lower() for cell in lines[0][1]] if lines else []
     has_header = first[-1:] == [LABEL] or first[:2] == ["doc", "unit1_toks"]
@@ -159,9 +174,9 @@ def _relabelled(block: Block, labels: Mapping[int, str], outside: str) -> str:
             texts.append(line.text)
             continue
         items = [
-            one
-            for one in line.columns[-1].split("|")
-            if one != EMPTY and not token_lines.is_label(one)
+            item
+            for item in line.columns[-1].split("|")
+            if item != EMPTY and not token_lines.is_label(item)
         ]
         label = labels.get(index, outside) if line.is_token else ""
         index += line.is_token

@@ -38,13 +38,13 @@ def split_lines(source: Source) -> list[tuple[int, list[str]]]:
     is_quoted = bool(lines) and all(map(_QUOTED.fullmatch, lines[0][1]))
     for _, cells in lines:
         cells[:] = map(_unquoted, cells) if is_quoted else cells
-        # The document and the label, which are compared.
+        # Normalise the document's name and the label, because they are compared later.
         cells[0], cells[-1] = normalize("NFC", cells[0]), normalize("NFC", cells[-1])
     return lines
 
 
 def read_rows(source: Source) -> list[Row]:
-    """The rows under the header. Its names say whether there are 12 columns or 15."""
+    """Return the rows under the header, whose names say whether there are 12 columns or 15."""
     lines = split_lines(source)
     header = [name.lower() for name in lines[0][1]] if lines else []
     if missing := [name for name in _NEEDED if name not in header]:
@@ -68,7 +68,11 @@ def read_rows(source: Source) -> list[Row]:
 
 
 def read_pairs(source: Source, parsed: Sequence[Document] | None = None) -> list[Document]:
-    """Where `parsed` has the tokens, texts are rebuilt from them: some files' own are wrong."""
+    """Return the documents of a .rels file, with their pairs.
+
+    If `parsed` is given, the units' texts are rebuilt from its tokens, because the texts in some
+    .rels files are wrong.
+    """
     by_name = {document.id: document for document in parsed or ()}
     pairs: dict[str, list[Pair]] = {}
     for position, row in enumerate(read_rows(source)):
@@ -90,7 +94,7 @@ def read_pairs(source: Source, parsed: Sequence[Document] | None = None) -> list
 
 
 def read_offsets(source: Source, number: int, cell: str) -> tuple[int, ...]:
-    """From "1-5,12" to indices from 0, in order and without repeats."""
+    """Turn offsets such as "1-5,12" into indices from 0, in order and without repeats."""
     indices: set[int] = set()
     for part in () if cell == EMPTY else cell.strip('"').split(","):
         bounds = _RANGE.fullmatch(part.strip())
@@ -125,5 +129,7 @@ def _argument(source: Source, row: Row, side: str, document: Document | None) ->
         )
     words = []
     for previous, index in zip((indices[0] - 1, *indices), indices, strict=False):
-        words += [GAP] * (index > previous + 1) + [document.tokens[index].form]
+        if index > previous + 1:
+            words.append(GAP)
+        words.append(document.tokens[index].form)
     return Argument(" ".join(words), indices)

@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 
 def read_documents(source: Source) -> list[Document]:
-    """With all that the file has: sentences, syntax, unit starts and connectives."""
+    """Return a file's documents, with their sentences, syntax, unit starts and connectives."""
     blocks = read_blocks(source)
     if not blocks:
         raise BenchmarkError(f"{source.name} has no tokens. Name a .tok or .conllu file.")
@@ -31,7 +31,7 @@ def read_documents(source: Source) -> list[Document]:
 
 
 def as_document(block: Block, position: int) -> Document:
-    """A block without a name is called by its place in the file."""
+    """Turn a block into a document. A block without a name is named by its place in the file."""
     tokens: list[Token] = []
     sentences = []
     for speaker, lines in _sentences(block):
@@ -52,7 +52,7 @@ def starts_in(lines: Sequence[Line]) -> tuple[int, ...]:
 
 
 def connectives_in(lines: Sequence[Line]) -> tuple[tuple[int, int], ...]:
-    """An inside label that continues no connective opens none, as in the official scorer."""
+    """Return the connectives' spans. As in the official scorer, an inside label opens none."""
     spans: list[tuple[int, int]] = []
     for index, line in enumerate(lines):
         if Label.CONNECTIVE in line.labels:
@@ -77,7 +77,11 @@ def _sentences(block: Block) -> Iterator[tuple[str, list[Line]]]:
 
 
 def _heads(lines: list[Line], offset: int) -> list[int | None]:
-    """If one head lies outside the sentence, it was parsed as a part of another: none holds."""
+    """Return each token's head as an index in the document.
+
+    If any head lies outside the sentence, the sentence was parsed as a part of another, so all
+    its heads are None.
+    """
     places = {line.columns[0]: offset + index for index, line in enumerate(lines)}
     heads = [line.columns[6] for line in lines]
     if not set(heads) <= {*places, "0", EMPTY}:
@@ -87,6 +91,8 @@ def _heads(lines: list[Line], offset: int) -> list[int | None]:
 
 def _token(line: Line, head: int | None) -> Token:
     form, lemma = line.columns[1:3]
-    upos, xpos, features, _, deprel = ("" if one == EMPTY else one for one in line.columns[3:8])
+    upos, xpos, features, _, deprel = (
+        "" if column == EMPTY else column for column in line.columns[3:8]
+    )
     lemma = {EMPTY: form, "*LOWER*": form.lower()}.get(lemma, lemma)
     return Token(form, lemma, upos, xpos, features, head, deprel)

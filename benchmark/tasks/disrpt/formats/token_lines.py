@@ -17,7 +17,7 @@ _LABEL = re.compile(r"(beginseg|seg|conn)=", re.IGNORECASE)
 
 
 class Label(Enum):
-    """Each with its spelling until 2023, and from 2025."""
+    """Each label has two spellings: the one used until 2023, and the one used from 2025."""
 
     START = ("BeginSeg=Yes", "Seg=B-seg")
     CONNECTIVE = ("Seg=B-Conn", "Conn=B-conn")
@@ -109,6 +109,6 @@ def _labels(source: Source, number: int, column: str) -> frozenset[Label]:
     items = [item.strip() for item in column.split("|") if is_label(item)]
     for item in items:
         if item.lower() not in _LABELS:
-            known = ", ".join(one for label in Label for one in label.value if one)
+            known = ", ".join(spelling for label in Label for spelling in label.value if spelling)
             raise source.error(number, f"{reprlib.repr(item)} is no label. Use one of {known}.")
     return frozenset(_LABELS[item.lower()] for item in items)
