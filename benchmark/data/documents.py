@@ -11,7 +11,7 @@ class Token:
     lemma: str = ""
     upos: str = ""
     xpos: str = ""
-    #: As CoNLL-U has them: "Mood=Ind|Tense=Past".
+    #: The morphological features, written as in CoNLL-U: "Mood=Ind|Tense=Past".
     features: str = ""
     #: The index of its syntactic head; None for a root, and where the head is not known.
     head: int | None = None
@@ -20,7 +20,7 @@ class Token:
 
 @dataclass(frozen=True, slots=True)
 class Sentence:
-    """The tokens `start..stop-1`."""
+    """A sentence, which covers the tokens `start..stop-1`."""
 
     start: int
     stop: int
@@ -43,7 +43,7 @@ class Pair:
     second: Argument
     direction: str = ""
     label: str | None = None
-    #: Its place among the rows of its file, where documents may take turns and pairs repeat.
+    #: The pair's row in its file, where documents may be interleaved and pairs may repeat.
     row: int = field(default=0, compare=False)
 
 
@@ -52,16 +52,16 @@ class Document:
     """A text with the gold answer of one task, which is removed before `predict`."""
 
     id: str
-    #: Empty for `relations` where a corpus has no .conllu file.
+    #: The tokens are empty for `relations` where a corpus has no .conllu file.
     tokens: tuple[Token, ...] = ()
-    #: Empty in the plain tasks.
+    #: The sentences are empty in the plain tasks.
     sentences: tuple[Sentence, ...] = ()
     #: The first token of each discourse unit.
     starts: tuple[int, ...] = ()
     #: The (start, stop) of each connective, as in a slice.
     connectives: tuple[tuple[int, int], ...] = ()
     pairs: tuple[Pair, ...] = ()
-    #: Tells the corpora of a joint training apart.
+    #: The corpus's name, which tells the corpora of a joint training apart.
     corpus: str = field(default="", compare=False)
 
     def __post_init__(self) -> None:

@@ -20,7 +20,7 @@ def read_json_values(path: Path) -> list[Any]:
 
 
 def json_values(source: Source, on_object: Callable[[Any], Any] | None = None) -> list[Any]:
-    """The same for text that is already at hand. `on_object` is the decoder's object hook."""
+    """The JSON values of a text. `on_object` is the decoder's object hook."""
     path, text = source.name, without_code_fence(source.text)
     decoder = json.JSONDecoder(object_hook=on_object)
     too_deep = f"{path} nests JSON deeper than the limit of {MAX_JSON_DEPTH}. Flatten it."
@@ -46,7 +46,7 @@ def json_values(source: Source, on_object: Callable[[Any], Any] | None = None) -
 
 
 def without_code_fence(text: str) -> str:
-    """Chat models put their answer in a Markdown fence. Line numbers stay as they were."""
+    """Remove the Markdown fence that chat models put around an answer, keeping line numbers."""
     opening = _OPENING_FENCE.match(text)
     if opening is None:
         return text

@@ -11,7 +11,7 @@ from benchmark.errors import BenchmarkError
 
 
 def name_example(kind: str, position: int, example_id: object) -> str:
-    """How messages point at an example. Ids may repeat or be missing, so the position leads."""
+    """An example's name in errors. Its position comes first, as ids may repeat or be missing."""
     return f"{kind} {position}" + ("" if example_id is None else f" (id {example_id!r})")
 
 
@@ -33,7 +33,7 @@ def checked_link(link: Link, unit_count: int, where: str) -> Link:
 
 
 def _number(value: Any) -> float | None:
-    """A number, also when a spreadsheet has turned it into text."""
+    """The value as a number, even if a spreadsheet has turned it into text, or else None."""
     if isinstance(value, bool) or not isinstance(value, (numbers.Real, str)):
         return None
     try:

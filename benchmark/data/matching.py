@@ -8,7 +8,7 @@ from benchmark.data.unit_order import in_gold_order, plain_texts
 
 
 def shared_dialogues(first: Sequence[Dialogue], second: Sequence[Dialogue]) -> dict[int, Dialogue]:
-    """By position in `first`, the dialogue of `second` that is the same."""
+    """Map each position in `first` to the matching dialogue of `second`, if there is one."""
     free = dict(enumerate(in_gold_order(second, first)))
     found: dict[int, Dialogue] = {}
     for by_id, by_text in ((True, True), (False, True), (True, False)):
@@ -28,6 +28,9 @@ def _key(dialogue: Dialogue, by_id: bool, by_text: bool) -> object:
 
 
 def _is_mostly_equal(first: Dialogue, second: Dialogue) -> bool:
-    """An annotator may have corrected a typo, but equal ids alone can be chance."""
+    """Whether at least half of the units have the same text.
+
+    An annotator may have corrected a typo, but equal ids alone can be chance.
+    """
     pairs = zip(plain_texts(first), plain_texts(second), strict=True)
     return 2 * sum(ours == theirs for ours, theirs in pairs) >= len(first.units)

@@ -1,4 +1,4 @@
-"""From a file, however it was saved, to text."""
+"""Reads a file as text, whatever its encoding and whether or not it is gzipped."""
 
 import gzip
 import io
@@ -15,7 +15,8 @@ import chardet
 from benchmark.errors import BenchmarkError
 
 MAX_FILE_BYTES = 2**30
-#: How many times its packed size a large file may be. Chats shrink to a thirtieth at best.
+#: A large file may unpack to at most this many times its packed size. Chats shrink to a thirtieth
+#: at best.
 MAX_PACKING, _LARGE_BYTES = 100, 2**24
 STANDARD_INPUT = Path("-")
 
@@ -27,7 +28,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Source:
-    """A text, and what messages call it."""
+    """A text, and its name in error messages."""
 
     name: str
     text: str
@@ -38,17 +39,17 @@ class Source:
 
 
 def read_source(path: Path, encoding: str | None = None) -> Source:
-    """A plain or gzipped file, or standard input. Without an encoding, that is recognised."""
+    """Read a plain or gzipped file, or standard input. The encoding is detected if not given."""
     return decoded(name_of(path), read_bytes(path), encoding)
 
 
 def name_of(path: Path) -> str:
-    """What messages call a file."""
+    """A file's name in error messages."""
     return "standard input" if path == STANDARD_INPUT else str(path)
 
 
 def decoded(name: str, content: bytes, encoding: str | None = None) -> Source:
-    """`read_source` for bytes that are already at hand."""
+    """Decode bytes into a `Source`. The encoding is detected if not given."""
     if encoding is None:
         sample = content.translate(_WITHOUT_COLOURS)
         era, size = chardet.EncodingEra.MODERN_WEB, max(len(sample), 1)
@@ -70,12 +71,12 @@ def decoded(name: str, content: bytes, encoding: str | None = None) -> Source:
 
 
 def read_text(path: Path) -> str:
-    """The text of `read_source`."""
+    """The text of a plain or gzipped file, or of standard input."""
     return read_source(path).text
 
 
 def read_bytes(path: Path) -> bytes:
-    """What a plain or gzipped file holds, or standard input."""
+    """The bytes of a file or of standard input, unpacked if they are gzipped."""
     name, is_file = name_of(path), path != STANDARD_INPUT
     try:
         check_size(path.stat().st_size if is_file else 0, name)
@@ -86,7 +87,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def unpacked(name: str, content: bytes, packed: int | None = None) -> bytes:
-    """The bytes, or if they are gzipped, those that they hold. `packed` is their size in a zip."""
+    """Unpack the bytes if they are gzipped. `packed` is their compressed size in a zip."""
     packed = packed or len(content)
     try:
         if content.startswith(b"\x1f\x8b") and len(content) <= MAX_FILE_BYTES:
@@ -99,7 +100,7 @@ def unpacked(name: str, content: bytes, packed: int | None = None) -> bytes:
 
 
 def check_size(size: int, name: str, packed: int | None = None) -> None:
-    """Refuse a file, or all that an archive holds, over a limit."""
+    """Refuse a file or an archive's content that is too large, or too highly compressed."""
     if size > MAX_FILE_BYTES:
         raise BenchmarkError(f"{name} is over the limit of 1 GiB. Split it into smaller files.")
     if packed is not None and size > max(_LARGE_BYTES, MAX_PACKING * packed):
@@ -110,7 +111,7 @@ def check_size(size: int, name: str, packed: int | None = None) -> None:
 
 
 def _read_up_to(limit: int, stream: Any) -> bytes:
-    """One byte more shows that it is over the limit."""
+    """Read at most `limit` + 1 bytes. The extra byte shows that a stream is over the limit."""
     content = bytearray()
     while block := stream.read(min(2**24, limit + 1 - len(content))):
         content += block

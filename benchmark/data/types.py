@@ -43,7 +43,7 @@ class Unit:
     speaker: str = ""
     id: str | int | None = None
     extra: Mapping[str, Any] = field(default_factory=dict, hash=False)
-    # Outside equality and repr, so that the digests of stored results stay as they are.
+    # These are left out of equality and repr, so that the digests of stored results do not change.
     time: float | None = field(default=None, compare=False, repr=False)
     line: int | None = field(default=None, compare=False, repr=False)
     row: RowPlace | None = field(default=None, compare=False, repr=False)

@@ -8,14 +8,17 @@ from benchmark.data.types import Dialogue
 
 
 def in_gold_order(predicted: Sequence[Dialogue], gold: Sequence[Dialogue]) -> list[Dialogue]:
-    """Each dialogue that has a gold dialogue's texts in another order, in the gold one's.
+    """Reorder each predicted dialogue that has a gold dialogue's texts in another order.
 
     Only units with ids can move, as heads that are positions would no longer fit.
     """
     by_texts: dict[tuple[str, ...], list[Dialogue]] = {}
     for dialogue in gold:
         by_texts.setdefault(tuple(sorted(plain_texts(dialogue))), []).append(dialogue)
-    return [_reordered(x, by_texts.get(tuple(sorted(plain_texts(x))), [])) for x in predicted]
+    return [
+        _reordered(dialogue, by_texts.get(tuple(sorted(plain_texts(dialogue))), []))
+        for dialogue in predicted
+    ]
 
 
 def _reordered(dialogue: Dialogue, candidates: list[Dialogue]) -> Dialogue:
@@ -34,7 +37,7 @@ def _reordered(dialogue: Dialogue, candidates: list[Dialogue]) -> Dialogue:
 
 
 def _orders(dialogue: Dialogue, gold: Dialogue) -> Iterator[list[int]]:
-    """By the gold's ids, by ids that are numbers, and by texts that all differ."""
+    """Yield possible orders of the units: by gold ids, by numeric ids, and by distinct texts."""
     ids, gold_ids = ([as_key(unit.id) for unit in chat.units] for chat in (dialogue, gold))
     if not all(ids) or len(set(ids)) < len(ids):
         return
@@ -52,5 +55,5 @@ def _places(keys: list[str], wanted: list[str]) -> list[int]:
 
 
 def plain_texts(dialogue: Dialogue) -> list[str]:
-    """Its units' texts, whatever their spacing."""
+    """The texts of a dialogue's units, with their whitespace normalised."""
     return [" ".join(unit.text.split()) for unit in dialogue.units]

@@ -27,7 +27,10 @@ _UNITS = get_args(Corpus.model_fields["units"].annotation)
 
 
 def folder_corpus(name: str, folder: Path, own_suffixes: Sequence[str]) -> Corpus:
-    """`own_suffixes` are those of the tasks' own formats, beside the usual ones."""
+    """Describe a user's folder or file as a corpus.
+
+    `own_suffixes` are the suffixes of the tasks' own formats, which count beside the usual ones.
+    """
     options, facts = _read_options(folder / OPTIONS_FILE)
     splits = {}
     for split in SPLITS:
@@ -50,7 +53,9 @@ def folder_corpus(name: str, folder: Path, own_suffixes: Sequence[str]) -> Corpu
             f"some tasks in .{', .'.join(own_suffixes)}."
         )
     licences = (
-        p for p in visible(folder) if p.is_file() and p.stem.lower() in ("license", "licence")
+        path
+        for path in visible(folder)
+        if path.is_file() and path.stem.lower() in ("license", "licence")
     )
     terms = next((read_text(path).strip().partition("\n")[0][:200] for path in licences), "")
     return Corpus(
@@ -68,14 +73,17 @@ def folder_corpus(name: str, folder: Path, own_suffixes: Sequence[str]) -> Corpu
 
 
 def own_files(corpus: Corpus, path: Path) -> list[Path]:
-    """All that is needed to read the split at `path` of a user's folder."""
+    """The files that are needed to read the split at `path` of a user's folder."""
     options = list(corpus.folder.glob(OPTIONS_FILE)) if corpus.folder else []
     inside = sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else [path]
     return options + (rsd.files_in(path) or inside)
 
 
 def _read_options(path: Path) -> tuple[ReadOptions, dict[str, Any]]:
-    """The reading options, under the flags' names or those of ReadOptions, and the _FACTS."""
+    """The reading options and the `_FACTS` of a corpus.toml.
+
+    An option may have the name of its flag or of its field in `ReadOptions`.
+    """
     if not path.is_file():
         return ReadOptions(), {}
     known, text = [*(field.name for field in fields(ReadOptions)), *_FACTS], read_text(path)

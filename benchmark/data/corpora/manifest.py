@@ -25,9 +25,9 @@ class PinnedFile(_Entry):
     path: str
     size: int | None = None
     sha256: str | None = None
-    #: Checked where no SHA-256 is known.
+    #: Git's hash of the file, which is checked where no SHA-256 is known.
     git_blob: str | None = None
-    #: A sentence for those who cannot download it.
+    #: Advice for users who cannot download the file.
     advice: str = ""
 
     @model_validator(mode="after")
@@ -38,7 +38,7 @@ class PinnedFile(_Entry):
 
     @property
     def location(self) -> str:
-        """Its place in a mirror, in the cache and upstream."""
+        """The file's relative path in a mirror, in the cache and upstream."""
         return f"{self.repository}/{self.commit}/{self.path}"
 
 
@@ -66,9 +66,9 @@ class Corpus(_Entry):
     citation: str
     #: Corpora of one domain count as in domain for each other.
     domain: str
-    #: Markdown, printed under the tables that score on it.
+    #: A note in Markdown, printed under the tables of scores on this corpus.
     caveat: str = ""
-    #: How headings write its name, if not as it is.
+    #: The corpus's name in headings, if that differs from `name`.
     title: str = ""
     #: Whether so many examples nearly repeat another that they must be resampled in groups.
     has_near_repeats: bool = False
@@ -79,13 +79,13 @@ class Corpus(_Entry):
     #: Whether its licence lets a page quote its text.
     may_be_quoted: bool = False
     stray_labels: tuple[str, ...] = ()
-    #: The tasks that it is labelled for. Those of a user's folder show only in its files.
+    #: The tasks that the corpus is labelled for. For a user's folder, only its files show them.
     tasks: tuple[str, ...] = ()
     #: Whether its licence keeps some of its text from being published.
     is_masked: bool = False
     #: For a user's own corpus: its folder, or its one file.
     folder: Path | None = None
-    #: Whether one file holds all of it, which then counts as its training file.
+    #: Whether one file holds the whole corpus. That file then counts as the training file.
     is_undivided: bool = False
     #: The extra fields that `predict` may see.
     inputs: tuple[str, ...] = ()
@@ -99,9 +99,11 @@ class Corpus(_Entry):
 
     @property
     def all_splits(self) -> list[str]:
-        """Those with a file, and a dev split that is held out."""
+        """The splits that have a file, and dev if it is held out from train."""
         return [
-            one for one in SPLITS if one in self.splits or (one == "dev" and self.holds_dev_out)
+            split
+            for split in SPLITS
+            if split in self.splits or (split == "dev" and self.holds_dev_out)
         ]
 
     @property
@@ -111,12 +113,14 @@ class Corpus(_Entry):
 
     @property
     def files(self) -> list[PinnedFile]:
-        """What has to be downloaded; nothing for the bundled sample."""
-        sources = [one for split in self.splits.values() for one in (split, *split.layers.values())]
+        """The files that have to be downloaded. The bundled sample has none."""
+        sources = [
+            source for split in self.splits.values() for source in (split, *split.layers.values())
+        ]
         return list(dict.fromkeys(source.file for source in sources if source.file))
 
     def stored_split(self, split: str) -> str:
-        """The split whose file holds this one."""
+        """The name of the split whose file holds the examples of `split`."""
         return "train" if split == "dev" and self.holds_dev_out else split
 
     def source(self, split: str) -> SplitSource:
@@ -127,7 +131,7 @@ class Corpus(_Entry):
                 "into a folder under the name test."
             )
         if self.folder and split in SPLITS and split not in self.splits:
-            suffix = next((key for one in self.splits.values() for key in one.layers), "json")
+            suffix = next((key for source in self.splits.values() for key in source.layers), "json")
             raise BenchmarkError(
                 f"{self.folder} has no {split} file. Add one, as {split}.{suffix}."
             )

@@ -10,21 +10,21 @@ from benchmark.data.readers import ReadOptions, read_dialogues, rsd, without_not
 from benchmark.errors import BenchmarkError
 
 SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt")
-#: They give way to any other file, which may have been exported from them.
+#: Any other file is preferred to these, as it may have been exported from them.
 BINARY_SUFFIXES = (".xlsx", ".parquet")
 _WORDS = {
     "train": {"train", "training"},
     "dev": {"dev", "devel", "development", "val", "valid", "validation"},
     "test": {"test", "testing"},
 }
-#: These also name scores and logs, so they mean dev only where nothing else does.
+#: These words also name scores and logs, so they mean dev only if no other file is dev.
 _EVAL = {"eval", "evaluation"}
 
 log = logging.getLogger(__name__)
 
 
 def visible(folder: Path) -> list[Path]:
-    """Its entries, without hidden ones and an editor's lock files. A file has none."""
+    """A folder's entries, without hidden files and editors' lock files. A file has no entries."""
     entries = sorted(folder.iterdir()) if folder.is_dir() else []
     return [path for path in entries if path.name[0] not in ".~"]
 
@@ -33,7 +33,7 @@ def find_split(folder: Path, split: str, options: ReadOptions) -> Path | None:
     """The file of a split's dialogues, or its folder of .rsd files."""
     words = _WORDS[split]
     ranks = _candidates(folder, words, SUFFIXES)
-    # Notes and raw text have such names too, so a .txt without links gives way to its rivals.
+    # Notes and raw text have such names too, so other files are preferred to a .txt without links.
     if sum(map(len, ranks)) > 1 and any(map(_is_txt, ranks[0])):
         plain = {p for rank in ranks for p in rank if _is_exact(p, words) and not _is_txt(p)}
         linked = ([p for p in rank if p in plain or _has_links(p, options)] for rank in ranks)
@@ -51,8 +51,10 @@ def only_file(place: Path) -> Path | None:
     if place.is_file():
         return place
     suffixes = (*SUFFIXES, *BINARY_SUFFIXES)
-    files = [x for x in visible(place) if x.name.lower().removesuffix(".gz").endswith(suffixes)]
-    files = [x for x in files if x.stem.lower() not in ("license", "licence", "readme")]
+    files = [
+        path for path in visible(place) if path.name.lower().removesuffix(".gz").endswith(suffixes)
+    ]
+    files = [path for path in files if path.stem.lower() not in ("license", "licence", "readme")]
     return files[0] if len(files) == 1 and files[0].is_file() else None
 
 
@@ -66,17 +68,24 @@ def find_layer(folder: Path, split: str, suffix: str) -> Path | None:
 
 
 def _candidates(folder: Path, words: set[str], suffixes: tuple[str, ...]) -> list[list[Path]]:
-    """In ranks, the best first: the folder's own files, then those of the split's subfolder."""
+    """The files that could hold a split, in ranks with the best first.
+
+    The folder's own files rank above those in the split's subfolder.
+    """
     entries = visible(folder)
     subfolders = [path for path in entries if path.name.lower() in words and path.is_dir()]
     ranks = _named(entries, words, suffixes)
-    ranks += _named((path for one in subfolders for path in visible(one)), words, suffixes)
+    ranks += _named(
+        (path for subfolder in subfolders for path in visible(subfolder)), words, suffixes
+    )
     if suffixes == SUFFIXES:
         ranks += _named(entries, words, (rsd.SUFFIX,))
         ranks.append(list(filter(rsd.files_in, subfolders)))
-        # An export of many files, packed or not.
+        # The split may be an export of many files, in a zip or in a folder.
         ranks += _named(entries, words, (".zip",))
-        ranks.append([one for one in subfolders if (one / "users.json").is_file()])
+        ranks.append(
+            [subfolder for subfolder in subfolders if (subfolder / "users.json").is_file()]
+        )
         inside = [path for subfolder in subfolders for path in visible(subfolder)]
         ranks += _named(entries, words, BINARY_SUFFIXES) + _named(inside, words, BINARY_SUFFIXES)
     return list(filter(None, ranks))
@@ -89,10 +98,15 @@ def _named(paths: Iterable[Path], words: set[str], suffixes: tuple[str, ...]) ->
 
 
 def _names_split(path: Path, words: set[str], suffixes: tuple[str, ...]) -> bool:
-    """As train.csv, chats_train.jsonl.gz or TRAIN_307.json. The last such word decides."""
+    """Whether a file is named for the split, as in train.csv or chats_train.jsonl.gz.
+
+    If the name mentions several splits, the last one decides.
+    """
     name = path.name.lower().removesuffix(".gz")
     parts, known = re.findall("[a-z]+", name), set().union(*_WORDS.values())
-    mentioned = [word for word in parts if word in known] or [x for x in parts if x in _EVAL]
+    mentioned = [word for word in parts if word in known] or [
+        word for word in parts if word in _EVAL
+    ]
     return name.endswith(suffixes) and bool(mentioned) and mentioned[-1] in words
 
 
@@ -111,7 +125,7 @@ def _has_links(path: Path, options: ReadOptions) -> bool:
 
 @lru_cache(maxsize=64)
 def _try_reading(path: Path, options: ReadOptions, _version: object) -> bool:
-    """Cached, as a command looks at its corpus many times."""
+    """Whether the file has links. This is cached, as a command looks at its corpus many times."""
     try:
         with without_notices():
             if any(dialogue.links for dialogue in read_dialogues(path, options=options)):

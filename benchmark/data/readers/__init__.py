@@ -1,4 +1,4 @@
-"""One way in for conversations, in whatever form people have them."""
+"""Reads conversations from files, folders and zips, in every supported format."""
 
 import logging
 import os
@@ -38,7 +38,7 @@ log = logging.getLogger(__name__)
 def read_chats(
     inputs: _Input | Iterable[_Input], options: ReadOptions | None = None
 ) -> list[Dialogue]:
-    """The dialogues of files, folders and zips, to be parsed. One line says what was read.
+    """Read the dialogues of files, folders and zips for parsing, and log a one-line summary.
 
     Their only links are the replies that they state, as `Link(head, dependent, None, known=True)`.
     """
@@ -46,11 +46,11 @@ def read_chats(
     if not given:
         raise BenchmarkError("There is nothing to read. Name a file, a folder or a zip.")
     batch = Batch(options or ReadOptions(), is_gold=False)
-    for one in given:
-        if isinstance(one, Source):
-            batch.add_source(one)
+    for chat_input in given:
+        if isinstance(chat_input, Source):
+            batch.add_source(chat_input)
         else:
-            batch.add_path(Path(one))
+            batch.add_path(Path(chat_input))
     dialogues = batch.dialogues()
     log.info("%s", batch.summary(dialogues))
     return dialogues
@@ -62,14 +62,14 @@ def read_dialogues(path: Path, options: ReadOptions | None = None) -> list[Dialo
 
 
 def read_with_forms(path: Path, options: ReadOptions) -> list[tuple[Form, Dialogue]]:
-    """Each of those, after the format of its file."""
+    """Every dialogue that `read_dialogues` gives, paired with the format of its file."""
     batch = Batch(options, is_gold=True)
     batch.add_path(path)
     return batch.with_forms()
 
 
 def dialogues_in(source: Source, options: ReadOptions | None = None) -> list[Dialogue]:
-    """The same for text that is already at hand."""
+    """Every dialogue of a text that is already in memory, with all its links."""
     batch = Batch(options or ReadOptions(), is_gold=True)
     batch.add_source(source)
     return batch.dialogues()
@@ -107,7 +107,7 @@ def read_predicted(given: Path | Source, options: ReadOptions) -> list[Dialogue]
 
 @contextmanager
 def without_notices() -> Iterator[None]:
-    """For a reading that only tries a file."""
+    """Silence the readers' notices and warnings, for code that only tries to read a file."""
     notices = logging.getLogger("benchmark.data")
     level = notices.level
     notices.setLevel(logging.ERROR)

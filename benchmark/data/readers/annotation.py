@@ -6,14 +6,17 @@ from pathlib import Path
 from benchmark.data.readers import ReadOptions, as_text, read_dialogues, without_notices
 from benchmark.errors import BenchmarkError
 
-#: Links in JSON, or a table's header with a column for them.
+#: Matches links in JSON, or a table's header with a column for links.
 _LINKS = re.compile(r'"relations"\s*:\s*\[\s*\{|\A[^\n<{]*[,;\t|]"?(head|parent)\b', re.IGNORECASE)
 #: `parse` gives every link this field, even if it is empty.
 _OUR_FIELD = re.compile(r'"confidence"|\bhead,relation,confidence\b')
 
 
 def holds_annotation(path: Path) -> bool:
-    """A parse in which some links lack a confidence was corrected by hand, and so counts too."""
+    """Whether the file holds annotated links.
+
+    A parse in which only some links lack a confidence was corrected by hand, and so counts too.
+    """
     text = ""
     with without_notices():
         try:

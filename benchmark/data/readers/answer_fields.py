@@ -24,7 +24,7 @@ def words_of(name: str) -> list[str]:
 
 
 def is_named_as_answer(name: str) -> bool:
-    """Whether the whole name says so, as "prediction" does, and "prediction_time" does not."""
+    """Whether the whole name means an answer: "prediction" does, "prediction_time" does not."""
     return bool(_ANSWER_NAME.fullmatch(plain_name(name)))
 
 

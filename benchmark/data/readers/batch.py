@@ -27,7 +27,11 @@ from benchmark.errors import BenchmarkError
 
 
 class Batch:
-    """Unless `is_gold`, only stated replies are kept of the links, and the others may be faulty."""
+    """Collects inputs and reads them as dialogues.
+
+    Unless `is_gold`, only the links that are stated replies are kept, and other links may be
+    faulty.
+    """
 
     def __init__(self, options: ReadOptions, is_gold: bool) -> None:
         self._options, self._is_gold, self._tally = options, is_gold, Tally()
@@ -37,20 +41,24 @@ class Batch:
         self._found: list[tuple[str, Dialogue]] = []
 
     def add_path(self, path: Path) -> None:
-        """A file, a folder or a zip."""
-        self._inputs.append(own := name_of(path))
+        """Add a file, a folder or a zip."""
+        self._inputs.append(input_name := name_of(path))
         files = containers.files_of(path, self._tally)
         first = list(itertools.islice(files, 1))
-        content = first[0][1] if first and first[0][0] == own else None
+        content = first[0][1] if first and first[0][0] == input_name else None
         if content is None:
             inside: Iterable[tuple[str, bytes]] = itertools.chain(first, files)
         elif binary_tables.is_workbook(content):
-            inside = ((one.name, one.text.encode()) for one in binary_tables.sheets(own, content))
+            inside = (
+                (sheet.name, sheet.text.encode())
+                for sheet in binary_tables.sheets(input_name, content)
+            )
         elif content.startswith(binary_tables.PARQUET) and content.endswith(binary_tables.PARQUET):
-            self.add_rows(own, binary_tables.parquet_rows(own, content, partial(self._try, own)))
+            table = binary_tables.parquet_rows(input_name, content, partial(self._try, input_name))
+            self.add_rows(input_name, table)
             return
         else:
-            source = decoded(own, content, self._options.encoding)
+            source = decoded(input_name, content, self._options.encoding)
             first.clear()
             del content  # a large file must not stay in memory twice
             self._add(*formats.recognise(source, self._options))
@@ -64,30 +72,32 @@ class Batch:
                 others[file.name] = error
         if count == len(self._forms) + self._tally.left_out["repeated file"]:
             suffixes = ", ".join(containers.SUFFIXES)
-            nothing = BenchmarkError(f"{own} has no file that ends in {suffixes}. Name the file.")
+            nothing = BenchmarkError(
+                f"{input_name} has no file that ends in {suffixes}. Name the file."
+            )
             raise next(iter(others.values()), nothing)
         for name in sorted(others):
             self._tally.left_out["file"] += 1
             self._tally.notice(name, "left out as no chat. Name it alone to read it, or to see why")
 
     def add_rows(self, name: str, given: rows.Rows, labels: Sequence[Any] | None = None) -> None:
-        """A table that is no text."""
+        """Add a table that is given as rows rather than as text."""
         found = rows.dialogues_in(name, given, self._options, self._tally, self._is_gold, labels)
         self._found += [(name, dialogue) for dialogue in found]
         self._forms[name] = Form.TABLE
         self._inputs = self._inputs or [name]
 
     def add_source(self, source: Source) -> None:
-        """Text that is already at hand."""
+        """Add a text that is already in memory."""
         self._inputs.append(source.name)
         self._add(*formats.recognise(source, self._options))
 
     def dialogues(self) -> list[Dialogue]:
-        """All that was added, in the order of the files."""
+        """The dialogues of all inputs, in the order of the files."""
         return [dialogue for _, dialogue in self.with_forms()]
 
     def with_forms(self) -> list[tuple[Form, Dialogue]]:
-        """Each of those, after the format of its file."""
+        """The dialogues of all inputs, each paired with the format of its file."""
         for form, files in self._exports.items():
             chats = READERS[form].read(files, self._tally)
             found = as_dialogues(chats, self._tally, self._options.date_order)
@@ -97,15 +107,17 @@ class Batch:
             self._found += found
         self._exports.clear()
         places = {name: place for place, name in enumerate(self._forms)}
-        found = sorted(self._found, key=lambda one: places[one[0]])
-        dialogues = [(self._forms[file], self._finished(one, file)) for file, one in found]
+        found = sorted(self._found, key=lambda pair: places[pair[0]])
+        dialogues = [
+            (self._forms[file], self._finished(dialogue, file)) for file, dialogue in found
+        ]
         self._tally.log_notices()
         if not dialogues:
             raise BenchmarkError(f"{self.summary([])} Name an input with at least one message.")
         return dialogues
 
     def summary(self, dialogues: list[Dialogue]) -> str:
-        """One line on what was read."""
+        """A one-line summary of what was read and what was left out."""
         name = self._inputs[0] if len(self._inputs) == 1 else counted(len(self._inputs), "input")
         return self._tally.summary(name, dict.fromkeys(self._forms.values()), dialogues)
 
@@ -124,7 +136,7 @@ class Batch:
             self._tally.left_out["repeated file"] += 1
             return
         if options.is_prediction and form is not Form.TABLE:
-            options = ReadOptions(date_order=options.date_order)  # the others are a table's
+            options = ReadOptions(date_order=options.date_order)  # the rest are for tables
         if form is not Form.TABLE and (options.columns or options.heads_from):
             self._tally.notice(file.name, "no table, so --columns and --heads-from do not apply")
         if options.fields and form not in (Form.TABLE, Form.JSON, Form.DIALOGUE_STRINGS):
@@ -143,8 +155,8 @@ class Batch:
             for link in dialogue.links
             if (not self._options.ignore_replies if link.known else self._is_gold)
         )
-        ignored = sum(link.known for link in dialogue.links) * self._options.ignore_replies
-        self._tally.left_out["stated reply"] += ignored
+        replies = sum(link.known for link in dialogue.links)
+        self._tally.left_out["stated reply"] += replies if self._options.ignore_replies else 0
         if self._is_gold:
             return replace(dialogue, links=links)
         links = tuple(replace(link, relation=None, confidence=None) for link in links)
@@ -156,14 +168,17 @@ class Batch:
 
 
 def _without_thread_numbers(dialogue: Dialogue) -> Dialogue:
-    """Those that `parse` wrote follow from the links, and are no field of the messages."""
+    """Remove the thread numbers that `parse` wrote, which only repeat what the links say."""
     units = dialogue.units
     if not (units and "thread" in units[0].extra):
         return dialogue
     numbers = map(str, thread_numbers(len(units), dialogue.links))
     if [str(unit.extra.get("thread")) for unit in units] != list(numbers):
         return dialogue
-    extras = ({key: one for key, one in unit.extra.items() if key != "thread"} for unit in units)
+    extras = (
+        {key: value for key, value in unit.extra.items() if key != "thread"} for unit in units
+    )
     return replace(
-        dialogue, units=tuple(replace(u, extra=e) for u, e in zip(units, extras, strict=True))
+        dialogue,
+        units=tuple(replace(unit, extra=extra) for unit, extra in zip(units, extras, strict=True)),
     )

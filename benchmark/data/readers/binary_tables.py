@@ -16,29 +16,35 @@ _BATCH_ROWS = 2000
 
 
 def is_workbook(content: bytes) -> bool:
-    """By what it holds, whatever its name."""
+    """Whether the bytes are an Excel workbook, whatever the file is named."""
     if not (content.startswith(b"PK") and zipfile.is_zipfile(io.BytesIO(content))):
         return False
     return b"xl/workbook.xml" in content and b"[Content_Types].xml" in content
 
 
 def parquet_rows(name: str, content: bytes, check_beginning: Callable[[Rows], None]) -> Rows:
-    """A few bytes can stand for millions of rows, so ever longer beginnings are checked first."""
+    """The rows of a Parquet file.
+
+    A few bytes can stand for millions of rows, so `check_beginning` is called on the rows read so
+    far, at growing intervals.
+    """
     import pyarrow
     from pyarrow.parquet import ParquetFile
 
     try:
         file = ParquetFile(io.BytesIO(content))
         groups = map(file.metadata.row_group, range(file.metadata.num_row_groups))
-        check_size(sum(one.total_byte_size for one in groups), f"{name}, unpacked,", len(content))
-        rows, size, due = list[dict[str, Any]](), 0, MAX_DIALOGUE_UNITS + 1
+        check_size(
+            sum(group.total_byte_size for group in groups), f"{name}, unpacked,", len(content)
+        )
+        rows, size, next_check = list[dict[str, Any]](), 0, MAX_DIALOGUE_UNITS + 1
         for batch in file.iter_batches(_BATCH_ROWS):
             size += batch.nbytes
             check_size(size, f"{name}, unpacked,", len(content))
             rows += plain_rows(batch.to_pylist())
-            if due <= len(rows) < file.metadata.num_rows / 2:
+            if next_check <= len(rows) < file.metadata.num_rows / 2:
                 check_beginning(rows)
-                due *= 3
+                next_check *= 3
         return rows
     except (pyarrow.ArrowException, OSError) as error:
         raise BenchmarkError(
@@ -47,11 +53,11 @@ def parquet_rows(name: str, content: bytes, check_beginning: Callable[[Rows], No
 
 
 def sheets(name: str, content: bytes) -> Iterator[Source]:
-    """Each sheet that holds anything as CSV, so that it reads as if it had been saved so."""
+    """Yield each sheet that is not empty as CSV text, as if it had been saved in that format."""
     import openpyxl
 
     try:
-        size = sum(one.file_size for one in zipfile.ZipFile(io.BytesIO(content)).infolist())
+        size = sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(content)).infolist())
         check_size(size, f"{name}, unpacked,", len(content))
         book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
         for sheet in book.worksheets:

@@ -13,7 +13,7 @@ from benchmark.data.readers.binary_tables import is_workbook
 from benchmark.data.readers.tally import Tally
 from benchmark.errors import BenchmarkError, without_controls
 
-#: Of a folder or an archive, only these are read. The rest are photos and the like.
+#: Only these files of a folder or an archive are read. The rest are photos and the like.
 SUFFIXES = (
     *(".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".tab", ".psv"),
     *(".txt", ".log", ".weechatlog", ".vtt", ".srt", ".rsd"),
@@ -60,23 +60,23 @@ def _members(name: str, file: Path | io.BytesIO, tally: Tally) -> Iterator[tuple
                 raise BenchmarkError(
                     f"{name} is an office file. Save it as .xlsx, CSV or plain text."
                 )
-            entries = [(_plain_name(one), one) for one in archive.infolist()]
+            entries = [(_plain_name(entry), entry) for entry in archive.infolist()]
             wanted = [
-                (path, one)
-                for path, one in sorted(entries, key=lambda entry: entry[0])
+                (path, entry)
+                for path, entry in sorted(entries, key=lambda entry: entry[0])
                 if not path.endswith("/") and _is_wanted(path, SUFFIXES, tally)
             ]
-            size = sum(one.file_size for _, one in wanted)
+            size = sum(entry.file_size for _, entry in wanted)
             whole = file.stat().st_size if isinstance(file, Path) else len(file.getvalue())
-            packed = min(whole, sum(one.compress_size for _, one in wanted))
+            packed = min(whole, sum(entry.compress_size for _, entry in wanted))
             reading.check_size(size, f"{name}, unpacked,", packed)
-            for path, one in wanted:
-                reading.check_size(one.file_size, f"{name}/{path}", one.compress_size)
-            for path, one in wanted:
-                with archive.open(one) as member:  # no more than it declares, whatever it holds
-                    content = member.read(one.file_size + 1)
-                content = reading.unpacked(f"{name}/{path}", content, one.compress_size)
-                size += len(content) - one.file_size
+            for path, entry in wanted:
+                reading.check_size(entry.file_size, f"{name}/{path}", entry.compress_size)
+            for path, entry in wanted:
+                with archive.open(entry) as member:  # never read more than its declared size
+                    content = member.read(entry.file_size + 1)
+                content = reading.unpacked(f"{name}/{path}", content, entry.compress_size)
+                size += len(content) - entry.file_size
                 reading.check_size(size, f"{name}, unpacked,", packed)
                 yield f"{name}/{path}", content
     except RuntimeError as error:
@@ -90,5 +90,5 @@ def _members(name: str, file: Path | io.BytesIO, tally: Tally) -> Iterator[tuple
 
 
 def _plain_name(entry: zipfile.ZipInfo) -> str:
-    """Some Windows programs write a backslash between folders. No name needs an escape code."""
+    """The entry's name without control codes, and with slashes for Windows' backslashes."""
     return without_controls(entry.filename.replace("\\", "/")).replace("\n", " ")

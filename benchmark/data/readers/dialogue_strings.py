@@ -16,9 +16,10 @@ from benchmark.data.reading import Source
 from benchmark.data.types import Dialogue, RowPlace, Unit
 from benchmark.errors import BenchmarkError
 
-#: The first three can hardly hold anything else, so one message is enough there.
+#: The keys that may hold a dialogue. The first three can hardly hold anything else, so one message
+#: is enough there.
 _KEYS = ("dialogue", "dialog", "conversation", "transcript", "chat", "text", "utterances", "turns")
-#: It ends each turn in DailyDialog's own files.
+#: This mark ends each turn in DailyDialog's own files.
 _END_OF_TURN = "__eou__"
 _IDS = ("id", "dialogueid", "dialogid", "conversationid", "fname")
 _SAMPLE = 20
@@ -29,14 +30,16 @@ def fits(file: File, named: Named | None = None) -> bool:
     if not file.values and not re.search(f":|{_END_OF_TURN}", file.text[:20_000]):
         return False
     try:
-        sample = [one for one, _ in itertools.islice(_records(file, {}), _SAMPLE)]
+        sample = [record for record, _ in itertools.islice(_records(file, {}), _SAMPLE)]
     except BenchmarkError:
         return False  # the reader of tables will say what is wrong
     if named and "speaker" in named and not all(_speakers(record, named) for record in sample):
         return False
     if named and "text" in named:
-        sample = [{"text": look_up(one, named["text"])} for one in sample]
-        sample = [{"dialog": one["text"]} if _is_turns(one["text"]) else one for one in sample]
+        sample = [{"text": look_up(record, named["text"])} for record in sample]
+        sample = [
+            {"dialog": record["text"]} if _is_turns(record["text"]) else record for record in sample
+        ]
     return 2 * sum(map(_holds_transcript, sample)) > len(sample)
 
 
@@ -47,7 +50,10 @@ def has_marked_turns(file: File) -> bool:
 
 
 def dialogues_in(file: File, options: ReadOptions, tally: Tally) -> list[Dialogue]:
-    """Each unit has the line of its record, and the dialogue keeps the record's other fields."""
+    """A dialogue for each record, which keeps the record's other fields.
+
+    Each unit gets the line of its record.
+    """
     dialogues, named = [], options.fields
     for position, (record, line) in enumerate(_records(file, named)):
         where = f"{file.name}, record {position}"
@@ -71,21 +77,25 @@ def dialogues_in(file: File, options: ReadOptions, tally: Tally) -> list[Dialogu
 
 
 def _speakers(record: Any, named: Named) -> list[Any]:
-    """A list of speakers beside the list of turns."""
-    own = messages.message_fields(record).speaker if isinstance(record, Mapping) else ()
-    key = named.get("speaker") or next(iter(own), None) or _key(record, ("roles", "authors"))
+    """The record's list of speakers beside its list of turns, or an empty list."""
+    speaker_keys = messages.message_fields(record).speaker if isinstance(record, Mapping) else ()
+    key = (
+        named.get("speaker") or next(iter(speaker_keys), None) or _key(record, ("roles", "authors"))
+    )
     speakers = look_up(record, key) if key else None
     return speakers if isinstance(speakers, list) else []
 
 
 def _units(text: str | list[str], speakers: list[Any], where: str, tally: Tally) -> Sequence[Unit]:
-    """Turns without names are those of two speakers who alternate."""
+    """The units of one record. Turns without names go to two alternating speakers."""
     if isinstance(text, str) and _END_OF_TURN in text:
         text = text.strip().removesuffix(_END_OF_TURN).split(_END_OF_TURN)
     if isinstance(text, list) and len(speakers) == len(text):
         messages.check_unit_count(len(text), where)
         turns = zip(speakers, map(str.strip, text), strict=True)
-        return [messages.read_unit({"speaker": x, "text": turn}, where) for x, turn in turns]
+        return [
+            messages.read_unit({"speaker": speaker, "text": turn}, where) for speaker, turn in turns
+        ]
     if isinstance(text, str) or all(map(opens_message, text)):
         whole = text if isinstance(text, str) else "\n".join(text)
         return transcripts.dialogue_in(Source(where, whole), tally).units
@@ -125,10 +135,10 @@ def _holds_transcript(record: Any) -> bool:
         return False
     if _END_OF_TURN in record[key]:
         return True
-    own = messages.message_fields(record)
+    fields = messages.message_fields(record)
     if (
-        (own.speaker and messages.plain_name(own.speaker[0]) != "speakers")
-        or own.text not in ((), (key,))
+        (fields.speaker and messages.plain_name(fields.speaker[0]) != "speakers")
+        or fields.text not in ((), (key,))
         or any(isinstance(v, list) and v and isinstance(v[0], dict) for v in record.values())
     ):
         return False

@@ -17,7 +17,7 @@ _ID = re.compile(rf".+{_NUMBER}")
 #: What a conversation can be a part of, from the largest to the smallest.
 _WHOLES = "season|episode|scene|game|call|case|ticket|document|doc|conv"
 _WHOLE = re.compile(rf"({_WHOLES}){_NUMBER}?")
-#: An id of one of these may come in runs within one conversation.
+#: The ids of these things may come in runs within one conversation, so they do not divide it.
 _OTHER = re.compile(
     "user|author|speaker|sender|addressee|recipient|parent|reply|head|thread|channel|room|turn|"
     "label|emotion|sentiment|intent|topic|type|class|category|^act|^tag"
@@ -69,7 +69,7 @@ def dividing_keys(
 
 
 def _repeating_columns(records: Records, keys: tuple[str, ...]) -> Iterator[tuple[str, _Column]]:
-    """Those that every message fills, with values that recur."""
+    """Yield the columns that every message fills and whose values recur."""
     for key in keys:
         is_other = _OTHER.search(plain_name(str(key))) or key == usual_key("time", keys)
         if isinstance(key, str) and not is_other:
@@ -98,7 +98,7 @@ def _column(records: Records, key: str) -> _Column:
 
 
 def _recur(column: _Column) -> bool:
-    """An id of each message has no value twice."""
+    """Whether the column's values repeat often, unlike the ids of single messages."""
     return 3 * len(set(column)) <= 2 * len(column)
 
 

@@ -1,6 +1,6 @@
-"""The fields of a table or of plain JSON that say when, where and in reply to what.
+"""Finds the fields of a table or of plain JSON that hold a message's time, channel and parent.
 
-Also the renaming by which --field says where the text, the speaker and the id are.
+It also renames the keys that --field names as the text, the speaker and the id.
 """
 
 import reprlib
@@ -26,7 +26,7 @@ _FIRST_NAMES = {"text": "text", "speaker": "speaker", "id": "message_id"}
 #: As `--field dialogue=-`, it keeps all messages in one dialogue.
 UNDIVIDED = "-"
 
-#: From a field to the user's name for it.
+#: Maps a field to the user's name for it.
 Named = Mapping[str, str]
 
 
@@ -64,23 +64,23 @@ def key_for(name: str, keys: tuple[Any, ...]) -> str | None:
 
 
 def check_named(records: Sequence[Any], named: Named, file: str) -> None:
-    """Refuse a --field that no record has. A key that is always null will do."""
+    """Refuse a --field that no record has. A key that is always null counts as present."""
     for field, name in named.items():
-        first = next((one for one in records if isinstance(one, Mapping)), {})
+        first = next((record for record in records if isinstance(record, Mapping)), {})
         for part in parts_of(field, name, tuple(first)):
             if not any(has_field(record, part) for record in records):
                 raise no_field(file, field, part, first)
 
 
 def parts_of(field: str, name: str, keys: tuple[Any, ...]) -> list[str]:
-    """The keys that a --field names. Several may name the dialogue together, or none."""
+    """The keys that a --field names. For the dialogue, it may name several keys, or none."""
     if field != "dialogue" or name in keys:
         return [name]
     return [] if name == UNDIVIDED else [part.strip() for part in name.split(",")]
 
 
 def has_field(record: Any, name: str) -> bool:
-    """Even if it is null."""
+    """Whether the record has the field, even if its value is null."""
     is_key = isinstance(record, Mapping) and key_for(name, tuple(record)) is not None
     return is_key or look_up(record, name) is not None
 
@@ -95,7 +95,7 @@ def no_field(file: str, field: str, name: str, keys: Iterable[str]) -> Benchmark
 
 
 def renamed_keys(keys: Sequence[str], named: Named) -> tuple[str, ...]:
-    """With the named keys under our names. Any key that would rival one becomes input.KEY."""
+    """Give the keys that --field names their standard names. A competing key becomes input.KEY."""
     return _renamed_keys(tuple(keys), tuple(named.items()))
 
 
@@ -110,10 +110,12 @@ def _renamed_keys(keys: tuple[str, ...], named: tuple[tuple[str, str], ...]) -> 
 
 
 def rename(message: dict[str, Any], named: Named) -> None:
-    """The same for a JSON object, in place. A nested value is copied."""
-    own = {
-        _FIRST_NAMES[k]: look_up(message, name) for k, name in named.items() if k in _FIRST_NAMES
+    """Rename a JSON object's keys in place, as `renamed_keys` does. A nested value is copied."""
+    named_values = {
+        _FIRST_NAMES[field]: look_up(message, name)
+        for field, name in named.items()
+        if field in _FIRST_NAMES
     }
     renamed = dict(zip(renamed_keys(tuple(message), named), message.values(), strict=True))
     message.clear()
-    message.update(renamed | own)
+    message.update(renamed | named_values)

@@ -17,7 +17,7 @@ class NoChatError(BenchmarkError):
 
 
 class File:
-    """`values` is empty unless the file is JSON."""
+    """A file's text and its JSON values. `values` is empty unless the file is JSON."""
 
     def __init__(self, source: Source, is_json: bool = False) -> None:
         self.source, self.name, self.text = source, source.name, source.text
@@ -26,11 +26,11 @@ class File:
 
     @property
     def content(self) -> Any:
-        """Its one JSON value; or those of JSON Lines, as a list."""
+        """The file's single JSON value, or the list of its values for JSON Lines."""
         return self.values[0] if len(self.values) == 1 else self.values
 
     def line_of(self, value: Any) -> int | None:
-        """The line on which one of its JSON objects begins."""
+        """The line on which one of the file's JSON objects begins."""
         return self._lines.get(id(value))
 
     def _remember(self, value: Any) -> Any:
@@ -42,7 +42,10 @@ class File:
         return dict(zip(map(id, self._objects), self._opening_lines(), strict=False))
 
     def _opening_lines(self) -> Iterator[int]:
-        """In the order in which the objects close, which is how the decoder reports them."""
+        """Yield each object's first line.
+
+        The objects come in the order in which they close, which is how the decoder reports them.
+        """
         line_end = "\n" if "\n" in self.text else "\r"
         line, position, opened = 1, 0, []
         while brace := _NEXT_BRACE.match(self.text, position):

@@ -17,12 +17,18 @@ _Others = dict[str, BenchmarkError]
 
 
 def sort_out(files: Iterable[tuple[str, bytes]], options: ReadOptions) -> tuple[_Chats, _Others]:
-    """A file that cannot be read is an error, unless it is an export's attachment."""
+    """Separate the chats from the other files.
+
+    A file that cannot be read is an error, unless it is no chat or is an export's attachment.
+    Slack's day files and Messenger's numbered files must always be readable.
+    """
     if options.format in READERS:
         files = list(files)
         chats, others = _recognised(files, replace(options, format=None))
         if any(form == options.format for _, form in chats):
-            others |= {x.name: NoChatError(x.name) for x, form in chats if form != options.format}
+            others |= {
+                file.name: NoChatError(file.name) for file, form in chats if form != options.format
+            }
             chats = [(file, form) for file, form in chats if form == options.format]
         else:
             chats, others = _recognised(files, options)
@@ -31,7 +37,8 @@ def sort_out(files: Iterable[tuple[str, bytes]], options: ReadOptions) -> tuple[
     is_attachment = _attachments(chats)
     for name, error in others.items():
         is_part = any(
-            one.fullmatch(PurePath(name).name) for one in (slack.DAY_FILE, messenger.PART_FILE)
+            pattern.fullmatch(PurePath(name).name)
+            for pattern in (slack.DAY_FILE, messenger.PART_FILE)
         )
         if is_part or not (isinstance(error, NoChatError) or is_attachment(name)):
             raise error
@@ -53,14 +60,15 @@ def _recognised(files: Iterable[tuple[str, bytes]], options: ReadOptions) -> tup
 
 
 def _attachments(chats: _Chats) -> Callable[[str], bool]:
-    """Whether a file lies where a program puts what it exports besides the messages."""
+    """A function that tells whether a file lies where an export keeps its attachments."""
     trees, beside_channels = set(), set()
     for file, form in chats:
         path = PurePath(file.name)
         is_zipped = path.parent.suffix.lower() == ".zip"
         if form in READERS:
             names = [f"{path.name}_Files", "attachments", "files"]
-            names += [path.stem] * (form is Form.SLACK)  # slackdump's is named as the channel
+            if form is Form.SLACK:  # slackdump names the folder after the channel
+                names.append(path.stem)
             trees |= {path.parent / name for name in names}
         if form is Form.SLACK and slack.DAY_FILE.fullmatch(path.name):
             beside_channels.add(path.parent.parent)

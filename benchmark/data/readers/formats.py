@@ -35,7 +35,7 @@ _NOT_TEXT = re.compile(r"\x1b\[[\d;]*[mK]|\x03(\d\d?(,\d\d?)?)?|[\x00\x02\x0f\x1
 
 
 def detect_form(source: Source, options: ReadOptions | None = None) -> Form:
-    """JSON, a table, .rsd or a transcript: by its start, then its name, then its header."""
+    """Tell JSON, a table, .rsd and a transcript apart, by the file's start, name and header."""
     if not source.text or source.text.isspace():
         raise NoChatError(f"{source.name} is empty. It should hold at least one dialogue.")
     if _JSON_START.match(without_code_fence(source.text)):
@@ -80,7 +80,7 @@ def _recognise(
 def read_file(
     file: File, form: Form, options: ReadOptions, tally: Tally, is_gold: bool = True
 ) -> list[Dialogue]:
-    """The dialogues of one file, whatever other files there are."""
+    """The dialogues of one file, read independently of any other file."""
     match form:
         case Form.JSON:
             # Finding the lines takes time, and only the output of `parse` has them.
@@ -103,7 +103,7 @@ def read_file(
 
 
 def _refuse_early(source: Source, named: Form | None, is_json: bool, options: ReadOptions) -> None:
-    """Reads ever longer beginnings of a long file, so that one far over the limit stops at it."""
+    """Read ever longer beginnings of a long file, to refuse early one far over the unit limit."""
     lines = messages.MAX_DIALOGUE_UNITS * 11 // 10
     while (start := re.match(rf"(?:[^\r\n]*+(?:\r\n?|\n)){{{lines}}}+", source.text)) and (
         2 * start.end() < len(source.text)

@@ -19,8 +19,11 @@ def group(
     fields = list(map(messages.message_fields, records))
     if "dialogue" in named:
         names = _names(records, parts_of("dialogue", named["dialogue"], tuple(records[0])))
-    elif any(own.dialogue for own in fields):
-        names = [_value(record, own.dialogue) for record, own in zip(records, fields, strict=True)]
+    elif any(message_fields.dialogue for message_fields in fields):
+        names = [
+            _value(record, message_fields.dialogue)
+            for record, message_fields in zip(records, fields, strict=True)
+        ]
     elif by_channel := not has_links and channels(records, named):
         names = by_channel
     else:
@@ -44,7 +47,9 @@ def channels(records: _Records, named: Named) -> list[Any] | None:
             speaker = _value(record, messages.message_fields(record).speaker)
             voices.setdefault(name, set()).add(str(speaker))
     # A recording has a channel for each speaker, and a message outside threads has no thread.
-    is_audio = "thread" not in key.lower() and all(len(one) == 1 for one in voices.values())
+    is_audio = "thread" not in key.lower() and all(
+        len(speakers) == 1 for speakers in voices.values()
+    )
     needed = len(names) if "thread" in key.lower() else len(names) // 2 + 1
     is_given = sum(map(_is_name, names)) >= needed
     return names if len(voices) > 1 and is_given and not is_audio else None
@@ -67,12 +72,12 @@ def _follow_replies(
 ) -> None:
     """A message without a dialogue joins the one that it replies to, or else the one before."""
     owners: dict[str, Any] = {}
-    for place, (record, own) in enumerate(zip(records, fields, strict=True)):
+    for place, (record, message_fields) in enumerate(zip(records, fields, strict=True)):
         if not _is_name(names[place]):
             key = named.get("reply_to") or usual_key("reply_to", tuple(record))
             target = as_key(look_up(record, key)) if key else ""
             names[place] = owners.get(target, names[place - 1] if place else None)
-        if name := as_key(_value(record, own.id)):
+        if name := as_key(_value(record, message_fields.id)):
             owners[name] = names[place]
 
 

@@ -13,7 +13,7 @@ from benchmark.data.readers.tally import Tally
 from benchmark.data.types import Dialogue, Link, Unit
 from benchmark.errors import BenchmarkError
 
-#: Where a dialogue may keep its units.
+#: The keys under which a dialogue may keep its units.
 _UNIT_LISTS = (
     "edus",
     "messages",
@@ -32,7 +32,7 @@ class _Reading:
     line_of: Callable[[Any], int | None]
 
     def unit(self, message: Any, where: str) -> Unit:
-        """With its line."""
+        """Read a message as a unit that knows its line."""
         return messages.read_unit(message, where, line=self.line_of(message))
 
 
@@ -67,7 +67,7 @@ def dialogues_in(
         _check_any_dialogue(records, name)
         dialogues = [_dialogue(record, place, reading) for place, record in enumerate(records)]
     dialogues = timeline.with_times(dialogues, options, name, tally)
-    if any(map(_has_links, records)):  # they count on the units' order, and outrank other fields
+    if any(map(_has_links, records)):  # links rely on the units' order, and outrank other fields
         return dialogues
     return timeline.as_chats(dialogues, reading.named, name, tally, id_key)
 
@@ -122,8 +122,8 @@ def _unit_list(record: dict[str, Any]) -> str | None:
         return key
     if "edus" in record:
         return "edus"
-    own = messages.message_fields(record)
-    if own.speaker and own.text and messages.is_scalar(record[own.text[0]]):
+    found = messages.message_fields(record)
+    if found.speaker and found.text and messages.is_scalar(record[found.text[0]]):
         return None  # a message, with its attachments or replies
     keys = [key for key, value in record.items() if _holds_speech(value)]
     return keys[0] if len(keys) == 1 else None
@@ -132,8 +132,8 @@ def _unit_list(record: dict[str, Any]) -> str | None:
 def _holds_speech(value: Any) -> bool:
     if not (isinstance(value, list) and value and isinstance(value[0], dict)):
         return False
-    own = messages.message_fields(value[0])
-    return bool(own.speaker and own.text)
+    found = messages.message_fields(value[0])
+    return bool(found.speaker and found.text)
 
 
 def _is_message(record: Any) -> bool:
@@ -143,7 +143,7 @@ def _is_message(record: Any) -> bool:
 
 
 def _holds_units(record: Any) -> bool:
-    """Whether it is meant as a dialogue, so that a fault in it is reported and not passed over."""
+    """Whether a record is meant as a dialogue, so that a fault in it is reported, not skipped."""
     key = _unit_list(record) if isinstance(record, dict) else None
     entries = record[key] if key else record
     if key == "edus" or _has_links(record):
@@ -159,7 +159,7 @@ def _has_channels(record: Any, named: fields.Named) -> bool:
     """Whether what looks like one dialogue is a wrapper around the messages of several."""
     key = _unit_list(record) if isinstance(record, dict) and not _has_links(record) else None
     entries = record[key] if key else None
-    if not (isinstance(entries, list) and all(isinstance(one, dict) for one in entries)):
+    if not (isinstance(entries, list) and all(isinstance(entry, dict) for entry in entries)):
         return False
     if "dialogue" in named:
         parts = fields.parts_of("dialogue", named["dialogue"], ())
@@ -168,9 +168,11 @@ def _has_channels(record: Any, named: fields.Named) -> bool:
 
 
 def _check_any_dialogue(records: list[Any], name: str) -> None:
-    """For JSON about something else, or with names that we do not know."""
+    """Refuse JSON that is about something else, or whose keys have names that we do not know."""
     first = records[0]
-    if isinstance(first, list) or any(isinstance(one, dict) and _unit_list(one) for one in records):
+    if isinstance(first, list) or any(
+        isinstance(record, dict) and _unit_list(record) for record in records
+    ):
         return
     try:
         list_field(first, "edus", f"{name}, {name_dialogue(0, dialogue_id(first, {}))}")
@@ -184,23 +186,27 @@ def _rename_fields(values: list[Any], reading: _Reading) -> None:
     text, name = reading.named.get("text"), reading.file
     objects = list(_objects(values, text))
     fields.check_named(
-        [one for one, is_message in sorted(objects, key=lambda x: not x[1])], reading.named, name
+        [record for record, is_message in sorted(objects, key=lambda pair: not pair[1])],
+        reading.named,
+        name,
     )
-    for message in (one for one, is_message in objects if is_message):
+    for message in (record for record, is_message in objects if is_message):
         fields.rename(message, reading.named)
     # With the text named, the list of messages may have any name.
-    for holder in (one for one, is_message in objects if not is_message and not _unit_list(one)):
+    for holder in (
+        record for record, is_message in objects if not is_message and not _unit_list(record)
+    ):
         lists = [k for k, v in holder.items() if isinstance(v, list) and v and _is_message(v[0])]
         if len(lists) == 1:
             holder["edus"] = holder.pop(lists[0])
-    # And it may be wrapped in any other objects.
-    holders = [one for one, is_message in objects if not is_message and _unit_list(one)]
+    # That list may also be wrapped in any other objects.
+    holders = [record for record, is_message in objects if not is_message and _unit_list(record)]
     if holders and len(values) == 1 and isinstance(values[0], dict):
         values[0] = holders
 
 
 def _objects(value: Any, text: str | None) -> Iterator[tuple[dict[str, Any], bool]]:
-    """Each object down to the messages, and whether it is one."""
+    """Yield each JSON object down to the messages, and whether it is a message."""
     if isinstance(value, dict):
         has_text = fields.has_field(value, text) if text else _is_message(value)
         is_message = has_text and not any(isinstance(value.get(key), list) for key in _UNIT_LISTS)
@@ -211,7 +217,7 @@ def _objects(value: Any, text: str | None) -> Iterator[tuple[dict[str, Any], boo
 
 
 def _from_messages(records: list[Any], reading: _Reading, tally: Tally) -> list[Dialogue]:
-    name, objects = reading.file, [one if isinstance(one, dict) else {} for one in records]
+    name, objects = reading.file, [record if isinstance(record, dict) else {} for record in records]
     groups = grouping.group(objects, reading.named, f"{name}, message 0", tally)
     dialogues: list[Dialogue] = []
     for group, positions in groups.items():
@@ -224,9 +230,9 @@ def _from_messages(records: list[Any], reading: _Reading, tally: Tally) -> list[
 
 def dialogue_id(record: Any, named: fields.Named) -> Any:
     """The id of a dialogue's record, under the user's name for it or any of the usual ones."""
-    own = record if isinstance(record, dict) else {}
-    key = next(iter(("id",) if "id" in own else messages.message_fields(own).dialogue), "")
-    name = fields.look_up(own, named["dialogue"]) if "dialogue" in named else own.get(key)
+    content = record if isinstance(record, dict) else {}
+    key = next(iter(("id",) if "id" in content else messages.message_fields(content).dialogue), "")
+    name = fields.look_up(content, named["dialogue"]) if "dialogue" in named else content.get(key)
     return name if messages.is_scalar(name) else None
 
 
@@ -238,7 +244,7 @@ def _dialogue(record: Any, position: int, reading: _Reading) -> Dialogue:
     where = f"{reading.file}, {name_dialogue(position, name)}"
     entries = list_field(record, key, where)
     messages.check_unit_count(len(entries), where)
-    units = tuple(reading.unit(one, f"{where}, unit {i}") for i, one in enumerate(entries))
+    units = tuple(reading.unit(entry, f"{where}, unit {i}") for i, entry in enumerate(entries))
     links = read_links(record, len(units), where) if _has_links(record) else []
     used = {key, "relations"} | ({"id"} if record.get("id") == name else set())
     extra = {other: value for other, value in record.items() if other not in used}

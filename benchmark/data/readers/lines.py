@@ -50,13 +50,13 @@ class Opening:
     speaker: str
     time: str
     text: str
-    #: "Ana: hi" rather than "Ana:hi".
+    #: Whether a space follows the colon: "Ana: hi" rather than "Ana:hi".
     is_spaced: bool = True
 
 
 @dataclass(frozen=True)
 class Line:
-    """One that is not blank."""
+    """A line of a transcript that is not blank."""
 
     number: int
     indent: int
@@ -68,7 +68,10 @@ class Line:
 
 
 def read_lines(source: Source) -> list[Line]:
-    """Without the cue numbers and time ranges of subtitles, whose start goes to the speaker."""
+    """The lines that are not blank, without the cue numbers and time ranges of subtitles.
+
+    A cue's start becomes the time of the message that follows it.
+    """
     lines: list[Line] = []
     cue_time = ""
     for number, raw in enumerate(io.StringIO(source.text, newline=None), 1):
@@ -90,7 +93,7 @@ def read_lines(source: Source) -> list[Line]:
 
 
 def read_line(number: int, raw: str) -> Line:
-    """One line, taken apart."""
+    """Split a line into its indent, its time and the opening of a message."""
     whole = raw.strip().lstrip("\u200e\u200f\ufeff")  # phones put direction marks there
     stamp = _LEADING_TIME.match(whole)
     time, rest = (stamp["time"] or stamp["bare"], whole[stamp.end() :]) if stamp else ("", whole)
@@ -105,7 +108,7 @@ def opens_message(raw: str) -> bool:
 
 
 def is_name(speaker: str) -> bool:
-    """For what stands before a colon only once: "Mary Ann" is, and "the error is" is not."""
+    """Whether the words before a colon look like a name: "Mary Ann", but not "the error is"."""
     words = speaker.split()
     if len(words) > 4 or re.search(r'[?!=";]|,\S', speaker):
         return False

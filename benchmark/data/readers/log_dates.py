@@ -10,7 +10,7 @@ from benchmark.data.readers.dates import DAY
 from benchmark.data.readers.times import moment, read_times
 
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
-#: As irssi, WeeChat, HexChat and mIRC write them.
+#: Matches the date lines of irssi, WeeChat, HexChat and mIRC.
 DATE_LINE = re.compile(
     r"(?:-{2,3}\s+(?:Log opened|Log closed|Day changed(?: to)?|(?=\w{3}, \d\d \w{3} \d{4} [-(]))"
     r"|\*{4} (?:BEGIN|ENDING) LOGGING AT|Session (?:Start|Time|Close):)"
@@ -25,14 +25,14 @@ def timestamps(clocks: Mapping[int, str], notices: Mapping[int, str]) -> dict[in
         return {}
     found: dict[int, str] = {}
     for place, group in groupby(filter(clocks.get, clocks), lambda line: bisect(lines, line)):
-        start, own = starts[lines[max(place - 1, 0)]], list(group)
-        times = _times([clocks[line] for line in own], start, is_before=not place)
-        found |= {line: time for line, time in zip(own, times, strict=True) if time}
+        start, message_lines = starts[lines[max(place - 1, 0)]], list(group)
+        times = _times([clocks[line] for line in message_lines], start, is_before=not place)
+        found |= {line: time for line, time in zip(message_lines, times, strict=True) if time}
     return found
 
 
 def time_fields(clock: str, timestamp: str | None) -> dict[str, str]:
-    """A message's extra fields. With the date among them, the output can be read back."""
+    """A message's extra fields for its time. They include the date, so output can be read back."""
     return {key: value for key, value in (("time", clock), ("timestamp", timestamp)) if value}
 
 
@@ -44,19 +44,19 @@ def _start(text: str) -> float | None:
 
 
 def _times(clocks: list[str], start: float, is_before: bool) -> Iterator[str | None]:
-    """Of the messages that follow one date line, or that stand before the first."""
+    """Yield the timestamps of the messages after one date line, or before the first one."""
     [times] = read_times([[_completed(clock, moment(start), is_before) for clock in clocks]])
     known = [time for time in times if time is not None] or [0]
     # A first clock far behind the date line's own has passed midnight.
     is_next_day = known[0] < start % DAY - DAY / 2
     days = (start - known[-1]) // DAY if is_before else start // DAY + is_next_day
-    shift = 0 if known[0] > 1e8 else days * DAY  # they have dates of their own
+    shift = 0 if known[0] > 1e8 else days * DAY  # large times include a date
     for time in times:
         yield None if time is None else moment(time + shift).isoformat()
 
 
 def _completed(clock: str, day: datetime, is_before: bool) -> str:
-    """HexChat writes no year, and 0:03 in a log is not three seconds."""
+    """Add the year that HexChat omits, and pad 0:03 so that it is not read as three seconds."""
     if clock[:3] in _MONTHS and not re.search(r"\d{4}", clock):
         months = _MONTHS.index(clock[:3]) + 1 - day.month
         return f"{day.year + (-(months > 0) if is_before else months < 0)} {clock}"

@@ -8,7 +8,10 @@ from benchmark.data.readers.lines import opens_message, read_line
 
 
 def dialogues_inside(value: Any, name: str | None = None) -> Iterator[dict[str, Any]]:
-    """Each as a record with "edus". Its id is that of the object or the key that holds it."""
+    """Yield each list of messages in a JSON value as a record with "edus".
+
+    The record's id is that of the object or the key that holds the list.
+    """
     if found := _messages(value):
         yield {"id": name, "edus": found}
     elif isinstance(value, list):
@@ -16,7 +19,9 @@ def dialogues_inside(value: Any, name: str | None = None) -> Iterator[dict[str, 
             yield from dialogues_inside(child, name)
     elif isinstance(value, dict):
         lists = [key for key, child in value.items() if _messages(child)]
-        is_by_id = len(value) > 1 and all(isinstance(x, list | dict) for x in value.values())
+        is_by_id = len(value) > 1 and all(
+            isinstance(child, list | dict) for child in value.values()
+        )
         if len(lists) == 1 and not is_by_id:
             others = {key: child for key, child in value.items() if key != lists[0]}
             yield {"id": _own_id(value) or name, **others, "edus": _messages(value[lists[0]])}
@@ -40,7 +45,10 @@ def _messages(value: Any) -> list[Any]:
     if 2 * sum(map(opens_message, value)) <= len(value):
         return []
     openings = ((line, read_line(0, line).opening) for line in value)
-    return [{"speaker": x.speaker, "text": x.text} if x else {"text": line} for line, x in openings]
+    return [
+        {"speaker": opening.speaker, "text": opening.text} if opening else {"text": line}
+        for line, opening in openings
+    ]
 
 
 def _own_id(record: dict[str, Any]) -> Any:

@@ -22,7 +22,8 @@ class Form(StrEnum):
     JSON = "json"
     TABLE = "table"
     TRANSCRIPT = "transcript"
-    #: A message on each line, without speakers. It is never guessed, as any text would do.
+    #: This format has a message on each line, without speakers. It is never guessed, as any text
+    #: would fit.
     LINES = "lines"
     RSD = "rsd"
     SLACK = "slack"
@@ -48,11 +49,11 @@ class Form(StrEnum):
 class Labels(StrEnum):
     """What a chat's labels say, for the task `threads`."""
 
-    #: Every link, so a message without one starts a thread.
+    #: The labels give every link, so a message without one starts a thread.
     LINKS = "links"
-    #: Which thread each message is in.
+    #: The labels say which thread each message is in.
     THREADS = "threads"
-    #: The parents of some messages, and nothing about the others.
+    #: The labels give the parents of some messages, and nothing about the others.
     REPLIES = "replies"
 
 
@@ -116,7 +117,7 @@ class ReadOptions:
 
 
 class PredictionOptions(ReadOptions):
-    """The gold file's options, as they hold for a predictions file.
+    """The gold file's options, applied to a predictions file.
 
     That file may be laid out otherwise, so its own header, and fields that it has, come first.
     """

@@ -11,7 +11,10 @@ from benchmark.data.types import Link, Unit
 
 
 def by_times_or_turns(units: Sequence[Unit], named: Named, id_key: str = "") -> list[Unit] | None:
-    """The units in order, or None if they have neither. `id_key` names the field of their ids."""
+    """The units sorted by their times and turn numbers, or None if they have neither.
+
+    `id_key` names the field of their ids.
+    """
     turns, times = _turns(units, id_key), _times(units, named)
     if turns and all(earlier <= later for earlier, later in pairwise(turns)):
         return list(units)  # overlapping speech may begin out of turn
@@ -20,7 +23,7 @@ def by_times_or_turns(units: Sequence[Unit], named: Named, id_key: str = "") -> 
 
 
 def after_their_parents(units: Sequence[Unit], links: Sequence[Link]) -> list[Unit]:
-    """Each reply after what it replies to, with no other change to the order."""
+    """Put each reply after its parent, with no other change to the order."""
     if all(link.head < link.dependent for link in links):
         return list(units)
     if all(link.head > link.dependent for link in links):
@@ -52,7 +55,10 @@ def _turns(units: Sequence[Unit], id_key: str) -> list[int]:
 
 
 def _times(units: Sequence[Unit], named: Named) -> list[float]:
-    """A small number under a vague name, such as "time", may be a duration."""
+    """The units' times, or an empty list if any is missing or they may not be times.
+
+    A small number under a vague name, such as "time", may be a duration.
+    """
     times = [unit.time for unit in units if unit.time is not None]
     if len(times) < len(units):
         return []

@@ -25,22 +25,37 @@ def answers_only(
     columns: tuple[str, ...], rows: list[Row], file: str
 ) -> tuple[tuple[str, ...], list[Row]]:
     """The table with one head column and one relation column, which are the predicted ones."""
-    heads = [x for x in columns if _is_named(x, "head") and _holds_heads(x, rows)]
-    relations = [x for x in columns if _is_named(x, "relation") and _holds_labels(x, rows)]
+    heads = [
+        column for column in columns if _is_named(column, "head") and _holds_heads(column, rows)
+    ]
+    relations = [
+        column
+        for column in columns
+        if _is_named(column, "relation") and _holds_labels(column, rows)
+    ]
     # Beside a relation, a plain "type" or "label" is a property of the message.
-    relations = [x for x in relations if plain_name(x) not in ("type", "label")] or relations
+    relations = [
+        column for column in relations if plain_name(column) not in ("type", "label")
+    ] or relations
     if not heads:
         return columns, rows
     head, relation = _answer_columns(columns, heads, relations, file)
-    others = [x for x in (*heads, *relations) if x not in (head, relation)]
+    others = [column for column in (*heads, *relations) if column not in (head, relation)]
     if others:
         log.info("%s: reading the links under %r, not under %r.", file, head, others[0])
-    names = {x: x for x in columns if x not in others}
+    names = {column: column for column in columns if column not in others}
     for role, column in (("head", head), ("relation", relation)):
         if column and plain_name(column) not in LINK_COLUMNS[role]:
             names[column] = "head_id" if "id" in answer_fields.words_of(column) else role
     renamed = [
-        Row(row.line, {names.get(x, x): cell for x, cell in row.cells.items() if x not in others})
+        Row(
+            row.line,
+            {
+                names.get(column, column): cell
+                for column, cell in row.cells.items()
+                if column not in others
+            },
+        )
         for row in rows
     ]
     return tuple(names.values()), renamed
@@ -55,9 +70,15 @@ def _answer_columns(
     head = answer_fields.choose_answer(heads, file)
     relation = answer_fields.choose_answer(relations, file) if relations else None
     chosen = list(filter(None, [head, relation]))
-    marked = [x for x in columns if answer_fields.is_named_as_answer(x) and x not in chosen]
+    marked = [
+        column
+        for column in columns
+        if answer_fields.is_named_as_answer(column) and column not in chosen
+    ]
     marked += filter(answer_fields.has_answer_word, chosen)
-    for unmarked in (x for x in chosen if marked and not answer_fields.has_answer_word(x)):
+    for unmarked in (
+        column for column in chosen if marked and not answer_fields.has_answer_word(column)
+    ):
         raise BenchmarkError(
             f"{file} has the columns {marked[0]!r} and {unmarked!r}, so the latter may be a copy "
             "of the gold answer. Name the predicted columns pred_head and pred_relation."
@@ -80,7 +101,7 @@ def _filled(column: str, rows: Sequence[Row]) -> list[str]:
 
 
 def _holds_heads(column: str, rows: Sequence[Row]) -> bool:
-    """As opposed to something about the head, as under parent_text or head_score."""
+    """Whether a column holds heads, unlike parent_text or head_score, which describe them."""
     words = [word for word in answer_fields.words_of(column) if word != "id"]
     if plain_name(column) in LINK_COLUMNS["head"] or words[-1] in _WORDS["head"]:
         return True
@@ -89,7 +110,7 @@ def _holds_heads(column: str, rows: Sequence[Row]) -> bool:
 
 
 def _holds_labels(column: str, rows: Sequence[Row]) -> bool:
-    """As opposed to numbers about the relation, as under relation_score."""
+    """Whether a column holds relation names, unlike relation_score, which holds numbers."""
     if plain_name(column).endswith(tuple(_WORDS["relation"])):
         return True
     return not all(map(_NUMBER.fullmatch, _filled(column, rows)))

@@ -15,7 +15,7 @@ ROOT = ("-1", "root")
 
 
 def reply_links(names: Sequence[Any], targets: Sequence[Any], tally: Tally) -> list[Link]:
-    """Each message's target is another's name, or a list of names.
+    """Link each message to its target, which is another message's name or a list of names.
 
     Of the messages with one name, the latest before the reply is meant.
     """
@@ -36,7 +36,7 @@ def reply_links(names: Sequence[Any], targets: Sequence[Any], tally: Tally) -> l
 
 
 def note_repeated_ids(units: Sequence[Unit], name: str, tally: Tally) -> None:
-    """They stay as they are."""
+    """Add a notice for each unit whose id an earlier unit has. The ids are not changed."""
     seen = set()
     for unit in units:
         # The units of a message that `parse` has split share its id.

@@ -1,4 +1,4 @@
-"""Rows that are no text: those of a data frame, a dataset or a Parquet file."""
+"""Reads rows that are not text: those of a data frame, a dataset or a Parquet file."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -17,12 +17,12 @@ Rows = Sequence[dict[str, Any]]
 
 
 def plain_rows(rows: Iterable[Mapping[Any, Any]]) -> Rows:
-    """With Python's own lists and numbers, and None for a missing value."""
+    """The rows with Python's own lists and numbers, and None for a missing value."""
     return [{str(key): _plain(value) for key, value in row.items()} for row in rows]
 
 
 def is_dataset(rows: Rows, options: ReadOptions) -> bool:
-    """Whether they hold a dialogue each, or are flat and name theirs."""
+    """Whether each row holds a whole dialogue, or the rows are flat and name their dialogues."""
     is_named = "dialogue" in options.fields or bool(message_fields(rows[0]).dialogue)
     return dialogue_strings.fits(_as_file("", rows), options.fields) or (
         is_named and _is_flat(rows)
@@ -37,7 +37,10 @@ def dialogues_in(
     is_gold: bool = False,
     labels: Sequence[Any] | None = None,
 ) -> list[Dialogue]:
-    """Each unit knows its row, whose label is its position unless there are `labels`."""
+    """The dialogues in the rows.
+
+    Each unit knows its row, whose label is its position unless there are `labels`.
+    """
     if not rows:
         raise NoChatError(f"{name} has no rows. Give at least one message.")
     labels = range(len(rows)) if labels is None else labels
@@ -48,8 +51,11 @@ def dialogues_in(
     if dialogue_strings.fits(file := _as_file(name, rows), options.fields):
         found = dialogue_strings.dialogues_in(file, options, tally)
         return [
-            replace(one, units=tuple(placed(x, x.row.position) for x in one.units if x.row))
-            for one in found
+            replace(
+                dialogue,
+                units=tuple(placed(unit, unit.row.position) for unit in dialogue.units if unit.row),
+            )
+            for dialogue in found
         ]
     if not _is_flat(rows):
         positions = {id(row): position for position, row in enumerate(rows, 1)}
@@ -60,21 +66,30 @@ def dialogues_in(
         columns = list(dict.fromkeys(key for row in rows for key in row))
         cells = ([_cell(row.get(key)) for key in columns] for row in rows)
         found = tables.dialogues_in_cells(name, columns, cells, options, tally, is_gold)
-        found = [_with_own_types(one, rows) for one in found]
+        found = [_with_own_types(dialogue, rows) for dialogue in found]
     return [
-        replace(one, units=tuple(placed(x, x.line - 1) if x.line else x for x in one.units))
-        for one in found
+        replace(
+            dialogue,
+            units=tuple(
+                placed(unit, unit.line - 1) if unit.line else unit for unit in dialogue.units
+            ),
+        )
+        for dialogue in found
     ]
 
 
 def columns_as_rows(columns: Mapping[Any, Any]) -> Rows | None:
     """The rows of a dict of columns, as a slice of a dataset is. None for any other dict."""
     values = list(columns.values())
-    if not all(isinstance(one, list) and one and len(one) == len(values[0]) for one in values):
+    if not all(
+        isinstance(column, list) and column and len(column) == len(values[0]) for column in values
+    ):
         return None
     rows = plain_rows(dict(zip(columns, row, strict=True)) for row in zip(*values, strict=True))
-    is_whole = any(isinstance(x, list) or "\n" in str(x) for row in rows for x in row.values())
-    is_records = any(isinstance(x, dict) for row in rows[:1] for x in row.values())
+    is_whole = any(
+        isinstance(cell, list) or "\n" in str(cell) for row in rows for cell in row.values()
+    )
+    is_records = any(isinstance(cell, dict) for row in rows[:1] for cell in row.values())
     has_text = bool(find_fields(tuple(map(str, columns))).text)
     return rows if (is_whole or has_text) and not is_records else None
 
@@ -102,19 +117,22 @@ def _cell(value: Any) -> str:
 
 
 def _with_own_types(dialogue: Dialogue, rows: Rows) -> Dialogue:
-    """An id that was a number must be one again, to join back to its frame."""
+    """Restore the types that ids and extra fields had in the rows.
 
-    def own(text: Any, row: dict[str, Any], field: str) -> Any:
+    An id that was a number must be a number again, so that it can be joined to its data frame.
+    """
+
+    def original(text: Any, row: dict[str, Any], field: str) -> Any:
         values = (row.get(key) for key in (*getattr(message_fields(row), field), *row))
-        return next((x for x in values if is_scalar(x) and _cell(x) == text), text)
+        return next((value for value in values if is_scalar(value) and _cell(value) == text), text)
 
     sources = [rows[(unit.line or 1) - 1] for unit in dialogue.units]
     units = (
         replace(
             unit,
-            id=own(unit.id, row, "id"),
+            id=original(unit.id, row, "id"),
             extra={k: row.get(k, v) for k, v in unit.extra.items()},
         )
         for unit, row in zip(dialogue.units, sources, strict=True)
     )
-    return replace(dialogue, id=own(dialogue.id, sources[0], "dialogue"), units=tuple(units))
+    return replace(dialogue, id=original(dialogue.id, sources[0], "dialogue"), units=tuple(units))

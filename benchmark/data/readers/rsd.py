@@ -19,12 +19,12 @@ _Row = tuple[int, list[str]]
 
 
 def fits(source: Source) -> bool:
-    """By its name, or by its first line."""
+    """Whether the file is in the .rsd format, judged by its name or its first line."""
     return has_suffix(source.name) or bool(_FIRST_LINE.match(source.text))
 
 
 def has_suffix(name: str) -> bool:
-    """Whether a file is named as one of these."""
+    """Whether a file's name ends in .rsd or .rsd.gz."""
     return name.lower().removesuffix(".gz").endswith(SUFFIX)
 
 
@@ -34,7 +34,11 @@ def files_in(folder: Path) -> list[Path]:
 
 
 def dialogues_in(source: Source) -> list[Dialogue]:
-    """A file's document, named after it. In files that were joined, each begins with id 1."""
+    """The documents of a file.
+
+    A single document is named after the file. In files that were joined, each document begins with
+    id 1.
+    """
     documents: list[list[_Row]] = []
     for number, line in enumerate(io.StringIO(source.text, newline=None), 1):
         if not line.strip() or line.startswith("#"):
@@ -59,7 +63,10 @@ def dialogues_in(source: Source) -> list[Dialogue]:
 
 
 def _document(name: str | None, rows: list[_Row], source: Source) -> Dialogue:
-    """The tree alone is gold. Secondary edges are another layer, and are scored apart from it."""
+    """One document, linked by its tree alone.
+
+    Secondary edges are another layer, and are scored apart from the tree.
+    """
     messages.check_unit_count(len(rows), source.name)
     places = {cells[0]: place for place, (_, cells) in enumerate(rows)}
     units, links = [], []

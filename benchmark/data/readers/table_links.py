@@ -14,7 +14,7 @@ from benchmark.data.readers.tally import OUTSIDE, Tally
 from benchmark.data.types import Dialogue, Link, Unit
 from benchmark.errors import BenchmarkError
 
-#: What a spreadsheet would run as a formula. We write an apostrophe before it.
+#: Matches what a spreadsheet would run as a formula. We write an apostrophe before such a cell.
 FORMULA = re.compile(r"'*\s*[=+\-@]")
 LINK_COLUMNS = {
     "index": ("index",),
@@ -30,7 +30,7 @@ _REPLY_COLUMNS = ("parentid", "replyto", "inreplyto")
 
 @dataclass(frozen=True, slots=True)
 class Row:
-    """Its cells, by their column's name."""
+    """A table's row: its line, and its cells by column name."""
 
     line: int
     cells: dict[str, str]
@@ -82,7 +82,7 @@ class Table:
         self._is_strict = is_gold and not columns.may_lead_out
 
     def dialogues(self, groups: dict[Any, list[Row]]) -> Iterator[Dialogue]:
-        """One for each group of rows."""
+        """Yield a dialogue for each group of rows."""
         columns = self._columns
         groups = {name: self._with_bare_heads(rows) for name, rows in groups.items()}
         by_label = not columns.heads_from or self._heads_are_labels(groups.values())
@@ -108,7 +108,10 @@ class Table:
             yield Dialogue(name, tuple(units), tuple(links))
 
     def _with_bare_heads(self, rows: list[Row]) -> list[Row]:
-        """A head may be written as "head,dependent", where the second is the row's own number."""
+        """Reduce each head written as "head,dependent" to the head.
+
+        The second number must be the row's own.
+        """
         column, label, bare = self._columns.head, self._columns.label, []
         for place, row in enumerate(rows if column else (), self._columns.heads_from):
             pair = _PAIR.fullmatch(row.cells[column or ""])
@@ -118,7 +121,7 @@ class Table:
         return bare or rows
 
     def _heads_are_labels(self, groups: Iterable[list[Row]]) -> bool:
-        """For heads that count from 1: whether the ids do so too, and hold every head."""
+        """Whether heads that count from 1 refer to ids: no id is 0, and every head is an id."""
         label, column = self._columns.label, self._columns.head
         if label is None or column is None:
             return False
@@ -130,7 +133,7 @@ class Table:
         return True
 
     def _units(self, rows: list[Row]) -> tuple[list[Unit], list[int]]:
-        """And each row's unit. Rows that repeat one are its links to several parents."""
+        """The units, and each row's unit index. Repeated rows link a unit to several parents."""
         columns = self._columns
         units: list[Unit] = []
         taken: dict[str, int] = {}
@@ -208,13 +211,16 @@ class Table:
 
 
 def _repeats_together(rows: list[Row], label: str) -> list[Row]:
-    """The rows of a message with several parents, side by side again after a table was sorted."""
+    """Put the rows of a message with several parents together again after a table was sorted."""
     by_name: dict[str, list[Row]] = {}
     for row in rows:
         by_name.setdefault(as_key(row.cells[label]), []).append(row)
-    return [row for own in by_name.values() for row in own]
+    return [row for repeats in by_name.values() for row in repeats]
 
 
 def _has_no_parent(head: str, relation: str) -> bool:
-    """A relation beside a blank head is a link whose head was lost."""
+    """Whether a row says that it has no parent.
+
+    A relation beside a blank head does not say so: it is a link whose head was lost.
+    """
     return head.lower() in ROOT or (head.lower() in BLANK and relation.lower() in BLANK + ROOT)

@@ -26,7 +26,7 @@ from benchmark.errors import BenchmarkError
 __all__ = ["FORMULA", "dialogues_in", "dialogues_in_cells", "has_header", "rows_under"]
 
 _SEPARATORS = ("\t", ",", ";", "|")
-#: For a table of one column, whose commas are text.
+#: The separator for a table of one column, whose commas are text.
 _NO_SEPARATOR = "\x1f"
 _HEADER_WITHIN_LINES, _HEADER_WITHIN_CHARACTERS = 30, 2**20
 
@@ -36,10 +36,10 @@ class _Header:
     line: int
     separator: str
     columns: tuple[str, ...]
-    #: Named by the user, and not by the file.
+    #: Whether the user named the columns, rather than the file.
     is_given: bool = False
     #: The file's own names, where --field has changed some.
-    own: tuple[str, ...] = ()
+    original_columns: tuple[str, ...] = ()
 
     @property
     def fields(self) -> Fields:
@@ -47,7 +47,7 @@ class _Header:
 
     @property
     def known(self) -> int:
-        """How many of a message's fields it names."""
+        """The number of a message's fields that the header names."""
         return sum(map(bool, vars(self.fields).values()))
 
 
@@ -57,10 +57,10 @@ def has_header(source: Source) -> bool:
     if header is None or header.known < 2:
         return False
     lines = list(itertools.islice(io.StringIO(source.text, newline=None), 2 * _HEADER_WITHIN_LINES))
-    above, (own, *below) = lines[: header.line - 1], lines[header.line - 1 :]
-    if read_line(0, own).opening:
+    above, (header_line, *below) = lines[: header.line - 1], lines[header.line - 1 :]
+    if read_line(0, header_line).opening:
         return False
-    is_inside_a_chat = own[0].isspace() or not below or any(map(opens_message, below[:3]))
+    is_inside_a_chat = header_line[0].isspace() or not below or any(map(opens_message, below[:3]))
     return not (any(map(opens_message, above)) and is_inside_a_chat)
 
 
@@ -70,7 +70,7 @@ def dialogues_in(
     tally: Tally | None = None,
     is_gold: bool = True,
 ) -> list[Dialogue]:
-    """One dialogue, or one for each value of a dialogue column."""
+    """Read a table as one dialogue, or as one for each value of a dialogue column."""
     options, tally = options or ReadOptions(), tally or Tally()
     if options.is_prediction:
         options = _as_far_as_they_fit(options, _find_header(source))
@@ -80,8 +80,11 @@ def dialogues_in(
     places = {row.line: RowPlace(position, position) for position, row in enumerate(rows)}
     rows = only_messages(rows, Columns(header.columns, options), tally)
     return [
-        replace(one, units=tuple(replace(x, row=places.get(x.line or 0)) for x in one.units))
-        for one in _dialogues(source.name, header, rows, options, tally, is_gold)
+        replace(
+            dialogue,
+            units=tuple(replace(unit, row=places.get(unit.line or 0)) for unit in dialogue.units),
+        )
+        for dialogue in _dialogues(source.name, header, rows, options, tally, is_gold)
     ]
 
 
@@ -93,7 +96,10 @@ def dialogues_in_cells(
     tally: Tally,
     is_gold: bool,
 ) -> list[Dialogue]:
-    """The same for a table that is cut into cells already. A unit's line is its row, from 1."""
+    """The dialogues of a table that is already cut into cells.
+
+    A unit's line is its row, counted from 1.
+    """
     header = _Header(0, _NO_SEPARATOR, tuple(columns))
     if options.is_prediction:
         options = _as_far_as_they_fit(options, header)
@@ -125,24 +131,25 @@ def _dialogues(
     columns, first = Columns(names, options), f"{name}, line {rows[0].line}"
     groups = grouping.group([row.cells for row in rows], named, first, tally, bool(columns.head))
     table, dialogues = Table(name, columns, tally, is_gold), list[Dialogue]()
-    for dialogue in table.dialogues({k: [rows[i] for i in own] for k, own in groups.items()}):
+    grouped_rows = {group: [rows[i] for i in positions] for group, positions in groups.items()}
+    for dialogue in table.dialogues(grouped_rows):
         where = f"{name}, {name_dialogue(len(dialogues), dialogue.id)}"
         messages.check_unit_count(len(dialogue.units), where)
         dialogues.append(dialogue)
     dialogues = timeline.with_times(dialogues, options, name, tally)
-    if columns.head:  # heads count on the order of the rows
+    if columns.head:  # heads rely on the order of the rows
         return dialogues
     return timeline.as_chats(dialogues, named, name, tally, next(iter(header.fields.id), ""))
 
 
-def _as_far_as_they_fit(options: ReadOptions, own: _Header | None) -> ReadOptions:
-    """Predictions with a header of their own need no --columns, and no --field that it lacks."""
-    if own is None or own.known < 2:
+def _as_far_as_they_fit(options: ReadOptions, header: _Header | None) -> ReadOptions:
+    """For predictions with their own header, drop --columns and each --field that it lacks."""
+    if header is None or header.known < 2:
         return options
     fields = {
         field: name
         for field, name in options.fields.items()
-        if all(key_for(part, own.columns) for part in parts_of(field, name, own.columns))
+        if all(key_for(part, header.columns) for part in parts_of(field, name, header.columns))
     }
     return replace(options, columns=None, fields=fields)
 
@@ -152,11 +159,13 @@ def _with_fields(header: _Header, named: Named, file: str) -> _Header:
         for part in parts_of(field, name, header.columns):
             if key_for(part, header.columns) is None:
                 raise no_field(file, field, part, header.columns)
-    return replace(header, columns=renamed_keys(header.columns, named), own=header.columns)
+    return replace(
+        header, columns=renamed_keys(header.columns, named), original_columns=header.columns
+    )
 
 
 def rows_under(source: Source, names: Collection[str]) -> Iterator[Row]:
-    """Those of a table whose header has one of these plain names, and else none."""
+    """The rows of a table whose header has one of these plain names, or else no rows."""
     for header in _possible_headers(source):
         if len(header.columns) > 1 and set(map(plain_name, header.columns)) & set(names):
             return _rows(source, header, 0)
@@ -171,11 +180,11 @@ def _header(source: Source, options: ReadOptions) -> _Header:
         found = list(_possible_headers(source))
         header = max(
             found,
-            key=lambda one: (
-                sum(key_for(name, one.columns) is not None for name in named.values()),
-                min(len(one.columns), 2),
-                -one.line,
-                len(one.columns),
+            key=lambda candidate: (
+                sum(key_for(name, candidate.columns) is not None for name in named.values()),
+                min(len(candidate.columns), 2),
+                -candidate.line,
+                len(candidate.columns),
             ),
             default=None,
         )
@@ -204,7 +213,7 @@ def _first_lines(source: Source) -> list[str]:
 
 
 def _as_headers(number: int, line: str) -> Iterator[_Header]:
-    """The line's cells under each separator."""
+    """Yield the line as a header once for each separator."""
     for separator in _SEPARATORS:
         [cells] = csv.reader([line], delimiter=separator, skipinitialspace=True)
         columns = tuple(cell.strip() for cell in cells)
@@ -218,19 +227,31 @@ def _find_header(source: Source) -> _Header | None:
     for number, line in enumerate(_first_lines(source), 1):
         if not line.strip(f"{''.join(_SEPARATORS)} \n") and found and found[0].line == number - 1:
             # A title such as "Meeting,Transcript" stands apart from what follows.
-            found = [one for one in found if messages.is_plainly_text(one.fields.text[0])]
+            found = [
+                candidate
+                for candidate in found
+                if messages.is_plainly_text(candidate.fields.text[0])
+            ]
             widest.clear()
         for separator, header in zip(_SEPARATORS, _as_headers(number, line), strict=True):
             cells = header.columns
-            # Below a row as full, a lone "message" or "comment" is a value, not a column's name.
+            # Below a row with as many filled cells, a lone "message" or "comment" is a value, not a
+            # column's name.
             if header.fields.text and (header.known > 1 or widest[separator] < max(len(cells), 2)):
                 found.append(header)
             widest[separator] = max(widest[separator], sum(map(bool, cells)))
-    return min(found, key=lambda one: (one.known < 2, one.line, -len(one.columns)), default=None)
+    return min(
+        found,
+        key=lambda candidate: (candidate.known < 2, candidate.line, -len(candidate.columns)),
+        default=None,
+    )
 
 
 def _given_header(source: Source, columns: Sequence[str]) -> _Header:
-    """The separator is the one that gives most of the first rows a cell for each name."""
+    """A header of the columns that the user named.
+
+    The separator is the one that gives most of the first rows a cell for each name.
+    """
     start = _first_lines(source)
 
     def fitting(separator: str) -> int:
@@ -249,9 +270,9 @@ def _given_header(source: Source, columns: Sequence[str]) -> _Header:
         )
     header = _Header(int(start[0].startswith("sep=")), separator, tuple(columns), is_given=True)
     # A header of the file's own is no message.
-    own = _find_header(source)
-    if own and own.known > 1 and own.line == header.line + 1:
-        return replace(header, line=own.line)
+    file_header = _find_header(source)
+    if file_header and file_header.known > 1 and file_header.line == header.line + 1:
+        return replace(header, line=file_header.line)
     return header
 
 
@@ -270,12 +291,14 @@ def _check_columns(header: _Header, where: str, named: Named) -> None:
 
 
 def _rows(source: Source, header: _Header, needed: int) -> Iterator[Row]:
-    """`needed` is the position of the column that no row can do without."""
+    """Yield the rows below the header. Every row must reach the column at position `needed`."""
     width, is_top = len(header.columns), header.is_given and needed > 1
     for number, raw in _records(source, header):
         cells, where = [cell.strip() for cell in raw], f"{source.name}, line {number}"
-        is_rule = header.separator == "|" and all(re.fullmatch(":?-{3,}:?|", one) for one in cells)
-        if not any(cells) or is_rule or tuple(cells) == (header.own or header.columns):
+        is_rule = header.separator == "|" and all(
+            re.fullmatch(":?-{3,}:?|", cell) for cell in cells
+        )
+        if not any(cells) or is_rule or tuple(cells) == (header.original_columns or header.columns):
             continue
         if is_top := is_top and not any(cells[1:]):
             continue  # a title

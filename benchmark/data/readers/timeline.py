@@ -1,4 +1,4 @@
-"""From the extra fields of guessed dialogues: their times, their order and their replies."""
+"""Reads the times, the order and the replies of messages from their extra fields."""
 
 import re
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ _DAY_NUMBER = re.compile(r"4\d{4}([.,]\d+)?")
 def with_times(
     dialogues: Sequence[Dialogue], options: ReadOptions, file: str, tally: Tally
 ) -> list[Dialogue]:
-    """With each unit's `time`. These are all the dialogues of one file."""
+    """Set each unit's `time`. `dialogues` must be all the dialogues of one file."""
     named = options.fields
     stamps = [_stamps(dialogue.units, named) for dialogue in dialogues]
     if all(stamp is None for given in stamps for stamp in given):
@@ -37,7 +37,9 @@ def with_times(
                     "2026-03-02 10:05, as 10:05, or in seconds."
                 )
         if any(time is not None for time in times):
-            units = (replace(u, time=time) for u, time in zip(dialogue.units, times, strict=True))
+            units = (
+                replace(unit, time=time) for unit, time in zip(dialogue.units, times, strict=True)
+            )
             dialogue = replace(dialogue, units=tuple(units))
         timed.append(dialogue)
     return timed
@@ -48,10 +50,10 @@ def as_chats(
 ) -> list[Dialogue]:
     """A file's dialogues without links of their own: oldest message first, with stated replies.
 
-    Rows may lie in any order. For them, `id_key` is the name of their ids' field, or empty.
+    Pass `id_key` for rows, which may lie in any order: the name of their id field, or "".
     """
     times = [[unit.time for unit in dialogue.units] for dialogue in dialogues]
-    # Among many short dialogues, a few fall by chance if their "time" is something else.
+    # Among many short dialogues, a few have falling times by chance if "time" means something else.
     is_reversed = any(map(is_newest_first, times)) and not any(map(ever_rises, times))
     if is_reversed:
         tally.notice(file, "the newest message comes first, so the order is reversed")
@@ -70,7 +72,7 @@ def as_chats(
 
 
 def _replies(units: Sequence[Unit], named: Named, tally: Tally) -> list[Link]:
-    return reply_links([unit.id for unit in units], [_target(x, named) for x in units], tally)
+    return reply_links([unit.id for unit in units], [_target(unit, named) for unit in units], tally)
 
 
 def _place(file: str, unit: Unit) -> str:
@@ -78,7 +80,10 @@ def _place(file: str, unit: Unit) -> str:
 
 
 def _stamps(units: Sequence[Unit], named: Named) -> list[Any]:
-    """In a table made from several inputs, a dialogue leaves the others' columns blank."""
+    """Each unit's time stamp, from the columns that its dialogue fills.
+
+    In a table made from several inputs, a dialogue leaves the other inputs' columns blank.
+    """
     filled = {key for unit in units for key, value in unit.extra.items() if value not in (None, "")}
     return [_stamp(unit, named, filled) for unit in units]
 
@@ -99,16 +104,24 @@ def _stamp(unit: Unit, named: Named, filled: set[str]) -> Any:
 
 
 def _with_day_numbers_read(stamps: list[list[Any]]) -> list[list[Any]]:
-    """As seconds, a dialogue's times would all lie between a recording's 11th and 14th hour."""
-    texts = [[str(one) for one in given if one not in (None, "")] for given in stamps]
-    days = [own if all(map(_DAY_NUMBER.fullmatch, own)) else [] for own in texts]
-    if all(text.isdigit() for own in days for text in own):
+    """Turn a spreadsheet's day numbers, such as 46083.42, into dates.
+
+    Read as seconds, a dialogue's times would all lie between a recording's 11th and 14th hour.
+    """
+    texts = [[str(stamp) for stamp in given if stamp not in (None, "")] for given in stamps]
+    days = [
+        stamp_texts if all(map(_DAY_NUMBER.fullmatch, stamp_texts)) else [] for stamp_texts in texts
+    ]
+    if all(text.isdigit() for day_numbers in days for text in day_numbers):
         return stamps
-    return [list(map(_from_serial, x)) if own else x for x, own in zip(stamps, days, strict=True)]
+    return [
+        list(map(_from_serial, given)) if day_numbers else given
+        for given, day_numbers in zip(stamps, days, strict=True)
+    ]
 
 
 def _from_serial(value: Any) -> Any:
-    """A spreadsheet may write a date as its number of days."""
+    """Turn a spreadsheet's number of days into a date. Any other value is returned unchanged."""
     if not re.fullmatch(r"[3-6]\d{4}([.,]\d+)?", str(value)):
         return value
     return datetime(1899, 12, 30) + timedelta(days=float(str(value).replace(",", ".")))

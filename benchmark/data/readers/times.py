@@ -41,7 +41,7 @@ _DAY_PARTS = {
 
 
 class _Stamp(NamedTuple):
-    #: From 1970 if it is exact, and otherwise from midnight.
+    #: The seconds since 1970 if the stamp is exact, and otherwise since midnight.
     seconds: float
     is_exact: bool = False
     date: Numbers | None = None
@@ -54,20 +54,26 @@ def read_times(
     date_order: str | None = None,
     on_doubt: Callable[[str], None] = lambda notice: None,
 ) -> list[list[float | None]]:
-    """For the time stamps of one file's dialogues. What is no time gives None."""
+    """Convert the time stamps of one file's dialogues to seconds. What is no time gives None."""
     stamps = [[_stamp(value, date_order) for value in dialogue] for dialogue in dialogues]
-    dates = [[(one.date, one.seconds) for one in own if one and one.date] for own in stamps]
+    dates = [
+        [(stamp.date, stamp.seconds) for stamp in parsed if stamp and stamp.date]
+        for parsed in stamps
+    ]
     order = DATE_ORDERS[date_order] if date_order else find_order(dates, on_doubt)
-    return [_seconds(own, given, order) for own, given in zip(stamps, dialogues, strict=True)]
+    return [_seconds(parsed, given, order) for parsed, given in zip(stamps, dialogues, strict=True)]
 
 
 def moment(seconds: float) -> datetime:
-    """Kept within the years that a datetime can have. A log names no time zone."""
+    """The seconds since 1970 as a datetime, clamped to a valid year.
+
+    It has no time zone, as a log names none.
+    """
     return datetime(1970, 1, 1) + timedelta(seconds=max(0, min(seconds, 1e11)))
 
 
 def is_newest_first(times: Sequence[float | None]) -> bool:
-    """Whether the times only fall. Two small numbers that do so may be anything."""
+    """Whether the times only fall. A single fall between small numbers is not enough."""
     known = [time for time in times if time is not None]
     falls = sum(later < earlier for earlier, later in pairwise(known))
     return bool(falls) and not ever_rises(known) and (falls > 1 or known[-1] > FIRST_DATE)
@@ -144,37 +150,42 @@ def _named_date(words: str) -> Numbers | None:
 
 
 def _seconds(stamps: list[_Stamp | None], given: Sequence[Any], order: Order) -> list[float | None]:
-    clocks = [one for one in stamps if one and not (one.is_exact or one.date)]
-    if any(one and one.date for one in stamps):
+    clocks = [stamp for stamp in stamps if stamp and not (stamp.is_exact or stamp.date)]
+    if any(stamp and stamp.date for stamp in stamps):
         return _dated(stamps, order)
     if _count_minutes(clocks, str(next(filter(None, given), ""))):
-        return [one and (one.seconds if one.elapsed is None else one.elapsed) for one in stamps]
-    times = [one.seconds if one else None for one in stamps]
+        return [
+            stamp and (stamp.seconds if stamp.elapsed is None else stamp.elapsed)
+            for stamp in stamps
+        ]
+    times = [stamp.seconds if stamp else None for stamp in stamps]
     is_backwards = is_newest_first(times) and clocks and clocks[0][0] - clocks[-1][0] < DAY / 4
     return _past_midnight(times) if clocks and not is_backwards else times
 
 
 def _dated(stamps: list[_Stamp | None], order: Order) -> list[float | None]:
-    """A clock alone is on the last date that was given."""
+    """The seconds of stamps with dates. A clock without a date is on the last date given."""
     times: list[float | None] = []
     day = None
-    for one in stamps:
-        if one and one.date:
-            day = midnight(one.date, order)
-        start = 0 if one and one.is_exact else day
-        times.append(None if one is None or start is None else start + one.seconds)
+    for stamp in stamps:
+        if stamp and stamp.date:
+            day = midnight(stamp.date, order)
+        start = 0 if stamp and stamp.is_exact else day
+        times.append(None if stamp is None or start is None else start + stamp.seconds)
     return times
 
 
 def _count_minutes(clocks: list[_Stamp], first: str) -> bool:
     """Whether 0:03 is three seconds into a recording, rather than three minutes past midnight."""
-    short = [one for one in clocks if one.elapsed is not None]
-    is_no_clock = any(one.seconds >= DAY or not float(one.seconds).is_integer() for one in short)
+    short = [clock for clock in clocks if clock.elapsed is not None]
+    is_no_clock = any(
+        clock.seconds >= DAY or not float(clock.seconds).is_integer() for clock in short
+    )
     return bool(short) and (is_no_clock or bool(re.match(r"0:|\d+:\d\d[.,]", first)))
 
 
 def _past_midnight(clocks: list[float | None]) -> list[float | None]:
-    has_twelve_hours = all(_HOUR <= one < 13 * _HOUR for one in clocks if one is not None)
+    has_twelve_hours = all(_HOUR <= clock < 13 * _HOUR for clock in clocks if clock is not None)
     times: list[float | None] = []
     last, passed = -math.inf, 0
     for clock in clocks:

@@ -10,7 +10,10 @@ _TOTAL = re.compile(r"(?:grand |sub)?(?:totals?|sum|count):?", re.IGNORECASE)
 
 
 def only_messages(rows: list[Row], columns: Columns, tally: Tally) -> list[Row]:
-    """Without rows of totals. Heads may count rows, so with them only the last can go."""
+    """Remove rows of totals.
+
+    Heads may count rows, so a table with heads can lose only its last row.
+    """
     if len(rows) < 2 or columns.is_ours:
         return rows
     text, speaker = columns.fields.text[0], next(iter(columns.fields.speaker), None)

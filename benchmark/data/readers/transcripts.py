@@ -26,8 +26,8 @@ def lines_in(source: Source) -> Dialogue:
     lines = read_lines(source)
     messages.check_unit_count(len(lines), source.name)
     units = [
-        messages.new_unit(one.whole, "", f"{source.name}, line {one.number}", line=one.number)
-        for one in lines
+        messages.new_unit(line.whole, "", f"{source.name}, line {line.number}", line=line.number)
+        for line in lines
     ]
     return Dialogue(None, tuple(units))
 
@@ -46,7 +46,8 @@ def dialogue_in(source: Source, tally: Tally | None = None) -> Dialogue:
             drafts.append((line.number, opening, [opening.text]))
         elif drafts and not (layout.is_timed and line.time and line.indent <= layout.indent):
             drafts[-1][2].append(line.whole)
-            doubtful += [line] * layout.may_name_a_speaker(line)
+            if layout.may_name_a_speaker(line):
+                doubtful.append(line)
         else:
             skipped.append(line)
     title_lines = sum(line.number < drafts[0][0] for line in lines) if drafts else 0
@@ -83,66 +84,87 @@ class _Layout:
     """What the file as a whole says about which lines begin a message."""
 
     def __init__(self, source: Source, lines: list[Line]) -> None:
-        found = [(x, x.opening) for x in lines if x.opening and not _NOTICE.match(x.rest)]
-        found = [(x, one) for x, one in found if not DATE_LINE.match(x.rest)]
+        found = [
+            (line, line.opening) for line in lines if line.opening and not _NOTICE.match(line.rest)
+        ]
+        found = [(line, opening) for line, opening in found if not DATE_LINE.match(line.rest)]
         # A pasted <html> looks like an empty IRC message.
-        found = [(x, one) for x, one in found if one.text or one.style is not Style.IRC] or found
+        found = [
+            (line, opening)
+            for line, opening in found
+            if opening.text or opening.style is not Style.IRC
+        ] or found
         if not found:
             raise _no_speaker(source, lines[0])
         self.indent = min(line.indent for line, _ in found)
-        flush = [one for line, one in found if line.indent == self.indent]
-        timed = [one for _, one in found if one.time]
-        self.is_timed = _are_all_timed(timed, [one for one in flush if not one.time])
+        flush = [opening for line, opening in found if line.indent == self.indent]
+        timed = [opening for _, opening in found if opening.time]
+        self.is_timed = _are_all_timed(timed, [opening for opening in flush if not opening.time])
         if self.is_timed:  # times may be padded with spaces
-            self.indent = max(line.indent for line, one in found if one.time)
+            self.indent = max(line.indent for line, opening in found if opening.time)
         typical = timed if self.is_timed else flush
-        [(self.style, _)] = Counter(one.style for one in typical).most_common(1)
-        spaced = [one for one in typical if one.is_spaced]
+        [(self.style, _)] = Counter(opening.style for opening in typical).most_common(1)
+        spaced = [opening for opening in typical if opening.is_spaced]
         self._needs_space = 2 * len(spaced) >= len(typical)
-        self._turns = Counter(one.speaker for one in (spaced if self._needs_space else typical))
-        self._has_segments = 2 * sum(bool(DIARISED.match(x.rest)) for x, _ in found) > len(found)
+        self._turns = Counter(
+            opening.speaker for opening in (spaced if self._needs_space else typical)
+        )
+        segments = sum(bool(DIARISED.match(line.rest)) for line, _ in found)
+        self._has_segments = 2 * segments > len(found)
 
     def is_notice(self, line: Line) -> bool:
-        """Joins, parts and the like."""
+        """Whether the line is a date line or a server's notice, such as a join or a part."""
         is_log = self.style in (Style.IRC, Style.TABBED) or bool(self.is_timed and line.time)
         is_date = (is_log or self.is_timed) and DATE_LINE.match(line.rest)
         return line.indent <= self.indent and bool(is_date or (is_log and _NOTICE.match(line.rest)))
 
     def opening(self, line: Line, is_first: bool) -> Opening | None:
-        """None for a line that begins no message."""
+        """The opening of the message that the line begins, or None if it begins none."""
         if line.indent > self.indent and not is_first:
             return None
         action = self.style in (Style.IRC, Style.TABBED) and _ACTION.match(line.rest)
         if action and (line.time or action["name"] in self._turns):
             return Opening(self.style, action["name"], line.time, line.rest[action.end() :].strip())
-        one = line.opening
-        if self._has_segments:  # each line is one, whether or not its speaker was recognised
+        opening = line.opening
+        if self._has_segments:  # each line is a segment, even without a known speaker
             return (
-                one if DIARISED.match(line.rest) else Opening(self.style, "", line.time, line.rest)
+                opening
+                if DIARISED.match(line.rest)
+                else Opening(self.style, "", line.time, line.rest)
             )
         # In an IRC log, "ana: try this" is addressed to Ana.
-        if one is None or one.style is not self.style or (self.is_timed and not one.time):
+        if (
+            opening is None
+            or opening.style is not self.style
+            or (self.is_timed and not opening.time)
+        ):
             return None
-        if self._needs_space and not one.is_spaced:
-            return one if one.speaker in self._turns else None
-        if one.style is Style.IRC and not (one.text or one.time or one.speaker in self._turns):
+        if self._needs_space and not opening.is_spaced:
+            return opening if opening.speaker in self._turns else None
+        if opening.style is Style.IRC and not (
+            opening.text or opening.time or opening.speaker in self._turns
+        ):
             return None
-        is_plain = one.style is Style.NAMED and not one.time
+        is_plain = opening.style is Style.NAMED and not opening.time
         return (
-            None if is_plain and self._turns[one.speaker] < 2 and not is_name(one.speaker) else one
+            None
+            if is_plain and self._turns[opening.speaker] < 2 and not is_name(opening.speaker)
+            else opening
         )
 
     def may_name_a_speaker(self, line: Line) -> bool:
-        """For a line that was read as a continuation."""
-        one = line.opening
-        if one is None or not (one.style is self.style is Style.NAMED and one.is_spaced):
+        """Whether a line that was read as a continuation may begin a message after all."""
+        opening = line.opening
+        if opening is None or not (
+            opening.style is self.style is Style.NAMED and opening.is_spaced
+        ):
             return False
         is_flush = line.indent <= self.indent
-        return len(one.speaker.split()) <= 3 if is_flush else one.speaker in self._turns
+        return len(opening.speaker.split()) <= 3 if is_flush else opening.speaker in self._turns
 
 
 def _speakers_in_ids(names: list[str]) -> dict[str, str]:
-    """If the names are the numbered ids of the messages: the speaker in each, which may be none."""
+    """If the names are numbered message ids, map each to the speaker in it, which may be empty."""
     numbered = [re.fullmatch(r"(.*?)[_-]?\d{3,}", name) for name in names]
     if len(names) < 3 or len(set(names)) < len(names) or not all(numbered):
         return {}
@@ -158,17 +180,17 @@ def _are_all_timed(timed: list[Opening], untimed: list[Opening]) -> bool:
     """Whether every message has a time, rather than one here and there."""
     if not timed:
         return False
-    [(style, _)] = Counter(one.style for one in timed).most_common(1)
+    [(style, _)] = Counter(opening.style for opening in timed).most_common(1)
     if style is Style.HEADED:
         return len(timed) > len(untimed)
-    rivals = [one for one in untimed if one.style is style]
-    turns = Counter(one.speaker for one in (*timed, *rivals))
-    regulars = sum(turns[one.speaker] > 1 for one in rivals)
+    rivals = [opening for opening in untimed if opening.style is style]
+    turns = Counter(opening.speaker for opening in (*timed, *rivals))
+    regulars = sum(turns[opening.speaker] > 1 for opening in rivals)
     return 2 * regulars < len(timed) if len(timed) > 1 else not untimed
 
 
 def _without_alignment(lines: list[Line]) -> list[Line]:
-    """Names that are padded so that their colons line up are not indented."""
+    """Remove the indent of names that are padded so that their colons line up."""
     named = [line for line in lines if line.opening and line.opening.style is Style.NAMED]
     columns = {line.indent + line.whole.find(":") for line in named}
     if len(columns) > 1 or len(named) < 3:

@@ -28,7 +28,7 @@ class Message:
     reply_to: Any = None
     #: The id of its thread, or of the message that began it.
     thread: Any = None
-    #: What stays the same when the speaker changes their name.
+    #: The speaker's account, which stays the same when they change their name.
     account: Any = None
     extra: Mapping[str, Any] = field(default_factory=dict)
 
@@ -39,7 +39,7 @@ class Chat:
 
     file: str
     id: Any = None
-    #: Shared by the parts of one channel. Without it, the chat stands alone.
+    #: The parts of one channel share this key. Without a key, the chat stands alone.
     key: Hashable = None
     extra: Mapping[str, Any] = field(default_factory=dict)
     #: Whether its times are in one time zone, so that they can put the messages in order.
@@ -53,7 +53,7 @@ _Timed = tuple[float | None, Message, str]
 def as_dialogues(
     chats: Iterable[Chat], tally: Tally, date_order: str | None
 ) -> list[tuple[str, Dialogue]]:
-    """Each channel that has a message, with the name of its first file."""
+    """A dialogue for each channel that has a message, paired with the name of its first file."""
     channels: dict[Hashable, list[Chat]] = {}
     for chat in chats:
         if chat.messages:
@@ -66,16 +66,25 @@ def _dialogue(parts: list[Chat], tally: Tally, date_order: str | None) -> Dialog
     stamps = [[message.stamp for message in part.messages] for part in parts]
     times = read_times(stamps, date_order, partial(tally.notice, first.file))
     found = _without_repeats(_in_order(parts, times), tally)
-    messages.check_unit_count(len(found), first.file + f" ({first.id})" * (first.id is not None))
+    where = first.file if first.id is None else f"{first.file} ({first.id})"
+    messages.check_unit_count(len(found), where)
     names = _names([message for _, message, _ in found])
     units = []
-    for time, one, file in found:
+    for time, message, file in found:
         # A line says where a message is only together with its file.
-        extra = {**one.extra, "file": file} if one.id is None and len(parts) > 1 else one.extra
+        extra = (
+            {**message.extra, "file": file}
+            if message.id is None and len(parts) > 1
+            else message.extra
+        )
         if "time" in extra and time and time > FIRST_DATE:  # so the output has no order to guess
             extra = {"timestamp": moment(time).isoformat(), **extra}
-        speaker = names.get(one.account, one.speaker)
-        units.append(messages.new_unit(one.text, speaker, one.where, one.id, extra, one.line, time))
+        speaker = names.get(message.account, message.speaker)
+        units.append(
+            messages.new_unit(
+                message.text, speaker, message.where, message.id, extra, message.line, time
+            )
+        )
     note_repeated_ids(units, first.file, tally)
     keys = [unit.line if unit.id is None else unit.id for unit in units]
     links = reply_links(keys, _targets([message for _, message, _ in found], keys), tally)
@@ -83,37 +92,53 @@ def _dialogue(parts: list[Chat], tally: Tally, date_order: str | None) -> Dialog
 
 
 def _targets(found: list[Message], keys: list[Any]) -> list[Any]:
-    """Where a thread's first message is gone or not named, its earliest stands in for it."""
+    """The id or line that each message replies to.
+
+    Where a thread's first message is gone or not named, its earliest message stands in for it.
+    """
     known, earliest, targets = set(keys), dict[Any, Any](), []
-    for one, key in zip(found, keys, strict=True):
-        first = one.thread if one.thread in known else earliest.setdefault(one.thread, key)
-        is_unclear = one.thread and first != key and one.reply_to not in known
-        targets.append(first if is_unclear else one.reply_to)
+    for message, key in zip(found, keys, strict=True):
+        first = (
+            message.thread if message.thread in known else earliest.setdefault(message.thread, key)
+        )
+        is_unclear = message.thread and first != key and message.reply_to not in known
+        targets.append(first if is_unclear else message.reply_to)
     return targets
 
 
 def _in_order(parts: list[Chat], all_times: list[list[float | None]]) -> list[_Timed]:
     found: list[_Timed] = []
     for part, times in zip(parts, all_times, strict=True):
-        own = [(time, one, part.file) for time, one in zip(times, part.messages, strict=True)]
-        found += own[::-1] if is_newest_first(times) else own
-    if all(part.has_exact_times for part in parts) and all(one[0] is not None for one in found):
-        found.sort(key=lambda one: one[0] or 0)
+        timed = [
+            (time, message, part.file) for time, message in zip(times, part.messages, strict=True)
+        ]
+        found += timed[::-1] if is_newest_first(times) else timed
+    if all(part.has_exact_times for part in parts) and all(entry[0] is not None for entry in found):
+        found.sort(key=lambda entry: entry[0] or 0)
     return found
 
 
 def _without_repeats(found: list[_Timed], tally: Tally) -> list[_Timed]:
-    """Exports overlap, and a thread's replies may stand in its channel too."""
+    """Remove repeated messages.
+
+    Exports overlap, and a thread's replies may be in its channel too.
+    """
     first: dict[Hashable, _Timed] = {}
-    for place, (time, one, file) in enumerate(found):
-        first.setdefault(place if one.id is None else (one.id, time, one.text), (time, one, file))
+    for place, (time, message, file) in enumerate(found):
+        first.setdefault(
+            place if message.id is None else (message.id, time, message.text), (time, message, file)
+        )
     tally.left_out["repeated message"] += len(found) - len(first)
     return list(first.values())
 
 
 def _names(found: list[Message]) -> dict[Any, str]:
     """Each account's latest name. The second account with a name gets a (2)."""
-    latest = {one.account: one.speaker for one in found if one.account is not None and one.speaker}
+    latest = {
+        message.account: message.speaker
+        for message in found
+        if message.account is not None and message.speaker
+    }
     names, uses = {}, Counter[str]()
     for account, given in latest.items():
         uses[name := messages.plain_speaker(given)] += 1

@@ -27,7 +27,10 @@ _EMOJI_OR_LINK = re.compile(r"<(?:a?(:\w{1,64}:)\d{1,20}|(https?://[^\s<>]{1,200
 
 
 def fits(file: File) -> bool:
-    """The exporter names the guild once, and the API names the channel in each message."""
+    """Whether the file is a Discord export.
+
+    The exporter names the guild once, and the API names the channel in each message.
+    """
     found = entries(file.content, "messages")
     if isinstance(dig(file.content, "guild"), dict) and dig(file.content, "channel"):
         return found is not None
@@ -35,12 +38,12 @@ def fits(file: File) -> bool:
 
 
 def read(files: Sequence[File], tally: Tally) -> Iterator[Chat]:
-    """A chat for each channel."""
+    """Yield a chat for each channel."""
     for file in files:
         found = list(records(entries(file.content, "messages"), file.name, "Discord"))
         channel = Record(around(file, "messages"), file.name)
         by_time = sorted(found, key=lambda record: record.text("timestamp"))
-        names = {str(dig(user, "id")): _name(user) for one in by_time for user in _users(one)}
+        names = {str(dig(user, "id")): _name(user) for record in by_time for user in _users(record)}
         names[channel.text("channel", "id")] = channel.text("channel", "name")
         chats: dict[str, Chat] = {}
         for record in found:
@@ -80,13 +83,22 @@ def _message(record: Record, names: dict[str, str]) -> Message:
 
 
 def _shown(record: Record) -> str:
-    """Beside a message's own words, an embed is only the preview of a link."""
+    """The text that a message shows.
+
+    Embeds count only if it has no other text, as beside text they are only previews of links.
+    """
     forwarded = [record.get("forwardedMessage")]
-    forwarded += [dig(one, "message") for one in entries(record.get("message_snapshots")) or ()]
+    forwarded += [
+        dig(snapshot, "message") for snapshot in entries(record.get("message_snapshots")) or ()
+    ]
     parts = [record.text("content"), texts_in(record.get("poll"), "text")]
-    parts += [_shown(Record(one, record.where)) for one in forwarded if isinstance(one, dict)]
+    parts += [
+        _shown(Record(original, record.where))
+        for original in forwarded
+        if isinstance(original, dict)
+    ]
     embeds = entries(record.get("embeds")) or ()
-    embedded = [[dig(one, key) for key in ("title", "description", "fields")] for one in embeds]
+    embedded = [[dig(embed, key) for key in ("title", "description", "fields")] for embed in embeds]
     return "\n".join(filter(None, parts)) or texts_in(embedded, "", "name", "value")
 
 

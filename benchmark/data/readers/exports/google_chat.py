@@ -6,9 +6,13 @@ from benchmark.data.readers.exports.records import Record, texts_in
 
 
 def _sent(record: Record) -> str:
-    """An edited message has the time of its sending in its first version."""
+    """The time at which a message was sent. An edited message has it in its first version."""
     earlier = texts_in(record.get("previous_message_versions"), "created_date").partition("\n")[0]
     return record.text("created_date") or earlier or record.text("updated_date")
+
+
+def _left_out(record: Record) -> str | None:
+    return "deleted message" if record.kind("message_state") == "deleted" else None
 
 
 GOOGLE_CHAT = Layout(
@@ -20,6 +24,6 @@ GOOGLE_CHAT = Layout(
     stamp=_sent,
     id="message_id",
     thread="topic_id",
-    left_out=lambda one: "deleted message" if one.kind("message_state") == "deleted" else None,
+    left_out=_left_out,
     used=("message_id", "text"),
 )

@@ -33,18 +33,18 @@ class _Block:
 
 
 def fits(file: File) -> bool:
-    """By a time that has the first line, or one soon after notices, to itself."""
+    """Whether the file begins with a time on a line of its own, possibly after notices."""
     lines = filter(None, map(str.strip, file.text[:5000].splitlines()))
     stamps = takewhile(bool, map(_STAMP.fullmatch, lines))
     return any(stamp and not stamp["rest"] for stamp in stamps)
 
 
 def read(files: Sequence[File], tally: Tally) -> Iterator[Chat]:
-    """A chat for each file."""
+    """Yield a chat for each file."""
     for file in files:
         chat = Chat(file.name, has_exact_times=False)
-        blocks = [one for one in _blocks(file, tally) if one.lines]
-        in_place = {(one.time, one.lines[0]) for one in blocks if not one.is_indented}
+        blocks = [block for block in _blocks(file, tally) if block.lines]
+        in_place = {(block.time, block.lines[0]) for block in blocks if not block.is_indented}
         parents, parent = dict[tuple[str, str], int | None](), None
         for block in blocks:
             key = (block.time, block.lines[0])
@@ -81,13 +81,13 @@ def _blocks(file: File, tally: Tally) -> list[_Block]:
 
 
 def _text(lines: list[str], tally: Tally) -> str:
-    """The latest version, without the exporter's remarks."""
+    """The latest version of a message's text, without reactions and the exporter's remarks."""
     lines = [line for line in lines if not _REMARKS.fullmatch(line)]
-    own = list(takewhile(lambda line: line not in ("Tapbacks:", "Reactions:"), lines))
-    tally.left_out["reaction"] += max(0, len(lines) - len(own) - 1)
+    text_lines = list(takewhile(lambda line: line not in ("Tapbacks:", "Reactions:"), lines))
+    tally.left_out["reaction"] += max(0, len(lines) - len(text_lines) - 1)
     kept: list[str] = []
-    for line in own:
-        edit = _EDIT.fullmatch(line) if _STAMP.fullmatch(own[0]) else None
+    for line in text_lines:
+        edit = _EDIT.fullmatch(line) if _STAMP.fullmatch(text_lines[0]) else None
         tally.left_out["edit"] += bool(edit)
         kept = [edit[1]] if edit else [*kept, line]
     return "\n".join(kept)

@@ -23,21 +23,21 @@ _JOIN = re.compile(r"(?:Joins|Parts|Quits):|\S+ .{0,200}has (?:joined|left|quit)
 
 
 def fits(file: File) -> bool:
-    """A log without channels is a transcript like any other."""
+    """Whether most messages name a channel. A log without channels is read as a transcript."""
     for count in (40, 10_000):  # a log may open with a whole channel's joins
         lines = logs.first_matches(file, _START, count)
-        if (found := [one for one in lines if one["nick"] and one["text"]]) or not lines:
+        if (found := [line for line in lines if line["nick"] and line["text"]]) or not lines:
             break
-    return 2 * sum(bool(one["before"] or one["after"]) for one in found) > len(found)
+    return 2 * sum(bool(line["before"] or line["after"]) for line in found) > len(found)
 
 
 def read(files: Sequence[File], tally: Tally) -> Iterator[Chat]:
-    """A chat for each channel. With dates, it runs on from one file to the next."""
+    """Yield a chat for each channel. A chat with dates runs on from one file to the next."""
     for file in files:
         chats: dict[str | None, Chat] = {}
         found = list(logs.entries(file, _START, "#tea 2026-03-02 [10:05] <ana> tea?", tally))
-        clocks = {one.line: re.sub(r"[\[\]]", "", one.match["time"] or "") for one in found}
-        notices = {one.line: one.match.string for one in found if one.match["text"] is None}
+        clocks = {entry.line: re.sub(r"[\[\]]", "", entry.match["time"] or "") for entry in found}
+        notices = {entry.line: entry.match.string for entry in found if entry.match["text"] is None}
         dated = timestamps(clocks, notices)
         for entry in found:
             line = entry.match

@@ -9,13 +9,14 @@ from benchmark.data.readers.exports.records import Record, any_has, entries, rec
 from benchmark.data.readers.file import File
 from benchmark.data.readers.tally import Tally
 
-#: Paths such as "from.user.name bot.name", of which the first with a value counts; or a function.
+#: A field is a function, or paths such as "from.user.name bot.name", of which the first with a
+#: value counts.
 Field = str | Callable[[Record], Any]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Layout:
-    """Its fields are those of `Message`."""
+    """Says where one program's export keeps each field of `Message`."""
 
     program: str
     #: The keys under which a file may have its list of messages.
@@ -33,17 +34,17 @@ class Layout:
     channel: Field = ""
     #: The key under which a message holds its replies.
     nested: str = ""
-    #: What an entry is, if it is no message.
+    #: A function that names the kind of an entry to leave out, and gives None for a message.
     left_out: Callable[[Record], str | None] = lambda record: None
     #: The keys that do not stay as extra fields.
     used: tuple[str, ...] = ()
 
     def fits(self, file: File) -> bool:
-        """By the keys of a message."""
+        """Whether one of the file's first messages has all the keys in `signs`."""
         return any_has(entries(file.content, *self.lists), *self.signs)
 
     def read(self, files: Sequence[File], tally: Tally) -> Iterator[Chat]:
-        """A chat for each channel."""
+        """Yield a chat for each channel."""
         for file in files:
             chats: dict[Any, Chat] = {}
             found = entries(file.content, *self.lists)

@@ -18,13 +18,13 @@ _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
 
 
 def fits(file: File) -> bool:
-    """By its title, or by a day's line above the first message."""
+    """Whether the file has LINE's title, or a day's line above the first message."""
     first = _START.search(start := _text(file.text[:2000]))
     return bool(first and (start.startswith("[LINE]") or _DATE.search(first["day"] or "")))
 
 
 def read(files: Sequence[File], tally: Tally) -> Iterator[Chat]:
-    """A chat for each file. A line without a name is a notice."""
+    """Yield a chat for each file. A line without a name is a notice."""
     for file in files:
         chat, text = Chat(file.name, has_exact_times=False), _text(file.text)
         starts = list(_START.finditer(text))
@@ -49,11 +49,11 @@ def read(files: Sequence[File], tally: Tally) -> Iterator[Chat]:
 
 
 def _text(raw: str) -> str:
-    """With plain line ends, and no spaces before them."""
+    """The text with plain line ends, and no spaces before them."""
     return "".join(line.rstrip(" \n") + "\n" for line in io.StringIO(raw, newline=None))
 
 
 def _unquoted(said: str) -> str:
-    """A message of several lines is quoted, as in CSV."""
+    """Remove the CSV-style quotes around a message of several lines."""
     quoted = _QUOTED.fullmatch(said)
     return quoted[1].replace('""', '"') if quoted and "\n" in said else said

@@ -27,12 +27,15 @@ class Entry:
     below: list[str]
 
     def text(self, first: str) -> str:
-        """Its lines that are not empty, with `first` for the one that matched."""
+        """The entry's lines that are not empty, with `first` in place of the line that matched."""
         return "\n".join(filter(None, [first.strip(), *self.below]))
 
 
 def first_matches(file: File, start: re.Pattern[str], count: int = 40) -> list[re.Match[str]]:
-    """Among its first lines. None unless only a short title stands before them."""
+    """The matches of `start` in the file's first lines.
+
+    The list is empty if more than a short title stands before them.
+    """
     start_of_file = io.StringIO(file.text[: 500 * count], newline=None)
     lines = list(itertools.islice(filter(None, map(_bare, start_of_file)), count))
     found = list(map(start.match, lines))
@@ -42,7 +45,7 @@ def first_matches(file: File, start: re.Pattern[str], count: int = 40) -> list[r
 
 
 def entries(file: File, start: re.Pattern[str], example: str, tally: Tally) -> Iterator[Entry]:
-    """Those of a whole file. `example` shows in an error how a line should begin."""
+    """Yield the entries of a whole file. `example` shows in an error how a line should begin."""
     entry, indent = None, 0
     for number, raw in enumerate(io.StringIO(file.text, newline=None), 1):
         if not (line := _bare(raw)):

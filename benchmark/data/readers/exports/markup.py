@@ -11,7 +11,10 @@ _BLOCKS = frozenset(("p", "div", "br", "li", "blockquote", "pre", "tr", "h1", "h
 
 
 def _emphasis(marks: str) -> re.Pattern[str]:
-    """Marks that touch code, as in __init__.py, x.__len__ or (a+b)*c*(d+e), are part of it."""
+    """A pattern for text between marks of emphasis.
+
+    Marks that touch code, as in __init__.py, x.__len__ or (a+b)*c*(d+e), are part of the code.
+    """
     return re.compile(
         rf"(?<![\w*~|/\\])(?!(?<=\w\.)_|(?<=[)\]])\*(?!\*))({marks})(?![\s*_~|]{{2}}|\s)"
         r"([^\n]{1,500}?)(?<![\s\\*])(?!(?<=\w_)_(?!_))\1(?![\w*]|\.[a-z_]|(?<=_)\()"
@@ -27,7 +30,7 @@ ZULIP = _emphasis(r"\*{1,3}|~~")
 def plain_text(
     text: str, in_prose: Callable[[str], str] = str, marks: re.Pattern[str] = SLACK
 ) -> str:
-    """Without the marks of emphasis, links and code. `in_prose` changes what is not code."""
+    """Remove the marks of emphasis, links and code. `in_prose` changes the text outside code."""
 
     def plain(prose: str) -> str:
         prose = _LINK.sub(r"\1", in_prose(prose))
@@ -41,7 +44,7 @@ def plain_text(
 
 
 def plain_html(html: str) -> str:
-    """A line for each block."""
+    """The text of HTML, with a line for each block element."""
     collector = _TextCollector()
     collector.feed(html)
     collector.close()

@@ -17,13 +17,13 @@ _QUOTE = re.compile(r"\A> (?:\* )?<@[^\n]*\n(?:>[^\n]*\n)*+")
 
 
 def fits(file: File) -> bool:
-    """By the keys that every event has."""
+    """Whether one of the file's first entries has the keys of a Matrix event."""
     return any_has(entries(file.content, *_LISTS), "type", "sender", "content", "origin_server_ts")
 
 
 def read(files: Sequence[File], tally: Tally) -> Iterator[Chat]:
-    """A chat for each room. An edit replaces the text of its message, on whichever page."""
-    pages = [list(records(entries(x.content, *_LISTS), x.name, "Matrix")) for x in files]
+    """Yield a chat for each room. An edit replaces its message's text, even in another file."""
+    pages = [list(records(entries(file.content, *_LISTS), file.name, "Matrix")) for file in files]
     edits = _latest_edits([event for page in pages for event in page])
     for file, events in zip(files, pages, strict=True):
         about = Record(around(file, *_LISTS), file.name)
@@ -56,8 +56,8 @@ def _why_left_out(event: Record) -> str | None:
 
 
 def _latest_edits(events: list[Record]) -> dict[tuple[str, str], Any]:
-    """By message and sender, since only its sender can edit a message."""
-    bundled = ((one.get("unsigned", "m.relations", "m.replace"), one.where) for one in events)
+    """Each message's latest edit, by its id and sender, as only its sender can edit it."""
+    bundled = ((event.get("unsigned", "m.relations", "m.replace"), event.where) for event in events)
     events = [*events, *(Record(edit, where) for edit, where in bundled if isinstance(edit, dict))]
     edits = [event for event in events if _relation(event, "rel_type") == "m.replace"]
     edits.sort(key=lambda event: event.text("origin_server_ts").zfill(20))

@@ -23,7 +23,7 @@ _NOTICE = re.compile(
 
 
 def fits(file: File) -> bool:
-    """By the keys of either kind of export."""
+    """Whether the file has the keys of a download or of an encrypted chat's export."""
     found = entries(dig(file.content, "messages"))
     is_download = any_has(found, "sender_name", "timestamp_ms")
     is_encrypted = any_has(found, "senderName", "timestamp")
@@ -33,7 +33,7 @@ def fits(file: File) -> bool:
 
 
 def read(files: Sequence[File], tally: Tally) -> Iterator[Chat]:
-    """The numbered files of a chat are one."""
+    """Yield a chat for each file. The numbered files of one chat share a key, and are joined."""
     for file in files:
         about = Record(_repaired(around(file, "messages")), file.name)
         title, key = about.text("title") or about.text("threadName"), about.text("thread_path")
@@ -69,7 +69,7 @@ def _is_notice(record: Record, sender: str, text: str) -> bool:
 
 
 def _repaired(value: Any) -> Any:
-    """A download writes each byte of UTF-8 as a character of its own."""
+    """Repair the strings of a download, which writes each UTF-8 byte as its own character."""
     if isinstance(value, dict):
         return {key: _repaired(child) for key, child in value.items()}
     if isinstance(value, list):

@@ -13,7 +13,10 @@ _SAMPLE = 20
 
 
 class Record:
-    """A path is a key, or the keys that lead to a nested value."""
+    """A JSON object and its place in errors.
+
+    A path is a key, or the keys that lead to a nested value.
+    """
 
     __slots__ = ("fields", "where")
 
@@ -21,11 +24,11 @@ class Record:
         self.fields, self.where = fields, where
 
     def get(self, *path: str) -> Any:
-        """None if it is not there."""
+        """The value at the path, or None if there is none."""
         return dig(self.fields, *path)
 
     def scalar(self, *path: str) -> Any:
-        """Text, a number or None."""
+        """The value at the path, which must be text, a number or None."""
         value = dig(self.fields, *path)
         if not (value is None or is_scalar(value)):
             raise BenchmarkError(
@@ -35,7 +38,7 @@ class Record:
         return value
 
     def text(self, *path: str) -> str:
-        """Empty if it is not there."""
+        """The value at the path as text, which is empty if there is no value."""
         value = self.scalar(*path)
         return "" if value is None else str(value)
 
@@ -44,7 +47,7 @@ class Record:
         return plain_name(self.text(key))
 
     def without(self, *keys: str) -> dict[str, Any]:
-        """The other fields, which stay as extras."""
+        """The record's fields except these keys, to be kept as extra fields."""
         return {key: value for key, value in self.fields.items() if key not in keys}
 
 
@@ -56,24 +59,24 @@ def dig(value: Any, *path: str) -> Any:
 
 
 def entries(content: Any, *keys: str) -> list[Any] | None:
-    """The list that it is, or that it has under one of the keys."""
+    """`content` if it is a list, or else the first list that it has under one of the keys."""
     found = (content, *(dig(content, key) for key in keys))
-    return next((one for one in found if isinstance(one, list)), None)
+    return next((value for value in found if isinstance(value, list)), None)
 
 
 def any_has(found: list[Any] | None, *keys: str) -> bool:
     """Whether one of the first entries is an object with all these keys."""
     sample = (found or [])[:_SAMPLE]
-    return any(isinstance(one, dict) and one.keys() >= set(keys) for one in sample)
+    return any(isinstance(entry, dict) and entry.keys() >= set(keys) for entry in sample)
 
 
 def texts_in(value: Any, *keys: str, under: str = "") -> str:
     """The strings under these keys at any depth, a line for each. A text's parts share one."""
     if isinstance(value, dict):
-        parts = (texts_in(one, *keys, under=key) for key, one in value.items())
+        parts = (texts_in(child, *keys, under=key) for key, child in value.items())
         return "\n".join(filter(None, parts))
     if isinstance(value, list):
-        parts = (texts_in(one, *keys, under=under) for one in value)
+        parts = (texts_in(child, *keys, under=under) for child in value)
         return ("" if under == "text" else "\n").join(filter(None, parts))
     return value if isinstance(value, str) and under in keys else ""
 
@@ -96,5 +99,5 @@ def records(found: list[Any] | None, where: str, export: str, nested: str = "") 
 
 
 def around(file: File, *keys: str) -> dict[str, Any]:
-    """What a file says besides its messages, which are under one of the keys."""
+    """The file's top-level fields except its messages, which are under one of the keys."""
     return Record(file.content, "").without(*keys) if isinstance(file.content, dict) else {}

@@ -21,13 +21,13 @@ _SPOKEN = (
 )
 _PARTS = ("pretext", "title", "text", "value", "fields", "elements", "blocks", "attachments")
 _BRACKETS = re.compile(r"<((?:[@#!]|[a-z]{2,20}:)[^<>|]{1,2000})(?:\|([^<>]{0,2000}))?>")
-#: Where slackdump puts the messages of a thread.
+#: The key under which slackdump puts the messages of a thread.
 _REPLIES = "slackdump_thread_replies"
 _TS = re.compile(r"\d{9,10}\.\d{6}")
 
 
 def fits(file: File) -> bool:
-    """The lists of users and channels belong to it too."""
+    """Whether the file holds Slack messages, or an export's list of users or channels."""
     found = entries(file.content, "messages")
     if _is_directory(file):
         is_listing = any_has(found, "id", "name") or any_has(found, "id", "members")
@@ -36,13 +36,15 @@ def fits(file: File) -> bool:
     if found == []:
         return bool(DAY_FILE.fullmatch(PurePath(file.name).name))
     sample = (found or [])[:20]
-    return any(dig(x, "type") == "message" and _TS.fullmatch(str(x.get("ts"))) for x in sample)
+    return any(
+        dig(entry, "type") == "message" and _TS.fullmatch(str(entry.get("ts"))) for entry in sample
+    )
 
 
 def read(files: Sequence[File], tally: Tally) -> Iterator[Chat]:
-    """The days of a channel are one chat, named after their folder."""
+    """Yield the chats. The day files of a channel are one chat, named after their folder."""
     names = _names(files)
-    for file in (one for one in files if not _is_directory(one)):
+    for file in (file for file in files if not _is_directory(file)):
         path = PurePath(file.name)
         is_day = DAY_FILE.fullmatch(path.name)
         chats: dict[str, Chat] = {}
@@ -51,8 +53,8 @@ def read(files: Sequence[File], tally: Tally) -> Iterator[Chat]:
                 tally.left_out["notice"] += 1
                 continue
             # Search results and event logs mix channels.
-            own = record.get("channel")
-            code = str(dig(own, "name") or dig(own, "id") or own or "")
+            stated = record.get("channel")
+            code = str(dig(stated, "name") or dig(stated, "id") or stated or "")
             channel = (path.parent.name if is_day else names.get(code, code)) or None
             key = path.parent if is_day else channel
             if str(key) not in chats:
@@ -70,7 +72,7 @@ def _records(file: File) -> Iterator[Record]:
 
 
 def _names(files: Sequence[File]) -> dict[str, str]:
-    """Of users and channels, by their code. The list of users outranks a message's profile."""
+    """The names of users and channels by code. The list of users outranks a message's profile."""
     names: dict[str, str] = {}
     for file in sorted(files, key=_is_directory):
         for record in _records(file):
@@ -84,17 +86,19 @@ def _names(files: Sequence[File]) -> dict[str, str]:
 
 
 def _name(*profiles: Any) -> str:
-    found = (dig(one, key) for key in ("display_name", "real_name", "name") for one in profiles)
+    found = (
+        dig(profile, key) for key in ("display_name", "real_name", "name") for profile in profiles
+    )
     return next((name for name in found if name and isinstance(name, str)), "")
 
 
 def _message(record: Record, names: dict[str, str]) -> Message:
     user = record.text("user")
     # One bot may post under many names, so a bot has no account.
-    own = record.text("bot_profile", "name") or ("" if user else record.text("username"))
+    bot_name = record.text("bot_profile", "name") or ("" if user else record.text("username"))
     return Message(
         record.where,
-        names.get(user) or own or user or record.text("bot_id"),
+        names.get(user) or bot_name or user or record.text("bot_id"),
         _plain(record.text("text") or _shown(record.fields), names),
         stamp=record.scalar("ts"),
         id=record.scalar("ts"),
@@ -118,8 +122,8 @@ def _shown(part: Any) -> str:
         return "".join(map(_shown, entries(part, "elements") or ()))
     if kind in ("user", "channel"):
         return f"<@{part.get('user_id')}>" if kind == "user" else f"<#{part.get('channel_id')}>"
-    own = _shown([part.get(key) for key in _PARTS])
-    return own or _shown(part.get("fallback") or part.get("url"))
+    text = _shown([part.get(key) for key in _PARTS])
+    return text or _shown(part.get("fallback") or part.get("url"))
 
 
 def _plain(text: str, names: dict[str, str]) -> str:

@@ -35,17 +35,17 @@ class _Cue:
 
 @dataclass(frozen=True)
 class Subtitles:
-    """A reader of one of the two formats."""
+    """A reader of either WebVTT or SubRip."""
 
     format: str
     opening: re.Pattern[str]
 
     def fits(self, file: File) -> bool:
-        """By how it begins."""
+        """Whether the file begins as this format does."""
         return bool(self.opening.match(file.text))
 
     def read(self, files: Sequence[File], tally: Tally) -> Iterator[Chat]:
-        """A chat for each file."""
+        """Yield a chat for each file."""
         for file in files:
             cues = _without_rolling(_without_highlighting(self._cues(file, tally), tally), tally)
             speakers = _speakers(cues)
@@ -53,7 +53,11 @@ class Subtitles:
             yield Chat(file.name, has_exact_times=False, messages=found)
 
     def _cues(self, file: File, tally: Tally) -> Iterator[_Cue]:
-        """The library skips what it cannot read, so its cues are found again in the file."""
+        """Yield the file's cues.
+
+        The webvtt library skips what it cannot read, so each of its cues is looked up in the file
+        again.
+        """
         import webvtt
 
         lines = [line.strip() for line in io.StringIO(file.text, newline=None)]
@@ -72,7 +76,9 @@ class Subtitles:
             ) from error
         pending = [caption for caption in reversed(captions) if caption.lines]
         timings = [(i, match[1]) for i, line in enumerate(lines) if (match := _TIMING.match(line))]
-        ends = [place for place, _ in timings[1:]] + [len(lines)] * bool(timings)
+        ends = [place for place, _ in timings[1:]]
+        if timings:
+            ends.append(len(lines))
         for (place, stamp), end in zip(timings, ends, strict=True):
             # The line above a cue's times is its number or its name.
             stop = end - (end < len(lines) and (lines[end - 1].isdigit() or not lines[end - 2]))
@@ -103,7 +109,7 @@ SRT = Subtitles("srt", re.compile(r"\s*\d+[ \t]*[\r\n]+\d+:\d\d:\d\d[,.]\d+ *-->
 
 
 def _without_highlighting(cues: Iterable[_Cue], tally: Tally) -> Iterator[_Cue]:
-    """Where each word is underlined in turn, one text fills a cue for each of its words."""
+    """Drop the cues that repeat a text only to underline its next word."""
     shown, reached = "", -1
     for cue in cues:
         marked = " ".join(text for _, text in cue.lines)
@@ -119,19 +125,19 @@ def _without_highlighting(cues: Iterable[_Cue], tally: Tally) -> Iterator[_Cue]:
 
 
 def _without_rolling(found: Iterable[_Cue], tally: Tally) -> list[_Cue]:
-    """In rolling captions, most cues begin with the lines that the one before ends with."""
-    cues = [replace(cue, lines=[one for one in cue.lines if _plain(one[1])]) for cue in found]
+    """Drop the lines that a cue of rolling captions repeats from the end of the cue before."""
+    cues = [replace(cue, lines=[line for line in cue.lines if _plain(line[1])]) for cue in found]
     cues = [cue for cue in cues if cue.lines]
     texts = [[_plain(text).split() for _, text in cue.lines] for cue in cues]
     repeats = [
         max(
             count
-            for count in range(min(len(own), 4) + 1)
-            if own[:count] == last[len(last) - count :]
+            for count in range(min(len(current), 4) + 1)
+            if current[:count] == last[len(last) - count :]
         )
-        for last, own in pairwise([[], *texts])
+        for last, current in pairwise([[], *texts])
     ]
-    rolls = any(0 < count < len(own) for count, own in zip(repeats, texts, strict=True))
+    rolls = any(0 < count < len(current) for count, current in zip(repeats, texts, strict=True))
     if not rolls or 2 * sum(map(bool, repeats)) < len(cues):
         return cues
     tally.left_out["repeated line"] += sum(repeats)
@@ -140,7 +146,10 @@ def _without_rolling(found: Iterable[_Cue], tally: Tally) -> list[_Cue]:
 
 
 def _speakers(cues: list[_Cue]) -> set[str]:
-    """What stands before a colon is a name if most cues have one, or if it comes again."""
+    """The speakers' names.
+
+    What stands before a colon is a name if most cues have one, or if it comes again.
+    """
     openings = (_NAMED.match(_plain(cue.lines[0][1])) for cue in cues)
     counts = Counter(match["name"] for match in openings if match)
     is_usual = 2 * counts.total() > len(cues)

@@ -10,7 +10,7 @@ from benchmark.data.readers.exports.records import Record, dig, entries, texts_i
 
 
 def _attached(record: Record) -> list[Any]:
-    """Quotes, forwards and cards are JSON inside a string."""
+    """The contents of the attachments. Quotes, forwards and cards are JSON inside a string."""
     found = []
     for attachment in entries(record.get("attachments")) or ():
         with suppress(ValueError, RecursionError):
@@ -28,8 +28,10 @@ def _text(record: Record) -> str:
 
 
 def _reply_to(record: Record) -> Any:
-    quoted = (dig(one, "messageId") for one in _attached(record))
-    return next((str(one) for one in quoted if one), record.scalar("replyToId"))
+    quoted = (dig(attachment, "messageId") for attachment in _attached(record))
+    return next(
+        (str(message_id) for message_id in quoted if message_id), record.scalar("replyToId")
+    )
 
 
 def _left_out(record: Record) -> str | None:

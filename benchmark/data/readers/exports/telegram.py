@@ -12,7 +12,7 @@ _LEFT_OUT = {"service": "notice", "unsupported": "unsupported message"}
 
 
 def fits(file: File) -> bool:
-    """By the list of an account's chats, or by a message's keys."""
+    """Whether the file has the list of an account's chats, or messages with Telegram's keys."""
     if isinstance(dig(file.content, "chats", "list"), list):
         return True
     found = entries(dig(file.content, "messages"))
@@ -20,12 +20,12 @@ def fits(file: File) -> bool:
 
 
 def read(files: Sequence[File], tally: Tally) -> Iterator[Chat]:
-    """A chat for each of the account's, and for each topic of a forum."""
+    """Yield a chat for each of the account's chats, and for each topic of a forum."""
     for file in files:
         lists = [entries(dig(file.content, key, "list")) for key in ("chats", "left_chats")]
         if lists[0] is None:
             yield from _chats(file, file.content, file.name, tally)
-        for position, chat in enumerate(one for found in lists for one in found or ()):
+        for position, chat in enumerate(chat for found in lists for chat in found or ()):
             yield from _chats(file, chat, f"{file.name}, chat {position}", tally)
 
 

@@ -28,7 +28,7 @@ _EXPORTS = (
 
 
 def refuse_unreadable(source: Source) -> None:
-    """Unless it is none of these."""
+    """Raise an error that names the format, if the text is in one that cannot be read."""
     for start, advice in _EXPORTS:
         if re.match(start, source.text[:5000]):
             raise NoChatError(f"{source.name} is {advice}.")

@@ -18,9 +18,9 @@ _START = re.compile(
     rf"(?P<bracket>\[)?(?P<time>{_STAMP})(?(bracket)\]\s|\s[-\u2013]\s)"
     r"(?:(?P<name>[^:\uff1a]{1,80}?)\s?(?::(?:\s|$)|\uff1a))?(?P<text>.*)"
 )
-#: An iPhone begins with this mark whatever the speaker did not type.
+#: An iPhone puts this mark before any text that the speaker did not type.
 _MARK = "\u200e"
-#: A file's name in either phone's way, or the link of a location.
+#: Matches an attached file as either phone writes it, or the link of a location.
 _ATTACHMENT = re.compile(r"<|http|\S\.\w{2,5} \(")
 _QUOTE = re.compile('["\u201c\u201d\u201e\u00ab\u00bb]')
 #: Android marks no notice, so one with a colon in it is known only by its words.
@@ -30,9 +30,12 @@ _EDITED = re.compile(r"\s?(?:\u200e<[^<>:]{1,60}>|<This message was edited>)$")
 
 
 def fits(file: File) -> bool:
-    """Other logs have such stamps too, so an ISO date needs a further sign."""
+    """Whether the file is a WhatsApp export.
+
+    Other logs have such stamps too, so an ISO date needs a further sign.
+    """
     found = logs.first_matches(file, _START)
-    if not any(one["name"] for one in found) or re.match(
+    if not any(match["name"] for match in found) or re.match(
         r"<[^<>]+>\s", found[0]["name"] or found[0]["text"]
     ):
         return False
@@ -41,7 +44,7 @@ def fits(file: File) -> bool:
 
 
 def read(files: Sequence[File], tally: Tally) -> Iterator[Chat]:
-    """A chat for each file. The export does not say what a message replies to."""
+    """Yield a chat for each file. The export does not say what a message replies to."""
     for file in files:
         chat = Chat(file.name, has_exact_times=False)
         for entry in logs.entries(file, _START, "3/2/26, 10:05 - Ana: tea?", tally):
@@ -74,5 +77,8 @@ def read(files: Sequence[File], tally: Tally) -> Iterator[Chat]:
 
 
 def _begins_notice(name: str, text: str) -> bool:
-    """A colon between a quote's opening and its closing is in a group's new name."""
-    return bool(_NOTICE.search(name)) or all(len(_QUOTE.findall(x)) % 2 for x in (name, text))
+    """Whether what looks like a speaker's name is the start of a notice.
+
+    A colon between an opening and a closing quote is part of a group's new name.
+    """
+    return bool(_NOTICE.search(name)) or all(len(_QUOTE.findall(part)) % 2 for part in (name, text))

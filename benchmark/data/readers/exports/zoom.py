@@ -18,12 +18,12 @@ _REPLY_WITHIN = 1000
 
 
 def fits(file: File) -> bool:
-    """By the words around the names, or by a recording's tabs."""
+    """Whether the file has Zoom's words around the names, or the tabs of a cloud recording."""
     return bool(_wording(file) or logs.first_matches(file, _RECORDED))
 
 
 def read(files: Sequence[File], tally: Tally) -> Iterator[Chat]:
-    """A chat for each file, with its direct messages."""
+    """Yield a chat for each file, including its direct messages."""
     for file in files:
         chat, said = Chat(file.name, has_exact_times=False), deque[str](maxlen=_REPLY_WITHIN)
         for message in _as_written(file, tally):
@@ -43,11 +43,13 @@ def read(files: Sequence[File], tally: Tally) -> Iterator[Chat]:
 
 
 def _wording(file: File) -> Wording | None:
-    return zoom_wording.find_wording([one["rest"] for one in logs.first_matches(file, _ANY_START)])
+    return zoom_wording.find_wording(
+        [match["rest"] for match in logs.first_matches(file, _ANY_START)]
+    )
 
 
 def _as_written(file: File, tally: Tally) -> Iterator[Message]:
-    """With their quotes and empty lines."""
+    """Yield the messages with their quotes and empty lines still in them."""
     start = _RECORDED
     if wording := _wording(file):
         word = rf"{re.escape(wording.from_word)}\s+" if wording.from_word else ""
@@ -56,7 +58,9 @@ def _as_written(file: File, tally: Tally) -> Iterator[Message]:
         time, rest = entry.match.group("time", "rest")
         speaker, to, first = wording.split(rest) if wording else (entry.match["name"], "", rest)
         lines = "\n".join([first.strip(), *entry.below]).strip().split("\n")
-        own = zoom_wording.without_reactions(lines)
-        tally.left_out["reaction"] += sum(map(bool, lines[len(own) :]))
+        text_lines = zoom_wording.without_reactions(lines)
+        tally.left_out["reaction"] += sum(map(bool, lines[len(text_lines) :]))
         extra = {"time": time, **({"to": to} if to else {})}
-        yield Message(entry.where, speaker, "\n".join(own), time, line=entry.line, extra=extra)
+        yield Message(
+            entry.where, speaker, "\n".join(text_lines), time, line=entry.line, extra=extra
+        )

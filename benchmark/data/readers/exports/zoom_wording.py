@@ -1,4 +1,4 @@
-"""What Zoom writes around names and quotes. Any language may word it, so its shape counts."""
+"""Recognises the words that Zoom writes around names and quotes by their shape, in any language."""
 
 import re
 from collections import Counter
@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 _COLON = "[:\uff1a]"
-#: The people end at the line's last colon, at a spaced one, or at the first outside brackets.
+#: The names end at the line's last colon, at a spaced colon, or at the first colon outside
+#: brackets.
 _ENDINGS = (
     re.compile(rf"(.{{1,300}}?)\s*{_COLON}()$"),
     re.compile(r"(.{1,300}?)\s:(\s.*|$)"),
@@ -25,23 +26,26 @@ class Wording:
     ending: re.Pattern[str]
 
     def split(self, rest: str) -> tuple[str, str, str]:
-        """The speaker, the addressee and the text, of what follows the word for From."""
+        """Split what follows the word for "From" into speaker, addressee and text."""
         people, text = _people_and_text(rest, self.ending)
         both = re.fullmatch(rf"(.*\S)\s+{re.escape(self.to_word)}\s+(.+)", people)
         return (both[1], both[2], text) if both and self.to_word else (people, "", text)
 
 
 def find_wording(lines: Sequence[str]) -> Wording | None:
-    """From what follows the time on a file's first lines. None if they only name speakers."""
+    """Infer the wording from what follows the time on a file's first lines.
+
+    The result is None if the lines only name speakers.
+    """
     if not (lines := [line for line in lines if line.strip()]):
         return None
     [(first, count)] = Counter(line.split()[0] for line in lines).most_common(1)
-    own = [line for line in lines if line.split()[0] == first]
+    matching = [line for line in lines if line.split()[0] == first]
     if 5 * count >= 4 * len(lines):
-        rests = [line.lstrip().removeprefix(first).lstrip() for line in own]
+        rests = [line.lstrip().removeprefix(first).lstrip() for line in matching]
         wording = _wording(first, rests)
         # Unlike "De Vries: hello", the older chats pad the word with spaces.
-        is_padded = all(re.match(rf"\t\s+\S|\s+{re.escape(first)}\s\s", line) for line in own)
+        is_padded = all(re.match(rf"\t\s+\S|\s+{re.escape(first)}\s\s", line) for line in matching)
         if wording.to_word or is_padded or first == "From":
             return wording
     wording = _wording("", [line.strip() for line in lines])
@@ -50,7 +54,7 @@ def find_wording(lines: Sequence[str]) -> Wording | None:
 
 
 def _wording(from_word: str, rests: list[str]) -> Wording:
-    ending = next((one for one in _ENDINGS if all(map(one.match, rests))), _ENDINGS[-1])
+    ending = next((pattern for pattern in _ENDINGS if all(map(pattern.match, rests))), _ENDINGS[-1])
     headings = {tuple(_people_and_text(rest, ending)[0].split()) for rest in rests}
     return Wording(from_word, _to_word(sorted(headings)), ending)
 
@@ -61,14 +65,20 @@ def _people_and_text(rest: str, ending: re.Pattern[str]) -> tuple[str, str]:
 
 
 def _to_word(headings: list[tuple[str, ...]]) -> str:
-    """A word inside every heading; or, where only direct messages have one, inside theirs."""
+    """The word for "to", which is inside every heading or inside those of direct messages."""
     inner = list(dict.fromkeys(word for heading in headings for word in heading[1:-1]))
-    direct = [one for one in headings if one and one[-1].endswith(")") and len(one) > 2]
+    direct = [
+        heading
+        for heading in headings
+        if heading and heading[-1].endswith(")") and len(heading) > 2
+    ]
     for group in (headings, direct):
-        common = [word for word in inner if group and all(word in one[1:-1] for one in group)]
+        common = [
+            word for word in inner if group and all(word in heading[1:-1] for heading in group)
+        ]
         if usual := [word for word in _USUAL_TO if word in (common or inner)]:
             return usual[0]
-        speakers = {word: {one[: one.index(word)] for one in group} for word in common}
+        speakers = {word: {heading[: heading.index(word)] for heading in group} for word in common}
         if group is direct:  # a name may end in brackets too, but is no other heading's start
             common = [word for word in common if not speakers[word].isdisjoint(headings)]
         if found := [word for word in common if len(speakers[word]) > 1 or word.islower()]:
@@ -100,14 +110,14 @@ _CUT_AT = 20
 
 
 def without_reactions(lines: list[str]) -> list[str]:
-    """Newer chats list them below a message, as Ana:👍."""
+    """Remove the reactions that newer chats list below a message, as in Ana:👍."""
     while len(lines) > 1 and (not lines[-1] or _REACTIONS_BELOW.fullmatch(lines[-1])):
         lines = lines[:-1]
     return lines
 
 
 def is_reaction(text: str, said: Sequence[str]) -> bool:
-    """A few words, an emoji, and the start of an earlier message."""
+    """Whether the text is a reaction: a few words, an emoji and an earlier message's start."""
     if _ENGLISH_REACTION.fullmatch(text):
         return True
     plain, quoted_emojis = _QUOTED_EMOJI.subn(r"\1", text)
@@ -117,11 +127,16 @@ def is_reaction(text: str, said: Sequence[str]) -> bool:
         )
         return bool(has_words) and _is_quote(found["quote"], said)
     is_line = quoted_emojis and "\n" not in text
-    return bool(is_line) and any(one and f" {one[:_CUT_AT].rstrip()}" in plain for one in said)
+    return bool(is_line) and any(
+        earlier and f" {earlier[:_CUT_AT].rstrip()}" in plain for earlier in said
+    )
 
 
 def as_reply(text: str, said: Sequence[str]) -> tuple[str, str] | None:
-    """The quote and the speaker's own words, which a colon or an empty line sets off."""
+    """Split a reply into its quote and the speaker's own words, or return None.
+
+    A colon or an empty line sets the speaker's words off.
+    """
     if not (found := _QUOTING.fullmatch(text)):
         return None
     below = found["below"] or ""
@@ -134,7 +149,7 @@ def as_reply(text: str, said: Sequence[str]) -> tuple[str, str] | None:
 
 
 def quoted_place(quote: str, said: Sequence[str]) -> int | None:
-    """That of the latest message that is the quote, or that it shortens."""
+    """The position of the latest message that the quote repeats or shortens, or None."""
     whole = " ".join(quote.split())
     start = whole.removesuffix("...").removesuffix("\u2026").rstrip()
     for place in reversed(range(len(said))):
@@ -144,6 +159,9 @@ def quoted_place(quote: str, said: Sequence[str]) -> int | None:
 
 
 def _is_quote(quote: str, said: Sequence[str]) -> bool:
-    """Somebody who joined late has quotes of messages that the file lacks."""
+    """Whether the text quotes an earlier message, or is cut short as Zoom cuts quotes.
+
+    The file of somebody who joined late has quotes of messages that it lacks.
+    """
     is_cut = quote.endswith("...") and _CUT_AT - 1 <= len(quote) - 3 <= _CUT_AT
     return is_cut or quoted_place(quote, said) is not None

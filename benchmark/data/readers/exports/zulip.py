@@ -36,17 +36,17 @@ def _quoted(record: Record) -> str | None:
 
 
 def _own_words(record: Record) -> str:
-    rest, own = record.text("content"), ""
+    rest, unquoted = record.text("content"), ""
     if not _is_html(record):
-        own = "\n".join(filter(None, map(str.strip, _MARKDOWN_QUOTE.split(rest)[::3])))
-        return markup.plain_text(own, lambda prose: _MENTION.sub(r"\1\2", prose), markup.ZULIP)
+        unquoted = "\n".join(filter(None, map(str.strip, _MARKDOWN_QUOTE.split(rest)[::3])))
+        return markup.plain_text(unquoted, lambda prose: _MENTION.sub(r"\1\2", prose), markup.ZULIP)
     while quote := _HTML_QUOTE.search(rest):
-        own, rest = own + rest[: quote.start()], _after_quote(rest[quote.end() :])
-    return markup.plain_html(own + rest)
+        unquoted, rest = unquoted + rest[: quote.start()], _after_quote(rest[quote.end() :])
+    return markup.plain_html(unquoted + rest)
 
 
 def _after_quote(html: str) -> str:
-    """It begins inside a quote, which may hold others."""
+    """The HTML after the quote in which `html` begins. That quote may hold other quotes."""
     depth = 1
     for tag in re.finditer("<(/?)blockquote>", html):
         depth += -1 if tag[1] else 1
