@@ -8,12 +8,12 @@ from typing import Any, NoReturn
 
 from benchmark.errors import BenchmarkError
 
-#: Takes a stage's name, how much of it is done, and its total.
+#: A progress callback takes a stage's name, how much of it is done, and its total.
 Progress = Callable[[str, float, float], None]
 
 
 def _no_progress(stage: str, done: float, total: float) -> None:
-    """Outside a run, nobody is watching."""
+    """Do nothing. Outside a run, there is no progress bar."""
 
 
 def _no_encoder() -> NoReturn:
@@ -32,7 +32,7 @@ def _no_scorer(gold: Sequence[Any], predictions: Sequence[Any]) -> NoReturn:
 
 @dataclass
 class Context:
-    """What a parser is told about its job. It is also `parser.context`, in `predict` too.
+    """What a parser is told about its job. `predict` can read it as `parser.context`.
 
     Example:
         To call `fit` yourself, outside a run:
@@ -42,7 +42,7 @@ class Context:
     """
 
     seed: int = 1
-    #: A name that torch accepts: "cpu", "cuda", "cuda:1" or "mps".
+    #: The device, as torch names it: "cpu", "cuda", "cuda:1" or "mps".
     device: str = "cpu"
     #: The labels seen in training, sorted.
     labels: tuple[str, ...] = ()
@@ -56,12 +56,12 @@ class Context:
     #: JSON values put here go into the result record.
     notes: dict[str, Any] = field(default_factory=dict)
     locate_encoder: Callable[[], str] = _no_encoder
-    #: Which of the parser's `tasks` this is.
+    #: The task of this job, which is one of the parser's `tasks`.
     task: str = "dialogue"
     #: "auto", "fp32" or "bf16". With None, an encoder uses bf16 on a GPU and fp32 on a CPU.
     #: A loaded model may also be asked for "int8".
     precision: str | None = None
-    #: "fp32" or "bf16", for the record. A parser that follows `precision` sets it.
+    #: A parser that follows `precision` sets this to "fp32" or "bf16", for the result record.
     precision_used: str | None = None
     #: When a run is stopped, another thread calls each of these, and the process then ends.
     on_stop: list[Callable[[], None]] = field(default_factory=list)

@@ -13,5 +13,5 @@ class BenchmarkError(Exception):
 
 
 def without_controls(text: str) -> str:
-    """Without the characters that a terminal would act on, as a file's name may hold them."""
+    """Replace the characters that a terminal would act on. A file's name may hold them."""
     return _CONTROLS.sub("\ufffd", text)

@@ -26,14 +26,14 @@ _DISK_FULL = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT))
 
 
 _HOST = f"{zlib.crc32(platform.node().encode()):08x}"
-#: One that a killed writer left may name no owner.
+#: The name of a temporary file. One that a killed writer left may lack the host and the process.
 _PARTIAL = re.compile(r"\.[0-9a-f]{32}(?:-(?P<host>[0-9a-f]{8})-(?P<process>\d+))?\.partial")
 _DAY_SECONDS = 24 * 3600
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A temporary file that becomes `path` if the block succeeds. A file keeps its permissions."""
+    """Yield a temporary file that becomes `path` if the block succeeds. Permissions are kept."""
     check_writable(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     remove_partial_files(path.parent)
@@ -56,7 +56,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def check_writable(path: Path) -> None:
-    """Renaming over a read-only file would succeed, whatever its owner meant."""
+    """Refuse a read-only file, since renaming another file over it would succeed."""
     if path.is_file() and not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):
         raise BenchmarkError(f"{path} is read-only. Make it writable, or choose another name.")
 
@@ -86,7 +86,7 @@ def remove_partial_files(folder: Path, *subfolders: str) -> None:
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
-    """Readers see the old file or the whole new one."""
+    """Write a file so that readers see either the old content or all of the new."""
     with replacing(path) as partial:
         # Half an emoji, which JSON can hold, is written as its JSON escape.
         data = content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content
@@ -94,7 +94,7 @@ def write_atomically(path: Path, content: str | bytes) -> None:
 
 
 def as_json(model: BaseModel) -> Any:
-    """A model as JSON values. Pydantic's own JSON mode refuses or garbles half an emoji."""
+    """Return a model as JSON values. Pydantic's JSON mode refuses or garbles half an emoji."""
     return json.loads(json.dumps(model.model_dump(), default=str), parse_constant=lambda _: None)
 
 
@@ -111,19 +111,19 @@ def digest_file(path: Path) -> str:
 
 
 def digest_text_file(path: Path) -> str:
-    """Like `digest_file`, but the same for Windows line endings, and for the file gzipped."""
+    """Return a text file's SHA-256, which Windows line endings and gzip do not change."""
     return hashlib.sha256(read_unpacked(path).replace(b"\r\n", b"\n")).hexdigest()
 
 
 def read_unpacked(path: Path) -> bytes:
-    """A file's bytes; of a .gz file, those that it holds."""
+    """Return a file's bytes, decompressed if it is a .gz file."""
     return gzip.decompress(path.read_bytes()) if path.suffix == GZIP_SUFFIX else path.read_bytes()
 
 
 def explain_disk_error(error: BaseException) -> str | None:
     """A message for a full disk, or None for any other error."""
     where = f" at {error.filename}" if isinstance(error, OSError) and error.filename else ""
-    # By text, because safetensors and tokenizers wrap the system's error in their own.
+    # Match the text, because safetensors and tokenizers wrap the system's error in their own.
     if any(words in str(error) for words in _DISK_FULL):
         return (
             f"The disk is full{where}. Free some space, or choose another disk with --out or "
@@ -133,7 +133,7 @@ def explain_disk_error(error: BaseException) -> str | None:
 
 
 def portable(name_or_path: str) -> str:
-    """An absolute path relative to the working folder, or else just its last part."""
+    """Make an absolute path relative to the working folder, or else keep only its last part."""
     path = Path(name_or_path)
     if not path.is_absolute():
         return name_or_path

@@ -33,12 +33,12 @@ class Settings(BaseModel):
     public_settings: ClassVar[tuple[str, ...]] = ()
 
     def without_secrets(self) -> dict[str, Any]:
-        """Return them as JSON values for `save`. Given to the parser's class, they restore it."""
+        """Return the settings as JSON values for `save`. The parser's class accepts them back."""
         return dict(masked(self))
 
 
 class Card(BaseModel):
-    """A few words on each point in which methods differ, for the leaderboard."""
+    """A short description of a parser's method, for the leaderboard."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -72,16 +72,16 @@ class Parser(ABC):
     #: True: a run checks the encoder before it starts. False: results do not depend on the
     #: encoder. None: they may, and it is fetched only if `context.encoder` is read.
     uses_encoder: ClassVar[bool | None] = None
-    #: True if the seed changes nothing, so that one run is enough. A subclass must say so again.
+    #: True if the seed changes nothing, so that one run is enough. Subclasses do not inherit it.
     deterministic: ClassVar[bool] = False
-    #: False lets it run beside the GPU's jobs. A subclass must say so again.
+    #: False lets the parser run on the CPU, beside the GPU's jobs. Subclasses do not inherit it.
     uses_gpu: ClassVar[bool] = True
     #: False if `fit` learns nothing, as with a prompted model. It then answers each test split
     #: once, with one seed, and does not predict dev. A subclass that trains must say so.
     trains: ClassVar[bool] = True
 
-    #: Whether its saved model holds words of the training corpus, for the model's card. None if it
-    #: may. A parser can set it in `fit`.
+    #: Whether the saved model holds words of the training corpus, for the model's card. None means
+    #: unknown. A parser can set it in `fit`.
     holds_words: bool | None = None
 
     #: The defaults. Assign an instance of your own `Settings` subclass to declare settings.
@@ -94,19 +94,19 @@ class Parser(ABC):
 
     @classmethod
     def resolve_settings(cls, overrides: dict[str, Any]) -> Settings:
-        """The class's defaults with `overrides` validated and applied. Masks keep the default."""
+        """Validate `overrides` and apply them to the defaults. Masked secrets keep the default."""
         defaults = cls.settings.model_dump()
         given = {k: v for k, v in overrides.items() if k not in cls.settings.retired_settings}
         return type(cls.settings).model_validate(defaults | unmasked(given, defaults))
 
     @classmethod
     def obstacle(cls, task: str, settings: Settings) -> str | None:
-        """Return None if it can do `task` with `settings`, or else a message on what to change."""
+        """Return None if the parser can do `task` with `settings`, or else say what to change."""
         return None
 
     @classmethod
     def reuse_key(cls, settings: Settings) -> str:
-        """Return what else its answers depend on, such as a server's address. It is not stored."""
+        """Return what else the answers depend on, such as a server's address. It is not stored."""
         return ""
 
     @abstractmethod

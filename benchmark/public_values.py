@@ -13,13 +13,13 @@ from benchmark.secret_settings import HIDDEN
 #: One short word, such as "mean". A key has digits, capitals within it or more letters.
 _PLAIN_WORD = re.compile(r"([A-Za-z][a-z]{0,11})?")
 _PLAIN_NAME = re.compile(r"[A-Za-z]{1,15}\d?([_-][A-Za-z]{1,15}\d?){0,4}")
-#: Enough to tell a few values apart, and too little to confirm a guess at a password.
+#: The digest is long enough to tell a few values apart, and too short to confirm a password.
 _DIGEST_CHARACTERS = 6
 _WITHHELD = re.compile(rf"withheld-[0-9a-f]{{{_DIGEST_CHARACTERS}}}")
 
 
 def published(value: Any, choices: Collection[str] = ()) -> Any:
-    """A JSON value, with a short digest in place of any text but plain words and these choices."""
+    """Return a JSON value with a short digest in place of any text but plain words and choices."""
     if isinstance(value, dict) and all(map(is_plain_name, value)):
         return {key: published(entry, choices) for key, entry in value.items()}
     if isinstance(value, list):

@@ -8,14 +8,14 @@ from pydantic import BaseModel, SecretBytes, SecretStr
 from pydantic_core import to_jsonable_python
 
 HIDDEN = "(hidden)"
-#: The second is how pydantic writes a SecretStr.
+#: Pydantic writes a SecretStr as ten asterisks.
 _MASKS = (HIDDEN, "*" * 10)
 _SECRET = re.compile(
     r"secret|pass_?(word|wd|phrase)|credential|authori[sz]ation|cookie|(^|_)(pwd?|pass)$"
     r"|(api|access|private)_?keys?|(api|access|auth)_?tokens?"
 )
 _PERHAPS_SECRET = re.compile(r"(^|_)(key|token|auth|bearer)$")
-#: A tokenizer's special tokens and the keys of a table are what a result depends on.
+#: A tokenizer's special tokens and the keys of a table are not secrets: results depend on them.
 _NO_SECRET = re.compile(
     r"(^|_)((bos|eos|pad|unk|unknown|sep|separator|cls|mask|start|end|stop|root|special|speaker"
     r"|turn|first|last|per|max|min)_token|(sort|group|label|text|field|id|join|cache|primary)_key)$"
@@ -25,14 +25,14 @@ _PASSWORD_IN_URL = re.compile(r"\w://[^/\s]*:[^/\s]*@|[?&](\w*_)?(key|token|pass
 
 
 def looks_secret(name: str) -> bool:
-    """For a setting or an HTTP header, or a file without its suffix."""
+    """Whether the name of a setting, an HTTP header or a file (less suffix) suggests a secret."""
     words = _words(name)
     is_likely = _PERHAPS_SECRET.search(words) and not _NO_SECRET.search(words)
     return bool(is_likely or _SECRET.search(words))
 
 
 def is_secret(name: str, value: Any) -> bool:
-    """Whether this one value is: by its type, by its name, or as an address with a password."""
+    """Whether a value is a secret: by its type, by its name, or as an address with a password."""
     if isinstance(value, SecretStr | SecretBytes):
         return True
     if isinstance(value, str):
@@ -42,7 +42,7 @@ def is_secret(name: str, value: Any) -> bool:
 
 
 def entries(value: BaseModel | Mapping[Any, Any]) -> dict[Any, Any]:
-    """`dict` alone would take a setting named `keys` for a mapping's method."""
+    """Return a model or mapping as a dict. `dict` mistakes a setting named `keys` for a method."""
     return dict(value if isinstance(value, Mapping) else iter(value))
 
 
@@ -51,15 +51,16 @@ def masked(value: Any, name: str = "") -> Any:
     if is_secret(name, value):
         return HIDDEN if revealed(value) != "" else ""
     if isinstance(value, BaseModel):
-        own = entries(value)
+        fields = entries(value)
         dumped = value.model_dump(mode="json")
         return {
-            k: masked(own[k], k) if secret_values(own.get(k), k) else v for k, v in dumped.items()
+            k: masked(fields[k], k) if secret_values(fields.get(k), k) else v
+            for k, v in dumped.items()
         }
     if isinstance(value, Mapping):
-        return {str(key): masked(one, _inner(name, key)) for key, one in value.items()}
+        return {str(key): masked(entry, _inner(name, key)) for key, entry in value.items()}
     if isinstance(value, list | tuple | set | frozenset):
-        return [masked(one, name) for one in value]
+        return [masked(item, name) for item in value]
     return to_jsonable_python(value, fallback=str)
 
 
@@ -68,28 +69,28 @@ def secret_values(value: Any, name: str = "") -> list[str]:
     if is_secret(name, value):
         return [str(text)] if (text := revealed(value)) not in ("", *_MASKS) else []
     if isinstance(value, BaseModel | Mapping):
-        own = entries(value).items()
-        return [text for key, one in own for text in secret_values(one, _inner(name, key))]
+        items = entries(value).items()
+        return [text for key, entry in items for text in secret_values(entry, _inner(name, key))]
     is_many = isinstance(value, list | tuple | set | frozenset)
-    return [text for one in value for text in secret_values(one, name)] if is_many else []
+    return [text for item in value for text in secret_values(item, name)] if is_many else []
 
 
 def revealed(value: Any) -> Any:
-    """As the JSON that the parser's own process is given."""
+    """Return a value as JSON with its secrets in plain text, for the parser's own process."""
     if isinstance(value, SecretStr | SecretBytes):
         return to_jsonable_python(value.get_secret_value())
     if isinstance(value, BaseModel | Mapping):
-        return {str(key): revealed(one) for key, one in entries(value).items()}
+        return {str(key): revealed(entry) for key, entry in entries(value).items()}
     is_many = isinstance(value, list | tuple | set | frozenset)
     return list(map(revealed, value)) if is_many else to_jsonable_python(value, fallback=str)
 
 
 def unmasked(stored: Any, default: Any) -> Any:
-    """Stored settings with the default's value for each hidden one, or else without that one."""
+    """Replace each masked secret in stored settings by its default, or drop it if it has none."""
     if isinstance(stored, dict):
         usual = default if isinstance(default, dict) else {}
-        kept = {key: one for key, one in stored.items() if key in usual or not _is_mask(one)}
-        return {key: unmasked(one, usual.get(key)) for key, one in kept.items()}
+        kept = {key: entry for key, entry in stored.items() if key in usual or not _is_mask(entry)}
+        return {key: unmasked(entry, usual.get(key)) for key, entry in kept.items()}
     if _is_mask(stored) or (isinstance(stored, list) and any(map(_is_mask, stored))):
         return default
     if isinstance(stored, list):
@@ -99,20 +100,20 @@ def unmasked(stored: Any, default: Any) -> Any:
 
 
 def without_secrets(value: Any, secrets: Iterable[str]) -> Any:
-    """JSON values with each secret hidden, as an error or a note may quote one."""
+    """Hide each secret in JSON values, since an error or a note may quote one."""
     secrets = sorted(filter(None, secrets), key=len, reverse=True)
     if isinstance(value, dict):
-        return {key: without_secrets(one, secrets) for key, one in value.items()}
+        return {key: without_secrets(entry, secrets) for key, entry in value.items()}
     if isinstance(value, list):
-        return [without_secrets(one, secrets) for one in value]
+        return [without_secrets(item, secrets) for item in value]
     for secret in secrets if isinstance(value, str) else ():
         value = value.replace(secret, HIDDEN)
     return value
 
 
 def without_literals(content: bytes, secrets: Iterable[str]) -> bytes:
-    """Python code or JSON, with HIDDEN for each string that is a secret and no mere word."""
-    for secret in (one.encode() for one in secrets if not re.fullmatch(r"[a-z]{,7}|.{,3}", one)):
+    """Hide each quoted secret in Python code or JSON, unless it is very short or a plain word."""
+    for secret in (text.encode() for text in secrets if not re.fullmatch(r"[a-z]{,7}|.{,3}", text)):
         for quote in (b'"', b"'"):
             content = content.replace(quote + secret + quote, quote + HIDDEN.encode() + quote)
     return content
@@ -123,7 +124,7 @@ def _is_mask(value: Any) -> bool:
 
 
 def _inner(name: str, key: object) -> str:
-    """Whatever lies inside `credentials` is one."""
+    """Return the name to judge an entry by. All that lies inside `credentials` is secret."""
     return name if _SECRET.search(_words(name)) or _words(name) == "auth" else str(key)
 
 

@@ -9,7 +9,7 @@ from benchmark.errors import BenchmarkError
 
 
 def unknown_name(kind: str, name: str, choices: Iterable[str], advice: str = "") -> BenchmarkError:
-    """An error with the bad name, the likeliest meant one and all valid ones."""
+    """Return an error that gives the unknown name, the closest valid name and all the choices."""
     valid = sorted(choices)
     guess = suggestion(name, valid)
     listing = f"Choose from: {', '.join(valid)}." if valid else "There are none."
@@ -17,18 +17,18 @@ def unknown_name(kind: str, name: str, choices: Iterable[str], advice: str = "")
 
 
 def suggestion(name: str, choices: Iterable[str]) -> str:
-    """A question with the likeliest meant name, to follow a full stop; or nothing."""
+    """Return " Did you mean ...?" with the closest choice, or "" if no choice is close."""
     by_lower_case = {choice.lower(): str(choice) for choice in sorted(choices)}
     matches = get_close_matches(name.lower(), by_lower_case, n=1)
     return "".join(f" Did you mean {by_lower_case[match]!r}?" for match in matches)
 
 
 def describe_invalid(error: ValidationError) -> str:
-    """The first few faults on one line, each with its key."""
+    """Describe the first three validation errors on one line, each with its key."""
     faults = [(".".join(map(str, fault["loc"])), fault["msg"]) for fault in error.errors()[:3]]
     return "; ".join(f"{key}: {message}" if key else message for key, message in faults)
 
 
 def listed(items: Sequence[str]) -> str:
-    """As a sentence lists them: "a, b and c"."""
+    """Join items as a sentence does: "a, b and c"."""
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

@@ -38,7 +38,7 @@ def agree(*files: Name, reading: InstanceOf[ReadOptions] | None = None) -> Agree
     """Compare two or more annotations of the same dialogues, pair by pair.
 
     Args:
-        files: One for each annotator, in any format with links.
+        files: A file for each annotator, in any format with links.
         reading: How to read them, as `ReadOptions(heads_from=1)`.
 
     Returns:
@@ -75,9 +75,11 @@ def agree(*files: Name, reading: InstanceOf[ReadOptions] | None = None) -> Agree
 
 
 def _read(path: Path, reading: ReadOptions | None) -> list[Dialogue]:
-    """A link from a unit to itself is how some annotators mark a root."""
+    """Read an annotation. Drop links from a unit to itself, with which some people mark a root."""
     dialogues = [
-        replace(dialogue, links=tuple(x for x in dialogue.links if x.head != x.dependent))
+        replace(
+            dialogue, links=tuple(link for link in dialogue.links if link.head != link.dependent)
+        )
         for dialogue in read_dialogues(path, reading)
     ]
     if not any(dialogue.links for dialogue in dialogues):

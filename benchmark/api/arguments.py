@@ -23,12 +23,12 @@ R = TypeVar("R")
 
 #: A registered name, or a path.
 Name = str | Path
-#: One of those, or several.
+#: One name or path, or several.
 Names = Name | Sequence[Name]
 
 
 def library_call(function: Callable[P, R]) -> Callable[P, R]:
-    """Makes a wrong argument, or a file that cannot be used, a BenchmarkError."""
+    """Wrap a function so that a wrong argument or an unusable file raises a BenchmarkError."""
     checked = validate_call(config=ConfigDict(arbitrary_types_allowed=True))(function)
     name, parameters = function.__name__, list(inspect.signature(function).parameters)
 
@@ -53,24 +53,24 @@ def library_call(function: Callable[P, R]) -> Callable[P, R]:
 
 
 def as_list(given: Any) -> list[Any]:
-    """One value or several, with paths as text. None is no value."""
+    """Return one value or several as a list, with paths as text. None gives an empty list."""
     is_many = isinstance(given, Iterable) and not isinstance(given, str)
     values = given if is_many else [] if given is None else [given]
-    return [as_name(x) if isinstance(x, (str, Path)) else x for x in values]
+    return [as_name(value) if isinstance(value, (str, Path)) else value for value in values]
 
 
 def as_name(given: Name) -> str:
-    """A registered name as it is, and a path as text."""
+    """Return a name or a path as text, with "~" expanded."""
     return os.path.expanduser(given)  # noqa: PTH111
 
 
 def as_path(given: Name | None) -> Path | None:
-    """With the user's home folder for "~"."""
+    """Return a Path with "~" expanded, or None for None."""
     return None if given is None else Path(given).expanduser()
 
 
 def name_of(parser: ParserReference) -> str:
-    """What the rows of a class are called. A name stays as it is."""
+    """Return the name that a parser's class has in tables. A name is returned unchanged."""
     return parser if isinstance(parser, str) else find_parsers(parser)[0].name
 
 
@@ -82,8 +82,10 @@ def as_model(given: Name | None) -> Path | None:
 def as_settings(
     settings: Mapping[Any, Mapping[str, Any] | None] | None,
 ) -> dict[str, dict[str, Any]]:
-    """By parser name, as the JSON that another process can be given."""
-    named = {name_of(parser): dict(own) for parser, own in (settings or {}).items() if own}
+    """Return the settings by parser name, as JSON values that another process can be given."""
+    named = {
+        name_of(parser): dict(changes) for parser, changes in (settings or {}).items() if changes
+    }
     return dict(json.loads(json.dumps(named, default=_as_json)))
 
 

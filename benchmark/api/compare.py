@@ -31,9 +31,9 @@ class Comparisons(list[dict[str, Any]]):
     def __repr__(self) -> str:
         if self and "buckets" in self[0]:
             return "\n\n\n".join(difference_table(result).terminal() for result in self)
-        if any("p_holm" in test for one in self[:1] for test in one["metrics"].values()):
-            tables = groupby(self, lambda one: one["table"])
-            return "\n\n\n".join(describe_against_all(list(own)) for _, own in tables)
+        if any("p_holm" in test for result in self[:1] for test in result["metrics"].values()):
+            tables = groupby(self, lambda result: result["table"])
+            return "\n\n\n".join(describe_against_all(list(results)) for _, results in tables)
         return "\n\n\n".join(map(describe_comparison, self))
 
 
@@ -59,11 +59,11 @@ def compare(
         a, b: Classes, or rows' names: "one-pass", or "one-pass:tree=true" for a variant. A row of
             our leaderboard fills in for a name that `results` lacks. Without `b`, `a` is tested
             against every other row of its tables.
-        task, profile, train, test: Only the tables of these.
+        task, profile, train, test: Compare only in the tables that match these.
         top: How many of the examples on which they differ most to list.
-        seed: Of the resampling.
+        seed: The seed of the resampling.
         group_repeats: Resample examples that nearly repeat each other together. By default, that
-            is done for the corpora that are known for them, and folds resample their groups.
+            is done for corpora with known near repeats, and folds resample their groups.
         by: Also test each bucket of a breakdown: "relation", "distance" or "length". Its
             entries are under "buckets". That needs `b`, and the corpus.
 
@@ -85,36 +85,52 @@ def compare(
     if b is None:
         families = against_all(loaded.own, name_of(a), scope, seed)
     else:
-        families = [[one] for one in compare_rows(loaded.own, name_of(a), name_of(b), scope, seed)]
+        families = [
+            [comparison]
+            for comparison in compare_rows(loaded.own, name_of(a), name_of(b), scope, seed)
+        ]
     tables = set(map(group_key, loaded.records))
-    families = [x for x in families if not loaded.is_filtered or group_key(x[0].a.first) in tables]
+    families = [
+        family
+        for family in families
+        if not loaded.is_filtered or group_key(family[0].a.first) in tables
+    ]
     if not families:
         other = "another row" if b is None else name_of(b)
         raise BenchmarkError(f"No table that the filter left has {name_of(a)} and {other}.")
     found = Comparisons()
     for family in families:
-        names = row_names([one.b for one in family]) if b is None else [name_of(b)]
+        names = row_names([comparison.b for comparison in family]) if b is None else [name_of(b)]
         entries = [
             {
-                **{key: getattr(one.a.first, key) for key in ("task", "train", "test", "split")},
-                "profile": one.a.first.profile.name,
-                "table": group_title(one.a.first),
-                "a": _side(name_of(a), one.a, one.are_published[0]),
-                "b": _side(name, one.b, one.are_published[1]),
-                "examples": one.a.results[0].data["scored"].size,
-                "folds": one.a.folds,
+                **{
+                    key: getattr(comparison.a.first, key)
+                    for key in ("task", "train", "test", "split")
+                },
+                "profile": comparison.a.first.profile.name,
+                "table": group_title(comparison.a.first),
+                "a": _side(name_of(a), comparison.a, comparison.are_published[0]),
+                "b": _side(name, comparison.b, comparison.are_published[1]),
+                "examples": comparison.a.results[0].data["scored"].size,
+                "folds": comparison.a.folds,
                 "seed": seed,
-                "metrics": one.metrics(gold, group_repeats),
-                "caveat": caveat(one.a.first, group_repeats),
-                "largest_gaps": one.largest_gaps(top, gold),
-                **(_buckets(one, by, gold) if by else {}),
+                "metrics": comparison.metrics(gold, group_repeats),
+                "caveat": caveat(comparison.a.first, group_repeats),
+                "largest_gaps": comparison.largest_gaps(top, gold),
+                **(_buckets(comparison, by, gold) if by else {}),
             }
-            for one, name in zip(family, names, strict=True)
+            for comparison, name in zip(family, names, strict=True)
         ]
         for metric in family[0].a.metrics if b is None else ():
             # Running a variant must not change a verdict on the ranked rivals.
             for is_ranked in (True, False):
-                _correct([x["metrics"][metric] for x in entries if x["b"]["ranked"] == is_ranked])
+                _correct(
+                    [
+                        entry["metrics"][metric]
+                        for entry in entries
+                        if entry["b"]["ranked"] == is_ranked
+                    ]
+                )
         found += entries
     return found
 

@@ -35,7 +35,7 @@ class Split(list[Any]):
 
     @property
     def source(self) -> str:
-        """For the signature. Not a file's name: equal data must have equal signatures."""
+        """The split's name in a signature. File names are left out, so equal data matches."""
         return f"{self.corpus.name}:{self.name}" if self.corpus else "file"
 
 
@@ -44,7 +44,7 @@ class LoadedCorpus:
 
     Attributes:
         train, dev, test: Lists of `Dialogue`s or `Document`s, with their gold answers.
-        about: Its `name`, `description`, `licence` and `citation`.
+        about: The corpus's `name`, `description`, `licence` and `citation`.
     """
 
     def __init__(self, about: Corpus, datasets: Datasets) -> None:
@@ -58,7 +58,7 @@ class LoadedCorpus:
 
     @library_call
     def split(self, name: str) -> Split:
-        """The split of that name."""
+        """Return the split with this name."""
         return Split(
             self.datasets.examples(self.about.name, name), self.task.name, self.about, name
         )
@@ -76,7 +76,7 @@ def load_corpus(
 
     Args:
         name: A registered corpus, or a folder with train, dev and test files.
-        task: By default, the first that the corpus is labelled for.
+        task: By default, the first task that the corpus is labelled for.
         profile: Cap the splits as this profile does.
         allow_masked: Take a corpus whose licensed text is replaced by underscores.
 
@@ -92,7 +92,7 @@ def load_corpus(
 
 
 def split_reference(reference: str) -> tuple[str, str] | None:
-    """The two parts of CORPUS:SPLIT; None if the reference is a file's."""
+    """Return the two parts of CORPUS:SPLIT, or None if the reference names a file."""
     corpus, colon, split = reference.rpartition(":")
     is_corpus = reference in registered_corpora() or _is_corpus_folder(Path(reference))
     if is_corpus and not Path(reference).is_file():
@@ -101,7 +101,7 @@ def split_reference(reference: str) -> tuple[str, str] | None:
 
 
 def _is_corpus_folder(path: Path) -> bool:
-    """As opposed to a folder that is one input: an export, or .rsd files."""
+    """Whether a folder is a corpus with splits, and not one input (an export, .rsd files)."""
     if not path.is_dir() or rsd.files_in(path):
         return False
     try:
@@ -111,15 +111,18 @@ def _is_corpus_folder(path: Path) -> bool:
 
 
 def count_splits(name: str, task: str | None) -> dict[str, dict[str, int]]:
-    """The sizes of each split: for one task, or for the first and the others of its suite."""
+    """Count each split for `task`, or else for the corpus's first task and its suite."""
     corpus = Catalogue().find(name)
     first, *others = map(get_task, [task] if task else tasks_of(corpus) or [DEFAULT_TASK])
     counts: dict[str, dict[str, int]] = {split: {} for split in corpus.all_splits}
-    for one in (first, *(one for one in others if one.suite and one.suite == first.suite)):
-        loaded = load_corpus(name, one.name, allow_masked=True)
+    same_suite = [other for other in others if other.suite and other.suite == first.suite]
+    for counted_task in (first, *same_suite):
+        loaded = load_corpus(name, counted_task.name, allow_masked=True)
         for split, sizes in counts.items():
             sizes |= {
-                k: n for k, n in one.statistics(loaded.split(split)).items() if k not in sizes
+                k: n
+                for k, n in counted_task.statistics(loaded.split(split)).items()
+                if k not in sizes
             }
     return counts
 
@@ -154,8 +157,10 @@ def export_corpus(corpus: LoadedCorpus, folder: Path, folds: int | None = None) 
 def audit(name: str, task: str | None = None) -> list[Any]:
     """The flaws of a corpus's files as they were published."""
     corpus = load_corpus(name, task)
-    own, about = corpus.task, corpus.about
-    check_covered(own, about)
-    if own.audit is not None:
-        return own.audit(about)
-    return audit_splits(own, {split: own.load(about, split) for split in about.splits})
+    corpus_task, about = corpus.task, corpus.about
+    check_covered(corpus_task, about)
+    if corpus_task.audit is not None:
+        return corpus_task.audit(about)
+    return audit_splits(
+        corpus_task, {split: corpus_task.load(about, split) for split in about.splits}
+    )

@@ -27,24 +27,28 @@ class Evaluation:
 
     gold: Split
     scores: dict[str, ScoreResult]
-    #: How many of the examples made the model.
+    #: How many of the examples the model was trained or selected on.
     seen: int
     #: Why the metrics of labels are left out, if they are.
     unscored_labels: str = ""
 
     @property
     def metrics(self) -> list[str]:
-        """Those that mean something for this model on this data."""
+        """The metrics that mean something for this model on this data."""
         left_out = get_task(self.gold.task).labelled_metrics if self.unscored_labels else ()
         return [metric for metric in self.scores[MODEL] if metric not in left_out]
 
     def table(self) -> Table:
-        """A line for each."""
+        """Return a table with a row for the model and for each baseline."""
         task, metrics = get_task(self.gold.task), self.metrics
         main = task.ranking_metric(metrics)
         main = main if main in metrics else metrics[0]
         lines = [
-            [name, *(f"{found[x]:.1f}" for x in metrics), span(found.interval(main)) or "none"]
+            [
+                name,
+                *(f"{found[metric]:.1f}" for metric in metrics),
+                span(found.interval(main)) or "none",
+            ]
             for name, found in self.scores.items()
         ]
         titles = [task.metrics[metric] for metric in metrics]
@@ -73,7 +77,10 @@ def evaluate(
     reading: ReadOptions,
     label_map: LabelMap = None,
 ) -> Evaluation:
-    """`given` is a file, an export or CORPUS:SPLIT. By default, the task is the model's."""
+    """Score a model and the baselines on `given`, which is a file, an export or CORPUS:SPLIT.
+
+    By default, the task is the model's.
+    """
     description = read_description(model.folder)
     task = get_task(task_name or description.experiment.task)
     labels = read_label_map(label_map, task)
@@ -84,23 +91,23 @@ def evaluate(
         raise BenchmarkError(reason)
     parses = model.parse_all(task.for_prediction(gold, description.experiment.inputs))
     scores = {MODEL: ScoreResult(gold, task.import_predictions(parses, gold, labels).answers)}
-    marks = {mark for own in read_seen(model.folder).values() for mark in own}
+    marks = {mark for fingerprints in read_seen(model.folder).values() for mark in fingerprints}
     forms = (gold, task.held_out_ends(gold)[0])
-    seen = max(sum(task.fingerprint(one) in marks for one in form) for form in forms)
+    seen = max(sum(task.fingerprint(example) in marks for example in form) for form in forms)
     return Evaluation(gold, scores | dict(_baselines(gold)), seen, reason)
 
 
 def _why_labels_differ(gold: Split, known: list[str], name: str) -> str:
-    """Empty if the gold data has a label that the model knows, or if no metric needs one."""
+    """Say why labels cannot be scored. Return "" if they can, or if no metric needs them."""
     task = get_task(gold.task)
-    if not task.labelled_metrics or not set(own := task.labels(gold)).isdisjoint(known):
+    if not task.labelled_metrics or not set(labels := task.labels(gold)).isdisjoint(known):
         return ""
-    if not own:
+    if not labels:
         return f"Labels are not scored, as {name} has none."
     return (
-        f"Labels are not scored, as none of those in {name} ({', '.join(own[:5])}) is one of the "
-        f"model's ({', '.join(known[:5]) or 'none'}). Pass --label-map FILE, a JSON object from "
-        "your labels to the model's."
+        f"Labels are not scored, as none of those in {name} ({', '.join(labels[:5])}) is one of "
+        f"the model's ({', '.join(known[:5]) or 'none'}). Pass --label-map FILE, a JSON object "
+        "from your labels to the model's."
     )
 
 

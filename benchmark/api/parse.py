@@ -34,7 +34,7 @@ class SavedModel:
         return task.parse_files(files, self.parse_all, options)
 
     def parse_all(self, examples: list[Any]) -> list[Any]:
-        """Whatever the parser prints stays out of the result."""
+        """Load the model and parse the examples. What the parser prints goes to standard error."""
         with redirect_stdout(sys.stderr), task_bar() as progress:
             model = load_model(
                 self.folder, self.device, self.trust_code, self.segmenter, self.precision
@@ -44,7 +44,10 @@ class SavedModel:
 
 
 def model_and_inputs(paths: Sequence[Path], model: Path | None) -> tuple[Path, list[Path]]:
-    """Without `--model`, the first argument of `parse` is the model if it can only be one."""
+    """Split the arguments of `parse` into the model and the inputs.
+
+    Without `--model`, the first argument is the model if it cannot be anything else.
+    """
     if model is not None:
         return model_folder(model), list(paths)
     first, *others = paths

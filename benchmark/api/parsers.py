@@ -1,4 +1,4 @@
-"""`parsers check`: a parser, configured as for the sample, on trial."""
+"""`parsers check`: tests a parser with the settings of the sample profile."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -17,7 +17,7 @@ from benchmark.tasks import DEFAULT_TASK, get_task
 def check_parser(
     config: RunConfig, task: str | None, log: Path, report: Callable[[Result], None]
 ) -> list[Result]:
-    """Check the config's one parser: for `task`, or else the default task or its own first."""
+    """Check the config's parser on `task`, or else on the default task or the parser's first."""
     name = get_task(task or DEFAULT_TASK).name
     sections = {name: load_profile(SAMPLE_PROFILE).for_task(name)}
     try:

@@ -60,7 +60,7 @@ class Results:
 
     @property
     def records(self) -> list[Record]:
-        """One for each task, parser, training corpus, test corpus and seed."""
+        """All records: one for each task, parser, training corpus, test corpus and seed."""
         return self.own + self.published
 
     @property
@@ -102,7 +102,7 @@ class Results:
             format: "markdown", "latex", "csv", "json" or "html". LaTeX and CSV hold one table,
                 the first that has a result of yours. "bibtex" gives what that table cites.
             all_conventions: Add each system's scores as other papers count them.
-            columns: Only these, in this order, as "STAC,STAC->Molweni,Parameters" or a list.
+            columns: The columns to keep, in order, as "STAC,STAC->Molweni,Parameters" or a list.
             literature: Add the published systems that we do not run, each with its scorer.
         """
         kind = choose_format(str(format), None, FORMATS, "")
@@ -139,7 +139,7 @@ class Results:
 
     def curves(self, format: str = "markdown") -> str:
         """Return the learning curves of runs with `shots`, as "markdown", "latex" or "csv"."""
-        return render_as([one.table() for one in self._curves()], format)
+        return render_as([curves.table() for curves in self._curves()], format)
 
     def links(
         self, parser: ParserReference | Sequence[ParserReference] = ()
@@ -149,7 +149,7 @@ class Results:
         Its "outcome" is "right", "relabelled", "missed" or "spurious".
 
         Args:
-            parser: Only the links of this one, or of these.
+            parser: Return only the links of this parser, or of these parsers.
 
         Example:
             >>> errors = pandas.DataFrame(results.filter(test="stac").links(Mine))
@@ -207,10 +207,10 @@ class Results:
         return list(map(with_all_conventions, self.records))
 
     def _curves(self) -> list[Curves]:
-        """The user's own come first."""
+        """Return the learning curves, with the user's own first."""
         if not (found := learning_curves(ranked_groups(self.records))):
             raise BenchmarkError("There is no learning curve. Run with --shots 10 --shots 50.")
-        return sorted(found, key=lambda one: all(is_packaged(row.first) for row in one.rows))
+        return sorted(found, key=lambda curves: all(is_packaged(row.first) for row in curves.rows))
 
 
 @library_call
@@ -218,7 +218,7 @@ def load_results(folders: Names = (), with_published: bool = False) -> Results:
     """Read the records below some folders.
 
     Args:
-        folders: One or several that `run` or `publish` wrote.
+        folders: One or several folders that `run` or `publish` wrote.
         with_published: Add the rows of our leaderboard, which come with the package. They join
             your tables if you ran their profile. Without it, only a missing baseline is added.
 

@@ -60,19 +60,19 @@ def run(
         parsers: Registered names, "file.py:Class", classes, or "all". A class from a notebook or
             a script runs in this process, and is trained again by every call.
         corpora: Names or folders to train and test on. By default, the profile's.
-        train: Train on these only. "stac+molweni" is one model for both.
-        test: Test on these only.
+        train: Train on these corpora only. "stac+molweni" is one model for both.
+        test: Test on these corpora only.
         task: A task's name, or that of a group such as "disrpt".
         profile: "quick", "cpu", "folds", "paper", "ready", "sample", or a .toml file.
-        seeds: By default, the profile's. With folds, they choose among those: fold k has seed k.
-        settings: Changes to the profile's, by parser: `{"one-pass": {"epochs": 2}}`.
+        seeds: By default, the profile's. With folds, seed k chooses fold k.
+        settings: Changes to the profile's settings, by parser: `{"one-pass": {"epochs": 2}}`.
         out: The folder for records, models and logs. By default, runs/PROFILE.
         dev_only: Score each training corpus's dev split, and never read test. Tune with this.
         encoder: A Hugging Face name or a folder, in place of the profile's.
         no_speakers: Hide who speaks.
         device: "auto", "cpu", "mps", "cuda" or "cuda:N".
         precision: "auto", "fp32" or "bf16".
-        jobs: How many run at a time. By default, as many as fit.
+        jobs: How many jobs run at a time. By default, as many as fit.
         scheduler: The address of a Dask cluster to run them on.
         timeout: Seconds after which a job fails.
         deadline: Seconds after which the run saves its work and raises a BenchmarkError. The
@@ -103,13 +103,13 @@ def run(
 
 
 def plan_for(config: RunConfig, device: str, scheduler: str | None = None) -> Plan:
-    """`plan_run`, which refuses a missing device before anything is downloaded."""
+    """Plan a run, but first refuse a missing device, before anything is downloaded."""
     check_device(device, scheduler)
     return plan_run(config)
 
 
 def check_device(device: str, scheduler: str | None) -> None:
-    """Only this machine's devices can be checked, not a cluster's."""
+    """Refuse a device that this machine lacks. A cluster's devices cannot be checked."""
     if device != AUTO and scheduler is None:
         resolve_device(device)
 
@@ -121,7 +121,7 @@ def run_plan(
     scheduler: str | None,
     show: Callable[[Results], None] = lambda results: None,
 ) -> Results:
-    """Execute it and rewrite its folder's page. `show` gets the results even at the deadline."""
+    """Execute a plan and rewrite its folder's page. `show` gets results even at the deadline."""
     try:
         failures = execute(plan, device, jobs, scheduler)
     except DeadlineReached as stop:
@@ -133,7 +133,7 @@ def run_plan(
 
 
 def _finish(plan: Plan, failures: list[Failure], show: Callable[[Results], None]) -> Results:
-    """The page covers the whole folder, and the results only the tables that this run is in."""
+    """Write the page for the whole folder, and return only the tables that this run is in."""
     tables = {
         (job.experiment.profile.name, job.experiment.train, evaluation.signature)
         for job in plan.jobs
@@ -141,11 +141,19 @@ def _finish(plan: Plan, failures: list[Failure], show: Callable[[Results], None]
     }
     try:
         records = write_run_page(plan.out) if (plan.out / "records").is_dir() else []
-        own = [one for one in records if (one.profile.name, one.train, one.signature) in tables]
+        run_records = [
+            record
+            for record in records
+            if (record.profile.name, record.train, record.signature) in tables
+        ]
         # Earlier calls may have left rows of the same name, with other seeds.
         now = {job.source.name: job.experiment.code for job in plan.jobs if job.source.local_class}
-        own = [one for one in own if one.code.digest == now.get(one.parser, one.code).digest]
-        show(results := Results(own, failures=failures))
+        run_records = [
+            record
+            for record in run_records
+            if record.code.digest == now.get(record.parser, record.code).digest
+        ]
+        show(results := Results(run_records, failures=failures))
         return results
     finally:
         for failure in failures:

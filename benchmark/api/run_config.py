@@ -18,7 +18,7 @@ _CONVERSIONS: dict[str, Callable[[Any], Any]] = {
 
 
 def run_config(arguments: Mapping[str, Any], **others: Any) -> RunConfig:
-    """A config of the arguments that are named like its fields. None leaves a field's default.
+    """Build a config from the arguments that are named like its fields. None keeps a default.
 
     A command passes its `locals()`, and as `others` whatever it names or spells differently.
     """

@@ -142,7 +142,7 @@ def score(
 
 
 def with_new_labels(gold: Split, labels: Mapping[str, str]) -> Split:
-    """A user's own gold data under a label map. A registered corpus stays as it is."""
+    """Apply a label map to a user's own gold data. A registered corpus stays as it is."""
     if not labels or (gold.corpus and not gold.corpus.folder):
         return gold
     relabelled = (get_task(gold.task).relabel_gold(example, labels) for example in gold)
@@ -163,7 +163,7 @@ def load_gold(
     allow_masked: bool,
     reading: ReadOptions | None = None,
 ) -> Split:
-    """The examples that `score` was given, and their task."""
+    """Return the gold examples that `score` was given, as a Split that knows their task."""
     parts = split_reference(str(gold)) if isinstance(gold, (str, Path)) else None
     if profile and not parts:
         raise BenchmarkError("--profile caps a CORPUS:SPLIT, not a file. Leave it out.")

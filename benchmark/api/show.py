@@ -44,11 +44,13 @@ def drawings(
     parse: Callable[[list[Dialogue]], list[Dialogue]] | None,
     importing: ImportOptions,
 ) -> list[Drawing]:
-    """Those of one dialogue or of all, with the links of `predictions` or `parse` beside theirs."""
+    """Draw one dialogue or all, with the links of `predictions` or `parse` beside the gold ones."""
     part, positions = _part(units), _positions(dialogues, which, file, wants_all)
     answers: dict[int, list[Link]] = {}
     # A chat's stated replies are a part of its parse, unless there is something to compare.
-    has_gold = any(predictions or not link.known for one in dialogues for link in one.links)
+    has_gold = any(
+        predictions or not link.known for dialogue in dialogues for link in dialogue.links
+    )
     if not (has_gold or predictions or parse):
         log.info("%s has no predicted or gold links, so the bundled model parses it.", file)
         parse = SavedModel(BUNDLED_MODEL).parse_all
@@ -61,7 +63,7 @@ def drawings(
         parsed = parse(
             [replace(dialogues[i], links=()) if has_gold else dialogues[i] for i in positions]
         )
-        answers = {i: list(one.links) for i, one in zip(positions, parsed, strict=True)}
+        answers = {i: list(dialogue.links) for i, dialogue in zip(positions, parsed, strict=True)}
     found = [
         Drawing(
             dialogue_title(i, dialogues[i]),
@@ -73,7 +75,7 @@ def drawings(
         )
         for i in positions
     ]
-    if part and not any(one.indices for one in found):
+    if part and not any(drawing.indices for drawing in found):
         raise BenchmarkError(f"--units {units} lies past the dialogue's end. Units count from 0.")
     return found
 
@@ -85,7 +87,7 @@ def side_by_side(
     wants_all: bool,
     units: str | None,
 ) -> list[Drawing]:
-    """Two annotations of the dialogues that both files have."""
+    """Draw two annotations side by side, for the dialogues that both files have."""
     first, second = (read_for_drawing(file, options) for file in files)
     shared = shared_dialogues(first, second)
     chosen = [i for i in _positions(first, which, files[0], wants_all=True) if i in shared]

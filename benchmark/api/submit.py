@@ -30,7 +30,8 @@ from benchmark.tasks.partitions import partition_for
 from benchmark.tasks.predictions import ImportOptions
 from benchmark.tasks.registry import detect_task, unless_default
 
-#: For a system that saw whole splits: the first whose caps cut nothing. Most rows are in cpu.
+#: A system that saw whole splits gets the first of these profiles whose caps cut nothing. Most
+#: rows are in cpu.
 _WHOLE_DATA_PROFILES = ("cpu", "paper")
 _MAX_NAME_CHARACTERS = 60
 SUBMITTED = "submitted"
@@ -38,7 +39,7 @@ SUBMITTED = "submitted"
 
 @dataclass(frozen=True)
 class Submission:
-    """What `submit` was told."""
+    """The arguments of `submit`."""
 
     predictions: Path
     name: str
@@ -98,14 +99,15 @@ def submit(submission: Submission) -> tuple[Path, list[Record]]:
     profile_name = submission.profile or profile.name
     check_output_folder(out)
     files = Store(out).result_files(experiment, test, "test")
-    # With the stored copy of the predictions, which is the one that others can get.
+    # The command names the stored copy of the predictions, which is the one that others can get.
     words = [*PROGRAM, "submit", files.predictions.name, "--name", submission.name]
     words += [*unless_default(task.name, "--task"), "--profile", portable(profile_name)]
     words += ["--train", catalogue.reference(train), "--test", catalogue.reference(test)]
     words += ["--folds", str(submission.folds)] if submission.folds else []
     command = shlex.join([*words, "--seed", str(seed), *label_map_option(gold_map)])
     keys = Keys(model=SUBMITTED, predictions=digest_json(content), scores=digest_json(content))
-    # It joins the table of the rows that ran here, though it may have learned the repeats too.
+    # The row joins the table of the parsers that ran here, although the system may also have
+    # trained on the repeats that they leave out.
     of_runs = partition_for(datasets, seed, None, profile.folds, [(test, "test")])
     train_data, dev_data = (of_runs.learned(train, split).summary for split in ("train", "dev"))
     evaluation = Evaluation.of(partition, train, test, "test", command)
@@ -136,7 +138,7 @@ def submit(submission: Submission) -> tuple[Path, list[Record]]:
         label_map=gold_map,
     )
     add_baselines(plan_baseline(config))
-    return out, [one for one in write_run_page(out) if group_key(one) == group_key(record)]
+    return out, [stored for stored in write_run_page(out) if group_key(stored) == group_key(record)]
 
 
 def _check_name(name: str) -> None:

@@ -60,19 +60,22 @@ class Sweep:
 
     @property
     def name(self) -> str:
-        """The row of the best settings, as `compare` takes it."""
+        """The name of the row with the best settings, as `compare` takes it."""
         return selector(self.tried[0].rows[0])
 
     @property
     def rows(self) -> list[dict[str, Any]]:
         """A dict for each combination, best first: its "settings", and its "scores" on dev."""
-        return [{"settings": one.settings, "scores": one.scores} for one in self.tried]
+        return [{"settings": tried.settings, "scores": tried.scores} for tried in self.tried]
 
     def summary(self, format: str = "markdown") -> str:
-        """Return the ranked settings as "markdown", "latex" or "csv", to be passed on."""
+        """Return the ranked settings as "markdown", "latex" or "csv", in a form safe to share."""
         records = [row.first for tried in self.tried for row in tried.rows]
         note_withheld(records, "variant")
-        shown = [replace(x, settings=shareable_settings(records, x.settings)) for x in self.tried]
+        shown = [
+            replace(tried, settings=shareable_settings(records, tried.settings))
+            for tried in self.tried
+        ]
         return render_as([sweep_table(shown)], format)
 
 
@@ -105,9 +108,9 @@ def sweep(
     Args:
         parser: A registered name, "file.py:Class", or a class.
         grid: The values to try for each setting: `{"window": [2, 4]}`.
-        corpus: One or several to train on. They are ranked by their mean over corpora and seeds.
+        corpus: The corpora to train on. Settings are ranked by their mean over corpora and seeds.
         then_test: Score the best settings on test. Without it, no test file is read.
-        test: The corpora for that. By default, those of `corpus`.
+        test: The corpora that `then_test` scores. By default, those of `corpus`.
         settings: Changes to the profile's that hold for every combination. The other arguments
             are those of `run`.
 
@@ -119,14 +122,14 @@ def sweep(
     config = run_config(
         locals(), parsers=parser, corpora=corpus, settings=as_settings({name: settings})
     )
-    # As JSON, like any other setting.
-    lists = {key: [*one] if _is_many(one) else [one] for key, one in grid.items()}
+    # The grid's values become JSON, like any other setting.
+    lists = {key: [*choices] if _is_many(choices) else [choices] for key, choices in grid.items()}
     values = as_settings({name: lists}).get(name, {})
     return run_sweep(config, values, then_test, device, jobs, scheduler)
 
 
 def plan_sweep(config: RunConfig, grid: Grid, then_test: bool) -> tuple[Plan, list[Trial]]:
-    """The jobs on dev."""
+    """Plan the sweep's jobs, which are scored on dev."""
     if config.test and not then_test:
         raise BenchmarkError("A sweep reads no test file unless you pass --then-test.")
     config = replace(config, task=get_task(config.task).name)
@@ -142,11 +145,13 @@ def run_sweep(
     scheduler: str | None,
     show: Callable[[Sweep], None] = lambda found: None,
 ) -> Sweep:
-    """`show` gets the ranking before anything is scored on test."""
+    """Run a sweep. `show` gets the ranking before anything is scored on test."""
     check_device(device, scheduler)
     plan, trials = plan_sweep(config, grid, then_test)
     dev = run_plan(plan, device, jobs, scheduler)
-    ranked = sorted(((_tried(t, grid), t) for t in trials), key=lambda one: -one[0].main_score)
+    ranked = sorted(
+        ((_tried(trial, grid), trial) for trial in trials), key=lambda pair: -pair[0].main_score
+    )
     best, winner = ranked[0]
     if not best.rows:
         failure = dev.failures[0]
@@ -167,10 +172,14 @@ def _is_many(values: Any) -> bool:
 
 
 def _tried(trial: Trial, grid: Grid) -> Tried:
-    """A setting that failed on any corpus or seed has no score: its mean would not compare."""
-    own = trial.jobs[0].experiment.settings | trial.jobs[0].setting_files
-    settings = {key: own[key] for key in grid}
+    """Collect a trial's rows. If any job failed there are none, as its mean would not compare."""
+    all_settings = trial.jobs[0].experiment.settings | trial.jobs[0].setting_files
+    settings = {key: all_settings[key] for key in grid}
     if any(job.next_step() != Step.NOTHING for job in trial.jobs):
         return Tried(settings, [])
-    found = (job.result_files(one).intact_record() for job in trial.jobs for one in job.evaluations)
+    found = (
+        job.result_files(evaluation).intact_record()
+        for job in trial.jobs
+        for evaluation in job.evaluations
+    )
     return Tried(settings, [row for rows in ranked_groups(filter(None, found)) for row in rows])

@@ -97,7 +97,7 @@ def train(
 
 
 def train_model(config: RunConfig, target: Path, device: str, overwrite: bool) -> Failure | None:
-    """Until it succeeds, checkpoints and the log lie in a folder beside `target`."""
+    """Train a model into `target`. Until that succeeds, checkpoints and the log lie beside it."""
     target, task = target.resolve(), get_task(config.task).name
     _check_target(target, overwrite)
     work = target.with_name(f"{target.name}.training")
@@ -138,7 +138,7 @@ def _check_target(target: Path, overwrite: bool) -> None:
 
 
 def _clear(work: Path) -> None:
-    """Only what training wrote there."""
+    """Delete the files that training wrote into `work`, and the folders that are then empty."""
     for path in (path for pattern in _WORK_FILES for path in list(work.glob(pattern))):
         if path.is_dir():
             shutil.rmtree(path, ignore_errors=True)

@@ -124,19 +124,21 @@ def audit(corpus: str, as_json: AsJson = False, task: CorpusTask = None) -> None
     """Find repeats within and across splits, and flawed links, in the files as published."""
     findings = api.audit(corpus, task)
     if as_json:
-        print(json.dumps([asdict(one) | {"count": len(one.cases)} for one in findings], indent=1))
+        entries = [asdict(finding) | {"count": len(finding.cases)} for finding in findings]
+        print(json.dumps(entries, indent=1))
         return
-    splits = list(dict.fromkeys(one.split for one in findings))
+    splits = list(dict.fromkeys(finding.split for finding in findings))
     counts: dict[str, dict[str, int]] = {}
-    for one in findings:
-        counts.setdefault(one.kind, {})[one.split] = len(one.cases)
+    for finding in findings:
+        counts.setdefault(finding.kind, {})[finding.split] = len(finding.cases)
     rows = [[kind, *map(found.get, splits)] for kind, found in counts.items()]
     print(without_controls(tabulate(rows, [corpus, *splits], intfmt=",")))
     # The first kind lists every example.
-    if flaws := [one for one in findings if one.cases and one.kind != findings[0].kind]:
+    flaws = [finding for finding in findings if finding.cases and finding.kind != findings[0].kind]
+    if flaws:
         print("\nThe first cases, by their position in the split's file (--json lists all):")
-    for one in flaws:
-        print(f"  {one.split}, {one.kind}: {printable('; '.join(one.cases[:3]))}")
+    for finding in flaws:
+        print(f"  {finding.split}, {finding.kind}: {printable('; '.join(finding.cases[:3]))}")
 
 
 @app.command()

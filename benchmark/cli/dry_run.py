@@ -17,7 +17,7 @@ _ACTIONS = {
 
 
 def describe_plan(plan: Plan) -> str:
-    """A line for each job."""
+    """Return a table with a line for each job."""
     has_folds = any(job.experiment.profile.folds for job in plan.jobs)
     rows: list[list[object]] = [
         [
@@ -25,7 +25,10 @@ def describe_plan(plan: Plan) -> str:
             job.parser_title,
             job.experiment.train,
             job.experiment.seed,
-            ", ".join(x.corpus if has_folds else f"{x.corpus}:{x.split}" for x in job.evaluations),
+            ", ".join(
+                evaluation.corpus if has_folds else f"{evaluation.corpus}:{evaluation.split}"
+                for evaluation in job.evaluations
+            ),
             "resume training" if job.is_half_trained() else _ACTIONS[job.next_step()],
         ]
         for job in plan.jobs
@@ -38,4 +41,5 @@ def describe_plan(plan: Plan) -> str:
         for row, cost in zip(rows, costs, strict=True):
             row.append(cost.get(name))
     table = tabulate([row[first:] for row in rows], headers[first:], intfmt=",")
-    return without_controls(f"{table}\n\n{'The costs are estimates. ' * any(costs)}In {plan.out}")
+    note = "The costs are estimates. " if any(costs) else ""
+    return without_controls(f"{table}\n\n{note}In {plan.out}")

@@ -99,7 +99,7 @@ AllowMasked = Annotated[bool, flag("--allow-masked", "Take gold data whose text 
 
 
 def parse_fields(assignments: Sequence[str] | None) -> dict[str, str]:
-    """The texts of `--field`, as a name for each field."""
+    """Parse the values of `--field` into a name for each field."""
     fields: dict[str, str] = {}
     for assignment in assignments or ():
         field, _, name = (part.strip() for part in assignment.partition("="))
@@ -111,7 +111,7 @@ def parse_fields(assignments: Sequence[str] | None) -> dict[str, str]:
 
 
 def parse_settings(assignments: Sequence[str] | None) -> dict[str, dict[str, str]]:
-    """The texts of `--set`, by parser and then by key."""
+    """Parse the values of `--set` into settings by parser and then by key."""
     settings: dict[str, dict[str, str]] = {}
     for assignment in assignments or ():
         target, equals, value = assignment.partition("=")

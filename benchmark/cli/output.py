@@ -16,12 +16,12 @@ log = logging.getLogger(__name__)
 
 
 def check_out(out: Path | None, inputs: Iterable[Path | None]) -> None:
-    """It must be neither a folder, nor read-only, nor an input, nor somebody's annotation."""
+    """Refuse an --out that is a folder, read-only, an input, or somebody's annotation."""
     if out:
         check_writable(out)
     if out and out.is_dir():
         raise BenchmarkError(f"{out} is a folder. Give --out a file's name.")
-    if out and any(one and _is_part_of(out, one.expanduser()) for one in inputs):
+    if out and any(source and _is_part_of(out, source.expanduser()) for source in inputs):
         raise BenchmarkError(f"{out} is an input, and would be overwritten. Choose another --out.")
     if out and out.is_file() and holds_annotation(out):
         raise BenchmarkError(
@@ -31,7 +31,7 @@ def check_out(out: Path | None, inputs: Iterable[Path | None]) -> None:
 
 
 def _is_part_of(out: Path, source: Path) -> bool:
-    """Whether it is that file under any name, or one that is read from that folder."""
+    """Whether `out` is the file `source` under any name, or is read from the folder `source`."""
     if not source.is_dir():
         return out.samefile(source) if out.exists() and source.exists() else False
     is_read = out.name.lower().removesuffix(".gz").endswith((*SUFFIXES, ".zip"))
@@ -42,7 +42,7 @@ def _is_part_of(out: Path, source: Path) -> bool:
 
 
 def write_result(content: str | bytes, out: Path | None) -> None:
-    """As UTF-8, with the line endings that it has."""
+    """Write to `out` or else to standard output, as UTF-8 and with unchanged line endings."""
     if out is None and isinstance(content, str) and sys.stdout.isatty():
         content = without_controls(content.replace("\r\n", "\n"))
     # Half an emoji, which JSON can hold, goes out as its JSON escape.

@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 @contextmanager
 def resumable() -> Iterator[None]:
-    """Ends the command with one notice and the status for the way in which it was stopped."""
+    """End a stopped command with one notice, and an exit status that says what stopped it."""
     status = INTERRUPTED
 
     def terminate(*_: object) -> None:

@@ -80,11 +80,11 @@ def _parse_grid(texts: Sequence[str]) -> dict[str, list[Any]]:
     for text in texts:
         name, _, listed = text.partition("=")
         values = [value.strip() for value in listed.split(",")]
-        if listed.lstrip().startswith(("[", "{", '"')):  # JSON, whose commas may be its own
+        if listed.lstrip().startswith(("[", "{", '"')):  # a JSON value may itself hold commas
             with suppress(ValueError):
                 values = json.loads(f"[{listed}]")
         if not name.strip() or "" in values:
             raise BenchmarkError(f"Cannot read --grid {text}. Write KEY=V1,V2, as window=2,4.")
-        # As --set does, it may name the parser.
+        # The key may begin with the parser's name, as in --set.
         grid.setdefault(name.strip().rpartition(".")[2].replace("-", "_"), []).extend(values)
     return grid

@@ -44,8 +44,10 @@ def prepare(plan: Plan) -> None:
 
 
 def _note_other_seeds(plan: Plan) -> None:
-    """Those that the folder has from other code, and that this run would leave behind."""
-    planned = {job.result_files(one).record for job in plan.jobs for one in job.evaluations}
+    """Warn of results in the folder that came from other code, and whose seeds this run lacks."""
+    planned = {
+        job.result_files(evaluation).record for job in plan.jobs for evaluation in job.evaluations
+    }
     seeds: dict[str, set[int]] = {}
     for job in (job for job in plan.jobs if not job.source.local_class):
         for files in map(job.result_files, job.evaluations):
@@ -54,11 +56,11 @@ def _note_other_seeds(plan: Plan) -> None:
             for record in filter(None, (ResultFiles.of(path).intact_record() for path in paths)):
                 if record.code.digest != job.experiment.code.digest:
                     seeds.setdefault(job.parser_title, set()).add(record.seed)
-    for title, own in seeds.items():
+    for title, other_seeds in seeds.items():
         log.warning(
             "%s has results of %s from other code, which will stay a row of their own. To make "
             "one row, add%s, or change --out.",
-            *(plan.out, title, "".join(f" --seed {seed}" for seed in sorted(own))),
+            *(plan.out, title, "".join(f" --seed {seed}" for seed in sorted(other_seeds))),
         )
 
 
@@ -70,7 +72,7 @@ def _note_other_precision(files: ResultFiles, wanted: str) -> None:
 
 
 def _forget_outdated_failures(plan: Plan) -> None:
-    """A failure says nothing about code that has since changed, whichever variant it was."""
+    """Delete the failure records of any variant of a parser whose code has since changed."""
     current = {(job.experiment.task, job.experiment.parser): job.experiment for job in plan.jobs}
     for path in plan.out.glob(f"records/**/*{FAILURE_SUFFIX}"):
         with suppress(BenchmarkError):
@@ -83,7 +85,7 @@ def _forget_outdated_failures(plan: Plan) -> None:
 
 
 def fresh_failure(job: Job, since: float) -> str | None:
-    """Why this very job failed in another command, while this one was under way."""
+    """Return the error, if the same job failed in another command after the time `since`."""
     for evaluation in job.evaluations:
         path = job.result_files(evaluation).failure
         with suppress(OSError, BenchmarkError):

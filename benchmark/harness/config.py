@@ -27,7 +27,7 @@ class RunConfig:
     profile: str = DEFAULT_PROFILE
     is_capped: bool = True
     seeds: Sequence[int] = ()
-    #: By parser, then by key.
+    #: Changes to the profile's settings, by parser and then by key.
     settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     encoder: str | None = None
     no_speakers: bool = False
@@ -37,7 +37,7 @@ class RunConfig:
     out: Path | None = None
     #: Seconds for each job, and for a plugin's import.
     timeout: float | None = None
-    #: Whether the sample may run if the default profile's corpora cannot be had.
+    #: Whether the sample may run if the default profile's corpora are unavailable.
     may_fall_back: bool = False
     precision: str = AUTO
     #: Seconds after which the whole run saves and stops.
@@ -48,7 +48,7 @@ class RunConfig:
     shots: Sequence[int] = ()
     #: Cross-validate with so many folds. `seeds` then chooses among them.
     folds: int | None = None
-    #: Whether training also gets recut copies of its examples. None leaves it to the profile.
+    #: Whether training also gets resegmented copies of its examples. None leaves it to the profile.
     resegment: bool | None = None
-    #: A JSON file, or its content.
+    #: A map from the user's labels to ours, as a JSON file or its content.
     label_map: str | Path | Mapping[str, str] | None = None

@@ -69,9 +69,10 @@ class Job(BaseModel):
 
     @property
     def parser_title(self) -> str:
-        """With what differs from the profile."""
+        """The parser's name, with the settings that differ from the profile's."""
         differences = ", ".join(self.experiment.differences)
-        return self.experiment.parser + f" ({differences})" * bool(differences)
+        suffix = f" ({differences})" if differences else ""
+        return self.experiment.parser + suffix
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -79,7 +80,7 @@ class Job(BaseModel):
         return self.experiment.settings | self.setting_files | self.secrets
 
     def partition(self) -> Partition:
-        """Its examples, which are read from the corpora's files when they are first asked for."""
+        """Return the job's examples, which are read from the corpora's files on first use."""
         experiment = self.experiment
         task, caps = get_task(experiment.task), experiment.profile.caps
         datasets = Datasets(task, caps, Catalogue(self.folders), label_map=experiment.label_map)
@@ -109,9 +110,14 @@ class Job(BaseModel):
 
     @property
     def name(self) -> str:
-        """What its model, checkpoints, log and lock are called in the output folder."""
-        own = self.experiment
-        parts = [own.parser, *unless_default(own.task), short_name(own.train), f"seed{own.seed}"]
+        """The name of the job's model, checkpoints, log and lock in the output folder."""
+        experiment = self.experiment
+        parts = [
+            experiment.parser,
+            *unless_default(experiment.task),
+            short_name(experiment.train),
+            f"seed{experiment.seed}",
+        ]
         return safe_name("--".join([*parts, self.model_key[:12]]))
 
     @property
@@ -121,16 +127,16 @@ class Job(BaseModel):
 
     @property
     def work_folder(self) -> Path:
-        """What an unfinished training leaves for the next attempt."""
+        """The folder in which an unfinished training leaves its state for the next attempt."""
         return self.out / "checkpoints" / self.name
 
     @property
     def log_file(self) -> Path:
-        """Whatever the job printed, and its traceback if it failed."""
+        """The file with whatever the job printed, and its traceback if it failed."""
         return self.out / "logs" / f"{self.name}.log"
 
     def add_to_log(self, text: str) -> None:
-        """For what happened outside the job's own process here."""
+        """Append text to the job's log, about something that happened outside its local process."""
         self.log_file.parent.mkdir(parents=True, exist_ok=True)
         with self.log_file.open("ab") as file:
             file.write(text.encode("utf-8", "backslashreplace"))
@@ -140,7 +146,7 @@ class Job(BaseModel):
         return Store(self.out).result_files(self.experiment, evaluation.corpus, evaluation.split)
 
     def keys(self, evaluation: Evaluation) -> Keys:
-        """Each key builds on the one before."""
+        """Return the keys of the model, predictions and scores. Each builds on the one before."""
         data = [
             evaluation.data.digest,
             *filter(None, [evaluation.details, self.experiment.label_map, evaluation.inputs]),
@@ -150,7 +156,7 @@ class Job(BaseModel):
         return Keys(model=self.model_key, predictions=predictions, scores=scores)
 
     def step_for(self, evaluation: Evaluation) -> Step:
-        """What the evaluation needs, given what is on disk now."""
+        """Return the earliest step that the evaluation needs, given what is on disk now."""
         record, keys = self.result_files(evaluation).intact_record(), self.keys(evaluation)
         is_current = record and record.keys.predictions == keys.predictions
         if record and is_current and not changed_inputs(record.code.inputs, self.source):
@@ -158,7 +164,7 @@ class Job(BaseModel):
         return Step.PREDICT if self.has_model() else Step.TRAIN
 
     def has_model(self) -> bool:
-        """Whether one is saved, and the files that its training read are unchanged."""
+        """Whether the job's model is saved, and the files that its training read are unchanged."""
         try:
             inputs = read_description(self.model_folder).experiment.code.inputs
         except BenchmarkError:
@@ -166,7 +172,7 @@ class Job(BaseModel):
         return not changed_inputs(inputs, self.source)
 
     def next_step(self) -> Step:
-        """The most that any evaluation needs."""
+        """Return the earliest step that any of the job's evaluations needs."""
         return max(map(self.step_for, self.evaluations))
 
     def is_half_trained(self) -> bool:

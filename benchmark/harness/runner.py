@@ -59,7 +59,7 @@ def execute(
             resolve_device(device)  # refuse before the output is touched
         prepare(plan)
         if in_processes and scheduler is None:
-            # From all the jobs: threads change the rounding, and a resumed run must not differ.
+            # Count reused jobs too: threads change the rounding, and a resumed run must not differ.
             executors = local.executors_for(plan.jobs, device, jobs)
         log.info("Jobs: %d to run, %d reused.", len(pending), len(plan.jobs) - len(pending))
         with RunProgress(len(pending)) as progress:
@@ -77,7 +77,7 @@ def execute(
 
 
 def add_baselines(jobs: Sequence[Job]) -> None:
-    """Each takes a moment. Nobody asked for them, so a failure is only a notice."""
+    """Run the baselines' jobs, which are quick. Nobody asked for them, so a failure only warns."""
     for job in jobs:
         if job.next_step() != Step.NOTHING and (error := run_here(job, Supervision(), "cpu", 1)):
             log.warning("The baseline, %s, is left out. %s", job.title, error)
@@ -90,7 +90,9 @@ def _run(
     patience = None if plan.stop_at is None else plan.stop_at + SAVING_SECONDS - time.time()
     with ThreadPoolExecutor(len(executors) or 1) as pool:
         try:
-            running = [pool.submit(_work, one, queue, plan, progress) for one in executors]
+            running = [
+                pool.submit(_work, executor, queue, plan, progress) for executor in executors
+            ]
             wait(running, patience, return_when=FIRST_EXCEPTION)
         finally:
             queue.stopped.set()
@@ -98,8 +100,8 @@ def _run(
 
 
 def _retry_alone(failures: list[Failure], executor: Executor, plan: Plan) -> list[Failure]:
-    """The number of jobs at a time was our guess, so a job must not fail for it."""
-    starved = [one.job for one in failures if is_busy(one.message)]
+    """Retry, one at a time, jobs that lacked memory or a GPU. We guessed how many would fit."""
+    starved = [failure.job for failure in failures if is_busy(failure.message)]
     starved = [job for job in starved if not job.source.local_class]
     if not starved:
         return failures
@@ -109,7 +111,7 @@ def _retry_alone(failures: list[Failure], executor: Executor, plan: Plan) -> lis
             job.result_files(evaluation).failure.unlink(missing_ok=True)
     others = [failure for failure in failures if failure.job not in starved]
     with RunProgress(len(starved)) as progress:
-        # Wrapped, it takes every job, and not only those for its device.
+        # Wrapped in `partial`, the executor takes every job, and not only those for its device.
         return others + _run(starved, [partial(executor)], plan, progress)
 
 
@@ -149,7 +151,7 @@ def _model_stamp(job: Job) -> int | None:
 
 
 def _log_import_failure(job: Job) -> str | None:
-    """Its settings are unknown, so the job must not run even if the import would work now."""
+    """Log and return a job's import error. Without settings, it must not run even if it could."""
     if job.import_failure is None:
         return None
     job.add_to_log(job.import_failure.log)

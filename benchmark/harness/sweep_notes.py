@@ -1,4 +1,4 @@
-"""Notes in a run's records among how many settings a sweep chose theirs."""
+"""Notes in a run's records how many combinations of settings a sweep tried."""
 
 import functools
 import glob
@@ -15,13 +15,15 @@ from benchmark.results.store import RECORD_SUFFIX, safe_name
 
 
 def note_sweep(plan: Plan) -> None:
-    """Say in its records how many settings were tried, also where a winner is now the default."""
+    """Write the number of settings tried into the records, also if a winner is now the default."""
     winners = functools.cache(functools.partial(_sweep_winners, plan.out))
     for job in plan.jobs:
-        own = job.experiment
+        experiment = job.experiment
         tried = plan.settings_tried
-        if not tried and not own.is_variant:
-            tried = winners(own.task, own.parser).get(digest_json(own.settings))
+        if not tried and not experiment.is_variant:
+            tried = winners(experiment.task, experiment.parser).get(
+                digest_json(experiment.settings)
+            )
         for files in map(job.result_files, job.evaluations) if tried else ():
             record = files.intact_record()
             if record and (record.settings_tried or 0) < (tried or 0):
@@ -29,7 +31,7 @@ def note_sweep(plan: Plan) -> None:
 
 
 def _sweep_winners(out: Path, task: str, parser: str) -> dict[str, int]:
-    """By the digest of its settings, among how many each winner of a parser's sweeps was chosen.
+    """Map the settings digest of each sweep's winner to the number of settings that were tried.
 
     A sweep with another profile lies beside `out`, if both have their usual folders.
     """

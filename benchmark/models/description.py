@@ -1,4 +1,4 @@
-"""What a model's folder says about itself, to programs and to people."""
+"""A saved model's description: `training.json` for programs, and a model card for people."""
 
 import json
 from pathlib import Path
@@ -44,22 +44,22 @@ class Description(BaseModel):
     dev_scores: dict[str, float] = {}
     #: For a parser that is not installed: its file, inside CODE_FOLDER.
     code_file: str | None = None
-    #: Its modules come from there and from these folders inside, if it says so.
+    #: If set, the parser's modules come from CODE_FOLDER and from these folders inside it.
     code_folders: list[str] | None = None
-    #: As `--precision` gave it. None means bf16 on a GPU, and fp32 on a CPU.
+    #: The value of `--precision`. None means bf16 on a GPU, and fp32 on a CPU.
     precision: str | None = None
     #: Whether the parser's files hold words of the training corpus; None if they may.
     holds_words: bool | None = None
-    #: The digest of every other file that was written with it, if it lists them.
+    #: The digest of each of the model's other files. None if the description does not list them.
     files: dict[str, str] | None = None
 
     @property
     def all_corpora(self) -> list[TrainingCorpus]:
-        """Those of its starting model, and then its own."""
+        """The training corpora of the starting model, followed by this model's."""
         return [*(self.experiment.init.corpora if self.experiment.init else ()), *self.corpora]
 
     def write(self, folder: Path, card: str | None = None) -> None:
-        """Store it last of a model's files, and beside it the same in words."""
+        """Write the model card and the description. Call this after all other files are written."""
         write_atomically(folder / CARD_FILE, card or self.card())
         paths = sorted(path for path in folder.rglob("*") if path.is_file())
         names = {path.relative_to(folder).as_posix(): path for path in paths}
@@ -67,7 +67,7 @@ class Description(BaseModel):
         write_atomically(folder / DESCRIPTION_FILE, json.dumps(as_json(self), indent=1) + "\n")
 
     def check_files(self, folder: Path) -> None:
-        """What the parser saved must be as it left it. Damaged weights often load all the same."""
+        """Refuse a model whose files have changed. Damaged weights often load without error."""
         for name, digest in (self.files or {}).items():
             path = folder / name
             is_data = name.startswith(f"{CODE_FOLDER}/") and path.suffix != ".py"
@@ -80,15 +80,15 @@ class Description(BaseModel):
                 )
 
     def card(self) -> str:
-        """A short Markdown page."""
+        """Return the model card, a short Markdown page."""
         experiment, task = self.experiment, get_task(self.experiment.task)
         corpora = [
             [
-                *map(escape, (one.name, one.licence, one.citation)),
-                f"{one.train_size:,}",
-                f"{one.dev_size:,}",
+                *map(escape, (corpus.name, corpus.licence, corpus.citation)),
+                f"{corpus.train_size:,}",
+                f"{corpus.dev_size:,}",
             ]
-            for one in self.all_corpora
+            for corpus in self.all_corpora
         ]
         headers = ["Corpus", "Licence", "Cite", f"Training {task.examples}", "Dev"]
         scores = [[task.metrics[key], f"{score:.1f}"] for key, score in self.dev_scores.items()]
@@ -96,7 +96,9 @@ class Description(BaseModel):
         held_out = " and ".join(map(escape, experiment.held_out))
         held_out = held_out and f" For {held_out}, dev is a held-out part of the training file."
         advice = "Dev also chose the model, so expect less on new data, and far less in another"
-        on_dev = [table(["On dev", "Score"], scores), f"{advice} domain.{held_out}"] * bool(scores)
+        on_dev: list[str] = []
+        if scores:
+            on_dev = [table(["On dev", "Score"], scores), f"{advice} domain.{held_out}"]
         start = experiment.init and (
             f"It was fine-tuned from a model that was trained on {escape(experiment.init.train)} "
             f"(digest {experiment.init.digest[:8]}). That model's corpora come first below."
@@ -121,10 +123,10 @@ class Description(BaseModel):
 
 
 def digest_parser_files(folder: Path) -> str:
-    """Identifies a model, wherever it lies, by all that its parser saved."""
+    """Return a digest of the files that a model's parser saved, wherever the model lies."""
     paths = sorted(path for path in (folder / PARSER_FOLDER).rglob("*") if path.is_file())
-    own = (path for path in paths if not path.name.startswith("."))
-    return digest_json({p.relative_to(folder).as_posix(): digest_model_file(p) for p in own})
+    visible = (path for path in paths if not path.name.startswith("."))
+    return digest_json({p.relative_to(folder).as_posix(): digest_model_file(p) for p in visible})
 
 
 def read_seen(folder: Path | None) -> dict[str, list[str]]:
@@ -134,12 +136,12 @@ def read_seen(folder: Path | None) -> dict[str, list[str]]:
 
 
 def digest_model_file(path: Path) -> str:
-    """Version control may change the line endings of a text file."""
+    """Return a file's digest, ignoring line endings in text, which version control may change."""
     return digest_text_file(path) if path.suffix in _TEXT_SUFFIXES else digest_file(path)
 
 
 def read_description(folder: Path) -> Description:
-    """That of a model of this or any earlier format version."""
+    """Read a model's description, in the current or any earlier format version."""
     path = folder / DESCRIPTION_FILE
     if not path.is_file():
         below = sorted(folder.glob(f"**/{DESCRIPTION_FILE}")) if folder.is_dir() else []

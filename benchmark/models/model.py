@@ -27,7 +27,7 @@ from benchmark.runtime.seeds import seed_globally
 from benchmark.tasks import JOIN, get_task, registered_corpora
 from benchmark.tasks.chats.inputs import as_frame
 
-#: Fewer are done before a bar could be read.
+#: Up to this many examples are parsed without a progress bar, as nobody would have time to read it.
 _MANY_EXAMPLES = 100
 
 log = logging.getLogger(__name__)
@@ -37,8 +37,8 @@ class Model:
     """A trained parser, as `load_model` and `train` return it.
 
     Attributes:
-        description: What it was trained on and how it scored, as in its `training.json`.
-        relations: The names that `Parse.edge_index` counts.
+        description: What the model was trained on and how it scored, as in its `training.json`.
+        relations: The relation names, in the order in which `Parse.edge_index` numbers them.
         segmenter: If set, a model that splits messages into units before they are linked.
     """
 
@@ -94,7 +94,7 @@ class Model:
         the frame has one of those names. Where a row holds a whole dialogue, each is a list.
 
         Args:
-            frame: Of pandas or polars, or an Arrow table. Its order and its index stay.
+            frame: A pandas or polars frame, or an Arrow table. Its order and its index stay.
             reading: As for `parse`.
 
         Example:
@@ -131,7 +131,7 @@ class Model:
     def _parse(
         self, given: Any, reading: ReadOptions | None, progress: Progress | None, is_one: bool
     ) -> list[Any]:
-        """Every parse, the command's too: read, predict, and join the answers to the input."""
+        """Read the input, predict, and join the answers to it. The command also does this."""
         task = self.task
         if not isinstance(reading, ReadOptions | None):
             raise BenchmarkError(f"The argument reading cannot be {reading!r}. Give ReadOptions.")
@@ -191,7 +191,7 @@ def load_model(
 
 
 def restore_parser(parser_class: type[Parser], folder: Path, settings: Mapping[str, Any]) -> Parser:
-    """The parser in a model's folder. Its own `load` need not restore its settings."""
+    """Load the parser in a model's folder and set its settings, which its `load` need not do."""
     parser = parser_class.load(folder / PARSER_FOLDER)
     # In a record, a file setting is only a name.
     files = {key: value for key, value in parser.settings if isinstance(value, Path)}

@@ -18,12 +18,15 @@ READY = ("stac", "molweni")
 
 
 def model_names() -> set[str]:
-    """Installed or not."""
+    """Return the names of the bundled model and of the ready parsers, installed or not."""
     return {BUNDLED_MODEL.name, *READY, *metadata.entry_points(group=GROUP).names}
 
 
 def model_folder(given: str | os.PathLike[str]) -> Path:
-    """A model's folder wins over a name. Another folder does not: `stac/` is often the corpus."""
+    """Return the folder of a model that is given by its name or its path.
+
+    A folder that holds a model wins over a name. Any other does not: `stac/` is often the corpus.
+    """
     path = Path(given).expanduser()
     name = str(path)
     if (path / DESCRIPTION_FILE).is_file() or (path / PARSER_FOLDER).is_dir():
@@ -40,7 +43,7 @@ def model_folder(given: str | os.PathLike[str]) -> Path:
 
 
 def _pip_command(name: str) -> str:
-    """From where discourse-bench itself came, as far as pip has noted that."""
+    """Return the command that installs a ready parser from where discourse-bench came from."""
     origin = json.loads(
         metadata.distribution("discourse-bench").read_text("direct_url.json") or "{}"
     )

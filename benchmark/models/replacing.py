@@ -1,4 +1,4 @@
-"""Puts a new model in the place of an old one, and keeps the user's files that lie in that."""
+"""Replaces a saved model with a new one, and keeps the files that the user added to it."""
 
 import logging
 import re
@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmark.errors import BenchmarkError
 from benchmark.models import description as model
 
-#: What is ours for certain in a model that does not list its files.
+#: The files that training certainly wrote, in a model that does not list its files.
 _UNLISTED = re.compile(
     r"parser/(encoder/.*\.(json|model)|encoder/(vocab|merges)\.txt|.*\.(safetensors|np[yz]))|code/.*\.py"
 )
@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 
 def put_in_place(new: Path, target: Path, aside: Path) -> None:
-    """`aside` takes the old folder, for the caller to delete. Before that, nothing is lost."""
+    """Move the model `new` to `target`, and any old one to `aside` for the caller to delete."""
     target.parent.mkdir(parents=True, exist_ok=True)
     if target.exists():
         if any(target.iterdir()):
@@ -80,5 +80,5 @@ def _written_by_us(old: Path, new: Path) -> Callable[[str], bool]:
 
 
 def _words(text: str) -> list[str]:
-    """Releases pad their tables differently."""
+    """Return a card's words, to compare cards whose tables are padded differently."""
     return re.findall(r"\w+", text)

@@ -1,4 +1,4 @@
-"""A model that answers one message at a time, from the past alone."""
+"""Parses messages one at a time, each from the earlier messages alone."""
 
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -22,7 +22,7 @@ class Answer:
     """Where a message belongs. Messages and threads count from 0, over the whole stream.
 
     Attributes:
-        link: To its parent; None if it starts a thread.
+        link: The link to the message's parent, or None if the message starts a thread.
     """
 
     index: int
@@ -64,8 +64,14 @@ class Stream:
         known = [_moved(link, -first) for link in (*self._stated, *stated) if link.head >= first]
         shown = with_plain_spaces(Dialogue(None, (*self._units, unit)), known)
         [links] = self._predict([replace(shown, extra={CONTEXT: index - first})])
-        own = [_moved(x, first) for x in links if x.head < x.dependent == index - first]
-        link = max(with_stated_replies(own, stated), key=lambda x: x.confidence or 0, default=None)
+        predicted = [
+            _moved(link, first) for link in links if link.head < link.dependent == index - first
+        ]
+        link = max(
+            with_stated_replies(predicted, stated),
+            key=lambda link: link.confidence or 0,
+            default=None,
+        )
         self._units.append(unit)
         self._stated.extend(stated)
         self._threads.append(self._threads[link.head] if link else self._thread_count)

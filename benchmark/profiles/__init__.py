@@ -28,11 +28,11 @@ class TaskProfile(BaseModel):
     encoder: str
     #: The most examples per corpus, by split.
     caps: Caps = {}
-    #: In place of the profile's.
+    #: If given, these seeds replace the profile's.
     seeds: list[int] = []
-    #: Unless a run names its corpora, only these parsers are tested across them. None for all.
+    #: Unless a run names its corpora, only these parsers are tested across them. None means all.
     cross_domain: list[str] | None = None
-    #: Whether training also gets recut copies of its examples, as with --resegment.
+    #: Whether training also gets resegmented copies of its examples, as with --resegment.
     resegment: bool = False
     parsers: dict[str, dict[str, Any]] = {}
     #: Settings on top of `parsers`, by training corpus and then by parser.
@@ -49,7 +49,7 @@ class Profile(BaseModel):
     seeds: list[int] = Field([1], min_length=1)
     #: Cross-validate with so many folds, in place of the fixed splits and the seeds.
     folds: int | None = Field(None, ge=2)
-    #: Printed above the profile's tables.
+    #: This note is printed above the profile's tables.
     note: str = ""
     tasks: dict[str, TaskProfile]
 
@@ -100,7 +100,7 @@ def _read(path: Path) -> dict[str, Any]:
 
 
 def _with_groups_resolved(content: dict[str, Any]) -> dict[str, Any]:
-    """A section such as [tasks.disrpt] holds for each of its tasks; a narrower one wins."""
+    """Apply a section such as [tasks.disrpt] to each of its tasks. A narrower section wins."""
     sections = content.get("tasks")
     if not isinstance(sections, dict):
         return content

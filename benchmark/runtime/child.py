@@ -23,7 +23,7 @@ SAVING = "saving before it stops"
 
 
 class Channel:
-    """The way back to the parent."""
+    """Sends events from the child process to its parent."""
 
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
@@ -31,17 +31,17 @@ class Channel:
         self._mutex = threading.Lock()
         #: Texts that an error must not quote.
         self.secrets: list[str] = []
-        #: Called from another thread if the process is told to stop.
+        #: Another thread calls each of these if the process is told to stop.
         self.on_stop: list[Callable[[], None]] = []
 
     def send(self, **event: Any) -> None:
-        """Any JSON values."""
+        """Send an event, whose fields may be any JSON values."""
         with self._mutex, suppress(BrokenPipeError):  # without a parent, it is about to stop
             self._stream.write(json.dumps(event) + "\n")
             self._stream.flush()
 
     def progress(self, stage: str, done: float, total: float) -> None:
-        """A new stage at once, and progress within it a few times a second."""
+        """Report a new stage at once, and progress within a stage a few times a second."""
         now = time.monotonic()
         if stage != self._last[0] or now - self._last[1] > PROGRESS_INTERVAL_SECONDS:
             self._last = (stage, now)
@@ -49,7 +49,7 @@ class Channel:
 
 
 def main() -> int:
-    """Make the call. Whatever a parser prints goes to standard error, which is the log."""
+    """Run the parent's call. Whatever a parser prints goes to standard error, which is the log."""
     events = os.dup(1)
     channel = Channel(os.fdopen(events, "w"))
     os.dup2(2, 1)
@@ -76,7 +76,7 @@ def main() -> int:
 
 
 def explain(error: BaseException) -> str:
-    """One message for whatever a parser raised."""
+    """Return a message for any error that a parser raised."""
     if isinstance(error, BenchmarkError):
         return str(error)
     if isinstance(error, MemoryError):
@@ -101,7 +101,7 @@ def _stop_on_sigterm(channel: Channel) -> None:
 
     def handle(*_: object) -> None:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
-        # Not in this thread, which may be halfway through changing what is to be saved.
+        # Save in another thread, as this one may be halfway through changing what is to be saved.
         threading.Thread(target=stop, daemon=True).start()
 
     signal.signal(signal.SIGTERM, handle)
@@ -109,7 +109,7 @@ def _stop_on_sigterm(channel: Channel) -> None:
 
 
 def _exit_with_parent(pipe: int, channel: Channel) -> None:
-    """The parent holds the pipe open, so even `kill -9` on it leaves no orphan training on."""
+    """Save and exit when the parent's pipe closes, so that even `kill -9` leaves no orphan."""
     while os.read(pipe, 1024):
         pass
     _save(channel)

@@ -12,15 +12,17 @@ from benchmark.errors import BenchmarkError
 
 AUTO = "auto"
 PRECISIONS = (AUTO, "fp32", "bf16")
-#: For a trained model only, and only on a CPU.
+#: Only a trained model can run in int8, and only on a CPU.
 INT8 = "int8"
 #: Prints each GPU with the error of a small operation on it. A count alone does not show that the
 #: driver is new enough, or that this build has code for the card.
 _PROBE = """
 import json, torch
 names = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+if torch.backends.mps.is_available():
+    names.append("mps")
 faults = {}
-for name in names + ["mps"] * torch.backends.mps.is_available():
+for name in names:
     try:
         torch.ones(2, device=name).add(1).sum().item()
         faults[name] = ""
@@ -38,7 +40,7 @@ log = logging.getLogger(__name__)
 
 
 def check_precision(precision: str, trains: bool = True) -> None:
-    """The parser, not the harness, finds out what "auto" means on its device."""
+    """Refuse an unknown precision, and int8 for training. The parser itself resolves "auto"."""
     if precision == INT8 and trains:
         raise BenchmarkError(
             "Nothing trains in int8. Use auto, fp32 or bf16 here, and then give the trained model "
@@ -50,7 +52,7 @@ def check_precision(precision: str, trains: bool = True) -> None:
 
 
 def usable_devices(requested: str) -> list[str]:
-    """All GPUs, unless one device is named."""
+    """Return all working CUDA devices for "auto" or "cuda", or else the one resolved device."""
     device = resolve_device(requested)
     is_any_gpu = requested in (AUTO, "cuda") and device.startswith("cuda")
     return _accelerators() if is_any_gpu else [device]
@@ -62,7 +64,7 @@ def job_devices(requested: str, jobs: int) -> list[str]:
 
 
 def gpu_memory(devices: list[str]) -> int:
-    """The bytes of the smallest of these CUDA devices; 0 if they cannot be asked."""
+    """Return the bytes of memory of the smallest of these CUDA devices, or 0 if unknown."""
     return int(_ask_torch(_MEMORY_PROBE, *devices) or 0)
 
 
@@ -96,7 +98,7 @@ def _accelerators() -> list[str]:
 
 @cache
 def _faults() -> dict[str, str]:
-    """For each GPU that PyTorch counts, why it cannot be used; empty if it can."""
+    """Map each GPU that PyTorch finds to the reason why it cannot be used, or to "" if it can."""
     return dict(json.loads(_ask_torch(_PROBE).strip().rpartition("\n")[2] or "{}"))
 
 

@@ -64,7 +64,7 @@ def encoder_folder(name: str, revision: str) -> str:
 
 
 def encoder_bytes(name: str, revision: str) -> int:
-    """The size of the weights on this machine. Nothing is downloaded to find out."""
+    """Return the size of the encoder's weights on this machine. Nothing is downloaded."""
     folder = (
         None if name == TINY else Path(name) if Path(name).is_dir() else _cached(name, revision)
     )

@@ -15,7 +15,7 @@ from typing import Any
 
 from benchmark.runtime.child import SAVING, Channel
 
-#: The reasons that are no fault of the child's.
+#: These two reasons for an early end are not the child's fault.
 STOPPED = "Interrupted."
 TERMINATED = "Its process was ended by SIGTERM. Repeat the command to resume."
 #: How long a child that is told to stop may take to save its work.
@@ -36,7 +36,7 @@ def is_past(deadline: float | None) -> bool:
 class Supervision:
     """How a child is started and watched."""
 
-    #: Gets whatever the child sends before its result.
+    #: This callback gets whatever the child sends before its result.
     on_event: Callable[[dict[str, Any]], None] = lambda event: None
     should_stop: Callable[[], bool] = lambda: False
     timeout: float | None = None
@@ -46,7 +46,7 @@ class Supervision:
     stop_at: float | None = None
 
     def is_stopped(self) -> bool:
-        """Whether nobody waits for the result any more."""
+        """Whether the run was stopped, or its deadline has come."""
         return self.should_stop() or is_past(self.stop_at)
 
 
@@ -61,9 +61,12 @@ class Outcome:
 def call_in_process(
     function: Callable[[Any, Channel], Any], argument: Any, log: Path, supervision: Supervision
 ) -> Outcome:
-    """The argument and the result travel as JSON. The child's output is added to `log`."""
+    """Call `function` in a child process, whose output is added to `log`.
+
+    The argument and the result travel as JSON.
+    """
     call = {"function": f"{function.__module__}:{function.__name__}", "argument": argument}
-    # The same search path as here, so that the child runs the code that the plan digested.
+    # The child gets this process's search path, so that it runs the code that the plan digested.
     search_path = os.pathsep.join(entry or str(Path.cwd()) for entry in sys.path)
     fixed = {"PYTHONPATH": search_path, "PYTHONHASHSEED": "0"}
     # A plugin's transformer would fetch kernels on a GPU, and fail where there is no network.
@@ -121,7 +124,7 @@ def _follow(child: _Child, supervision: Supervision, watchdog: "_Watchdog") -> O
 
 
 class _Watchdog(threading.Thread):
-    """Ends a child that is past its time, or that nobody waits for any more."""
+    """Ends a child at its timeout, or when the run is stopped."""
 
     def __init__(self, child: _Child, supervision: Supervision) -> None:
         super().__init__(daemon=True)
@@ -149,7 +152,7 @@ class _Watchdog(threading.Thread):
             _end_with_helpers(self._child)
 
     def _let_save(self) -> None:
-        """The end of its input tells the child to stop. One that hangs does not answer."""
+        """Close the child's input, which tells it to stop, and wait while it saves its work."""
         assert self._child.stdin is not None
         with suppress(BrokenPipeError):
             self._child.stdin.close()
@@ -163,7 +166,7 @@ class _Watchdog(threading.Thread):
 
 
 def _end_with_helpers(child: _Child) -> None:
-    """A parser may have started processes of its own; they share the child's process group."""
+    """Kill the child and its process group, which holds any processes that a parser started."""
     child.kill()
     if sys.platform != "win32":
         with suppress(ProcessLookupError, PermissionError):

@@ -1,4 +1,4 @@
-"""One progress bar, for work that is no job of the harness."""
+"""A progress bar for work outside the harness's jobs."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,7 +8,7 @@ from benchmark.context import Context, Progress
 
 @contextmanager
 def task_bar() -> Iterator[Progress]:
-    """On standard error, and only on a terminal or in a notebook."""
+    """Yield a callback that draws a bar on standard error, only on a terminal or in a notebook."""
     from rich import markup, progress
     from rich.console import Console
 

@@ -25,7 +25,7 @@ Archive = bytes
 
 
 def pack_job(job: Job) -> Archive:
-    """Corpus files, a plugin's code, local inputs, and whatever earlier attempts have left."""
+    """Zip a job with its corpus files, plugin code, local inputs and earlier attempts' files."""
     files = dict(_corpus_files(job)) | dict(_job_files(job))
     moved = job.model_copy(deep=True)
     if job.source.file is not None:
@@ -50,7 +50,7 @@ def pack_job(job: Job) -> Archive:
 
 
 def unpack_job(packed: Archive, folder: Path) -> Job:
-    """The job, with its paths inside `folder`. It must run there, with CACHE as the cache."""
+    """Unpack a job into `folder`. The job must run there, with CACHE as the cache."""
     zipfile.ZipFile(io.BytesIO(packed)).extractall(folder)
     job = Job.model_validate(json.loads((folder / _JOB).read_bytes()))
     job.out = folder / OUT
@@ -63,13 +63,13 @@ def unpack_job(packed: Archive, folder: Path) -> Job:
 
 
 def pack_results(job: Job, with_model: bool) -> Archive:
-    """Records, predictions and the log; and the model, or the checkpoint of an unfinished one."""
+    """Zip a job's records, predictions and log, and its model or else its checkpoint."""
     files = dict(_job_files(job, with_model))
     return _zip(files | dict(_named(job, [job.log_file])), {})
 
 
 def unpack_results(packed: Archive, job: Job) -> None:
-    """Move them into the job's output folder. Each file and model appears whole or not at all."""
+    """Move results into the job's output folder. Each file or model appears whole or not at all."""
     job.work_folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".", dir=job.work_folder.parent) as staging:
         zipfile.ZipFile(io.BytesIO(packed)).extractall(staging)
@@ -100,7 +100,7 @@ def _move(source: Path, target: Path) -> None:
 
 
 def _corpus_files(job: Job) -> Iterator[tuple[str, Path]]:
-    """Only the splits that the job reads: with --dev-only, no test file leaves this machine."""
+    """Yield the files of the splits that the job reads. With --dev-only, no test file is sent."""
     trained_on = job.experiment.train.split(JOIN)
     splits = [(name, split) for name in trained_on for split in ("train", "dev")]
     scored = [(evaluation.corpus, evaluation.split) for evaluation in job.evaluations]
@@ -125,7 +125,7 @@ def _place_of(name: str, corpus: Path) -> Path:
 
 def _job_files(job: Job, with_model: bool = True) -> Iterator[tuple[str, Path]]:
     results = [job.result_files(evaluation) for evaluation in job.evaluations]
-    paths = [path for one in results for path in (one.record, one.predictions)]
+    paths = [path for files in results for path in (files.record, files.predictions)]
     folders = [job.work_folder, *([job.model_folder] if with_model else [])]
     return _named(job, paths + [path for folder in folders for path in folder.rglob("*")])
 

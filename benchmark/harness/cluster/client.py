@@ -27,11 +27,11 @@ log = logging.getLogger(__name__)
 
 @contextmanager
 def cluster_executors(address: str, device: str, count: int) -> Iterator[list[Executor]]:
-    """`count` executors on one connection."""
+    """Yield `count` executors that share one connection to the scheduler."""
     if device not in (AUTO, "cpu", "cuda"):
         raise BenchmarkError("On a cluster, each worker picks its GPU. Use --device cpu or cuda.")
     with _connect(address) as client, warnings.catch_warnings():
-        # Scattered data would be lost with the worker that holds it; a task's own is not.
+        # Files travel as a task's arguments, because scattered data is lost if its worker dies.
         warnings.filterwarnings("ignore", "Sending large graph")
         on_gpu = _uses_gpus(client, device)
         yield [partial(_run_there, client, harness_digest(), on_gpu)] * count
@@ -44,7 +44,7 @@ def _connect(address: str) -> Any:
         raise BenchmarkError(
             '--scheduler needs Dask. Run `pip install ".[cluster]"` in discourse-bench\'s folder.'
         ) from error
-    # It prints tracebacks for what we report in a line, and keep in the job's log.
+    # Dask prints tracebacks for errors that we report in one line and keep in the job's log.
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
         return distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
@@ -72,7 +72,7 @@ def _uses_gpus(client: Any, device: str) -> bool:
 def _run_there(
     client: Any, harness: str, on_gpu: bool, job: Job, supervision: Supervision
 ) -> str | None:
-    """If a worker dies, the scheduler gives its job to another."""
+    """Run a job on the cluster. If a worker dies, the scheduler gives the job to another."""
     key = f"{job.experiment.parser}-{uuid.uuid4().hex}"
     on_gpu = on_gpu and job.uses_gpu
     arguments = (archive.pack_job(job), harness, on_gpu, supervision.timeout, supervision.stop_at)

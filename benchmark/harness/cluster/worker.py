@@ -21,7 +21,7 @@ _gpu_mutex = threading.Lock()
 
 
 def harness_digest() -> str:
-    """Equal on two machines if they run a job alike."""
+    """Return a digest of the harness's code. Machines with the same digest run a job alike."""
     return digest_module(__name__)
 
 
@@ -32,7 +32,10 @@ def run_archive(
     timeout: float | None,
     stop_at: float | None = None,
 ) -> tuple[str | None, archive.Archive | None]:
-    """Why the job failed, if it did, and its files. Progress goes out under the task's key."""
+    """Run a packed job, and return its error or None, and its files.
+
+    Progress is published under the key of the Dask task.
+    """
     from distributed import get_worker
 
     worker: Any = get_worker()
@@ -69,7 +72,7 @@ def run_archive(
 
 @contextmanager
 def _device(gpus: int) -> Iterator[str]:
-    """Dask keeps the number of jobs within the GPUs, but does not say which one is free."""
+    """Yield the least busy GPU, or the CPU. Dask counts GPUs, but does not say which is free."""
     if not gpus:
         yield "cpu"
         return

@@ -12,12 +12,12 @@ from benchmark.results.provenance import Stopwatch
 
 
 class Attempt:
-    """It carries on from the earlier ones, unless those learned from other files."""
+    """One attempt at a training. It continues earlier ones, unless their input files changed."""
 
     def __init__(self, job: Job, read_so_far: Inputs) -> None:
         self._spent_file = job.work_folder / "spent.json"
         self._journal = job.work_folder / "inputs.jsonl"
-        #: What the earlier attempts read.
+        #: The digests of the files that the earlier attempts read.
         self.inputs: dict[str, str | None] = {}
         with suppress(FileNotFoundError):
             lines = self._journal.read_text("utf-8").splitlines(keepends=True)
@@ -26,7 +26,7 @@ class Attempt:
             shutil.rmtree(job.work_folder)
             self.inputs = {}
         entries = {**self.inputs, **read_so_far}.items()
-        write_atomically(self._journal, "".join(f"{json.dumps(one)}\n" for one in entries))
+        write_atomically(self._journal, "".join(f"{json.dumps(entry)}\n" for entry in entries))
         spent: dict[str, Any] = {"attempts": 0, "times": {}}
         with suppress(FileNotFoundError):
             spent = json.loads(self._spent_file.read_bytes())
@@ -34,11 +34,11 @@ class Attempt:
         self.stopwatch = Stopwatch(**spent["times"])
 
     def note_input(self, name: str, digest: str | None) -> None:
-        """At once, as the process may be killed right after its next checkpoint."""
+        """Record an input file at once, as the process may be killed after its next checkpoint."""
         with self._journal.open("a", encoding="utf-8") as file:
             print(json.dumps([name, digest]), file=file)
 
     def note_time(self) -> None:
-        """For the next attempt to add its own to."""
+        """Record the time spent so far, so that the next attempt can add to it."""
         spent = {"attempts": self.number, "times": self.stopwatch.read()}
         write_atomically(self._spent_file, json.dumps(spent))

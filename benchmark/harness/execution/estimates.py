@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 
 def estimate(job: Job, timeout: float | None = None) -> dict[str, int]:
-    """Empty unless its parser has an `estimate`, and there is something left to predict."""
+    """Return a job's estimated cost: empty if its parser has no `estimate` or nothing to do."""
     if not job.can_estimate or job.next_step() < Step.PREDICT:
         return {}
     with tempfile.TemporaryDirectory() as folder:

@@ -15,7 +15,7 @@ from benchmark.runtime.pretrained import TINY
 from benchmark.runtime.process import Supervision, call_in_process
 from benchmark.secret_settings import without_secrets
 
-#: Returns None if the job finished, and otherwise the reason.
+#: An executor returns None if the job finished, and otherwise the reason why it did not.
 Executor = Callable[[Job, Supervision], str | None]
 _REPORT = ("stage", "done", "total")
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
@@ -23,12 +23,12 @@ _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS
 
 @dataclass(frozen=True)
 class LocalExecutor:
-    """A device, and a share of the CPU."""
+    """Runs jobs on one device, with a share of the CPU's threads."""
 
     device: str
     #: None keeps the libraries' own choice, which leaves hyper-threads out.
     threads: int | None
-    #: If set, it takes only the jobs whose `uses_gpu` is this.
+    #: If set, the executor takes only the jobs whose `uses_gpu` has this value.
     for_gpu_jobs: bool | None = None
 
     def __call__(self, job: Job, supervision: Supervision) -> str | None:
@@ -38,17 +38,20 @@ class LocalExecutor:
 
 
 def takes(executor: Executor, job: Job) -> bool:
-    """Whether the job is one for this executor."""
+    """Whether the executor accepts the job."""
     return not isinstance(executor, LocalExecutor) or executor.for_gpu_jobs in (None, job.uses_gpu)
 
 
 def local_executors(device: str, count: int) -> list[Executor]:
-    """`count` executors, which share out the GPUs and the CPU's threads."""
-    return [LocalExecutor(one, _threads(count)) for one in job_devices(device, count)]
+    """Return `count` executors, which divide the GPUs and the CPU's threads among them."""
+    return [LocalExecutor(name, _threads(count)) for name in job_devices(device, count)]
 
 
 def executors_for(jobs: Sequence[Job], device: str, count: int | None) -> list[Executor]:
-    """Without a `count`, what the machine holds: a GPU's jobs, and the others beside them."""
+    """Return the executors for the jobs. Without `count`, there are as many as fit.
+
+    Jobs that need no GPU then run on the CPU, beside those on the GPUs.
+    """
     gpu_jobs = [job for job in jobs if job.uses_gpu]
     devices = usable_devices(device) if gpu_jobs else ["cpu"]
     if count is not None or devices == ["cpu"]:
@@ -59,8 +62,8 @@ def executors_for(jobs: Sequence[Job], device: str, count: int | None) -> list[E
         return local_executors(device, 1)
     on_gpus = min(len(gpu_jobs), jobs_on_gpus(gpu_jobs, devices), room - bool(others))
     beside = min(others, room - on_gpus)
-    places = [(one, True) for one in job_devices(device, on_gpus)] + [("cpu", False)] * beside
-    return [LocalExecutor(one, _threads(len(places)), is_gpu) for one, is_gpu in places]
+    places = [(name, True) for name in job_devices(device, on_gpus)] + [("cpu", False)] * beside
+    return [LocalExecutor(name, _threads(len(places)), is_gpu) for name, is_gpu in places]
 
 
 def run_here(job: Job, supervision: Supervision, device: str, threads: int | None) -> str | None:
@@ -77,7 +80,7 @@ def run_here(job: Job, supervision: Supervision, device: str, threads: int | Non
 
 
 def run_in_this_process(job: Job, supervision: Supervision, device: str) -> str | None:
-    """For a class that no other process can import. Only Ctrl-C can stop such a job."""
+    """Run a job whose class no other process can import. Only Ctrl-C can stop it."""
     placed = job.model_copy(update={"device": resolve_device(device) if job.uses_gpu else "cpu"})
     run = JobRun(placed, lambda *now: supervision.on_event(dict(zip(_REPORT, now, strict=True))))
     try:

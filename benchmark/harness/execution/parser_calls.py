@@ -1,4 +1,4 @@
-"""How a job calls its parser: with which context, on which examples, and under what watch."""
+"""How a job calls its parser: the context, the examples, and the tracing of files it reads."""
 
 from functools import cached_property
 from pathlib import Path
@@ -22,28 +22,28 @@ from benchmark.tasks.labels import model_labels
 
 
 class ParserCalls:
-    """What training and evaluation share."""
+    """The calls to a parser that training and evaluation share."""
 
     def __init__(self, job: Job, progress: Progress) -> None:
         self.job, self.progress = job, progress
         self.task = get_task(job.experiment.task)
         self.partition = job.partition()
         self._precision: str | None = job.precision
-        #: What earlier processes read for the model or checkpoint that this one takes over.
+        #: The files that earlier processes read for the model or checkpoint that this one loads.
         self._inputs: dict[str, str | None] = {}
         self.secrets = secret_values(job.secrets)
 
     @cached_property
     def trace(self) -> Trace:
-        """The job's own files, and those that its key covers, are no inputs."""
+        """Traces the files that the parser reads, except the job's own and those in its key."""
         job = self.job
-        own = [job.out / name for name in ("models", "checkpoints", "records", "logs", "locks")]
-        own += filter(None, [job.init_folder, *job.setting_files.values()])
-        return Trace(job.source, own, job.home)
+        ignored = [job.out / name for name in ("models", "checkpoints", "records", "logs", "locks")]
+        ignored += filter(None, [job.init_folder, *job.setting_files.values()])
+        return Trace(job.source, ignored, job.home)
 
     @cached_property
     def parser_class(self) -> type[Parser]:
-        """Imported only if there is something to train or predict."""
+        """The parser's class, which is imported only if there is something to train or predict."""
         with self.trace.watching():
             parser_class = self.job.source.load()
         settings = parser_class.resolve_settings(self.job.settings)
@@ -53,15 +53,15 @@ class ParserCalls:
         return parser_class
 
     def _code(self) -> Code:
-        """With all that the model's training, and this process so far, have read."""
+        """Return the code's record, with every file that training and this process have read."""
         inputs = self._inputs | self.trace.inputs
         return self.job.experiment.code.model_copy(update={"inputs": inputs})
 
     @cached_property
     def _labels(self) -> tuple[str, ...]:
-        own = self.job.experiment
-        counts = self.task.label_counts(self.partition.learned(own.train, "train").examples)
-        return model_labels(counts, own.init.labels if own.init else [])
+        experiment = self.job.experiment
+        counts = self.task.label_counts(self.partition.learned(experiment.train, "train").examples)
+        return model_labels(counts, experiment.init.labels if experiment.init else [])
 
     def _predict(
         self, parser: Parser, examples: list[Any], what: str, inputs: list[str]
@@ -77,7 +77,7 @@ class ParserCalls:
         with self.trace.watching():  # the answer may be a generator
             answers = self.task.validate(examples, parser.predict(shown))
         cost = self._cost(stopwatch, context)
-        # A label that it has learned is already one of ours.
+        # A label that the model has learned is already one of ours, and is not renamed.
         renamed = self.job.experiment.label_map.items()
         if foreign := {old: new for old, new in renamed if old not in self._labels}:
             answers = [self.task.relabel_answer(answer, foreign) for answer in answers]
@@ -91,7 +91,7 @@ class ParserCalls:
         return cost
 
     def _as_shown(self, examples: list[Any]) -> list[Any]:
-        """A list of the parser's own, without speakers if the run hides them."""
+        """Return a new list of the examples for the parser, without speakers if they are hidden."""
         return list(map(self.task.hide_speakers, examples) if self.job.no_speakers else examples)
 
     def _context(self, progress: Progress) -> Context:
@@ -120,7 +120,7 @@ class ParserCalls:
 
 
 def _paths_in(value: Any) -> list[Path]:
-    """Wherever they are in a setting: alone, or in a list, a dict or a model."""
+    """Return every path in a setting, whether alone or inside a list, a dict or a model."""
     if isinstance(value, (dict, list, tuple, set, frozenset)):
         parts = value.values() if isinstance(value, dict) else value
         return [path for part in parts for path in _paths_in(part)]

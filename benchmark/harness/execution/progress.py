@@ -39,14 +39,14 @@ class RunProgress:
             self.bars.stop()
 
     def follow(self, title: str) -> "JobProgress":
-        """The next job. Its clock starts with its first report, as it may wait in a queue."""
+        """Return the next job's bar. Its clock starts at the first report, as jobs may queue."""
         return JobProgress(
             self, f"[{next(self._numbers)}/{self._job_count}] {without_controls(title)}"
         )
 
 
 class JobProgress:
-    """One job's share of the display."""
+    """The progress bar of one job."""
 
     def __init__(self, run: RunProgress, title: str) -> None:
         self._run, self._title, self._stage = run, title, ""
@@ -56,11 +56,11 @@ class JobProgress:
         self._is_over = False
 
     def report(self, event: dict[str, Any]) -> None:
-        """What a job's process sent."""
+        """Show a progress event that the job's process sent."""
         self.update(event["stage"], event["done"], event["total"])
 
     def update(self, stage: str, done: float, total: float) -> None:
-        """A total of 0 means that the stage's length is unknown."""
+        """Show a stage's progress. A total of 0 means that its length is unknown."""
         now, bars = time.monotonic(), self._run.bars
         if self._is_over:  # a cluster's last report may arrive after the result
             return
@@ -73,7 +73,7 @@ class JobProgress:
             self._bar = bars.add_task(f"{self._title}: {stage}", total=None, left="")
         if total <= 0:
             return
-        # Measured from the first report, since a resumed stage does not start at 0.
+        # Speed is measured from the first report, since a resumed stage does not start at 0.
         since, done_then = self._first_report = self._first_report or (now, done)
         left = ""
         if done > done_then:
@@ -84,7 +84,7 @@ class JobProgress:
             self._run.console.print(f"{self._title}: {stage} {done / total:.0%}, {left}")
 
     def finish(self, outcome: str) -> None:
-        """The job is over. `{time}` in the outcome stands for how long it took."""
+        """Remove the job's bar and print `outcome`, in which `{time}` stands for the duration."""
         self._is_over = True
         if self._bar is not None:
             self._run.bars.remove_task(self._bar)

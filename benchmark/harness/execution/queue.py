@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 
 class JobQueue:
-    """Jobs in order. One that another command holds is put off until that lets go of it."""
+    """Hands out jobs in order. A job that another command holds waits until it is released."""
 
     def __init__(self, jobs: Sequence[Job], stop_at: float | None = None) -> None:
         self.stopped = threading.Event()
@@ -32,7 +32,7 @@ class JobQueue:
         return self.stopped.is_set() or is_past(self._stop_at)
 
     def claims(self, wanted: Callable[[Job], bool] = bool) -> Generator[Job, None, None]:
-        """Each job stays claimed until the next is asked for, or the iterator is closed."""
+        """Yield jobs. Each stays claimed until the next is asked for or the iterator is closed."""
         while any(map(wanted, list(self._waiting))) and not self.is_over:
             if claim := self._take(wanted):
                 job, lock = claim

@@ -1,4 +1,4 @@
-"""One job, as its own process runs it: whatever is missing of its predictions and scores."""
+"""Runs one job inside its own process, making the predictions and scores that are missing."""
 
 import gc
 from collections import Counter
@@ -22,9 +22,9 @@ _FULL_COLLECTION_INTERVAL = 1000
 
 
 def run_job(job: Any, channel: Channel) -> None:
-    """The function of a job's process."""
+    """Run a job. This is the entry point of the job's process."""
     planned = Job.model_validate(job)
-    # Searching the libraries' objects for garbage costs seconds, as they are imported and at exit.
+    # Full garbage collections over the libraries' objects cost seconds, during imports and at exit.
     gc.set_threshold(*gc.get_threshold()[:2], _FULL_COLLECTION_INTERVAL)
     run = JobRun(planned, channel.progress)
     channel.on_stop.append(run.save)
@@ -33,17 +33,17 @@ def run_job(job: Any, channel: Channel) -> None:
         run.run()
     finally:
         channel.on_stop.clear()  # it would keep a plugin's module, and its open files, alive
-    if planned.source.is_built_in:  # a plugin may leave a file for that last search to close
+    if planned.source.is_built_in:  # a plugin may rely on the last collection to close a file
         gc.freeze()
 
 
 class JobRun(ModelTraining):
-    """Does whatever of a job is not on disk yet."""
+    """Runs the steps of a job whose results are not on disk yet."""
 
     def run(self) -> None:
-        """Each record is written as soon as it is complete."""
+        """Run the missing steps, and write each record as soon as it is complete."""
         job = self.job
-        lock = FileLock(job.out / "locks" / f"{job.name}.lock")  # against a second command
+        lock = FileLock(job.out / "locks" / f"{job.name}.lock")  # locks other commands out
         try:
             lock.acquire(blocking=False)
         except Timeout:
@@ -51,7 +51,7 @@ class JobRun(ModelTraining):
             lock.acquire()
         try:
             steps = [(evaluation, job.step_for(evaluation)) for evaluation in job.evaluations]
-            for evaluation in (one for one, step in steps if step == Step.SCORE):
+            for evaluation in (evaluation for evaluation, step in steps if step == Step.SCORE):
                 self._rescore(evaluation)
             if pending := [evaluation for evaluation, step in steps if step >= Step.PREDICT]:
                 parser, training, dev_scores = self._obtain_model()
@@ -61,14 +61,16 @@ class JobRun(ModelTraining):
             lock.release()
 
     def estimate(self) -> Counter[str]:
-        """What its parser expects the missing predictions to cost. Nothing is written."""
+        """Return what the parser expects the missing predictions to cost. Nothing is written."""
         job, total = self.job, Counter[str]()
         parser = self.parser_class(**self.job.settings)
         train = self._as_shown(self.partition.learned(job.experiment.train, "train").examples)
-        for one in (one for one in job.evaluations if job.step_for(one) >= Step.PREDICT):
-            examples = self._as_shown(self._scored(one))
+        for evaluation in (
+            evaluation for evaluation in job.evaluations if job.step_for(evaluation) >= Step.PREDICT
+        ):
+            examples = self._as_shown(self._scored(evaluation))
             parser.context = self._context(self.progress)
-            shown = self.task.for_prediction(examples, one.inputs)
+            shown = self.task.for_prediction(examples, evaluation.inputs)
             total.update(parser.estimate(train, shown, parser.context))
         return total
 
@@ -96,7 +98,7 @@ class JobRun(ModelTraining):
         self._score(record, evaluation)
 
     def _score(self, record: Record, evaluation: Evaluation) -> None:
-        """From the file, so that the record is exactly what anyone can recompute."""
+        """Score the stored predictions file, so that anyone can recompute the record exactly."""
         files = self.job.result_files(evaluation)
         predictions = predictions_beside(record, files.record)
         score_record(record, predictions, self.partition).write(files.record)

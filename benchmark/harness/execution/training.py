@@ -39,7 +39,7 @@ from benchmark.tasks.splits import DataSummary
 
 
 class ModelTraining(ParserCalls):
-    """Obtains the job's model."""
+    """Loads the job's model, or trains and saves it."""
 
     _on_stop: Sequence[Callable[[], None]] = ()
 
@@ -128,10 +128,12 @@ class ModelTraining(ParserCalls):
         return parser
 
     def _seen(self, **splits: list[Any]) -> str:
-        """The content of SEEN_FILE."""
+        """Return the content of SEEN_FILE: the fingerprints of the examples, by split."""
         earlier, mark = read_seen(self.job.init_folder), self.task.fingerprint
-        marks = {key: {*earlier.get(key, ()), *map(mark, own)} for key, own in splits.items()}
-        return json.dumps({split: sorted(own) for split, own in marks.items()}) + "\n"
+        marks = {
+            key: {*earlier.get(key, ()), *map(mark, examples)} for key, examples in splits.items()
+        }
+        return json.dumps({split: sorted(seen) for split, seen in marks.items()}) + "\n"
 
     def _fit(self, parser: Parser, train: list[Any], dev: list[Any]) -> Training:
         attempt, noted_at = Attempt(self.job, self.trace.inputs), 0.0
@@ -167,7 +169,7 @@ class ModelTraining(ParserCalls):
         (staging / PARSER_FOLDER).mkdir(parents=True)
         with self.trace.watching():
             parser.save(staging / PARSER_FOLDER)
-        for path in (staging / PARSER_FOLDER).rglob("*.safetensors"):  # it ignores the umask
+        for path in (staging / PARSER_FOLDER).rglob("*.safetensors"):  # safetensors ignores umask
             path.chmod(staging.stat().st_mode & 0o666)
         for path in (staging / PARSER_FOLDER).rglob("*.json") if self.secrets else ():
             path.write_bytes(without_literals(path.read_bytes(), self.secrets))

@@ -15,7 +15,7 @@ from benchmark.tasks.splits import DataSummary
 
 
 def check_code(job: Job) -> None:
-    """Before the parser is imported."""
+    """Refuse a parser whose code has changed since planning. Call this before importing it."""
     if not job.source.local_class and digest_parser_code(job.source) != job.experiment.code.digest:
         raise BenchmarkError(
             "The parser's code is not what the run began with. Repeat the command; on a "
@@ -24,7 +24,7 @@ def check_code(job: Job) -> None:
 
 
 def check_files(job: Job) -> None:
-    """The settings' files and a local encoder, before and after the parser may read them."""
+    """Refuse a setting's file or a local encoder that has changed since planning."""
     for key, path in job.setting_files.items():
         if not path.is_file() or name_with_digest(path) != job.experiment.settings[key]:
             raise changed_during_run(f"The file of {job.experiment.parser}.{key}")
@@ -35,7 +35,7 @@ def check_files(job: Job) -> None:
 
 
 def check_starting_model(job: Job) -> None:
-    """Before a training reads it."""
+    """Refuse a model of --init that has changed since planning. Call this before training."""
     init = job.experiment.init
     if init and job.init_folder and digest_parser_files(job.init_folder) != init.digest:
         raise changed_during_run("The model of --init")

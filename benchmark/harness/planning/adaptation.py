@@ -17,14 +17,14 @@ from benchmark.tasks import JOIN, Catalogue, Datasets, Task, is_in_domain, regis
 from benchmark.tasks.labels import model_labels
 from benchmark.tasks.partitions import Fold, Partition
 
-#: How a stored setting shows a file, which cannot be given back to a parser.
+#: A stored setting shows a file as its name and digest, which cannot be given back to a parser.
 _STAND_IN = re.compile(r'@[0-9a-f]{12}"$')
 
 log = logging.getLogger(__name__)
 
 
 class Start:
-    """The model in `folder`, as a plan needs it."""
+    """The saved model that `--init` starts from."""
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.description = folder, read_description(folder)
@@ -34,33 +34,34 @@ class Start:
 
     @property
     def settings(self) -> dict[str, Any]:
-        """Its own, which fit its network and its encoder. They replace the profile's."""
+        """The model's settings, which fit its network and encoder. They replace the profile's."""
         stored = self.experiment.settings.items()
         return {key: value for key, value in stored if not _STAND_IN.search(json.dumps(value))}
 
     def check_request(self, config: RunConfig, names: Sequence[str]) -> None:
         """Refuse a run that asks for another parser, task or encoder than the model has."""
-        own, encoder = self.experiment, self.experiment.encoder
-        if set(names) != {own.parser} or config.task != own.task:
+        experiment, encoder = self.experiment, self.experiment.encoder
+        if set(names) != {experiment.parser} or config.task != experiment.task:
             raise BenchmarkError(
-                f"{self.folder} is a model of {own.parser} for the task {own.task}. "
+                f"{self.folder} is a model of {experiment.parser} for the task {experiment.task}. "
                 "With --init, run that parser alone, on that task."
             )
         if config.encoder and config.encoder != (encoder and encoder.name):
             raise BenchmarkError(f"{self.folder} brings its own encoder. Leave out --encoder.")
 
     def summary(self, catalogue: Catalogue) -> StartingModel:
-        """What records and cards say about it."""
-        own, corpora = self.experiment, self.description.all_corpora
-        unknown = [one.name for one in corpora if not _is_at_hand(one.name, catalogue)]
+        """Return what records and cards say about the starting model."""
+        experiment, corpora = self.experiment, self.description.all_corpora
+        unknown = [corpus.name for corpus in corpora if not _is_at_hand(corpus.name, catalogue)]
+        inherited = experiment.init.unchecked if experiment.init else []
         return StartingModel(
             digest=self._digest,
-            train=own.train,
-            seed=own.seed,
-            commit=own.code.commit,
+            train=experiment.train,
+            seed=experiment.seed,
+            commit=experiment.code.commit,
             corpora=corpora,
             labels=self.description.labels,
-            unchecked=(own.init.unchecked if own.init else []) if self._seen else unknown,
+            unchecked=inherited if self._seen else unknown,
         )
 
     def qualify(self, evaluation: Evaluation, partition: Partition, train: str) -> None:
@@ -69,7 +70,7 @@ class Start:
         known = model_labels(counts_in_training, self.description.labels)
         unseen = evaluation.unseen_labels.items()
         evaluation.unseen_labels = {label: count for label, count in unseen if label not in known}
-        earlier = [one.name for one in self.description.all_corpora]
+        earlier = [corpus.name for corpus in self.description.all_corpora]
         # A fold is drawn from the training split too, so no audit covers it.
         is_fold, corpora = isinstance(partition, Fold), {*earlier, *train.split(JOIN)}
         if not is_fold and registered_corpora().keys() >= {*corpora, evaluation.corpus}:
@@ -81,23 +82,31 @@ class Start:
             )
         task, datasets = partition.task, partition.datasets
         splits = [split for split in ("train", "dev") if split != evaluation.split]
-        seen = [one for split in splits for one in partition.learned(train, split).examples]
+        seen = [example for split in splits for example in partition.learned(train, split).examples]
         marks = {mark for split in splits for mark in self._seen.get(split, ())}
-        # Fingerprints find exact repeats. Only near ones are worth loading a corpus for.
+        # Fingerprints find exact repeats. Load a corpus only without them, or to find near repeats.
         needs_text = not marks or type(task).overlap is not Task.overlap
         at_hand = (name for name in earlier if needs_text and _is_at_hand(name, datasets.catalogue))
         for name in (name for name in at_hand if task.covers(datasets.catalogue.get(name))):
-            own = [split for split in splits if split in datasets.catalogue.get(name).all_splits]
-            examples = (one for split in own for one in datasets.whole(name, split))
+            corpus_splits = [
+                split for split in splits if split in datasets.catalogue.get(name).all_splits
+            ]
+            examples = (
+                example for split in corpus_splits for example in datasets.whole(name, split)
+            )
             try:
-                seen += [one for one in examples if not marks or task.fingerprint(one) in marks]
+                seen += [
+                    example
+                    for example in examples
+                    if not marks or task.fingerprint(example) in marks
+                ]
             except CorpusUnavailableError:
                 if not marks:
                     raise
                 log.warning("%s is not at hand, so only exact repeats of it are found.", name)
-        # Of a folder that is not in this run, only the fingerprints are known.
+        # For a user's corpus that is not in this run, only the fingerprints are known.
         scored = partition.scored(evaluation.corpus, evaluation.split).examples
-        others = [one for one in scored if task.fingerprint(one) not in marks]
+        others = [example for example in scored if task.fingerprint(example) not in marks]
         same, near = task.overlap(seen, others)
         counts = (same + len(scored) - len(others), near)
         if any(counts) and counts != evaluation.leakage:
@@ -110,7 +119,7 @@ class Start:
 
 
 def check_shots(config: RunConfig, datasets: Datasets, trains: Sequence[str]) -> None:
-    """Each number must be one that every training corpus can supply."""
+    """Refuse a number of shots that is too small, or that a training corpus cannot supply."""
     if not config.shots:
         return
     if min(config.shots) < (0 if config.init else 1):

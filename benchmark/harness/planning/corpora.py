@@ -10,7 +10,7 @@ from benchmark.tasks.folds import TooFewGroupsError
 from benchmark.tasks.partitions import partition_for
 from benchmark.tasks.splits import describe_unseen
 
-#: The corpora to score, by what is trained on.
+#: Maps each training corpus to the corpora that its model is scored on.
 TestsByTrain = dict[str, list[str]]
 
 log = logging.getLogger(__name__)
@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 def choose_corpora(
     config: RunConfig, defaults: Sequence[str], catalogue: Catalogue
 ) -> TestsByTrain:
-    """Every name is checked here, before the first download."""
+    """Return the test corpora of each training corpus. Names are checked before any download."""
 
     def having(split: str, names: Sequence[str]) -> list[str]:
         return [name for name in dict.fromkeys(names) if split in catalogue.get(name).splits]
@@ -48,7 +48,7 @@ def choose_corpora(
 
 
 def in_domain_only(matrix: TestsByTrain) -> TestsByTrain:
-    """Each model's own corpora alone, if any of them is scored."""
+    """Keep only each model's training corpora as its tests, if any of them is scored."""
     return {
         train: [test for test in tests if test in train.split(JOIN)] or tests
         for train, tests in matrix.items()
@@ -56,7 +56,10 @@ def in_domain_only(matrix: TestsByTrain) -> TestsByTrain:
 
 
 def each_test_once(matrix: TestsByTrain) -> TestsByTrain:
-    """For a parser that does not train. A test corpus goes with itself, or else with the first."""
+    """Assign each test corpus to one training corpus, for a parser that does not train.
+
+    A test corpus goes with itself if it can, or else with the first training corpus that lists it.
+    """
     once: TestsByTrain = {}
     for test in dict.fromkeys(test for tests in matrix.values() for test in tests):
         trains = [train for train, tests in matrix.items() if test in tests]
@@ -74,13 +77,15 @@ def without_undividable(matrix: TestsByTrain, datasets: Datasets, folds: int) ->
         except TooFewGroupsError:
             log.warning("Skipped: %s is too small for %d folds.", name, folds)
             left_out.add(name)
-    return {train: [x for x in tests if x not in left_out] for train, tests in matrix.items()}
+    return {
+        train: [test for test in tests if test not in left_out] for train, tests in matrix.items()
+    }
 
 
 def load_corpora(
     matrix: TestsByTrain, datasets: Datasets, scored_split: str, folds: int | None
 ) -> None:
-    """Read all that the jobs need, and say what is amiss with a user's own data."""
+    """Read all the data that the jobs need, and warn of flaws in a user's own data."""
     learned = [(n, s) for train in matrix for n in train.split(JOIN) for s in ("train", "dev")]
     scored = [(test, scored_split) for tests in matrix.values() for test in tests]
     for name, split in (*learned, *scored):
@@ -91,7 +96,8 @@ def load_corpora(
     examples = datasets.task.examples
     for name in datasets.held_out(JOIN.join(sorted({name for name, _ in learned}))):
         size = len(datasets.whole(name, "dev"))
-        parts = "the ends of " * any(datasets.task.held_out_ends(datasets.whole(name, "train")))
+        holds_out_ends = any(datasets.task.held_out_ends(datasets.whole(name, "train")))
+        parts = "the ends of " if holds_out_ends else ""
         log.info(
             "%s has no dev file; %s%d of its training %s are held out.", name, parts, size, examples
         )
@@ -111,18 +117,20 @@ def _warn_of_flaws(
             *(" in one fold" if folds else "", f"{count:,}", train, datasets.task.examples),
         )
     # With folds, the table says which labels some training lacked.
-    for test in (x for x in tests if not (folds or partitions[0].is_audited(train, x))):
+    for test in (name for name in tests if not (folds or partitions[0].is_audited(train, name))):
         if labels := partitions[0].unseen_labels(train, test, split):
             log.warning("%s → %s: %s", train, test, describe_unseen(labels))
 
 
 def masked_corpora(config: RunConfig, datasets: Datasets) -> list[str]:
-    """Those that --all skips, as the user names them."""
+    """Return the corpora that --all skips because their text is masked, as the user names them."""
     if not config.all_parsers or config.train:
         return []
     if not config.corpora:
         corpora = registered_corpora().values()
-        return [one.name for one in corpora if one.is_masked and datasets.task.covers(one)]
+        return [
+            corpus.name for corpus in corpora if corpus.is_masked and datasets.task.covers(corpus)
+        ]
     found = []
     for reference in config.corpora:
         corpus = datasets.catalogue.find(reference)

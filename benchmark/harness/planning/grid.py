@@ -27,16 +27,16 @@ class Trial:
 
 
 def plan_grid(config: RunConfig, name: str, grid: Grid) -> tuple[Plan, list[Trial]]:
-    """All trials of the parser `name` as one plan, so that their jobs run side by side."""
+    """Plan all trials of the parser `name` together, so that their jobs run side by side."""
     fixed = config.settings.get(name, {})
     _check(grid, fixed)
     trials: dict[str, Trial] = {}
     plans = []
     with _each_notice_once():
         for values in product(*grid.values()):
-            own = {**fixed, **dict(zip(grid, values, strict=True))}
-            one = replace(config, settings={**config.settings, name: own})
-            plans.append(plan_run(replace(one, dev_only=True, test=())))
+            settings = {**fixed, **dict(zip(grid, values, strict=True))}
+            trial_config = replace(config, settings={**config.settings, name: settings})
+            plans.append(plan_run(replace(trial_config, dev_only=True, test=())))
             jobs = plans[-1].jobs
             if failure := jobs[0].import_failure:
                 raise BenchmarkError(f"{name} cannot be imported. {failure.message}")
@@ -47,7 +47,9 @@ def plan_grid(config: RunConfig, name: str, grid: Grid) -> tuple[Plan, list[Tria
                 )
             share_code(jobs, plans[0].jobs[0])
             # Two spellings of a value, such as 2 and 2.0, are one trial.
-            trials.setdefault(str([job.experiment.settings for job in jobs]), Trial(one, jobs))
+            trials.setdefault(
+                str([job.experiment.settings for job in jobs]), Trial(trial_config, jobs)
+            )
     seeds = list(dict.fromkeys(job.experiment.seed for job in plans[0].jobs))
     jobs = [job for trial in trials.values() for job in trial.jobs]
     jobs.sort(key=lambda job: seeds.index(job.experiment.seed))
@@ -55,7 +57,7 @@ def plan_grid(config: RunConfig, name: str, grid: Grid) -> tuple[Plan, list[Tria
 
 
 def share_code(jobs: Sequence[Job], first: Job) -> None:
-    """A class without a file gets a new digest in each plan, but is the same within one call."""
+    """Give the jobs the code digest of `first`. A class without a file gets a new one per plan."""
     for job in jobs if first.source.local_class else ():
         job.experiment.code = first.experiment.code
 

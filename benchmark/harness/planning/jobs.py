@@ -60,13 +60,14 @@ class Planner:
         check_seeds(self.seeds)
         self.commit, self.is_edited = project_commit()
         self.scorer = digest_module(type(self.task).__module__)
-        #: By training corpus, all that any of its jobs scores, so that they all learn alike.
+        #: For each training corpus, every corpus that any of its jobs scores. All of those jobs
+        #: then leave the same repeats out of training.
         self._scored: TestsByTrain = {}
         self.masked = masked_corpora(config, self.datasets)
         self.corpora = [c for c in config.corpora or self.section.corpora if c not in self.masked]
 
     def choose_corpora(self) -> TestsByTrain:
-        """The corpora to score, by what is trained on."""
+        """Return the test corpora of each training corpus."""
         config = replace(self.config, corpora=(), folds=self.folds)
         matrix = choose_corpora(config, self.corpora, self.catalogue)
         if self.folds and not (self.config.corpora or self.config.test):
@@ -76,20 +77,26 @@ class Planner:
     def load(self, parsers: list[ConfiguredParser]) -> list[tuple[ConfiguredParser, TestsByTrain]]:
         """Choose each parser's corpora, and read them."""
         config, crossing = self.config, self.section.cross_domain
-        matrix = own = self.choose_corpora()
+        matrix = usual = self.choose_corpora()
         if crossing is not None and not (config.corpora or config.test):
-            own = in_domain_only(matrix)
-        chosen = [(one, matrix if one.source.name in (crossing or ()) else own) for one in parsers]
+            usual = in_domain_only(matrix)
+        chosen = [
+            (parser, matrix if parser.source.name in (crossing or ()) else usual)
+            for parser in parsers
+        ]
         is_crossed = any(corpora is matrix for _, corpora in chosen)
-        self._scored = matrix if is_crossed else own
+        self._scored = matrix if is_crossed else usual
         load_corpora(self._scored, self.datasets, self.split, self.folds)
         check_shots(config, self.datasets, list(matrix))
-        return [(one, own if one.trains else each_test_once(own)) for one, own in chosen]
+        return [
+            (parser, corpora if parser.trains else each_test_once(corpora))
+            for parser, corpora in chosen
+        ]
 
     def jobs(self, chosen: list[tuple[ConfiguredParser, TestsByTrain]]) -> list[Job]:
-        """One for each seed, parser and training corpus."""
+        """Return a job for each seed, parser, number of shots and training corpus."""
         version = self._encoder_version([parser for parser, _ in chosen])
-        # Seed by seed, so that an interrupted run already has a whole table.
+        # Jobs are ordered by seed, so that an interrupted run already has a whole table.
         return [
             self._job(parser.trained_on(train), train, tests, seed, shots, version)
             for seed in self.seeds
@@ -100,7 +107,7 @@ class Planner:
         ]
 
     def baseline(self, corpora: TestsByTrain) -> list[Job]:
-        """With the profile's first seed, so that every run into a folder reuses the same jobs."""
+        """Return the baseline's jobs. They take the profile's first seed, so runs share them."""
         if not (name := self.task.baseline):
             return []
         plain, config = copy.copy(self), self.config
@@ -249,12 +256,12 @@ class Planner:
         return parser.trains and not self._is_deterministic(parser, shots)
 
     def _is_deterministic(self, parser: ConfiguredParser, shots: int | None) -> bool:
-        """The seed chooses the shots and what is recut. With no shot at all, nothing is trained."""
+        """The seed chooses the shots and the resegmented copies. Zero shots train nothing."""
         if shots is not None:
             return shots == 0
         return parser.deterministic and not (self.resegment and _learns(parser))
 
 
 def _learns(parser: ConfiguredParser) -> bool:
-    """Whether recut copies could teach it anything. A baseline stays the same in every table."""
+    """Whether resegmented copies could teach the parser. A baseline is the same in every table."""
     return parser.trains and not parser.card.floor

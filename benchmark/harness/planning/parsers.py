@@ -26,7 +26,7 @@ class WrongTaskError(BenchmarkError):
 
 
 class ConfiguredParser(inspection.ParserInfo):
-    """A parser as the plan sees it. One that cannot be imported still runs, and fails alone.
+    """A parser with its settings. If it cannot be imported, only its own jobs fail.
 
     In `settings`, a file's name and digest stand for a setting that names a file.
     """
@@ -40,8 +40,10 @@ class ConfiguredParser(inspection.ParserInfo):
     per_corpus: dict[str, "ConfiguredParser"] = Field({})
 
     def trained_on(self, train: str) -> "ConfiguredParser":
-        """Of several corpora at once, the first that the profile has settings for decides."""
-        fitting = (one for corpus, one in self.per_corpus.items() if is_in_domain(train, corpus))
+        """Return the parser with the profile's settings for `train`. The first match decides."""
+        fitting = (
+            parser for corpus, parser in self.per_corpus.items() if is_in_domain(train, corpus)
+        )
         return next(fitting, self)
 
 
@@ -66,15 +68,21 @@ def select_parsers(
     inherited = start.settings if start else {}
     registry.check_not_shadowed(is_needed=any(source.is_built_in for source in sources))
     found = {
-        task: _for_task(sources, task, one, config, inherited) for task, one in profiles.items()
+        task: _for_task(sources, task, profile, config, inherited)
+        for task, profile in profiles.items()
     }
-    able = {task: [one for one in group if not one.obstacle] for task, group in found.items()}
-    by_name = {one.source.name: one for group in able.values() for one in group}
+    able = {
+        task: [parser for parser in group if not parser.obstacle] for task, group in found.items()
+    }
+    by_name = {parser.source.name: parser for group in able.values() for parser in group}
     obstacles = [
-        (one.source.name, f"{one.source.name} does not support {task} as it is. {one.obstacle}")
+        (
+            parser.source.name,
+            f"{parser.source.name} does not support {task} as it is. {parser.obstacle}",
+        )
         for task, group in found.items()
-        for one in group
-        if one.obstacle
+        for parser in group
+        if parser.obstacle
     ]
     for name in (candidates[0].name for candidates in named if candidates[0].name not in by_name):
         usual = f"{name} does not do the task {config.task}. Change --task; `parsers list` helps."
@@ -93,7 +101,7 @@ def _for_task(
     config: RunConfig,
     inherited: dict[str, Any],
 ) -> list[ConfiguredParser]:
-    """Baselines come first, and those that need an encoder last."""
+    """Return the task's parsers, with baselines first and those that may need an encoder last."""
     parsers: dict[str, ConfiguredParser] = {}
     for source in sources:
         if source.name in parsers and parsers[source.name].source == source:
@@ -102,13 +110,16 @@ def _for_task(
         if (parser := _configure(source, task, defaults, config)) is None:
             continue
         for corpus, settings in profile.per_corpus.items():
-            own = not parser.import_failure and settings.get(source.name)
-            if own and (other := _configure(source, task, defaults | own | inherited, config)):
+            overrides = not parser.import_failure and settings.get(source.name)
+            if not overrides:
+                continue
+            if other := _configure(source, task, defaults | overrides | inherited, config):
                 parser.per_corpus[corpus] = other
         if parsers.setdefault(source.name, parser) is not parser:
             raise registry.name_clash(parsers[source.name].source, source)
     return sorted(
-        parsers.values(), key=lambda one: (not one.card.floor, one.uses_encoder is not False)
+        parsers.values(),
+        key=lambda parser: (not parser.card.floor, parser.uses_encoder is not False),
     )
 
 
@@ -125,7 +136,7 @@ def _configure(
     configured = partial(ConfiguredParser, source=source, code_digest=digest_parser_code(source))
     if isinstance(info, inspection.ImportFailure):
         values = {key: inspection.json_or_text(value) for key, value in changes.items()}
-        # Without the class, nobody knows which of them are secret.
+        # Without the class, it is unknown which settings are secret.
         changed = {
             k: masked(v, k) if isinstance(v, (int, float)) else HIDDEN for k, v in values.items()
         }

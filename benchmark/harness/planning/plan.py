@@ -32,9 +32,9 @@ class Plan:
     timeout: float | None = None
     #: The deadline, as `time.time()` will give it.
     stop_at: float | None = None
-    #: What puts the task's baseline into each table, if none of `jobs` does.
+    #: The jobs that add the task's baseline to each table, if none of `jobs` does.
     baselines: list[Job] = field(default_factory=list)
-    #: For the records of a sweep.
+    #: In a sweep, the number of combinations that were tried, for the records.
     settings_tried: int | None = None
 
 
@@ -49,7 +49,7 @@ def plan_run(config: RunConfig) -> Plan:
 
 
 def plan_baseline(config: RunConfig) -> list[Job]:
-    """Only the baseline of the config's tables, for results that were made elsewhere."""
+    """Return only the baseline's jobs, for the tables of results that were made elsewhere."""
     planner = Planner(config, profile_of(config))
     return planner.baseline(planner.choose_corpora())
 
@@ -73,7 +73,7 @@ def profile_of(config: RunConfig) -> Profile:
 
 
 def _most_wanted_first(jobs: list[Job]) -> list[Job]:
-    """A whole table with one seed before any second seed, and smaller corpora before larger."""
+    """Sort jobs by seed, so that a whole table comes first, and then by training size."""
     seeds = list(dict.fromkeys(job.experiment.seed for job in jobs))
     trains = list(dict.fromkeys(job.experiment.train for job in jobs))
 
@@ -95,7 +95,7 @@ def _plan(config: RunConfig) -> Plan:
     parsers = select_parsers(config, sections, start, skipped.append)
     try:
         plan = _plan_tasks(config, profile, parsers, start)
-        for notice in skipped:  # only now, so that a mistake gets one message
+        for notice in skipped:  # warn only after planning, so that a mistake gets one message
             log.warning("%s", notice)
         return plan
     except CorpusUnavailableError as error:
@@ -121,7 +121,7 @@ def _plan_tasks(
         raise MaskedTextError(
             f"There is nothing to run on: the text of {masked} is masked. {advice}"
         )
-    # First: without the corpora, the sample runs and needs no encoder.
+    # Load the corpora first. If they are unavailable, the sample runs and needs no encoder.
     loaded = [planner.load(parsers[planner.task.name]) for planner in planners]
     if masked and (config.corpora or profile.name != SAMPLE_PROFILE):
         log.warning("Skipped, as their text is masked: %s. %s", masked, advice)
@@ -132,13 +132,17 @@ def _plan_tasks(
         is_variant = config.no_speakers or config.shots or start
         if not config.needs_saving and (is_variant or planner.task.baseline not in names):
             tested = (corpora for _, corpora in chosen)
-            baselines += planner.baseline(max(tested, key=lambda one: sum(map(len, one.values()))))
-    users = {one.source.name for group in parsers.values() for one in group if one.uses_encoder}
+            baselines += planner.baseline(
+                max(tested, key=lambda matrix: sum(map(len, matrix.values())))
+            )
+    users = {
+        parser.source.name for group in parsers.values() for parser in group if parser.uses_encoder
+    }
     return Plan(jobs, planners[0].out, frozenset(users), config.timeout, baselines=baselines)
 
 
 def _sample_folder(out: Path | None) -> Path | None:
-    """The sample stays out of a folder that holds real results."""
+    """Return the folder for the sample's results, which must not mix with real results."""
     if out is not None and any(path.name != SAMPLE_PROFILE for path in out.glob("records/*")):
         return out / SAMPLE_PROFILE
     return out

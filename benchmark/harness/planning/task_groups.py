@@ -1,4 +1,4 @@
-"""A run for several tasks at once, as `--task disrpt` is: which corpora each of them gets."""
+"""Splits a run for several tasks, such as `--task disrpt`, into a config for each task."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -13,15 +13,16 @@ _CORPUS_FIELDS = ("corpora", "train", "test")
 
 
 def split_by_task(config: RunConfig, tasks: Iterable[str]) -> list[RunConfig]:
-    """A config for each task that has some of the named corpora. None is dropped in silence."""
+    """Return a config for each task that has some of the named corpora. Refuse an unused one."""
     parts = []
     for task in tasks:
         named = {key: names for key in _CORPUS_FIELDS if (names := getattr(config, key))}
         kept: Any = {
-            key: [n for n in names if task in _tasks_of(n)] for key, names in named.items()
+            key: [name for name in names if task in _tasks_of(name)] for key, names in named.items()
         }
-        parts += [replace(config, task=task, **kept)] * all(kept.values())
-    used = {one for part in parts for key in _CORPUS_FIELDS for one in getattr(part, key)}
+        if all(kept.values()):
+            parts.append(replace(config, task=task, **kept))
+    used = {name for part in parts for key in _CORPUS_FIELDS for name in getattr(part, key)}
     for reference in (*config.corpora, *config.train, *config.test):
         if reference not in used:
             raise BenchmarkError(
@@ -33,5 +34,7 @@ def split_by_task(config: RunConfig, tasks: Iterable[str]) -> list[RunConfig]:
 
 def _tasks_of(reference: str) -> list[str]:
     catalogue = Catalogue()
-    first, *others = (tasks_of(catalogue.get(one)) for one in catalogue.name(reference).split(JOIN))
+    first, *others = (
+        tasks_of(catalogue.get(name)) for name in catalogue.name(reference).split(JOIN)
+    )
     return [task for task in first if all(task in other for other in others)]
