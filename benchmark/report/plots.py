@@ -49,7 +49,7 @@ _TIME_TICKS |= {36_000: "10 h", 360_000: "100 h"}
 
 @dataclass(frozen=True)
 class Plot:
-    """`draw(axes, **data)`, where `data` is JSON."""
+    """A plot that `draw(axes, **data)` draws. `data` must be JSON."""
 
     MARK: ClassVar[str] = "discourse-bench plot"
 
@@ -60,11 +60,11 @@ class Plot:
 
     @property
     def stamp(self) -> str:
-        """What the SVG of this very data contains."""
+        """The text that marks an SVG as drawn from this title and data."""
         return f"{self.MARK} {digest_json([self.title, _rounded(self.data)])[:16]}"
 
     def svg(self) -> str:
-        """Equal data give equal text, with one version of matplotlib."""
+        """The plot as SVG. With one version of matplotlib, equal data give equal text."""
         return self.picture("svg").decode()
 
     def picture(self, kind: str) -> bytes:
@@ -74,7 +74,7 @@ class Plot:
 
         content = io.BytesIO()
         with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # on glyphs: the reader's fonts draw the text
+            warnings.simplefilter("ignore")  # missing glyphs: the reader's fonts draw the text
             figure = Figure(figsize=(7.5, 3.4), layout="constrained")
             axes = figure.subplots()
             axes.set_title(printable(self.title), loc="left", fontweight="bold")
@@ -87,12 +87,12 @@ class Plot:
 
 @cache
 def drawing_stamp() -> str:
-    """What an SVG contains if this module drew it as it does now."""
+    """The text that marks an SVG as drawn by the present source of this module."""
     return f"drawing {digest_json(Path(__file__).read_text('utf-8'))[:8]}"
 
 
 def intervals(axes: Any, names: list[str], panels: dict[str, dict[str, list[float]]]) -> None:
-    """A panel for each setting, with each parser's [score, low, high]. They share one scale."""
+    """Draw a panel for each setting, with each parser's [score, low, high], on one scale."""
     figure, styles = axes.figure, _styles(names)
     figure.suptitle(axes.get_title(loc="left"), x=0.01, ha="left", fontweight="bold")
     axes.remove()
@@ -118,7 +118,7 @@ def intervals(axes: Any, names: list[str], panels: dict[str, dict[str, list[floa
 def lines(
     axes: Any, buckets: list[str], series: dict[str, list[Any]], axis: str, measure: str
 ) -> None:
-    """A line for each parser."""
+    """Draw a line for each parser."""
     styles = _styles(series)
     marks = [axes.plot(values, linewidth=1.2, **styles[name])[0] for name, values in series.items()]
     axes.set_xticks(range(len(buckets)), buckets)
@@ -130,7 +130,7 @@ def lines(
 def dots(
     axes: Any, buckets: list[str], series: dict[str, list[Any]], axis: str, measure: str
 ) -> None:
-    """A band for each bucket, with a dot for each parser."""
+    """Draw a band for each bucket, with a dot for each parser."""
     axes.figure.set_figheight(max(2.8, 1 + 0.3 * len(buckets)))
     styles, marks = _styles(series), []
     for index, (name, values) in enumerate(series.items()):
@@ -146,7 +146,7 @@ def dots(
 
 
 def matrix(axes: Any, rows: list[str], columns: list[str], shares: list[list[float]]) -> None:
-    """A heat map of percentages."""
+    """Draw a heat map of percentages."""
     axes.figure.set_figheight(2 + 0.27 * len(rows))
     axes.pcolormesh(shares, cmap="Blues", vmin=0, vmax=100)
     for y, line in enumerate(shares):
@@ -161,7 +161,7 @@ def matrix(axes: Any, rows: list[str], columns: list[str], shares: list[list[flo
 
 
 def costs(axes: Any, points: dict[str, list[float]], y_label: str, x_label: str) -> None:
-    """Each parser's [seconds, score, low, high]."""
+    """Draw each parser's score against its time, from its [seconds, score, low, high]."""
     axes.figure.set_figheight(3)
     styles, marks = _styles(points), []
     for name, (seconds, score, low, high) in points.items():
@@ -177,20 +177,22 @@ def costs(axes: Any, points: dict[str, list[float]], y_label: str, x_label: str)
 
 
 def system_colour(name: str) -> str:
-    """The same in every plot and page. A variant has its system's."""
+    """A system's colour, the same in every plot and page. A variant has its system's colour."""
     system = re.split(r"[\s,]", name)[0]
     known = next((names.index(system) for names in _FAMILIES if system in names), None)
     return _COLOURS[(_number(system) if known is None else known) % len(_COLOURS)]
 
 
 def _styles(names: Iterable[str]) -> dict[str, dict[str, Any]]:
-    """Within a plot, markers differ too, so that colour is never the only sign."""
+    """Each name's colour and marker. Markers differ too, so colour is never the only sign."""
     styles: dict[str, dict[str, Any]] = {}
     free: list[str] = []
     for name in sorted(names):
         free = free or list(_MARKERS)
         start = _number(name) % len(_MARKERS)
-        free.remove(marker := next(one for one in _MARKERS[start:] + _MARKERS if one in free))
+        free.remove(
+            marker := next(symbol for symbol in _MARKERS[start:] + _MARKERS if symbol in free)
+        )
         styles[name] = {"color": system_colour(name), "marker": marker, "markersize": 4}
     return styles
 
@@ -201,7 +203,9 @@ def _number(name: str) -> int:
 
 def _legend(axes: Any, marks: list[Any], names: Iterable[str]) -> None:
     # matplotlib hides a label that begins with an underscore.
-    labels = ["\N{ZERO WIDTH SPACE}" * name.startswith("_") + printable(name) for name in names]
+    labels = [
+        ("\N{ZERO WIDTH SPACE}" if name.startswith("_") else "") + printable(name) for name in names
+    ]
     # A variant's name lists its settings, and in one line would push the axes off the page.
     labels = [textwrap.fill(label, _LEGEND_COLUMNS, break_on_hyphens=False) for label in labels]
     inches = 0.8 + sum(0.21 + 0.16 * label.count("\n") for label in labels)
@@ -210,9 +214,9 @@ def _legend(axes: Any, marks: list[Any], names: Iterable[str]) -> None:
 
 
 def _rounded(value: Any) -> Any:
-    """The last bits of a float differ between machines, and must not change the stamp."""
+    """Round every float, since its last bits differ by machine and must not change the stamp."""
     if isinstance(value, dict):
-        return {key: _rounded(one) for key, one in value.items()}
+        return {key: _rounded(entry) for key, entry in value.items()}
     if isinstance(value, list):
         return list(map(_rounded, value))
     return round(value, 2) if isinstance(value, float) else value
