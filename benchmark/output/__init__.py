@@ -1,1 +1,1 @@
-"""Text and drawings, for people and for other programs."""
+"""Parsed dialogues as text and drawings, for people and for other programs."""

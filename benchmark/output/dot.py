@@ -11,7 +11,7 @@ _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;", "\n": "\\n"})
 
 
 def render_dot(dialogues: Sequence[Dialogue]) -> str:
-    """Several dialogues get a frame each."""
+    """The dialogues as Graphviz source. If there are several, each gets a frame."""
     lines = ["digraph discourse {", "  node [shape=box, style=rounded];"]
     for number, dialogue in enumerate(dialogues):
         body = []
@@ -23,8 +23,8 @@ def render_dot(dialogues: Sequence[Dialogue]) -> str:
             body.append(f"{ends} [label={_quoted(link_label(link))}];")
         if len(dialogues) > 1:
             title = f"label={_quoted(dialogue_title(number, dialogue))};"
-            body = [f"subgraph cluster{number} {{", *(f"  {one}" for one in (title, *body)), "}"]
-        lines += [f"  {one}" for one in body]
+            body = [f"subgraph cluster{number} {{", *(f"  {line}" for line in (title, *body)), "}"]
+        lines += [f"  {line}" for line in body]
     return "\n".join([*lines, "}"]) + "\n"
 
 

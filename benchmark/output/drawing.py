@@ -22,9 +22,9 @@ MAX_PNG_UNITS = 500
 _LINE, _GAP, _ARCS, _LABELS, _TEXT = 13, 6, 90, 175, 420
 _LINE_CHARACTERS, _MAX_LINES, _LABEL_CHARACTERS = 76, 8, 34
 _STYLE = {"svg.fonttype": "none", "svg.hashsalt": "arcs", "text.parse_math": False, "font.size": 9}
-#: Colour and dashes, by what the other side has.
+#: A link's colour and dashes show whether the other side has the same link.
 _SAME, _RELABELLED, _ONLY_HERE = ("#00795a", "-"), ("#a86400", ":"), ("#c62f2f", "--")
-#: Threads take them in turn.
+#: Threads take these colours in turn.
 THREAD_COLOURS = (
     *("#0b5cad", "#c25400", "#00795a", "#b03a8c"),
     *("#7a6a00", "#5e3c99", "#0a8a9e", "#a3283a"),
@@ -54,12 +54,12 @@ class Drawing:
 
 
 def render_svg(drawing: Drawing) -> str:
-    """Its text is text, which the reader's own fonts draw."""
+    """The drawing as SVG. Its text stays text, which the reader's own fonts draw."""
     return _render(drawing, "svg").decode("utf-8")
 
 
 def render_png(drawing: Drawing) -> bytes:
-    """With the fonts that matplotlib has."""
+    """The drawing as PNG, in the fonts that matplotlib has."""
     if len(drawing.indices) > MAX_PNG_UNITS:
         raise BenchmarkError(
             f"{len(drawing.indices):,} units is over the limit of {MAX_PNG_UNITS} for a PNG. "
@@ -107,20 +107,20 @@ def _figure(drawing: Drawing) -> Any:
     rules = [top - (_LINE + _GAP) / 2 for top in starts]
     axes.hlines(rules, _ARCS, width - _ARCS * (len(sides) - 1), color="#e4e4e4", linewidth=0.6)
     colours = [_thread_colours(len(drawing.units), links) for links in sides]
-    for own_colours, x in zip(colours, (margin - 5, margin + _TEXT), strict=False):
-        bars = [own_colours[index] for index in tops]
+    for side_colours, x in zip(colours, (margin - 5, margin + _TEXT), strict=False):
+        bars = [side_colours[index] for index in tops]
         axes.vlines([x] * len(tops), rules, np.add(rules, heights), colors=bars, linewidth=3)
     if len(sides) == 1:
         _draw_side(axes, incoming[0], colours[0], tops, _ARCS, -1)
         return figure
     key = "solid: in both; dotted: another relation; dashed: on this side only"
     axes.text(margin, 2.6 * _LINE, key, color="#5b6570")
-    for title, own, other, x, outward in (
+    for title, side_links, other, x, outward in (
         (drawing.names[0], incoming[0], incoming[1], _ARCS, -1),
         (drawing.names[1], incoming[1], incoming[0], width - _ARCS, 1),
     ):
         axes.text(x, 2.6 * _LINE, title, fontweight="bold", ha="left" if outward < 0 else "right")
-        _draw_side(axes, own, other, tops, x, outward)
+        _draw_side(axes, side_links, other, tops, x, outward)
     return figure
 
 
@@ -133,18 +133,18 @@ def _thread_colours(unit_count: int, links: Sequence[Link]) -> list[str]:
 
 def _draw_side(
     axes: Any,
-    own: _Incoming,
+    side_links: _Incoming,
     other: _Incoming | list[str],
     tops: dict[int, int],
     x: int,
     outward: int,
 ) -> None:
-    """`other` is the side to compare with, or else each unit's colour."""
+    """Draw one side's arcs. `other` is the side to compare with, or each unit's colour."""
     from matplotlib.patches import PathPatch, Polygon
     from matplotlib.path import Path
 
     for dependent, top in tops.items():
-        for number, link in enumerate(own.get(dependent, ())):
+        for number, link in enumerate(side_links.get(dependent, ())):
             if isinstance(other, list):
                 colour, dashes = other[dependent], "-"
             else:
@@ -168,7 +168,7 @@ def _draw_side(
 def _verdict(link: Link, others: list[Link]) -> tuple[str, str]:
     if link in others:
         return _SAME
-    return _RELABELLED if any(one.head == link.head for one in others) else _ONLY_HERE
+    return _RELABELLED if any(other.head == link.head for other in others) else _ONLY_HERE
 
 
 def _wrapped(text: str) -> list[str]:

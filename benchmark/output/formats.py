@@ -17,7 +17,7 @@ RENDERERS = {
 
 
 def choose_format(named: str | None, out: Path | None, formats: Collection[str], usual: str) -> str:
-    """The named format, or else that of `out`'s suffix, or without `out` the usual one."""
+    """The format that is `named`, or else the suffix of `out`. Without either, it is `usual`."""
     chosen = named or (out.suffix[1:].lower() if out else usual)
     if chosen in formats:
         return chosen

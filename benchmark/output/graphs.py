@@ -22,16 +22,16 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def as_dataframe(parses: Sequence[Dialogue]) -> Any:
-    """A row for each unit. Units from one table keep its order and its index."""
+    """A DataFrame with a row for each unit. Units from one table keep its order and index."""
     try:
         import pandas
     except ImportError as error:
         raise BenchmarkError("`to_dataframe` needs pandas: `pip install pandas`.") from error
     frame = pandas.DataFrame(
-        [row for place, one in enumerate(parses) for row in _rows(one, place)],
+        [row for place, parse in enumerate(parses) for row in _rows(parse, place)],
         columns=_COLUMNS.split(),
     ).astype({"parent": "Int64", "confidence": float})
-    places = [(unit.row, number) for number, one in enumerate(parses) for unit in one.units]
+    places = [(unit.row, number) for number, parse in enumerate(parses) for unit in parse.units]
     owners = {row.position: number for row, number in places if row}
     if not (places and all(row and owners[row.position] == number for row, number in places)):
         return frame
@@ -55,7 +55,9 @@ def with_parse_columns(frame: Any, parses: Sequence[Dialogue]) -> Any:
     columns = {}
     for name in _ADDED_COLUMNS:
         cells = [[unit[name] for unit in units] for units in by_row]
-        columns[prefix + name] = cells if has_lists else [next(iter(x), None) for x in cells]
+        columns[prefix + name] = (
+            cells if has_lists else [next(iter(row_cells), None) for row_cells in cells]
+        )
     return _with_columns(frame, columns, has_lists)
 
 
@@ -74,7 +76,7 @@ def _with_columns(frame: Any, columns: dict[str, list[Any]], has_lists: bool) ->
 def edge_index(
     parse: Dialogue, relations: Sequence[str]
 ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Heads above dependents, and each link's position in `relations`, or -1."""
+    """The links as [2, links], heads first, and each link's position in `relations`, or -1."""
     places: dict[str | None, int] = {name: place for place, name in enumerate(relations)}
     ends = [[link.head for link in parse.links], [link.dependent for link in parse.links]]
     labels = [places.get(link.relation, -1) for link in parse.links]
@@ -82,7 +84,7 @@ def edge_index(
 
 
 def as_networkx(parse: Dialogue) -> Any:
-    """With only such attributes as GraphML and GEXF can hold."""
+    """The parse as a MultiDiGraph, with only attributes that GraphML and GEXF can hold."""
     import networkx as nx
 
     graph = nx.MultiDiGraph()
@@ -91,27 +93,33 @@ def as_networkx(parse: Dialogue) -> Any:
     # GEXF names a node by its id, and would merge the units that share one.
     ids = {str(index if unit.id is None else unit.id) for index, unit in enumerate(parse.units)}
     for index, thread in enumerate(thread_numbers(len(parse.units), parse.links)):
-        own = unit_record(parse.units[index], thread)
+        attributes = unit_record(parse.units[index], thread)
         if len(ids) < len(parse.units):
-            own["message_id"] = own.pop("id", None)
-        graph.add_nodes_from([(index, _attributes(own))])
+            attributes["message_id"] = attributes.pop("id", None)
+        graph.add_nodes_from([(index, _attributes(attributes))])
     for link in parse.links:
-        own = {
+        attributes = {
             "relation": link.relation,
             "confidence": link.confidence,
             "known": link.known or None,
         }
-        graph.add_edge(link.head, link.dependent, **_attributes(own))
+        graph.add_edge(link.head, link.dependent, **_attributes(attributes))
     return graph
 
 
 def _rows(parse: Dialogue, place: int) -> Iterator[list[Any]]:
-    """Of several parents, a row has the most confident earlier one."""
+    """A row for each unit. Of several parents, the row has the most confident earlier one."""
     parents, name = by_dependent(parse.links), place if parse.id is None else parse.id
     for index, thread in enumerate(thread_numbers(len(parse.units), parse.links)):
         unit, links = parse.units[index], parents.get(index, ())
         link = max(
-            links, key=lambda x: (x.head < x.dependent, x.confidence or 0, x.head), default=None
+            links,
+            key=lambda candidate: (
+                candidate.head < candidate.dependent,
+                candidate.confidence or 0,
+                candidate.head,
+            ),
+            default=None,
         )
         parent = [link.head, link.relation, link.confidence] if link else [None] * 3
         yield [

@@ -10,7 +10,7 @@ from benchmark.data.types import Dialogue, Link
 def link_rows(
     examples: Sequence[Dialogue], answers: Sequence[Sequence[Link]]
 ) -> list[dict[str, Any]]:
-    """One for each gold or predicted link. A link that both have, by its two ends, has one."""
+    """A row for each link. A gold and a predicted link with the same ends share a row."""
     rows = []
     for position, (dialogue, links) in enumerate(zip(examples, answers, strict=True)):
         for ends, expected, given in _matched(dialogue.links, links):
@@ -42,7 +42,7 @@ def link_rows(
 def _matched(
     gold: Sequence[Link], predicted: Sequence[Link]
 ) -> Iterator[tuple[tuple[int, int], Link | None, Link | None]]:
-    """Two units may be linked with several relations. Equal ones are matched first."""
+    """Pair links by their ends. Where two units have several links, equal links pair first."""
     pairs: dict[tuple[int, int], tuple[list[Link], list[Link]]] = {}
     for side, links in enumerate((gold, predicted)):
         for link in dict.fromkeys(links):
@@ -50,5 +50,6 @@ def _matched(
     for ends in sorted(pairs, key=lambda ends: ends[::-1]):
         expected, given = pairs[ends]
         yield from ((ends, link, link) for link in given if link in expected)
-        rest = [x for x in expected if x not in given], [x for x in given if x not in expected]
-        yield from ((ends, *pair) for pair in zip_longest(*rest))
+        only_gold = [link for link in expected if link not in given]
+        only_predicted = [link for link in given if link not in expected]
+        yield from ((ends, *pair) for pair in zip_longest(only_gold, only_predicted))

@@ -16,24 +16,24 @@ from benchmark.output import serialise as records
 class Parse(Dialogue):
     """The input's dialogue, ids and extra fields included, with the predicted `links`."""
 
-    #: The model's, which `edge_index` counts.
+    #: The model's relations. `edge_index` gives each link's position among them.
     relations: tuple[str, ...] = field(default=(), compare=False, repr=False)
 
     @property
     def thread_numbers(self) -> list[int]:
-        """Each unit's thread. They count from 0, in the order of their first units."""
+        """Each unit's thread. Threads count from 0, in the order of their first units."""
         return thread_numbers(len(self.units), self.links)
 
     def to_dict(self) -> dict[str, Any]:
-        """An entry of the corpus JSON."""
+        """The parse as an entry of the corpus JSON."""
         return records.as_record(self)
 
     def to_dot(self) -> str:
-        """A Graphviz graph."""
+        """The parse as a Graphviz graph."""
         return dot.render_dot([self])
 
     def threads(self) -> str:
-        """Each thread apart, with each message indented under the one that it responds to."""
+        """The threads as text, with each message indented under the one it responds to."""
         return threads.render_threads([self])
 
     def to_networkx(self) -> Any:
@@ -50,8 +50,8 @@ class Parse(Dialogue):
 
 
 class Parses(list[Parse]):
-    """What `Model.parse_all` returns."""
+    """The list of parses that `Model.parse_all` returns."""
 
     def to_dataframe(self) -> Any:
-        """As that of a `Parse`. The rows of a frame keep its order and its index."""
+        """One DataFrame for all parses. Rows that came from a frame keep its order and index."""
         return graphs.as_dataframe(self)

@@ -25,41 +25,46 @@ _COLUMNS = (
 
 
 def as_record(dialogue: Dialogue, with_threads: bool = True) -> dict[str, Any]:
-    """Where units have ids of their own, a link names its ends by those too."""
-    own: dict[str, Any] = {} if dialogue.id is None else {"id": dialogue.id}
+    """The dialogue as corpus JSON. If units have ids, each link names its ends by id too."""
+    record: dict[str, Any] = {} if dialogue.id is None else {"id": dialogue.id}
     threads = _threads(dialogue) if with_threads else [None] * len(dialogue.units)
-    own["edus"] = list(map(unit_record, dialogue.units, threads))
-    own["relations"] = [_link_record(link, dialogue) for link in dialogue.links]
-    return _with_extras(own, dialogue.extra)
+    record["edus"] = list(map(unit_record, dialogue.units, threads))
+    record["relations"] = [_link_record(link, dialogue) for link in dialogue.links]
+    return _with_extras(record, dialogue.extra)
 
 
 def unit_record(unit: Unit, thread: int | None = None) -> dict[str, Any]:
-    """One entry of "edus", with its id or else its line."""
-    own = {} if unit.id is None else {"id": unit.id}
+    """The unit as an entry of "edus", with its id or else its line number."""
+    record = {} if unit.id is None else {"id": unit.id}
     if line := _own_line(unit):
-        own["line"] = line
-    own |= {"speaker": unit.speaker, "text": unit.text}
-    return _with_extras(own if thread is None else own | {"thread": thread}, unit.extra)
+        record["line"] = line
+    record |= {"speaker": unit.speaker, "text": unit.text}
+    return _with_extras(record if thread is None else record | {"thread": thread}, unit.extra)
 
 
 def render_json(dialogues: Sequence[Dialogue], with_threads: bool = True) -> str:
-    """A list of dialogues."""
-    return _dump([as_record(one, with_threads) for one in dialogues], indent=1) + "\n"
+    """The dialogues as one JSON list."""
+    return _dump([as_record(dialogue, with_threads) for dialogue in dialogues], indent=1) + "\n"
 
 
 def render_json_lines(dialogues: Sequence[Dialogue]) -> str:
-    """A dialogue on each line."""
+    """The dialogues as JSON Lines, one on each line."""
     return "".join(_dump(as_record(dialogue)) + "\n" for dialogue in dialogues)
 
 
 def render_csv(dialogues: Sequence[Dialogue]) -> str:
-    """A row for each link, and one for each unit without a parent."""
-    extras = dict.fromkeys(key for one in dialogues for unit in one.units for key in unit.extra)
+    """The dialogues as CSV, with a row for each link and for each unit without a parent."""
+    extras = dict.fromkeys(
+        key for dialogue in dialogues for unit in dialogue.units for key in unit.extra
+    )
     shared = dict.fromkeys(key for dialogue in dialogues for key in dialogue.extra)
     names = [*map(_column_name, extras), *(f"dialogue.{key}" for key in shared)]
-    has_lines = any(_own_line(unit) for one in dialogues for unit in one.units)
+    has_lines = any(_own_line(unit) for dialogue in dialogues for unit in dialogue.units)
     has_known = any(link.known for dialogue in dialogues for link in dialogue.links)
-    last = ["line"] * has_lines + ["known"] * has_known + ["thread"]
+    last = ["line"] if has_lines else []
+    if has_known:
+        last.append("known")
+    last.append("thread")
     names = [f"input.{name}" if name in (*last, "known") else name for name in names]
     lines: list[list[Any]] = [[*_COLUMNS, *names, *last]]
     for dialogue, name in zip(dialogues, _distinct_names(dialogues), strict=True):
@@ -79,7 +84,7 @@ def render_csv(dialogues: Sequence[Dialogue]) -> str:
 
 
 def as_csv(lines: Iterable[Iterable[Any]], line_end: str = "\n") -> str:
-    """Lines of cells, in which text stays text."""
+    """The lines as CSV, in which a spreadsheet will not take any text for a formula."""
     text = io.StringIO()
     csv.writer(text, lineterminator=line_end).writerows(map(csv_cell, line) for line in lines)
     return text.getvalue()
@@ -93,7 +98,7 @@ def csv_cell(value: Any) -> Any:
 
 
 def _distinct_names(dialogues: Sequence[Dialogue]) -> list[Any]:
-    """A table has only this column to tell dialogues apart, and ids may repeat or be missing."""
+    """A distinct name for each dialogue, since ids may repeat or be missing."""
     names = [dialogue.id for dialogue in dialogues]
     if len(names) in (1, len({str(name) for name in names if name not in (None, "")})):
         return names
@@ -101,7 +106,7 @@ def _distinct_names(dialogues: Sequence[Dialogue]) -> list[Any]:
 
 
 def _column_name(key: str) -> str:
-    """An extra field must not be taken for one of ours when the table is read again."""
+    """An extra field's column, renamed if a reader would take it for a standard column."""
     rivals = find_fields((*_COLUMNS, key)) != find_fields(_COLUMNS)
     return f"input.{key}" if rivals or plain_name(key) in _COLUMNS else key
 
@@ -111,7 +116,7 @@ def _threads(dialogue: Dialogue) -> Sequence[int | None]:
 
 
 def _own_line(unit: Unit) -> int | None:
-    """An input's own field of that name is left as it is."""
+    """The unit's line number, unless it has an id or an input field named "line"."""
     return unit.line if unit.id is None and "line" not in unit.extra else None
 
 
@@ -128,8 +133,10 @@ def _link_record(link: Link, dialogue: Dialogue) -> dict[str, Any]:
     return record | {key: value for key, value in ids.items() if value is not None}
 
 
-def _with_extras(own: dict[str, Any], extra: Mapping[str, Any]) -> dict[str, Any]:
-    return own | {f"input.{key}" if key in own else key: value for key, value in extra.items()}
+def _with_extras(record: dict[str, Any], extra: Mapping[str, Any]) -> dict[str, Any]:
+    return record | {
+        f"input.{key}" if key in record else key: value for key, value in extra.items()
+    }
 
 
 def _dump(value: Any, indent: int | None = None) -> str:

@@ -12,7 +12,7 @@ _MARKUP = re.compile(r"[\\`*\[\]|<>&~$]|(?<![^\W_])_|_(?![^\W_])")
 
 
 def escape(text: object) -> str:
-    """Text that stays text, on one line."""
+    """The text on one line, with Markdown's special characters escaped."""
     return _MARKUP.sub(lambda match: "\\" + match[0], printable(text))
 
 
@@ -23,7 +23,7 @@ def table(headers: Sequence[str], rows: Sequence[Sequence[str]], text_columns: i
 
 
 def code_block(text: str, language: str = "") -> str:
-    """Fenced with more backticks than the text has in a row."""
+    """A code block whose fence is longer than any run of backticks in the text."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}{language}\n{text}\n{fence}"
 
@@ -35,12 +35,12 @@ def folded(summary: str, content: str) -> str:
 
 
 def paragraphs(*parts: str) -> str:
-    """Those that are not empty."""
+    """The parts that are not empty, joined by blank lines."""
     return "\n\n".join(filter(None, parts))
 
 
 def printable(text: object) -> str:
-    """One line, without the control characters that a terminal or a file format would act on."""
+    """The text on one line, without control characters that a terminal or file would act on."""
     return re.sub(
         r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", "\ufffd", " ".join(str(text).split())
     )
@@ -60,7 +60,7 @@ def probability(value: float) -> str:
 
 
 def duration(seconds: float | None) -> str:
-    """As precise as a reader cares for."""
+    """A time in seconds, minutes or hours, whichever is easiest to read; empty for None."""
     if seconds is None:
         return ""
     if seconds < 1:
@@ -71,7 +71,7 @@ def duration(seconds: float | None) -> str:
 
 
 def count(number: float | None) -> str:
-    """With k or M where it is large."""
+    """A number, shortened with k or M if it is large; empty for None."""
     if number is None:
         return ""
     if number >= 1e6:

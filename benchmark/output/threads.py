@@ -6,26 +6,25 @@ from benchmark.data.threads import thread_numbers
 from benchmark.data.types import Dialogue, Link
 from benchmark.output.labels import dialogue_title, link_label, unit_label
 
-#: A long exchange would otherwise run off the screen.
+#: Indenting stops at this depth, or a long exchange would run off the screen.
 MAX_INDENTS = 12
 
 
 def render_threads(dialogues: Sequence[Dialogue]) -> str:
-    """Each thread apart, with a line for each unit that ends with all of its parents."""
+    """The dialogues, thread by thread. Each unit has a line that ends with its parents."""
     blocks = []
     for position, dialogue in enumerate(dialogues):
         has_title = len(dialogues) > 1 or dialogue.id is not None
-        blocks.append(
-            "\n".join([dialogue_title(position, dialogue)] * has_title + [*_lines(dialogue)])
-        )
+        title = [dialogue_title(position, dialogue)] if has_title else []
+        blocks.append("\n".join([*title, *_lines(dialogue)]))
     return "\n\n".join(blocks) + "\n"
 
 
 def _lines(dialogue: Dialogue) -> Iterator[str]:
     parents: list[list[Link]] = [[] for _ in dialogue.units]
-    for link in sorted(dialogue.links, key=lambda one: (-(one.confidence or 0), -one.head)):
+    for link in sorted(dialogue.links, key=lambda link: (-(link.confidence or 0), -link.head)):
         parents[link.dependent].append(link)
-    # Under the surest earlier parent. A later one could close a cycle.
+    # A unit goes under its most confident earlier parent. A later parent could close a cycle.
     replies: dict[int | None, list[int]] = {}
     for index, links in enumerate(parents):
         head = next((link.head for link in links if link.head < index), None)
@@ -37,7 +36,7 @@ def _lines(dialogue: Dialogue) -> Iterator[str]:
         index, depth = pending.pop()
         if has_several and threads[index] != shown:
             shown = threads[index]
-            yield "\n" * bool(shown) + f"Thread {shown}"
+            yield f"\nThread {shown}" if shown else f"Thread {shown}"
         pending += [(reply, depth + 1) for reply in reversed(replies.get(index, []))]
         links_text = "; ".join(f"{link.head} {link_label(link)}" for link in parents[index])
         line = "  " * min(depth, MAX_INDENTS) + unit_label(index, dialogue.units[index])

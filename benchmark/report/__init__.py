@@ -1,1 +1,1 @@
-"""Tables and pages: functions of result records alone."""
+"""Tables and pages, which are computed from result records alone."""

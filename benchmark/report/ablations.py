@@ -27,18 +27,18 @@ class _Ablation:
 
     @property
     def seeds(self) -> list[int]:
-        """Those that both rows have finished."""
+        """The seeds that both rows have finished."""
         before = {record.seed for record in self.base.finished}
         return [record.seed for record in self.variant.finished if record.seed in before]
 
     @property
     def name(self) -> str:
         is_other_code = self.base.first.code.digest != self.variant.first.code.digest
-        marks = [_OTHER_CODE * is_other_code, self.variant.mark or self.base.mark]
+        marks = [_OTHER_CODE if is_other_code else "", self.variant.mark or self.base.mark]
         return " ".join(filter(None, [", ".join(self.variant.differences), *marks]))
 
     def changes(self, metrics: Iterable[str]) -> Iterator[Cell]:
-        """One for each metric."""
+        """A cell for each metric, with the variant's score minus the base row's."""
         old, new = (
             Row([record for record in row.finished if record.seed in self.seeds])
             for row in (self.base, self.variant)
@@ -63,36 +63,43 @@ class _Ablation:
 def ablations(groups: Sequence[Sequence[Row]]) -> str:
     """A profile's groups in one Markdown table; empty if no variant has a row to compare with."""
     lines = []
-    for one in (one for rows in groups for one in _ablations(rows)):
-        first = one.variant.first
-        setting = f"{first.train} → {first.test}" + f" {first.split}" * (first.split != "test")
-        changes = (cell.plain() for cell in one.changes(one.base.task.metrics))
-        lines.append([setting, first.parser, one.name, *changes, str(len(one.seeds))])
+    for ablation in (ablation for rows in groups for ablation in _ablations(rows)):
+        first = ablation.variant.first
+        setting = f"{first.train} → {first.test}"
+        if first.split != "test":
+            setting += f" {first.split}"
+        changes = (cell.plain() for cell in ablation.changes(ablation.base.task.metrics))
+        lines.append([setting, first.parser, ablation.name, *changes, str(len(ablation.seeds))])
     headers = ["Corpora", "Parser", "Variant", *groups[0][0].task.metrics.values()]
     headers.append(seeds_header(groups[0][0]))
     is_marked = any(line[2].endswith(MARK) for line in lines)
-    notes = [f"{MARK} One of the two rows has a caveat, under its own table."] * is_marked
+    notes = [f"{MARK} One of the two rows has a caveat, under its own table."] if is_marked else []
     table = Table(headers, lines, text_columns=3, footnotes=notes)
     return f"{_HOW_TO_READ}\n\n{table.markdown()}" if lines else ""
 
 
 def ablation_tables(groups: Sequence[Sequence[Row]]) -> Iterator[Table]:
-    """As a paper has them: one for each group, with a parser's scores above its changes."""
+    """A table for each group, as in a paper: a parser's scores, then its variants' changes."""
     for rows in groups:
         found, first, metrics = _ablations(rows), rows[0].first, rows[0].metrics
         lines: list[list[Cell | str]] = []
-        for base in {id(one.base): one.base for one in found}.values():
+        for base in {id(ablation.base): ablation.base for ablation in found}.values():
             scores = (f"{base.scores[metric]:.1f}" for metric in metrics)
             lines.append([Cell(base.name, is_bold=True), *scores, str(len(base.finished))])
-            own = (one for one in found if one.base is base)
-            lines += [[one.name, *one.changes(metrics), str(len(one.seeds))] for one in own]
+            of_base = (ablation for ablation in found if ablation.base is base)
+            lines += [
+                [ablation.name, *ablation.changes(metrics), str(len(ablation.seeds))]
+                for ablation in of_base
+            ]
         if lines:
             yield Table(
                 ["Variant", *metrics.values(), seeds_header(rows[0])],
                 lines,
                 title=f"Ablations, {group_title(first)}",
                 caption=_HOW_TO_READ.replace("Each cell", "Below a parser's scores, each cell"),
-                footnotes=caveat_notes(row for one in found for row in (one.base, one.variant)),
+                footnotes=caveat_notes(
+                    row for ablation in found for row in (ablation.base, ablation.variant)
+                ),
                 label=table_label(f"ablations-{first.task}-{setting_title(first)}", first),
             )
 
@@ -100,8 +107,8 @@ def ablation_tables(groups: Sequence[Sequence[Row]]) -> Iterator[Table]:
 def _ablations(rows: Sequence[Row]) -> list[_Ablation]:
     found = []
     for row in (row for row in rows if row.is_variant and not row.first.shots):
-        plain = [one for one in rows if not one.is_variant and one.system == row.system]
-        plain.sort(key=lambda one: one.first.code.digest != row.first.code.digest)
+        plain = [other for other in rows if not other.is_variant and other.system == row.system]
+        plain.sort(key=lambda other: other.first.code.digest != row.first.code.digest)
         found += [_Ablation(base, row) for base in plain[:1]]
-    kept = (one for one in found if one.seeds)
-    return sorted(kept, key=lambda one: (one.variant.first.parser, one.name))
+    kept = (ablation for ablation in found if ablation.seeds)
+    return sorted(kept, key=lambda ablation: (ablation.variant.first.parser, ablation.name))

@@ -10,7 +10,7 @@ from benchmark.scoring.agreement import MEASURES
 
 
 def describe_agreement(found: Mapping[str, Any]) -> str:
-    """A line for each pair of files, then what was left out and what is confused."""
+    """A table with a line for each pair of files, and notes on omissions and confusions."""
     pairs, notes = found["pairs"], []
     files = dict.fromkeys(pair[side] for pair in pairs for side in "ab")
     numbers = {file: str(number) for number, file in enumerate(files, 1)}
@@ -19,11 +19,14 @@ def describe_agreement(found: Mapping[str, Any]) -> str:
         names = f"{numbers[pair['a']]} and {numbers[pair['b']]}"
         cells = (_cell(measure, pair[measure], pair["intervals"][measure]) for measure in MEASURES)
         lines.append([names, f"{pair['dialogues']:,}", *cells])
-        for own, other, count in zip("ab", "ba", pair["left_out"], strict=True):
+        for side, other, count in zip("ab", "ba", pair["left_out"], strict=True):
             if count:
-                lacking = f"{counted(count, 'dialogue')} of file {numbers[pair[own]]}"
+                lacking = f"{counted(count, 'dialogue')} of file {numbers[pair[side]]}"
                 notes.append(f"Left out: {lacking}, which file {numbers[pair[other]]} lacks.")
-        confused = [f"{' or '.join(x['relations'])} ({x['links']})" for x in pair["confusions"]]
+        confused = [
+            f"{' or '.join(confusion['relations'])} ({confusion['links']})"
+            for confusion in pair["confusions"]
+        ]
         if confused:
             notes.append(f"Most often confused by {names}: {'; '.join(confused)}.")
     if len(pairs) > 1:

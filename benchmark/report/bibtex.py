@@ -22,7 +22,7 @@ def sources(rows: Iterable[Row]) -> Iterator[tuple[str, str]]:
 
 
 def cited_keys(table: Table) -> list[str]:
-    """The BibTeX keys of those of its sources that have an entry."""
+    """The BibTeX keys of the table's sources that have an entry."""
     entries = _entries()
     known = (entries[citation] for citation, _ in table.sources if citation in entries)
     return list(dict.fromkeys(re.split("[{,]", entry)[1] for entry in known))
@@ -36,10 +36,10 @@ def render_bibtex(tables: Iterable[Table]) -> str:
         if citation and not citation.startswith("ours"):
             uses.setdefault(citation, set()).add(use)
     parts = []
-    for citation in sorted(uses, key=lambda one: (one not in entries, one.casefold())):
+    for citation in sorted(uses, key=lambda work: (work not in entries, work.casefold())):
         remark = f"{', '.join(sorted(uses[citation]))}: {citation}"
         entry = f"\n{entries[citation]}" if citation in entries else ". Add its entry yourself."
-        # BibTeX knows no comments, and takes any @ for the start of an entry.
+        # BibTeX has no comments, and takes any @ for the start of an entry.
         parts.append(f"% {printable(remark).replace('@', ' at ')}{entry}")
     return "\n\n".join(parts or ["% These results have no corpus or system to cite."]) + "\n"
 

@@ -13,14 +13,14 @@ _TRAILING = ("p_against_best", "tied_with_best", "parameters", "train_seconds", 
 
 
 def flat_rows(records: Sequence[Record]) -> list[dict[str, Any]]:
-    """Each metric has four columns: its mean, deviation over seeds, and its interval's ends."""
+    """A dict for each row. A metric has four columns: mean, deviation and interval ends."""
     rows = [row for group in ranked_groups(records) for row in group]
     metrics = list(shown_metrics(rows))
     return [_line(row, metrics) for row in rows]
 
 
 def render_csv(records: Sequence[Record]) -> str:
-    """`flat_rows`, under a header."""
+    """The lines of `flat_rows` as CSV, under a header."""
     lines = flat_rows(records)
     return as_csv([list(lines[0]) if lines else [], *(line.values() for line in lines)])
 
@@ -37,4 +37,6 @@ def _line(row: Row, metrics: list[str]) -> dict[str, Any]:
     line |= {key: facts[key] for key in (*USAGE, "settings_tried")}
     line["caveats"] = "; ".join(row.caveats)
     line |= {key: facts[key] for key in ("folds", "ranked")}
-    return {key: round(one, 4) if isinstance(one, float) else one for key, one in line.items()}
+    return {
+        key: round(value, 4) if isinstance(value, float) else value for key, value in line.items()
+    }

@@ -11,7 +11,7 @@ from benchmark.report.titles import corpus_title, seeds_remark, setting_title, t
 from benchmark.results.rows import Groups, Row, caveat_notes
 from benchmark.results.store import safe_name, short_name
 
-#: How the name of a curve's plot begins.
+#: The name of a curve's plot begins with this prefix.
 PLOT_PREFIX = "curve--"
 #: The numbers of training and of dev examples.
 _Size = tuple[int, int]
@@ -19,7 +19,7 @@ _Size = tuple[int, int]
 
 @dataclass(frozen=True)
 class Curves:
-    """Those of one group. Each is a row for each size, under the name of where it started."""
+    """One group's learning curves. Each is named by parser and start, and has a row per size."""
 
     series: dict[str, dict[_Size, Row]]
 
@@ -35,14 +35,16 @@ class Curves:
     def title(self) -> str:
         first = self.rows[0].first
         task = f"{first.task}, " if self.rows[0].task.suite else ""
-        split = " dev" * (first.split != "test")
+        split = " dev" if first.split != "test" else ""
         return f"Learning curve, {setting_title(first)}{split} ({task}{first.profile.name} profile)"
 
     def table(self) -> Table:
-        """A line for each size."""
+        """The curves as a table, with a line for each size."""
         first, task = self.rows[0].first, self.rows[0].task
         main = self.rows[0].main_metric
-        metrics = [x for x in task.summary_metrics or [main] if x in self.rows[0].metrics]
+        metrics = [
+            metric for metric in task.summary_metrics or [main] if metric in self.rows[0].metrics
+        ]
 
         def cell(row: Row | None) -> Cell:
             if row is None:
@@ -52,7 +54,10 @@ class Curves:
             return Cell(scores, after=f"{spread} {row.mark}".strip())
 
         lines = [
-            [*(Cell(f"{n:,}") for n in size), *(cell(x.get(size)) for x in self.series.values())]
+            [
+                *(Cell(f"{n:,}") for n in size),
+                *(cell(points.get(size)) for points in self.series.values()),
+            ]
             for size in self.sizes
         ]
         caption = (
@@ -73,7 +78,7 @@ class Curves:
         )
 
     def plot(self) -> Plot:
-        """The main metric, with the sizes evenly spaced."""
+        """A plot of the main metric, with the sizes evenly spaced."""
         first, task = self.rows[0].first, self.rows[0].task
         data = {
             "buckets": [f"{train:,} + {dev:,}" for train, dev in self.sizes],
@@ -89,13 +94,13 @@ class Curves:
 
 
 def learning_curves(groups: Groups) -> list[Curves]:
-    """For each group that has results of --shots. A run on all the data ends its curve."""
+    """The curves of each group with results of --shots. A run on all the data ends a curve."""
     found = (_series([row for row in rows if row.finished]) for rows in groups)
     return [Curves(series) for series in found if series]
 
 
 def curves_beside_tables(groups: Groups) -> list[Curves]:
-    """Those with a line to draw. Lone points would only repeat rows of the ranked table."""
+    """The curves with several points. Lone points would only repeat the ranked table's rows."""
     return [curves for curves in learning_curves(groups) if len(curves.rows) > len(curves.series)]
 
 
@@ -106,14 +111,18 @@ def _series(rows: Sequence[Row]) -> dict[str, dict[_Size, Row]]:
     def name(row: Row) -> str:
         init = row.first.init
         start = init and (init.name if is_ambiguous else corpus_title(init.train))
-        others = [one for one in row.differences if not one.startswith(("init=", "shots="))]
+        others = [
+            change for change in row.differences if not change.startswith(("init=", "shots="))
+        ]
         return f"{', '.join([row.first.parser, *others])} from {start or 'scratch'}"
 
     series: dict[str, dict[_Size, Row]] = {}
-    for shown, row in sorted(zip(row_names(rows), rows, strict=True), key=lambda one: one[0]):
+    for shown, row in sorted(zip(row_names(rows), rows, strict=True), key=lambda named: named[0]):
         size = (row.first.data["train"].size, row.first.data["dev"].size)
-        # A second row of one name and size has other code, and stands apart.
+        # A second row with the same name and size has other code, so it gets its own curve.
         key = shown if size in series.get(name(row), {}) and row.first.shots else name(row)
         series.setdefault(key, {}).setdefault(size, row)
-    curves = (key for key, points in series.items() if any(x.first.shots for x in points.values()))
+    curves = (
+        key for key, points in series.items() if any(point.first.shots for point in points.values())
+    )
     return {key: series[key] for key in curves}

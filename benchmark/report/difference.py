@@ -13,15 +13,15 @@ from benchmark.tasks import get_task
 
 
 def describe_comparison(result: dict[str, Any]) -> str:
-    """One entry of what `compare` returns."""
+    """One entry of the result of `compare`, as text for the terminal."""
     task = get_task(result["task"])
     a, b = (printable(result[side]["name"]) for side in "ab")
     seeds = " and ".join(str(len(result[side]["seeds"])) for side in "ab")
     title = f"{printable(result['table'])}: {result['examples']:,} {task.examples}"
     title += "" if result["folds"] else f"; seeds: {seeds}"
     lines = [
-        [task.metrics[metric], *_figures(one), probability(one["p_value"])]
-        for metric, one in result["metrics"].items()
+        [task.metrics[metric], *_figures(test), probability(test["p_value"])]
+        for metric, test in result["metrics"].items()
     ]
     scores = _table(lines, ["", a, b, "difference", "95% interval", "p"], "lrrrrr")
     key = task.ranking_metric(result["metrics"])
@@ -29,12 +29,12 @@ def describe_comparison(result: dict[str, Any]) -> str:
     verdict = _verdict(result, result["metrics"][key], metric, task.examples)
     gaps = [
         [
-            one["position"],
-            *(f"{one[key]:.1f}" for key in ("a_hits", "b_hits")),
-            one["gold"],
-            printable(one["description"]),
+            gap["position"],
+            *(f"{gap[key]:.1f}" for key in ("a_hits", "b_hits")),
+            gap["gold"],
+            printable(gap["description"]),
         ]
-        for one in result["largest_gaps"]
+        for gap in result["largest_gaps"]
     ]
     listing = [
         f"The {task.examples} where they differ most, with their counts for {metric}:",
@@ -42,10 +42,12 @@ def describe_comparison(result: dict[str, Any]) -> str:
     ]
     sides = [(a, result["a"]), (b, result["b"])]
     notes = [
-        f"{name} is the published row, not one of yours." for name, one in sides if one["published"]
+        f"{name} is the published row, not one of yours."
+        for name, side in sides
+        if side["published"]
     ]
     notes += [
-        printable(f"{MARK} {name}: {text}.") for name, one in sides for text in one["caveats"]
+        printable(f"{MARK} {name}: {text}.") for name, side in sides for text in side["caveats"]
     ]
     return paragraphs(
         title, scores, verdict, "\n".join(notes), result["caveat"], *(listing if gaps else [])
@@ -104,13 +106,13 @@ def _one_seed_note(sides: list[dict[str, Any]]) -> str:
 
 
 def describe_against_all(results: list[dict[str, Any]]) -> str:
-    """One row against the others of its table, in the main metric."""
+    """Text that compares one row with the others of its table, in the main metric."""
     first, task = results[0], get_task(results[0]["task"])
     key = task.ranking_metric(first["metrics"])
-    name, tests = printable(first["a"]["name"]), [x["metrics"][key] for x in results]
+    name, tests = printable(first["a"]["name"]), [result["metrics"][key] for result in results]
     lines = [
         [
-            printable(result["b"]["name"]) + ", published" * result["b"]["published"],
+            printable(result["b"]["name"]) + (", published" if result["b"]["published"] else ""),
             f"{test['b']:.1f}",
             f"{test['difference']:+z.1f}",
             span(test["interval"], signed=True),
@@ -122,7 +124,9 @@ def describe_against_all(results: list[dict[str, Any]]) -> str:
     metric = task.metrics[key]
     headers = ["against", metric, "difference", "95% interval", "p", "p (Holm)", f"{name} is"]
     sides = [first["a"], *(result["b"] for result in results)]
-    notes = [printable(f"{MARK} {x['name']}: {text}.") for x in sides for text in x["caveats"]]
+    notes = [
+        printable(f"{MARK} {side['name']}: {text}.") for side in sides for text in side["caveats"]
+    ]
     notes += filter(None, [_one_seed_note(sides)])
     title = f"{printable(first['table'])}: {name} has {tests[0]['a']:.1f} {metric}"
     return paragraphs(title, _table(lines, headers, "lrrrrrl"), "\n".join(notes), first["caveat"])

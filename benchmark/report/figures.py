@@ -11,7 +11,7 @@ from benchmark.tasks import JOIN
 
 
 def scores_plot(summary: Summary) -> Plot | None:
-    """A panel for each setting. A baseline would squeeze the parsers into a corner."""
+    """A plot with a panel for each setting. It omits baselines, which would squeeze the scale."""
     lines = {
         name: {place: row for place, row in line.items() if row.is_complete}
         for name, line in (summary.systems | summary.resegmented).items()
@@ -29,10 +29,14 @@ def scores_plot(summary: Summary) -> Plot | None:
 
 
 def score_against_cost(groups: Groups) -> Plot | None:
-    """For the setting in which the most systems have a training time; None if none has."""
+    """A plot for the setting with the most training times; None if no system has a time."""
     ordered = [rows for summary in summaries(groups) for rows in summary.columns]
     timed = [
-        [x for x in rows if x.is_ranked and x.is_complete and x.training_seconds is not None]
+        [
+            row
+            for row in rows
+            if row.is_ranked and row.is_complete and row.training_seconds is not None
+        ]
         for rows in ordered or [rows for rows in groups if JOIN not in rows[0].first.train]
     ]
     if not (rows := max(timed, key=len, default=[])):
@@ -42,7 +46,7 @@ def score_against_cost(groups: Groups) -> Plot | None:
 
 
 def cost_plot(title: str, named_rows: Iterable[tuple[str, Row]]) -> Plot:
-    """Each row's main metric against its training time."""
+    """A plot of each row's main metric against its training time."""
     points = {}
     for name, row in named_rows:
         label = f"{name} (GPU)" if row.is_trained_on_gpu else name

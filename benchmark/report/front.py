@@ -1,4 +1,4 @@
-"""What a front page holds, in Markdown and on the web."""
+"""The content of a front page, in Markdown and on the web."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ from benchmark.report.table import Table
 
 @dataclass(frozen=True)
 class Front:
-    """One table with its findings, the paper's table in short, and a line on each of the others."""
+    """The parts of a front page: a leading table, the paper's table, and notes on the others."""
 
     lead: Overview
     findings: list[str]
@@ -27,11 +27,11 @@ class Front:
 
 
 def front_of(found: list[Overview]) -> Front | None:
-    """None without a table to lead with."""
+    """The front page of these overviews; None if there are none."""
     if not found:
         return None
     lead, paper, others = leading(found), None, []
-    for overview in (one for one in found if one is not lead):
+    for overview in (other for other in found if other is not lead):
         summary = overview.summary
         is_same_task = summary and summary.task is lead.groups[0][0].task
         if summary and is_same_task and summary.has_paper_figures and not paper:

@@ -10,13 +10,13 @@ from benchmark.suggestions import listed
 
 
 def headlines(summary: Summary) -> list[str]:
-    """As plain text. A sentence is left out where its runs are missing."""
+    """The summary's findings as plain sentences. A sentence is omitted if it lacks its runs."""
     makers = (_best, main_result, _across_domains, _resegmentation, _cost)
     return list(filter(None, (make(summary) for make in makers)))
 
 
 def leader(summary: Summary) -> str:
-    """The system that is first most often, for a list of summaries."""
+    """A sentence that names the system which is first most often, for a list of summaries."""
     firsts = [ranking[0].system for _, ranking in _rankings(summary)]
     if not firsts:
         return ""
@@ -52,7 +52,7 @@ def _best(summary: Summary) -> str:
 
 
 def _across_domains(summary: Summary) -> str:
-    """A loss is against the same parser on the same data, when it is trained in that domain."""
+    """A sentence on what parsers lose across domains, against their own score in domain."""
     first_metric, first_name = next(iter(summary.metrics.items()))
     losses, above_baseline = [], []
     for line in summary.systems.values():
@@ -87,7 +87,7 @@ def _resegmentation(summary: Summary) -> str:
             if plain and plain.is_complete and row.is_complete:
                 where = "in domain" if row.first.in_domain else "across domains"
                 gains[where].append(row.scores[metric] - plain.scores[metric])
-    changes = [f"by {_range(own, '+z.1f')} {where}" for where, own in gains.items() if own]
+    changes = [f"by {_range(values, '+z.1f')} {where}" for where, values in gains.items() if values]
     if not changes:
         return ""
     return (

@@ -28,16 +28,20 @@ _MARKS = (
 def all_tables(records: Sequence[Record]) -> list[Table]:
     """The summaries, then each ranked table, learning curve and ablation study."""
     groups = ranked_groups(records)
-    tables = [one.table for one in overviews(groups)]
+    tables = [overview.table for overview in overviews(groups)]
     tables += [table for rows in groups for table in _tables(rows)]
-    return [*tables, *(x.table() for x in curves_beside_tables(groups)), *ablation_tables(groups)]
+    return [
+        *tables,
+        *(curves.table() for curves in curves_beside_tables(groups)),
+        *ablation_tables(groups),
+    ]
 
 
 def latex_floats(tables: Sequence[Table]) -> str:
-    """Ready for `\\input`."""
+    """The tables as LaTeX source, ready for `\\input`."""
     floats = [
         latex_float(table, is_alone=len(tables) == 1)
-        + "\n\\clearpage" * (number % _WAITING_FLOATS == 0)
+        + ("\n\\clearpage" if number % _WAITING_FLOATS == 0 else "")
         for number, table in enumerate(tables, 1)
     ]
     return "\n\n".join([_PREAMBLE, *floats]) + "\n"

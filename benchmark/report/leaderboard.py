@@ -22,7 +22,7 @@ from benchmark.results.ranking import ranked_groups
 from benchmark.results.record import Record
 
 FORMATS = ("markdown", "json", "csv", "latex", "html", "bibtex")
-#: For tables that are no ranking.
+#: The formats for tables that are not rankings.
 TABLE_FORMATS = ("markdown", "latex", "csv")
 
 log = logging.getLogger(__name__)
@@ -74,7 +74,9 @@ def render_summaries(records: Sequence[Record], kind: str, view: View = View()) 
                 for line in (summary.systems | summary.resegmented).values()
                 for place, row in sorted(line.items())
             ]
-            return _as_json([*cells, *(x.as_json() for rows in suite_groups(groups) for x in rows)])
+            return _as_json(
+                [*cells, *(row.as_json() for rows in suite_groups(groups) for row in rows)]
+            )
         case "html":
             return render_summary_html(found)
         case "bibtex":
@@ -83,7 +85,7 @@ def render_summaries(records: Sequence[Record], kind: str, view: View = View()) 
 
 
 def render_as(tables: Sequence[Table], kind: str) -> str:
-    """In one of the TABLE_FORMATS. CSV holds one table."""
+    """The tables in one of the TABLE_FORMATS. CSV holds only the first table."""
     match choose_format(str(kind), None, TABLE_FORMATS, ""):
         case "latex":
             return latex_floats(tables)
@@ -91,7 +93,9 @@ def render_as(tables: Sequence[Table], kind: str) -> str:
             if len(tables) > 1:
                 log.info("This is: %s. The filters choose another table.", tables[0].title)
             return tables[0].csv()
-    return paragraphs(*(f"### {escape(one.title)}\n\n{one.markdown()}" for one in tables)) + "\n"
+    return (
+        paragraphs(*(f"### {escape(table.title)}\n\n{table.markdown()}" for table in tables)) + "\n"
+    )
 
 
 def _as_json(rows: Iterable[dict[str, Any]]) -> str:
@@ -100,6 +104,6 @@ def _as_json(rows: Iterable[dict[str, Any]]) -> str:
 
 def _one_of(found: list[Overview]) -> Table:
     chosen = leading(found).table
-    if others := [one.table.title for one in found if one.table is not chosen]:
+    if others := [overview.table.title for overview in found if overview.table is not chosen]:
         log.info("This is: %s. The filters choose another: %s.", chosen.title, "; ".join(others))
     return chosen

@@ -19,7 +19,7 @@ _INCOMPLETE = "incomplete"
 
 
 class Overview(NamedTuple):
-    """One such table, with the rows behind it. A suite's has no `summary`."""
+    """An opening table, with the rows behind it. A suite's overview has no `summary`."""
 
     table: Table
     groups: Groups
@@ -35,7 +35,7 @@ def overviews(groups: Groups, view: View = View()) -> list[Overview]:  # noqa: B
 
 
 def leading(found: list[Overview]) -> Overview:
-    """The first in which the user has a result of their own, or else the first."""
+    """The first overview in which the user has a result of their own, or else the first of all."""
     for overview in found:
         if any(not is_packaged(row.first) for rows in overview.groups for row in rows):
             return overview
@@ -44,29 +44,29 @@ def leading(found: list[Overview]) -> Overview:
 
 def suite_groups(groups: Groups) -> Groups:
     """The rows that a suite's overview shows: systems, tested on the corpus that they learned."""
-    own = (
+    in_domain = (
         rows for rows in groups if rows[0].task.suite and rows[0].first.train == rows[0].first.test
     )
-    return list(filter(None, ([row for row in rows if not row.is_variant] for rows in own)))
+    return list(filter(None, ([row for row in rows if not row.is_variant] for rows in in_domain)))
 
 
 def _suite_table(groups: Groups) -> Table:
     first, suite = groups[0][0].first, groups[0][0].task.suite
     tasks = {task: [r for r in groups if r[0].task is task] for task in registered_tasks().values()}
-    columns = {task: _means(own) for task, own in tasks.items() if own}
+    columns = {task: _means(task_groups) for task, task_groups in tasks.items() if task_groups}
     names = {name for _, means in columns.values() for name in means}
 
     def cell(means: dict[str, float | str], name: str) -> Cell:
         if isinstance(mean := means.get(name, DASH), str):
             return Cell(mean)
-        scores = [round(one, 1) for one in means.values() if not isinstance(one, str)]
+        scores = [round(score, 1) for score in means.values() if not isinstance(score, str)]
         return Cell(f"{mean:.1f}", is_bold=len(scores) > 1 and round(mean, 1) == max(scores))
 
     def rank(name: str) -> tuple[bool, list[float], str]:
         scores = [means.get(name, DASH) for _, means in columns.values()]
         return (
             "(baseline" in name,
-            [math.inf if isinstance(one, str) else -one for one in scores],
+            [math.inf if isinstance(score, str) else -score for score in scores],
             name,
         )
 
@@ -95,7 +95,10 @@ def _suite_table(groups: Groups) -> Table:
 
 
 def _means(groups: Groups) -> tuple[int, dict[str, float | str]]:
-    """Over the set of corpora that gives the most scores. Who lacks one of them has no mean."""
+    """The number of corpora averaged, and each system's mean over them.
+
+    The corpora are the set that gives the most scores. A system that lacks one has no mean.
+    """
     systems: dict[str, dict[int, float]] = {}
     begun = set[str]()
     for place, rows in enumerate(groups):
@@ -105,7 +108,9 @@ def _means(groups: Groups) -> tuple[int, dict[str, float | str]]:
             scores |= {place: row.main_score} if row.is_complete else {}
 
     def yielded(places: Iterable[int]) -> int:
-        return sum(len(set(places)) for one in systems.values() if one.keys() >= set(places))
+        return sum(
+            len(set(places)) for by_corpus in systems.values() if by_corpus.keys() >= set(places)
+        )
 
     chosen = max((list(scores) for scores in systems.values()), key=yielded)
     return len(chosen), {

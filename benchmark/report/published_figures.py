@@ -14,70 +14,77 @@ UNKNOWN_SCORER, BEST = "?", "best published"
 
 
 def marks(system: str, references: References) -> str:
-    """Of its footnotes."""
+    """The marks of a published system's footnotes."""
     is_unknown = references.is_scorer_unknown(system)
-    return references.footnotes.get(system, "")[:1] + UNKNOWN_SCORER * is_unknown
+    return references.footnotes.get(system, "")[:1] + (UNKNOWN_SCORER if is_unknown else "")
 
 
 def paper_line(summary: Summary, parser: str) -> list[Cell]:
-    """It stands under its parser's line, and names the parser if that has not run."""
+    """The line of a parser's published figures. It names the parser only if that has not run."""
     references, has_run = summary.task.references, parser in summary.systems
     label = "published" if has_run else f"{parser}, published"
     mark = marks(references.systems[parser], references)
-    figures = (Cell(_text(summary, one), is_italic=True) for one in summary.paper_figures(parser))
+    figures = (
+        Cell(_text(summary, figure), is_italic=True) for figure in summary.paper_figures(parser)
+    )
     key = "" if has_run else references.bibtex_key(references.systems[parser])
     return [Cell(label, is_italic=True, is_indented=has_run, after=mark, citation=key), *figures]
 
 
 def best_line(summary: Summary) -> list[Cell]:
-    """Its cells may be of several systems, so each has its own mark."""
+    """The line of the best published figures. Each cell has the marks of its own system."""
     references = summary.task.references
     figures = (
         Cell(
-            _text(summary, one), is_italic=True, after=marks(one.system, references) if one else ""
+            _text(summary, figure),
+            is_italic=True,
+            after=marks(figure.system, references) if figure else "",
         )
-        for one in summary.best_figures
+        for figure in summary.best_figures
     )
     return [Cell(BEST, is_italic=True), *figures]
 
 
 def literature(summary: Summary) -> dict[str, list[Figure | None]]:
-    """By system, the figures in each column of those that no parser of ours re-implements."""
+    """Each column's figure for each published system that no parser of ours re-implements."""
     references, settings = summary.task.references, [rows[0].first for rows in summary.columns]
     if not summary.view.with_literature or not summary.first.is_on_test_split:
         return {}
-    columns = [references.figures(one.train, one.test) for one in settings]
+    columns = [references.figures(record.train, record.test) for record in settings]
     names = dict.fromkeys(name for column in columns for name in column)
     ours = references.systems.values()
     return {name: [column.get(name) for column in columns] for name in names if name not in ours}
 
 
 def literature_lines(summary: Summary) -> Iterator[list[Cell]]:
-    """Each names its scorer."""
+    """A line for each system of `literature`, labelled with its scorer."""
     references = summary.task.references
     for name, figures in literature(summary).items():
         scorer = references.scorers.get(name, "not known" if references.scorers else "ours")
         label = name.replace(f" ({references.citation(name)})", "") + f"; scorer: {scorer}"
         mark, key = references.footnotes.get(name, "")[:1], references.bibtex_key(name)
-        cells = (Cell(_text(summary, one), is_italic=True) for one in figures)
+        cells = (Cell(_text(summary, figure), is_italic=True) for figure in figures)
         yield [Cell(label, is_italic=True, after=mark, citation=key), *cells]
 
 
 def summary_notes(summary: Summary) -> Iterator[str]:
-    """The footnotes of those lines."""
+    """The footnotes of a summary's published lines."""
     references, settings = summary.task.references, dict[str, list[str]]()
     has_figures, others = summary.has_paper_figures, literature(summary)
     columns = zip(summary.best_figures, summary.headers, strict=True) if has_figures else ()
     best = [(figure, header) for figure, header in columns if figure]
     for figure, header in best:
         settings.setdefault(f"{figure.system}, from {figure.source},", []).append(header)
-    systems = [*references.systems.values()] * has_figures + [one.system for one, _ in best]
+    systems = list(references.systems.values()) if has_figures else []
+    systems += [figure.system for figure, _ in best]
     noted = (name for name in others if name in references.footnotes)
     yield from footnotes([*systems, *noted], references, summary)
     if best:
         parts = (f"{name} on {listed(headers)}" for name, headers in settings.items())
         yield f"{BEST.capitalize()}: {'; '.join(parts)}."
-    if sources := dict.fromkeys(x.source for line in others.values() for x in line if x):
+    if sources := dict.fromkeys(
+        figure.source for line in others.values() for figure in line if figure
+    ):
         yield f"The last lines are as published, and were not run here: {'; '.join(sources)}."
 
 
@@ -91,19 +98,23 @@ def sources(summary: Summary) -> Iterator[tuple[str, str]]:
 
 
 def footnotes(systems: Iterable[str], references: References, ours: Summary | None) -> list[str]:
-    """Each with our score under that system's scorer, if we have that scorer."""
+    """The systems' footnotes, each with our score under that system's scorer if we have it."""
     shown = set(systems)
     notes = [
         " ".join(filter(None, [note, _like_scores(ours, system) if ours else ""]))
         for system, note in references.footnotes.items()
         if system in shown
     ]
-    is_unknown = any(UNKNOWN_SCORER in marks(system, references) for system in shown)
-    return notes + [f"{UNKNOWN_SCORER} Its scorer is not known."] * is_unknown
+    if any(UNKNOWN_SCORER in marks(system, references) for system in shown):
+        notes.append(f"{UNKNOWN_SCORER} Its scorer is not known.")
+    return notes
 
 
 def under_scorer(summary: Summary, row: Row, scorer: str | None) -> tuple[Row, dict[str, str]]:
-    """The row with that scorer's metrics, and those by ours. Ours stand in if it lacks them."""
+    """The row with that scorer's metrics added, and a map from our metrics to that scorer's.
+
+    If the row lacks that scorer's metrics, it is returned as it is, and ours map to themselves.
+    """
     if metrics := summary.other_scorers.get(scorer or ""):
         widened = Row(list(map(with_all_conventions, row.records)))
         if widened.scores.keys() >= set(metrics.values()):
@@ -121,17 +132,20 @@ def as_json(summary: Summary, place: int) -> dict[str, Any]:
 
 
 def _like_scores(summary: Summary, system: str) -> str:
-    """Of the parser that re-implements the system, or of our leader if none does."""
+    """A sentence on our scores under the system's scorer.
+
+    They are those of the parser that re-implements the system, or else of our best parser.
+    """
     references = summary.task.references
-    own = (parser for parser, name in references.systems.items() if name == system)
-    parser = next(own, next(iter(summary.systems), ""))
+    parsers = (parser for parser, name in references.systems.items() if name == system)
+    parser = next(parsers, next(iter(summary.systems), ""))
     scores = []
     for place, row in sorted(summary.systems.get(parser, {}).items()):
         like, metrics = under_scorer(summary, row, references.scorers.get(system))
         if like is not row and system in references.figures(row.first.train, row.first.test):
             text = _joined([like.scores[metric] for metric in metrics.values()])
             scores.append(f"{text} on {summary.headers[place]}")
-    profile = f" with the {summary.first.profile.name} profile" * (not summary.has_paper_figures)
+    profile = "" if summary.has_paper_figures else f" with the {summary.first.profile.name} profile"
     return f"Scored that way, our {parser}{profile} has {listed(scores)}." if scores else ""
 
 

@@ -23,23 +23,34 @@ def ranking_tables(rows: Sequence[Row], cost_columns: int | None = None) -> list
     task, has_usage = rows[0].task, any(row.usage for row in rows)
     metrics, names = shown_metrics(rows), dict(zip(map(id, rows), row_names(rows), strict=True))
     costs = [seeds_header(rows[0]), *COST_HEADERS][:cost_columns]
-    headers = [*metrics.values(), *costs, *USAGE_HEADERS * has_usage]
+    headers = [*metrics.values(), *costs]
+    if has_usage:
+        headers += USAGE_HEADERS
 
     def line(row: Row) -> list[Cell | str]:
-        label = Cell(names[id(row)], after=f"{TIED * row.is_tied_with_best} {row.mark}".strip())
+        tied = TIED if row.is_tied_with_best else ""
+        label = Cell(names[id(row)], after=f"{tied} {row.mark}".strip())
         scores = (_score(row, metric, rows) for metric in metrics)
-        return [label, *scores, *_costs(row)[:cost_columns], *usage_cells([row]) * has_usage]
+        usage = usage_cells([row]) if has_usage else []
+        return [label, *scores, *_costs(row)[:cost_columns], *usage]
 
     unfinished = [row for row in rows if row.missing_folds and not row.is_variant]
     kinds = [
         ("Parser", "", [row for row in rows if row.is_ranked]),
         ("Unfinished", "Rows that lack a fold, not ranked", unfinished),
-        ("Variant", "Variants, not ranked", [x for x in rows if x.is_variant and not x.stands_in]),
+        (
+            "Variant",
+            "Variants, not ranked",
+            [row for row in rows if row.is_variant and not row.stands_in],
+        ),
     ]
     tables: list[Table] = []
-    for kind, title, own in (kind for kind in kinds if kind[-1]):
-        lines, notes = list(map(line, own)), [*_setting_notes(own), *caveat_notes(own)]
-        ceiling = next((x.ceiling for row in rows for x in row.finished if x.ceiling), {})
+    for kind, title, table_rows in (kind for kind in kinds if kind[-1]):
+        lines = list(map(line, table_rows))
+        notes = [*_setting_notes(table_rows), *caveat_notes(table_rows)]
+        ceiling = next(
+            (record.ceiling for row in rows for record in row.finished if record.ceiling), {}
+        )
         if ceiling and not tables:
             bounds = [task.ceiling_title, *(f"{ceiling[metric]:.1f}" for metric in task.metrics)]
             lines.append([Cell(text, is_italic=True) for text in bounds])
@@ -50,12 +61,12 @@ def ranking_tables(rows: Sequence[Row], cost_columns: int | None = None) -> list
 def usage_cells(rows: Iterable[Row]) -> list[str]:
     """The calls and the tokens of all these rows together; empty texts if none has any."""
     used = [row.usage for row in rows if row.usage]
-    calls, tokens = sum(one[0] for one in used), sum(one[1] for one in used)
+    calls, tokens = sum(usage[0] for usage in used), sum(usage[1] for usage in used)
     return [f"{calls:,.0f}", count(tokens)] if used else ["", ""]
 
 
 def training_time(row: Row) -> str:
-    """What every column named "Training" holds."""
+    """The row's training time, as every column named "Training" shows it."""
     time = duration(row.training_seconds)
     return f"{time} (GPU)" if row.is_trained_on_gpu else time
 
@@ -71,15 +82,15 @@ def _setting_notes(rows: Iterable[Row]) -> Iterator[str]:
 
 
 def row_names(rows: Sequence[Row]) -> list[str]:
-    """Plain text, and distinct."""
+    """A distinct name for each row, in plain text."""
     repeats = Counter(row.name for row in rows)
     from_package = [is_packaged(row.first) for row in rows]
-    return [
-        row.name
-        if repeats[row.name] == 1
-        else f"{row.name} @{row.identifier}" + ", published" * (packaged > all(from_package))
-        for row, packaged in zip(rows, from_package, strict=True)
-    ]
+    names = []
+    for row, packaged in zip(rows, from_package, strict=True):
+        origin = ", published" if packaged and not all(from_package) else ""
+        is_unique = repeats[row.name] == 1
+        names.append(row.name if is_unique else f"{row.name} @{row.identifier}{origin}")
+    return names
 
 
 def marked_names(rows: Sequence[Row]) -> list[str]:
@@ -88,7 +99,7 @@ def marked_names(rows: Sequence[Row]) -> list[str]:
 
 
 def caveat(record: Record, is_grouped: bool | None = None) -> str:
-    """What a reader must know about the corpus that was scored."""
+    """A warning about the corpus that was scored; empty if there is none."""
     corpus = registered_corpora().get(record.test)
     if record.profile.folds and is_grouped is False:
         return "Taken one by one, related examples make intervals too narrow and p too small."
@@ -103,16 +114,17 @@ def caveat(record: Record, is_grouped: bool | None = None) -> str:
 
 
 def sizes(rows: Sequence[Row]) -> str:
-    """A few sentences on the data, in plain text."""
+    """A few sentences on the training data and the scored data, in plain text."""
     first = rows[0].first
     trained, scored = f"{first.table_data[0].size:,}", f"{first.data['scored'].size:,}"
     examples, origins = get_task(first.task).examples, {row.first.origin for row in rows}
     sentences = [f"Trained on {trained} {examples}, scored on {scored}."]
     if first.profile.folds:
         sentences = [_fold_sizes(rows)]
-    elif "submitted" in origins:  # nobody here knows what those learned from
+    elif "submitted" in origins:  # the training data of submitted rows is unknown
         sentences = [f"Scored on {scored} {examples}."]
-        sentences += [f"The rows that ran here trained on {trained}."] * ("run" in origins)
+        if "run" in origins:
+            sentences.append(f"The rows that ran here trained on {trained}.")
     if any(row.first.shots for row in rows):
         sentences.append("A row with shots=N trained on only N.")
     if left_out := max(record.repeats_left_out for row in rows for record in row.records):
@@ -135,29 +147,42 @@ def _fold_sizes(rows: Sequence[Row]) -> str:
 
 
 def _unseen_labels(rows: Sequence[Row]) -> list[str]:
-    """A sentence for each set of such labels, which names its rows unless it holds for all."""
+    """A sentence for each set of labels that training never saw.
+
+    A sentence names its rows, unless it holds for all of them.
+    """
     names: dict[str, list[str]] = {}
     for name, row in zip(row_names(rows), rows, strict=True):
         if unseen := (row.typical or row.first).unseen_labels:
             names.setdefault(describe_unseen(unseen), []).append(name)
     return [
-        text if len(own) == len(rows) else f"For {', '.join(own)}, {text[0].lower()}{text[1:]}"
-        for text, own in names.items()
+        text
+        if len(affected) == len(rows)
+        else f"For {', '.join(affected)}, {text[0].lower()}{text[1:]}"
+        for text, affected in names.items()
     ]
 
 
 def _score(row: Row, metric: str, rows: Sequence[Row]) -> Cell:
-    """Scores compare as they are printed."""
+    """The cell of one score. Scores are compared after rounding, as they are printed."""
     if metric not in row.scores:
         return Cell(DASH if row.finished else "failed")
     score = round(row.scores[metric], 1)
-    systems = [round(x.scores[metric], 1) for x in rows if metric in x.scores and x.is_ranked]
-    baselines = (x.scores for x in rows if x.first.card.floor and x.is_complete and row.is_complete)
+    systems = [
+        round(other.scores[metric], 1)
+        for other in rows
+        if metric in other.scores and other.is_ranked
+    ]
+    baselines = (
+        other.scores
+        for other in rows
+        if other.first.card.floor and other.is_complete and row.is_complete
+    )
     baseline = next(baselines, {})
     return Cell(
         f"{score:.1f}",
         is_bold=row.is_ranked and score == max(systems),
-        before=BELOW_BASELINE * (score < round(baseline.get(metric, score), 1)),
+        before=BELOW_BASELINE if score < round(baseline.get(metric, score), 1) else "",
         after=f"± {row.spread[metric]:.1f}" if metric in row.spread else "",
         interval=span(row.intervals.get(metric)),
     )

@@ -29,7 +29,7 @@ class _Result(NamedTuple):
 
 
 def findings(summary: Summary) -> list[str]:
-    """Plain text; empty unless the summary has the paper's figures beside ours."""
+    """Plain sentences on the paper's results; none unless the summary has the paper's figures."""
     results = list(_results(summary)) if summary.has_paper_figures else []
     if not results:
         return []
@@ -40,7 +40,7 @@ def findings(summary: Summary) -> list[str]:
         _order(results, name),
         _baseline(summary),
     ]
-    if any(one.row.is_reduced for one in results):
+    if any(result.row.is_reduced for result in results):
         lines.append(
             f"A reduced run ({REDUCED}) can confirm a published result, but cannot refute it."
         )
@@ -48,7 +48,7 @@ def findings(summary: Summary) -> list[str]:
 
 
 def main_result(summary: Summary) -> str:
-    """Whether the paper's own system is the best of its systems here; empty if few have run."""
+    """A sentence on whether the paper's own system is its best here; empty if few have run."""
     references = summary.task.references
     ran = [name for name in references.systems if name in summary.systems]
     figures = summary.paper_figures(references.proposed)
@@ -56,16 +56,18 @@ def main_result(summary: Summary) -> str:
         return ""
     verdicts: dict[str, list[str]] = {"holds": [], "fails": [], "stays open": []}
     for place, header in enumerate(summary.headers):
-        rows = {x.system: x for x in summary.ranking(place) if x.system in ran and x.systems}
-        own = rows.pop(references.proposed, None)
-        if not (own and rows and figures[place]):
+        rows = {
+            row.system: row for row in summary.ranking(place) if row.system in ran and row.systems
+        }
+        proposed = rows.pop(references.proposed, None)
+        if not (proposed and rows and figures[place]):
             continue
-        if any(_beats(rival, own) for rival in rows.values()):
+        if any(_beats(rival, proposed) for rival in rows.values()):
             verdicts["fails"].append(header)
-        elif all(_beats(own, rival) for rival in rows.values()):
+        elif all(_beats(proposed, rival) for rival in rows.values()):
             verdicts["holds"].append(header)
         else:
-            is_ahead = all(own.main_score > rival.main_score for rival in rows.values())
+            is_ahead = all(proposed.main_score > rival.main_score for rival in rows.values())
             verdicts["stays open"].append(f"{header} ({'ahead' if is_ahead else 'behind'})")
     outcomes = [
         f"{verdict} on {listed(headers)}" for verdict, headers in verdicts.items() if headers
@@ -80,7 +82,7 @@ def main_result(summary: Summary) -> str:
 
 
 def reductions(summary: Summary) -> Table:
-    """How each reduced run differs from the profile."""
+    """A table of how each reduced run differs from the profile."""
     rows = (row for line in summary.systems.values() for row in line.values() if row.is_reduced)
     lines = {
         (row.system, corpus_title(row.first.train), ", ".join(row.differences)): None
@@ -110,30 +112,35 @@ def _is_clear(a: Row, b: Row) -> bool:
 
 
 def _leads(a: Row, b: Row) -> bool:
-    """A reduced run may be behind for its size alone, so a lead over one does not count."""
+    """Whether `a` scores above `b`. A lead over a reduced run may be due to size, so it is none."""
     return a.main_score > b.main_score and not b.is_reduced
 
 
 def _beats(a: Row, b: Row) -> bool:
-    """Whether the one parser is better than the other, and not only its trained model."""
+    """Whether parser `a` is better than parser `b`, and not only one trained model of it."""
     return _leads(a, b) and not (a.is_one_model or b.is_one_model) and _is_clear(a, b)
 
 
 def _closeness(results: Sequence[_Result], name: str) -> str:
-    if not (results := [one for one in results if one.interval]):
+    if not (results := [result for result in results if result.interval]):
         return ""
-    below = [one for one in results if one.interval and one.theirs > one.interval[1]]
-    above = [one for one in results if one.interval and one.theirs < one.interval[0]]
+    below = [result for result in results if result.interval and result.theirs > result.interval[1]]
+    above = [result for result in results if result.interval and result.theirs < result.interval[0]]
     inside = len(results) - len(below) - len(above)
     sentences = [
         f"The published {name} lies in our 95% interval in {inside} of {len(results)} cells."
     ]
     for side, outside in (("lower", below), ("higher", above)):
-        gaps = [f"{x.row.name} on {x.setting} ({x.like - x.theirs:+.1f})" for x in outside]
+        gaps = [
+            f"{result.row.name} on {result.setting} ({result.like - result.theirs:+.1f})"
+            for result in outside
+        ]
         sentences += [f"Ours is {side} for {listed(gaps)}."] if gaps else []
-    for parser, scorer in dict.fromkeys((x.parser, x.scorer) for x in results if x.scorer):
+    for parser, scorer in dict.fromkeys(
+        (result.parser, result.scorer) for result in results if result.scorer
+    ):
         sentences.append(f"For {parser}, both sides are {scorer} scores.")
-    if unknown := sum(one.is_scorer_unknown for one in results):
+    if unknown := sum(result.is_scorer_unknown for result in results):
         sentences.append(
             f"In {unknown} of the cells, the published scorer is not known, and may explain a gap."
         )
@@ -166,19 +173,23 @@ def _order(results: Sequence[_Result], name: str) -> str:
 
 
 def _pairs(results: Sequence[_Result]) -> Iterator[tuple[_Result, _Result]]:
-    """Within a setting, with the paper's winner first."""
-    for a, b in combinations(sorted(results, key=lambda one: -one.theirs), 2):
+    """The pairs of results that share a setting, with the paper's winner first."""
+    for a, b in combinations(sorted(results, key=lambda result: -result.theirs), 2):
         if a.setting == b.setting and a.theirs != b.theirs:
             yield a, b
 
 
 def _baseline(summary: Summary) -> str:
-    """The paper has no trivial baseline, so its cross-domain figures had no scale."""
+    """A sentence on how many cross-domain scores beat our trivial baseline. The paper has none."""
     task, (metric, name) = summary.task, next(iter(summary.metrics.items()))
     ours: list[bool] = []
     theirs: list[bool] = []
     for place in range(len(summary.columns)):
-        rows = [x[place] for x in summary.systems.values() if place in x and x[place].finished]
+        rows = [
+            line[place]
+            for line in summary.systems.values()
+            if place in line and line[place].finished
+        ]
         baseline = next((row for row in rows if row.first.is_baseline), None)
         if baseline and metric in baseline.scores and not baseline.first.in_domain:
             least = baseline.scores[metric]

@@ -26,15 +26,15 @@ COST_COLUMNS = ("Parameters", "Training", *USAGE_HEADERS)
 
 @dataclass(frozen=True)
 class View:
-    """What a reader has asked of the summaries."""
+    """The options that a reader has chosen for the summaries."""
 
-    #: By their headers, in the order to show them in. None of them stands for all.
+    #: The headers of the columns to show, in order. If it is empty, all columns are shown.
     columns: Sequence[str] = ()
     #: Whether to add the published systems that no parser re-implements.
     with_literature: bool = False
 
     def place(self, header: str) -> int | None:
-        """Where the column is to stand. Letter case, spaces and the kind of arrow do not count."""
+        """The column's position, if it was chosen. Case, spaces and arrow style are ignored."""
         names = [_plain(name) for name in self.columns]
         return names.index(_plain(header)) if _plain(header) in names else None
 
@@ -44,7 +44,7 @@ class Summary:
     """The ranked groups of one task, profile and split."""
 
     groups: Groups
-    #: If it stands apart from the task's main summary: the corpora that it adds to that one's.
+    #: For a summary apart from the task's main one, the corpora that it adds.
     added: Sequence[str] = ()
     view: View = View()
 
@@ -58,32 +58,36 @@ class Summary:
 
     @property
     def subject(self) -> str:
-        """What its title begins with."""
+        """The words that the summary's title begins with."""
         added = listed(list(map(corpus_title, self.added)))
-        return self.task.title + f" with {added}" * bool(added)
+        return f"{self.task.title} with {added}" if added else self.task.title
 
     @property
     def metrics(self) -> Mapping[str, str]:
-        """Those of a cell, each with its name in the reference scores."""
+        """The metrics that a cell shows, each with its name in the reference scores."""
         return self.task.summary_metrics or {self.task.main_metric: self.task.main_metric}
 
     @property
     def metric_name(self) -> str:
-        """The short name of what ranks its columns."""
+        """The short name of the metric that ranks the columns."""
         metric = self.task.main_metric
         is_shared = all(rows[0].main_metric == metric for rows in self.columns)
         return self.task.short_name(self.metrics[metric]) if is_shared else "score"
 
     @cached_property
     def other_scorers(self) -> dict[str, dict[str, str]]:
-        """By a convention's name: its own metric for each of a cell's."""
+        """For each other scorer, a map from a cell's metrics to that scorer's metrics."""
         known = {**self.task.metrics, **self.task.other_metrics}
         scorers = dict.fromkeys(key.rpartition("_")[0] for key in known if key not in self.metrics)
         found = {
             scorer.replace("_", "-"): {key: f"{scorer}_{end}" for key, end in self.metrics.items()}
             for scorer in scorers
         }
-        return {name: own for name, own in found.items() if known.keys() >= set(own.values())}
+        return {
+            name: metrics
+            for name, metrics in found.items()
+            if known.keys() >= set(metrics.values())
+        }
 
     @cached_property
     def columns(self) -> list[list[Row]]:
@@ -94,7 +98,7 @@ class Summary:
 
     @cached_property
     def headers(self) -> list[str]:
-        """Two settings have one name if a corpus was edited between two runs."""
+        """The columns' headers. A title repeats, and is numbered, if its corpus was edited."""
         seen: Counter[str] = Counter()
         headers = []
         for title in (setting_title(rows[0].first) for rows in self.columns):
@@ -104,7 +108,7 @@ class Summary:
 
     @cached_property
     def systems(self) -> dict[str, Line]:
-        """By name, best first. A stand-in shares the line of its system's usual runs."""
+        """Each system's line by name, best first. A stand-in shares its system's line."""
         lines = self._lines(variants=False)
         for place, rows in enumerate(self.columns):
             for row in rows:
@@ -153,7 +157,10 @@ class Summary:
     def paper_figures(self, parser: str) -> list[Figure | None]:
         """In each column, what the paper gives for the system that the parser re-implements."""
         settings = (rows[0].first for rows in self.columns)
-        return [self.task.references.paper_figure(parser, x.train, x.test) for x in settings]
+        return [
+            self.task.references.paper_figure(parser, record.train, record.test)
+            for record in settings
+        ]
 
     @property
     def best_figures(self) -> list[Figure | None]:
@@ -162,15 +169,19 @@ class Summary:
 
         def best(record: Record) -> Figure | None:
             figures = self.task.references.figures(record.train, record.test).values()
-            scored = (one for one in figures if name in one.scores)
-            return max(scored, key=lambda one: one.scores[name], default=None)
+            scored = (figure for figure in figures if name in figure.scores)
+            return max(scored, key=lambda figure: figure.scores[name], default=None)
 
         return [best(rows[0].first) for rows in self.columns]
 
     def _lines(self, variants: bool) -> dict[str, Line]:
-        """Settings differ by corpus, so it is their name that joins rows into a line."""
+        """The lines of variants or of systems. Settings differ by corpus, so rows join by name."""
         columns = [
-            [x for x in rows if x.is_variant == variants and not (x.first.shots or x.stands_in)]
+            [
+                row
+                for row in rows
+                if row.is_variant == variants and not (row.first.shots or row.stands_in)
+            ]
             for rows in self.columns
         ]
         lines: dict[str, Line] = {}
@@ -191,17 +202,20 @@ class Summary:
 
 
 def summaries(groups: Groups, view: View = View()) -> list[Summary]:
-    """Of each task outside a suite. Folds lead, then those without a hole, then the paper's."""
-    own = sections([rows for rows in groups if not rows[0].task.suite])
-    found = [part for section in own for part in _parts(Summary(section, view=view))]
+    """The summaries of each task outside a suite.
+
+    Cross-validations come first, then summaries without gaps, then the paper's profile.
+    """
+    task_sections = sections([rows for rows in groups if not rows[0].task.suite])
+    found = [part for section in task_sections for part in _parts(Summary(section, view=view))]
     if view.columns:
-        found = _with_columns(own, found, view)
-    tasks = groupby(found, lambda one: (one.first.split == "test", one.task))
+        found = _with_columns(task_sections, found, view)
+    tasks = groupby(found, lambda summary: (summary.first.split == "test", summary.task))
     return [summary for _, alike in tasks for summary in sorted(alike, key=_place)]
 
 
 def _place(summary: Summary) -> tuple[bool, ...]:
-    """The ready parsers' table ranks nothing."""
+    """A summary's sort key. The table of the ready parsers is no ranking, so it comes last."""
     profile = summary.first.profile
     is_ready, is_apart = profile.name == READY_PROFILE, bool(summary.added)
     return is_ready, is_apart, not profile.folds, not summary.is_whole
@@ -213,23 +227,26 @@ def sections(groups: Groups) -> list[Groups]:
     def key(rows: list[Row]) -> tuple[Any, ...]:
         task, (_, name, *set_up) = rows[0].task, profile_key(rows[0].first)
         is_dev, is_other = rows[0].first.split != "test", name != task.references.profile
-        family = [one.suite or one.name for one in registered_tasks().values()]
+        family = [other.suite or other.name for other in registered_tasks().values()]
         return is_dev, family.index(task.suite or task.name), is_other, name, *set_up
 
     return [list(section) for _, section in groupby(sorted(groups, key=key), key)]
 
 
-def _with_columns(own: list[Groups], usual: list[Summary], view: View) -> list[Summary]:
-    """Those that have every chosen setting, and no other."""
-    known = {setting_title(rows[0].first) for section in own for rows in section}
+def _with_columns(task_sections: list[Groups], usual: list[Summary], view: View) -> list[Summary]:
+    """The summaries that have every chosen setting, reduced to those settings."""
+    known = {setting_title(rows[0].first) for section in task_sections for rows in section}
     for name in view.columns:
         if _plain(name) not in map(_plain, (*known, *COST_COLUMNS)):
             raise unknown_name("column", name, (*known, *COST_COLUMNS))
     if not (wanted := {title for title in known if view.place(title) is not None}):
         return usual
-    chosen = ([rows for rows in one if setting_title(rows[0].first) in wanted] for one in own)
+    chosen = (
+        [rows for rows in section if setting_title(rows[0].first) in wanted]
+        for section in task_sections
+    )
     found = [Summary(groups, view=view) for groups in chosen if groups]
-    if not (whole := [one for one in found if wanted <= set(one.headers)]):
+    if not (whole := [summary for summary in found if wanted <= set(summary.headers)]):
         raise BenchmarkError("No profile has results in all of those columns. Name fewer.")
     return whole
 
@@ -239,7 +256,7 @@ def _plain(header: str) -> str:
 
 
 def _parts(summary: Summary) -> Iterator[Summary]:
-    """Corpora beyond the literature's stand apart if only some systems have run on them."""
+    """Split off the corpora that the literature lacks, if only some systems have run on them."""
     usual = set(summary.task.references.corpora)
 
     def added(rows: list[Row]) -> set[str]:
@@ -259,7 +276,7 @@ def _parts(summary: Summary) -> Iterator[Summary]:
 
 
 def column_order(record: Record) -> tuple[Any, ...]:
-    """In domain first, and registered corpora in their own order, as in the paper."""
+    """A column's sort key: in domain first, then corpora in registered order, as in the paper."""
     known = list(registered_corpora())
     train, test = (
         (known.index(n) if n in known else len(known), n) for n in (record.train, record.test)

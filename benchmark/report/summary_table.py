@@ -28,7 +28,7 @@ _FOOTNOTE_CHARACTERS = 120
 
 
 def systems_table(summary: Summary) -> Table:
-    """With the paper's profile, every published system has its line, whether it has run or not."""
+    """The table of systems. With the paper's profile, published systems appear even if not run."""
     has_figures = summary.has_paper_figures
     parsers = summary.task.references.systems if has_figures else {}
     shown, lines = summary.systems | summary.resegmented, []
@@ -49,14 +49,14 @@ def systems_table(summary: Summary) -> Table:
 
 
 def variants_table(summary: Summary) -> Table:
-    """The same shape for the variants, each under the name of its settings."""
+    """The table of variants, each under the name of its settings."""
     variants = summary.variants
     lines = [_cells(summary, name, line) for name, line in variants.items()]
     return _table(summary, "Variant", _rows(variants.values()), lines, [])
 
 
 def short_paper_table(summary: Summary) -> Table:
-    """The main metric alone, with the published figure in brackets."""
+    """A table of the main metric alone, with the published figure in brackets."""
     task, rows = summary.task, _rows(summary.systems.values())
     metric = summary.metrics[task.main_metric]
     lines = []
@@ -86,7 +86,7 @@ def _rows(lines: Iterable[Line]) -> list[Row]:
 def _cells(summary: Summary, name: str, line: Line) -> list[Cell]:
     cells = [_cell(summary, line.get(place), place) for place in range(len(summary.columns))]
     train = summary.columns[0][0].first.train
-    row = next((x for x in line.values() if x.first.train == train and x.finished), None)
+    row = next((row for row in line.values() if row.first.train == train and row.finished), None)
     costs = [count(row.training("parameters")), training_time(row)] if row else ["", ""]
     costs += usage_cells(line.values()) if _has_usage(summary) else []
     costs.append(seed_counts(line.values()))
@@ -95,7 +95,7 @@ def _cells(summary: Summary, name: str, line: Line) -> list[Cell]:
 
 
 def _other_scorers(summary: Summary, name: str, line: Line) -> Iterator[list[Cell]]:
-    """A line for each, if the rows were given other scorers' metrics."""
+    """A line for each other scorer, if the rows were given other scorers' metrics."""
     if any(row.scores.keys() & summary.task.other_metrics for row in line.values()):
         complete = {place: row for place, row in line.items() if row.is_complete}
         rows = [complete.get(place) for place in range(len(summary.columns))]
@@ -129,7 +129,7 @@ def _cell(summary: Summary, row: Row | None, place: int) -> Cell:
 
 
 def _is_best(summary: Summary, row: Row | None, place: int) -> bool:
-    """Scores compare as they are printed."""
+    """Whether the row is the best of its column. Scores are compared as they are printed."""
     ranking = summary.ranking(place)
     if row is None or not row.is_ranked or len(ranking) < 2:
         return False
@@ -172,12 +172,17 @@ def _table(
     headers = [*summary.headers, "Parameters", "Training"]
     headers += USAGE_HEADERS if _has_usage(summary) else []
     places = {header: summary.view.place(header) for header in headers}
-    chosen = sorted((x for x in headers if places[x] is not None), key=lambda x: places[x] or 0)
+    chosen = sorted(
+        (header for header in headers if places[header] is not None),
+        key=lambda header: places[header] or 0,
+    )
     shown = chosen or headers
     metrics = SLASH.join(task.metrics[metric] for metric in summary.metrics)
     sentences = [f"{metrics} {scored_on(first)}{seeds_remark(rows)}."]
     best = (column[0] for column in summary.columns)
-    if lacking := {corpus_title(x.first.test) for x in best if x.main_metric != task.main_metric}:
+    if lacking := {
+        corpus_title(row.first.test) for row in best if row.main_metric != task.main_metric
+    }:
         sentences.append(
             f"On {listed(sorted(lacking))}, which cannot give {task.metrics[task.main_metric]}, "
             f"{task.metrics[task.fallback_metric]} ranks."

@@ -21,7 +21,7 @@ class Tried:
 
     @property
     def scores(self) -> dict[str, float]:
-        """Means over corpora and seeds."""
+        """Each metric's mean over corpora and seeds."""
         first = self.rows[0].scores if self.rows else {}
         metrics = [metric for metric in first if all(metric in row.scores for row in self.rows)]
         return {metric: fmean(row.scores[metric] for row in self.rows) for metric in metrics}
@@ -42,15 +42,15 @@ class Tried:
 
 
 def sweep_table(ranked: Sequence[Tried]) -> Table:
-    """The first of `ranked` is the best, and has finished."""
-    best, rows = ranked[0], [row for one in ranked for row in one.rows]
+    """The sweep as a table. The first of `ranked` must be the best, and must have finished."""
+    best, rows = ranked[0], [row for tried in ranked for row in tried.rows]
     first, task = best.rows[0].first, best.rows[0].task
     lines = [
         [
-            *(Cell(_text(value)) for value in one.settings.values()),
-            *(one.cell(metric, one is best) for metric in best.scores),
+            *(Cell(_text(value)) for value in tried.settings.values()),
+            *(tried.cell(metric, tried is best) for metric in best.scores),
         ]
-        for one in ranked
+        for tried in ranked
     ]
     corpora = " and ".join(dict.fromkeys(corpus_title(row.first.test) for row in best.rows))
     ranking = " or ".join(dict.fromkeys(task.metrics[row.main_metric] for row in best.rows))

@@ -13,18 +13,18 @@ DASH, SLASH = "\N{EN DASH}", " / "
 
 @dataclass(frozen=True)
 class Cell:
-    """Text with more to it. Emphasis covers `text` alone."""
+    """A cell's text, with its emphasis and marks. Emphasis covers `text` alone."""
 
     text: str
     is_bold: bool = False
     is_italic: bool = False
-    #: Of several scores, as in "UAS / LAS": the one that `is_bold` is about. None stands for all.
+    #: Which of several scores, as in "UAS / LAS", `is_bold` applies to. None means all of them.
     bold_part: int | None = None
-    #: For a name: its line belongs to the one above.
+    #: Whether the line that this cell names belongs to the line above.
     is_indented: bool = False
     before: str = ""
     after: str = ""
-    #: Smaller and below the text, in the formats that can do that.
+    #: The interval is set smaller and below the text, in the formats that can do that.
     interval: str = ""
     #: For LaTeX: the BibTeX key of the system that it names.
     citation: str = ""
@@ -38,13 +38,15 @@ class Cell:
         return [(score, self.is_bold and place == self.bold_part) for place, score in scores]
 
     def plain(self) -> str:
-        """Without emphasis."""
+        """The cell as text without emphasis."""
         return " ".join(filter(None, [self.before, self.text, self.after, self.interval]))
 
     def markdown(self) -> str:
-        """With emphasis."""
+        """The cell as Markdown, with emphasis."""
         scores = ((text.escape(score), is_bold) for score, is_bold in self.parts)
-        middle = SLASH.join(f"**{x}**" if is_bold and x else x for x, is_bold in scores)
+        middle = SLASH.join(
+            f"**{score}**" if is_bold and score else score for score, is_bold in scores
+        )
         if self.is_italic and middle:
             middle = f"*{middle}*"
         parts = [text.escape(self.before), middle, text.escape(self.after), self.interval]
@@ -53,7 +55,7 @@ class Cell:
 
 @dataclass(frozen=True)
 class Table:
-    """Its first columns are text, and the others numbers. A short line is filled with blanks."""
+    """A table whose first columns are text and the rest numbers. Short lines are padded."""
 
     headers: Sequence[str]
     lines: Sequence[Sequence[Cell | str]]
@@ -73,34 +75,34 @@ class Table:
     @property
     def cells(self) -> list[list[Cell]]:
         full = ([*line, *[""] * (len(self.headers) - len(line))] for line in self.lines)
-        return [[Cell(one) if isinstance(one, str) else one for one in line] for line in full]
+        return [[Cell(cell) if isinstance(cell, str) else cell for cell in line] for line in full]
 
     def with_columns(self, headers: Sequence[str]) -> "Table":
-        """The first column, and then these."""
+        """A copy of the table with its first column, and then the columns with these headers."""
         places = [0, *(self.headers.index(header, 1) for header in headers)]
         lines = [[line[place] for place in places] for line in self.cells]
         return replace(self, headers=[self.headers[place] for place in places], lines=lines)
 
     def markdown(self) -> str:
-        """The table, then its caption and footnotes. The title is the page's to place."""
+        """The table, its caption and its footnotes as Markdown. The page adds the title."""
         lines = [[cell.markdown() for cell in line] for line in self.cells]
         grid = text.table(list(map(text.escape, self.headers)), lines, self.text_columns)
         return text.paragraphs(grid, *map(text.escape, [self.caption, *self.footnotes]))
 
     def terminal(self, with_caption: bool = True) -> str:
-        """Markdown's grid without its markup, under the title. Footnotes always follow."""
+        """The table as plain text under its title. Footnotes follow even without the caption."""
         lines = [[text.printable(cell.plain()) for cell in line] for line in self.cells]
         # A variant's settings can make a heading wider than the screen.
-        wide = [one for one in self.headers if len(one) > _TERMINAL_WIDTH // 2]
+        wide = [header for header in self.headers if len(header) > _TERMINAL_WIDTH // 2]
         marks = {header: f"({number})" for number, header in enumerate(wide, 1)}
         headers = [text.printable(marks.get(header, header)) for header in self.headers]
         grid = text.table(headers, lines, self.text_columns)
-        notes = [self.caption] * with_caption
+        notes = [self.caption] if with_caption else []
         notes += [*(f"{mark} {header}" for header, mark in marks.items()), *self.footnotes]
         notes = [textwrap.fill(text.printable(note), _TERMINAL_WIDTH) for note in notes]
         return "\n".join(filter(None, [text.printable(self.title), grid, *notes]))
 
     def csv(self) -> str:
-        """The grid, then a line for each footnote."""
+        """The table as CSV, followed by a line for each footnote."""
         lines = [self.headers, *([cell.plain() for cell in line] for line in self.cells)]
         return as_csv([*lines, *([footnote] for footnote in self.footnotes)])

@@ -11,7 +11,7 @@ from benchmark.output.text import escape, printable
 _LATEX = str.maketrans(
     {
         **{mark: f"\\{mark}" for mark in "&%$#_{}"},
-        # In braces, because a row's first bracket or star would belong to the \\ before it.
+        # These go in braces, as a row's first bracket or star would belong to the \\ before it.
         **{mark: f"{{{mark}}}" for mark in "[]*"},
         "\\": r"\textbackslash{}",
         "~": r"\textasciitilde{}",
@@ -34,7 +34,7 @@ _LATEX = str.maketrans(
 
 
 def escape_latex(text: object) -> str:
-    """Text that stays text, on one line."""
+    """The text on one line, with LaTeX's special characters escaped."""
     plain = re.sub("-(?=-)", "-{}", printable(text).translate(_LATEX))
     # The names of corpora that were trained on together make one long word.
     plain = re.sub(r"\S{40,}", lambda word: word[0].replace("+", r"+\allowbreak{}"), plain)
@@ -49,7 +49,7 @@ def render(template: str, **values: Any) -> str:
 
 @cache
 def _environment() -> Environment:
-    # LaTeX is full of the usual comment mark, "{#".
+    # Jinja's usual comment mark, "{#", is common in LaTeX.
     environment = Environment(
         loader=PackageLoader(__package__),
         undefined=StrictUndefined,

@@ -22,25 +22,25 @@ from benchmark.results.record import Record
 from benchmark.tasks import get_task, task_names
 from benchmark.tasks.registry import unless_default
 
-#: More would push the run's own results off the screen.
+#: More footnotes would push the run's own results off the screen.
 _MAX_FOOTNOTES = 2
 
 
 def render_tables(records: Sequence[Record]) -> str:
     """The summaries and the learning curves, and before them whatever those leave out."""
     groups = ranked_groups(records)
-    tables = [one.table for one in overviews(groups)]
-    tables += [variants_table(one) for one in summaries(groups)]
+    tables = [overview.table for overview in overviews(groups)]
+    tables += [variants_table(summary) for summary in summaries(groups)]
     # An overview has no place for variants, or for scores across corpora.
-    in_suites = (one for one in records if get_task(one.task).suite and not one.shots)
-    others = [one for one in in_suites if one.is_variant or one.train != one.test]
+    in_suites = (record for record in records if get_task(record.task).suite and not record.shots)
+    others = [record for record in in_suites if record.is_variant or record.train != record.test]
     tables += [curves.table() for curves in learning_curves(groups)]
     shown = (table.terminal() for table in tables if table.lines)
     return paragraphs(render_rankings(others).strip() if others else "", *shown)
 
 
 def render_screen(records: Sequence[Record], out: Path) -> str:
-    """The tables of a run, under a trial's the published summary, and what to do next."""
+    """A run's tables and the next command. A trial run also gets the published summary."""
     task = get_task(records[0].task)
     subject = task.suite or task.name
     is_trial = records[0].profile.name in (DEFAULT_PROFILE, SAMPLE_PROFILE)
@@ -59,10 +59,13 @@ def render_screen(records: Sequence[Record], out: Path) -> str:
 
 def _published(subject: str) -> list[Table]:
     """The table that this release's leaderboard leads with."""
-    with suppress(BenchmarkError):  # a run must not fail for a copy that lacks them
-        own = [one for one in packaged_records() if one.task in task_names(subject)]
-        folds = [record for record in own if record.profile.folds]
-        return [_brief(one.table, subject) for one in overviews(ranked_groups(folds or own))[:1]]
+    with suppress(BenchmarkError):  # a run must not fail if the published records are missing
+        records = [record for record in packaged_records() if record.task in task_names(subject)]
+        folds = [record for record in records if record.profile.folds]
+        return [
+            _brief(overview.table, subject)
+            for overview in overviews(ranked_groups(folds or records))[:1]
+        ]
     return []
 
 

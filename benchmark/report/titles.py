@@ -9,13 +9,15 @@ from benchmark.tasks import JOIN, registered_corpora
 
 
 def profile_title(subject: str, record: Record) -> str:
-    """What a summary is called."""
-    return f"{subject}, {record.profile.title}" + ", dev" * (record.split != "test")
+    """A summary's title: its subject, its profile and, for dev scores, the split."""
+    split = ", dev" if record.split != "test" else ""
+    return f"{subject}, {record.profile.title}{split}"
 
 
 def table_label(subject: str, record: Record) -> str:
     """A key for LaTeX's `\\ref`."""
-    name = f"{subject}-{record.profile.label}" + "-dev" * (record.split != "test")
+    split = "-dev" if record.split != "test" else ""
+    name = f"{subject}-{record.profile.label}{split}"
     return "tab:" + re.sub("[^a-z0-9]+", "-", name.lower())
 
 
@@ -38,7 +40,7 @@ def seed_counts(rows: Iterable[Row]) -> str:
 
 
 def seeds_remark(rows: Iterable[Row]) -> str:
-    """The same as the end of a sentence."""
+    """The number of seeds as the end of a sentence, such as ", one seed"; or nothing."""
     seeds = seed_counts(rows)
     return {"": "", "1": ", one seed"}.get(seeds, f", mean of {seeds} seeds")
 
@@ -50,12 +52,12 @@ def inputs_remark(rows: Iterable[Row]) -> str:
 
 
 def corpus_title(names: str) -> str:
-    """One corpus, or several that were trained on at once."""
+    """The title of one corpus, or of several that were trained on together."""
     corpora = registered_corpora()
     return JOIN.join((n in corpora and corpora[n].title) or n for n in names.split(JOIN))
 
 
 def setting_title(record: Record) -> str:
-    """Its corpus, or the one trained on and the one tested on."""
+    """The record's corpus, or its training corpus and its test corpus if they differ."""
     train, test = corpus_title(record.train), corpus_title(record.test)
     return train if train == test else f"{train} → {test}"

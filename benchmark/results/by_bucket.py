@@ -13,7 +13,7 @@ from benchmark.tasks import Task
 
 
 def breakdown_name(task: Task[Any, Any], by: str) -> str:
-    """The breakdown that a user's word stands for. Of length_uas and length_las, it is the last."""
+    """The breakdown that a user's word names. "length" names the last of length_uas, length_las."""
     known = [name for name, kind in task.breakdowns.items() if kind.measure == "f1"]
     names = {name.partition("_")[0]: name for name in known} | {name: name for name in known}
     if by not in names:
@@ -44,7 +44,7 @@ def compare_buckets(a: Row, b: Row, name: str, gold: GoldCache, seed: int) -> li
 
 
 def _counts(row: Row, name: str, buckets: list[str], gold: GoldCache) -> Array:
-    """[seed, example, bucket, (hits, gold, predicted)]. Records keep only the buckets' sums."""
+    """Recount [seed, example, bucket, (hits, gold, predicted)], as records keep only the sums."""
     seeds = []
     for records in [row.finished] if row.folds else [[record] for record in row.finished]:
         examples = []
@@ -60,6 +60,6 @@ def _fold_gaps(first: Array, second: Array, sizes: list[int]) -> list[float]:
     """The difference in each fold that has any gold answer in the bucket."""
     if not sizes:
         return []
-    ours, theirs = (np.add.reduceat(x, np.cumsum([0, *sizes[:-1]])) for x in (first, second))
+    ours, theirs = (np.add.reduceat(side, np.cumsum([0, *sizes[:-1]])) for side in (first, second))
     gaps = zip(f1(ours) - f1(theirs), ours[:, 1], strict=True)
     return [float(gap) for gap, size in gaps if size]

@@ -1,4 +1,4 @@
-"""What qualifies a result. Every table that shows the result marks it, and says why."""
+"""The caveats of a result. Every table that shows the result marks it, and says why."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -9,7 +9,7 @@ from benchmark.tasks import get_task, is_in_domain
 MARK = "(!)"
 #: Rare labels are missing from any small training set, and change the score little.
 _UNSEEN_SHARE = 0.05
-#: What a prompted parser counts in its notes.
+#: The counts in a prompted parser's notes, each with the words that follow it in a caveat.
 _PROMPTING = {
     "dropped_links": "invalid links in the model's answers were dropped",
     "unreadable_answers": "of the model's answers were not in the format that was asked for",
@@ -21,7 +21,7 @@ _PROMPTING = {
 
 
 def caveats(record: Record) -> Iterator[str]:
-    """Each as a clause in plain text."""
+    """The record's caveats, each as a clause in plain text."""
     task = get_task(record.task)
     if record.unchecked:
         yield "not rescored when it was published, so its scores are only its record's word"
@@ -32,7 +32,9 @@ def caveats(record: Record) -> Iterator[str]:
             f"that made the model and {near:,} nearly do, which inflates the score"
         )
     if init := record.init:
-        if not record.in_domain and any(is_in_domain(x.name, record.test) for x in init.corpora):
+        if not record.in_domain and any(
+            is_in_domain(corpus.name, record.test) for corpus in init.corpora
+        ):
             yield "its starting model learned from this domain, so it is no cross-domain result"
         if init.unchecked:
             yield f"its starting model's {' and '.join(init.unchecked)} was not checked for leakage"
@@ -62,7 +64,7 @@ def caveats(record: Record) -> Iterator[str]:
 
 
 def omission_caveats(omissions: Mapping[str, int], examples: str) -> Iterator[str]:
-    """What reading another system's output left out. `examples` is their name in the plural."""
+    """Caveats on what was omitted from another system's output. `examples` is a plural noun."""
     if count := omissions.get("dropped_links"):
         yield f"{count:,} malformed or invalid {'link was' if count == 1 else 'links were'} dropped"
     if count := omissions.get("copied_links"):

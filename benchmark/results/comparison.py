@@ -21,7 +21,7 @@ PUBLISHED = "published:"
 
 @dataclass(frozen=True)
 class Comparison:
-    """`a` against `b`, in one table."""
+    """A comparison of row `a` with row `b` of the same table."""
 
     a: Row
     b: Row
@@ -59,10 +59,10 @@ class Comparison:
         assert first.analysis is not None
         starts = np.cumsum([0, *(first.analysis.parts or [1] * first.data["scored"].size)])[:-1]
         hits = (row.systems[row.main_metric][..., 0].mean(axis=0) for row in (self.a, self.b))
-        a, b = (np.add.reduceat(one, starts) for one in hits)
+        a, b = (np.add.reduceat(side, starts) for side in hits)
         order = np.argsort(-abs(a - b).round(6), kind="stable")[:count].tolist()
         examples = None
-        with suppress(BenchmarkError):  # without the corpus, the positions must do
+        with suppress(BenchmarkError):  # without the corpus, only positions are shown
             examples = self.a.examples(gold)
         sizes = first.analysis.by_example[self.a.main_metric].columns.get("gold")
         sizes = sizes and np.add.reduceat(sizes, starts).tolist()
@@ -82,17 +82,17 @@ class Comparison:
 def compare_rows(
     records: Sequence[Record], a: str, b: str, scope: Scope, seed: int
 ) -> list[Comparison]:
-    """One for each table that holds both.
+    """A comparison for each table that holds both rows.
 
-    If `records` have none, published rows fill in: for a name that they lack, or for one of the
-    two in a table where the other is theirs.
+    If no table of `records` does, published rows fill in: for a name that `records` lack, or for
+    one of the two rows in a table where the other comes from `records`.
     """
-    own = _rows(records)
-    mine = set(map(id, own))
-    needs_own = bool(select(own, a) and select(own, b))
+    user_rows = _rows(records)
+    mine = set(map(id, user_rows))
+    needs_own = bool(select(user_rows, a) and select(user_rows, b))
 
     def tables(others: list[Row]) -> tuple[Any, Any, list[Any]]:
-        ours, theirs = (_by_table(name, own, others) for name in (a, b))
+        ours, theirs = (_by_table(name, user_rows, others) for name in (a, b))
         shared = [k for k in ours if k in theirs and scope.holds(ours[k][0].first)]
         kept = [k for k in shared if not needs_own or mine & {id(ours[k][0]), id(theirs[k][0])}]
         return ours, theirs, kept
@@ -110,35 +110,40 @@ def compare_rows(
             "folds and cpu."
         )
     pairs = [(_only(a, ours[key]), _only(b, theirs[key])) for key in shared]
-    return [Comparison(x, y, seed, (id(x) not in mine, id(y) not in mine)) for x, y in pairs]
+    return [
+        Comparison(row_a, row_b, seed, (id(row_a) not in mine, id(row_b) not in mine))
+        for row_a, row_b in pairs
+    ]
 
 
 def against_all(
     records: Sequence[Record], name: str, scope: Scope, seed: int
 ) -> list[list[Comparison]]:
-    """For each table that holds the row, one against each other system, and our published ones."""
-    own = _rows(records)
-    published = _rows([one for one in packaged_records() if scope.holds(one)])
-    mine, found = set(map(id, own)), []
-    for key, rows in _by_table(name, own, [] if select_loosely(own, name) else published).items():
+    """For each table that holds the row, compare it with the other rows, published ones too."""
+    user_rows = _rows(records)
+    published = _rows([record for record in packaged_records() if scope.holds(record)])
+    mine, found = set(map(id, user_rows)), []
+    tables = _by_table(name, user_rows, [] if select_loosely(user_rows, name) else published)
+    for key, rows in tables.items():
         if not scope.holds(rows[0].first):
             continue
         row = _only(name, rows)
         table = [
-            one
-            for one in (*own, *published)
-            if group_key(one.first) == key and one.systems and not one.missing_folds
+            other
+            for other in (*user_rows, *published)
+            if group_key(other.first) == key and other.systems and not other.missing_folds
         ]
-        taken = {one.name for one in table if id(one) in mine} | {row.name}
+        taken = {other.name for other in table if id(other) in mine} | {row.name}
         others = [
-            one
-            for one in table
-            if one is not row and (id(one) in mine or (one.is_ranked and one.name not in taken))
+            other
+            for other in table
+            if other is not row
+            and (id(other) in mine or (other.is_ranked and other.name not in taken))
         ]
-        others.sort(key=lambda one: -one.main_score)
-        sides = ((id(row) not in mine, id(one) not in mine) for one in others)
+        others.sort(key=lambda other: -other.main_score)
+        sides = ((id(row) not in mine, id(other) not in mine) for other in others)
         found.append(
-            [Comparison(row, one, seed, side) for one, side in zip(others, sides, strict=True)]
+            [Comparison(row, other, seed, side) for other, side in zip(others, sides, strict=True)]
         )
     if not any(found):
         raise BenchmarkError(f"{name} shares no table with another row. Run one beside it.")
@@ -149,19 +154,19 @@ def _rows(records: Sequence[Record]) -> list[Row]:
     return [row for rows in ranked_groups(records) for row in rows]
 
 
-def _by_table(name: str, own: list[Row], published: list[Row]) -> dict[Any, list[Row]]:
+def _by_table(name: str, user_rows: list[Row], published: list[Row]) -> dict[Any, list[Row]]:
     bare = name.removeprefix(PUBLISHED)
     stand_ins = (
         [row for row in source if row.stands_in and select_loosely([row], bare)]
-        for source in (own, published)
+        for source in (user_rows, published)
     )
     rows: list[Row] = []
-    for candidates in (select(own, name), select(published, bare), *stand_ins):
+    for candidates in (select(user_rows, name), select(published, bare), *stand_ins):
         taken = {group_key(row.first) for row in rows}
         rows += [row for row in candidates if group_key(row.first) not in taken]
-    rows = rows or select_loosely(own, name) or select_loosely(published, bare)
+    rows = rows or select_loosely(user_rows, name) or select_loosely(published, bare)
     if not rows:
-        raise unknown_row(bare, published if bare != name else own + published)
+        raise unknown_row(bare, published if bare != name else user_rows + published)
     tables: dict[Any, list[Row]] = {}
     for row in rows:
         if row.finished:

@@ -24,7 +24,7 @@ class Evaluation(BaseModel):
     inputs: list[str] = []
     unseen_labels: dict[str, int] = {}
     leakage: tuple[int, int] | None = None
-    #: What `Subset.details` gives for it.
+    #: The `Subset.details` of the scored split.
     details: str | None = None
     command: str
 
@@ -49,10 +49,10 @@ class Evaluation(BaseModel):
     def blank_record(
         self, experiment: Experiment, train: DataSummary, dev: DataSummary, keys: Keys
     ) -> Record:
-        """Its record, before there is any result."""
-        own = {key: value for key, value in self if key in Record.model_fields and key != "data"}
+        """The record of this evaluation, before there is any result."""
+        shared = {key: value for key, value in self if key in Record.model_fields and key != "data"}
         return Record(
-            **dict(experiment) | own,
+            **dict(experiment) | shared,
             test=self.corpus,
             test_folder=self.folder,
             data={"train": train, "dev": dev, "scored": self.data},

@@ -25,7 +25,7 @@ def packaged_folder() -> Path:
 
 
 def is_packaged(record: Record) -> bool:
-    """Whether `packaged_records` gave it."""
+    """Whether the record is one of the published records that the package carries."""
     return record.location is not None and record.location.is_relative_to(packaged_folder())
 
 
@@ -40,11 +40,15 @@ def with_baselines(own: list[Record], published: list[Record]) -> list[Record]:
     """The published records to show beside `own`, so that each table has its baseline once."""
     covered = {group_key(record) for record in own if record.is_baseline}
     if published:
-        return [one for one in published if not (one.is_baseline and group_key(one) in covered)]
+        return [
+            record
+            for record in published
+            if not (record.is_baseline and group_key(record) in covered)
+        ]
     lacking = set(map(group_key, own)) - covered
     tasks = [task for task in registered_tasks().values() if task.baseline and lacking]
     found = (packaged_folder().glob(f"records/*/{task.name}/{task.baseline}") for task in tasks)
-    baselines = (one for path in sorted(chain(*found)) for one in find_records(path).values())
+    baselines = (record for path in sorted(chain(*found)) for record in find_records(path).values())
     return [record for record in baselines if group_key(record) in lacking]
 
 
@@ -65,7 +69,7 @@ def require_records(folders: Sequence[Path]) -> list[Record]:
 
 
 def with_analyses(records: Iterable[Record]) -> list[Record]:
-    """What a record lacks of its analysis, it gets from its predictions. No file changes."""
+    """The records, with any missing analysis computed from their predictions. No file changes."""
     gold, completed, reasons = GoldCache(), [], []
     for record in records:
         if record.location and (lacks_analysis(record) or lacks_other_scorers(record)):
@@ -73,7 +77,8 @@ def with_analyses(records: Iterable[Record]) -> list[Record]:
                 record = gold.rescored(record, record.location)
             except BenchmarkError as error:
                 reason = str(error).splitlines()[0].rstrip(".")
-                reasons += [f"{record.location}: {reason}"] * lacks_analysis(record)
+                if lacks_analysis(record):
+                    reasons.append(f"{record.location}: {reason}")
         completed.append(record)
     if reasons:
         log.warning(

@@ -22,7 +22,7 @@ class Mean:
 
     @property
     def score(self) -> float:
-        """Every corpus weighs the same."""
+        """The mean of the scores, in which every corpus weighs the same."""
         return statistics.fmean(self.scores)
 
     @property
@@ -35,13 +35,16 @@ class Mean:
 
     @property
     def training_seconds(self) -> float | None:
-        """Of all its trainings together, if each is known."""
+        """The total time of the system's trainings; None if any of them is unknown."""
         models = {row.first.train: row.training_seconds for row in self.rows}
         return None if None in models.values() else sum(filter(None, models.values()))
 
 
 def mean_tables(groups: Sequence[Sequence[Row]]) -> list[list[Mean]]:
-    """For each set of corpora that some system finished, all that did, best first."""
+    """A table for each set of corpora that a system finished, best first.
+
+    A table holds every system that finished all of its corpora.
+    """
     systems: dict[str, dict[int, Row]] = {}
     for place, rows in enumerate(groups):
         for row in rows:
@@ -57,7 +60,7 @@ def mean_tables(groups: Sequence[Sequence[Row]]) -> list[list[Mean]]:
 
 
 def _sets(rows: dict[int, Row]) -> Iterator[tuple[int, ...]]:
-    """The sample's corpora, the real ones, and those that the official results have too."""
+    """Three sets of corpora: the sample's, the real ones, and those with official results."""
     versions = Counter(row.first.test for row in rows.values())
     # A corpus that was edited between two runs must not count twice.
     names = {place: row.first.test for place, row in rows.items() if versions[row.first.test] == 1}

@@ -15,13 +15,13 @@ from benchmark.tasks import Catalogue
 RUN_PAGE = "LEADERBOARD.md"
 #: `verify` checks only pages of the layout that this release writes.
 LAYOUT_MARK = "<!-- discourse-bench layout 4 -->"
-#: What every page of a run has, in any layout.
+#: Every page of a run, in any layout, has one of these phrases.
 _OUR_WORDS = ("<!-- discourse-bench layout ", "Rows are ranked by")
 _FILE = "corpora.json"
 
 
 def check_output_folder(out: Path) -> None:
-    """The two files that a run rewrites at its top must not be somebody's own."""
+    """Refuse a folder in which a run would overwrite the user's own page or corpora.json."""
     page, noted = out / RUN_PAGE, _noted(out)
     foreign = [page] if page.exists() and not is_run_page(page) else []
     is_ours = bool(noted) and all(Path(place).is_absolute() for place in noted.values())
@@ -34,13 +34,13 @@ def check_output_folder(out: Path) -> None:
 
 
 def is_run_page(page: Path) -> bool:
-    """Whether a run wrote it, with this release or an earlier one."""
+    """Whether a run wrote the page, with this release or an earlier one."""
     text = page.read_text("utf-8-sig", "replace") if page.is_file() else ""
     return any(words in text for words in _OUR_WORDS) or text == "# Leaderboard\n"
 
 
 def note_folders(out: Path, folders: Mapping[str, Path]) -> None:
-    """Add them to those that the output folder knows."""
+    """Add these corpus folders to those that the output folder lists in corpora.json."""
     if folders:
         with FileLock(out / "locks" / "corpora.lock"):
             known = _noted(out) | {name: str(path.resolve()) for name, path in folders.items()}
@@ -67,7 +67,7 @@ def catalogue_for(out: Path) -> Catalogue:
 
 
 def find_test_folder(record: Record) -> Path | None:
-    """Where the run found it, or else where the record's command looks for it."""
+    """The test corpus's folder: where the run found it, or else where the command names it."""
     roots = record.location.resolve().parents[4:5] if record.location else ()
     places = [*(_noted(root).get(record.test) for root in roots), record.test_folder]
     return next((Path(place) for place in places if place and Path(place).exists()), None)
@@ -78,7 +78,7 @@ def _digest_file(out: Path, name: str) -> Path:
 
 
 def _digest_corpus(folder: Path) -> str:
-    """Of the files that hold its splits."""
+    """The digest of the files that hold a corpus's splits."""
     splits = Catalogue({"": folder}).get("").splits.values()
     paths = (part.path for split in splits for part in (split, *split.layers.values()) if part.path)
     files = (file for path in paths for file in (path, *sorted(path.rglob("*"))) if file.is_file())
@@ -86,6 +86,6 @@ def _digest_corpus(folder: Path) -> str:
 
 
 def _noted(out: Path) -> dict[str, str]:
-    with suppress(OSError, ValueError, AttributeError):  # it is only a hint
+    with suppress(OSError, ValueError, AttributeError):  # the file is only a hint
         return {name: str(path) for name, path in json.loads((out / _FILE).read_bytes()).items()}
     return {}

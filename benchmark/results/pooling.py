@@ -65,14 +65,21 @@ def _combined(entries: Sequence[Mapping[str, Any]], combine: _Combine) -> dict[s
 
 
 def _pooled_analysis(analyses: Sequence[Analysis]) -> Analysis:
-    """Without the breakdowns, which a row adds up over folds as it does over seeds."""
-    metrics = [key for key in analyses[0].by_example if all(key in x.by_example for x in analyses)]
+    """Join the folds' analyses, without the breakdowns, which a row adds up by itself."""
+    metrics = [
+        key
+        for key in analyses[0].by_example
+        if all(key in analysis.by_example for analysis in analyses)
+    ]
     groups: list[int] = []
     for analysis in analyses:
         offset = max(groups, default=-1) + 1
         groups += [offset + group for group in analysis.groups or ()]
     return Analysis(
-        by_example={key: Tallies.joined([x.by_example[key] for x in analyses]) for key in metrics},
+        by_example={
+            key: Tallies.joined([analysis.by_example[key] for analysis in analyses])
+            for key in metrics
+        },
         groups=groups or None,
         parts=[count for analysis in analyses for count in analysis.parts or ()] or None,
     )

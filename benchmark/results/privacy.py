@@ -34,7 +34,7 @@ log = logging.getLogger(__name__)
 
 
 def shareable(record: Record) -> Record:
-    """What pages show and `publish` copies. A record that is so already stays as it is."""
+    """The record as pages show it and `publish` copies it. A shareable one stays as it is."""
     changes: dict[str, Any] = {
         field: {key: _setting(record, key, value) for key, value in getattr(record, field).items()}
         for field in ("settings", "variant", "baseline")
@@ -75,7 +75,7 @@ def note_withheld(records: Iterable[Record], field: str = "settings") -> None:
 
 
 def failure_kind(error: str) -> str:
-    """One of a closed list, since an error's own words may quote the data."""
+    """The kind of an error, from a fixed list, since the error's own words may quote the data."""
     for kind, beginning in _FAILURES.items():
         if error == kind or re.match(beginning, error):
             return kind
@@ -85,12 +85,12 @@ def failure_kind(error: str) -> str:
 
 
 def _input_name(name: str) -> str:
-    """Outside the plugin's folder and the working folder, a name need only tell files apart."""
+    """A file's public name. Outside the plugin's folder and the working folder, it is a digest."""
     return f"(outside) {digest_json(name)[:12]}" if _OUTSIDE.match(name) else name
 
 
 def _setting(record: Record, key: str, value: Any) -> Any:
-    """A key of a variant that is no setting, such as the encoder, is the harness's own."""
+    """A setting's public value. The harness's own options, such as the encoder, are not hidden."""
     if key not in record.settings and key in _OPTIONS:
         return value
     is_declared = key in (*record.public_settings, *record.card.named_by)
@@ -111,7 +111,7 @@ def _command(record: Record) -> str:
 
 
 def _public_notes(notes: Mapping[str, Any]) -> dict[str, Any]:
-    """Its numbers, and the caveat. The keys of a table of numbers could be a corpus's words."""
+    """The numeric notes and the caveat. Dicts are dropped, as their keys may quote a corpus."""
 
     def is_numeric(value: Any) -> bool:
         items = value if isinstance(value, list) else [value]

@@ -23,7 +23,7 @@ LIBRARIES = (
 
 
 class Stopwatch:
-    """Wall and CPU time since it was made, on top of any that earlier attempts spent."""
+    """Measures wall and CPU time from its creation, on top of what earlier attempts spent."""
 
     def __init__(self, wall_seconds: float = 0.0, cpu_seconds: float = 0.0) -> None:
         self._wall_start = time.monotonic() - wall_seconds

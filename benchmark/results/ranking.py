@@ -13,7 +13,7 @@ from benchmark.results.record import Record
 from benchmark.results.rows import Row, group_key, row_key
 from benchmark.scoring import significance
 
-#: With one of these options, a variant answers another question than its system does.
+#: A variant with one of these options is a different experiment, and never stands in for a system.
 _OTHER_EXPERIMENTS = {"encoder", "no_speakers", "init", "resegment"}
 #: --shots shrinks dev too, and on fewer examples than this a high score is mostly luck.
 _TELLING_DEV_SIZE = 100
@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 
 def ranked_groups(records: Iterable[Record]) -> list[list[Row]]:
-    """Rows that share task, profile, training data and signature: best first, variants last."""
+    """Group the rows that share task, profile, data and signature: best first, variants last."""
     groups: dict[tuple[Any, ...], dict[str, list[Record]]] = {}
     for record in without_superseded(list(records)):
         groups.setdefault(group_key(record), {}).setdefault(row_key(record), []).append(record)
@@ -40,13 +40,17 @@ def without_superseded(records: Sequence[Record]) -> list[Record]:
 
     swept = [record for record in records if record.settings_tried and record.split == "test"]
     usual = {setup(record) for record in swept if not record.is_variant}
-    winners = (x for x in swept if x.is_variant and x.variant.keys() <= x.settings.keys())
+    winners = (
+        record
+        for record in swept
+        if record.is_variant and record.variant.keys() <= record.settings.keys()
+    )
     superseded = {id(record) for record in winners if setup(record) in usual}
     return [record for record in records if id(record) not in superseded]
 
 
 def _rows(records: list[Record]) -> list[Row]:
-    """One, unless a file that the parser reads was edited between two of these."""
+    """The records as one row, or as several if a file that the parser reads was edited."""
     versions: defaultdict[str, set[str | None]] = defaultdict(set)
     for record in records:
         for name, digest in record.code.inputs.items():
@@ -62,7 +66,10 @@ def _rows(records: list[Record]) -> list[Row]:
             seeds[record.seed] = record
         elif record.status == "ok" and record.scores != kept.scores:
             log.warning("Two results differ for `%s`; the first is shown.", record.command)
-    return [Row([one[seed] for seed in sorted(one)], edition=key) for key, one in editions.items()]
+    return [
+        Row([by_seed[seed] for seed in sorted(by_seed)], edition=key)
+        for key, by_seed in editions.items()
+    ]
 
 
 def _ranked(rows: list[Row]) -> list[Row]:
@@ -99,8 +106,9 @@ def _with_stand_ins(rows: list[Row]) -> list[Row]:
 
 
 def _claim(row: Row) -> tuple[int, float, bool, str]:
-    """The name breaks a tie, so that test scores never do."""
+    """The sort key for choosing a stand-in. The name breaks a tie, so test scores never do."""
     dev = fmean(
-        one.dev_scores.get(row.task.ranking_metric(one.dev_scores), 0) for one in row.finished
+        record.dev_scores.get(row.task.ranking_metric(record.dev_scores), 0)
+        for record in row.finished
     )
     return min(row.first.data["dev"].size, _TELLING_DEV_SIZE), dev, row.is_tuned, row.full_name

@@ -28,7 +28,7 @@ M = TypeVar("M", bound=BaseModel)
 
 
 class ProfileSummary(BaseModel):
-    """What a table must say about its profile."""
+    """The facts about a profile that a table must state."""
 
     name: str
     encoder: str
@@ -40,27 +40,27 @@ class ProfileSummary(BaseModel):
 
     @property
     def title(self) -> str:
-        """What a table's title says of it."""
+        """The profile as a table's title names it."""
         profile = [] if self.folds and self.name == "folds" else [f"{self.name} profile"]
         return ", ".join([*profile, f"{self.folds} folds"] if self.folds else profile)
 
     @property
     def label(self) -> str:
-        """The same for an address or a folder's name."""
+        """The profile as an address or a folder's name has it."""
         return f"{self.name}-{self.folds}" if self.folds else self.name
 
     @classmethod
     def of(cls, profile: Profile, task: str) -> Self:
         """The part of a profile that a task's records repeat."""
-        own = profile.for_task(task)
-        encoder = portable(own.encoder)
+        task_profile = profile.for_task(task)
+        encoder = portable(task_profile.encoder)
         return cls(
             name=profile.name,
             encoder=encoder,
-            caps=own.caps,
+            caps=task_profile.caps,
             note=profile.note,
             folds=profile.folds,
-            resegment=own.resegment,
+            resegment=task_profile.resegment,
         )
 
 
@@ -103,7 +103,7 @@ class Keys(BaseModel):
 
 
 class PredictionsFile(BaseModel):
-    """It lies beside the record."""
+    """The name, digest and format of the predictions file, which lies beside the record."""
 
     file: str
     sha256: str
@@ -123,20 +123,20 @@ class TrainingCorpus(BaseModel):
 class StartingModel(BaseModel):
     """The saved model that a training started from."""
 
-    #: Of its weights and all else that its parser saved.
+    #: The digest of its weights and all else that its parser saved.
     digest: str
     train: str
     seed: int
     commit: str | None = None
-    #: All that it learned from, those of its own starting model included.
+    #: All the corpora that it learned from, those of its own starting model included.
     corpora: list[TrainingCorpus] = []
     labels: list[str] = []
-    #: Those of `corpora` that could not be compared with the scored data.
+    #: The names of the `corpora` that could not be compared with the scored data.
     unchecked: list[str] = []
 
     @property
     def name(self) -> str:
-        """How a row's name refers to it."""
+        """The starting model as a row's name refers to it."""
         return f"{self.train}@{self.digest[:8]}"
 
 
@@ -149,7 +149,7 @@ class Shots(BaseModel):
 
 
 class Experiment(BaseModel):
-    """What identifies a trained model to a reader."""
+    """The facts that identify a trained model to a reader."""
 
     task: str
     profile: ProfileSummary
@@ -169,7 +169,7 @@ class Experiment(BaseModel):
     encoder: EncoderVersion | None = None
     code: Code
     origin: Literal["run", "submitted"] = "run"
-    #: Every seed would give this result.
+    #: Whether every seed would give this result.
     deterministic: bool = False
     #: False if its parser learns nothing, and so has no dev scores.
     trains: bool = True
@@ -189,13 +189,13 @@ class Experiment(BaseModel):
     label_map: dict[str, str] = {}
 
     def partition(self, datasets: Datasets) -> Partition:
-        """Which of these datasets' examples it trains on, selects on and is scored on."""
+        """The examples of these datasets that the experiment trains, selects and is scored on."""
         shots = self.shots.count if self.shots else None
         return partition_for(datasets, self.seed, shots, self.profile.folds, self.unseen)
 
     @property
     def seed_title(self) -> str:
-        """What tells it from the other experiments of its row."""
+        """The seed or fold, which tells this experiment from the others of its row."""
         folds = self.profile.folds
         return f"fold {self.seed} of {folds}" if folds else f"seed {self.seed}"
 
@@ -237,17 +237,17 @@ class Record(Experiment):
     leakage: tuple[int, int] | None = None
     #: What reading another system's output had to leave out: "dropped_links" and "unanswered".
     omissions: dict[str, int] = {}
-    #: If a sweep made it: among how many settings it was compared on dev.
+    #: For a sweep's result, the number of settings that were compared on dev.
     settings_tried: int | None = None
     #: True if it was published where its gold data was not at hand.
     unchecked: bool = False
-    #: "train", "dev" and "scored".
+    #: The summaries of the "train", "dev" and "scored" data.
     data: dict[str, DataSummary]
     signature: str
     scores: dict[str, float] = {}
     counts: dict[str, Any] = {}
     ceiling: dict[str, float] = {}
-    #: On the training corpus's dev split.
+    #: The scores on the training corpus's dev split.
     dev_scores: dict[str, float] = {}
     training: Training | None = None
     prediction: Cost | None = None
@@ -269,7 +269,9 @@ class Record(Experiment):
             if self.analysis
             else ()
         )
-        sizes = [len(column) for one in tallies for column in one.columns.values()]
+        sizes = [
+            len(column) for metric_tallies in tallies for column in metric_tallies.columns.values()
+        ]
         sizes += [len(self.analysis.groups)] if self.analysis and self.analysis.groups else []
         parts = (self.analysis and self.analysis.parts) or [1] * self.data["scored"].size
         if len(parts) != self.data["scored"].size or any(size != sum(parts) for size in sizes):
@@ -278,7 +280,7 @@ class Record(Experiment):
 
     @property
     def is_baseline(self) -> bool:
-        """Whether it is that of the parser which joins every table of its task."""
+        """Whether the record is of the task's baseline, which joins every table of the task."""
         return self.parser == get_task(self.task).baseline and not self.variant
 
     @property
@@ -308,14 +310,14 @@ def _built_in_names() -> set[str]:
 
 
 def read_record(path: Path) -> Record:
-    """A record of this or any earlier format version."""
+    """Read a record of this or any earlier format version."""
     cure = "Restore it, or delete it and repeat the run."
     record = read_versioned(path, Record, "record", FORMAT_VERSION, cure)
     return record.model_copy(update={"location": path})
 
 
 def read_versioned(path: Path, shape: type[M], kind: str, newest: int, cure: str) -> M:
-    """A JSON file with a `format_version` up to `newest`."""
+    """Read a JSON file whose `format_version` is at most `newest`."""
     content = read_json_values(path)[0]
     version = content.get("format_version") if isinstance(content, dict) else None
     if isinstance(version, int) and version > newest:

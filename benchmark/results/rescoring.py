@@ -21,7 +21,7 @@ def score_record(record: Record, predictions: Path, partition: Partition) -> Rec
 
 
 def score_answers(record: Record, answers: list[Any], partition: Partition) -> Record:
-    """The same for predictions that are read already."""
+    """A copy of the record with everything that follows from answers that are already read."""
     task, examples = get_task(record.task), partition.scored(record.test, record.split).examples
     scores = task.score(examples, answers)
     analysis = task.analyse(examples, answers)
@@ -48,13 +48,13 @@ def lacks_analysis(record: Record) -> bool:
 
 
 def lacks_breakdowns(record: Record) -> bool:
-    """Whether its task has gained one since the record was written."""
+    """Whether the record's task has gained a breakdown since the record was written."""
     known = get_task(record.task).breakdowns.keys()
     return bool(record.analysis and known - record.analysis.breakdowns.keys())
 
 
 def lacks_other_scorers(record: Record) -> bool:
-    """The same for its task's `other_metrics`."""
+    """Whether the record's analysis lacks one of its task's `other_metrics`."""
     known = get_task(record.task).other_metrics.keys()
     return bool(record.analysis and known - record.analysis.other_scorers.keys())
 
@@ -64,7 +64,9 @@ def with_all_conventions(record: Record) -> Record:
     if not record.analysis:
         return record
     task, others = get_task(record.task), record.analysis.other_scorers
-    scores = record.scores | {metric: task.value(metric, one) for metric, one in others.items()}
+    scores = record.scores | {
+        metric: task.value(metric, tallies) for metric, tallies in others.items()
+    }
     analysis = record.analysis.model_copy(
         update={"by_example": record.analysis.by_example | others}
     )
@@ -72,7 +74,7 @@ def with_all_conventions(record: Record) -> Record:
 
 
 def check_own_counts(record: Record) -> None:
-    """The little that can be checked without the gold data."""
+    """Check that the record's scores follow from its own counts. This needs no gold data."""
     for metric, tallies in record.analysis.by_example.items() if record.analysis else ():
         found = get_task(record.task).value(metric, tallies)
         if not math.isclose(stated := record.scores.get(metric, -1), found, abs_tol=1e-6):
@@ -92,11 +94,11 @@ class GoldCache:
         self._unavailable: dict[tuple[str, str], CorpusUnavailableError] = {}
 
     def examples(self, record: Record) -> list[Any]:
-        """The very examples that the record counts, or an error."""
+        """The examples that the record was scored on. Raises an error if the data differs."""
         return self.partition(record).scored(record.test, record.split).examples
 
     def partition(self, record: Record) -> Partition:
-        """The record's partition, once its scored examples have proved to be the same."""
+        """The record's partition, after checking that its scored examples are unchanged."""
         caps, split = record.profile.caps, (record.test, record.split)
         if split in self._unavailable:
             raise self._unavailable[split]
@@ -132,7 +134,7 @@ class GoldCache:
         return folder
 
     def rescored(self, record: Record, path: Path) -> Record:
-        """The record at `path` with its analysis, once all that it claims has proved true."""
+        """The record at `path` with its analysis, after checking all that it claims."""
         if not has_intact_predictions(record, path):
             raise MismatchError("its predictions are missing or were edited")
         partition = self.partition(record)
@@ -156,7 +158,8 @@ class GoldCache:
             "signature",
             *(key for key in ("ceiling", "analysis") if getattr(record, key)),
         ]
-        claims += ["unmapped_labels"] * (record.unmapped_labels is not None)
+        if record.unmapped_labels is not None:
+            claims.append("unmapped_labels")
         if wrong := [key for key in claims if getattr(record, key) != getattr(fresh, key)]:
             raise MismatchError(f"its predictions give other values for {' and '.join(wrong)}")
         return fresh

@@ -31,17 +31,17 @@ class Row:
     """Records that differ in nothing but their seed, which in a cross-validation is their fold."""
 
     records: list[Record]
-    #: Of the paired test against the first of its group, with Holm's correction for the other
-    #: ranked rows. Neither the first nor a row that is not ranked has one.
+    #: The p-value of the paired test against the group's first row, with Holm's correction for
+    #: the other ranked rows. It is None for the first row and for rows that are not ranked.
     p_against_best: float | None = None
-    #: Tells it from a row whose seeds read other versions of the same files.
+    #: A digest that tells this row from one whose seeds read other versions of the same files.
     edition: str = ""
     #: Whether it is the variant that is ranked for a system without a usual run.
     stands_in: bool = False
 
     @property
     def first(self) -> Record:
-        """It stands for all in what they share."""
+        """The first record, which stands for all the records in the fields that they share."""
         return self.records[0]
 
     @property
@@ -60,7 +60,7 @@ class Row:
 
     @property
     def main_score(self) -> float:
-        """What ranks it. A row without a finished seed comes last."""
+        """The score that ranks the row. A row without a finished seed comes last."""
         return self.scores.get(self.main_metric, -math.inf)
 
     @property
@@ -88,7 +88,7 @@ class Row:
 
     @property
     def is_ranked(self) -> bool:
-        """Other variants than a stand-in are not, and neither is a row that lacks a fold."""
+        """Whether the row is a stand-in, or else is no variant and has all of its folds."""
         return self.stands_in or not (self.is_variant or self.missing_folds)
 
     @cached_property
@@ -98,7 +98,7 @@ class Row:
 
     @cached_property
     def typical(self) -> Record | None:
-        """Its `results` as one record, for what is said about the row as a whole."""
+        """The row's `results` averaged into one record, for statements about the whole row."""
         return averaged(self.results) if self.results else None
 
     def examples(self, gold: GoldCache) -> list[Any]:
@@ -113,29 +113,29 @@ class Row:
     def scores(self) -> dict[str, float]:
         """Means over the finished seeds, or the scores of the folds' pooled counts."""
         first = self.results[0].scores if self.results else {}
-        metrics = [name for name in first if all(name in one.scores for one in self.results)]
+        metrics = [name for name in first if all(name in result.scores for result in self.results)]
         return {metric: statistics.fmean(self._values(metric)) for metric in metrics}
 
     @property
     def spread(self) -> dict[str, float]:
-        """Sample standard deviations over seeds; empty with one seed, or if seeds are moot."""
+        """Sample standard deviations over seeds; empty with one seed, or if deterministic."""
         metrics = self.scores if len(self.results) > 1 and not self.is_deterministic else {}
         return {metric: statistics.stdev(self._values(metric)) for metric in metrics}
 
     @property
     def is_deterministic(self) -> bool:
         """Whether its parser says so, or several seeds gave the very same predictions."""
-        digests = [one.predictions.sha256 for one in self.finished if one.predictions]
+        digests = [record.predictions.sha256 for record in self.finished if record.predictions]
         return self.first.deterministic or (len(digests) > 1 and len(set(digests)) == 1)
 
     @property
     def is_one_model(self) -> bool:
-        """Whether it is one training of a parser that another seed would have trained otherwise."""
+        """Whether the row is one trained model, which another seed would have changed."""
         return len(self.finished) == 1 and self.first.trains and not self.is_deterministic
 
     @cached_property
     def caveats(self) -> list[str]:
-        """What qualifies its result. A count is the mean over its seeds."""
+        """The caveats of the row's result. A count in them is the mean over seeds."""
         texts = list(caveats(self.typical)) if self.typical else []
         if self.finished and self.missing_folds:
             texts.insert(0, f"only {len(self.finished)} of the {self.folds} folds, so not ranked")
@@ -143,8 +143,8 @@ class Row:
 
     @property
     def mark(self) -> str:
-        """What stands beside its name or its score, if it has caveats."""
-        return MARK * bool(self.caveats)
+        """The mark beside the row's name or score if it has caveats; otherwise empty."""
+        return MARK if self.caveats else ""
 
     @property
     def is_plugin(self) -> bool:
@@ -172,28 +172,31 @@ class Row:
 
     @property
     def settings_tried(self) -> int | None:
-        """The most that any of its records says."""
-        return max((one.settings_tried for one in self.records if one.settings_tried), default=None)
+        """The largest `settings_tried` of the row's records."""
+        return max(
+            (record.settings_tried for record in self.records if record.settings_tried),
+            default=None,
+        )
 
     @property
     def system(self) -> str:
-        """Its name, without the differences that make it a variant."""
+        """The row's name, without the differences that make it a variant."""
         first = self.first
-        naming = {key: one for key, one in first.variant.items() if key in first.card.named_by}
+        naming = {key: value for key, value in first.variant.items() if key in first.card.named_by}
         return Row([first.model_copy(update={"variant": naming})]).full_name
 
     @property
     def usage(self) -> tuple[float, float] | None:
         """For a prompted model: the calls and the tokens of its answers, as means over seeds."""
-        notes = [one.prediction.notes for one in self.results if one.prediction]
-        if not notes or not all(isinstance(one.get(key), int) for one in notes for key in USAGE):
+        notes = [result.prediction.notes for result in self.results if result.prediction]
+        if not notes or not all(isinstance(note.get(key), int) for note in notes for key in USAGE):
             return None
-        calls, tokens = (statistics.fmean(one[key] for one in notes) for key in USAGE)
+        calls, tokens = (statistics.fmean(note[key] for note in notes) for key in USAGE)
         return calls, tokens
 
     @property
     def identifier(self) -> str:
-        """Tells rows of one name apart, in every table alike."""
+        """A short digest that tells rows of one name apart, and is the same in every table."""
         key = row_key(self.first)
         return (digest_json([key, self.edition]) if self.edition else key)[:8]
 
@@ -204,7 +207,7 @@ class Row:
 
     @property
     def name(self) -> str:
-        """What every table, plot and menu calls it."""
+        """The row's name in every table, plot and menu."""
         return f"{self.system} {self.stand_in_mark}" if self.stands_in else self.full_name
 
     @property
@@ -223,7 +226,7 @@ class Row:
 
     @property
     def command(self) -> str:
-        """What repeats all of its seeds: one line, unless they differ in more than `--seed`."""
+        """The command that repeats all seeds: one line, unless they differ beyond `--seed`."""
         seeds_by_rest: dict[tuple[str, ...], list[str]] = {}
         for record in self.records:
             before, seed, after = record.command.partition(f" --seed {record.seed}")
@@ -244,22 +247,24 @@ class Row:
         if len(self._analyses) < len(self.results):
             return {}
         return {
-            metric: significance.as_system([one.by_example[metric] for one in self._analyses])
+            metric: significance.as_system(
+                [analysis.by_example[metric] for analysis in self._analyses]
+            )
             for metric in self.scores
-            if all(metric in one.by_example for one in self._analyses)
+            if all(metric in analysis.by_example for analysis in self._analyses)
         }
 
     @property
     def groups(self) -> list[int] | None:
         """Each example's group, if whole groups are resampled."""
-        return next((one.groups for one in self._analyses if one.groups), None)
+        return next((analysis.groups for analysis in self._analyses if analysis.groups), None)
 
     def formula(self, metric: str) -> Formula:
-        """What turns sums of `systems[metric]` into scores."""
+        """The function that turns sums of `systems[metric]` into scores."""
         return self.task.formula(metric, self._analyses[0].by_example[metric])
 
     def resampled(self, metric: str, groups: list[int] | None) -> Array:
-        """`systems[metric]`, by group if there are any."""
+        """The array `systems[metric]`, summed by group if there are groups."""
         system = self.systems[metric]
         return significance.grouped(system, groups) if groups else system
 
@@ -271,7 +276,7 @@ class Row:
     def against_by_groups(
         self, other: "Row", metric: str, groups: list[int] | None, seed: int
     ) -> significance.PairedTest:
-        """`against`, over these groups. In a cross-validation, both must have the same folds."""
+        """The paired test over these groups. In a cross-validation, the folds must be the same."""
         pairs = zip(self.finished, other.finished, strict=True) if self.folds else ()
         fold_gaps = [ours.scores[metric] - theirs.scores[metric] for ours, theirs in pairs]
         first, second = (row.resampled(metric, groups) for row in (self, other))
@@ -289,7 +294,7 @@ class Row:
 
     @cached_property
     def breakdowns(self) -> dict[str, dict[str, Counts]]:
-        """Summed over seeds or folds."""
+        """The counts of each breakdown's buckets, summed over seeds or folds."""
         totals: dict[str, dict[str, Counts]] = {}
         for analysis in filter(None, (record.analysis for record in self.finished)):
             for name, buckets in analysis.breakdowns.items():
@@ -300,7 +305,7 @@ class Row:
 
     @cached_property
     def confusion(self) -> dict[str, Counter[str]]:
-        """Summed over seeds or folds."""
+        """The confusion matrix, summed over seeds or folds."""
         totals: dict[str, Counter[str]] = {}
         for analysis in filter(None, (record.analysis for record in self.finished)):
             for label, given in analysis.confusion.items():
@@ -381,7 +386,8 @@ def shown_metrics(rows: Sequence[Row]) -> dict[str, str]:
         metric: title
         for row in rows
         for metric, title in (row.task.metrics | dict(row.task.other_metrics)).items()
-        if metric in row.scores or (metric in row.metrics and not any(x.finished for x in rows))
+        if metric in row.scores
+        or (metric in row.metrics and not any(other.finished for other in rows))
     }
 
 
@@ -390,21 +396,21 @@ def caveat_notes(rows: Iterable[Row], with_setting: bool = False) -> list[str]:
     names: dict[str, dict[str, None]] = {}
     for row in rows:
         corpora = dict.fromkeys([row.first.train, row.first.test])
-        setting = f" on {' → '.join(corpora)}" * with_setting
+        setting = f" on {' → '.join(corpora)}" if with_setting else ""
         for text in row.caveats:
             names.setdefault(text, {})[row.name + setting] = None
     return [f"{MARK} {', '.join(rows)}: {text}." for text, rows in names.items()]
 
 
 def group_title(record: Record) -> str:
-    """What a table of this record's group is called."""
+    """The title of the table of this record's group."""
     split = "" if record.split == "test" else f" {record.split}"
     task = f"{record.task}, " if get_task(record.task).suite else ""
     return f"{record.train} → {record.test}{split} ({task}{record.profile.title})"
 
 
 def profile_key(record: Record) -> tuple[str, ...]:
-    """A profile that was edited between two runs counts as two."""
+    """A key for the record's task and profile. A profile edited between runs gets two keys."""
     profile = record.profile
     caps = str(sorted(profile.caps.items()))
     protocol = f"{profile.folds or 0} {profile.resegment}"
@@ -412,14 +418,14 @@ def profile_key(record: Record) -> tuple[str, ...]:
 
 
 def group_key(record: Record) -> tuple[Any, ...]:
-    """Equal for the records that may be ranked together."""
+    """A key that is equal for the records that may be ranked together."""
     section = (record.split != "test", JOIN in record.train, not record.in_domain)
     data = digest_json([split.digest for split in record.table_data])
     return *profile_key(record), *section, record.train, record.test, record.signature, data
 
 
 def row_key(record: Record) -> str:
-    """Equal for the records of one row."""
+    """A key that is equal for the records of one row."""
     encoder = record.encoder and record.encoder.revision
     identity = [record.parser, record.origin, record.variant]
     return digest_json([*identity, record.settings, record.code.digest, encoder])

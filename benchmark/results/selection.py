@@ -13,14 +13,14 @@ from benchmark.suggestions import unknown_name
 from benchmark.tasks import JOIN, task_names
 
 _Names = str | Sequence[str] | None
-#: What tables print after a name.
+#: The marks that tables print after a name.
 _MARKS = re.compile(r"(\s*(, published|≈|\(!\)))+\s*$")
 _KINDS = {"train": "training corpus", "test": "test corpus"}
 
 
 @dataclass(frozen=True)
 class Scope:
-    """The results that a command is about. Each field is a name or several; none stands for all."""
+    """The results that a command is about. Each field has one or more names, or None for all."""
 
     task: _Names = None
     profile: _Names = None
@@ -32,15 +32,15 @@ class Scope:
     def wanted(self) -> dict[str, list[str]]:
         """The values that a record may have, by field."""
         given = {k: [v] if isinstance(v, str) else list(v or ()) for k, v in asdict(self).items()}
-        given["task"] = [name for one in given["task"] for name in task_names(one)]
-        given["train"] = [JOIN.join(sorted(one.split(JOIN))) for one in given["train"]]
+        given["task"] = [name for subject in given["task"] for name in task_names(subject)]
+        given["train"] = [JOIN.join(sorted(corpora.split(JOIN))) for corpora in given["train"]]
         return {key: names for key, names in given.items() if names}
 
     def holds(self, record: Record) -> bool:
         return all(_value(record, key) in names for key, names in self.wanted.items())
 
     def filter(self, records: Sequence[Record]) -> list[Record]:
-        """The records that it holds, with their tables' baselines. A name must be known."""
+        """The records in this scope, with their tables' baselines. Unknown names are refused."""
         for key in self.wanted.keys() - {"task"}:
             known = {_value(record, key) for record in records}
             for name in sorted(set(self.wanted[key]) - known):
@@ -66,7 +66,7 @@ def select_loosely(rows: Sequence[Row], name: str) -> list[Row]:
     """The rows of just that name, or else all rows of the system that it names."""
     bare = _compact(_MARKS.sub("", name)).rstrip(REDUCED + SWEPT)
     return select(rows, name) or [
-        x for x in rows if bare in map(_compact, (x.system, x.first.parser))
+        row for row in rows if bare in map(_compact, (row.system, row.first.parser))
     ]
 
 
@@ -79,7 +79,9 @@ def ambiguous_row(name: str, rows: Iterable[Row]) -> BenchmarkError:
     """An error that says how to name each of the rows alone."""
     names = {row.identifier: selector(row) for row in rows}
     repeats = Counter(names.values())
-    choices = sorted(f"{one}@{key}" if repeats[one] > 1 else one for key, one in names.items())
+    choices = sorted(
+        f"{choice}@{key}" if repeats[choice] > 1 else choice for key, choice in names.items()
+    )
     return BenchmarkError(
         f"Several rows of one table fit the name {name}, as their code, settings or origin "
         f"differ. Name one of: {'; '.join(choices)}."

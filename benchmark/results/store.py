@@ -28,7 +28,7 @@ class ResultFiles:
 
     @classmethod
     def of(cls, path: Path) -> Self:
-        """Those that a record, failure or predictions file belongs to."""
+        """The files of the result that a record, failure or predictions file belongs to."""
         return cls(path.parent, path.name.removesuffix(GZIP_SUFFIX).rsplit(".", 2)[0])
 
     @property
@@ -45,7 +45,7 @@ class ResultFiles:
 
     @property
     def packed_predictions(self) -> Path:
-        """In a published folder, it stands for `predictions`."""
+        """The gzipped predictions file, which replaces `predictions` in a published folder."""
         return self.folder / (self.predictions.name + GZIP_SUFFIX)
 
     def intact_record(self) -> Record | None:
@@ -79,7 +79,7 @@ class Store:
         return ResultFiles(folder / _parser_folder(experiment), safe_name(stem))
 
     def claim(self, experiment: Experiment) -> Path:
-        """Held by the command that is making an experiment's results, whatever its code."""
+        """The lock file that a command holds while it makes this experiment's results."""
         parts = (experiment.profile.name, experiment.task, _parser_folder(experiment))
         name = f"{'--'.join(parts)}--{short_name(experiment.train)}--seed{experiment.seed}.claim"
         return self.root / "locks" / safe_name(name)
@@ -116,7 +116,10 @@ def find_records(folder: Path) -> dict[Path, Record]:
 
 
 def find_files(folder: Path, suffix: str) -> list[Path]:
-    """Not hidden ones: results still arriving from a cluster, and macOS's "._" companions."""
+    """The files with this suffix below a folder, except hidden ones.
+
+    Hidden files are results still arriving from a cluster, and macOS's "._" companions.
+    """
     return sorted(
         path
         for path in folder.rglob(f"*{suffix}")
@@ -134,7 +137,7 @@ def _parser_folder(experiment: Experiment) -> str:
 
 
 def _is_stored_under_full_name(experiment: Experiment) -> bool:
-    """A stored record may lie under the unshortened name, and then keeps its place."""
+    """Whether a stored record lies under the unshortened name, where it then stays."""
     location = experiment.location if isinstance(experiment, Record) else None
     return location is not None and location.name.startswith(safe_name(f"{experiment.train}--"))
 

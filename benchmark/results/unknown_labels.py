@@ -14,14 +14,14 @@ _NUMBERED = "(unknown {})"
 
 
 def quoting_labels(counts: Mapping[str, int] | None) -> list[str]:
-    """Those of a record's `unmapped_labels` that are still the parser's own words."""
+    """The labels among a record's `unmapped_labels` that are still the parser's own words."""
     return [label for label in counts or () if not label.startswith(UNKNOWN[:-1])]
 
 
 def anonymous_answers(
     task: Task[Any, Any], examples: Sequence[Any], answers: Sequence[Any]
 ) -> list[Any]:
-    """The answers with UNKNOWN for each such label. They score just as the given ones."""
+    """The answers with UNKNOWN for each unknown label. Their scores do not change."""
     labels = quoting_labels(task.unmapped_labels(examples, answers))
     if not labels:
         return list(answers)
@@ -36,12 +36,14 @@ def anonymous_answers(
 
 
 def anonymous_counts(record: Record) -> Record:
-    """The record with UNKNOWN for each such label in its counts, breakdowns and confusions."""
+    """The record with UNKNOWN for each unknown label in its counts, breakdowns and confusions."""
     if not (labels := set(quoting_labels(record.unmapped_labels))):
         return record
     changes: dict[str, Any] = {"unmapped_labels": _merged(record.unmapped_labels or {}, labels)}
     if analysis := record.analysis:
-        breakdowns = {name: _merged_buckets(x, labels) for name, x in analysis.breakdowns.items()}
+        breakdowns = {
+            name: _merged_buckets(buckets, labels) for name, buckets in analysis.breakdowns.items()
+        }
         confusion = {gold: _merged(given, labels) for gold, given in analysis.confusion.items()}
         update = {"breakdowns": breakdowns, "confusion": confusion}
         changes["analysis"] = analysis.model_copy(update=update)
@@ -56,7 +58,7 @@ def _merged(counts: Mapping[str, int], labels: Collection[str]) -> dict[str, int
 
 
 def _merged_buckets(buckets: Mapping[str, Triple], labels: Collection[str]) -> dict[str, Triple]:
-    """A bucket with gold items is no such label, even if a label such as "2" has its name."""
+    """Merge the unknown labels' buckets. A bucket with gold items stays, even if named like one."""
     unknown = {name for name, (_, gold, _) in buckets.items() if name in labels and not gold}
     kept = {name: counts for name, counts in buckets.items() if name not in unknown}
     predicted = sum(buckets[name][2] for name in unknown)

@@ -22,7 +22,7 @@ _CONFUSIONS = 5
 
 #: One dialogue, as each of two annotators has it.
 Annotated = tuple[Dialogue, Dialogue]
-#: What each of the two chose for one unit or link.
+#: What each of the two annotators chose for one unit or link.
 _Choices = tuple[str, str]
 
 
@@ -36,7 +36,7 @@ def agreement(dialogues: Sequence[Annotated]) -> dict[str, Any]:
         "relation_kappa": _kappa(relations),
     }
     confused = Counter(
-        tuple(sorted(pair)) for own in relations for pair in own if pair[0] != pair[1]
+        tuple(sorted(pair)) for choices in relations for pair in choices if pair[0] != pair[1]
     )
     return {
         **{measure: value for measure, (value, _) in found.items()},
@@ -62,7 +62,7 @@ def disagreements(first: Dialogue, second: Dialogue) -> Iterator[dict[str, Any]]
         for name, links in (("a", a), ("b", b)):
             entry[f"{name}_parent"] = "; ".join(str(link.head) for link in links)
             entry[f"{name}_relation"] = "; ".join(link.relation or "" for link in links)
-            entry[f"{name}_parent_text"] = "; ".join(first.units[x.head].text for x in links)
+            entry[f"{name}_parent_text"] = "; ".join(first.units[link.head].text for link in links)
         yield entry
 
 
@@ -78,11 +78,11 @@ def _labels(dialogue: Dialogue) -> dict[tuple[int, int], str]:
     names: dict[tuple[int, int], set[str]] = {}
     for link in dialogue.links:
         names.setdefault((link.head, link.dependent), set()).add(link.relation or "")
-    return {ends: " + ".join(sorted(own - {""})) for ends, own in names.items()}
+    return {ends: " + ".join(sorted(relations - {""})) for ends, relations in names.items()}
 
 
 def _parents(first: Dialogue, second: Dialogue) -> Iterator[_Choices]:
-    """A parent counts by its distance, so that chance includes always taking the unit before."""
+    """Each unit's parents as distances, so that chance covers always choosing the unit before."""
     sides = [_incoming(first), _incoming(second)]
     for unit in range(len(first.units)):
         a, b = (sorted({unit - link.head for link in side.get(unit, ())}) for side in sides)
@@ -103,7 +103,7 @@ def _f1(sides: Sequence[tuple[set[Any], ...]]) -> tuple[float, significance.Inte
 
 
 def _kappa(choices: list[list[_Choices]]) -> tuple[float | None, significance.Interval | None]:
-    """None where kappa is not defined: without any choice, or with one category for all."""
+    """Cohen's kappa and its interval. Both are None with fewer than two categories."""
     from sklearn.metrics import cohen_kappa_score
 
     pooled = [pair for dialogue in choices for pair in dialogue]

@@ -9,19 +9,19 @@ from pydantic import BaseModel, NonNegativeInt, PositiveInt
 
 from benchmark.scoring.metric import Tallies
 
-#: Hits, gold and predicted.
+#: The numbers of hits, gold items and predicted items.
 Triple = tuple[NonNegativeInt, NonNegativeInt, NonNegativeInt]
 
 
 class Analysis(BaseModel):
-    """All that intervals, tests and breakdowns need, so that reports need no corpus."""
+    """The counts that intervals, tests and breakdowns need, so that reports need no corpus."""
 
     by_example: dict[str, Tallies]
-    #: The same for the task's `other_metrics`.
+    #: Each example's statistics for the task's `other_metrics`.
     other_scorers: dict[str, Tallies] = {}
-    #: By breakdown, then by bucket in the order of display.
+    #: The counts by breakdown, then by bucket in the order of display.
     breakdowns: dict[str, dict[str, Triple]] = {}
-    #: By gold label, then by the label given.
+    #: The counts by gold label, then by the label given.
     confusion: dict[str, dict[str, NonNegativeInt]] = {}
     #: In a fold, or a corpus with near repeats: each example's group, which is resampled as one.
     groups: list[NonNegativeInt] | None = None

@@ -25,7 +25,7 @@ class Counts:
 
     @property
     def f1(self) -> float:
-        """In percent; 0 where there is nothing to count."""
+        """F1 in percent; 0 where there is nothing to count."""
         return _percent(2 * self.hits, self.gold + self.predicted)
 
     def as_json(self) -> dict[str, float]:

@@ -14,7 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
 from benchmark.scoring.counts import Counts
 
 Array = NDArray[np.float64]
-#: From sums of statistics, on the last axis, to scores.
+#: A function from sums of statistics, on the last axis, to scores.
 Formula = Callable[[Array], Array]
 
 
@@ -26,14 +26,14 @@ class Tallies(BaseModel):
 
     @classmethod
     def of(cls, counts: Sequence[Counts | Mapping[str, float]]) -> Self:
-        """From each example's statistics."""
-        rows = [vars(one) if isinstance(one, Counts) else one for one in counts]
+        """Build the tallies from each example's statistics."""
+        rows = [vars(entry) if isinstance(entry, Counts) else entry for entry in counts]
         names = rows[0] if rows else ()
         return cls(**{name: np.array([row[name] for row in rows]).tolist() for name in names})
 
     @classmethod
     def joined(cls, parts: Sequence["Tallies"]) -> Self:
-        """The examples of all parts, in order. A statistic that a part lacks is 0 there."""
+        """Join the examples of all parts, in order. A statistic that a part lacks is 0 there."""
         columns: dict[str, list[float]] = {name: [] for part in parts for name in part.columns}
         for part in parts:
             zeros = [0] * max(map(len, part.columns.values()))
@@ -48,7 +48,7 @@ class Tallies(BaseModel):
 
     @property
     def totals(self) -> dict[str, Any]:
-        """The sum of each."""
+        """The sum of each statistic over the examples."""
         return {name: sum(column) for name, column in self.columns.items()}
 
     def formula(self, compute: Callable[[Mapping[str, Array]], Any]) -> Formula:

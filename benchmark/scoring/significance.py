@@ -20,7 +20,7 @@ RESAMPLES = 2_000
 PERMUTATIONS = 10_000
 DEFAULT_SEED = 1
 _BLOCK = 250
-#: Any less is rounding.
+#: A smaller variance is only rounding error.
 _NO_VARIANCE = 1e-12
 #: Draws for more examples than this are not kept between calls.
 _CACHED_EXAMPLES = 2_000
@@ -41,13 +41,13 @@ class _Variance(NamedTuple):
 
 
 def as_system(seeds: Sequence[Tallies]) -> Array:
-    """The array of one metric's tallies."""
-    columns = [list(one.columns.values()) for one in seeds]
+    """One metric's tallies for each seed, as an array [seed, example, statistic]."""
+    columns = [list(tallies.columns.values()) for tallies in seeds]
     return np.array(columns, dtype=np.float64).transpose(0, 2, 1)
 
 
 def grouped(system: Array, groups: Sequence[int]) -> Array:
-    """With each group of examples added up to one, so that they are resampled together."""
+    """The system with each group's examples summed, so that they are resampled together."""
     names, places = np.unique(groups, return_inverse=True)
     sums = np.zeros((len(system), len(names), system.shape[2]))
     np.add.at(sums.swapaxes(0, 1), places, system.swapaxes(0, 1))
@@ -62,7 +62,7 @@ def interval(system: Array, seed: int = DEFAULT_SEED, formula: Formula = f1) -> 
 def mean_interval(
     corpora: Sequence[Array], seed: int = DEFAULT_SEED, formula: Formula = f1
 ) -> Interval | None:
-    """The same for a system's mean over corpora, each resampled on its own."""
+    """The 95% bootstrap interval of a system's mean over corpora, each resampled on its own."""
     scores = [_resampled(system, seed + place, formula) for place, system in enumerate(corpora)]
     return _middle(np.mean(scores, axis=0))
 
@@ -103,7 +103,7 @@ def permutation_p_value(
     rounds: int = PERMUTATIONS,
     formula: Formula = f1,
 ) -> float:
-    """Two-sided: how often swapping the systems on random examples makes as large a gap."""
+    """The two-sided p-value: how often swapping systems on random examples gives as large a gap."""
     ours, theirs = first.mean(axis=0), second.mean(axis=0)
     our_total, their_total = ours.sum(axis=0), theirs.sum(axis=0)
     observed = abs(formula(our_total) - formula(their_total))
@@ -144,7 +144,7 @@ def _resampled(system: Array, seed: int, formula: Formula) -> Array:
 
 
 def _middle(values: Array) -> Interval | None:
-    """None if resampling changes nothing. That shows too few kinds of example, not certainty."""
+    """The middle 95% of the values; None if they do not vary, as with too few kinds of example."""
     low, high = np.quantile(values, [LEVEL / 2, 1 - LEVEL / 2])
     return (float(low), float(high)) if high - low > 1e-6 else None
 

@@ -15,40 +15,37 @@ _Graphs = Iterable[Iterable[Link]]
 
 @dataclass
 class Viewer:
-    """What the page's script reads. Relations are numbered, to keep the file small."""
+    """The data that the page's script reads. Relations are numbered to keep the file small."""
 
     relations: dict[str | None, int] = field(default_factory=dict)
-    #: Each is parsed only when a reader opens it.
+    #: The script parses a part only when a reader opens it.
     parts: dict[str, Any] = field(default_factory=dict)
     tables: list[dict[str, Any]] = field(default_factory=list)
     credits: set[str] = field(default_factory=set)
 
     def add_dialogues(self, dialogues: list[dict[str, Any]]) -> str:
-        """Entries of `dialogue`. Returns the name that tables know them by."""
+        """Store entries that `dialogue` made, and return the name that tables know them by."""
         return self._part(dialogues)
 
     def add_table(self, key: str, title: str, dialogues: str, gold: str | None) -> None:
-        """One choice of the viewer. `gold` is what `add_links` gave for the gold links, if any."""
+        """Add a table to choose from. `gold` is the name that `add_links` gave any gold links."""
         self.tables.append(
             {"key": key, "title": title, "dialogues": dialogues, "gold": gold, "parsers": []}
         )
 
     def add_parser(self, name: str, links: str, **facts: Any) -> None:
-        """To the last table. The script knows the facts `colour`, `system` and `seed`."""
+        """Add a parser to the last table. The script reads `colour`, `system` and `seed`."""
         self.tables[-1]["parsers"].append({"name": name, "links": links, **facts})
 
     def add_links(self, graphs: _Graphs, with_confidence: bool = False) -> str:
-        """One graph for each dialogue."""
+        """Store one graph for each dialogue, and return the name that tables know them by."""
 
         def entry(link: Link) -> list[Any]:
             relation = self.relations.setdefault(link.relation, len(self.relations))
             remark = "known" if link.known else link.confidence and f"{link.confidence:.2f}"
-            return [
-                link.head,
-                link.dependent,
-                relation,
-                *[remark] * bool(with_confidence and remark),
-            ]
+            if with_confidence and remark:
+                return [link.head, link.dependent, relation, remark]
+            return [link.head, link.dependent, relation]
 
         return self._part([list(map(entry, links)) for links in graphs])
 
@@ -62,7 +59,7 @@ class Viewer:
 
 
 def dialogue(drawing: Drawing) -> dict[str, Any]:
-    """Its text, and each unit's thread if there are several. A line of context may have none."""
+    """A dialogue's text, and its units' threads if it has several. Context may have no thread."""
     threads = thread_numbers(len(drawing.units), drawing.links)
     numbers = {old: new for new, old in enumerate(sorted(set(threads[drawing.context :])))}
     shown = drawing.part or slice(None)
@@ -76,7 +73,7 @@ def dialogue(drawing: Drawing) -> dict[str, Any]:
 
 
 def render_page(template: str, package: str = __name__, **values: Any) -> str:
-    """A template of the package's `assets`, which may build on those of this one."""
+    """Render a template from the package's `assets`. It may extend the viewer's templates."""
     loaders = [PackageLoader(name, "assets") for name in (package, __name__)]
     environment = Environment(
         loader=ChoiceLoader(loaders),
@@ -90,13 +87,15 @@ def render_page(template: str, package: str = __name__, **values: Any) -> str:
 
 
 def render_drawings(title: str, drawings: Sequence[Drawing]) -> str:
-    """The page of `show`."""
-    viewer, is_compared = Viewer(), any(one.predicted is not None for one in drawings)
+    """The web page that the `show` command writes."""
+    viewer, is_compared = Viewer(), any(drawing.predicted is not None for drawing in drawings)
     entries = list(map(dialogue, drawings))
-    own = viewer.add_links((one.links for one in drawings), with_confidence=True)
-    viewer.add_table("file", title, viewer.add_dialogues(entries), own if is_compared else None)
+    links = viewer.add_links((drawing.links for drawing in drawings), with_confidence=True)
+    viewer.add_table("file", title, viewer.add_dialogues(entries), links if is_compared else None)
     if is_compared:
-        own = viewer.add_links((one.predicted or () for one in drawings), with_confidence=True)
+        links = viewer.add_links(
+            (drawing.predicted or () for drawing in drawings), with_confidence=True
+        )
     viewer.tables[-1]["gold_name"], name = drawings[0].names
-    viewer.add_parser(name if is_compared else "Links", own)
+    viewer.add_parser(name if is_compared else "Links", links)
     return render_page("base.html", title=title, viewer=viewer)

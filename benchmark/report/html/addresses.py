@@ -9,7 +9,7 @@ from benchmark.results.rows import Groups, Row, group_key
 
 @dataclass
 class System:
-    """Its rows in every setting of one profile, each with its table and its name there."""
+    """A system's rows in every setting of one profile, each with its table and its name there."""
 
     address: str
     name: str
@@ -17,7 +17,7 @@ class System:
 
 
 class Addresses:
-    """They are made of names, so a link still holds after the page has gained a row."""
+    """The addresses of views. They are made of names, so links survive when rows are added."""
 
     def __init__(self, groups: Groups) -> None:
         self._taken: set[str] = set()
@@ -36,14 +36,14 @@ class Addresses:
 
     @property
     def systems(self) -> list[System]:
-        return [system for own in self._systems.values() for system in own.values()]
+        return [system for by_name in self._systems.values() for system in by_name.values()]
 
     def of_setting(self, rows: list[Row]) -> str:
-        """That of a ranked table; empty if the page has no such view."""
+        """The address of a ranked table; empty if the page has no such view."""
         return self._settings.get(group_key(rows[0].first), "")
 
     def of_systems(self, row: Row) -> dict[str, str]:
-        """By name, those of the row's task and profile."""
+        """The addresses of the systems in the row's task and profile, by name."""
         return {
             name: system.address
             for system in self._systems.get(_section(row), {}).values()
@@ -51,7 +51,7 @@ class Addresses:
         }
 
     def _new(self, *parts: str) -> str:
-        address = "/".join(re.sub(r"[^A-Za-z0-9.+]+", "-", one).strip("-")[:60] for one in parts)
+        address = "/".join(re.sub(r"[^A-Za-z0-9.+]+", "-", part).strip("-")[:60] for part in parts)
         while address in self._taken:
             address += "_"
         self._taken.add(address)

@@ -31,7 +31,7 @@ _TITLE = "discourse-bench leaderboard"
 
 
 def render_html(records: Sequence[Record], with_viewer: bool | None = None) -> str:
-    """Every view. By default, the viewer quotes public corpora alone."""
+    """The page with every view. By default, the viewer quotes only public corpora."""
     groups = ranked_groups(records)
     addresses, pairs, found = Addresses(groups), Pairs(), overviews(groups)
     viewer = viewer_of(groups, addresses, with_viewer)
@@ -40,18 +40,18 @@ def render_html(records: Sequence[Record], with_viewer: bool | None = None) -> s
     return _document(
         front=front,
         plot=_html(picture(front.plot, _embedded)) if front else "",
-        overviews={id(one): _overview(one, addresses, pairs) for one in found},
+        overviews={id(overview): _overview(overview, addresses, pairs) for overview in found},
         viewer=viewer,
-        systems=[system_view(one, addresses, shown) for one in addresses.systems],
+        systems=[system_view(system, addresses, shown) for system in addresses.systems],
         settings=[_setting(rows, addresses, pairs, shown) for rows in groups],
         details=_html(render_details(records, lambda rows: "", _embedded)),
     )
 
 
 def render_summary_html(found: list[Overview]) -> str:
-    """The summaries alone, on one view."""
+    """A page with only the summaries, in one view."""
     addresses, pairs = Addresses([]), Pairs()
-    shown = {id(one): _overview(one, addresses, pairs) for one in found}
+    shown = {id(overview): _overview(overview, addresses, pairs) for overview in found}
     return _document(overviews=shown, viewer=Viewer(), systems=[], settings=[], details="")
 
 
@@ -72,7 +72,9 @@ def _overview(overview: Overview, addresses: Addresses, pairs: Pairs) -> dict[st
         "links": links | {header: addresses.of_setting(rows) for header, rows in columns.items()},
         "findings": reproduced or headlines(summary),
         "reductions": reductions(summary) if reproduced else None,
-        "metrics": {summary.task.short_name(name): x for x, name in summary.metrics.items()},
+        "metrics": {
+            summary.task.short_name(name): metric for metric, name in summary.metrics.items()
+        },
         "main_metric": summary.task.main_metric,
         "names": list(summary.systems | summary.resegmented),
         "pairs": [pairs.of_table(rows) | {"title": header} for header, rows in columns.items()],
@@ -100,7 +102,7 @@ def _setting(
 
 
 def _line_groups(table: Table) -> list[list[Any]]:
-    """Each system's line with those that belong to it, which sorting must not tear apart."""
+    """Each system's line with the indented lines below it, which sorting must keep together."""
     groups: list[list[Any]] = []
     for line in table.cells:
         if not (groups and line[0].is_indented):

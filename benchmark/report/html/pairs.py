@@ -9,13 +9,13 @@ from benchmark.scoring.significance import LEVEL
 
 
 class Pairs:
-    """A summary shows the sentences of its columns again, so each is worked out once."""
+    """A cache of the sentences, because a summary shows those of its columns again."""
 
     def __init__(self) -> None:
         self._verdicts: dict[int, dict[str, Any]] = {}
 
     def of_table(self, rows: list[Row]) -> dict[str, Any]:
-        """The rows that can be tested, and for those at places i < j, a sentence at "i j"."""
+        """The names of the rows that can be tested, and under "i j" a sentence on rows i < j."""
         if id(rows) not in self._verdicts:
             named = zip(row_names(rows), rows, strict=True)
             tested = [(name, row) for name, row in named if row.is_complete and row.systems]

@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 
 def viewer_of(groups: Groups, addresses: Addresses, with_viewer: bool | None) -> Viewer:
-    """By default, of the public corpora whose licence lets a page quote them."""
+    """The viewer's data. By default, it has only public corpora whose licence allows quoting."""
     viewer, gold, corpora = Viewer(), GoldCache(), dict[str, tuple[str, str]]()
     in_order = (rows for summary in summaries(groups) for rows in summary.columns)
     for rows in (rows for rows in in_order if rows[0].task.example_type is Dialogue):
@@ -58,7 +58,7 @@ def viewer_of(groups: Groups, addresses: Addresses, with_viewer: bool | None) ->
 
 
 def _add_corpus(viewer: Viewer, row: Row, gold: GoldCache) -> tuple[str, str]:
-    """The dialogues that a row was scored on, and their gold links."""
+    """Add the dialogues that a row was scored on and their gold links, and return both names."""
     examples = row.examples(gold)
     entries = []
     for place, example in enumerate(examples):
@@ -67,4 +67,4 @@ def _add_corpus(viewer: Viewer, row: Row, gold: GoldCache) -> tuple[str, str]:
     if row.folds:
         folds = (record.seed for record in row.finished for _ in gold.examples(record))
         entries = [entry | {"fold": fold} for entry, fold in zip(entries, folds, strict=True)]
-    return viewer.add_dialogues(entries), viewer.add_links(one.links for one in examples)
+    return viewer.add_dialogues(entries), viewer.add_links(example.links for example in examples)

@@ -17,8 +17,10 @@ from benchmark.results.rows import Row, caveat_notes
 
 
 def system_view(system: System, addresses: Addresses, shown: set[str]) -> dict[str, Any]:
-    """`shown` has the settings that the viewer holds."""
-    entries = sorted(system.rows, key=lambda one: (one[2].first.task, column_order(one[2].first)))
+    """The data of a system's view. `shown` has the addresses of the settings in the viewer."""
+    entries = sorted(
+        system.rows, key=lambda entry: (entry[2].first.task, column_order(entry[2].first))
+    )
     rows = [row for _, _, row in entries]
     first, scores = rows[0].first, []
     for table, _, row in entries:
@@ -54,36 +56,45 @@ def system_view(system: System, addresses: Addresses, shown: set[str]) -> dict[s
 
 
 def _title(row: Row) -> str:
-    task = f"{row.task.title}, " * bool(row.task.suite)
-    return task + setting_title(row.first) + " dev" * (row.first.split != "test")
+    task = f"{row.task.title}, " if row.task.suite else ""
+    split = " dev" if row.first.split != "test" else ""
+    return task + setting_title(row.first) + split
 
 
 def _settings(rows: list[Row]) -> Table:
-    """A column for each set of them. Those that are not the profile's are in bold."""
+    """A table with a column for each set of settings. Changes from the profile are in bold."""
     columns: dict[str, list[Row]] = {}
     for row in rows:
         columns.setdefault(json.dumps([row.first.settings, row.first.variant]), []).append(row)
-    records = [own[0].first for own in columns.values()]
+    records = [alike[0].first for alike in columns.values()]
     values = [record.settings | record.variant for record in records]
     lines = [
         [
             Cell(key),
             *(
-                Cell(json.dumps(own[key]) if key in own else DASH, is_bold=key in record.variant)
-                for own, record in zip(values, records, strict=True)
+                Cell(
+                    json.dumps(settings[key]) if key in settings else DASH,
+                    is_bold=key in record.variant,
+                )
+                for settings, record in zip(values, records, strict=True)
             ),
         ]
-        for key in dict.fromkeys(key for own in values for key in own)
+        for key in dict.fromkeys(key for settings in values for key in settings)
     ]
-    corpora = (dict.fromkeys(corpus_title(x.first.train) for x in own) for own in columns.values())
+    corpora = (
+        dict.fromkeys(corpus_title(row.first.train) for row in alike) for alike in columns.values()
+    )
     headers = ["Name", *(f"Trained on {', '.join(names)}" for names in corpora)]
     is_variant = any(record.variant for record in records)
-    return Table(headers, lines, len(headers), caption="Bold: not the profile's." * is_variant)
+    caption = "Bold: not the profile's." if is_variant else ""
+    return Table(headers, lines, len(headers), caption=caption)
 
 
 def _breakdowns(rows: list[Row]) -> Iterator[Table]:
     kinds = {name: kind for row in rows for name, kind in row.task.breakdowns.items()}
     for name, kind in kinds.items():
-        table = breakdown_table(name, kind, {_title(x): x for x in rows if name in x.breakdowns})
+        table = breakdown_table(
+            name, kind, {_title(row): row for row in rows if name in row.breakdowns}
+        )
         if table.lines:
             yield table

@@ -1,4 +1,4 @@
-"""One table's scores taken apart, as Markdown tables and plots."""
+"""The breakdowns of one table's scores, as Markdown tables and plots."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -13,7 +13,7 @@ from benchmark.results.rows import Row, caveat_notes
 from benchmark.scoring.analysis import Breakdown
 from benchmark.scoring.counts import Counts
 
-#: Puts a plot somewhere, and returns its address; or None to leave it out.
+#: A function that stores a plot and returns its address, or returns None to leave the plot out.
 Place = Callable[[Plot], str | None]
 
 
@@ -39,7 +39,7 @@ def picture(plot: Plot | None, place: Place) -> str:
 
 
 def _shown(rows: Sequence[Row]) -> dict[str, Row]:
-    """Variants would crowd the plots, so they appear only for a parser that has no other row."""
+    """The rows to break down. A variant is shown only if its parser has no ranked row."""
     plain = {row.first.parser for row in rows if row.systems and row.is_ranked}
     return {
         name: row
@@ -49,27 +49,31 @@ def _shown(rows: Sequence[Row]) -> dict[str, Row]:
 
 
 def breakdown_tables(rows: Sequence[Row]) -> list[Table]:
-    """Those that all of a table's systems have."""
+    """A table for each breakdown that all of the shown systems have."""
     shown = _shown(rows)
     tables = (breakdown_table(name, kind, shown) for name, kind in _kinds(shown).items())
     return [table for table in tables if table.lines]
 
 
 def confusion_tables(rows: Sequence[Row]) -> list[Table]:
-    """One for each system that has a confusion matrix, under its name."""
+    """A table for each system that has a confusion matrix, titled with the system's name."""
     return [_confusion_table(name, row) for name, row in _shown(rows).items() if row.confusion]
 
 
 def _kinds(shown: dict[str, Row]) -> dict[str, Breakdown]:
     kinds = {name: kind for row in shown.values() for name, kind in row.task.breakdowns.items()}
-    return {x: kinds[x] for x in kinds if all(x in row.breakdowns for row in shown.values())}
+    return {
+        name: kinds[name] for name in kinds if all(name in row.breakdowns for row in shown.values())
+    }
 
 
 def breakdown_table(name: str, kind: Breakdown, columns: dict[str, Row]) -> Table:
     """Each row's score in each bucket, with the number of links or units that it rests on."""
     scored = {
         bucket: [_score(row, name, bucket, kind) for row in columns.values()]
-        for bucket in dict.fromkeys(x for row in columns.values() for x in row.breakdowns[name])
+        for bucket in dict.fromkeys(
+            bucket for row in columns.values() for bucket in row.breakdowns[name]
+        )
     }
     scored = {bucket: line for bucket, line in scored.items() if any(size for _, size in line)}
     # Rows that share their data share their counts, except those of their own predictions.
@@ -147,7 +151,7 @@ def _confusion_table(name: str, row: Row) -> Table:
 
 
 def _timed(shown: dict[str, Row]) -> dict[str, Row]:
-    """Those trained here on a CPU, cheapest first."""
+    """The rows that were trained here on a CPU, cheapest first."""
     seconds = {
         name: time
         for name, row in shown.items()

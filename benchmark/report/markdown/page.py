@@ -29,12 +29,12 @@ def render_page(records: Sequence[Record], supplement: Supplement = lambda rows:
 
 
 def render_details(records: Sequence[Record], supplement: Supplement, place: Place | None) -> str:
-    """All of a page below its summaries."""
-    own, *suites = (
+    """The part of a page that follows its summaries."""
+    outside_suites, *suites = (
         _details(records, suite, supplement, place) for suite in ("", *_suites(records))
     )
     references = (reference_section(t, records) for t in registered_tasks().values() if not t.suite)
-    return paragraphs(own, *references, *suites)
+    return paragraphs(outside_suites, *references, *suites)
 
 
 def render_overviews(shown: Sequence[Overview], with_findings: bool = True) -> str:
@@ -60,7 +60,7 @@ def render_curves(shown: Sequence[Curves], place: Place | None = None) -> str:
 def render_rankings(records: Sequence[Record]) -> str:
     """The measured tables alone, for the terminal."""
     parts = [part for groups in _sections(records, "") for part in result_parts(groups, None)]
-    for groups in (one for suite in _suites(records) for one in _sections(records, suite)):
+    for groups in (section for suite in _suites(records) for section in _sections(records, suite)):
         parts += [f"## {groups[0][0].task.title}", *result_parts(groups, None)]
     notes = dict.fromkeys(escape(record.profile.note) for record in records if record.profile.note)
     legends = dict.fromkeys(how_to_read(record, with_costs=False) for record in records)
@@ -75,7 +75,9 @@ def _sections(records: Sequence[Record], suite: str) -> Sequence[Groups]:
     """The groups of each task and profile, in the tasks' own order."""
     groups = ranked_groups(record for record in records if get_task(record.task).suite == suite)
     groups.sort(key=lambda rows: list(registered_tasks()).index(rows[0].first.task))
-    return [list(one) for _, one in groupby(groups, key=lambda rows: profile_key(rows[0].first))]
+    return [
+        list(section) for _, section in groupby(groups, key=lambda rows: profile_key(rows[0].first))
+    ]
 
 
 def _details(
@@ -83,10 +85,10 @@ def _details(
 ) -> str:
     sections = []
     for groups in _sections(records, suite):
-        own = [record for rows in groups for row in rows for record in row.records]
+        in_section = [record for rows in groups for row in rows for record in row.records]
         curves = render_curves(curves_beside_tables(groups), place)
         results = paragraphs(*result_parts(groups, supplement), curves)
-        sections.append((own, results, ablations(groups)))
+        sections.append((in_section, results, ablations(groups)))
     helpers = {"how_to_read": how_to_read, "set_up": _set_up, "methods": tables.methods}
     return render("details.md", suite=suite, sections=sections, get_task=get_task, **helpers)
 
@@ -105,7 +107,7 @@ def _set_up(records: Sequence[Record]) -> str:
     text = f"Caps per {where}: {caps} {examples}." if caps else "No split is capped."
     if hardware := [record.training.hardware for record in records if record.training]:
         text += f" Trained on: {escape('; '.join(sorted(set(map(_machine, hardware)))))}."
-    if threads := sorted({one["threads"] for one in hardware if "threads" in one}):
+    if threads := sorted({machine["threads"] for machine in hardware if "threads" in machine}):
         text += f" Threads per neural job: {', '.join(map(str, threads))}."
     return text
 

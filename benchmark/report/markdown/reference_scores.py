@@ -15,7 +15,10 @@ from benchmark.tasks.references import References
 
 
 def reference_means(task: Task[Any, Any], corpora: Sequence[str] = ()) -> str:
-    """For a suite: over those corpora if all have a score, or by default over all that have."""
+    """A table of a suite's published means over `corpora`, or by default over all of them.
+
+    The result is empty if one of `corpora` has no published score.
+    """
     references, systems = task.references, dict[str, dict[str, float]]()
     for entry in references.scores:
         systems.setdefault(entry["system"], {})[entry["test"]] = float(entry["value"])
@@ -34,14 +37,14 @@ def reference_means(task: Task[Any, Any], corpora: Sequence[str] = ()) -> str:
 
 
 def reference_section(task: Task[Any, Any], records: Sequence[Record]) -> str:
-    """For any other task: a column for each setting, if a record is for one of their corpora."""
+    """The published scores of a task outside a suite; empty if no record is on their corpora."""
     references = task.references
-    records = [one for one in records if one.task == task.name and one.is_on_test_split]
-    records = [one for one in records if one.test in references.corpora]
+    records = [record for record in records if record.task == task.name and record.is_on_test_split]
+    records = [record for record in records if record.test in references.corpora]
     if not records:
         return ""
     settings = {(entry["train"], entry["test"]) for entry in references.scores}
-    columns = sorted(settings, key=lambda one: (one[0] != one[1], one))
+    columns = sorted(settings, key=lambda setting: (setting[0] != setting[1], setting))
     systems: dict[tuple[str, str], dict[tuple[str, str], dict[str, str]]] = {}
     for entry in references.scores:
         scores = systems.setdefault((entry["system"], entry["source"]), {})
@@ -54,13 +57,17 @@ def reference_section(task: Task[Any, Any], records: Sequence[Record]) -> str:
     has_scorers = bool(references.scorers)
     lines = [
         [_marked(system, references), Cell(source)]
-        + [Cell(references.scorers.get(system, "not known"))] * has_scorers
+        + ([Cell(references.scorers.get(system, "not known"))] if has_scorers else [])
         + [cell(scores.get(column)) for column in columns]
         for (system, source), scores in systems.items()
     ]
-    about = ["System", "Source", *["Scorer"] * has_scorers]
+    about = ["System", "Source", "Scorer"] if has_scorers else ["System", "Source"]
     headers = [*about, *(f"{train} → {test}" for train, test in columns)]
-    ours = [one for one in summaries(ranked_groups(records)) if one.systems and not one.added]
+    ours = [
+        summary
+        for summary in summaries(ranked_groups(records))
+        if summary.systems and not summary.added
+    ]
     ours.sort(key=lambda summary: not summary.has_paper_figures)
     notes = footnotes(references.footnotes, references, ours[0] if ours else None)
     metrics = " / ".join(map(task.short_name, names))
@@ -79,10 +86,13 @@ def _marked(system: str, references: References) -> Cell:
 
 def _baseline_remark(task: Task[Any, Any], records: Sequence[Record]) -> str:
     metric, name = next(iter(task.summary_metrics.items()))
-    own = (r for r in records if r.is_baseline and "test" not in r.profile.caps)
-    if not (
-        least := {one.test: round(one.scores[metric], 1) for one in own if metric in one.scores}
-    ):
+    baselines = (r for r in records if r.is_baseline and "test" not in r.profile.caps)
+    least = {
+        record.test: round(record.scores[metric], 1)
+        for record in baselines
+        if metric in record.scores
+    }
+    if not least:
         return ""
     across = [e for e in task.references.scores if e["metric"] == name and e["train"] != e["test"]]
     above = sum(float(e["value"]) > least[e["test"]] for e in across if e["test"] in least)

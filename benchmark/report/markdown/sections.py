@@ -11,7 +11,7 @@ from benchmark.results.record import Record
 from benchmark.results.rows import Groups, Row, group_title
 from benchmark.tasks import JOIN, is_sample
 
-#: Markdown to put under a group's table.
+#: A function that gives the Markdown to put under a group's table.
 Supplement = Callable[[list[Row]], str]
 
 _IN_DOMAIN, _ACROSS, _DEV = "In domain", "Cross-domain", "Dev scores, for tuning"
@@ -19,11 +19,12 @@ _JOINED = "Trained on several corpora"
 
 
 def result_parts(groups: Groups, supplement: Supplement | None) -> list[str]:
-    """Without a supplement, just what the terminal shows."""
+    """The groups' headings and tables. Without a supplement, only what the terminal shows."""
     parts = []
     is_suite = bool(groups[0][0].task.suite)
     for heading, members in groupby(groups, key=lambda rows: _heading(rows[0].first)):
-        parts += [f"### {heading}"] * (supplement is not None)
+        if supplement is not None:
+            parts.append(f"### {heading}")
         if is_suite and heading == _ACROSS:
             single = [rows for rows in groups if _heading(rows[0].first) in (_IN_DOMAIN, _ACROSS)]
             parts += [suite_tables.matrices(single), _cross_commands(list(members), supplement)]
@@ -43,13 +44,13 @@ def _heading(record: Record) -> str:
 
 
 def _by_mean(groups: Groups, supplement: Supplement | None) -> list[str]:
-    """A corpus's own table is folded away where the means show all of its rows."""
+    """A suite's tables of means. A corpus's table is folded if the means show all its rows."""
     first, task, parts = groups[0][0].first, groups[0][0].task, []
     # A model of several corpora has seen more, so it shares no table with the others.
     kinds: dict[str, list[list[Row]]] = {}
     for rows in groups:
         kinds.setdefault(_joint_training(rows[0]), []).append(rows)
-    found = [means for own in kinds.values() for means in mean_tables(own)]
+    found = [means for alike in kinds.values() for means in mean_tables(alike)]
     is_capped = "test" in first.profile.caps
     is_whole = _heading(first) == _IN_DOMAIN and first.is_on_test_split and not is_capped
     official = []

@@ -12,13 +12,13 @@ from benchmark.tasks import is_in_domain
 
 
 def corpora_of(means: Sequence[Mean]) -> list[str]:
-    """The columns of a table of means."""
+    """The corpora that are the columns of a table of means."""
     return [row.first.test for row in means[0].rows]
 
 
 def means_table(means: Sequence[Mean]) -> str:
-    """The best system of each column is in bold. Variants follow in a table of their own."""
-    systems = [[one.score, *one.scores] for one in means if not one.rows[0].is_variant]
+    """A table of means, with each column's best system in bold. Variants get a second table."""
+    systems = [[mean.score, *mean.scores] for mean in means if not mean.rows[0].is_variant]
     best = [round(max(column), 1) for column in zip(*systems, strict=True)]
     lines: dict[str, list[list[Cell | str]]] = {"System": [], "Variant": []}
     for name, mean in zip(row_names([mean.rows[0] for mean in means]), means, strict=True):
@@ -36,13 +36,13 @@ def means_table(means: Sequence[Mean]) -> str:
         line: list[Cell | str] = [name, first, *cells, duration(mean.training_seconds)]
         lines["Variant" if is_variant else "System"].append(line)
     headers = ["Mean", *corpora_of(means), "Training"]
-    grids = [Table([kind, *headers], own).markdown() for kind, own in lines.items() if own]
+    grids = [Table([kind, *headers], body).markdown() for kind, body in lines.items() if body]
     notes = caveat_notes((row for mean in means for row in mean.rows), with_setting=True)
     return paragraphs(*grids, *map(escape, notes))
 
 
 def matrices(groups: Sequence[Sequence[Row]]) -> str:
-    """For each system that was tested across corpora: training corpus by test corpus."""
+    """A matrix of training corpus by test corpus for each system tested across corpora."""
     systems: dict[str, list[Row]] = {}
     for row in (row for rows in groups for row in rows):
         systems.setdefault(row.identifier, []).append(row)
@@ -54,7 +54,7 @@ def matrices(groups: Sequence[Sequence[Row]]) -> str:
 def _matrix(name: str, rows: list[Row]) -> str:
     metric = rows[0].task.main_metric
     scores: dict[tuple[str, str], list[str]] = {}
-    for row in rows:  # a cell has several only if a corpus was edited between runs
+    for row in rows:  # a cell has several scores only if a corpus was edited between runs
         text = f"{row.scores[metric]:.1f} {row.mark}".strip() if row.finished else "failed"
         scores.setdefault((row.first.train, row.first.test), []).append(text)
     cells = {

@@ -19,7 +19,7 @@ def ranking(rows: Sequence[Row]) -> str:
 
 
 def commands(rows: Sequence[Row]) -> str:
-    """How to repeat each row."""
+    """A folded section with the command that repeats each row."""
     script = "\n".join(map(repeating, row_names(rows), rows))
     return folded("The command that repeats each row", code_block(script, "sh"))
 
@@ -30,16 +30,17 @@ def repeating(name: str, row: Row) -> str:
 
 
 def cell_commands(rows: Sequence[Row]) -> str:
-    """How to repeat the cells of a matrix, and why any failed."""
+    """The reasons why any cells of a matrix failed, and the commands that repeat the cells."""
     code = _provenance(rows)
-    lines = [f"# {printable(code)}"] * bool(code) + [row.command for row in rows]
+    lines = [f"# {printable(code)}"] if code else []
+    lines += [row.command for row in rows]
     names = [f"{row.name}, {group_title(row.first)}" for row in rows]
     block = folded("The command that repeats each cell", code_block("\n".join(lines), "sh"))
     return paragraphs(_failures(names, rows), block)
 
 
 def methods(records: Sequence[Record]) -> str:
-    """How the parsers differ, from their cards; empty if none has one."""
+    """A table of how the parsers differ, from their cards; empty if none has a card."""
     cards = {
         record.parser: [card.paper, card.encoding, card.decoding, card.labels, card.features]
         for record in sorted(records, key=lambda record: (record.card.paper[-4:], record.parser))
@@ -59,12 +60,14 @@ def _failures(names: Sequence[str], rows: Sequence[Row]) -> str:
 
 
 def _provenance(rows: Sequence[Row]) -> str:
-    """Which code made them. A commit holds the harness and our parsers, but no plugin."""
+    """Name the code that made the rows. A commit holds the harness and our parsers, no plugin."""
     commits = " or ".join(sorted({commit[:10] for row in rows for commit in row.commits}))
     plugins = ", ".join(sorted({row.first.code.digest[:12] for row in rows if row.is_plugin}))
     if not plugins:
         return f"at commit {commits}" if commits else ""
     harness = f"; the harness was {commits}" if commits else ""
-    if packages := sorted({one.code.package or "" for row in rows for one in row.records} - {""}):
+    if packages := sorted(
+        {record.code.package or "" for row in rows for record in row.records} - {""}
+    ):
         return f"after `pip install {shlex.join(packages)}` (digest {plugins}){harness}"
     return f"with a plugin whose code is not published here (digest {plugins}){harness}"

@@ -23,7 +23,7 @@ def has_digest(text: str) -> bool:
 
 
 def is_intact(text: str) -> bool:
-    """Whether a page is just as `sealed` gave it."""
+    """Whether a page is unchanged since `sealed` returned it."""
     return sealed(_SEAL.sub("", text)) == text
 
 

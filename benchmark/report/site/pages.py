@@ -89,16 +89,24 @@ def published_site(records: Sequence[Record], folder: Path) -> Site:
     found, pages = overviews(ranked_groups(records)), {}
     place = _placing(site, f"{BREAKDOWNS}/summary", f"{BREAKDOWNS}/summary/")
     for name, task in _detail_pages().items():
-        if own := [record for record in records if _page_of(get_task(record.task)) == name]:
+        if task_records := [
+            record for record in records if _page_of(get_task(record.task)) == name
+        ]:
             pages[name] = task.suite.upper() or task.title
-            tables = [one for one in found if _page_of(one.groups[0][0].task) == name]
+            tables = [
+                overview for overview in found if _page_of(overview.groups[0][0].task) == name
+            ]
             opening = render_overviews(tables, with_findings=False)
-            details = render_details(own, add_breakdowns, place)
+            details = render_details(task_records, add_breakdowns, place)
             add_page(name, f"{pages[name]} leaderboard", task.introduction, opening, details)
-    if reproduced := [one for one in found if one.summary and one.summary.has_paper_figures]:
+    if reproduced := [
+        overview for overview in found if overview.summary and overview.summary.has_paper_figures
+    ]:
         add_page(REPRODUCTION, "Our runs beside the published ones", render_overviews(reproduced))
     front = front_of(found)
-    linked = {_page_of(one.groups[0][0].task) for one, _ in front.others} if front else set()
+    linked = (
+        {_page_of(overview.groups[0][0].task) for overview, _ in front.others} if front else set()
+    )
     site[FRONT_PAGE] = (
         render(
             "front.md",
@@ -114,11 +122,14 @@ def published_site(records: Sequence[Record], folder: Path) -> Site:
         )
         + "\n"
     )
-    return {name: sealed(x) if isinstance(x, str) else x for name, x in site.items()}
+    return {
+        name: sealed(content) if isinstance(content, str) else content
+        for name, content in site.items()
+    }
 
 
 def foreign_pages(folder: Path) -> list[Path]:
-    """Files of somebody's own that have the name of one of our pages."""
+    """The user's own files that have the name of one of our pages."""
     names = (*_detail_pages(), REPRODUCTION)
     details = [folder / name for name in names if _MARK not in _text(folder / name)]
     front = [] if has_front_page(folder) else [folder / FRONT_PAGE]
@@ -143,7 +154,7 @@ def has_older_layout(page: Path) -> bool:
 
 
 def outdated_files(folder: Path, site: Site) -> list[str]:
-    """Those of the site that are missing from the folder, or differ there."""
+    """The site's files that are missing from the folder, or differ there."""
 
     def is_current(name: str, content: str | Plot) -> bool:
         text = _text(folder / name)
@@ -167,7 +178,7 @@ def leftover_files(folder: Path, site: Site) -> list[str]:
 
 
 def write_site(folder: Path, site: Site) -> None:
-    """Only what has changed, so that another matplotlib does not redraw every plot."""
+    """Write only the files that changed, so that another matplotlib does not redraw every plot."""
     outdated, leftovers = outdated_files(folder, site), leftover_files(folder, site)
     # A plot that is drawn in an earlier way is still right, so `verify` accepts it.
     plots = (name for name in site if isinstance(site[name], Plot) and name not in outdated)
@@ -191,7 +202,7 @@ def remove_with_empty_folders(path: Path, top: Path) -> None:
 
 
 def _keep_if_edited(page: Path, keeps_unsealed: bool) -> None:
-    """A page of an older layout has no digest to show whether it was edited."""
+    """Set an edited page aside. `keeps_unsealed` also keeps an older page that has no digest."""
     text = _text(page)
     if text and not is_intact(text) and (keeps_unsealed or LAYOUT_MARK in text or has_digest(text)):
         keep_aside(page, f"For a text that stays, write {INTRO}: it opens a published front page.")
@@ -202,7 +213,7 @@ def _page_of(task: Task[Any, Any]) -> str:
 
 
 def _address(overview: Overview) -> str:
-    """Its heading on its task's page, as GitHub names it."""
+    """The link to an overview's heading on its task's page, with GitHub's anchor."""
     anchor = re.sub(r"[^\w -]", "", overview.table.title.lower()).replace(" ", "-")
     return f"{_page_of(overview.groups[0][0].task)}#{quote(anchor)}"
 
@@ -225,5 +236,5 @@ def _is_marked(path: Path) -> bool:
 
 
 def _text(path: Path) -> str:
-    """With any line endings, as git may have changed them."""
+    """A file's text with line endings normalised, as git may change them; empty if missing."""
     return path.read_text("utf-8-sig", "replace") if path.is_file() else ""

@@ -18,11 +18,11 @@ class PublicResult:
     """A shareable record, whose `location` is still that of its source."""
 
     record: Record
-    #: The content of its predictions file, if that is not the source's.
+    #: The content of its predictions file, if it differs from the source's.
     predictions: bytes | None = None
 
     def write(self, files: ResultFiles) -> None:
-        """Store the record and its predictions there."""
+        """Store the record and its predictions in `files`."""
         record = self.record
         assert record.location is not None
         if record.predictions is None:
@@ -36,7 +36,7 @@ class PublicResult:
 
 
 def public_result(record: Record, gold: GoldCache) -> PublicResult:
-    """That of a stored record, once all that it claims has proved true."""
+    """The public form of a stored record, after rescoring has confirmed what it claims."""
     assert record.location is not None
     if record.predictions is None:
         return PublicResult(shareable(record))

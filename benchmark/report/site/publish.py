@@ -53,7 +53,7 @@ def publish(
     note_withheld([*offered, *published])
     additions = _additions(offered, target, replace, withdrawn)
     replaced = withdrawn | additions.keys()
-    kept = [shareable(one) for one in published if _files_of(one, target) not in replaced]
+    kept = [shareable(record) for record in published if _files_of(record, target) not in replaced]
     added = [result.record for result in additions.values()]
     _refuse_split_rows(kept, added)
     if strangers := site.foreign_breakdowns(target):
@@ -65,7 +65,7 @@ def publish(
         Withdrawal.begin(target, [*unfinished.names, *withdraw], withdrawn)
     for files in withdrawn:
         _remove(files, target)
-    if withdrawn:  # a repeat must not remove what now takes their place
+    if withdrawn:  # repeating the command must not remove the results that replace them
         Withdrawal.begin(target, [*unfinished.names, *withdraw], set())
     for files, result in additions.items():
         result.write(files)
@@ -85,14 +85,14 @@ def _refuse_to_overwrite(pages: Sequence[Path]) -> None:
 
 
 def _refuse_split_rows(kept: Sequence[Record], added: Sequence[Record]) -> None:
-    """Two rows of one name would each get a line of the summary, with holes in both."""
+    """Refuse two rows of one name, which would each get a summary line with gaps in it."""
     tables, new = set(map(group_key, added)), set(map(id, added))
-    for rows in ranked_groups(one for one in (*kept, *added) if group_key(one) in tables):
+    for rows in ranked_groups(record for record in (*kept, *added) if group_key(record) in tables):
         for name in dict.fromkeys(row.full_name for row in rows):
             parts = [row for row in rows if row.full_name == name]
-            if len(parts) > 1 and any(id(one) in new for row in parts for one in row.records):
+            if len(parts) > 1 and any(id(record) in new for row in parts for record in row.records):
                 seeds = (
-                    f"{', '.join(str(one.seed) for one in row.records)} as "
+                    f"{', '.join(str(record.seed) for record in row.records)} as "
                     f"{row.first.parser}@{row.identifier}"
                     for row in parts
                 )
@@ -111,7 +111,7 @@ def _remove(files: ResultFiles, target: Path) -> None:
 
 
 def _published(target: Path) -> dict[Path, Record]:
-    """A record anywhere but in its place is a user's copy."""
+    """The published records. A record outside its proper place is a user's copy, and ignored."""
     found = store.find_records(target / "records") if (target / "records").is_dir() else {}
     return {
         path: record
@@ -136,16 +136,21 @@ def _withdrawn(
         for rows in chosen:
             if len(rows) > 1:
                 raise ambiguous_row(name, rows)
-            results |= {ResultFiles.of(x.location) for r in rows for x in r.records if x.location}
+            results |= {
+                ResultFiles.of(record.location)
+                for row in rows
+                for record in row.records
+                if record.location
+            }
     return results
 
 
 def _test_results(
     source: Path, target: Path, published: list[Record], scope: Scope
 ) -> list[Record]:
-    """The sample's can be published to try the command, but never beside real ones."""
+    """The test results to publish. The sample's results are never published beside real ones."""
     found = without_superseded(list(store.find_records(source).values()))
-    records = [one for one in found if one.split == "test" and scope.holds(one)]
+    records = [record for record in found if record.split == "test" and scope.holds(record)]
     if not records:
         advice = "Run without --dev-only first." if scope == Scope() else "Choose other tables."
         raise BenchmarkError(f"{source} holds no test results to publish. {advice}")
@@ -153,7 +158,7 @@ def _test_results(
     records = [r for r in records if r.location and not r.location.resolve().is_relative_to(inside)]
     if not records or all(map(_is_of_sample, (*records, *published))):
         return records
-    real = [one for one in records if not _is_of_sample(one)]
+    real = [record for record in records if not _is_of_sample(record)]
     if not real:
         raise BenchmarkError(
             "These results are the bundled sample's, and that leaderboard holds real ones. "
@@ -173,10 +178,10 @@ def _additions(
 ) -> dict[ResultFiles, PublicResult]:
     gold = GoldCache()
     additions: dict[ResultFiles, PublicResult] = {}
-    for own in sorted(offered, key=lambda record: record.status != "ok"):
+    for original in sorted(offered, key=lambda record: record.status != "ok"):
         # Without its unknown labels, a result may be one that is published already.
-        result = _checked(own, gold) if quoting_labels(own.unmapped_labels) else None
-        record = result.record if result else shareable(own)
+        result = _checked(original, gold) if quoting_labels(original.unmapped_labels) else None
+        record = result.record if result else shareable(original)
         files = _files_of(record, target)
         if files in additions:
             earlier = additions[files].record
@@ -186,8 +191,10 @@ def _additions(
                     "for one row and seed. Publish only the folder of one of them."
                 )
         elif files in withdrawn or _is_news(record, files, replace):
-            additions[files] = result or _checked(own, gold)
-    codes = [x.record.code for x in additions.values() if x.record.origin == "run"]
+            additions[files] = result or _checked(original, gold)
+    codes = [
+        addition.record.code for addition in additions.values() if addition.record.origin == "run"
+    ]
     if loose := sum(code.uncommitted_changes or not code.commit for code in codes):
         log.warning(
             "%d records come from code at no known commit, so nobody can repeat them.", loose
@@ -210,7 +217,7 @@ def _checked(record: Record, gold: GoldCache) -> PublicResult:
 
 
 def _outcome(record: Record) -> object:
-    """Without the keys, which change with the code even when its answers do not."""
+    """What a record found, without its keys, which change with the code even if answers do not."""
     return record.predictions, record.scores, record.signature
 
 
@@ -232,7 +239,7 @@ def _is_news(record: Record, files: ResultFiles, replace: bool) -> bool:
 
 
 def _completed(target: Path) -> list[Record]:
-    """The published records, packed. An analysis is completed for good: readers need no corpus."""
+    """Complete and pack the published records, so that readers need no corpus, and return them."""
     gold, records = GoldCache(), []
     for stored in _published(target).values():
         record, path = _public_in_place(stored, target, gold)
@@ -255,7 +262,7 @@ def _completed(target: Path) -> list[Record]:
 
 
 def _public_in_place(stored: Record, target: Path, gold: GoldCache) -> tuple[Record, Path]:
-    """A stored record may lack some analysis, or hold what is private, in its file's name too."""
+    """Rewrite a stored record that lacks some analysis, or has private text in it or its name."""
     assert stored.location is not None
     result = PublicResult(shareable(stored))
     lacking = (lacks_analysis, lacks_breakdowns, lacks_other_scorers)

@@ -18,7 +18,7 @@ from benchmark.tasks import Catalogue, is_in_domain
 
 @dataclass
 class Verdict:
-    """How much was checked, and what is wrong."""
+    """The result of `verify`: how much was checked, and what is wrong."""
 
     records: int = 0
     pages: int = 0
@@ -28,7 +28,7 @@ class Verdict:
 
 
 def verify(folder: Path, catalogue: Catalogue | None = None) -> Verdict:
-    """Every published or output folder at or below `folder`."""
+    """Check every published folder and output folder at or below `folder`."""
     if not folder.is_dir():
         raise BenchmarkError(f"{folder} is not a folder. Name one that `publish` or `run` wrote.")
     verdict = Verdict()
@@ -57,11 +57,12 @@ def _check_records(folder: Path, gold: GoldCache, verdict: Verdict) -> dict[Path
             try:
                 records[path] = _checked(read_record(path), path, gold)
             except (CorpusUnavailableError, NewerFormatError):
-                raise  # neither right nor wrong: it cannot be checked here
+                raise  # the record cannot be checked here, so it is neither right nor wrong
             except MismatchError as error:
                 verdict.problems.append(f"{path}: {error}.")
             except BenchmarkError as error:
-                verdict.problems.append(f"{path}: " * (str(path) not in str(error)) + str(error))
+                prefix = "" if str(path) in str(error) else f"{path}: "
+                verdict.problems.append(prefix + str(error))
     for suffix in (store.PREDICTIONS_SUFFIX, store.PREDICTIONS_SUFFIX + GZIP_SUFFIX):
         for path in store.find_files(folder, suffix):
             if not store.ResultFiles.of(path).record.is_file():

@@ -12,7 +12,7 @@ from benchmark.results.store import ResultFiles
 
 
 class Withdrawal(BaseModel):
-    """It lies in the folder until the rows are gone and the pages are rewritten."""
+    """A note that stays in the folder until the rows are removed and the pages are rewritten."""
 
     FILE: ClassVar[str] = ".withdrawing.json"
 
