@@ -194,7 +194,7 @@ class Results:
                 "with a system that ran here, or the published rows."
             )
         write_atomically(Path(path).expanduser(), plot.picture(kind))
-        log.info("Wrote %s. %s. The filters choose another table.", path, plot.title)
+        log.info("Wrote %s. %s. Filters choose another table.", path, plot.title)
 
     def _shown(self, all_conventions: bool) -> list[Record]:
         if not all_conventions:

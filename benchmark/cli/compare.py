@@ -29,7 +29,7 @@ def compare(
     train: OnlyTrain = None,
     test: OnlyTest = None,
     top: Annotated[int, option("N", "Examples to list.", min=0)] = 5,
-    seed: Annotated[int, option("N", "Of the resampling.")] = DEFAULT_SEED,
+    seed: Annotated[int, option("N", "The seed of the resampling.")] = DEFAULT_SEED,
     group_repeats: Annotated[
         bool | None,
         flag(

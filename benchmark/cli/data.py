@@ -71,7 +71,7 @@ def fetch(
 def stats(
     corpus: str,
     as_json: AsJson = False,
-    task: Annotated[str | None, option("T", "Count only its files.")] = None,
+    task: Annotated[str | None, option("T", "Count only this task's files.")] = None,
 ) -> None:
     """Count each split: dialogues, units and links, or documents, tokens and labels."""
     counts = api.count_splits(corpus, task)

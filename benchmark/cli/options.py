@@ -59,14 +59,15 @@ LabelMap = Annotated[Path | None, option("FILE", "A JSON object from your input'
 Encoder = Annotated[str | None, option("E", "A Hugging Face name, a folder, or tiny.")]
 NoSpeakers = Annotated[bool, flag("--no-speakers", "Hide who speaks, in training and afterwards.")]
 InputFormat = Annotated[
-    Form | None, option("F", f"{', '.join(Form)}. Default: as it looks.", "--input-format")
+    Form | None, option("F", f"{', '.join(Form)}. Default: detected.", "--input-format")
 ]
-InputEncoding = Annotated[str | None, option("E", "As cp1251 or gbk. Default: as it looks.")]
+InputEncoding = Annotated[str | None, option("E", "As cp1251 or gbk. Default: detected.")]
 Columns = Annotated[
     str | None, option("NAMES", "Of a table without a header, as id,speaker,text. _ skips one.")
 ]
 DateOrder = Annotated[
-    str | None, option("ORDER", "day-first or month-first. Default: that in which the dates rise.")
+    str | None,
+    option("ORDER", "day-first or month-first. Default: the order in which the dates rise."),
 ]
 HeadsFrom = Annotated[int, option("0|1", "1: a table's heads count from 1, and 0 is the root.")]
 Fields = Annotated[
@@ -79,7 +80,7 @@ Fields = Annotated[
 ]
 LabelsOption = Annotated[
     str | None,
-    option("KIND", "What the gold data states: links, threads or replies. Default: as it looks."),
+    option("KIND", "What the gold data states: links, threads or replies. Default: detected."),
 ]
 ModelOption = Annotated[
     Path | None,
@@ -88,7 +89,7 @@ ModelOption = Annotated[
 TrustCode = Annotated[
     bool, flag("--trust-code", "Run the plugin code inside someone else's model.")
 ]
-OutFile = Annotated[Path | None, option("FILE", "Its suffix is a format.")]
+OutFile = Annotated[Path | None, option("FILE", "Write here. Its suffix chooses the format.")]
 GoldArgument = Annotated[str, typer.Argument(help="A corpus file, or CORPUS:SPLIT, as stac:test.")]
 TaskOption = Annotated[str | None, option("T", "What was predicted. Default: as the files show.")]
 CapsOption = Annotated[str | None, option("P", "Cap CORPUS:SPLIT as this profile does.")]

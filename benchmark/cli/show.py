@@ -46,7 +46,7 @@ def show(
         Path | None, option("FILE", "Draw these beside FILE's own links.")
     ] = None,
     model: Annotated[
-        Path | None, option("NAME|FOLDER", "Likewise, this model's.", "--model")
+        Path | None, option("NAME|FOLDER", "Draw this model's links beside FILE's own.", "--model")
     ] = None,
     input_format: InputFormat = None,
     trust_code: TrustCode = False,

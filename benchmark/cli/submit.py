@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 def submit(
     predictions: Annotated[Path, typer.Argument(help="For the test file of `data export`.")],
-    name: Annotated[str, option("NAME", "The row's.", "--name", "--parser")],
+    name: Annotated[str, option("NAME", "The name of the row.", "--name", "--parser")],
     test: Annotated[str, option("C", "The corpus.", "--test", "--corpus")],
     train: Annotated[
         str | None, option("C[+C]", "What it learned from, if not that corpus.")

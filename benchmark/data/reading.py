@@ -60,9 +60,7 @@ def decoded(name: str, content: bytes, encoding: str | None = None) -> Source:
     try:
         return Source(name, content.decode(encoding).lstrip("\ufeff").rstrip("\0"))
     except LookupError as error:
-        raise BenchmarkError(
-            f"Unknown encoding {encoding!r}. Name one as cp1251 or gbk."
-        ) from error
+        raise BenchmarkError(f"Unknown encoding {encoding!r}. Name one, as in cp1251.") from error
     except UnicodeError as error:
         raise BenchmarkError(
             f"{name} is not text in {encoding} ({error}). Save it as UTF-8, and a workbook as CSV; "
@@ -105,8 +103,8 @@ def check_size(size: int, name: str, packed: int | None = None) -> None:
         raise BenchmarkError(f"{name} is over the limit of 1 GiB. Split it into smaller files.")
     if packed is not None and size > max(_LARGE_BYTES, MAX_PACKING * packed):
         raise BenchmarkError(
-            f"{name} is over the limit of {MAX_PACKING} times its packed size, which no chat is. "
-            "If it is one after all, unpack it, and name what it holds."
+            f"{name} is over the limit of {MAX_PACKING} times its packed size. "
+            "If it is a chat, unpack it, and name the file inside."
         )
 
 

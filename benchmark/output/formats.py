@@ -24,5 +24,5 @@ def choose_format(named: str | None, out: Path | None, formats: Collection[str],
     if named or out is None:
         raise unknown_name("format", chosen, formats)
     raise BenchmarkError(
-        f"The name {out.name} says no format. Pass --format with {', '.join(formats)}."
+        f"The suffix of {out.name} is no format. Pass --format with {', '.join(formats)}."
     )

@@ -10,7 +10,7 @@ from benchmark.report.titles import seeds_header, setting_title, table_label
 from benchmark.results.caveats import MARK
 from benchmark.results.rows import Row, caveat_notes, group_title
 
-_OTHER_CODE = "‡"
+_OTHER_CODE = "¶"
 _HOW_TO_READ = (
     "Each cell is the variant's score minus that of the same parser with the profile's settings "
     "and the same seeds or folds. With several seeds, it is their mean ± standard deviation. In "

@@ -91,7 +91,7 @@ def render_as(tables: Sequence[Table], kind: str) -> str:
             return latex_floats(tables)
         case "csv":
             if len(tables) > 1:
-                log.info("This is: %s. The filters choose another table.", tables[0].title)
+                log.info("Showing: %s. Use the filters to choose another table.", tables[0].title)
             return tables[0].csv()
     return (
         paragraphs(*(f"### {escape(table.title)}\n\n{table.markdown()}" for table in tables)) + "\n"
@@ -105,5 +105,5 @@ def _as_json(rows: Iterable[dict[str, Any]]) -> str:
 def _one_of(found: list[Overview]) -> Table:
     chosen = leading(found).table
     if others := [overview.table.title for overview in found if overview.table is not chosen]:
-        log.info("This is: %s. The filters choose another: %s.", chosen.title, "; ".join(others))
+        log.info("Showing: %s. Filters choose another: %s.", chosen.title, "; ".join(others))
     return chosen

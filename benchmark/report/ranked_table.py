@@ -102,7 +102,7 @@ def caveat(record: Record, is_grouped: bool | None = None) -> str:
     """A warning about the corpus that was scored; empty if there is none."""
     corpus = registered_corpora().get(record.test)
     if record.profile.folds and is_grouped is False:
-        return "Taken one by one, related examples make intervals too narrow and p too small."
+        return "Related examples are not grouped, so intervals are too narrow and p is too small."
     if not (corpus and corpus.has_near_repeats):
         return corpus.caveat if corpus else ""
     if is_grouped is None:

@@ -24,12 +24,12 @@ def caveats(record: Record) -> Iterator[str]:
     """The record's caveats, each as a clause in plain text."""
     task = get_task(record.task)
     if record.unchecked:
-        yield "not rescored when it was published, so its scores are only its record's word"
+        yield "not rescored when it was published, so its scores are unchecked"
     if record.leakage:
         same, near = record.leakage
         yield (
             f"of the {record.data['scored'].size:,} {task.examples} scored, {same:,} repeat one "
-            f"that made the model and {near:,} nearly do, which inflates the score"
+            f"that the model has seen and {near:,} nearly do, which inflates the score"
         )
     if init := record.init:
         if not record.in_domain and any(

@@ -60,7 +60,9 @@ class Catalogue:
         """Return the name as `name` does, but refuse several corpora joined by "+"."""
         name = self.name(reference)
         if JOIN in name:
-            raise BenchmarkError(f"{reference} joins corpora, which only --train can. Name one.")
+            raise BenchmarkError(
+                f"{reference} is several corpora, which only --train takes. Name one."
+            )
         return name
 
     def get(self, name: str) -> Corpus:
@@ -94,7 +96,7 @@ class Catalogue:
             if self.folders.get(name, path).resolve() == folder and self._is_free(name, folder):
                 self.folders.setdefault(name, path)
                 return self.get(name).name
-        raise BenchmarkError(f"Every name that {path} could have is another corpus's. Rename it.")
+        raise BenchmarkError(f"Other corpora have all names that {path} could get. Rename it.")
 
 
 def _possible_names(folder: Path) -> Iterator[str]:

@@ -37,7 +37,9 @@ def read_label_map(given: LabelMap, task: Task[Any, Any]) -> dict[str, str]:
         if not (isinstance(new, str) and new.strip()):
             raise BenchmarkError(f"{source} maps {old!r} to {new!r}. Give a label: {example}")
         if labels.setdefault(task.spell_label(old), ours := task.spell_label(new)) != ours:
-            raise BenchmarkError(f"{source} maps two spellings of {old!r} apart. Keep one.")
+            raise BenchmarkError(
+                f"{source} maps two spellings of {old!r} to different labels. Keep one."
+            )
     return labels
 
 

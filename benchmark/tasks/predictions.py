@@ -42,7 +42,7 @@ class ImportOptions:
         """Refuse --texts-from and --allow-other-text, for a task that does not match by id."""
         if self.texts_from or self.allow_other_text:
             flag = "--texts-from" if self.texts_from else "--allow-other-text"
-            raise BenchmarkError(f"The task {task} matches no ids. Leave out {flag}.")
+            raise BenchmarkError(f"The task {task} does not match answers by id. Leave out {flag}.")
 
 
 def name_of(given: Path | Sequence[Any]) -> str:

@@ -106,12 +106,6 @@ class Datasets:
                 self._whole[name, split] = self._load(corpus, split)
         return self._whole[name, split]
 
-    def summary(self, corpora: str, split: str) -> DataSummary:
-        """Size and digest of what `examples` returns."""
-        return self.remember(
-            ("summary", corpora, split), lambda: self._summarise(self.examples(corpora, split))
-        )
-
     def pool(self, name: str) -> Pool:
         """One corpus's pool, without any cap."""
 

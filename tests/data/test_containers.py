@@ -69,7 +69,7 @@ def test_messengers_parts_are_one_chat():
 
 def test_a_folder_of_all_kinds(caplog):
     assert len(read_chats(CHATS)) == sum(one["dialogues"] for one in EXPECTED.values())
-    assert "expected.json and 1 more: left out as no chat" in caplog.text
+    assert "expected.json and 1 more: left out, as it holds no chat" in caplog.text
 
 
 def test_each_file_is_named_in_its_dialogue():

@@ -47,7 +47,6 @@ def test_a_trial_ends_with_a_command_in_place_of_many_footnotes(cli, monkeypatch
     paper = [one for one in terminal.packaged_records() if one.profile.name == "paper"]
     monkeypatch.setattr(terminal, "packaged_records", lambda: paper)
     screen = cli("run", "--parser", "previous", "--profile", "sample").out
-    assert "\n‡ A reduced run.\n" in screen
     assert "scorer is not known" not in screen
     command = screen.partition("All footnotes: python -m benchmark ")[2].splitlines()[0]
     assert "scorer is not known" in cli(*command.split()).out

@@ -231,7 +231,7 @@ def test_an_ablation_is_compared_seed_by_seed_with_its_own_parser():
     ]
     assert [row for row in table_rows(render_page(records)) if row[0] == "stac → stac"] == [
         ["stac → stac", "net", "lstms=false", *["-2.0 ± 1.4"] * 4, "2"],
-        ["stac → stac", "net", "no_speakers=true ‡", *["-20.0"] * 4, "1"],
+        ["stac → stac", "net", "no_speakers=true ¶", *["-20.0"] * 4, "1"],
     ]
     assert "Ablations" not in render_page(records[:3])
 

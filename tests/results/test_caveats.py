@@ -20,7 +20,7 @@ SAMPLE = sample_folder("sample-plans")
 @pytest.mark.parametrize(
     ("fields", "words"),
     [
-        ({"leakage": (9, 1)}, "9 repeat one that made the model"),
+        ({"leakage": (9, 1)}, "9 repeat one that the model has seen"),
         ({"unmapped_labels": {"Reply": 4}}, "4 answers have unknown labels"),
         ({"prediction": EFFORT | {"notes": {"programs": 10, "fell_back_to_tree": 9}}}, "9 of 10"),
         ({"training": EFFORT | {"notes": {"caveat": "It did not converge."}}}, "did not converge"),

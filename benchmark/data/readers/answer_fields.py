@@ -55,6 +55,6 @@ def choose_answer(fields: Collection[str], file: str) -> str:
     if len(chosen) > 1:
         raise BenchmarkError(
             f"{file} has links under both {chosen[0]!r} and {chosen[1]!r}. Keep only the predicted "
-            'ones, or make theirs the only name with a word like "pred".'
+            'ones, or put a word like "pred" into their name alone.'
         )
     return chosen[0]

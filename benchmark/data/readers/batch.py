@@ -78,7 +78,7 @@ class Batch:
             raise next(iter(others.values()), nothing)
         for name in sorted(others):
             self._tally.left_out["file"] += 1
-            self._tally.notice(name, "left out as no chat. Name it alone to read it, or to see why")
+            self._tally.notice(name, "left out, as it holds no chat. Name it alone to see why")
 
     def add_rows(self, name: str, given: rows.Rows, labels: Sequence[Any] | None = None) -> None:
         """Add a table that is given as rows rather than as text."""

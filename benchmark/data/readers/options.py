@@ -92,7 +92,7 @@ class ReadOptions:
         if self.format is not None and self.format not in list(Form):
             raise unknown_name("input format", str(self.format), list(Form))
         if not isinstance(self.encoding, str | None):
-            raise BenchmarkError(f"The encoding is {self.encoding!r}. Name one as cp1251 or gbk.")
+            raise BenchmarkError(f"The encoding is {self.encoding!r}. Name one, as in cp1251.")
         if self.heads_from not in (0, 1):
             raise BenchmarkError(f"Heads cannot count from {self.heads_from!r}. Give 0 or 1.")
         if not isinstance(self.fields, Mapping):

@@ -147,7 +147,7 @@ class Table:
                 units.append(unit)
             elif (taken[name], unit) != (len(units) - 1, units[-1]):
                 raise BenchmarkError(
-                    f"{self._where(row)}: {columns.label} {name!r} is taken. Give each its own."
+                    f"{self._where(row)}: {columns.label} {name!r} is taken. Change one of the two."
                 )
             places.append(len(units) - 1)
         return units, places

@@ -56,7 +56,7 @@ def dialogue_in(source: Source, tally: Tally | None = None) -> Dialogue:
     messages.check_unit_count(len(drafts), source.name)
     notes = tally or Tally()
     notes.left_out["line"] += len(skipped)
-    _notify(source, notes, skipped, "left out as a title, or as a notice that nobody said")
+    _notify(source, notes, skipped, "left out as a title, or as a notice such as a join")
     advice = "If it is a message, write it as the others, with a capitalised name"
     _notify(source, notes, doubtful, f"read as part of the message before. {advice}")
     if tally is None:

@@ -111,7 +111,7 @@ class Start:
         counts = (same + len(scored) - len(others), near)
         if any(counts) and counts != evaluation.leakage:
             log.warning(
-                "With the data of %s, %d %s of %s %s repeat one that made the model, and %d "
+                "With the data of %s, %d %s of %s %s repeat one that the model has seen, and %d "
                 "nearly do. That inflates scores.",
                 *(self.folder, counts[0], task.examples, evaluation.corpus, evaluation.split, near),
             )

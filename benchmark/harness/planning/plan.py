@@ -59,7 +59,7 @@ def profile_of(config: RunConfig) -> Profile:
     profile = load_profile(config.profile)
     if config.dev_only:
         if config.folds is not None:
-            raise BenchmarkError("--dev-only scores no fold. Leave out one of it and --folds.")
+            raise BenchmarkError("--dev-only scores no fold. Leave out either it or --folds.")
         # The folds hold the test split too, which tuning must not read.
         return profile.model_copy(update={"folds": None})
     if (folds := profile.folds if config.folds is None else config.folds) is None:

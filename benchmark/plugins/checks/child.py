@@ -19,7 +19,9 @@ def run_checks(argument: Any, channel: Channel) -> None:
         try:
             checks_of(request.task)[name].attempt(trial)
         except NotOfferedError:
-            channel.send(check=name, status=SKIPPED, reason="It is optional, and not offered.")
+            channel.send(
+                check=name, status=SKIPPED, reason="It is optional, and the parser lacks it."
+            )
             return
         except Exception as error:
             traceback.print_exc()

@@ -86,7 +86,7 @@ def _settings(rows: list[Row]) -> Table:
     )
     headers = ["Name", *(f"Trained on {', '.join(names)}" for names in corpora)]
     is_variant = any(record.variant for record in records)
-    caption = "Bold: not the profile's." if is_variant else ""
+    caption = "Bold settings differ from the profile's." if is_variant else ""
     return Table(headers, lines, len(headers), caption=caption)
 
 

@@ -205,7 +205,7 @@ def _keep_if_edited(page: Path, keeps_unsealed: bool) -> None:
     """Set an edited page aside. `keeps_unsealed` also keeps an older page that has no digest."""
     text = _text(page)
     if text and not is_intact(text) and (keeps_unsealed or LAYOUT_MARK in text or has_digest(text)):
-        keep_aside(page, f"For a text that stays, write {INTRO}: it opens a published front page.")
+        keep_aside(page, f"Put your own text into {INTRO}, which opens the front page.")
 
 
 def _page_of(task: Task[Any, Any]) -> str:

@@ -74,7 +74,7 @@ def _checked(record: Record, path: Path, gold: GoldCache) -> Record:
     files = store.Store(Path()).result_files(record, record.test, record.split)
     place = files.record if record.status == "ok" else files.failure
     if path.resolve().parts[-len(place.parts) :] != place.parts:
-        raise MismatchError(f"by what it says of itself, it belongs at {place.as_posix()}")
+        raise MismatchError(f"by its content, it belongs at {place.as_posix()}")
     if record.status != "ok":
         return record
     rescored = gold.rescored(record, path)

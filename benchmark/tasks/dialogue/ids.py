@@ -44,7 +44,7 @@ def match_ids(
             who = f"{counts[key]} gold dialogues" if counts[key] > 1 else f"{given[key]} entries"
             raise BenchmarkError(
                 f"{name}, entry {position}: {who} have the id {entries[position].id!r}, and the "
-                f"entries are not the gold dialogues in order. Sort them so. {_ADD_TEXT}"
+                f"entries are not the gold dialogues in order. Sort them that way. {_ADD_TEXT}"
             )
     return {places[key]: position for position, key in enumerate(theirs)}
 

@@ -59,7 +59,7 @@ class Answers(Examples[Example], Generic[Example, Answer]):
     def check_count(self, count: int, examples: Sequence[Example], source: str) -> None:
         """Refuse a wrong number of answers, and name the first that is missing or extra."""
         if count != len(examples):
-            first = f"{self.examples.removesuffix('s')} {len(examples)} is the first too many"
+            first = f"{self.examples.removesuffix('s')} {len(examples)} is the first extra one"
             if count < len(examples):
                 first = f"{self.name_example(count, examples[count])} is the first without one"
             raise BenchmarkError(
@@ -138,7 +138,9 @@ class Answers(Examples[Example], Generic[Example, Answer]):
         for position, (example, answer) in enumerate(zip(examples, given, strict=False)):
             if isinstance(answer, Dialogue):
                 if self.fingerprint(cast(Example, answer)) != self.fingerprint(example):
-                    raise BenchmarkError(f"Parse {position} is of another text than its gold one.")
+                    raise BenchmarkError(
+                        f"Parse {position} has another text than its gold example."
+                    )
                 answers[position] = answer.links
         return answers
 

@@ -70,7 +70,7 @@ class Parsing(Answers[Example, Answer]):
     def check_segmenter(self, folder: Path, task: str) -> None:
         """Refuse the model in `folder`, which does `task`, unless it can segment for this one."""
         raise BenchmarkError(
-            f"The model does {self.name}, and takes no segmenter. Name a dialogue parser's first."
+            f"The model does {self.name}, and takes no segmenter. Leave out --segmenter."
         )
 
     def segmented(self, examples: list[Example], segment: Parse) -> list[Example]:

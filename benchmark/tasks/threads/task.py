@@ -81,7 +81,9 @@ class ThreadsTask(ChatTask):
             if log.extra.get(LABELLED_WITH, Labels.LINKS) not in list(Labels):
                 raise BenchmarkError(f"{where}: make {LABELLED_WITH} one of {', '.join(Labels)}.")
             if log.extra.get(CONTEXT, 0) not in range(len(log.units) + 1):
-                raise BenchmarkError(f"{where}: make {CONTEXT} a number of its first messages.")
+                raise BenchmarkError(
+                    f"{where}: {CONTEXT} must be from 0 to its number of messages."
+                )
         # As gold, a stated reply is no longer known to the model.
         bare = ([Link(link.head, link.dependent, None) for link in log.links] for log in found)
         links = map(tuple, map(self.check_answer, found, bare))

@@ -163,7 +163,7 @@ def test_what_the_starting_model_saw_counts_as_leakage_even_when_its_corpus_is_g
     results = benchmark.run(memory, corpora="sample-plans", profile="sample", init="start")
     [record] = own_records().values()
     assert record.leakage == (10, 0)
-    assert "10 repeat one that made the model" in repr(results)
+    assert "10 repeat one that the model has seen" in repr(results)
 
 
 @pytest.mark.slow

@@ -131,7 +131,7 @@ def test_null_is_no_answer():
         ("Ana: tea?\nBo: yes\n", "out.txt has no links"),
         ("QAP(0,1)\nQAP(0,1)\n", "answers for 2 dialogues.*without gold links.*: dialogue 1"),
         ("QAP(0,1)\n", "answers for 1 dialogues.*the gap may be earlier"),
-        ("QAP(0,1)\n" * 4, "dialogue 3 is the first too many"),
+        ("QAP(0,1)\n" * 4, "dialogue 3 is the first extra one"),
         (json.dumps([None, "", ""]), "no answer for 1 of.*dialogue 0"),
         (json_lines([{"a": "X(0,1)", "b": "Y(0,1)"}] * 3), "under both 'a' and 'b'"),
         (json_lines([{"a": "X(0,1)"}, {}, {}]), "out.txt, entry 1: it has no link string"),
