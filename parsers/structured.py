@@ -2,28 +2,27 @@
 
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 
 from pydantic import Field
 from torch import Tensor, nn
 
 from benchmark import Card, Dialogue, Link, Unit
-from parsers.common.neural.arcs import (
-    arc_table,
-    reserve_root_label,
-    settle_other_nodes,
-    unit_counts,
-)
+from parsers.common.neural.arcs import ArcBatch, ArcExample, candidate_arcs, reserve_root_label
 from parsers.common.neural.encoder import Encoder
 from parsers.common.neural.layers import RowColumnLSTM
 from parsers.common.neural.pooling import Standardisation, sequence_vectors
 from parsers.common.neural.speakers import LETTERS, rename_speakers
 from parsers.common.neural.training import TrainingSettings
-from parsers.common.neural.window_parser import NeuralParser, WindowExample
-from parsers.common.transfer import indices
+from parsers.common.neural.window_parser import NeuralParser
 from parsers.common.trees.decoding import best_labelled_tree
-from parsers.common.trees.matrix_tree import full_precision, log_partition, log_sum, marginals
+from parsers.common.trees.matrix_tree import (
+    FORBIDDEN,
+    full_precision,
+    log_partition,
+    log_sum,
+    marginals,
+)
 from parsers.common.trees.targets import nearest_parents
 from parsers.common.windows import Window, split_windows
 
@@ -44,15 +43,8 @@ class StructuredSettings(TrainingSettings):
     standardise: bool = Field(False, description="batch normalisation of the pairs' vectors")
 
 
-@dataclass(frozen=True)
-class PairExample(WindowExample):
-    """One sequence for each candidate (head, dependent) of `arcs`."""
-
-    arcs: list[tuple[int, int]]
-
-
 class PairScorer(nn.Module):
-    """Scores every labelled arc, as [example, head, dependent, label]."""
+    """Encodes each pair of units, runs LSTMs along rows and columns, and scores every label."""
 
     def __init__(self, encoder: Encoder, labels: int, settings: StructuredSettings) -> None:
         super().__init__()
@@ -63,16 +55,15 @@ class PairScorer(nn.Module):
         self.lstms = RowColumnLSTM(encoder.size, settings.lstm_size)
         self.output = nn.Linear(2 * settings.lstm_size, labels)
 
-    def forward(self, batch: Sequence[PairExample]) -> Tensor:
-        arcs = [(index, *arc) for index, example in enumerate(batch) for arc in example.arcs]
-        sequences = [pair for example in batch for pair in example.sequences]
-        pairs = self.norm(sequence_vectors(self.encoder, sequences, self.mean_pooling))
-        scores = full_precision(self.output(self.dropout(self.lstms(self.dropout(pairs), arcs))))
-        positions = indices(arcs, scores.device)
-        return arc_table(reserve_root_label(scores, positions[:, 1]), positions, batch)
+    def forward(self, batch: ArcBatch) -> Tensor:
+        """Return the scores as [example, head, dependent, label]."""
+        pairs = self.norm(sequence_vectors(self.encoder, batch.sequences, self.mean_pooling))
+        pairs = self.lstms(self.dropout(pairs), batch.arc_list)
+        scores = reserve_root_label(self.output(self.dropout(pairs)), batch.arcs)
+        return batch.table(full_precision(scores))
 
 
-class Structured(NeuralParser[PairExample]):
+class Structured(NeuralParser[ArcExample]):
     """Matrix-tree learning and spanning-tree decoding over jointly scored links and relations."""
 
     card = Card(
@@ -88,7 +79,8 @@ class Structured(NeuralParser[PairExample]):
     def build_network(self) -> nn.Module:
         return PairScorer(self.encoder, self.label_count, self.settings)
 
-    def prepare(self, dialogue: Dialogue, rng: random.Random | None) -> list[PairExample]:
+    def prepare(self, dialogue: Dialogue, rng: random.Random | None) -> list[ArcExample]:
+        """Write one sequence for each candidate arc: the head's text, then the dependent's."""
         settings, tokenizer = self.settings, self.encoder.tokenizer
         named: Sequence[Unit] = dialogue.units
         if settings.speaker_letters:
@@ -102,48 +94,31 @@ class Structured(NeuralParser[PairExample]):
         examples = []
         for window in split_windows(sizes, settings.window + settings.chunk_units, settings.window):
             reachable = partial(self._is_candidate, window)
-            arcs = []
-            for dependent in window.dependents:
-                heads = [h for h in range(window.start, window.stop) if reachable(h, dependent)]
-                arcs += [(head, window.node(dependent)) for head in (0, *map(window.node, heads))]
+            arcs = candidate_arcs(window, reachable)
             nodes = [root, *units[window.start : window.stop]]
             pairs = [tokenizer.pair(nodes[head], nodes[dependent]) for head, dependent in arcs]
             targets = self.targets(window, parents, reachable)
-            examples.append(PairExample(window, pairs, targets, arcs))
+            examples.append(ArcExample(window, pairs, targets, arcs))
         return examples
 
     def _is_candidate(self, window: Window, head: int, dependent: int) -> bool:
         near = dependent - self.settings.window <= head <= dependent + self.settings.backward
         return near and head != dependent and window.start <= head < window.stop
 
-    def summed_loss(self, batch: Sequence[PairExample]) -> Tensor:
+    def summed_loss(self, examples: Sequence[ArcExample]) -> Tensor:
+        """Return log Z minus the gold tree's score. Z sums over all labelled trees."""
+        batch = ArcBatch(examples, self.encoder.device)
         scores = self.network(batch)
-        scores = settle_other_nodes(scores, [[t.dependent for t in e.targets] for e in batch])
-        arc_scores = log_sum(scores, dim=3)
-        labelled, unlabelled = [], []
-        for index, example in enumerate(batch):
-            for target in example.targets:
-                if target.label is None:
-                    unlabelled.append((index, target.head, target.dependent))
-                else:
-                    labelled.append((index, target.head, target.dependent, target.label))
-        gold = _total(scores, labelled) + _total(arc_scores, unlabelled)
-        backward = self.settings.backward > 0
-        return log_partition(arc_scores, unit_counts(batch), backward).sum() - gold
+        gold = scores.masked_fill(~batch.gold_mask(scores), FORBIDDEN)
+        arcs, gold_arcs = (log_sum(batch.for_loss(table), dim=3) for table in (scores, gold))
+        log_z = log_partition(arcs, batch.lengths, self.settings.backward > 0)
+        return log_z.sum() - log_sum(gold_arcs, dim=1).sum()
 
-    def decode(self, batch: Sequence[PairExample]) -> list[list[Link]]:
-        dependents = [[e.window.node(unit) for unit in e.window.dependents] for e in batch]
-        scores = settle_other_nodes(self.network(batch), dependents).cpu()
-        confidences = marginals(log_sum(scores, dim=3), unit_counts(batch))
-        links = []
-        for example, table, confidence in zip(batch, scores, confidences, strict=True):
-            nodes = len(example.window) + 1
-            tree = best_labelled_tree(table[:nodes, :nodes].numpy(), self.settings.single_root)
-            links.append(self.links(example.window, tree, confidence))
-        return links
-
-
-def _total(scores: Tensor, positions: Sequence[tuple[int, ...]]) -> Tensor:
-    if not positions:
-        return scores.new_zeros(())
-    return scores[tuple(indices(positions, scores.device).T)].sum()
+    def decode(self, examples: Sequence[ArcExample]) -> list[list[Link]]:
+        """Find the best labelled tree. A link's confidence is its marginal probability."""
+        batch = ArcBatch(examples, self.encoder.device)
+        scores = batch.for_decoding(self.network(batch)).cpu()
+        confidences = marginals(log_sum(scores, dim=3), batch.lengths)
+        single_root = self.settings.single_root
+        trees = [best_labelled_tree(table.numpy(), single_root) for table in batch.unpadded(scores)]
+        return list(map(self.links, (example.window for example in examples), trees, confidences))

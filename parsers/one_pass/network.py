@@ -1,23 +1,20 @@
-"""Two ways to read a window, whose errors differ: the encoder, and a convolution over words."""
+"""The ensemble of `one-pass`: an encoder and a convolution over words, whose errors differ."""
 
-from collections.abc import Sequence
-
-import numpy as np
 import torch
 from torch import Tensor, nn
 
+from parsers.common.neural.arcs import SequenceBatch
 from parsers.common.neural.calibration import Calibration
 from parsers.common.neural.encoder import Encoder
 from parsers.common.neural.layers import segment_means
-from parsers.common.transfer import indices
-from parsers.one_pass.pair_network import ArcScores, OnePassExample, PairNetwork
+from parsers.one_pass.pair_network import ArcScores, PairNetwork
 from parsers.one_pass.settings import OnePassSettings
 
 _FILTERS = 256
 
 
 class WordNetwork(nn.Module):
-    """Scores from each unit's words alone. A filter sees three tokens of one unit."""
+    """Scores arcs from word embeddings alone. Each filter sees three tokens of one unit."""
 
     def __init__(self, size: int, labels: int, settings: OnePassSettings) -> None:
         super().__init__()
@@ -26,20 +23,19 @@ class WordNetwork(nn.Module):
         self.filters = nn.Linear(3 * size, _FILTERS)
         self.pairs = PairNetwork(_FILTERS, labels, settings)
 
-    def forward(
-        self, batch: Sequence[OnePassExample], words: Tensor, owners: Tensor
-    ) -> list[ArcScores]:
-        words = self.dropout(self.norm(words))
+    def forward(self, batch: SequenceBatch, words: Tensor) -> list[ArcScores]:
+        """Return the scores of each pass, given the [token, size] embeddings."""
+        words, owners = self.dropout(self.norm(words)), batch.token_nodes
         beside = [words.roll(step, 0) * (owners.roll(step) == owners)[:, None] for step in (1, -1)]
-        found = self.filters(torch.cat([words, *beside], dim=1)).relu()
-        nodes = found.new_zeros(sum(len(example.node_tokens) for example in batch), _FILTERS)
-        nodes = nodes.scatter_reduce(0, owners[:, None].expand_as(found), found, "amax")
+        trigrams = self.filters(torch.cat([words, *beside], dim=1)).relu()
+        nodes = trigrams.new_zeros(len(batch.node_tokens), _FILTERS)
+        nodes = nodes.scatter_reduce(0, owners[:, None].expand_as(trigrams), trigrams, "amax")
         passes: list[ArcScores] = self.pairs(batch, nodes)
         return passes
 
 
 class OnePassNetwork(nn.Module):
-    """Returns each member's passes: the encoder's member first, then the word networks."""
+    """An ensemble of one pair network on the encoder's states and any number of word networks."""
 
     def __init__(self, encoder: Encoder, labels: int, settings: OnePassSettings) -> None:
         super().__init__()
@@ -51,16 +47,10 @@ class OnePassNetwork(nn.Module):
         )
         self.calibration = Calibration()
 
-    def forward(self, batch: Sequence[OnePassExample]) -> list[list[ArcScores]]:
-        sequences = [example.sequences[0] for example in batch]
-        states = self.encoder.packed_states(sequences)
-        sizes = np.array([size for example in batch for size in example.node_tokens])
-        owners = indices(np.repeat(np.arange(len(sizes)), sizes), states.device)
-        firsts = states.index_select(0, indices(sizes.cumsum() - sizes, states.device))
-        nodes = torch.cat([firsts, segment_means(states, sizes.tolist())], dim=1)
-        ids = indices([token for one in sequences for token in one.ids], states.device)
-        words = self.encoder.transformer.get_input_embeddings()(ids).detach()
-        return [
-            self.pairs(batch, nodes),
-            *(one(batch, words, owners) for one in self.word_networks),
-        ]
+    def forward(self, batch: SequenceBatch) -> list[list[ArcScores]]:
+        """Return the scores of each pass of each ensemble member, the encoder's member first."""
+        states = self.encoder.packed_states(batch.sequences)
+        firsts = states.index_select(0, batch.first_tokens)
+        nodes = torch.cat([firsts, segment_means(states, batch.node_tokens)], dim=1)
+        words = self.encoder.transformer.get_input_embeddings()(batch.token_ids).detach()
+        return [self.pairs(batch, nodes), *(member(batch, words) for member in self.word_networks)]

@@ -1,48 +1,33 @@
-"""From the vectors of a window's nodes to scores for its candidate links."""
+"""The network that scores a window's candidate links, given the vectors of its nodes."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from parsers.common.neural.arcs import arc_table, reserve_root_label
+from parsers.common.neural.arcs import SequenceBatch, reserve_root_label
 from parsers.common.neural.layers import RowColumnLSTM, run_along_lines
-from parsers.common.neural.window_parser import WindowExample
-from parsers.common.transfer import indices, send
 from parsers.one_pass.pair_features import FEATURE_COUNT, FEATURE_VALUES
 from parsers.one_pass.settings import OnePassSettings
 
-# Few parents are one of several, so their log-odds start here.
+# Few units have several parents, so the log-odds of being one of them start low.
 _SHARED_PRIOR = -3.0
 _NEARBY_KINDS = 7
-# Probabilities are small beside a pair's own vector.
+# The feedback is scaled up, because probabilities are small compared with a pair's vector.
 _FEEDBACK_SCALE = 3.0
 
 
-@dataclass(frozen=True)
-class OnePassExample(WindowExample):
-    """One sequence that holds the root and every unit, each `node_tokens` long."""
-
-    node_tokens: list[int]
-    #: The candidates as (head, dependent), sorted by dependent and then head.
-    arcs: list[tuple[int, int]]
-    #: [arc, feature].
-    features: Tensor
-
-
 class ArcScores(NamedTuple):
-    """Tables in log space, indexed [example, head, dependent]."""
+    """Holds the scores of all arcs in log space, as [example, head, dependent] tables."""
 
-    #: With a last axis for the label.
+    #: This table has a last axis for the label.
     labelled: Tensor
-    #: The odds that the head is one of several parents.
+    #: This table holds the log-odds that the head is one of the dependent's several parents.
     shared: Tensor
 
 
 class ArcScorer(nn.Module):
-    """A small MLP on each pair's vector."""
+    """A small MLP that scores a pair's link, its labels, and whether it shares its dependent."""
 
     def __init__(self, labels: int, settings: OnePassSettings) -> None:
         super().__init__()
@@ -54,86 +39,82 @@ class ArcScorer(nn.Module):
             nn.Linear(size, 2 + labels),
         )
 
-    def forward(self, pairs: Tensor, arcs: Tensor, batch: Sequence[OnePassExample]) -> ArcScores:
+    def forward(self, batch: SequenceBatch, pairs: Tensor) -> ArcScores:
         scores = self.layers(pairs)
         link, shared = scores[:, :1], scores[:, 1] + _SHARED_PRIOR
-        labels = reserve_root_label(scores[:, 2:], arcs[:, 1])
+        labels = reserve_root_label(scores[:, 2:], batch.arcs)
         labelled = link + (labels if self.joint_labels else labels.log_softmax(dim=1))
-        return ArcScores(arc_table(labelled, arcs, batch), arc_table(shared, arcs, batch))
+        return ArcScores(batch.table(labelled), batch.table(shared))
 
 
 class PairNetwork(nn.Module):
-    """From node vectors to the first scores, and with feedback to second ones after them."""
+    """Scores all pairs of nodes. With feedback, a second pass sees the first pass's scores."""
 
     def __init__(self, width: int, labels: int, settings: OnePassSettings) -> None:
         super().__init__()
         size = settings.pair_size
         self.dropout = nn.Dropout(settings.dropout)
         self.unit_lstm = nn.LSTM(width, size, bidirectional=True) if settings.unit_lstm else None
-        self.projections = nn.Linear(width + 2 * size * settings.unit_lstm, 4 * size)
+        self.projections = nn.Linear(width + 2 * size if settings.unit_lstm else width, 4 * size)
         self.features = nn.Embedding(FEATURE_COUNT * FEATURE_VALUES, size)
         nn.init.normal_(self.features.weight, std=0.2)
         self.norm = nn.LayerNorm(size)
         self.lstms = RowColumnLSTM(size, size // 2) if settings.lstms else None
         self.scorers = nn.ModuleList(
-            ArcScorer(labels, settings) for _ in range(1 + settings.feedback)
+            ArcScorer(labels, settings) for _ in range(2 if settings.feedback else 1)
         )
         self.feedback = nn.Linear(_NEARBY_KINDS * labels, size) if settings.feedback else None
 
-    def forward(self, batch: Sequence[OnePassExample], nodes: Tensor) -> list[ArcScores]:
+    def forward(self, batch: SequenceBatch, nodes: Tensor) -> list[ArcScores]:
+        """Return the scores of each pass, given the [node, width] vectors."""
         nodes = self.dropout(nodes)
         if self.unit_lstm is not None:
-            windows = [index for index, example in enumerate(batch) for _ in example.node_tokens]
-            in_context = run_along_lines(self.unit_lstm, nodes, windows)
+            in_context = run_along_lines(self.unit_lstm, nodes, batch.node_windows)
             nodes = torch.cat([nodes, self.dropout(in_context)], dim=1)
-        listed = [(index, *arc) for index, example in enumerate(batch) for arc in example.arcs]
-        arcs = indices(listed, nodes.device)
-        pairs = self._pair_vectors(batch, nodes, arcs)
+        pairs = self._pair_vectors(batch, nodes)
         if self.lstms is not None:
-            pairs = pairs + self.lstms(self.dropout(pairs), listed)
-        passes = [self.scorers[0](pairs, arcs, batch)]
+            pairs = pairs + self.lstms(self.dropout(pairs), batch.arc_list)
+        passes = [self.scorers[0](batch, pairs)]
         if self.feedback is not None:
-            nearby = self.feedback(nearby_links(passes[0].labelled.detach(), arcs))
-            passes.append(self.scorers[1](pairs + _FEEDBACK_SCALE * nearby, arcs, batch))
+            nearby = self.feedback(nearby_links(passes[0].labelled.detach(), batch.arcs))
+            passes.append(self.scorers[1](batch, pairs + _FEEDBACK_SCALE * nearby))
         return passes
 
-    def _pair_vectors(self, batch: Sequence[OnePassExample], nodes: Tensor, arcs: Tensor) -> Tensor:
-        counts = torch.tensor([len(example.node_tokens) for example in batch])
-        roots = send(counts.cumsum(0) - counts, nodes.device)[arcs[:, 0]]
+    def _pair_vectors(self, batch: SequenceBatch, nodes: Tensor) -> Tensor:
         as_head, as_dependent = self.projections(nodes).chunk(2, dim=1)
-        head, head_factor = as_head.index_select(0, roots + arcs[:, 1]).chunk(2, dim=1)
-        dependent, dependent_factor = as_dependent.index_select(0, roots + arcs[:, 2]).chunk(2, 1)
-        rows = torch.cat([example.features for example in batch])
-        rows = send(rows + FEATURE_VALUES * torch.arange(FEATURE_COUNT), nodes.device)
-        features = self.features(rows).sum(dim=1)
+        head, head_factor = as_head.index_select(0, batch.heads).chunk(2, dim=1)
+        dependent, dependent_factor = as_dependent.index_select(0, batch.dependents).chunk(2, dim=1)
+        offsets = FEATURE_VALUES * torch.arange(FEATURE_COUNT, device=nodes.device)
+        features = self.features(batch.features + offsets).sum(dim=1)
         pairs: Tensor = self.norm(head + dependent + head_factor * dependent_factor + features)
         return pairs
 
 
 def widened_feedback(weight: Tensor, labels: int) -> Tensor:
-    """The feedback layer's weight for more labels. It reads a block of them for each kind."""
+    """Pad the feedback layer's weight for more labels, in each kind of nearby link's block."""
     blocks = weight.unflatten(1, (_NEARBY_KINDS, -1))
     return nn.functional.pad(blocks, (0, labels - blocks.shape[2])).flatten(1)
 
 
 def narrowed_feedback(weight: Tensor, kept: list[int]) -> Tensor:
-    """The same for only these of its labels."""
+    """Keep only the labels `kept` in the feedback layer's weight."""
     return weight.unflatten(1, (_NEARBY_KINDS, -1))[:, :, kept].flatten(1)
 
 
 def nearby_links(labelled: Tensor, arcs: Tensor) -> Tensor:
-    """For each arc, the probability of every label on the links around it."""
-    chances = (labelled - labelled.logsumexp(dim=(1, 3), keepdim=True)).exp().nan_to_num(0.0)
-    incoming, outgoing, up_to = chances.sum(dim=1), chances.sum(dim=2), chances.cumsum(dim=2)
+    """Return, for each arc, the probability of every label on each kind of nearby link."""
+    probabilities = (labelled - labelled.logsumexp((1, 3), keepdim=True)).exp().nan_to_num(0.0)
+    incoming, outgoing = probabilities.sum(dim=1), probabilities.sum(dim=2)
+    up_to = probabilities.cumsum(dim=2)
     example, head, dependent = arcs.T
     # After the last node comes the root, which no link enters.
-    before, after = dependent - 1, (dependent + 1) % chances.shape[2]
+    before, after = dependent - 1, (dependent + 1) % probabilities.shape[2]
     kinds = [
         incoming[example, head],
         incoming[example, before],
         outgoing[example, dependent],
-        chances[example, head, before],
-        chances[example, head, after],
+        probabilities[example, head, before],
+        probabilities[example, head, after],
         up_to[example, head, before],
         outgoing[example, head] - up_to[example, head, dependent],
     ]

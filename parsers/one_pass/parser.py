@@ -1,4 +1,4 @@
-"""How `one-pass` writes a dialogue down for its encoder, trains, and gives confidences."""
+"""The `one-pass` parser: its input sequences, its training and its calibrated links."""
 
 import random
 from collections.abc import Iterator, Sequence
@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from benchmark import Card, Context, Dialogue, Link, Unit
+from parsers.common.neural.arcs import SequenceBatch, SequenceExample
 from parsers.common.neural.compact import keep_word_pieces, packed, unpacked
 from parsers.common.neural.parser import Draw
 from parsers.common.neural.speakers import LETTERS, rename_speakers
@@ -18,24 +19,24 @@ from parsers.common.neural.window_parser import NeuralParser
 from parsers.common.trees.targets import all_parents
 from parsers.common.windows import Window, split_windows
 from parsers.one_pass.loss_and_decoding import (
+    Choice,
     average,
     choose,
-    gold_mask,
     parent_loss,
     shared_parent_loss,
 )
 from parsers.one_pass.network import OnePassNetwork
 from parsers.one_pass.pair_features import ROOT_FEATURES, PairDescriber
-from parsers.one_pass.pair_network import OnePassExample, narrowed_feedback, widened_feedback
+from parsers.one_pass.pair_network import narrowed_feedback, widened_feedback
 from parsers.one_pass.settings import OnePassSettings
 
-#: A letter and its colon.
+#: A speaker takes two tokens: a letter and a colon.
 _SPEAKER_TOKENS = 2
-#: A window's arcs as (head, dependent), and their [arc, feature] categories.
+#: Candidates are a window's (head, dependent) arcs and their [arc, feature] categories.
 Candidates = tuple[list[tuple[int, int]], Tensor]
 
 
-class OnePass(NeuralParser[OnePassExample]):
+class OnePass(NeuralParser[SequenceExample]):
     """Encodes each window once, and scores its pairs of units with small networks."""
 
     card = Card(
@@ -48,7 +49,7 @@ class OnePass(NeuralParser[OnePassExample]):
     holds_words = False
     settings: OnePassSettings = OnePassSettings()
     network: OnePassNetwork
-    #: By a window's units, while training lasts.
+    #: During training, each window's candidates are cached under its units.
     _known_candidates: dict[tuple[Unit, ...], Candidates] | None = None
 
     def build_network(self) -> nn.Module:
@@ -71,8 +72,8 @@ class OnePass(NeuralParser[OnePassExample]):
         return weights
 
     def inherit(self, earlier: dict[str, Tensor]) -> None:
-        # The confidences are scaled anew, on the new corpus.
-        weights = {name: one for name, one in earlier.items() if name != "calibration.line"}
+        # The calibration is not inherited, because it is fitted again on the new corpus.
+        weights = {name: earlier[name] for name in earlier if name != "calibration.line"}
         for name in (name for name in earlier if name.endswith("feedback.weight")):
             weights[name] = widened_feedback(weights[name], self.label_count)
         super().inherit(weights)
@@ -86,18 +87,18 @@ class OnePass(NeuralParser[OnePassExample]):
         finally:
             self._known_candidates = None
 
-    def train(self, draw: Draw[OnePassExample], dev: Sequence[Dialogue], context: Context) -> None:
+    def train(self, draw: Draw[SequenceExample], dev: Sequence[Dialogue], context: Context) -> None:
         super().train(draw, dev, context)
-        if self.settings.int8_weights:  # now, so that the scores are those of the saved model
+        if self.settings.int8_weights:  # Round now, so that the scores are the saved model's.
             self.network.load_state_dict(unpacked(packed(self.network.state_dict())))
             self.encoder.forget()
         if errors := self.network.calibration.fit(dev, self._parse(dev)):
             context.notes["dev_calibration_error"] = errors
 
-    def prepare(self, dialogue: Dialogue, rng: random.Random | None) -> list[OnePassExample]:
+    def prepare(self, dialogue: Dialogue, rng: random.Random | None) -> list[SequenceExample]:
         settings, tokenizer = self.settings, self.encoder.tokenizer
         limit = min(settings.unit_tokens, self.encoder.max_tokens // 4)
-        # The letters depend on the windows, and the windows on the sizes, so one stands for all.
+        # Speakers get their letters after windowing, so measure units with a placeholder letter.
         drafts = [_line(unit.speaker and LETTERS[0], unit.text) for unit in dialogue.units]
         limits = list(map(len, tokenizer.split(drafts, _SPEAKER_TOKENS + limit)))
         sizes = [limit + len(tokenizer.closing) for limit in limits]
@@ -107,21 +108,16 @@ class OnePass(NeuralParser[OnePassExample]):
         for window in split_windows(sizes, settings.window_units, settings.overlap, room):
             units = dialogue.units[window.start : window.stop]
             nodes = self._write(units, limits[window.start : window.stop], rng)
-            examples.append(
-                OnePassExample(
-                    window,
-                    [Tokens([token for node in nodes for token in node])],
-                    self.graph_targets(window, parents, partial(_holds, window)),
-                    [len(node) for node in nodes],
-                    *self._candidates(units),
-                )
-            )
+            sequence = Tokens([token for node in nodes for token in node])
+            targets = self.graph_targets(window, parents, partial(_holds, window))
+            (arcs, features), lengths = self._candidates(units), list(map(len, nodes))
+            examples.append(SequenceExample(window, [sequence], targets, arcs, features, lengths))
         return examples
 
     def _write(
         self, units: Sequence[Unit], limits: Sequence[int], rng: random.Random | None
     ) -> list[list[int]]:
-        """The tokens of the root and of each unit. Letters start afresh in every window."""
+        """Tokenise the root and each unit. Speakers get new letters in every window."""
         tokenizer, dropout = self.encoder.tokenizer, self.settings.word_dropout
         named = rename_speakers(units, LETTERS, rng, mentions=True)
         texts = [_line(unit.speaker, unit.text) for unit in named]
@@ -142,7 +138,7 @@ class OnePass(NeuralParser[OnePassExample]):
         return known[key]
 
     def _describe_arcs(self, units: Sequence[Unit]) -> Candidates:
-        """The overlap has arcs too, so that a head's earlier dependents are seen."""
+        """The overlap gets arcs too, so that the network sees a head's earlier dependents."""
         is_arc = np.tri(len(units) + 1, k=self.settings.backward, dtype=bool)
         is_arc[0] = False  # no link enters the root
         np.fill_diagonal(is_arc, False)
@@ -153,34 +149,35 @@ class OnePass(NeuralParser[OnePassExample]):
         arcs = list(zip(heads.tolist(), dependents.tolist(), strict=True))
         return arcs, torch.from_numpy(features)
 
-    def summed_loss(self, batch: Sequence[OnePassExample]) -> Tensor:
+    def summed_loss(self, examples: Sequence[SequenceExample]) -> Tensor:
+        """Return the losses, summed over the ensemble members and averaged over their passes."""
+        batch = SequenceBatch(examples, self.encoder.device)
         members = self.network(batch)
         passes = [scores for member in members for scores in member]
-        gold = gold_mask(batch, passes[0].labelled)
+        gold = batch.gold_mask(passes[0].labelled)
         tree, backward = self.settings.tree, self.settings.backward > 0
-        losses = [parent_loss(one.labelled, gold, batch, tree, backward) for one in passes]
+        losses = [parent_loss(scores.labelled, gold, batch, tree, backward) for scores in passes]
         if self.settings.second_parents:
             losses += [shared_parent_loss(scores, gold).to(losses[0]) for scores in passes]
         return torch.stack(losses).sum() / len(members[0])
 
-    def decode(self, batch: Sequence[OnePassExample]) -> list[list[Link]]:
-        chosen = choose(
-            average([passes[-1] for passes in self.network(batch)]), batch, self.settings
-        )
-        links = []
-        for example, choices in zip(batch, chosen, strict=True):
-            scaled = self.network.calibration(torch.tensor([one.probability for one in choices]))
-            links.append(
-                [
-                    self.link(example.window, one.head, one.node, one.label, confidence)
-                    for one, confidence in zip(choices, scaled.tolist(), strict=True)
-                ]
-            )
-        return links
+    def decode(self, examples: Sequence[SequenceExample]) -> list[list[Link]]:
+        """Choose links from the mean of the ensemble members' last passes."""
+        batch = SequenceBatch(examples, self.encoder.device)
+        scores = average([passes[-1] for passes in self.network(batch)])
+        windows = (example.window for example in examples)
+        return list(map(self._calibrated_links, windows, choose(scores, batch, self.settings)))
+
+    def _calibrated_links(self, window: Window, choices: list[Choice]) -> list[Link]:
+        scaled = self.network.calibration(torch.tensor([choice.probability for choice in choices]))
+        return [
+            self.link(window, choice.head, choice.node, choice.label, confidence)
+            for choice, confidence in zip(choices, scaled.tolist(), strict=True)
+        ]
 
 
 def _line(letter: str, text: str) -> str:
-    """With the space, RoBERTa has one token for a letter as a speaker and as a mention."""
+    """The leading space gives a letter the same RoBERTa token as a speaker and as a mention."""
     return f" {letter}: {text}" if letter else f" {text}"
 
 

@@ -9,8 +9,9 @@ from transformers import RobertaTokenizer
 from benchmark import Dialogue, Link, Unit
 from benchmark.tasks import get_task
 from parsers.common.calibration import calibration_error
+from parsers.common.neural.arcs import SequenceBatch
 from parsers.common.neural.tokenization import Tokenizer
-from parsers.one_pass.loss_and_decoding import gold_mask, parent_loss
+from parsers.one_pass.loss_and_decoding import parent_loss
 from parsers.one_pass.pair_features import FEATURE_COUNT, ROOT_FEATURES, PairDescriber
 from parsers.one_pass.pair_network import nearby_links
 from parsers.one_pass.parser import OnePass
@@ -27,8 +28,12 @@ def build(make_context, **settings):
     return parser, [example for chat in CHATS for example in parser.prepare(chat, None)]
 
 
+def batched(examples):
+    return SequenceBatch(examples, torch.device("cpu"))
+
+
 def structures(table, units, tree):
-    """The score of every labelled choice of heads, or of those that form a tree."""
+    """Score every labelled choice of heads, or of those that form a tree."""
     nodes = range(1, units + 1)
     all_heads = all_trees(units) if tree else itertools.product(range(units + 1), repeat=units)
     labelled = itertools.product(all_heads, itertools.product(range(3), repeat=units))
@@ -54,7 +59,9 @@ def test_loss_choice_and_confidence_equal_enumeration(make_context, tree, joint_
     answers = parser.predict(CHATS)
     assert any(answers)
     for example, links in zip(batch, answers, strict=True):
-        table = parser.network([example])[0][0].labelled[0].tolist()  # alone, to test padding too
+        table = (
+            parser.network(batched([example]))[0][0].labelled[0].tolist()
+        )  # alone, to test padding too
         totals = structures(table, len(example.window), tree)
         z = sum(map(math.exp, totals.values()))
         gold = {
@@ -64,7 +71,7 @@ def test_loss_choice_and_confidence_equal_enumeration(make_context, tree, joint_
             if t.label in (r, None)
         }
         expected_loss -= math.log(
-            sum(math.exp(t) for one, t in totals.items() if gold >= set(one)) / z
+            sum(math.exp(t) for arcs, t in totals.items() if gold >= set(arcs)) / z
         )
 
         by_heads = {}
@@ -85,9 +92,10 @@ def test_loss_choice_and_confidence_equal_enumeration(make_context, tree, joint_
 
 @pytest.mark.parametrize("backward", [0, 2])
 def test_the_matrix_tree_loss_is_a_softmax_unless_links_go_backward(make_context, backward):
-    parser, batch = build(make_context, backward=backward)
+    parser, examples = build(make_context, backward=backward)
+    batch = batched(examples)
     scores = parser.network(batch)[0][-1].labelled
-    losses = [parent_loss(scores, gold_mask(batch, scores), batch, tree) for tree in (False, True)]
+    losses = [parent_loss(scores, batch.gold_mask(scores), batch, tree) for tree in (False, True)]
     softmax, tree = (torch.autograd.grad(loss, scores)[0] for loss in losses)
     assert (losses[0].item() == pytest.approx(losses[1].item(), abs=1e-4)) == (backward == 0)
     assert torch.allclose(softmax, tree, atol=1e-5) == (backward == 0)
@@ -95,7 +103,7 @@ def test_the_matrix_tree_loss_is_a_softmax_unless_links_go_backward(make_context
 
 def test_feedback_equals_plain_sums(make_context):
     parser, batch = build(make_context, backward=1)
-    table = parser.network(batch)[0][0].labelled.detach()
+    table = parser.network(batched(batch))[0][0].labelled.detach()
     for index, example in enumerate(batch):
         nodes = len(example.window) + 1
         p = torch.zeros(nodes, nodes + 1, 3)
@@ -104,8 +112,8 @@ def test_feedback_equals_plain_sums(make_context):
         for h, m in example.arcs:
             into, out_of = [p[:, h].sum(0), p[:, m - 1].sum(0)], [p[m].sum(0)]
             siblings = [p[h, m - 1], p[h, m + 1], p[h, :m].sum(0), p[h, m + 1 :].sum(0)]
-            found = nearby_links(table, torch.tensor([[index, h, m]]))[0]
-            torch.testing.assert_close(found, torch.cat(into + out_of + siblings))
+            nearby = nearby_links(table, torch.tensor([[index, h, m]]))[0]
+            torch.testing.assert_close(nearby, torch.cat(into + out_of + siblings))
 
 
 @pytest.mark.slow
@@ -115,9 +123,10 @@ def test_a_unit_can_learn_to_take_two_parents(make_context, second_parents):
     links = [Link(0, 1, "Answer"), Link(0, 2, "Answer"), Link(1, 3, "Ok"), Link(2, 3, "Ok")]
     parser = OnePass(epochs=8, batch_tokens=40, head_rate=5e-3, second_parents=second_parents)
     parser.fit([Dialogue("d", units, links)] * 12, [], make_context())
-    found = {(x.head, x.dependent, x.relation) for x in parser.predict([Dialogue("d", units)])[0]}
-    assert found <= {(link.head, link.dependent, link.relation) for link in links}
-    assert len(found) == 3 + second_parents
+    [answer] = parser.predict([Dialogue("d", units)])
+    predicted = {(link.head, link.dependent, link.relation) for link in answer}
+    assert predicted <= {(link.head, link.dependent, link.relation) for link in links}
+    assert len(predicted) == (4 if second_parents else 3)
 
 
 def test_the_reported_calibration_error_is_that_of_the_saved_model(make_context, sample, tmp_path):
@@ -161,7 +170,7 @@ def test_words_are_hidden_in_training_only_and_never_the_speaker(make_context):
 
 
 def described(units, head, dependent):
-    """The features of one pair, straight from their definitions."""
+    """Compute the features of one pair straight from their definitions."""
 
     def bits(*flags):
         return sum(flag << place for place, flag in enumerate(flags))
@@ -217,7 +226,7 @@ def test_int8_changes_the_confidences_slightly_and_the_model_not_at_all(make_con
     parser.context.precision = "int8"
     rounded = parser.predict(CHATS)
     assert parser.context.precision_used == "int8"
-    assert [x.confidence for x in rounded[0]] != [x.confidence for x in exact[0]]
+    assert [link.confidence for link in rounded[0]] != [link.confidence for link in exact[0]]
     for near, link in zip(rounded[0], exact[0], strict=True):
         assert (near.head, near.relation) == (link.head, link.relation)
         assert near.confidence == pytest.approx(link.confidence, abs=0.02)
@@ -226,7 +235,7 @@ def test_int8_changes_the_confidences_slightly_and_the_model_not_at_all(make_con
 
 
 def test_a_byte_level_tokenizer_loses_no_word_and_matches_mentions(make_context):
-    """It splits "tea" and " tea" differently, as RoBERTa's does."""
+    """The tokenizer splits "tea" and " tea" differently, as RoBERTa's does."""
     parser, _ = build(make_context)
     words = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", *"ĠBCtea:", "te", "tea", "ĠB", "ĠC"]
     merges = [("t", "e"), ("te", "a"), ("Ġ", "B"), ("Ġ", "C")]
@@ -240,7 +249,7 @@ def test_a_byte_level_tokenizer_loses_no_word_and_matches_mentions(make_context)
 @pytest.mark.slow
 def test_members_learn_apart_and_decide_together(make_context):
     parser, batch = build(make_context, word_networks=2, second_parents=False, epochs=30)
-    members = [passes[-1].labelled for passes in parser.network(batch)]
+    members = [passes[-1].labelled for passes in parser.network(batched(batch))]
     assert len(members) == 3
     members[1][members[1].isfinite()].sum().backward()
     reached = {name for name, w in parser.network.named_parameters() if w.grad is not None}
@@ -259,7 +268,8 @@ def test_a_batch_gives_the_scores_of_each_window_alone(make_context):
     parser, batch = build(make_context)
     for index, example in enumerate(batch):
         nodes = len(example.window) + 1
-        for alone, together in zip(parser.network([example]), parser.network(batch), strict=True):
+        members = parser.network(batched([example])), parser.network(batched(batch))
+        for alone, together in zip(*members, strict=True):
             expected = together[-1].labelled[index, :nodes, :nodes]
             torch.testing.assert_close(alone[-1].labelled[0], expected, atol=1e-4, rtol=1e-4)
 

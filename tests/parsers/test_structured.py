@@ -3,6 +3,7 @@ import itertools
 import pytest
 import torch
 
+from parsers.common.neural.arcs import ArcBatch
 from parsers.common.neural.window_parser import Target
 from parsers.structured import Structured
 from tests.helpers import all_trees, dialogue
@@ -16,6 +17,10 @@ def build(make_context, **settings):
     return parser
 
 
+def arc_scores(parser, examples):
+    return parser.network(ArcBatch(examples, parser.encoder.device))
+
+
 @pytest.mark.parametrize(("backward", "first"), [(0, Target(0, 1, 0)), (2, Target(2, 1, 1))])
 def test_loss_and_decoding_equal_enumeration(make_context, backward, first):
     parser = build(make_context, backward=backward)
@@ -26,7 +31,7 @@ def test_loss_and_decoding_equal_enumeration(make_context, backward, first):
     expected_loss, expected_links = 0, []
     with torch.no_grad():
         for example in batch:  # each alone, so that padding is tested too
-            scores, nodes = parser.network([example])[0], range(1, len(example.window) + 1)
+            scores, nodes = arc_scores(parser, [example])[0], range(1, len(example.window) + 1)
             table, totals = scores.tolist(), {}
             for heads in all_trees(len(nodes)):
                 for labels in itertools.product(range(3), repeat=len(nodes)):
@@ -45,13 +50,13 @@ def test_loss_and_decoding_equal_enumeration(make_context, backward, first):
             best = max(totals, key=totals.get)
             expected_links.append([(h - 1, m - 1, "AB"[r - 1]) for h, m, r in best if h])
         assert float(parser.summed_loss(batch)) == pytest.approx(expected_loss, abs=1e-4)
-    found = [[(x.head, x.dependent, x.relation) for x in links] for links in parser.predict(chats)]
-    assert found == expected_links
+    for links, expected in zip(parser.predict(chats), expected_links, strict=True):
+        assert [(link.head, link.dependent, link.relation) for link in links] == expected
 
 
 def test_only_root_links_take_the_root_label(make_context):
     parser = build(make_context, window=2)
-    allowed = parser.network(parser.prepare(dialogue(4), None))[0].isfinite().nonzero().tolist()
+    allowed = arc_scores(parser, parser.prepare(dialogue(4), None))[0].isfinite().nonzero().tolist()
     roots = [[0, m, 0] for m in range(1, 5)]
     near = [[h, m, r] for h in range(1, 5) for m in range(h + 1, min(h + 3, 5)) for r in (1, 2)]
     assert allowed == roots + near

@@ -60,6 +60,10 @@ class Encoder(MixedPrecision):
             tokenizer.model_max_length,
         )
 
+    @property
+    def device(self) -> torch.device:
+        return torch.device(self.transformer.device)
+
     @classmethod
     def pretrained(cls, source: str) -> Self:
         """Load weights and tokenizer from a folder or by a Hugging Face name."""
@@ -134,7 +138,7 @@ class Encoder(MixedPrecision):
         All at once, so that a resumed training computes them in the same batches, and so gets
         the same rounding. It does nothing if they have dropout, or if memory is short.
         """
-        distinct, device = list(dict.fromkeys(sequences)), self.transformer.device
+        distinct, device = list(dict.fromkeys(sequences)), self.device
         size = 4 * self.size * sum(sequence.tokens for sequence in distinct)
         if not self._constant_layers() or size > spare_bytes(device):
             return
@@ -152,7 +156,7 @@ class Encoder(MixedPrecision):
         self._memory.clear()
 
     def _encode(self, sequences: Sequence[Tokens], firsts_only: bool) -> Tensor:
-        with self.autocast(self.transformer.device):
+        with self.autocast(self.device):
             if not self._is_unpadded:
                 return self._encode_padded(sequences, firsts_only).float()
             return self._encode_unpadded(sequences, firsts_only).float()
@@ -167,7 +171,7 @@ class Encoder(MixedPrecision):
         parts, outputs = list(by_tokens(sequences, self._limits()[1])), []
         sizes = [sum(sequence.tokens for sequence in part) for part in parts]
         for part, states in zip(parts, inputs.split(sizes), strict=True):
-            layout = unpadded.Layout(part, self.transformer.device)
+            layout = unpadded.Layout(part, self.device)
             for layer in layers:
                 is_last = layer is layers[-1]
                 states = unpadded.run_layer(layer, states, layout, firsts_only and is_last)
@@ -179,7 +183,7 @@ class Encoder(MixedPrecision):
 
     def _encode_padded(self, sequences: Sequence[Tokens], firsts_only: bool) -> Tensor:
         """Any architecture, through the library's own forward pass."""
-        device, lengths = self.transformer.device, [sequence.tokens for sequence in sequences]
+        device, lengths = self.device, [sequence.tokens for sequence in sequences]
         if self.training and device.type not in unpadded.FUSED_DROPOUT:
             self.transformer.set_attn_implementation("eager")
         starts: dict[int, int] = {}
@@ -196,7 +200,7 @@ class Encoder(MixedPrecision):
         return torch.cat(tables).index_select(0, indices(np.concatenate(wanted), device))
 
     def _limits(self) -> tuple[float, int]:
-        return CPU_BUCKETS if self.transformer.device.type == "cpu" else GPU_BUCKETS
+        return CPU_BUCKETS if self.device.type == "cpu" else GPU_BUCKETS
 
     def _has_segments(self) -> bool:
         return bool(getattr(self.transformer.config, "type_vocab_size", 2) >= 2)
