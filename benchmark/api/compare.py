@@ -9,7 +9,12 @@ from benchmark.api.arguments import Names, library_call, name_of
 from benchmark.api.results import Results, load_results
 from benchmark.errors import BenchmarkError
 from benchmark.harness.config import ParserReference
-from benchmark.report.difference import describe_against_all, describe_comparison, difference_table
+from benchmark.report.difference import (
+    describe_against_all,
+    describe_comparison,
+    difference_table,
+    differences_as_csv,
+)
 from benchmark.report.leaderboard import render_as
 from benchmark.report.ranked_table import caveat, row_names
 from benchmark.results.by_bucket import breakdown_name, compare_buckets
@@ -26,6 +31,8 @@ class Comparisons(list[dict[str, Any]]):
 
     def table(self, format: str = "markdown") -> str:
         """Return each comparison's metrics, or its buckets, as "markdown", "latex" or "csv"."""
+        if format == "csv":
+            return differences_as_csv(self)
         return render_as(list(map(difference_table, self)), format)
 
     def __repr__(self) -> str:

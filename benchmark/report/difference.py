@@ -4,6 +4,7 @@ from typing import Any
 
 from tabulate import tabulate
 
+from benchmark.output.serialise import as_csv
 from benchmark.output.text import paragraphs, printable, probability, span
 from benchmark.report.table import Table
 from benchmark.results.caveats import MARK
@@ -73,6 +74,22 @@ def difference_table(result: dict[str, Any]) -> Table:
         title=f"{subject}, {result['table']}",
         caption=f"{about} {_one_seed_note([result['a'], result['b']])}".strip(),
     )
+
+
+def differences_as_csv(results: list[dict[str, Any]]) -> str:
+    """A line of plain numbers for each bucket, or else each metric, of every comparison."""
+    rows = []
+    for result in results:
+        metrics = [{"metric": metric, **test} for metric, test in result["metrics"].items()]
+        for test in result.get("buckets", metrics):
+            row = {"table": result["table"], **test}
+            row["low"], row["high"] = row.pop("interval") or (None, None)
+            rows.append(row)
+    lines = (
+        [round(value, 4) if isinstance(value, float) else value for value in row.values()]
+        for row in rows
+    )
+    return as_csv([*rows[:1], *lines])
 
 
 def _figures(test: dict[str, Any]) -> list[str]:

@@ -35,6 +35,9 @@ def compare_buckets(a: Row, b: Row, name: str, gold: GoldCache, seed: int) -> li
         size = int(sides[0][0, :, 1].sum())
         ours, theirs = (significance.grouped(side, groups) if groups else side for side in sides)
         test = significance.paired_test(ours, theirs, gaps, seed)
+        if test.interval:  # Student's t is unbounded, and two scores differ by 100 at most
+            low, high = test.interval
+            test = test._replace(interval=(max(low, -100.0), min(high, 100.0)))
         entry = {"bucket": bucket, "gold": size, "a": scores[0], "b": scores[1]}
         found.append(entry | {"difference": scores[0] - scores[1], **test._asdict()})
     if not a.task.breakdowns[name].is_scale:

@@ -29,12 +29,15 @@ _Choices = tuple[str, str]
 def agreement(dialogues: Sequence[Annotated]) -> dict[str, Any]:
     """Each of the MEASURES, their 95% intervals over dialogues, and the commonest confusions."""
     relations = [list(_relations(*pair)) for pair in dialogues]
-    found = {
+    found: dict[str, tuple[float | None, significance.Interval | None]] = {
         "link_f1": _f1([tuple(set(_labels(side)) for side in pair) for pair in dialogues]),
         "labelled_f1": _f1([tuple(set(side.links) for side in pair) for pair in dialogues]),
         "parent_kappa": _kappa([list(_parents(*pair)) for pair in dialogues]),
         "relation_kappa": _kappa(relations),
     }
+    annotations = zip(*dialogues, strict=True)
+    if not all(any(link.relation for side in file for link in side.links) for file in annotations):
+        found["labelled_f1"] = None, None
     confused = Counter(
         tuple(sorted(pair)) for choices in relations for pair in choices if pair[0] != pair[1]
     )

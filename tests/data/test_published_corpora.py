@@ -10,8 +10,10 @@ import benchmark
 from benchmark.data.readers import ReadOptions, dialogues_in, read_dialogues
 from benchmark.data.reading import Source
 from benchmark.errors import BenchmarkError
+from tests.helpers import write_json
 
 FILES = Path(__file__).parent / "published"
+TWO = ["ab", "cd"]
 DIARISED = ["SPEAKER_00", "", "SPEAKER_01", "SPEAKER_00"]
 
 
@@ -90,6 +92,13 @@ def test_markup_is_refused_by_name(text, name):
         ("widget_id,speaker,text | 7,A,a | 7,B,b | 9,A,c | 9,B,d", ["ab", "cd"]),
         ("film,turn,speaker,text | x,1,A,a | x,2,B,b | y,1,A,c | y,2,B,d", ["ab", "cd"]),
         ("clip_id,turn,speaker,text | x,2,B,b | y,1,A,c | x,1,A,a | y,2,B,d", ["ab", "cd"]),
+        ("dyad_id,session,turn,speaker,text | 1,1,1,A,a | 1,1,2,B,b | 2,1,1,A,c | 2,1,2,B,d", TWO),
+        ("topic_id,turn,speaker,text | 1,1,A,a | 1,2,B,b | 2,1,A,c | 2,2,B,d", TWO),
+        ("tape_id,speaker,text,head,relation | x,A,a,, | x,B,b,0,R | y,A,c,, | y,B,d,0,R", TWO),
+        ("id,speaker,text,head,relation | 2,A,c,0,R | 0,A,a,, | 1,B,b,0,R", ["abc"]),
+        ("scene,id,speaker,text,head,relation | 1,1,A,a,, | 1,2,B,b,, | 2,3,A,c,1,R", ["abc"]),
+        ("is_valid,speaker,text | 1,A,a | 1,B,b | 0,A,c | 0,B,d", ["abcd"]),
+        ("speaker,text,start | A,a,1.5 | B,b,5.5 | A,c,9.5 | B,d,0.5 | A,e,4.5", ["abcde"]),
         ("mic_id,speaker,text | 1,A,a | 1,A,b | 2,B,c | 2,B,d", ["abcd"]),
         ("doc_id,speaker,text | 1,A,a | 2,B,b | 3,A,c | 4,B,d", ["abcd"]),
         ("emotion_id,speaker,text | 0,A,a | 0,B,b | 1,A,c | 1,B,d", ["abcd"]),
@@ -102,6 +111,49 @@ def test_markup_is_refused_by_name(text, name):
 )
 def test_only_the_right_columns_divide_and_order(text, expected):
     assert texts(table(text)) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("user_101: a\nuser_102: b\nuser_103: c", [["user_101", "user_102", "user_103"]]),
+        ("t_F000: a\nt_MXX0: b\nt_F001: c", [list("FMF")]),
+        ("[SPEAKER_00]:\nWe are over.\n[SPEAKER_01]:\nOh.", [["SPEAKER_00", "SPEAKER_01"]]),
+        ("hi __eou__ there __eou__ __eot__ yes __eou__", [list("AAB")]),
+        ('{"utterances": ["Bo: a", "Ana: b"], "speakers": ["Ana", "Bo"]}', [["Bo", "Ana"]]),
+        ('[[["M: a", "W: b"], "1"], [["W: c"], "2"]]', [["M", "W"], ["W"]]),
+    ],
+)
+def test_speakers_are_neither_lost_nor_invented(text, expected):
+    assert speakers(dialogues_in(Source("chat.txt", text))) == expected
+
+
+def test_notes_beside_messages_without_speakers_are_no_dialogue():
+    log = '[{"text": "a"}, {"text": "b"}, {"text": "c"}]'
+    text = f'{{"d1": {{"goal": {{"hints": ["Note: x", "Also: y"]}}, "log": {log}}}}}'
+    with pytest.raises(BenchmarkError, match="--field text=NAME"):
+        dialogues_in(Source("data.json", text))
+
+
+def test_a_parsed_frame_scores_as_its_parses_do(model):
+    gold = pandas.read_csv(Path(__file__).parents[2] / "examples/annotation/second.csv")
+    gold.assign(id=gold.id + 1, head=gold["head"] + 1).to_csv("gold.csv", index=False)
+    frame = pandas.read_csv("gold.csv")
+    model.parse_frame(frame).to_csv("parsed.csv", index=False)
+    direct = benchmark.score("gold.csv", model.parse_all(frame))
+    assert benchmark.score("gold.csv", "parsed.csv").scores == direct.scores
+
+
+def test_an_answer_is_found_by_its_id_and_is_never_passed_over(cli):
+    units = [{"speaker": "A", "text": text} for text in "abc"]
+    links = [[{"x": head, "y": 2, "type": "Comment"}] for head in (0, 1)]
+    answers = [{"doc_id": name, "relations": own} for name, own in zip("xy", links, strict=True)]
+    gold = write_json("gold.json", [answer | {"edus": units} for answer in answers])
+    assert benchmark.score(gold, write_json("p.json", answers[::-1])).scores["strict_las"] == 100
+    copied = [answer | {"answer": "0 -> 1: Comment"} for answer in answers]
+    assert "no links that can be read" in cli("score", gold, write_json("p.json", copied)).err
+    Path("labels.csv").write_bytes((FILES / "pair-head.csv").read_bytes())
+    assert "holds annotated links" in cli("parse", gold, "--out", "labels.csv").err
 
 
 def test_the_user_is_asked_where_it_is_not_certain(caplog):
@@ -135,12 +187,12 @@ def test_a_frame_gets_its_parse_row_by_row(model):
     assert (set(again.confidence), list(again.predicted_unit)) == ({"mine"}, list(parsed.unit))
 
 
-def test_a_frame_of_lists_keeps_its_speakers(model):
+def test_a_frame_of_lists_keeps_its_speakers(model, caplog):
     frame = pandas.DataFrame({"utterances": [["tea?", "yes", "me too"]], "speakers": [list("XYZ")]})
     assert speakers(model.parse_all(frame)) == [list("XYZ")]
     assert model.parse_frame(frame).unit[0] == [0, 1, 2]
-    with pytest.raises(BenchmarkError, match="3 turns and 2 speakers"):
-        model.parse_all(frame.assign(speakers=[["X", "Y"]]))
+    model.parse_all(frame.assign(speakers=[["X", "Y"]]))
+    assert "not one for each turn" in caplog.text
 
 
 def test_an_arrow_table_gets_its_parse(model):

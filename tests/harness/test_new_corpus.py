@@ -136,5 +136,5 @@ def test_each_bucket_has_the_scores_of_the_breakdown(cli, three_rows):
             )
         assert any(bucket["interval"] for bucket in found["buckets"])
     lines = cli("compare", "runs", "close", "poor", "--by=distance", "--format=csv").out
-    assert lines.startswith("Distance,Gold links,close,poor,Difference,95% interval,p\n1,")
+    assert lines.startswith("table,bucket,gold,a,b,difference,p_value,p_holm,low,high\n")
     assert "Choose from" in cli("compare", "runs", "close", "poor", "--by=colour").err

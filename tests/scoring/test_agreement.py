@@ -58,6 +58,9 @@ def test_a_sorted_workbook_with_a_typo_agrees_with_its_source():
         found = benchmark.agree(FIRST, other)
         assert (found["labelled_f1"], found["parent_kappa"], found.disagreements) == (100, 1, [])
         assert found["pairs"][0]["left_out"] == [0, 0]
+    second = FIRST.with_name("second.csv")
+    kappas = (benchmark.agree(file, second)["parent_kappa"] for file in (FIRST, "sorted.xlsx"))
+    assert next(kappas) == pytest.approx(next(kappas))
 
 
 def test_what_cannot_be_compared(cli):

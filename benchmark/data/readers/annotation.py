@@ -8,6 +8,8 @@ from benchmark.errors import BenchmarkError
 
 #: Matches links in JSON, or a table's header with a column for links.
 _LINKS = re.compile(r'"relations"\s*:\s*\[\s*\{|\A[^\n<{]*[,;\t|]"?(head|parent)\b', re.IGNORECASE)
+#: Matches a first row with a number in a cell, which no header of ours has.
+_NO_HEADER = re.compile(r"\A[^\n<{]*[,;\t|]\d+[,;\t|]")
 #: `parse` gives every link this field, even if it is empty.
 _OUR_FIELD = re.compile(r'"confidence"|\bhead,relation,confidence\b')
 
@@ -24,7 +26,9 @@ def holds_annotation(path: Path) -> bool:
             text = source.text if source else ""
             links = [link for dialogue in read_dialogues(path) for link in dialogue.links]
         except BenchmarkError:  # an annotation may have a fault, or need reading options
-            return bool(_LINKS.search(text)) and not _OUR_FIELD.search(text)
+            return bool(_LINKS.search(text) or _NO_HEADER.search(text)) and not _OUR_FIELD.search(
+                text
+            )
     if not _OUR_FIELD.search(text):
         return bool(links)
     return len({link.confidence is None for link in links if not link.known}) > 1

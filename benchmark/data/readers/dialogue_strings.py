@@ -89,8 +89,11 @@ def _speakers(record: Any, named: Named) -> list[Any]:
 def _units(text: str | list[str], speakers: list[Any], where: str, tally: Tally) -> Sequence[Unit]:
     """The units of one record. Turns without names go to two alternating speakers."""
     if isinstance(text, str) and _END_OF_TURN in text:
-        text = text.strip().removesuffix(_END_OF_TURN).split(_END_OF_TURN)
-    if isinstance(text, list) and len(speakers) == len(text):
+        text, speakers = _marked_turns(text)
+    # If each turn names one of the speakers itself, their list is only a roster.
+    names = tuple(f"{speaker}:" for speaker in speakers)
+    is_roster = isinstance(text, list) and all(turn.startswith(names) for turn in text)
+    if isinstance(text, list) and len(speakers) == len(text) and not is_roster:
         messages.check_unit_count(len(text), where)
         turns = zip(speakers, map(str.strip, text), strict=True)
         return [
@@ -100,12 +103,21 @@ def _units(text: str | list[str], speakers: list[Any], where: str, tally: Tally)
         whole = text if isinstance(text, str) else "\n".join(text)
         return transcripts.dialogue_in(Source(where, whole), tally).units
     if speakers:
-        raise BenchmarkError(
-            f"{where} has {len(text):,} turns and {len(speakers):,} speakers. Give a speaker for "
-            "each turn, or leave that list out."
-        )
+        tally.notice(where, "the speakers are not one for each turn, so A and B alternate")
     messages.check_unit_count(len(text), where)
     return [messages.new_unit(turn.strip(), "AB"[n % 2], where) for n, turn in enumerate(text)]
+
+
+def _marked_turns(text: str) -> tuple[list[str], list[str]]:
+    """The turns and their speakers. The speaker changes at each __eot__, or else at each turn."""
+    runs = text.split("__eot__" if "__eot__" in text else _END_OF_TURN)
+    turns = [
+        (turn, "AB"[number % 2])
+        for number, run in enumerate(runs)
+        for turn in run.split(_END_OF_TURN)
+        if turn.strip()
+    ]
+    return [turn for turn, _ in turns], [speaker for _, speaker in turns]
 
 
 def _is_turns(value: Any) -> TypeGuard[list[str]]:

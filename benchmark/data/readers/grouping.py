@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from benchmark.data.readers import messages
-from benchmark.data.readers.dividing import dividing_keys
+from benchmark.data.readers.dividing import dividing_keys, key_of_restarts
 from benchmark.data.readers.fields import Named, look_up, parts_of, usual_key
 from benchmark.data.readers.replies import as_key
 from benchmark.data.readers.tally import Tally
@@ -24,10 +24,12 @@ def group(
             _value(record, message_fields.dialogue)
             for record, message_fields in zip(records, fields, strict=True)
         ]
+        if fields[0].dialogue and (key := key_of_restarts(records, names, named)):
+            names = _names(records, [key, fields[0].dialogue[0]])
     elif by_channel := not has_links and channels(records, named):
         names = by_channel
     else:
-        names = _names(records, dividing_keys(records, named, first, tally, has_links))
+        names = _names(records, dividing_keys(records, named, first, tally))
     if any(map(_is_name, names)) and not all(map(_is_name, names)):
         _follow_replies(names, records, fields, named)
     return messages.by_dialogue(names, first)

@@ -7,6 +7,7 @@ from typing import Any
 
 from benchmark.data.link_checks import checked_link, name_dialogue
 from benchmark.data.readers import fields, grouping, messages, nested, timeline
+from benchmark.data.readers.dividing import is_id_of_whole
 from benchmark.data.readers.file import NoChatError
 from benchmark.data.readers.options import ReadOptions
 from benchmark.data.readers.tally import Tally
@@ -63,7 +64,7 @@ def dialogues_in(
         records, dialogues = [], [replace(dialogue, extra=shared) for dialogue in found]
     else:
         if not any(map(_holds_units, records)):
-            records = list(nested.dialogues_inside(records)) or records
+            records = nested.dialogues_inside(records) or records
         _check_any_dialogue(records, name)
         dialogues = [_dialogue(record, place, reading) for place, record in enumerate(records)]
     dialogues = timeline.with_times(dialogues, options, name, tally)
@@ -231,7 +232,9 @@ def _from_messages(records: list[Any], reading: _Reading, tally: Tally) -> list[
 def dialogue_id(record: Any, named: fields.Named) -> Any:
     """The id of a dialogue's record, under the user's name for it or any of the usual ones."""
     content = record if isinstance(record, dict) else {}
-    key = next(iter(("id",) if "id" in content else messages.message_fields(content).dialogue), "")
+    usual = ("id",) if "id" in content else messages.message_fields(content).dialogue
+    wholes = [] if usual else [key for key in content if is_id_of_whole(str(key))]
+    key = next(iter(usual or wholes[-1:]), "")
     name = fields.look_up(content, named["dialogue"]) if "dialogue" in named else content.get(key)
     return name if messages.is_scalar(name) else None
 

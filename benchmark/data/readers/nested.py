@@ -1,54 +1,73 @@
 """The lists of messages in JSON of any shape, as corpora of other fields publish them."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from benchmark.data.readers import messages
 from benchmark.data.readers.lines import opens_message, read_line
 
 
-def dialogues_inside(value: Any, name: str | None = None) -> Iterator[dict[str, Any]]:
-    """Yield each list of messages in a JSON value as a record with "edus".
+class _Found(NamedTuple):
+    """A list that may be a dialogue."""
 
-    The record's id is that of the object or the key that holds the list.
-    """
-    if found := _messages(value):
-        yield {"id": name, "edus": found}
-    elif isinstance(value, list):
+    #: The keys that lead to it, with "*" for a position or an id, and then its items' type.
+    path: tuple[str, ...]
+    items: list[Any]
+    #: The id and the other fields of the object that holds it.
+    about: dict[str, Any]
+
+
+def dialogues_inside(value: Any) -> list[dict[str, Any]]:
+    """Each dialogue as a record with "edus". They lie at the one path that has the most speech."""
+    by_path: dict[tuple[str, ...], list[_Found]] = {}
+    for found in _lists(value, (), {"id": None}):
+        by_path.setdefault(found.path, []).append(found)
+    items = {
+        path: [item for found in lists for item in found.items] for path, lists in by_path.items()
+    }
+    best = max(items, key=lambda path: sum(map(_has_text, items[path])), default=None)
+    if best is None or 2 * sum(map(_is_speech, items[best])) <= len(items[best]):
+        return []
+    return [{**found.about, "edus": list(map(_as_message, found.items))} for found in by_path[best]]
+
+
+def _lists(value: Any, path: tuple[str, ...], about: dict[str, Any]) -> Iterator[_Found]:
+    if isinstance(value, list) and value:
+        if all(isinstance(item, str) for item in value) or _has_text(value[0]):
+            yield _Found((*path, type(value[0]).__name__), value, about)
         for child in value:
-            yield from dialogues_inside(child, name)
+            yield from _lists(child, (*path, "*"), {"id": about["id"]})
     elif isinstance(value, dict):
-        lists = [key for key, child in value.items() if _messages(child)]
-        is_by_id = len(value) > 1 and all(
-            isinstance(child, list | dict) for child in value.values()
-        )
-        if len(lists) == 1 and not is_by_id:
-            others = {key: child for key, child in value.items() if key != lists[0]}
-            yield {"id": _own_id(value) or name, **others, "edus": _messages(value[lists[0]])}
-            return
-        for key, child in value.items():
-            is_id = is_by_id or any(map(str.isdigit, key))
-            yield from dialogues_inside(child, key if is_id else _own_id(value) or name)
+        children = {key: child for key, child in value.items() if isinstance(child, list | dict)}
+        is_by_id = 1 < len(children) == len(value)
+        for key, child in children.items():
+            if is_by_id or any(map(str.isdigit, key)):
+                yield from _lists(child, (*path, "*"), {"id": key})
+            else:
+                others = {other: field for other, field in value.items() if other != key}
+                name = _own_id(value) or about["id"]
+                yield from _lists(child, (*path, key), {"id": name, **others})
 
 
-def _messages(value: Any) -> list[Any]:
-    """The list, if it begins with a message. Lines such as "Ana: hi" become messages too."""
-    if not (isinstance(value, list) and value):
-        return []
-    if isinstance(value[0], dict):
-        fields = messages.message_fields(value[0])
-        # Settings and metadata come as lists of a name and a value.
-        is_speech = fields.speaker and fields.text and fields.text[0].lower() != "value"
-        return value if is_speech else []
-    if len(value) < 2 or not all(isinstance(line, str) for line in value):
-        return []
-    if 2 * sum(map(opens_message, value)) <= len(value):
-        return []
-    openings = ((line, read_line(0, line).opening) for line in value)
-    return [
-        {"speaker": opening.speaker, "text": opening.text} if opening else {"text": line}
-        for line, opening in openings
-    ]
+def _has_text(item: Any) -> bool:
+    if not isinstance(item, dict):
+        return isinstance(item, str) and opens_message(item)
+    keys = messages.message_fields(item).text
+    # Settings and metadata come as lists of a name and a value.
+    return bool(keys) and keys[0].lower() != "value" and isinstance(item[keys[0]], str)
+
+
+def _is_speech(item: Any) -> bool:
+    return _has_text(item) and (
+        isinstance(item, str) or bool(messages.message_fields(item).speaker)
+    )
+
+
+def _as_message(item: Any) -> Any:
+    if not isinstance(item, str):
+        return item
+    opening = read_line(0, item).opening
+    return {"speaker": opening.speaker, "text": opening.text} if opening else {"text": item}
 
 
 def _own_id(record: dict[str, Any]) -> Any:

@@ -63,5 +63,7 @@ def _times(units: Sequence[Unit], named: Named) -> list[float]:
     if len(times) < len(units):
         return []
     key = plain_name(usual_key("time", tuple(units[0].extra)) or "")
-    is_meant = "time" in named or key.startswith(("timestamp", "start")) or min(times) > FIRST_DATE
-    return times if is_meant else []
+    is_meant = "time" in named or key.startswith(("timestamp", "start"))
+    # A recording's clock that falls only here and there has been restarted.
+    is_shuffled = 4 * sum(later < earlier for earlier, later in pairwise(times)) >= len(times)
+    return times if min(times) > FIRST_DATE or (is_meant and is_shuffled) else []

@@ -25,6 +25,8 @@ def answers_only(
     columns: tuple[str, ...], rows: list[Row], file: str
 ) -> tuple[tuple[str, ...], list[Row]]:
     """The table with one head column and one relation column, which are the predicted ones."""
+    if {f"predicted_{name}" for name in _OUR_LAYOUTS[0]} <= set(columns):
+        columns, rows = _without_prefix(columns, rows)
     heads = [
         column for column in columns if _is_named(column, "head") and _holds_heads(column, rows)
     ]
@@ -59,6 +61,15 @@ def answers_only(
         for row in rows
     ]
     return tuple(names.values()), renamed
+
+
+def _without_prefix(columns: tuple[str, ...], rows: list[Row]) -> tuple[tuple[str, ...], list[Row]]:
+    """The columns that `parse_frame` added, in place of the frame's own of those names."""
+    added = {f"predicted_{name}": name for name in _OUR_LAYOUTS[0]}
+    kept = (column for column in columns if plain_name(column) not in (*added.values(), "index"))
+    names = {column: added.get(column, column) for column in kept}
+    cells = ({new: row.cells.get(old, "") for old, new in names.items()} for row in rows)
+    return tuple(names.values()), list(map(Row, (row.line for row in rows), cells))
 
 
 def _answer_columns(

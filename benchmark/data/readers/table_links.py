@@ -7,6 +7,7 @@ from typing import Any
 
 from benchmark.data.link_checks import checked_link
 from benchmark.data.readers import messages
+from benchmark.data.readers.fields import usual_key
 from benchmark.data.readers.messages import plain_name
 from benchmark.data.readers.options import ReadOptions
 from benchmark.data.readers.replies import BLANK, ROOT, as_key, reply_links
@@ -90,6 +91,8 @@ class Table:
         for name, rows in groups.items():
             if columns.is_prediction and label:
                 rows = _repeats_together(rows, label)
+            elif label and columns.head:
+                rows = _by_number(rows, usual_key("turn", tuple(rows[0].cells)) or label)
             units, places = self._units(rows)
             names = [
                 as_key(row.cells[label]) if label else str(place + columns.heads_from)
@@ -208,6 +211,15 @@ class Table:
 
     def _where(self, row: Row) -> str:
         return f"{self._name}, line {row.line}"
+
+
+def _by_number(rows: list[Row], column: str) -> list[Row]:
+    """The rows in order, if the column counts them from 0 or 1. Somebody may have sorted them."""
+    keys = [as_key(row.cells.get(column)) for row in rows]
+    count = len(set(keys))
+    if set(keys) not in (set(map(str, range(count))), set(map(str, range(1, count + 1)))):
+        return rows
+    return [rows[place] for place in sorted(range(len(rows)), key=lambda place: int(keys[place]))]
 
 
 def _repeats_together(rows: list[Row], label: str) -> list[Row]:

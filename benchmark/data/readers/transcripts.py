@@ -109,7 +109,7 @@ class _Layout:
         self._turns = Counter(
             opening.speaker for opening in (spaced if self._needs_space else typical)
         )
-        segments = sum(bool(DIARISED.match(line.rest)) for line, _ in found)
+        segments = sum(bool(DIARISED.match(line.rest) and opening.text) for line, opening in found)
         self._has_segments = 2 * segments > len(found)
 
     def is_notice(self, line: Line) -> bool:
@@ -165,11 +165,17 @@ class _Layout:
 
 def _speakers_in_ids(names: list[str]) -> dict[str, str]:
     """If the names are numbered message ids, map each to the speaker in it, which may be empty."""
-    numbered = [re.fullmatch(r"(.*?)[_-]?\d{3,}", name) for name in names]
-    if len(names) < 3 or len(set(names)) < len(names) or not all(numbered):
+    numbered = [re.fullmatch(r"(.*?)[_-]?(\d{3,}|XX\d)", name) for name in names]
+    if len(set(names)) < len(names) or not all(numbered):
         return {}
     stems = [match[1] for match in numbered if match]
-    if len(set(stems)) == len(stems):
+    # Ids count from the start. A few numbered names of one kind may be those of people.
+    is_counted = any(match[2].lstrip("0") in ("", "1") for match in numbered if match)
+    if (
+        not is_counted
+        or len(set(stems)) == len(stems)
+        or (len(set(stems)) == 1 and len(names) < 10)
+    ):
         return {}
     shared = re.sub(r"[^\W_]*$", "", stems[0]) if len(set(stems)) > 1 else stems[0]
     shared = shared if all(stem.startswith(shared) for stem in stems) else ""

@@ -67,6 +67,7 @@ def _copies_links(name: str, dialogues: Sequence[Dialogue]) -> bool:
         [unify_relation(text) == link.relation for text, link, _ in links],
         [text in (as_key(head.id), as_key(head.text)) and text != "" for text, _, head in distant],
         *([text == str(link.head + base) for text, link, _ in distant] for base in (0, 1)),
+        [text.lstrip("-") == str(abs(link.dependent - link.head)) for text, link, _ in distant],
     ]
     return any(
         len(hits) >= _TELLING_LINKS and sum(hits) > _COPIED_SHARE * len(hits) for hits in tests

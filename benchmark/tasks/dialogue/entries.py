@@ -114,6 +114,8 @@ def _answer_key(records: list[dict[str, Any]], name: str) -> str:
         for key, value in fields
         if answer_fields.is_named_as_answer(key) and isinstance(value, str | list | None)
     }
+    if not outputs and linked == {_RELATIONS}:
+        outputs = {key for key, value in fields if _may_be_unreadable_answer(key, value)}
     if any(key == _RELATIONS and _has_confidence(value) for key, value in fields):
         outputs = set()  # gold links have no confidence, and `parse` copies its input's fields
     candidates = set(filter(answer_fields.has_answer_word, linked)) or outputs or set(linked)
@@ -123,6 +125,12 @@ def _answer_key(records: list[dict[str, Any]], name: str) -> str:
     if others := sorted(linked - {key}):
         log.info("%s: reading the links under %r, not under %r.", name, key, others[0])
     return key
+
+
+def _may_be_unreadable_answer(key: str, value: Any) -> bool:
+    """Whether a field with a vaguer name holds pairs of numbers, in a notation that we lack."""
+    is_named = {"answer", "result", "llm", "gpt"} & set(answer_fields.words_of(key))
+    return bool(is_named and isinstance(value, str) and re.search(r"\d\D{1,12}\d", value))
 
 
 def _refuse_heads_in_messages(fields: list[tuple[str, Any]], name: str) -> None:
