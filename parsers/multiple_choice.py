@@ -140,9 +140,7 @@ class MultipleChoice(NeuralParser[SequenceExample]):
         labels = 1 + self.network.score_relations(batch, nodes, chosen)[:, 1:].argmax(dim=1)
         choices = torch.stack([batch.arcs[chosen, 1], labels], dim=1).cpu()
         trees = [tree.tolist() for tree in choices.split(batch.lengths.tolist())]
-        return list(
-            map(self.links, (example.window for example in examples), trees, probabilities.mT)
-        )
+        return list(map(self.links, batch.windows, trees, probabilities.mT))
 
 
 def _turned_forward(links: Sequence[Link]) -> list[Link]:

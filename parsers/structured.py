@@ -121,4 +121,4 @@ class Structured(NeuralParser[ArcExample]):
         confidences = marginals(log_sum(scores, dim=3), batch.lengths)
         single_root = self.settings.single_root
         trees = [best_labelled_tree(table.numpy(), single_root) for table in batch.unpadded(scores)]
-        return list(map(self.links, (example.window for example in examples), trees, confidences))
+        return list(map(self.links, batch.windows, trees, confidences))

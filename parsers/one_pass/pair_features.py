@@ -1,4 +1,4 @@
-"""What `one-pass` knows about a pair of units, besides their vectors."""
+"""The categorical features that `one-pass` computes for each pair of units."""
 
 import re
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from parsers.common.features.lexicon import FUNCTION_WORDS
 from parsers.common.turns import turn_numbers
 
 FEATURE_COUNT = 9
-#: Every feature is a category below this. The last is for links from the root.
+#: Every feature's value is below this number. The highest value marks links from the root.
 FEATURE_VALUES = 64
 ROOT_FEATURES = (FEATURE_VALUES - 1,) * FEATURE_COUNT
 _UNKNOWN_SPEAKERS = 8
@@ -21,7 +21,7 @@ Integers = NDArray[np.int64]
 
 
 class PairDescriber:
-    """Describes the pairs of one window. Facts that interact share a category."""
+    """Computes the features of one window's pairs. Facts that interact share one feature."""
 
     def __init__(self, units: Sequence[Unit]) -> None:
         self.speakers = [unit.speaker.casefold() for unit in units]
@@ -32,11 +32,11 @@ class PairDescriber:
         self.asks = ["?" in unit.text for unit in units]
 
     def describe(self, head: int, dependent: int) -> tuple[int, ...]:
-        """FEATURE_COUNT categories."""
+        """Return the FEATURE_COUNT features of one pair of units."""
         return tuple(self.describe_all(np.array([head]), np.array([dependent]))[0].tolist())
 
     def describe_all(self, heads: Integers, dependents: Integers) -> Integers:
-        """[pair, feature]"""
+        """Return the features of all the pairs, as [pair, feature]."""
         return np.stack([*self._positions(heads, dependents), *self._texts(heads, dependents)], 1)
 
     def _positions(self, heads: Integers, dependents: Integers) -> list[Integers]:
@@ -56,7 +56,7 @@ class PairDescriber:
         return [distance, who, 9 * np.minimum(distance, 5) + who, 8 * turn_gaps + edges, crowd]
 
     def _texts(self, heads: Integers, dependents: Integers) -> list[Integers]:
-        # [unit, other]: whether the unit names the other's speaker, and the words that both have.
+        # These [unit, other] tables flag mentions of the other's speaker, and count shared words.
         names = np.array([[name in words for name in self.speakers] for words in self.words])
         shared = np.array([[len(words & other) for other in self.words] for words in self.words])
         asks = np.array(self.asks)
@@ -69,7 +69,7 @@ class PairDescriber:
 
 
 def _between(counts: Integers, heads: Integers, dependents: Integers) -> Integers:
-    """For each pair, the sum of `counts` over the units strictly between its two."""
+    """Sum `counts` over the units that lie strictly between each head and its dependent."""
     totals = counts.cumsum(axis=0)
     low, high = np.minimum(heads, dependents), np.maximum(heads, dependents)
     sums: Integers = totals[high - 1] - totals[low]

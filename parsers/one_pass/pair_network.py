@@ -98,7 +98,8 @@ def widened_feedback(weight: Tensor, labels: int) -> Tensor:
 
 def narrowed_feedback(weight: Tensor, kept: list[int]) -> Tensor:
     """Keep only the labels `kept` in the feedback layer's weight."""
-    return weight.unflatten(1, (_NEARBY_KINDS, -1))[:, :, kept].flatten(1)
+    blocks: Tensor = weight.unflatten(1, (_NEARBY_KINDS, -1))
+    return blocks[:, :, kept].flatten(1)
 
 
 def nearby_links(labelled: Tensor, arcs: Tensor) -> Tensor:

@@ -165,8 +165,8 @@ class OnePass(NeuralParser[SequenceExample]):
         """Choose links from the mean of the ensemble members' last passes."""
         batch = SequenceBatch(examples, self.encoder.device)
         scores = average([passes[-1] for passes in self.network(batch)])
-        windows = (example.window for example in examples)
-        return list(map(self._calibrated_links, windows, choose(scores, batch, self.settings)))
+        choices = choose(scores, batch, self.settings)
+        return list(map(self._calibrated_links, batch.windows, choices))
 
     def _calibrated_links(self, window: Window, choices: list[Choice]) -> list[Link]:
         scaled = self.network.calibration(torch.tensor([choice.probability for choice in choices]))

@@ -1,4 +1,4 @@
-"""What `one-pass` can set."""
+"""The settings of `one-pass`."""
 
 from pydantic import Field
 

@@ -39,10 +39,10 @@ class ArcBatch:
     """The sequences and candidate arcs of several windows, laid end to end."""
 
     def __init__(self, examples: Sequence[ArcExample], device: torch.device) -> None:
-        self.examples = examples
+        self.examples, self.windows = examples, [example.window for example in examples]
         self.sequences = [sequence for example in examples for sequence in example.sequences]
         #: The lengths count each window's units, without the root.
-        self.lengths = torch.tensor([len(example.window) for example in examples])
+        self.lengths = torch.tensor([len(window) for window in self.windows])
         #: An arc is (example, head, dependent). The list is on the CPU, the tensor on the device.
         self.arc_list = [(i, *arc) for i, example in enumerate(examples) for arc in example.arcs]
         self.arcs = indices(self.arc_list, device)
@@ -85,8 +85,8 @@ class ArcBatch:
 
     def for_decoding(self, table: Tensor) -> Tensor:
         """Attach the overlap and the padding to the root, because they get no parent here."""
-        windows = [example.window for example in self.examples]
-        return _attach_others_to_root(table, [list(map(w.node, w.dependents)) for w in windows])
+        asked = [list(map(window.node, window.dependents)) for window in self.windows]
+        return _attach_others_to_root(table, asked)
 
     def _positions(self, arcs: Iterable[tuple[int, int, int]]) -> Tensor:
         positions = {arc: position for position, arc in enumerate(self.arc_list)}

@@ -1,4 +1,4 @@
-"""Batches measured in tokens."""
+"""Grouping examples into batches by their number of tokens."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol, TypeVar
@@ -9,7 +9,7 @@ class Encodable(Protocol):
 
     @property
     def tokens(self) -> int:
-        """What it costs to encode."""
+        """The number of tokens that the encoder reads for this input."""
 
 
 class Example(Encodable, Protocol):
@@ -17,7 +17,7 @@ class Example(Encodable, Protocol):
 
     @property
     def decisions(self) -> int:
-        """How many terms it adds to the loss."""
+        """The number of terms that this example adds to the loss."""
 
 
 E = TypeVar("E", bound=Example)
@@ -25,7 +25,7 @@ T = TypeVar("T", bound=Encodable)
 
 
 def by_tokens(examples: Iterable[T], budget: int) -> Iterator[list[T]]:
-    """Consecutive examples, up to `budget` tokens a batch. A larger example goes alone."""
+    """Batch consecutive examples, up to `budget` tokens each. A larger example goes alone."""
     batch: list[T] = []
     tokens = 0
     for example in examples:
@@ -39,7 +39,7 @@ def by_tokens(examples: Iterable[T], budget: int) -> Iterator[list[T]]:
 
 
 def length_buckets(lengths: Sequence[int], max_padding: float, budget: int) -> list[list[int]]:
-    """Indices grouped so that padding is at most `max_padding` of any group's tokens."""
+    """Group the indices, so that padding is at most `max_padding` of any group's tokens."""
     buckets: list[list[int]] = []
     real = 0
     for index in sorted(range(len(lengths)), key=lambda index: -lengths[index]):

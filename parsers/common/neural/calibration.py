@@ -1,4 +1,4 @@
-"""Calibration as a part of a network, so that it is saved with the weights."""
+"""Confidence calibration as a network layer, so that it is saved with the weights."""
 
 from collections.abc import Sequence
 
@@ -8,13 +8,13 @@ from torch import Tensor, nn
 from benchmark import Dialogue, Link
 from parsers.common.calibration import calibration_error, outcomes, platt_line
 
-#: Fewer links than this, right or wrong, would fit noise.
+#: Fitting needs this many right links and this many wrong ones, or it would fit noise.
 MIN_LINKS = 20
 _EDGE = 1e-6
 
 
 class Calibration(nn.Module):
-    """Platt scaling: a line through the log-odds. It changes nothing until it is fitted."""
+    """Applies Platt scaling, a linear map of the log-odds. Until fitted, it is the identity."""
 
     line: Tensor
 
@@ -26,13 +26,15 @@ class Calibration(nn.Module):
         slope, intercept = self.line.tolist()
         return torch.sigmoid(slope * probabilities.logit(_EDGE) + intercept)
 
-    def fit(self, gold: Sequence[Dialogue], found: Sequence[Sequence[Link]]) -> dict[str, float]:
-        """Fit to links with unscaled confidences. Returns their error before and after."""
-        confidences, right = outcomes(gold, found)
+    def fit(
+        self, gold: Sequence[Dialogue], predicted: Sequence[Sequence[Link]]
+    ) -> dict[str, float]:
+        """Fit to links with unscaled confidences. Return the calibration error before and after."""
+        confidences, right = outcomes(gold, predicted)
         if not right:
             return {}
         raw = torch.tensor(confidences)
         if min(right.count(True), right.count(False)) >= MIN_LINKS:
             self.line.copy_(torch.tensor(platt_line(raw.logit(_EDGE).numpy(), right)))
-        errors = {"unscaled": raw, "scaled": self(raw)}
-        return {name: round(calibration_error(c.numpy(), right), 2) for name, c in errors.items()}
+        stages = {"unscaled": raw.numpy(), "scaled": self(raw).numpy()}
+        return {name: round(calibration_error(stages[name], right), 2) for name in stages}

@@ -22,18 +22,18 @@ FILE_NAME = "training.safetensors"
 
 @dataclass
 class TrainingState:
-    """The next step to take, and the best epoch so far."""
+    """Holds the next step to take, the dev scores and the best epoch's weights."""
 
     epoch: int = 0
     step: int = 0
     dev_scores: list[float] = field(default_factory=list)
     best_weights: dict[str, Tensor] = field(default_factory=dict)
-    #: Whether every gradient was. It stays on the device, because reading it waits for a GPU.
+    #: True while every gradient was finite. It stays on the device, as reading it waits for a GPU.
     is_finite: Tensor | bool = True
 
 
 def trainable_weights(network: nn.Module) -> dict[str, Tensor]:
-    """A CPU copy of everything in the network that training can change."""
+    """Copy to the CPU everything in the network that training can change."""
     frozen = {name for name, weight in network.named_parameters() if not weight.requires_grad}
     return {
         name: weight.to("cpu", copy=True).contiguous()
@@ -43,7 +43,7 @@ def trainable_weights(network: nn.Module) -> dict[str, Tensor]:
 
 
 class Checkpoints:
-    """Restores a training, and saves it by the clock, when its run is stopped, and at its end."""
+    """Restores a training run, and saves it at intervals, when it is stopped, and at its end."""
 
     def __init__(
         self, network: nn.Module, optimizer: torch.optim.Optimizer, context: Context
@@ -58,7 +58,7 @@ class Checkpoints:
 
     @contextmanager
     def saving_on_stop(self) -> Iterator[None]:
-        """Around the whole training. A stop costs the step under way, and does not wait for it."""
+        """Save the last complete step if training is stopped inside this block, without waiting."""
         self._context.on_stop.append(self.save)
         try:
             yield
@@ -70,7 +70,7 @@ class Checkpoints:
 
     @contextmanager
     def advancing(self) -> Iterator[None]:
-        """Around every change to the weights and to `state`, which are never saved half done."""
+        """Change the weights and `state` inside this block, so that no half-done step is saved."""
         with self._mutex:
             self._has_news = False
             yield
@@ -98,7 +98,7 @@ def save_checkpoint(
     optimizer: torch.optim.Optimizer,
     buffers: dict[str, Tensor] | None = None,
 ) -> None:
-    """An interruption at any moment leaves either the earlier checkpoint or this one."""
+    """Write a checkpoint. An interruption leaves either the earlier checkpoint or this one."""
     weights = trainable_weights(network) | {name: b.cpu() for name, b in (buffers or {}).items()}
     groups = {"weights": weights, "best": state.best_weights}
     for index, moments in optimizer.state_dict()["state"].items():
@@ -110,7 +110,7 @@ def save_checkpoint(
     partial = folder / f"{FILE_NAME}.partial"
     try:
         partial.touch()
-        mode = partial.stat().st_mode  # the library ignores the umask
+        mode = partial.stat().st_mode  # safetensors ignores the umask
         safetensors.torch.save_file(tensors, partial, metadata)
         partial.chmod(mode)
         with partial.open("r+b") as file:

@@ -1,4 +1,4 @@
-"""Makes a model small enough to ship: fewer word pieces, and a byte for each weight."""
+"""Making a saved model smaller, with fewer subwords and one byte for each weight."""
 
 from collections.abc import Mapping
 
@@ -13,7 +13,7 @@ _LEVELS = 127
 
 
 def keep_word_pieces(encoder: Encoder, size: int) -> None:
-    """Drop the rarest pieces. Every character stays, so their words are spelt in shorter ones."""
+    """Drop the rarest subwords. Every character stays, so words split into shorter subwords."""
     tokenizer = encoder.tokenizer.pretrained
     backend = tokenizer.backend_tokenizer
     if type(backend.model).__name__ != "WordPiece":
@@ -25,7 +25,7 @@ def keep_word_pieces(encoder: Encoder, size: int) -> None:
         return ids[piece] <= last_special or len(piece.removeprefix("##")) == 1
 
     needed = list(filter(is_needed, ids))
-    # BERT lists its pieces from the commonest down.
+    # BERT lists its subwords from the most frequent to the rarest.
     others = sorted(
         (p for p in ids if not (is_needed(p) or p.startswith("[unused"))), key=ids.__getitem__
     )
@@ -39,7 +39,7 @@ def keep_word_pieces(encoder: Encoder, size: int) -> None:
 
 
 def packed(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    """Each matrix in int8, with a scale for each row."""
+    """Round each matrix to int8, with a scale for each row."""
     stored = dict(weights)
     for name, matrix in weights.items():
         if matrix.ndim == 2 and matrix.is_floating_point():
@@ -50,9 +50,9 @@ def packed(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
 
 
 def unpacked(stored: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    """The inverse of `packed`. Weights that were never packed pass through."""
+    """Undo `packed`. Weights that were never packed are returned unchanged."""
     return {
-        name: one * stored[name + _SCALES] if name + _SCALES in stored else one
-        for name, one in stored.items()
+        name: weight * stored[name + _SCALES] if name + _SCALES in stored else weight
+        for name, weight in stored.items()
         if not name.endswith(_SCALES)
     }

@@ -1,4 +1,4 @@
-"""Dropout that a CPU draws quickly."""
+"""A dropout layer that is faster than PyTorch's on a CPU."""
 
 import numpy as np
 import torch
@@ -8,9 +8,10 @@ _LEVELS = 2**16
 
 
 class Dropout(nn.Dropout):
-    """PyTorch draws a CPU's mask number by number, which takes a tenth of a training step.
+    """Draws its mask from one block of random bits, seeded from PyTorch's generator.
 
-    This takes 16 bits for each number from one block, seeded from PyTorch's own generator.
+    Each value takes 16 bits. On a CPU, PyTorch's dropout draws its mask value by value, which
+    takes a tenth of a training step.
     """
 
     def forward(self, input: Tensor) -> Tensor:
@@ -23,7 +24,7 @@ class Dropout(nn.Dropout):
 
 
 def quicken_dropout(network: nn.Module) -> None:
-    """Put `Dropout` in place of each of PyTorch's own."""
+    """Replace each `nn.Dropout` in the network with `Dropout`."""
     for parent in list(network.modules()):
         for name, child in parent.named_children():
             if type(child) is nn.Dropout:

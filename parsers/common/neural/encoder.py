@@ -19,26 +19,26 @@ from parsers.common.neural.precision import MixedPrecision, has_bfloat16
 from parsers.common.neural.tokenization import Tokenizer, Tokens
 from parsers.common.transfer import indices, send
 
-# The share of padding, and the tokens in one call. A CPU pays for every padding token and likes
-# batches that fit its cache; a GPU pays per call.
+# These limit the share of padding and the tokens in one call. On a CPU, every padding token costs
+# time, and batches that fit the cache are faster. On a GPU, the cost is per call.
 CPU_BUCKETS = (0.06, 2048)
 GPU_BUCKETS = (0.25, 32768)
 
 
 def supports_bfloat16(device: torch.device) -> bool:
-    """Whether the device is a GPU that computes in bf16."""
+    """Return whether the device is a GPU that computes in bf16."""
     return device.type != "cpu" and has_bfloat16(device)
 
 
 class _Memory(dict[Tokens, Tensor]):
-    """The frozen layers' output for each sequence. Copies of an encoder have the same."""
+    """Caches the frozen layers' output for each sequence. Copies of an encoder share it."""
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
 
 
 class Encoder(MixedPrecision):
-    """Returns float32, whichever precision it computes in."""
+    """A transformer with its tokenizer. It returns float32, whatever precision it computes in."""
 
     def __init__(self, transformer: Any, tokenizer: Any) -> None:
         super().__init__()
@@ -67,7 +67,7 @@ class Encoder(MixedPrecision):
     @classmethod
     def pretrained(cls, source: str) -> Self:
         """Load weights and tokenizer from a folder or by a Hugging Face name."""
-        from transformers import AutoTokenizer  # slow, and planning needs none of it
+        from transformers import AutoTokenizer  # The import is slow, so it is deferred.
 
         try:
             return cls(load_transformer(source), AutoTokenizer.from_pretrained(source))
@@ -79,7 +79,7 @@ class Encoder(MixedPrecision):
 
     @classmethod
     def untrained(cls, folder: Path) -> Self:
-        """The architecture that `save_architecture` wrote, ready for a saved model's weights."""
+        """Build the architecture that `save_architecture` wrote, for a saved model's weights."""
         from transformers import AutoConfig, AutoModel, AutoTokenizer
 
         config = AutoConfig.from_pretrained(folder, local_files_only=True)
@@ -110,7 +110,7 @@ class Encoder(MixedPrecision):
                 setattr(config, name, per_layer[:count])
 
     def set_dropout(self, rate: float) -> None:
-        """Replace the rates that the encoder was published with."""
+        """Replace the dropout rates that the encoder was published with."""
         for module in self.transformer.modules():
             if isinstance(module, nn.Dropout):
                 module.p = rate
@@ -119,24 +119,25 @@ class Encoder(MixedPrecision):
         return supports_bfloat16(device)
 
     def token_states(self, sequences: Sequence[Tokens]) -> list[Tensor]:
-        """A [tokens, size] tensor for each sequence."""
+        """Return a [tokens, size] tensor for each sequence."""
         if not sequences:
             return []
-        return list(self.packed_states(sequences).split([one.tokens for one in sequences]))
+        lengths = [sequence.tokens for sequence in sequences]
+        return list(self.packed_states(sequences).split(lengths))
 
     def packed_states(self, sequences: Sequence[Tokens]) -> Tensor:
-        """`token_states` end to end, as [tokens, size]."""
+        """Return the token states of all sequences end to end, as [tokens, size]."""
         return self._encode(sequences, firsts_only=False)
 
     def first_states(self, sequences: Sequence[Tokens]) -> Tensor:
-        """The first token's state of each sequence, as [sequences, size]."""
+        """Return the first token's state of each sequence, as [sequences, size]."""
         return self._encode(sequences, firsts_only=True)
 
     def remember(self, sequences: Sequence[Tokens], progress: Callable[[int, int], None]) -> None:
-        """Run the frozen layers on these sequences now, and never again until `forget`.
+        """Run the frozen layers on these sequences, and cache their output until `forget`.
 
-        All at once, so that a resumed training computes them in the same batches, and so gets
-        the same rounding. It does nothing if they have dropout, or if memory is short.
+        All sequences are run now, so that a resumed training uses the same batches and gets the
+        same rounding. Nothing is cached if the frozen layers have dropout, or if memory is short.
         """
         distinct, device = list(dict.fromkeys(sequences)), self.device
         size = 4 * self.size * sum(sequence.tokens for sequence in distinct)
@@ -167,7 +168,8 @@ class Encoder(MixedPrecision):
             inputs = torch.cat([self._memory[sequence] for sequence in sequences])
             layers = layers[len(self._constant_layers()) :]
         else:
-            inputs = self._embed(sequences)  # at once: each call makes a gradient of every word
+            # One call embeds everything, because each call makes a gradient for the whole table.
+            inputs = self._embed(sequences)
         parts, outputs = list(by_tokens(sequences, self._limits()[1])), []
         sizes = [sum(sequence.tokens for sequence in part) for part in parts]
         for part, states in zip(parts, inputs.split(sizes), strict=True):
@@ -182,7 +184,7 @@ class Encoder(MixedPrecision):
         return unpadded.embed(self.transformer.embeddings, sequences, self._has_segments())
 
     def _encode_padded(self, sequences: Sequence[Tokens], firsts_only: bool) -> Tensor:
-        """Any architecture, through the library's own forward pass."""
+        """Encode with the forward pass of `transformers`, which works for any architecture."""
         device, lengths = self.device, [sequence.tokens for sequence in sequences]
         if self.training and device.type not in unpadded.FUSED_DROPOUT:
             self.transformer.set_attn_implementation("eager")
@@ -209,13 +211,14 @@ class Encoder(MixedPrecision):
         lengths = [len(sequence.ids) for sequence in sequences]
         positions = torch.arange(max(lengths))
         padding = [self.tokenizer.padding_id] * len(positions)
+        padded = [sequence.ids + padding[sequence.tokens :] for sequence in sequences]
         inputs = {
-            "input_ids": torch.tensor([one.ids + padding[len(one.ids) :] for one in sequences]),
+            "input_ids": torch.tensor(padded),
             "attention_mask": (positions < torch.tensor(lengths)[:, None]).long(),
         }
         if self._has_segments() and any(sequence.second_segment for sequence in sequences):
-            starts = torch.tensor([one.second_segment or len(positions) for one in sequences])
-            inputs["token_type_ids"] = (positions >= starts[:, None]).long()
+            starts = [sequence.second_segment or len(positions) for sequence in sequences]
+            inputs["token_type_ids"] = (positions >= torch.tensor(starts)[:, None]).long()
         return inputs
 
     def _layers(self) -> nn.ModuleList:
@@ -226,7 +229,7 @@ class Encoder(MixedPrecision):
         return nn.ModuleList()  # ALBERT's layers share their weights, so none can be frozen
 
     def _constant_layers(self) -> list[nn.Module]:
-        """The lowest layers, as far as they give the same output for one input every time."""
+        """Return the lowest layers that are frozen and have no dropout."""
 
         def is_constant(module: nn.Module) -> bool:
             drops = any(isinstance(part, nn.Dropout) and part.p for part in module.modules())

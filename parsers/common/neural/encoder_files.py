@@ -14,21 +14,21 @@ _WEIGHTS = "model*.safetensors"
 
 
 def load_transformer(source: str) -> Any:
-    """From a folder or by a Hugging Face name."""
-    from transformers import AutoModel  # slow, and planning needs none of it
+    """Load a transformer from a folder or by its Hugging Face name."""
+    from transformers import AutoModel  # The import is slow, so it is deferred.
 
     with _no_loading_bars():
-        # By default it fetches kernels from the Hub as soon as it trains on a GPU.
+        # By default, `transformers` fetches kernels from the Hub when a model trains on a GPU.
         return AutoModel.from_pretrained(source, dtype=torch.float32, use_kernels=False)
 
 
 def store_encoder(source: str, folder: Path) -> None:
-    """Make `folder` a copy of the encoder, which takes no room if it is in Hugging Face's cache."""
+    """Copy the encoder to `folder`. Large files in Hugging Face's cache are hard-linked."""
     if folder.resolve() == Path(source).resolve():
         return
     shutil.rmtree(folder, ignore_errors=True)  # writing over a link would damage the cache
     folder.mkdir(parents=True)
-    if not any(Path(source).glob(_WEIGHTS)):  # a name, or a folder with a pickle
+    if not any(Path(source).glob(_WEIGHTS)):  # The source is a name, or has pickled weights.
         from transformers import AutoTokenizer
 
         load_transformer(source).save_pretrained(folder)
@@ -49,14 +49,14 @@ def _is_never_rewritten(path: Path) -> bool:
 def _link(source: Path, target: Path) -> bool:
     try:
         os.link(source, target)
-    except OSError:  # another disk
+    except OSError:  # A hard link cannot reach another disk.
         return False
     return True
 
 
 @contextmanager
 def _no_loading_bars() -> Iterator[None]:
-    """Loading takes a moment, and the library's bar would break into the run's own."""
+    """Hide the progress bars of `transformers`, which would interrupt the run's progress bar."""
     from transformers.utils import logging
 
     had_bars = logging.is_progress_bar_enabled()

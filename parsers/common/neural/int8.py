@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from benchmark import BenchmarkError
 
-# Seven bits: without VNNI, a processor adds two products in 16 bits, and eight would overflow.
+# Weights get seven bits. Without VNNI, a CPU adds two products in 16 bits, so eight would overflow.
 _WEIGHT_LEVELS = 63
 _INPUT_LEVELS, _INPUT_ZERO = 127, 128
 _TINY = torch.finfo(torch.float32).tiny
@@ -20,7 +20,7 @@ _TINY = torch.finfo(torch.float32).tiny
 class Quantised(NamedTuple):
     """Vectors in 8 bits, with a scale for each token.
 
-    With one scale for them all, a dialogue's parse would depend on the others in its batch.
+    With one scale for all tokens, a dialogue's parse would depend on the others in its batch.
     """
 
     levels: Tensor
@@ -37,7 +37,7 @@ def quantise(vectors: Tensor) -> Quantised:
 
 
 class Int8Linear(nn.Module):
-    """A linear layer with a scale for each output."""
+    """A linear layer with int8 weights and a scale for each output."""
 
     def __init__(self, linear: nn.Linear) -> None:
         super().__init__()
@@ -50,7 +50,7 @@ class Int8Linear(nn.Module):
         self._packed = torch.ops.onednn.qlinear_prepack(levels, None)
 
     def is_current(self, linear: nn.Linear) -> bool:
-        """Whether the layer's weight is still the one that was rounded."""
+        """Return whether the layer's weight is still the one that was rounded."""
         return linear.weight is self.weight and linear.weight._version == self._version_seen
 
     def forward(self, inputs: Tensor | Quantised) -> Tensor:
@@ -64,12 +64,12 @@ class Int8Linear(nn.Module):
         return torch.addcmul(bias, outputs, scales, out=outputs)
 
 
-#: Rounding takes longer than parsing a short chat, so it is kept from call to call.
+#: Rounding takes longer than parsing a short chat, so rounded layers are cached between calls.
 _rounded: WeakKeyDictionary[nn.Linear, Int8Linear] = WeakKeyDictionary()
 
 
 def linear_layers(modules: Iterable[nn.Module]) -> list[tuple[nn.Module, str, nn.Linear]]:
-    """Each with the module that holds it, and its name there."""
+    """List the modules' linear layers as (parent module, attribute name, layer)."""
     return [
         (parent, name, child)
         for module in modules
@@ -81,7 +81,7 @@ def linear_layers(modules: Iterable[nn.Module]) -> list[tuple[nn.Module, str, nn
 
 @contextmanager
 def in_int8(modules: Iterable[nn.Module], device: torch.device) -> Iterator[None]:
-    """Inside, the linear layers of these modules compute in int8, and without gradients."""
+    """Make the modules' linear layers compute in int8, without gradients, inside this block."""
     if device.type != "cpu" or not torch.backends.mkldnn.is_available():
         raise BenchmarkError(
             "int8 needs --device cpu and a PyTorch with oneDNN, which a Mac's lacks. "

@@ -14,23 +14,23 @@ _IGNORED = -1
 
 
 def summed_cross_entropy(scores: Tensor, gold: Sequence[int | None]) -> Tensor:
-    """Of [decision, class] scores. A decision whose gold class is None costs nothing."""
-    wanted = indices([_IGNORED if one is None else one for one in gold], scores.device)
+    """Sum the cross-entropy of [decision, class] scores, skipping a gold class of None."""
+    wanted = indices([_IGNORED if label is None else label for label in gold], scores.device)
     return cross_entropy(scores, wanted, ignore_index=_IGNORED, reduction="sum")
 
 
 def segment_means(vectors: Tensor, sizes: Sequence[int]) -> Tensor:
-    """The mean of each run of consecutive vectors, as [run, size]."""
+    """Return the mean of each run of consecutive vectors, as [run, size]."""
     owners = indices(np.repeat(np.arange(len(sizes)), sizes), vectors.device)
     sums = vectors.new_zeros(len(sizes), vectors.shape[1]).index_add(0, owners, vectors)
     return sums / send(sizes, vectors.device)[:, None]
 
 
 def run_along_lines(rnn: nn.RNNBase, vectors: Tensor, lines: Sequence[Hashable]) -> Tensor:
-    """Run `rnn` over each group of vectors that share a line, in their order, without padding."""
+    """Run `rnn` without padding. Vectors with the same key in `lines` form one sequence."""
     numbers = {line: number for number, line in enumerate(dict.fromkeys(lines))}
     owners = np.fromiter(map(numbers.__getitem__, lines), np.int64)
-    # What `pack_sequence` does, without a tensor for each of the many short lines.
+    # This does what `pack_sequence` does, without a tensor for each of the many short lines.
     lengths, steps = np.bincount(owners), np.empty_like(owners)
     starts = np.repeat(lengths.cumsum() - lengths, lengths)
     steps[owners.argsort(kind="stable")] = np.arange(len(owners)) - starts
@@ -49,7 +49,7 @@ class RowColumnLSTM(nn.Module):
         self.columns = nn.LSTM(input_size, hidden_size, bidirectional=True)
 
     def forward(self, vectors: Tensor, arcs: Sequence[tuple[int, int, int]]) -> Tensor:
-        """One vector per (example, head, dependent), sorted by dependent and then head."""
+        """Map a vector per (example, head, dependent), sorted by dependent and then by head."""
         rows = [(example, head) for example, head, _ in arcs]
         columns = [(example, dependent) for example, _, dependent in arcs]
         along_rows = run_along_lines(self.rows, vectors, rows)
@@ -57,7 +57,7 @@ class RowColumnLSTM(nn.Module):
 
 
 def pad_squares(tables: Sequence[Tensor]) -> Tensor:
-    """Tables of [node, node, ...] as one tensor, padded with zeros."""
+    """Stack [node, node, ...] tables into one tensor, padded with zeros."""
     nodes = max(map(len, tables))
     padded = tables[0].new_zeros(len(tables), nodes, nodes, *tables[0].shape[2:])
     for index, table in enumerate(tables):

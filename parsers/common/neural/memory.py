@@ -7,7 +7,7 @@ import psutil
 import torch
 
 _OWN_GROUPS, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
-# A control group's folder, its limit and its use, in versions 2 and 1.
+# For cgroup versions 2 and 1, the controller's folder maps to its files for limit and usage.
 _GROUP_FILES = {
     "": ("memory.max", "memory.current"),
     "memory": ("memory.limit_in_bytes", "memory.usage_in_bytes"),
@@ -15,19 +15,19 @@ _GROUP_FILES = {
 
 
 def spare_bytes(device: torch.device) -> int:
-    """What a training may fill with states that it would otherwise compute again."""
-    return _free_bytes(device) // 3  # its own steps and other jobs need the rest
+    """Return how many bytes a training run may use to cache encoder states."""
+    return _free_bytes(device) // 3  # Training steps and other jobs need the rest.
 
 
 def _free_bytes(device: torch.device) -> int:
-    """Apple's GPU shares the machine's memory."""
+    """Only CUDA has separate memory, because Apple's GPU shares the machine's."""
     if device.type == "cuda":
         return int(torch.cuda.mem_get_info(device)[0])
     return min([int(psutil.virtual_memory().available), *_left_in_groups()])
 
 
 def _left_in_groups() -> Iterator[int]:
-    """Slurm and containers kill a process at its group's limit, however much the machine has."""
+    """Yield the bytes left in each cgroup, at whose limit Slurm and containers kill a process."""
     for line in _OWN_GROUPS.read_text().splitlines() if _OWN_GROUPS.exists() else ():
         _, controller, name = line.split(":", 2)
         if controller not in _GROUP_FILES:

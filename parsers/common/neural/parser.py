@@ -29,7 +29,7 @@ from parsers.common.neural.training import (
 )
 from parsers.common.saving import WEIGHTS_FILE, SavedParser
 
-#: Gives an epoch's inputs, with the generator for whatever varies between epochs.
+#: A draw returns one epoch's inputs. It takes the random generator for data augmentation.
 Draw = Callable[[random.Random], list[E]]
 
 
@@ -38,14 +38,14 @@ class BaseNeuralParser(SavedParser, Generic[E]):
 
     uses_encoder: ClassVar[bool | None] = True
     settings: TrainingSettings = TrainingSettings()
-    #: True: a saved model links to the pretrained encoder, and holds only the trained weights.
+    #: If true, a saved model links to the pretrained encoder, and holds only the trained weights.
     links_encoder: ClassVar[bool] = False
 
     encoder: Encoder
-    #: Where the pretrained encoder is.
+    #: The source is the pretrained encoder's folder or Hugging Face name.
     source: str
     network: nn.Module
-    #: The saved model that `fit` goes on from.
+    #: If this folder is set, `fit` fine-tunes the model that is saved in it.
     _start: Path | None = None
 
     @abstractmethod
@@ -97,7 +97,7 @@ class BaseNeuralParser(SavedParser, Generic[E]):
         take_over(self.network, earlier.items())
 
     def label_names(self) -> list[str]:
-        """The very list, among its saved state, of the labels that its network tells apart."""
+        """Return the saved state's list of labels, not a copy, because callers edit it."""
         return []
 
     def without_foreign_labels(self, earlier: dict[str, Tensor]) -> dict[str, Tensor]:
@@ -111,7 +111,7 @@ class BaseNeuralParser(SavedParser, Generic[E]):
         grown = shapes(self.new_network().state_dict())
         names[:] = [names[place] for place in kept]
         # If no label is shared, the first new one starts from the weights of an old one.
-        return {name: narrowed(x, grown[name], count, kept or [0]) for name, x in earlier.items()}
+        return {name: narrowed(earlier[name], grown[name], count, kept or [0]) for name in earlier}
 
     def extend_reader(self, train: Sequence[Any]) -> None:
         """Adapt what `load_reader` read to the settings and the corpus of a fine-tuning."""
@@ -122,23 +122,23 @@ class BaseNeuralParser(SavedParser, Generic[E]):
     ) -> None:
         """Train on what `draw` gives each epoch, and keep the epoch that is best on `dev`."""
         shown = list(map(self.without_gold, dev))
-        self._remember([one for example in shown for one in self.prepare(example, None)], "dev")
+        self._remember([part for example in shown for part in self.prepare(example, None)], "dev")
         score_dev = (lambda: context.score(dev, self._parse(shown))) if dev else None
         train_network(self.network, draw, self.summed_loss, score_dev, settings, context)
 
     def without_gold(self, example: Any) -> Any:
-        """A dev example as prediction may see it, if `prepare` would make use of its gold."""
+        """Hide a dev example's gold answer. Override this if `prepare` reads the gold answer."""
         return example
 
     def drawing(self, train: Sequence[Any]) -> Draw[E]:
-        """If `prepare` draws nothing from its generator, one epoch's inputs serve all."""
+        """Return a `Draw` for `train`. It reuses its inputs if `prepare` uses no randomness."""
         fixed: list[E] = []
 
         def draw(rng: random.Random) -> list[E]:
             if fixed:
                 return list(fixed)
             before = rng.getstate()
-            inputs = [one for example in train for one in self.prepare(example, rng)]
+            inputs = [part for example in train for part in self.prepare(example, rng)]
             if rng.getstate() == before:
                 fixed.extend(inputs)
                 self._remember(inputs, "train")
@@ -148,7 +148,7 @@ class BaseNeuralParser(SavedParser, Generic[E]):
 
     @contextmanager
     def remembering(self) -> Iterator[None]:
-        """Around training: keep what every epoch would compute again, and free it afterwards."""
+        """Cache what every epoch would compute again, and free it at the end of this block."""
         with ExitStack() as stack:
             for encoder in self._encoders():
                 stack.enter_context(encoder.tokenizer.remembering())
@@ -186,7 +186,7 @@ class BaseNeuralParser(SavedParser, Generic[E]):
         safetensors.torch.save_file(self.as_stored(weights), folder / WEIGHTS_FILE)
 
     def as_stored(self, weights: dict[str, Tensor]) -> dict[str, Tensor]:
-        """What the file holds. A parser may pack its weights."""
+        """Return the weights as they are written to the file. Override this to pack them."""
         return weights
 
     def load_weights(self, folder: Path) -> None:
@@ -209,14 +209,14 @@ class BaseNeuralParser(SavedParser, Generic[E]):
             self.load_reader(folder)
             self.extend_reader([])
             self.network = self.new_network()
-            # A trained weight that is now frozen would be missing from a model that links.
+            # With `links_encoder`, a trained weight that is now frozen would not be saved.
             fits = shapes(self.network.state_dict()) == shapes(weights)
             fits = fits and earlier._weights().keys() <= self._weights().keys()
-        except (BenchmarkError, OSError, ValueError):  # it reads text in another way
+        except (BenchmarkError, OSError, ValueError):  # The saved model has another text reader.
             fits = False
         if not fits:
-            own = vars(self.settings)
-            others = [f"{key}={value}" for key, value in earlier.settings if value != own[key]]
+            wanted = vars(self.settings)
+            others = [f"{key}={value}" for key, value in earlier.settings if value != wanted[key]]
             raise BenchmarkError(
                 f"The model of --init does not fit these settings. It has {', '.join(others)}. "
                 "Keep those that shape its network."
@@ -230,8 +230,9 @@ class BaseNeuralParser(SavedParser, Generic[E]):
     def _remember(self, inputs: Sequence[E], split: str) -> None:
         """Run the frozen layers once on inputs that every epoch reads."""
         progress = partial(self.context.progress, f"running the frozen layers on {split}")
+        sequences = [sequence for part in inputs for sequence in getattr(part, "sequences", ())]
         for encoder in self._encoders():
-            encoder.remember([s for one in inputs for s in getattr(one, "sequences", ())], progress)
+            encoder.remember(sequences, progress)
 
     def _encoders(self) -> list[Encoder]:
         return [module for module in self.network.modules() if isinstance(module, Encoder)]
@@ -243,10 +244,10 @@ class BaseNeuralParser(SavedParser, Generic[E]):
     def _parse(
         self, examples: Sequence[Any], progress: Callable[..., None] | None = None
     ) -> list[Any]:
-        """The inputs of several short examples share a pass through the network."""
+        """Predict in batches, in which several short examples share a pass through the network."""
         self.network.eval()
         parts: list[list[Any]] = [[] for _ in examples]
-        # For each input under way: its example's position, and the progress once it is decoded.
+        # Each pending input has its example's position, and the progress once it is decoded.
         owners: deque[tuple[int, float]] = deque()
 
         def inputs() -> Iterator[E]:

@@ -11,10 +11,11 @@ from parsers.common.neural.tokenization import Tokens
 
 
 def sequence_vectors(encoder: Encoder, sequences: Sequence[Tokens], mean: bool) -> Tensor:
-    """The mean of each sequence's token states, or else its first token's, as [sequence, size]."""
+    """Return [sequence, size] vectors: the mean token state if `mean`, and else the first."""
     if not mean:
         return encoder.first_states(sequences)
-    return segment_means(encoder.packed_states(sequences), [one.tokens for one in sequences])
+    lengths = [sequence.tokens for sequence in sequences]
+    return segment_means(encoder.packed_states(sequences), lengths)
 
 
 class Standardisation(nn.BatchNorm1d):

@@ -1,4 +1,4 @@
-"""Whether a network reads its text in fp32, bf16 or int8. Weights and scores stay in fp32."""
+"""Choosing fp32, bf16 or int8 for a network's encoders. Weights and scores stay in fp32."""
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -14,7 +14,7 @@ _CPU_INSTRUCTIONS = ("avx512_bf16", "amx_bf16", "bf16")
 
 
 def has_bfloat16(device: torch.device) -> bool:
-    """Whether the hardware computes in bf16. Any other emulates it, and is slower with it."""
+    """Return whether the hardware computes in bf16. Other hardware emulates it, slowly."""
     if device.type == "cuda":
         with _current(device):
             return bool(torch.cuda.is_bf16_supported(including_emulation=False))
@@ -32,15 +32,15 @@ class MixedPrecision(nn.Module):
     wants_bfloat16: bool | None = None
 
     def prefers_bfloat16(self, device: torch.device) -> bool:
-        """For a context that names no precision."""
+        """Return whether the module uses bf16 when the context names no precision."""
         return False
 
     def uses_bfloat16(self, device: torch.device) -> bool:
-        """Whether its next call on that device computes in bf16."""
+        """Return whether the module's next call on that device computes in bf16."""
         return self.prefers_bfloat16(device) if self.wants_bfloat16 is None else self.wants_bfloat16
 
     def autocast(self, device: torch.device) -> torch.autocast:
-        """Each trained weight is converted once for the whole block, so keep the block wide."""
+        """Return an autocast block. Keep it wide, as it converts each trained weight once."""
         kind = "cpu" if device.type == "meta" else device.type
         return torch.autocast(kind, torch.bfloat16, enabled=self.uses_bfloat16(device))
 
@@ -57,7 +57,8 @@ def computing_in(network: nn.Module, context: Context) -> Iterator[None]:
         )
         for reader in readers:
             reader.wants_bfloat16 = wanted
-    context.precision_used = "bf16" if any(one.uses_bfloat16(device) for one in readers) else "fp32"
+    is_bfloat16 = any(reader.uses_bfloat16(device) for reader in readers)
+    context.precision_used = "bf16" if is_bfloat16 else "fp32"
     is_int8 = context.precision == "int8" and bool(linear_layers(readers))
     if is_int8:
         context.precision_used = "int8"
@@ -71,5 +72,5 @@ def computing_in(network: nn.Module, context: Context) -> Iterator[None]:
 
 
 def _current(device: torch.device) -> AbstractContextManager[object]:
-    """Autocast and pinned memory go by CUDA's current device, which is 0 until it is set."""
+    """Autocast and pinned memory use CUDA's current device, which is 0 until it is set."""
     return torch.cuda.device(device) if device.type == "cuda" else nullcontext()

@@ -1,4 +1,4 @@
-"""Speakers as networks see them: stand-in names of one token, and who shares a turn."""
+"""One-token names for speakers, and tables of which units share a speaker or a turn."""
 
 import random
 import re
@@ -11,7 +11,7 @@ from torch import Tensor
 from benchmark import Unit
 from parsers.common.turns import turn_numbers
 
-# Without A and I, which are words.
+# A and I are left out, because they are words.
 LETTERS = tuple(letter for letter in string.ascii_uppercase if letter not in "AI")
 FIRST_NAMES = (
     *("Anna", "Ben", "Carl", "Diana", "Eric", "Fiona", "George", "Helen", "Ivan", "Julia"),
@@ -28,7 +28,7 @@ def rename_speakers(
     """Give speakers `names` in order of appearance, or at random with `rng`.
 
     With `mentions`, a one-word name is replaced in the text too. Once the names run out, a
-    newcomer takes that of the speaker who has been silent longest.
+    newcomer takes the name of the speaker who has been silent longest.
     """
     speakers = list(dict.fromkeys(unit.speaker for unit in units if unit.speaker))
     pool = list(names[: max(_COMMON_NAMES, len(speakers))])
@@ -37,7 +37,7 @@ def rename_speakers(
     alias = dict(zip(speakers, pool, strict=False))
     renamed = []
     for unit in units:
-        if unit.speaker:  # it moves to the end, so the first entry is the longest silent
+        if unit.speaker:  # The speaker moves to the end, so the first has been silent longest.
             alias[unit.speaker] = alias.pop(
                 unit.speaker if unit.speaker in alias else next(iter(alias))
             )
@@ -52,13 +52,13 @@ def _replace_words(text: str, by_lower_case: dict[str, str]) -> str:
 
 
 def same_speaker(units: Sequence[Unit]) -> Tensor:
-    """[node, node], 1 where both have the same known speaker. Node 0 is the root."""
+    """Return [node, node] flags, 1 for the same known speaker. Node 0 is the root."""
     numbers = {unit.speaker: number for number, unit in enumerate(units, 1) if unit.speaker}
     speakers = torch.tensor([0, *(numbers.get(unit.speaker, 0) for unit in units)])
     return ((speakers[:, None] == speakers) & (speakers > 0)).long()
 
 
 def same_turn(units: Sequence[Unit]) -> Tensor:
-    """[node, node], 1 where both lie in one turn. Node 0 is the root."""
+    """Return [node, node] flags, 1 for two nodes in the same turn. Node 0 is the root."""
     turns = torch.tensor([-1, *turn_numbers(units)])
     return (turns[:, None] == turns).long()

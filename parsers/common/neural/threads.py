@@ -1,4 +1,4 @@
-"""Keeps PyTorch to the idle cores, where it was imported too early to stop its threads spinning."""
+"""Limits PyTorch to the idle cores, if it was imported too early to stop its threads spinning."""
 
 import time
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ _SAMPLE_SECONDS, _VALID_SECONDS = 0.1, 10
 
 @contextmanager
 def on_idle_cores() -> Iterator[None]:
-    """One spinning thread too many makes a network fifty times as slow."""
+    """Use only idle cores in this block. One spinning thread too many slows a network 50-fold."""
     before = torch.get_num_threads()
     if not openmp.THREADS_SPIN or before == 1:
         yield

@@ -1,4 +1,4 @@
-"""Text to token ids, for any Hugging Face tokenizer."""
+"""Turning text into token ids, with any Hugging Face tokenizer."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -14,7 +14,7 @@ class Tokens:
     """One input sequence of an encoder."""
 
     ids: list[int]
-    #: Where the second text of a pair begins, for encoders that have segment embeddings.
+    #: The second text of a pair begins at this index. Encoders with segment embeddings need it.
     second_segment: int | None = None
 
     @property
@@ -26,7 +26,7 @@ class Tokens:
 
 
 class Tokenizer:
-    """Tokenises each text once, then joins the pieces with the model's own special tokens."""
+    """Tokenises each text once, then joins texts with the model's special tokens."""
 
     def __init__(self, pretrained: Any) -> None:
         self.pretrained = pretrained
@@ -40,7 +40,7 @@ class Tokenizer:
 
     @contextmanager
     def remembering(self) -> Iterator[None]:
-        """Inside, a text that comes again is not tokenised again, even after another name."""
+        """Cache tokenised texts in this block. The cache holds even if a speaker is renamed."""
         self._memory = {}
         try:
             yield
@@ -48,7 +48,7 @@ class Tokenizer:
             self._memory = None
 
     def split(self, texts: Sequence[str], limit: int) -> list[list[int]]:
-        """The first `limit` tokens of each text. A literal "[SEP]" in a text stays text."""
+        """Return the first `limit` tokens of each text. A literal "[SEP]" in a text stays text."""
         if (memory := self._memory) is None:
             return [ids[:limit] for ids in self._tokenise(texts)]
         halves = list(map(_after_first_word, texts))
@@ -67,24 +67,24 @@ class Tokenizer:
         return list(encoded["input_ids"])
 
     def wrap(self, ids: list[int]) -> list[int]:
-        """One text between its start and end tokens."""
+        """Put one text between its start and end tokens."""
         return self.opening + ids + self.closing
 
     def pair(self, first: list[int], second: list[int]) -> Tokens:
-        """Two texts as one sequence."""
+        """Join two texts into one sequence, with the special tokens of a pair."""
         opening, middle, closing = self._pair_frame
         front = opening + first + middle
         return Tokens(front + second + closing, len(front) if self._marks_segments else None)
 
 
 def _after_first_word(text: str) -> tuple[str, str]:
-    """Training draws new speakers' names every epoch. No subword spans a single space."""
-    found = _FIRST_WORD.match(text)
-    return (text[: found.end()], text[found.end() :]) if found else (text, "")
+    """Split off the speaker's name, which changes every epoch. No subword spans a single space."""
+    match = _FIRST_WORD.match(text)
+    return (text[: match.end()], text[match.end() :]) if match else (text, "")
 
 
 def _special_runs(encoding: Any) -> list[list[int]]:
-    """The special tokens before, between and after the texts of an encoding."""
+    """Return the special tokens before, between and after the texts of an encoding."""
     runs: list[list[int]] = [[]]
     previous = None
     for token, text in zip(encoding["input_ids"], encoding.sequence_ids(), strict=True):

@@ -1,4 +1,4 @@
-"""The training loop of every neural system. It knows examples and losses, not tasks."""
+"""The training loop of every neural system. It is the same for every task."""
 
 import math
 import random
@@ -16,12 +16,12 @@ from parsers.common.neural.dropout import quicken_dropout
 from parsers.common.neural.encoder import Encoder
 from parsers.common.neural.precision import computing_in
 
-#: On a GPU, the steps between two checks for divergence. Each makes the host wait.
+#: On a GPU, divergence is checked once in this many steps, because a check makes the CPU wait.
 GPU_CHECK_STEPS = 100
 
 
 class TrainingSettings(Settings):
-    """What all neural systems can set."""
+    """The settings that all neural systems share."""
 
     epochs: int = Field(4, ge=1)
     min_steps: int = Field(0, ge=0, description="a small corpus gets more epochs, to reach these")
@@ -50,12 +50,12 @@ S = TypeVar("S", bound=TrainingSettings)
 
 
 def trainable_encoder(source: str, settings: TrainingSettings) -> Encoder:
-    """The pretrained encoder, ready for training."""
+    """Load the pretrained encoder, and configure it for training."""
     return configured(Encoder.pretrained(source), settings)
 
 
 def configured(encoder: Encoder, settings: TrainingSettings) -> Encoder:
-    """The encoder, with the layers, frozen weights and dropout of the settings."""
+    """Apply the settings' layer count, frozen weights and dropout to the encoder."""
     if settings.encoder_layers is not None:
         encoder.keep_layers(settings.encoder_layers)
     encoder.freeze(settings.freeze_word_embeddings, settings.frozen_layers)
@@ -92,7 +92,7 @@ def train_network(
         rng.shuffle(examples)
         batches = training_batches(examples, settings)
         step_seeds = [rng.getrandbits(63) for _ in batches]
-        # One divisor for the epoch: a decision weighs the same in a small batch as in a full one.
+        # All steps share one divisor, so a decision weighs the same in a small batch as in any.
         divisor = sum(example.decisions for example in examples) / max(len(batches), 1)
         network.train()
         while state.step < len(batches):
@@ -133,21 +133,21 @@ def train_network(
 
 
 def with_enough_epochs(settings: S, examples: Sequence[E]) -> S:
-    """The settings with as many epochs over these examples as `min_steps` asks for."""
+    """Return the settings with enough epochs to reach `min_steps`, up to `max_epochs`."""
     steps = max(1, len(training_batches(examples, settings)))
     wanted = min(math.ceil(settings.min_steps / steps), settings.max_epochs)
     return settings.model_copy(update={"epochs": max(settings.epochs, wanted)})
 
 
 def training_batches(examples: Sequence[E], settings: TrainingSettings) -> list[list[E]]:
-    """The examples of each optimiser step, in order."""
+    """Group the examples, in order, into one batch for each optimiser step."""
     if (size := settings.batch_windows) is None:
         return list(by_tokens(examples, settings.batch_tokens))
     return [list(examples[start : start + size]) for start in range(0, len(examples), size)]
 
 
 def rate_factor(done: float, warmup: float) -> float:
-    """Linear warm-up, then linear decay to 0, by the share of training that is done."""
+    """Return the learning rate's factor: a linear warm-up, then a linear decay to 0."""
     return done / warmup if done < warmup else (1 - done) / (1 - warmup)
 
 

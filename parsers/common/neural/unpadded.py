@@ -19,13 +19,13 @@ from parsers.common.neural.int8 import Int8Linear, Quantised, quantise
 from parsers.common.neural.tokenization import Tokens
 from parsers.common.transfer import indices, send
 
-#: Architectures whose layers and positions are laid out as this module expects.
+#: These architectures lay out their layers and positions as this module expects.
 MODEL_TYPES = ("bert", "roberta", "xlm-roberta")
-# The share of padding in attention. A CPU pays for every token, and a GPU for every call.
+# These limit the share of padding in attention. A CPU's cost is per token, and a GPU's per call.
 CPU_PADDING, GPU_PADDING = 0.25, 0.75
-# Not cuDNN's, which builds a plan for each new shape, and nearly every batch has a new shape.
+# cuDNN's backend is left out: it builds a plan for each new shape, which nearly every batch has.
 ATTENTION_BACKENDS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
-#: Devices whose fused attention always has dropout. Apple's refuses it in a frozen layer.
+#: On these devices, fused attention always supports dropout. MPS refuses it in a frozen layer.
 FUSED_DROPOUT = ("cpu", "cuda")
 
 
@@ -33,14 +33,14 @@ class Bucket(NamedTuple):
     """Sequences of similar length, which attend in one call."""
 
     sequences: Tensor
-    #: [sequence, place]: each token's row. Padding repeats the sequence's last.
+    #: This [sequence, place] tensor holds each token's row. Padding repeats the last token's row.
     rows: Tensor
-    #: [sequence, 1, 1, place]: true for real tokens. None if there is no padding.
+    #: The [sequence, 1, 1, place] mask is true for real tokens. Without padding, it is None.
     mask: Tensor | None
 
 
 class Layout:
-    """Where each sequence lies among the rows of a [token, size] matrix."""
+    """Records where each sequence lies among the rows of a [token, size] matrix."""
 
     def __init__(self, sequences: Sequence[Tokens], device: torch.device) -> None:
         lengths = np.array([sequence.tokens for sequence in sequences])
@@ -57,16 +57,17 @@ class Layout:
             token_places[rows[is_real]] = offset + np.flatnonzero(is_real)
             offset += rows.size
         self.firsts = indices(starts, device)
-        #: Where each token, and each sequence, is in the buckets' results, laid end to end.
+        #: These locate each token, and each sequence, in the buckets' concatenated results.
         self.token_places = indices(token_places, device)
         self.sequence_places = indices(np.argsort(np.concatenate(groups)), device)
 
 
 def embed(embeddings: Any, sequences: Sequence[Tokens], has_segments: bool) -> Tensor:
-    """The input of the lowest layer, as [token, size]."""
+    """Return the input of the lowest layer, as [token, size]."""
     lengths = np.array([sequence.tokens for sequence in sequences])
     places = np.arange(lengths.sum()) - np.repeat(lengths.cumsum() - lengths, lengths)
-    seconds = np.repeat([one.second_segment or one.tokens for one in sequences], lengths)
+    second_starts = [sequence.second_segment or sequence.tokens for sequence in sequences]
+    seconds = np.repeat(second_starts, lengths)
     ids = np.fromiter(chain.from_iterable(sequence.ids for sequence in sequences), np.int64)
     # RoBERTa's positions start after its padding index.
     positions = places + getattr(embeddings, "padding_idx", -1) + 1
@@ -78,7 +79,7 @@ def embed(embeddings: Any, sequences: Sequence[Tokens], has_segments: bool) -> T
 
 
 def run_layer(layer: Any, states: Tensor, layout: Layout, firsts_only: bool = False) -> Tensor:
-    """The layer's output for every token, or only for the first of each sequence."""
+    """Return the layer's output for every token, or only for the first of each sequence."""
     attention = layer.attention.self
     inputs = _converted(states, attention.key)
     keys, values = attention.key(inputs), attention.value(inputs)
@@ -102,7 +103,7 @@ def run_layer(layer: Any, states: Tensor, layout: Layout, firsts_only: bool = Fa
 
 
 def _converted(states: Tensor, projection: torch.nn.Module) -> Tensor | Quantised:
-    """In the precision of the three projections, each of which would otherwise convert them."""
+    """Convert the states once, or the query, key and value projections would each do it."""
     if isinstance(projection, Int8Linear):
         return quantise(states)
     kind = states.device.type
@@ -116,7 +117,7 @@ def _attend(
     is_fused_slower = kind == "cpu" and queries.dtype == torch.bfloat16
     if is_fused_slower or (rate and kind not in FUSED_DROPOUT):
         scores = (queries * queries.shape[-1] ** -0.5) @ keys.mT
-        if mask is not None:  # a sum in place, which costs the backward pass nothing
+        if mask is not None:  # Adding in place costs the backward pass nothing.
             scores += torch.zeros_like(mask, dtype=scores.dtype).masked_fill(~mask, -torch.inf)
         mixture: Tensor = dropout(scores.softmax(dim=-1)) @ values
         return mixture

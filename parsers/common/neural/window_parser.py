@@ -51,7 +51,7 @@ class NeuralParser(BaseNeuralParser[W]):
     """A neural dialogue parser. It has `fit`, `predict`, `save` and `load`.
 
     A subclass writes `build_network`, `prepare`, `summed_loss` and `decode`.
-    examples/biaffine is a whole one.
+    examples/biaffine is a complete example.
     """
 
     state_names: ClassVar[tuple[str, ...]] = ("relations",)
@@ -94,20 +94,20 @@ class NeuralParser(BaseNeuralParser[W]):
 
     @property
     def label_count(self) -> int:
-        """The root's label and the relations'. Unlabelled training data still gets one."""
+        """The number of labels: one for the root, and one for each relation or at least one."""
         return 1 + max(len(self.relations), 1)
 
     def targets(
         self, window: Window, parents: dict[int, Link], reachable: Callable[[int, int], bool]
     ) -> list[Target]:
-        """The gold arcs into a window. A unit whose parent is out of reach teaches nothing."""
+        """Return the gold arcs into a window. A unit whose parent is out of reach gets none."""
         lists = {unit: [parents[unit]] for unit in window.dependents if unit in parents}
         return self.graph_targets(window, lists, reachable)
 
     def graph_targets(
         self, window: Window, parents: dict[int, list[Link]], reachable: Callable[[int, int], bool]
     ) -> list[Target]:
-        """`targets` where a unit can have several parents."""
+        """Return the gold arcs into a window, as `targets` does, for units with several parents."""
         labels: dict[str | None, int] = {name: i for i, name in enumerate(self.relations, 1)}
         targets = []
         for unit in window.dependents:
@@ -123,7 +123,7 @@ class NeuralParser(BaseNeuralParser[W]):
     def links(
         self, window: Window, choices: Sequence[tuple[int, int]], confidences: Tensor
     ) -> list[Link]:
-        """Links from the (head, label) chosen for nodes 1..n, and [head, dependent] confidences."""
+        """Make links from the (head, label) of nodes 1..n and [head, dependent] confidences."""
         links = []
         for node in map(window.node, window.dependents):
             head, label = choices[node - 1]
@@ -132,6 +132,6 @@ class NeuralParser(BaseNeuralParser[W]):
         return links
 
     def link(self, window: Window, head: int, node: int, label: int, confidence: float) -> Link:
-        """The link between two of a window's nodes, neither of them the root."""
+        """Make the link between two of a window's nodes, neither of them the root."""
         relation = self.relations[label - 1] if self.relations else None
         return Link(window.unit(head), window.unit(node), relation, min(1.0, confidence))

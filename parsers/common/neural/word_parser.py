@@ -24,13 +24,13 @@ from parsers.common.transfer import indices
 
 VOCABULARY_FILE = "vocabulary.json"
 UNKNOWN, BOUNDARY, URL, NUMBER = "<unknown>", "<boundary>", "<url>", "<number>"
-#: These are kept even without a pretrained vector.
+#: This many of the most frequent words are kept even without a pretrained vector.
 COMMON_WORDS = 1000
 _WORD = re.compile(r"(?P<url>(?:https?://|www\.)\S+)|(?P<number>\d+(?:[.,]\d+)*\b)|\w+|[^\w\s]")
 
 
 class WordSettings(TrainingSettings):
-    """What systems that read words can set."""
+    """The settings of systems that read words instead of subwords."""
 
     glove: Path | None = Field(None, description="a text file of word vectors; null: the encoder's")
     word_size: int = Field(100, ge=1, description="of vectors that come from the encoder")
@@ -38,7 +38,7 @@ class WordSettings(TrainingSettings):
 
 
 def split_words(text: str) -> list[str]:
-    """Lower-case words and punctuation marks, with placeholders for URLs and numbers."""
+    """Split text into lower-case words and punctuation, with placeholders for URLs and numbers."""
     return [
         URL if word["url"] else NUMBER if word["number"] else word[0]
         for word in _WORD.finditer(text.lower())
@@ -53,12 +53,12 @@ class Vocabulary:
         self._ids = {word: index for index, word in enumerate(words)}
 
     def encode(self, text: str, limit: int) -> list[int]:
-        """The ids of the first `limit` words."""
+        """Return the ids of the first `limit` words."""
         return [self._ids.get(word, self._ids[UNKNOWN]) for word in split_words(text)[:limit]]
 
     @property
     def boundary(self) -> int:
-        """Marks the start or the end of a unit, so that none is empty."""
+        """The id that marks the start or the end of a unit, so that no unit is empty."""
         return self._ids[BOUNDARY]
 
 
@@ -68,7 +68,7 @@ class WordGRU(MixedPrecision):
     def __init__(self, vocabulary: Vocabulary, size: int, dropout: float) -> None:
         super().__init__()
         self.embeddings = nn.Embedding.from_pretrained(vocabulary.vectors.clone(), freeze=False)
-        # One mask for all the words of a unit.
+        # All the words of a unit share one dropout mask.
         self.dropout = nn.Dropout1d(dropout)
         self.gru = nn.GRU(vocabulary.vectors.shape[1], size // 2, bidirectional=True)
 
@@ -77,10 +77,10 @@ class WordGRU(MixedPrecision):
         return device.type == "cpu" and super().uses_bfloat16(device)
 
     def forward(self, units: Sequence[Tokens]) -> Tensor:
-        device, lengths = self.embeddings.weight.device, np.array([one.tokens for one in units])
+        device, lengths = self.embeddings.weight.device, np.array([unit.tokens for unit in units])
         ids = np.zeros((len(units), lengths.max()), dtype=np.int64)
         ids[np.arange(ids.shape[1]) < lengths[:, None]] = [i for unit in units for i in unit.ids]
-        # Sorted here, because sorting them in `pack_padded_sequence` waits for a GPU.
+        # The units are sorted here, because sorting them in `pack_padded_sequence` waits for a GPU.
         order = np.argsort(-lengths, kind="stable")
         words = self.dropout(self.embeddings(indices(ids[order], device)).mT).mT
         packed = pack_padded_sequence(words, torch.from_numpy(lengths[order]), batch_first=True)
@@ -90,7 +90,7 @@ class WordGRU(MixedPrecision):
 
 
 class WordParser(NeuralParser[W]):
-    """A neural parser with a `vocabulary` in place of an encoder, while `reads_words` holds."""
+    """A neural parser with a `vocabulary` in place of an encoder, if `reads_words` is true."""
 
     # With a GloVe file, no encoder is fetched.
     uses_encoder = None

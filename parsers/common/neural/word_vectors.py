@@ -13,7 +13,7 @@ from torch import Tensor
 from benchmark import BenchmarkError
 from parsers.common.neural.encoder import Encoder
 
-#: The spread of GloVe's values, which the published learning rates and dropout assume.
+#: GloVe's values have this standard deviation. The published learning rates and dropout assume it.
 _GLOVE_SPREAD = 0.5
 _ADVICE = "Each line must hold a word and its numbers, as in glove.6B.100d.txt."
 
@@ -21,7 +21,7 @@ _ADVICE = "Each line must hold a word and its numbers, as in glove.6B.100d.txt."
 def encoder_vectors(
     encoder: Encoder, words: Sequence[str], size: int
 ) -> tuple[dict[str, Tensor], int]:
-    """The input embeddings of the words that are one token, on `size` principal axes at most."""
+    """Return the input embeddings of one-token words, on at most `size` principal axes."""
     # To some tokenizers, a word without a space before it is the rest of another.
     pieces = encoder.tokenizer.split([f" {word}" for word in words], limit=2)
     unknown = [encoder.tokenizer.pretrained.unk_token_id]
@@ -35,7 +35,7 @@ def encoder_vectors(
 
 
 def read_glove(path: Path, wanted: Container[str]) -> tuple[dict[str, Tensor], int]:
-    """The wanted words' vectors and their size, from a GloVe or word2vec text file, or its gzip."""
+    """Read the wanted words' vectors and their size from GloVe or word2vec text, or its gzip."""
     vectors: dict[str, Tensor] = {}
     size = 0
     for number, line in enumerate(_lines(path), 1):

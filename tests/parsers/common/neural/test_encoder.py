@@ -94,7 +94,7 @@ def test_packed_sequences_are_encoded_as_if_alone(encoder, architecture, attenti
     model = Encoder(transformer, encoder.tokenizer.pretrained).eval()
     lengths = (3, 200, 1, 40, 300, 7, 7)
     sequences = [Tokens(torch.randint(2, 50, (length,)).tolist()) for length in lengths]
-    alone = [model.transformer(torch.tensor([one.ids])).last_hidden_state[0] for one in sequences]
+    alone = [model.transformer(torch.tensor([tokens.ids]))[0][0] for tokens in sequences]
     torch.testing.assert_close(model.packed_states(sequences), torch.cat(alone), atol=1e-4, rtol=0)
 
 

@@ -19,7 +19,7 @@ def seeded():
 @pytest.mark.parametrize("has_bias", [True, False])
 @pytest.mark.parametrize("sign", [1, -1, None], ids=["positive", "negative", "mixed"])
 def test_it_equals_the_exact_product_of_the_rounded_numbers(has_bias, sign):
-    """Numbers of one sign are those that would overflow."""
+    """Products would overflow where all numbers have the same sign."""
     weights, inputs = torch.randint(-63, 64, (5, 64)), torch.randint(-126, 127, (2, 3, 64))
     weights[:, 0], inputs[..., 0] = 63, 127
     if sign:
@@ -58,11 +58,11 @@ def test_an_encoder_equals_the_librarys_own_pass_through_the_rounded_layers(make
     sequences = [Tokens(torch.randint(5, 50, (length,)).tolist()) for length in (9, 2, 30)]
     exact = encoder.packed_states(sequences)
     with in_int8([encoder], CPU):
-        alone = [encoder.transformer(torch.tensor([one.ids]))[0][0] for one in sequences]
+        alone = [encoder.transformer(torch.tensor([tokens.ids]))[0][0] for tokens in sequences]
         states, firsts = encoder.packed_states(sequences), encoder.first_states(sequences)
     rounding = (states - exact).abs().mean()
     assert (states - torch.cat(alone)).abs().mean() < rounding / 10
-    assert (firsts - torch.stack([one[0] for one in alone])).abs().mean() < rounding / 10
+    assert (firsts - torch.stack([states[0] for states in alone])).abs().mean() < rounding / 10
 
 
 def test_a_gpu_is_refused():

@@ -103,11 +103,11 @@ def test_a_stop_in_mid_step_saves_the_last_whole_one(
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("parser_class", "own"),
+    ("parser_class", "overrides"),
     [(SelfAware, {}), (Structured, {"speaker_letters": True, "fixed_letters": True})],
 )
-def test_remembered_layers_give_the_same_training(train, parser_class, own, monkeypatch):
-    settings = {"frozen_layers": 1, "encoder_dropout": 0, "epochs": 1} | own
+def test_remembered_layers_give_the_same_training(train, parser_class, overrides, monkeypatch):
+    settings = {"frozen_layers": 1, "encoder_dropout": 0, "epochs": 1} | overrides
     embedded, embed = [], encoder.Encoder._embed
     monkeypatch.setattr(encoder.Encoder, "_embed", lambda *a: embedded.append(1) or embed(*a))
     remembered = train(parser_class, **settings)
@@ -159,7 +159,7 @@ def test_spare_memory_keeps_to_a_control_groups_limit(monkeypatch, tmp_path, gro
 def test_multiple_choice_puts_a_space_before_a_unit_unless_its_model_had_none(train, sample):
     def first_unit(parser):
         texts, split = [], parser.encoder.tokenizer.split
-        parser.encoder.tokenizer.split = lambda own, limit: texts.extend(own) or split(own, limit)
+        parser.encoder.tokenizer.split = lambda new, limit: texts.extend(new) or split(new, limit)
         parser.predict(sample["test"][:1])
         return texts[1]
 
@@ -174,7 +174,7 @@ def test_weight_decay_can_spare_biases_and_layer_norms(train):
     fixed = {"epochs": 1, "batch_tokens": 10**6, "encoder_dropout": 0, "decay_biases": False}
     plain = weights(train(weight_decay=0, **fixed))
     decayed = weights(train(weight_decay=10, **fixed))
-    assert {one.dim() for name, one in plain.items() if not one.equal(decayed[name])} == {2}
+    assert {plain[name].dim() for name in plain if not plain[name].equal(decayed[name])} == {2}
 
 
 @pytest.mark.parametrize(
