@@ -23,6 +23,7 @@ from benchmark.suggestions import listed
 
 PARTLY_FAILED = "§"
 _TIED_NOTE = f"{TIED} Not told apart from the best of its column by a paired test."
+_RESEGMENTED_NOTE = "With resegment=true, a parser also trains on recut copies, and is not ranked."
 #: A longer list of settings is left to the ranked tables.
 _FOOTNOTE_CHARACTERS = 120
 
@@ -40,7 +41,10 @@ def systems_table(summary: Summary) -> Table:
     lines += [published.best_line(summary)] if has_figures else []
     others = list(published.literature_lines(summary))
     rows = _rows(shown.values())
-    table = _table(summary, "Parser", rows, lines + others, published.summary_notes(summary))
+    notes = [_RESEGMENTED_NOTE] if summary.resegmented else []
+    table = _table(
+        summary, "Parser", rows, lines + others, [*notes, *published.summary_notes(summary)]
+    )
     return replace(
         table,
         apart_from=len(lines) if others else None,

@@ -31,10 +31,6 @@ class PairDescriber:
         self.words = [set(_WORD.findall(unit.text.casefold())) - FUNCTION_WORDS for unit in units]
         self.asks = ["?" in unit.text for unit in units]
 
-    def describe(self, head: int, dependent: int) -> tuple[int, ...]:
-        """Return the FEATURE_COUNT features of one pair of units."""
-        return tuple(self.describe_all(np.array([head]), np.array([dependent]))[0].tolist())
-
     def describe_all(self, heads: Integers, dependents: Integers) -> Integers:
         """Return the features of all the pairs, as [pair, feature]."""
         return np.stack([*self._positions(heads, dependents), *self._texts(heads, dependents)], 1)

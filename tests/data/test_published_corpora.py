@@ -141,7 +141,7 @@ def test_a_parsed_frame_scores_as_its_parses_do(model):
     frame = pandas.read_csv("gold.csv")
     model.parse_frame(frame).to_csv("parsed.csv", index=False)
     direct = benchmark.score("gold.csv", model.parse_all(frame))
-    assert benchmark.score("gold.csv", "parsed.csv").scores == direct.scores
+    assert benchmark.score("gold.csv", "parsed.csv") == direct
 
 
 def test_an_answer_is_found_by_its_id_and_is_never_passed_over(cli):
@@ -149,7 +149,7 @@ def test_an_answer_is_found_by_its_id_and_is_never_passed_over(cli):
     links = [[{"x": head, "y": 2, "type": "Comment"}] for head in (0, 1)]
     answers = [{"doc_id": name, "relations": own} for name, own in zip("xy", links, strict=True)]
     gold = write_json("gold.json", [answer | {"edus": units} for answer in answers])
-    assert benchmark.score(gold, write_json("p.json", answers[::-1])).scores["strict_las"] == 100
+    assert benchmark.score(gold, write_json("p.json", answers[::-1]))["strict_las"] == 100
     copied = [answer | {"answer": "0 -> 1: Comment"} for answer in answers]
     assert "no links that can be read" in cli("score", gold, write_json("p.json", copied)).err
     Path("labels.csv").write_bytes((FILES / "pair-head.csv").read_bytes())

@@ -12,7 +12,7 @@ from parsers.common.calibration import calibration_error
 from parsers.common.neural.arcs import SequenceBatch
 from parsers.common.neural.tokenization import Tokenizer
 from parsers.one_pass.loss_and_decoding import parent_loss
-from parsers.one_pass.pair_features import FEATURE_COUNT, ROOT_FEATURES, PairDescriber
+from parsers.one_pass.pair_features import FEATURE_COUNT, ROOT_FEATURES
 from parsers.one_pass.pair_network import nearby_links
 from parsers.one_pass.parser import OnePass
 from tests.helpers import all_trees, dialogue
@@ -215,7 +215,6 @@ def test_the_arcs_and_their_features_equal_those_of_each_pair_alone(backward):
         assert list(zip(arcs, map(tuple, features.tolist()), strict=True)) == list(expected.items())
         links = [row for (head, _), row in expected.items() if head]
         assert all(len(row) == FEATURE_COUNT and max(row) < min(ROOT_FEATURES) for row in links)
-    assert PairDescriber(units).describe(20, 3) == described(units, 20, 3)
 
 
 @pytest.mark.slow

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import accumulate, groupby
+from itertools import groupby
 from typing import Any
 
 from benchmark.data.readers import messages
@@ -97,7 +97,7 @@ def _candidates(records: Records, named: Named) -> dict[str, _Column]:
         ):
             column = _column(records, key)
             if _is_whole(key):  # a spreadsheet may name a scene only in its first row
-                column = list(accumulate(column, lambda before, value: value or before))
+                column = _filled_down(column)
             if all(column) and _recur(column):
                 columns[key] = column
     return columns
@@ -132,6 +132,13 @@ def _column(records: Records, key: str) -> _Column:
     values = [record.get(key) for record in records]
     keys = {value: as_key(value) for value in set(filter(messages.is_scalar, values))}
     return [keys[value] if messages.is_scalar(value) else "" for value in values]
+
+
+def _filled_down(column: _Column) -> _Column:
+    filled = column[:1]
+    for value in column[1:]:
+        filled.append(value or filled[-1])
+    return filled
 
 
 def _joined(columns: dict[str, _Column], keys: list[str], size: int) -> _Column:
