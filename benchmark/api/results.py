@@ -233,6 +233,6 @@ def load_results(folders: Names = (), with_published: bool = False) -> Results:
     if own and published and not set(map(group_key, own)) & set(map(group_key, published)):
         log.warning(
             "No published table has the profile and data of these results, so they are ranked "
-            "apart. To join one, run with --profile cpu on a published corpus."
+            "apart. To join one, run with --profile folds or cpu on a published corpus."
         )
     return Results(own, with_baselines(own, published))

@@ -183,6 +183,7 @@ def test_a_plugin_gets_the_copies_with_no_code_of_its_own(cli):
     options = ["--corpus", PLANS, "--profile", "sample", "--resegment"]
     outcome = cli("run", "--parser", plugin, *options, "--folds", "2")
     assert outcome.out.count("| Mine (resegment=true) ") == 1
+    assert "baseline, resegment" not in outcome.out
     for record in own_records().values():
         copies = record.resegmented.size
         assert 0 < copies <= (record.data["train"].size + 1) // 2

@@ -102,6 +102,7 @@
     const { dialogues, sides } = chooseSides(query);
     const used = [...new Set(sides.flatMap((side) => part(side.links).flat().map(relationName)))].sort();
     const relation = offer(query, "relation", [["", "all"], ...used.map((one) => [one, one])]);
+    fields.relation.parentNode.hidden = used.length < 2;
     const order = offer(query, "order", sides.length > 1 ? ORDERS : ORDERS.slice(0, 1));
     const word = fields.find.value = (query.get("find") ?? "").trim();
     viewer.querySelector(".key").hidden = sides.length < 2;
@@ -159,8 +160,8 @@
       const cells = rows.map((row) => row.appendChild(element("div", "side")));
       if (sides.length > 1) cells.forEach((cell) => cell.dataset.side = side.name);
       return links[at].filter((link) => places.has(link[1])).map((link) => {
-        const verdict = verdicts[at](link);
-        const text = [MARKS[verdict], `${link[0]}:`, relationName(link), link[3]].filter(Boolean).join(" ");
+        const verdict = verdicts[at](link), name = part("viewer-index").relations[link[2]];
+        const text = [MARKS[verdict], name ? `${link[0]}: ${name}` : `${link[0]}`, link[3]].filter(Boolean).join(" ");
         const label = cells[places.get(link[1])].appendChild(element("span", `label ${verdict}`, text));
         return { head: places.get(link[0]), dependent: places.get(link[1]), label, verdict };
       });
