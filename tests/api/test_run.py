@@ -102,7 +102,7 @@ def test_imported_classes_are_reused_like_their_names(monkeypatch):
 def test_results_show_as_tables(three_rows):
     results = benchmark.load_results(Path("runs"))
     assert re.search(r"\| perfect \(submitted\) +\| +100.0 / 100.0", repr(results))
-    assert "**100.0 / 100.0**" in results._repr_markdown_()
+    assert "100.0 / **100.0**" in results._repr_markdown_()
     assert r"\textbf{100.0 / 100.0}" in results.summary(format="latex")
     frame = results.filter(parser="poor").to_dataframe()
     assert list(frame["parser"]) == ["poor", "previous"]

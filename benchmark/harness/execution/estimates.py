@@ -28,5 +28,5 @@ def estimate(job: Job, timeout: float | None = None) -> dict[str, int]:
 
 def _estimate(job: Any, channel: Channel) -> dict[str, int]:
     run = JobRun(Job.model_validate(job), channel.progress)
-    channel.secrets = run.secrets
+    channel.secrets = run.calls.secrets
     return run.estimate()

@@ -86,8 +86,8 @@ def run_in_this_process(job: Job, supervision: Supervision, device: str) -> str 
     try:
         run.run()
     except (Exception, SystemExit) as error:
-        job.add_to_log(without_secrets(traceback.format_exc(), run.secrets))
-        return str(without_secrets(explain(error), run.secrets))
+        job.add_to_log(without_secrets(traceback.format_exc(), run.calls.secrets))
+        return str(without_secrets(explain(error), run.calls.secrets))
     return None
 
 

@@ -28,9 +28,9 @@ class ParserCalls:
         self.job, self.progress = job, progress
         self.task = get_task(job.experiment.task)
         self.partition = job.partition()
-        self._precision: str | None = job.precision
+        self.precision: str | None = job.precision
         #: The files that earlier processes read for the model or checkpoint that this one loads.
-        self._inputs: dict[str, str | None] = {}
+        self.earlier_inputs: dict[str, str | None] = {}
         self.secrets = secret_values(job.secrets)
 
     @cached_property
@@ -52,49 +52,53 @@ class ParserCalls:
             self.trace.add(path)
         return parser_class
 
-    def _code(self) -> Code:
+    def code(self) -> Code:
         """Return the code's record, with every file that training and this process have read."""
-        inputs = self._inputs | self.trace.inputs
+        inputs = self.earlier_inputs | self.trace.inputs
         return self.job.experiment.code.model_copy(update={"inputs": inputs})
 
     @cached_property
-    def _labels(self) -> tuple[str, ...]:
+    def labels(self) -> tuple[str, ...]:
+        """The labels that the parser may answer with."""
         experiment = self.job.experiment
         counts = self.task.label_counts(self.partition.learned(experiment.train, "train").examples)
         return model_labels(counts, experiment.init.labels if experiment.init else [])
 
-    def _predict(
+    def predict(
         self, parser: Parser, examples: list[Any], what: str, inputs: list[str]
     ) -> tuple[list[Any], Cost]:
-        context = parser.context = self._context(
+        """Return the checked answers and their cost. `what` names the data in the progress."""
+        context = parser.context = self.context(
             lambda stage, done, total: self.progress(f"{stage} {what}", done, total)
         )
         context.progress("predicting", 0, 0)
         # A reloaded model must draw the same numbers as one that has just been trained.
         seed_globally(self.job.experiment.seed)
         stopwatch = Stopwatch()
-        shown = self.task.for_prediction(self._as_shown(examples), inputs)
+        shown = self.task.for_prediction(self.as_shown(examples), inputs)
         with self.trace.watching():  # the answer may be a generator
             answers = self.task.validate(examples, parser.predict(shown))
-        cost = self._cost(stopwatch, context)
+        cost = self.cost(stopwatch, context)
         # A label that the model has learned is already one of ours, and is not renamed.
         renamed = self.job.experiment.label_map.items()
-        if foreign := {old: new for old, new in renamed if old not in self._labels}:
+        if foreign := {old: new for old, new in renamed if old not in self.labels}:
             answers = [self.task.relabel_answer(answer, foreign) for answer in answers]
         check_files(self.job)
         self.trace.check()
         return answers, cost
 
-    def _cost(self, stopwatch: Stopwatch, context: Context) -> Cost:
+    def cost(self, stopwatch: Stopwatch, context: Context) -> Cost:
+        """Return the time, the memory and the notes of a call, without any secret."""
         cost = stopwatch.cost(self.job.device, context.notes, context.precision_used)
         cost.notes = without_secrets(cost.notes, self.secrets)
         return cost
 
-    def _as_shown(self, examples: list[Any]) -> list[Any]:
+    def as_shown(self, examples: list[Any]) -> list[Any]:
         """Return a new list of the examples for the parser, without speakers if they are hidden."""
         return list(map(self.task.hide_speakers, examples) if self.job.no_speakers else examples)
 
-    def _context(self, progress: Progress) -> Context:
+    def context(self, progress: Progress) -> Context:
+        """Return a new context for a call to the parser."""
         job = self.job
 
         def locate_encoder() -> str:
@@ -107,11 +111,11 @@ class ParserCalls:
         context = Context(
             seed=job.experiment.seed,
             device=job.device,
-            labels=self._labels,
+            labels=self.labels,
             progress=progress,
             score=self.task.selection_score,
             task=self.task.name,
-            precision=self._precision,
+            precision=self.precision,
             cache=cache_folder(),
         )
         if self.parser_class.uses_encoder is not False:

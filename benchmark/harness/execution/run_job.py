@@ -6,6 +6,8 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from benchmark.context import Progress
+from benchmark.harness.execution.parser_calls import ParserCalls
 from benchmark.harness.execution.training import ModelTraining
 from benchmark.harness.execution.unchanged import (
     unchanged_examples,
@@ -27,8 +29,8 @@ def run_job(job: Any, channel: Channel) -> None:
     # Full garbage collections over the libraries' objects cost seconds, during imports and at exit.
     gc.set_threshold(*gc.get_threshold()[:2], _FULL_COLLECTION_INTERVAL)
     run = JobRun(planned, channel.progress)
-    channel.on_stop.append(run.save)
-    channel.secrets = run.secrets
+    channel.on_stop.append(run.training.save)
+    channel.secrets = run.calls.secrets
     try:
         run.run()
     finally:
@@ -37,8 +39,13 @@ def run_job(job: Any, channel: Channel) -> None:
         gc.freeze()
 
 
-class JobRun(ModelTraining):
+class JobRun:
     """Runs the steps of a job whose results are not on disk yet."""
+
+    def __init__(self, job: Job, progress: Progress) -> None:
+        self.calls = ParserCalls(job, progress)
+        self.training = ModelTraining(self.calls)
+        self.job, self.task, self.partition = job, self.calls.task, self.calls.partition
 
     def run(self) -> None:
         """Run the missing steps, and write each record as soon as it is complete."""
@@ -47,14 +54,15 @@ class JobRun(ModelTraining):
         try:
             lock.acquire(blocking=False)
         except Timeout:
-            self.progress("waiting for another run", 0, 0)
+            self.calls.progress("waiting for another run", 0, 0)
             lock.acquire()
         try:
             steps = [(evaluation, job.step_for(evaluation)) for evaluation in job.evaluations]
-            for evaluation in (evaluation for evaluation, step in steps if step == Step.SCORE):
-                self._rescore(evaluation)
+            for evaluation, step in steps:
+                if step == Step.SCORE:
+                    self._rescore(evaluation)
             if pending := [evaluation for evaluation, step in steps if step >= Step.PREDICT]:
-                parser, training, dev_scores = self._obtain_model()
+                parser, training, dev_scores = self.training.obtain_model()
                 for evaluation in pending:
                     self._evaluate(parser, evaluation, training, dev_scores)
         finally:
@@ -63,13 +71,13 @@ class JobRun(ModelTraining):
     def estimate(self) -> Counter[str]:
         """Return what the parser expects the missing predictions to cost. Nothing is written."""
         job, total = self.job, Counter[str]()
-        parser = self.parser_class(**self.job.settings)
-        train = self._as_shown(self.partition.learned(job.experiment.train, "train").examples)
-        for evaluation in (
-            evaluation for evaluation in job.evaluations if job.step_for(evaluation) >= Step.PREDICT
-        ):
-            examples = self._as_shown(self._scored(evaluation))
-            parser.context = self._context(self.progress)
+        parser = self.calls.parser_class(**self.job.settings)
+        train = self.calls.as_shown(self.partition.learned(job.experiment.train, "train").examples)
+        for evaluation in job.evaluations:
+            if job.step_for(evaluation) < Step.PREDICT:
+                continue
+            examples = self.calls.as_shown(self._scored(evaluation))
+            parser.context = self.calls.context(self.calls.progress)
             shown = self.task.for_prediction(examples, evaluation.inputs)
             total.update(parser.estimate(train, shown, parser.context))
         return total
@@ -79,10 +87,10 @@ class JobRun(ModelTraining):
     ) -> None:
         examples = self._scored(evaluation)
         what = f"{evaluation.corpus} {evaluation.split}"
-        answers, cost = self._predict(parser, examples, what, evaluation.inputs)
+        answers, cost = self.calls.predict(parser, examples, what, evaluation.inputs)
         record = self.job.blank_record(evaluation)
         record.training, record.prediction, record.dev_scores = training, cost, dev
-        record.code = self._code()
+        record.code = self.calls.code()
         content = self.task.format_predictions(examples, answers)
         store_predictions(record, self.job.result_files(evaluation), content)
         self._score(record, evaluation)
@@ -94,7 +102,7 @@ class JobRun(ModelTraining):
         record.keys, record.signature = self.job.keys(evaluation), evaluation.signature
         record.unseen_labels, record.leakage = evaluation.unseen_labels, evaluation.leakage
         if self.job.has_model():
-            record.dev_scores = self._stored_dev_scores()
+            record.dev_scores = self.training.stored_dev_scores()
         self._score(record, evaluation)
 
     def _score(self, record: Record, evaluation: Evaluation) -> None:

@@ -38,22 +38,26 @@ from benchmark.secret_settings import without_literals
 from benchmark.tasks.splits import DataSummary
 
 
-class ModelTraining(ParserCalls):
+class ModelTraining:
     """Loads the job's model, or trains and saves it."""
 
-    _on_stop: Sequence[Callable[[], None]] = ()
+    def __init__(self, calls: ParserCalls) -> None:
+        self.calls = calls
+        self.job, self.task, self.partition = calls.job, calls.task, calls.partition
+        self._on_stop: Sequence[Callable[[], None]] = ()
 
     def save(self) -> None:
         """Keep what a training has done so far. The process is about to end."""
         for save in reversed(list(self._on_stop)):
             save()
 
-    def _obtain_model(self) -> tuple[Parser, Training, dict[str, float]]:
+    def obtain_model(self) -> tuple[Parser, Training, dict[str, float]]:
+        """Return the trained parser, the cost of its training, and its scores on dev."""
         job = self.job
-        self.trace.check()  # the first use keeps the plugin's files, which are then checked
+        self.calls.trace.check()  # the first use keeps the plugin's files, which are then checked
         check_code(job)
         check_files(job)
-        parser_class = self.parser_class
+        parser_class = self.calls.parser_class
         if not job.has_model():
             try:
                 return self._train(parser_class)
@@ -63,12 +67,12 @@ class ModelTraining(ParserCalls):
         try:
             description = read_description(job.model_folder)
             description.check_files(job.model_folder)
-            with self.trace.watching():
+            with self.calls.trace.watching():
                 parser = restore_parser(parser_class, job.model_folder, self.job.settings)
-            self._inputs = description.experiment.code.inputs
+            self.calls.earlier_inputs = description.experiment.code.inputs
             if job.precision == AUTO:
-                self._precision = description.precision
-            return parser, description.training, self._stored_dev_scores()
+                self.calls.precision = description.precision
+            return parser, description.training, self.stored_dev_scores()
         except Exception as error:
             raise BenchmarkError(
                 f"The saved model in {job.model_folder} cannot be loaded ({error}). "
@@ -82,21 +86,21 @@ class ModelTraining(ParserCalls):
         dev = self._learned("dev", job.dev_data, job.details[1])
         check_starting_model(job)
         seed_globally(self.job.experiment.seed)
-        with self.trace.watching():
+        with self.calls.trace.watching():
             parser = self._new_parser(parser_class, is_zero_shot=not train)
         training = self._fit(parser, train + self._recut(), dev)
         files = {SEEN_FILE: self._seen(train=train, dev=dev)}
         dev_scores = {}
         if dev and job.experiment.trains:
-            answers, _ = self._predict(parser, dev, f"{corpora} dev", job.experiment.inputs)
+            answers, _ = self.calls.predict(parser, dev, f"{corpora} dev", job.experiment.inputs)
             dev_scores = self.task.score(dev, answers).metrics
             files[DEV_PREDICTIONS_FILE] = self.task.format_predictions(dev, answers)
         if can_save(parser_class) and not job.source.local_class:
             description = Description(
-                experiment=job.experiment.model_copy(update={"code": self._code()}),
+                experiment=job.experiment.model_copy(update={"code": self.calls.code()}),
                 training=training,
                 corpora=job.corpora,
-                labels=list(self._labels),
+                labels=list(self.calls.labels),
                 dev_scores=dev_scores,
                 code_file=job.source.relative_file.as_posix() if job.source.file else None,
                 precision=job.precision,
@@ -136,55 +140,56 @@ class ModelTraining(ParserCalls):
         return json.dumps({split: sorted(seen) for split, seen in marks.items()}) + "\n"
 
     def _fit(self, parser: Parser, train: list[Any], dev: list[Any]) -> Training:
-        attempt, noted_at = Attempt(self.job, self.trace.inputs), 0.0
-        self._inputs = attempt.inputs
+        attempt, noted_at = Attempt(self.job, self.calls.trace.inputs), 0.0
+        self.calls.earlier_inputs = attempt.inputs
 
         def progress(stage: str, done: float, total: float) -> None:
             nonlocal noted_at
             if time.monotonic() - noted_at > 5:
                 noted_at = time.monotonic()
                 attempt.note_time()
-            self.progress(stage, done, total)
+            self.calls.progress(stage, done, total)
 
-        context = parser.context = self._context(progress)
+        context = parser.context = self.calls.context(progress)
         context.checkpoints = self.job.work_folder / PARSER_FOLDER
         context.checkpoints.mkdir(parents=True, exist_ok=True)
         progress("training", 0, 0)
         self._on_stop = context.on_stop = [attempt.note_time]
-        self.trace.on_input = attempt.note_input
+        self.calls.trace.on_input = attempt.note_input
         try:
-            with self.trace.watching("fit"):
+            with self.calls.trace.watching("fit"):
                 if train or not self.job.init_folder:
-                    parser.fit(self._as_shown(train), self._as_shown(dev), context)
+                    parser.fit(self.calls.as_shown(train), self.calls.as_shown(dev), context)
         finally:
-            self._on_stop, self.trace.on_input = [], lambda name, digest: None
+            self._on_stop, self.calls.trace.on_input = [], lambda name, digest: None
             with suppress(OSError):  # it must not hide why the training failed
                 attempt.note_time()
-        cost = dict(self._cost(attempt.stopwatch, context))
+        cost = dict(self.calls.cost(attempt.stopwatch, context))
         return Training(**cost, attempts=attempt.number, parameters=parser.parameter_count())
 
     def _save(self, parser: Parser, description: Description, texts: dict[str, str]) -> None:
         staging = self.job.work_folder / "model"
         shutil.rmtree(staging, ignore_errors=True)
         (staging / PARSER_FOLDER).mkdir(parents=True)
-        with self.trace.watching():
+        with self.calls.trace.watching():
             parser.save(staging / PARSER_FOLDER)
         for path in (staging / PARSER_FOLDER).rglob("*.safetensors"):  # safetensors ignores umask
             path.chmod(staging.stat().st_mode & 0o666)
-        for path in (staging / PARSER_FOLDER).rglob("*.json") if self.secrets else ():
-            path.write_bytes(without_literals(path.read_bytes(), self.secrets))
+        for path in (staging / PARSER_FOLDER).rglob("*.json") if self.calls.secrets else ():
+            path.write_bytes(without_literals(path.read_bytes(), self.calls.secrets))
         if description.code_file:
-            files, description.code_folders = self.trace.bundle(self.secrets)
+            files, description.code_folders = self.calls.trace.bundle(self.calls.secrets)
             for place, content in files.items():
                 write_atomically(
-                    staging / CODE_FOLDER / place, without_literals(content, self.secrets)
+                    staging / CODE_FOLDER / place, without_literals(content, self.calls.secrets)
                 )
         for name, text in texts.items():
             write_atomically(staging / name, text)
         description.write(staging)
         put_in_place(staging, self.job.model_folder, self.job.work_folder / "replaced")
 
-    def _stored_dev_scores(self) -> dict[str, float]:
+    def stored_dev_scores(self) -> dict[str, float]:
+        """Score the dev predictions that were saved with the model."""
         dev = self._learned("dev", self.job.dev_data)
         if not (dev and self.job.experiment.trains):
             return {}
