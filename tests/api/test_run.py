@@ -189,7 +189,7 @@ def test_compare_keeps_to_a_filter():
     [found] = benchmark.compare(board.filter(profile="cpu"), "ilp", "self-aware", top=0)
     assert found["table"] == "stac → stac (cpu profile)"
     with pytest.raises(BenchmarkError, match="the filter left"):
-        benchmark.compare(board.filter(profile="paper"), "ilp", "self-aware")
+        benchmark.compare(board.filter(profile="ready"), "ilp", "self-aware")
 
 
 def test_a_home_folder_is_understood_everywhere(monkeypatch, three_rows):
