@@ -45,8 +45,10 @@ def test_the_published_baselines_are_what_a_run_adds(cli):
     """Every run adds its task's baseline, and `publish` refuses one that differs."""
     published = [one for one in RECORDS.values() if one.parser == get_task(one.task).baseline]
     assert published
-    for record in published:
-        assert cli(*shlex.split(record.command)[3:], "--jobs", "1").status == 0
+    # One command makes all the folds, and so divides each corpus only once.
+    whole = "python -m benchmark run --parser previous --profile folds"
+    for command in {whole if record.profile.folds else record.command for record in published}:
+        assert cli(*shlex.split(command)[3:], "--jobs", "1").status == 0
     fresh = {one.command: one.predictions for one in find_records(Path("runs")).values()}
     assert [one.command for one in published if fresh[one.command] != one.predictions] == []
 
