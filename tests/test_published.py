@@ -65,7 +65,7 @@ def test_the_readme_repeats_the_leaderboard():
 
     assert leading.first.profile.name == "folds"
     front = table_rows(systems_table(leading).with_columns(leading.headers).markdown())
-    assert table_rows(readme)[: len(front)] == front
+    assert table_rows(readme.partition("Papers [count")[0]) == front
     row, conventions = paper.systems["multiple-choice"][0], "strict rooted first_root one_parent"
     assert " | ".join(cell(row, one) for one in conventions.split()) in readme
     assert "{uas} / {las}".format(**paper.paper_figures("multiple-choice")[0].scores) in readme

@@ -76,7 +76,7 @@ def test_a_model_of_several_corpora_has_a_mean_of_its_own_and_counts_its_time_on
     assert "| x (baseline) | **55.0** | **50.0** | **60.0** |" in alone
     assert "| x (baseline) | **80.0** | **70.0** | **90.0** |" in together
     [[mean]] = mean_tables(ranked_groups(joint))
-    assert mean.cpu_seconds == joint[0].training.cpu_seconds
+    assert mean.training_seconds == joint[0].training.cpu_seconds
 
 
 def test_the_matrix_has_training_corpora_as_lines(result):

@@ -6,7 +6,7 @@ from sklearn.linear_model import LogisticRegression
 from benchmark import Unit
 from parsers.common.features.classifiers import LocalModels
 from parsers.common.features.pair_features import candidate_pairs, pair_features
-from parsers.common.features.unit_features import describe_units, soundex
+from parsers.common.features.unit_features import describe_units, naming_features, soundex
 from parsers.common.windows import ROOT
 from parsers.maxent_mst import MaxentMST
 
@@ -44,12 +44,14 @@ def test_only_one_speakers_units_link_backward():
 
 def test_stored_weights_give_scikit_learns_probabilities(sample):
     rows, is_link, labelled = [], [], []
+    names = naming_features(unit.speaker for dialogue in sample["dev"] for unit in dialogue.units)
     for dialogue in sample["dev"]:
         facts = describe_units(dialogue.units)
         gold = {(link.head, link.dependent): link.relation for link in dialogue.links}
         for head, unit in candidate_pairs(facts, 20):
             own = {"p": {} if head == ROOT else facts[head].features, "c": facts[unit].features}
             named = {side + name: x for side, values in own.items() for name, x in values.items()}
+            named = {key: value for key, value in named.items() if key[1:] not in names}
             if (head, unit) in gold:
                 labelled.append((len(rows), gold[head, unit]))
             rows.append(named | {"_" + n: x for n, x in pair_features(facts, head, unit).items()})
