@@ -56,9 +56,12 @@ def test_the_published_baselines_are_what_a_run_adds(cli):
 @pytest.mark.slow
 def test_the_readme_repeats_the_leaderboard():
     readme = (PROJECT / "README.md").read_text(encoding="utf-8")
-    own = (with_all_conventions(one) for one in RECORDS.values() if one.task == "dialogue")
-    found = summaries(ranked_groups(own))
-    leading, paper = found[0], next(one for one in found if one.has_paper_figures)
+    dialogue = [record for record in RECORDS.values() if record.task == "dialogue"]
+    leading = summaries(ranked_groups(dialogue))[0]
+    widened = (
+        with_all_conventions(record) for record in dialogue if record.profile.name == "paper"
+    )
+    [paper] = summaries(ranked_groups(widened))
 
     def cell(row, convention="rooted"):
         return " / ".join(f"{row.scores[f'{convention}_{one}']:.1f}" for one in ("uas", "las"))

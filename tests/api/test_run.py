@@ -103,7 +103,7 @@ def test_results_show_as_tables(three_rows):
     results = benchmark.load_results(Path("runs"))
     assert re.search(r"\| perfect \(submitted\) +\| +100.0 / 100.0", repr(results))
     assert "100.0 / **100.0**" in results._repr_markdown_()
-    assert r"\textbf{100.0 / 100.0}" in results.summary(format="latex")
+    assert r"100.0 / \textbf{100.0}" in results.summary(format="latex")
     frame = results.filter(parser="poor").to_dataframe()
     assert list(frame["parser"]) == ["poor", "previous"]
     assert frame["rooted_las"][0] == pytest.approx(rows_of(results)["poor"]["scores"]["rooted_las"])
