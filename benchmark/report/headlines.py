@@ -38,8 +38,10 @@ def _best(summary: Summary) -> str:
     is_of_models = False
     for header, (first, *rivals) in _rankings(summary):
         lead = f"by {first.main_score - rivals[0].main_score:.1f}"
-        if any(row.is_tied_with_best for row in rivals):
+        if rivals[0].is_tied_with_best:
             lead += ", within noise"
+        elif tied := [row.system for row in rivals if row.is_tied_with_best]:
+            lead += f", but not told apart from {listed(tied)}"
         wins.setdefault(first.system, []).append(f"{header} ({lead})")
         is_of_models |= first.is_one_model or rivals[0].is_one_model
     if not wins:
