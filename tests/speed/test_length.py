@@ -74,7 +74,7 @@ def parse_file(parser_class, folder, log, device, threads):
     torch.set_num_threads(threads)
     parser = parser_class.load(folder)
     parser.context.device = device
-    experiment = SimpleNamespace(task="dialogue", variant={})
+    experiment = SimpleNamespace(task="dialogue", variant={}, inputs=[])
     loaded = Model(parser, SimpleNamespace(experiment=experiment, labels=[]))
     start = time.perf_counter()
     written = render_json(loaded.parse_all(log))
