@@ -28,7 +28,7 @@ from benchmark.data.corpora.download import cache_folder, fetch_corpus, is_cache
 from benchmark.data.corpora.manifest import Corpus
 from benchmark.data.readers import ReadOptions
 from benchmark.errors import without_controls
-from benchmark.output.serialise import as_csv
+from benchmark.output.serialise import dicts_as_csv
 from benchmark.output.text import printable
 from benchmark.profiles import load_profile
 from benchmark.tasks import registered_corpora, registered_tasks
@@ -160,8 +160,7 @@ def agree(
     found = agreement.agree(*files, reading=reading)
     print(json.dumps(found, indent=1) if as_json else found)
     if disagreements:
-        rows = found.disagreements
-        write_result(as_csv([*rows[:1], *(row.values() for row in rows)], "\r\n"), disagreements)
+        write_result(dicts_as_csv(found.disagreements, "\r\n"), disagreements)
 
 
 def _terms(corpus: Corpus) -> str:

@@ -9,7 +9,7 @@ from benchmark.api.results import load_results
 from benchmark.cli.options import AllConventions, Many, flag, option
 from benchmark.cli.output import write_result
 from benchmark.errors import BenchmarkError
-from benchmark.output.serialise import as_csv
+from benchmark.output.serialise import dicts_as_csv
 from benchmark.report.leaderboard import FORMATS
 
 
@@ -68,8 +68,7 @@ def leaderboard(
     elif ablations or curves:
         text = (results.curves if curves else results.ablations)(output_format)
     elif links:
-        rows = results.links(parser or ())
-        text = as_csv([*rows[:1], *(row.values() for row in rows)], "\r\n")
+        text = dicts_as_csv(results.links(parser or ()), "\r\n")
     else:
         text = results.leaderboard(output_format, breakdowns, viewer, all_conventions)
     if plot:

@@ -10,6 +10,14 @@ CONTEXT = "context_lines"
 NOTICE = "is_notice"
 
 
+def by_dependent(links: Iterable[Link]) -> dict[int, list[Link]]:
+    """The links into each unit that has any, in their order."""
+    found: dict[int, list[Link]] = {}
+    for link in links:
+        found.setdefault(link.dependent, []).append(link)
+    return found
+
+
 def thread_numbers(unit_count: int, links: Iterable[Link]) -> list[int]:
     """Each unit's thread. They are numbered from 0, in the order of their first units."""
     earlier = list(range(unit_count))

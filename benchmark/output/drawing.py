@@ -12,10 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from benchmark.data.threads import thread_numbers
+from benchmark.data.threads import by_dependent, thread_numbers
 from benchmark.data.types import Link, Unit
 from benchmark.errors import BenchmarkError
-from benchmark.output.labels import by_dependent, link_label, unit_label
+from benchmark.output.labels import link_label, unit_label
 
 MAX_PNG_UNITS = 500
 #: Lengths are in points.

@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmark.data.threads import thread_numbers
+from benchmark.data.threads import by_dependent, thread_numbers
 from benchmark.data.types import Dialogue
 from benchmark.errors import BenchmarkError
-from benchmark.output.labels import by_dependent
 from benchmark.output.serialise import unit_record
 
 _COLUMNS = "dialogue_id unit message_id speaker text parent relation confidence known thread"

@@ -1,7 +1,5 @@
 """The one-line labels of a dialogue, a unit and a link, for drawings and the terminal."""
 
-from collections.abc import Iterable
-
 from benchmark.data.types import Dialogue, Link, Unit
 from benchmark.output.text import printable
 
@@ -27,11 +25,3 @@ def link_label(link: Link) -> str:
         return f"{printable(link.relation or 'reply')[:_NAME_CHARACTERS]} (known)"
     confidence = "" if link.confidence is None else f" {link.confidence:.2f}"
     return printable(link.relation or "(no label)")[:_NAME_CHARACTERS] + confidence
-
-
-def by_dependent(links: Iterable[Link]) -> dict[int, list[Link]]:
-    """The links into each unit that has any, in their order."""
-    found: dict[int, list[Link]] = {}
-    for link in links:
-        found.setdefault(link.dependent, []).append(link)
-    return found

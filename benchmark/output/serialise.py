@@ -8,9 +8,8 @@ from typing import Any
 
 from benchmark.data.readers.messages import find_fields, plain_name
 from benchmark.data.readers.tables import FORMULA
-from benchmark.data.threads import thread_numbers
+from benchmark.data.threads import by_dependent, thread_numbers
 from benchmark.data.types import Dialogue, Link, Unit
-from benchmark.output.labels import by_dependent
 
 _COLUMNS = (
     "dialogue_id",
@@ -88,6 +87,11 @@ def as_csv(lines: Iterable[Iterable[Any]], line_end: str = "\n") -> str:
     text = io.StringIO()
     csv.writer(text, lineterminator=line_end).writerows(map(csv_cell, line) for line in lines)
     return text.getvalue()
+
+
+def dicts_as_csv(rows: Sequence[dict[str, Any]], line_end: str = "\n") -> str:
+    """A line for each dict, under a header of the first one's keys."""
+    return as_csv([*rows[:1], *(row.values() for row in rows)], line_end)
 
 
 def csv_cell(value: Any) -> Any:

@@ -4,7 +4,7 @@ from typing import Any
 
 from tabulate import tabulate
 
-from benchmark.output.serialise import as_csv
+from benchmark.output.serialise import dicts_as_csv
 from benchmark.output.text import paragraphs, printable, probability, span
 from benchmark.report.table import Table
 from benchmark.results.caveats import MARK
@@ -84,12 +84,12 @@ def differences_as_csv(results: list[dict[str, Any]]) -> str:
         for test in result.get("buckets", metrics):
             row = {"table": result["table"], **test}
             row["low"], row["high"] = row.pop("interval") or (None, None)
-            rows.append(row)
-    lines = (
-        [round(value, 4) if isinstance(value, float) else value for value in row.values()]
-        for row in rows
-    )
-    return as_csv([*rows[:1], *lines])
+            rows.append({key: _rounded(value) for key, value in row.items()})
+    return dicts_as_csv(rows)
+
+
+def _rounded(value: Any) -> Any:
+    return round(value, 4) if isinstance(value, float) else value
 
 
 def _figures(test: dict[str, Any]) -> list[str]:

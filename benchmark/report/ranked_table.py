@@ -93,6 +93,11 @@ def row_names(rows: Sequence[Row]) -> list[str]:
     return names
 
 
+def system_name(row: Row, name: str) -> str:
+    """A row's `name` without a stand-in's mark, so that it holds in each of the system's tables."""
+    return row.system if row.stands_in else name
+
+
 def marked_names(rows: Sequence[Row]) -> list[str]:
     """`row_names`, each with the mark of its row's caveats."""
     return [f"{name} {row.mark}".strip() for name, row in zip(row_names(rows), rows, strict=True)]

@@ -13,7 +13,7 @@ from benchmark.tasks import Task
 
 
 def breakdown_name(task: Task[Any, Any], by: str) -> str:
-    """The breakdown that a user's word names. "length" names the last of length_uas, length_las."""
+    """The breakdown that a user's word names. Of several, as for "length", it is the last."""
     known = [name for name, kind in task.breakdowns.items() if kind.measure == "f1"]
     names = {name.partition("_")[0]: name for name in known} | {name: name for name in known}
     if by not in names:

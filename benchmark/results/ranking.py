@@ -40,11 +40,7 @@ def without_superseded(records: Sequence[Record]) -> list[Record]:
 
     swept = [record for record in records if record.settings_tried and record.split == "test"]
     usual = {setup(record) for record in swept if not record.is_variant}
-    winners = (
-        record
-        for record in swept
-        if record.is_variant and record.variant.keys() <= record.settings.keys()
-    )
+    winners = (record for record in swept if Row([record]).is_tuned)
     superseded = {id(record) for record in winners if setup(record) in usual}
     return [record for record in records if id(record) not in superseded]
 

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from benchmark.data.types import Dialogue, Link
+from benchmark.data.threads import by_dependent
+from benchmark.data.types import Dialogue
 from benchmark.scoring import significance
 from benchmark.scoring.metric import Array, f1
 
@@ -54,7 +55,7 @@ def agreement(dialogues: Sequence[Annotated]) -> dict[str, Any]:
 
 def disagreements(first: Dialogue, second: Dialogue) -> Iterator[dict[str, Any]]:
     """An entry for each unit whose links differ."""
-    sides = [_incoming(first), _incoming(second)]
+    sides = [by_dependent(first.links), by_dependent(second.links)]
     for index, unit in enumerate(first.units):
         a, b = (sorted(side.get(index, ()), key=lambda link: link.head) for side in sides)
         if set(a) == set(b):
@@ -69,13 +70,6 @@ def disagreements(first: Dialogue, second: Dialogue) -> Iterator[dict[str, Any]]
         yield entry
 
 
-def _incoming(dialogue: Dialogue) -> dict[int, list[Link]]:
-    links: dict[int, list[Link]] = {}
-    for link in dialogue.links:
-        links.setdefault(link.dependent, []).append(link)
-    return links
-
-
 def _labels(dialogue: Dialogue) -> dict[tuple[int, int], str]:
     """Each link's relation; empty if it has none."""
     names: dict[tuple[int, int], set[str]] = {}
@@ -86,7 +80,7 @@ def _labels(dialogue: Dialogue) -> dict[tuple[int, int], str]:
 
 def _parents(first: Dialogue, second: Dialogue) -> Iterator[_Choices]:
     """Each unit's parents as distances, so that chance covers always choosing the unit before."""
-    sides = [_incoming(first), _incoming(second)]
+    sides = [by_dependent(first.links), by_dependent(second.links)]
     for unit in range(len(first.units)):
         a, b = (sorted({unit - link.head for link in side.get(unit, ())}) for side in sides)
         if unit or a or b:  # the first unit has no earlier one to choose

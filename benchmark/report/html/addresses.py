@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from benchmark.report.ranked_table import row_names
+from benchmark.report.ranked_table import row_names, system_name
 from benchmark.results.rows import Groups, Row, group_key
 
 
@@ -29,7 +29,7 @@ class Addresses:
             self._settings[group_key(first)] = self._new("setting", *place)
             for name, row in zip(row_names(rows), rows, strict=True):
                 systems = self._systems.setdefault(_section(row), {})
-                shown = row.system if row.stands_in else name
+                shown = system_name(row, name)
                 if shown not in systems:
                     systems[shown] = System(self._new("system", *_section(row), shown), shown)
                 systems[shown].rows.append((rows, name, row))

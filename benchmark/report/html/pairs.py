@@ -3,7 +3,7 @@
 from itertools import combinations
 from typing import Any
 
-from benchmark.report.ranked_table import row_names
+from benchmark.report.ranked_table import row_names, system_name
 from benchmark.results.rows import Row
 from benchmark.scoring.significance import LEVEL
 
@@ -20,7 +20,7 @@ class Pairs:
             named = zip(row_names(rows), rows, strict=True)
             tested = [(name, row) for name, row in named if row.is_complete and row.systems]
             self._verdicts[id(rows)] = {
-                "names": [row.system if row.stands_in else name for name, row in tested],
+                "names": [system_name(row, name) for name, row in tested],
                 "sentences": {
                     f"{i} {j}": _verdict(tested[i], tested[j])
                     for i, j in combinations(range(len(tested)), 2)

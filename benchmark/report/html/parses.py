@@ -9,7 +9,7 @@ from benchmark.output.drawing import Drawing
 from benchmark.output.viewer import Viewer, dialogue
 from benchmark.report.html.addresses import Addresses
 from benchmark.report.plots import system_colour
-from benchmark.report.ranked_table import row_names
+from benchmark.report.ranked_table import row_names, system_name
 from benchmark.report.summary import summaries
 from benchmark.results.rescoring import GoldCache
 from benchmark.results.rows import Groups, Row, group_title
@@ -47,7 +47,7 @@ def viewer_of(groups: Groups, addresses: Addresses, with_viewer: bool | None) ->
                 name,
                 viewer.add_links(answers),
                 colour=system_colour(name),
-                system=row.system if row.stands_in else name,
+                system=system_name(row, name),
                 seed=None if row.is_deterministic or row.folds else row.finished[0].seed,
             )
         if corpus:

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from benchmark.data.threads import by_dependent
 from benchmark.data.types import Dialogue, Link
-from benchmark.output.labels import by_dependent
 from benchmark.tasks.predictions import Imported
 
 
