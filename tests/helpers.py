@@ -5,6 +5,8 @@ import time
 from pathlib import Path
 
 from benchmark import Dialogue, Link, Unit
+from benchmark.data.readers import ReadOptions
+from benchmark.data.readers.batch import Batch
 from benchmark.results.store import find_records
 from benchmark.tasks.catalogue import get_corpus
 
@@ -103,3 +105,10 @@ def sample_folder(name):
     """Where a bundled corpus lies."""
     source = get_corpus(name).source("test")
     return next(iter(source.layers.values()), source).bundled.parent
+
+
+def dialogues_in(source, options=None):
+    """Every dialogue of a text that is already in memory, with all its links."""
+    batch = Batch(options or ReadOptions(), is_gold=True)
+    batch.add_source(source)
+    return batch.dialogues()

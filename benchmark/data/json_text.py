@@ -1,5 +1,6 @@
 """From text to JSON values, with errors that say where the fault is and how to mend it."""
 
+import gc
 import json
 import re
 from collections.abc import Callable
@@ -65,12 +66,7 @@ def _likely_cure(text: str, position: int) -> str:
 
 
 def _nests_too_deep(values: list[Any]) -> bool:
-    level: list[Any] = [values]
-    for _ in range(MAX_JSON_DEPTH + 1):
-        level = [
-            child
-            for parent in level
-            for child in (parent.values() if isinstance(parent, dict) else parent)
-            if isinstance(child, (dict, list))
-        ]
-    return bool(level)
+    level = values
+    for _ in range(MAX_JSON_DEPTH):
+        level = gc.get_referents(*level)  # the members of all the lists and objects at once
+    return any(isinstance(value, (dict, list)) for value in level)

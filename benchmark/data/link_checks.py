@@ -20,16 +20,29 @@ name_dialogue = partial(name_example, "dialogue")
 
 def checked_link(link: Link, unit_count: int, where: str) -> Link:
     """The link with plain numbers and a unified relation name, or an error that says `where`."""
-    head = _index(link.head, "head (x)", unit_count, where)
-    dependent = _index(link.dependent, "dependent (y)", unit_count, where)
-    relation: Any = link.relation
+    parts = link.head, link.dependent, link.relation, link.confidence, link.known
+    return link_from(*parts, unit_count, where)
+
+
+def link_from(
+    head: Any,
+    dependent: Any,
+    relation: Any,
+    confidence: Any,
+    known: bool,
+    unit_count: int,
+    where: str,
+) -> Link:
+    """Check a link's parts as a file or a parser gives them, and return the link."""
+    head = _index(head, "head (x)", unit_count, where)
+    dependent = _index(dependent, "dependent (y)", unit_count, where)
     if relation is not None and not isinstance(relation, str):
         raise BenchmarkError(
             f"{where}: the relation (type) is {reprlib.repr(relation)}. "
             'Give its name, such as "Comment", or null for an unlabelled link.'
         )
     name = unify_relation(str(relation or "")) or None
-    return Link(head, dependent, name, _confidence(link.confidence, where), link.known)
+    return Link(head, dependent, name, _confidence(confidence, where), known)
 
 
 def _number(value: Any) -> float | None:

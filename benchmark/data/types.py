@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 class Extras(Mapping[str, Any]):
     """The input's own fields, read-only. Unlike a mapping proxy, it can be copied and pickled."""
 
+    __slots__ = ("_fields",)
+
     def __init__(self, fields: Mapping[str, Any]) -> None:
         self._fields = dict(fields)
 
@@ -22,6 +24,16 @@ class Extras(Mapping[str, Any]):
 
     def __repr__(self) -> str:
         return repr(self._fields)
+
+
+_NO_EXTRAS = Extras({})
+
+
+def _read_only(fields: Mapping[str, Any]) -> Extras:
+    """Most units have no extra fields, and share one empty mapping."""
+    if type(fields) is Extras:
+        return fields
+    return Extras(fields) if fields else _NO_EXTRAS
 
 
 class RowPlace(NamedTuple):
@@ -49,7 +61,7 @@ class Unit:
     row: RowPlace | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "extra", Extras(self.extra))
+        object.__setattr__(self, "extra", _read_only(self.extra))
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,4 +98,4 @@ class Dialogue:
     def __post_init__(self) -> None:
         object.__setattr__(self, "units", tuple(self.units))
         object.__setattr__(self, "links", tuple(self.links))
-        object.__setattr__(self, "extra", Extras(self.extra))
+        object.__setattr__(self, "extra", _read_only(self.extra))

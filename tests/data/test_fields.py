@@ -5,11 +5,11 @@ from datetime import datetime
 import pytest
 
 from benchmark import BenchmarkError
-from benchmark.data.readers import dialogues_in
 from benchmark.data.readers.times import read_times
 from benchmark.data.reading import Source
 from tests.data.test_exports import gaps, read, replies
 from tests.data.test_readers import said
+from tests.helpers import dialogues_in
 
 DAY = 86_400
 

@@ -7,10 +7,10 @@ import pandas
 import pytest
 
 import benchmark
-from benchmark.data.readers import ReadOptions, dialogues_in, read_dialogues
+from benchmark.data.readers import ReadOptions, read_dialogues
 from benchmark.data.reading import Source
 from benchmark.errors import BenchmarkError
-from tests.helpers import write_json
+from tests.helpers import dialogues_in, write_json
 
 FILES = Path(__file__).parent / "published"
 TWO = ["ab", "cd"]

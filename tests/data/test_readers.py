@@ -12,8 +12,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from benchmark import BenchmarkError, Link
-from benchmark.data.readers import Form, ReadOptions, dialogues_in, read_dialogues
+from benchmark.data.readers import Form, ReadOptions, read_dialogues
 from benchmark.data.reading import Source
+from tests.helpers import dialogues_in
 
 CHAT = [
     ("Zoë", 'tea at 5:30, or "later"; you pick'),

@@ -14,12 +14,11 @@ from hypothesis import strategies as st
 from matplotlib.image import imread
 
 from benchmark import Dialogue, Link, Unit
-from benchmark.data.readers import dialogues_in
 from benchmark.data.reading import Source
 from benchmark.output import serialise as records
 from benchmark.output import threads
 from benchmark.output.parse import Parse
-from tests.helpers import dialogue, write_json
+from tests.helpers import dialogue, dialogues_in, write_json
 
 NASTY = ["<script>alert(1)</script>", '=1+1 | 50% "x" $a$', "\\N &amp; }\\", "\x1b[2Jesc 🍵 茶"]
 PARSE = Parse(

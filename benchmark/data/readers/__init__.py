@@ -1,5 +1,6 @@
 """Reads conversations from files, folders and zips, in every supported format."""
 
+import gc
 import logging
 import os
 from collections.abc import Iterable, Iterator
@@ -21,7 +22,6 @@ __all__ = [
     "ReadOptions",
     "as_text",
     "detect_form",
-    "dialogues_in",
     "is_export",
     "read_chats",
     "read_dialogues",
@@ -35,6 +35,19 @@ _Input = str | os.PathLike[str] | Source
 log = logging.getLogger(__name__)
 
 
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """A reader makes many objects and no cycles. Looking for cycles would take half of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_garbage_collection()
 def read_chats(
     inputs: _Input | Iterable[_Input], options: ReadOptions | None = None
 ) -> list[Dialogue]:
@@ -61,18 +74,12 @@ def read_dialogues(path: Path, options: ReadOptions | None = None) -> list[Dialo
     return [dialogue for _, dialogue in read_with_forms(path, options or ReadOptions())]
 
 
+@_without_garbage_collection()
 def read_with_forms(path: Path, options: ReadOptions) -> list[tuple[Form, Dialogue]]:
     """Every dialogue that `read_dialogues` gives, paired with the format of its file."""
     batch = Batch(options, is_gold=True)
     batch.add_path(path)
     return batch.with_forms()
-
-
-def dialogues_in(source: Source, options: ReadOptions | None = None) -> list[Dialogue]:
-    """Every dialogue of a text that is already in memory, with all its links."""
-    batch = Batch(options or ReadOptions(), is_gold=True)
-    batch.add_source(source)
-    return batch.dialogues()
 
 
 def as_text(path: Path, options: ReadOptions) -> Source | None:

@@ -158,7 +158,7 @@ class Batch:
         replies = sum(link.known for link in dialogue.links)
         self._tally.left_out["stated reply"] += replies if self._options.ignore_replies else 0
         if self._is_gold:
-            return replace(dialogue, links=links)
+            return dialogue if links == dialogue.links else replace(dialogue, links=links)
         links = tuple(replace(link, relation=None, confidence=None) for link in links)
         has_ids = dialogue.id is not None and all(unit.id is not None for unit in dialogue.units)
         if len(self._forms) == 1 or has_ids:

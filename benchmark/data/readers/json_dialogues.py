@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from benchmark.data.link_checks import checked_link, name_dialogue
+from benchmark.data.link_checks import link_from, name_dialogue
 from benchmark.data.readers import fields, grouping, messages, nested, timeline
 from benchmark.data.readers.dividing import is_id_of_whole
 from benchmark.data.readers.file import NoChatError
@@ -24,6 +24,7 @@ _UNIT_LISTS = (
     "conversation",
     "conversations",
 )
+_LINK_KEYS = {"x", "y", "type"}
 
 
 @dataclass(frozen=True)
@@ -106,14 +107,13 @@ def read_links(record: Any, unit_count: int, where: str) -> list[Link]:
     links = []
     for position, entry in enumerate(list_field(record, "relations", where)):
         place = f"{where}, link {position}"
-        if not isinstance(entry, dict) or not {"x", "y", "type"} <= entry.keys():
+        if not isinstance(entry, dict) or not entry.keys() >= _LINK_KEYS:
             raise BenchmarkError(
                 f"{place}: found {reprlib.repr(entry)}. "
                 'Write {"x": HEAD, "y": DEPENDENT, "type": RELATION}; the type may be null.'
             )
-        link = Link(entry["x"], entry["y"], entry["type"], entry.get("confidence"))
-        link = checked_link(link, unit_count, place)
-        links.append(replace(link, known=True) if entry.get("known") is True else link)
+        parts = entry["x"], entry["y"], entry["type"], entry.get("confidence")
+        links.append(link_from(*parts, entry.get("known") is True, unit_count, place))
     return links
 
 

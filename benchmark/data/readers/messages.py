@@ -18,6 +18,7 @@ MAX_DIALOGUE_UNITS = 100_000
 DIRECTION_MARKS = str.maketrans("", "", "\u200e\u200f\u202a\u202b\u202c\u2066\u2067\u2068\u2069")
 _INVISIBLE = DIRECTION_MARKS | str.maketrans("\xa0\u2007\u202f\u2009", "    ", "\u200b\ufeff")
 
+_CORPUS_KEYS = {"speaker", "text"}
 _QUOTED = re.compile(r"""(['"])(.*?)\1""")
 #: A list of names as Python prints it into a table's cell.
 _WRITTEN_LIST = re.compile(r"""\[(?:(?:'[^']*'|"[^"]*"),? ?)*\]""")
@@ -93,6 +94,11 @@ def read_unit(
     message: Any, where: str, fields: Fields | None = None, line: int | None = None
 ) -> Unit:
     """A message as a unit. Its other fields become the unit's extras."""
+    if fields is None and type(message) is dict and message.keys() == _CORPUS_KEYS:
+        # A corpus has many thousands of these, and no field needs to be looked for.
+        text, name = message["text"], message["speaker"]
+        if isinstance(text, str) and isinstance(name, str):
+            return new_unit(text, _speaker(name, where), where, line=line)
     if isinstance(message, Mapping):
         fields = _with_machine_role(fields or message_fields(message), message)
     # A tool call or a photo has a speaker and something structured, but no text.

@@ -84,6 +84,8 @@ def _stamps(units: Sequence[Unit], named: Named) -> list[Any]:
 
     In a table made from several inputs, a dialogue leaves the other inputs' columns blank.
     """
+    if "time" not in named and not any(unit.extra for unit in units):
+        return [None] * len(units)
     filled = {key for unit in units for key, value in unit.extra.items() if value not in (None, "")}
     return [_stamp(unit, named, filled) for unit in units]
 

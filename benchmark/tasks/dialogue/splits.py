@@ -36,7 +36,7 @@ def clean_gold(dialogue: Dialogue, stray_labels: Collection[str] = ()) -> Dialog
         for link in dialogue.links
         if link.head != link.dependent
     )
-    return replace(dialogue, links=tuple(links))
+    return dialogue if tuple(links) == dialogue.links else replace(dialogue, links=tuple(links))
 
 
 def _without_repeats(dialogues: Iterable[Dialogue]) -> list[Dialogue]:

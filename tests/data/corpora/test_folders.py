@@ -9,12 +9,13 @@ import pytest
 
 import benchmark
 from benchmark import BenchmarkError, Link
-from benchmark.data.readers import ReadOptions, dialogues_in
+from benchmark.data.readers import ReadOptions
 from benchmark.data.reading import Source
 from benchmark.harness.cluster.archive import pack_job, unpack_job
 from benchmark.harness.config import RunConfig
 from benchmark.harness.planning.plan import plan_run
 from benchmark.tasks import Catalogue
+from tests.helpers import dialogues_in
 
 LINKED = "speaker,text,head,relation\nAna,tea?,,\nBo,yes,0,QAP\n"
 JSON = json.dumps([{"edus": [{"text": "a"}] * 2, "relations": [{"x": 0, "y": 1, "type": "A"}]}])
