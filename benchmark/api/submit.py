@@ -64,7 +64,8 @@ def submit(submission: Submission) -> tuple[Path, list[Record]]:
     catalogue = Catalogue()
     train, test = catalogue.name(submission.train), catalogue.one_name(submission.test)
     task = get_task(submission.task or detect_task(catalogue.get(test), submission.predictions))
-    profile = _profile(submission, Datasets(task, {}, catalogue), train, test)
+    whole = Datasets(task, {}, catalogue)
+    profile = _profile(submission, whole, train, test)
     if submission.folds is not None:
         profile.folds = submission.folds
     if profile.folds and submission.seed is None:
@@ -78,6 +79,7 @@ def submit(submission: Submission) -> tuple[Path, list[Record]]:
     # The stored predictions have the new labels, so only a user's own corpus needs the map again.
     gold_map = submission.label_map if catalogue.folders else None
     datasets = Datasets(task, profile.for_task(task.name).caps, catalogue, label_map=labels)
+    datasets.share_registered(whole)
     partition = partition_for(datasets, seed, folds=profile.folds)
     examples = partition.scored(test, "test").examples
     options = replace(submission.importing, labels=labels)
@@ -137,7 +139,7 @@ def submit(submission: Submission) -> tuple[Path, list[Record]]:
         out=out,
         label_map=gold_map,
     )
-    add_baselines(plan_baseline(config))
+    add_baselines(plan_baseline(config, datasets))
     return out, [stored for stored in write_run_page(out) if group_key(stored) == group_key(record)]
 
 

@@ -25,6 +25,7 @@ from benchmark.cli import (
 )
 from benchmark.errors import BenchmarkError, without_controls
 from benchmark.files import explain_os_error
+from benchmark.runtime.child import collect_garbage_seldom
 
 USER_ERROR = 2
 
@@ -73,6 +74,8 @@ class _Notice(logging.Formatter):
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. A user's mistake ends in one message and status 2."""
+    if arguments is None:  # the process is ours alone
+        collect_garbage_seldom()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

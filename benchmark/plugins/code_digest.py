@@ -35,7 +35,7 @@ def digest_code(content: bytes) -> str:
     except (SyntaxError, ValueError):
         return digest_json(content.hex())
     if b"__doc__" not in content and b"getdoc" not in content:  # a prompt may be a docstring
-        for node in ast.walk(tree):
+        for node in _statements(tree):
             if isinstance(node, _DOCUMENTED) and ast.get_docstring(node, clean=False) is not None:
                 node.body = node.body[1:]
     return digest_json(ast.unparse(tree))
@@ -146,14 +146,25 @@ def _imports(package: str, content: bytes) -> frozenset[str]:
     except (SyntaxError, ValueError):
         return frozenset()  # importing it will report the fault
     names: set[str] = set()
-    for node in ast.walk(tree):
-        if isinstance(node, ast.If) and ast.unparse(node.test) in _NEVER_TRUE:
+    for node in _statements(tree):
+        if isinstance(node, ast.If) and _is_type_checking(node.test):
             node.body = []  # it never runs
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
+        elif isinstance(node, ast.Import):
             names.update(alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             parts = package.split(".") if package and node.level else []
             module = [*parts[: len(parts) - node.level + 1], *filter(None, [node.module])]
             names.update(".".join([*module, alias.name]) for alias in node.names)
     return frozenset(names)
+
+
+def _is_type_checking(test: ast.expr) -> bool:
+    return isinstance(test, (ast.Name, ast.Attribute)) and ast.unparse(test) in _NEVER_TRUE
+
+
+def _statements(node: ast.AST) -> Iterator[ast.AST]:
+    """Yield a node and all the statements in it. Skipping expressions saves most of the time."""
+    yield node
+    for block in ("body", "handlers", "cases", "orelse", "finalbody"):
+        for statement in getattr(node, block, ()):
+            yield from _statements(statement)

@@ -1,6 +1,7 @@
 """A child process: it reads one call from standard input and reports in JSON lines."""
 
 import faulthandler
+import gc
 import json
 import os
 import pkgutil
@@ -20,6 +21,7 @@ from benchmark.secret_settings import without_secrets
 PROGRESS_INTERVAL_SECONDS = 0.2
 #: The stage of a child that was told to stop.
 SAVING = "saving before it stops"
+_FULL_COLLECTION_INTERVAL = 1000
 
 
 class Channel:
@@ -73,6 +75,11 @@ def main() -> int:
         return 1
     channel.send(result=result)
     return 0
+
+
+def collect_garbage_seldom() -> None:
+    """Full collections over the libraries' objects cost seconds, during imports and at exit."""
+    gc.set_threshold(*gc.get_threshold()[:2], _FULL_COLLECTION_INTERVAL)
 
 
 def explain(error: BaseException) -> str:

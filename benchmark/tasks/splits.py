@@ -74,6 +74,14 @@ class Datasets:
         self._whole: dict[tuple[str, str], list[Any]] = {}
         self._remembered: dict[Hashable, Any] = {}
 
+    def share_registered(self, other: "Datasets") -> None:
+        """Take the splits of registered corpora that `other` has read. They cannot change."""
+        self._whole |= {
+            (name, split): examples
+            for (name, split), examples in other._whole.items()
+            if other.catalogue.get(name).folder is None
+        }
+
     def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Compute something about these corpora once, however many jobs ask for it."""
         if key not in self._remembered:

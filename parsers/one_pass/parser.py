@@ -92,7 +92,7 @@ class OnePass(NeuralParser[SequenceExample]):
         if self.settings.int8_weights:  # Round now, so that the scores are the saved model's.
             self.network.load_state_dict(unpacked(packed(self.network.state_dict())))
             self.encoder.forget()
-        if errors := self.network.calibration.fit(dev, self._parse(dev)):
+        if errors := self.network.calibration.fit(dev, self._parse(dev, "calibrating on dev")):
             context.notes["dev_calibration_error"] = errors
 
     def prepare(self, dialogue: Dialogue, rng: random.Random | None) -> list[SequenceExample]:

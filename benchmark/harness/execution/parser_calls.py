@@ -20,6 +20,10 @@ from benchmark.secret_settings import secret_values, without_secrets
 from benchmark.tasks import get_task
 from benchmark.tasks.labels import model_labels
 
+#: The identities of the examples, which the partition keeps alive, and the extra fields shown.
+_Request = tuple[list[int], list[str]]
+_Result = tuple[list[Any], Cost]
+
 
 class ParserCalls:
     """The calls to a parser that training and evaluation share."""
@@ -32,6 +36,8 @@ class ParserCalls:
         #: The files that earlier processes read for the model or checkpoint that this one loads.
         self.earlier_inputs: dict[str, str | None] = {}
         self.secrets = secret_values(job.secrets)
+        #: The last call of `predict`, and its result. A job may score the dev split twice.
+        self._last: tuple[_Request, _Result] | None = None
 
     @cached_property
     def trace(self) -> Trace:
@@ -64,10 +70,16 @@ class ParserCalls:
         counts = self.task.label_counts(self.partition.learned(experiment.train, "train").examples)
         return model_labels(counts, experiment.init.labels if experiment.init else [])
 
-    def predict(
-        self, parser: Parser, examples: list[Any], what: str, inputs: list[str]
-    ) -> tuple[list[Any], Cost]:
+    def predict(self, parser: Parser, examples: list[Any], what: str, inputs: list[str]) -> _Result:
         """Return the checked answers and their cost. `what` names the data in the progress."""
+        request = (list(map(id, examples)), inputs)
+        if self._last is None or self._last[0] != request:
+            self._last = request, self._predict(parser, examples, what, inputs)
+        return self._last[1]
+
+    def _predict(
+        self, parser: Parser, examples: list[Any], what: str, inputs: list[str]
+    ) -> _Result:
         context = parser.context = self.context(
             lambda stage, done, total: self.progress(f"{stage} {what}", done, total)
         )

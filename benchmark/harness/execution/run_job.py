@@ -18,16 +18,13 @@ from benchmark.results.evaluation import Evaluation, store_predictions
 from benchmark.results.record import Record, Training
 from benchmark.results.rescoring import score_record
 from benchmark.results.store import predictions_beside
-from benchmark.runtime.child import Channel
-
-_FULL_COLLECTION_INTERVAL = 1000
+from benchmark.runtime.child import Channel, collect_garbage_seldom
 
 
 def run_job(job: Any, channel: Channel) -> None:
     """Run a job. This is the entry point of the job's process."""
     planned = Job.model_validate(job)
-    # Full garbage collections over the libraries' objects cost seconds, during imports and at exit.
-    gc.set_threshold(*gc.get_threshold()[:2], _FULL_COLLECTION_INTERVAL)
+    collect_garbage_seldom()
     run = JobRun(planned, channel.progress)
     channel.on_stop.append(run.training.save)
     channel.secrets = run.calls.secrets

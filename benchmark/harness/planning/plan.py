@@ -15,7 +15,7 @@ from benchmark.harness.planning.parsers import ConfiguredParser, select_parsers
 from benchmark.harness.planning.task_groups import split_by_task
 from benchmark.profiles import DEFAULT_PROFILE, SAMPLE_PROFILE, Profile, load_profile
 from benchmark.runtime.devices import check_precision
-from benchmark.tasks import MaskedTextError, registered_tasks, task_names
+from benchmark.tasks import Datasets, MaskedTextError, registered_tasks, task_names
 from benchmark.tasks.partitions import check_folds
 
 log = logging.getLogger(__name__)
@@ -48,9 +48,10 @@ def plan_run(config: RunConfig) -> Plan:
     return replace(plan, jobs=_most_wanted_first(plan.jobs), stop_at=started + config.deadline)
 
 
-def plan_baseline(config: RunConfig) -> list[Job]:
+def plan_baseline(config: RunConfig, loaded: Datasets) -> list[Job]:
     """Return only the baseline's jobs, for the tables of results that were made elsewhere."""
     planner = Planner(config, profile_of(config))
+    planner.datasets.share_registered(loaded)
     return planner.baseline(planner.choose_corpora())
 
 

@@ -123,8 +123,12 @@ class BaseNeuralParser(SavedParser, Generic[E]):
         """Train on what `draw` gives each epoch, and keep the epoch that is best on `dev`."""
         shown = list(map(self.without_gold, dev))
         self._remember([part for example in shown for part in self.prepare(example, None)], "dev")
-        score_dev = (lambda: context.score(dev, self._parse(shown))) if dev else None
-        train_network(self.network, draw, self.summed_loss, score_dev, settings, context)
+
+        def score_dev() -> float:
+            return context.score(dev, self._parse(shown, "scoring the epoch on dev"))
+
+        score = score_dev if dev else None
+        train_network(self.network, draw, self.summed_loss, score, settings, context)
 
     def without_gold(self, example: Any) -> Any:
         """Hide a dev example's gold answer. Override this if `prepare` reads the gold answer."""
@@ -178,7 +182,7 @@ class BaseNeuralParser(SavedParser, Generic[E]):
     def predict(self, dialogues: Sequence[Any]) -> list[Any]:
         self.network.to(self.context.device)
         with computing_in(self.network, self.context):
-            return self._parse(dialogues, self.context.progress)
+            return self._parse(dialogues, "predicting")
 
     def save_weights(self, folder: Path) -> None:
         self.save_reader(folder)
@@ -241,9 +245,7 @@ class BaseNeuralParser(SavedParser, Generic[E]):
         return trainable_weights(self.network) if self.links_encoder else self.network.state_dict()
 
     @torch.no_grad()
-    def _parse(
-        self, examples: Sequence[Any], progress: Callable[..., None] | None = None
-    ) -> list[Any]:
+    def _parse(self, examples: Sequence[Any], stage: str) -> list[Any]:
         """Predict in batches, in which several short examples share a pass through the network."""
         self.network.eval()
         parts: list[list[Any]] = [[] for _ in examples]
@@ -261,6 +263,5 @@ class BaseNeuralParser(SavedParser, Generic[E]):
             for _, part in zip(batch, self.decode(batch), strict=True):
                 index, done = owners.popleft()
                 parts[index].append(part)
-            if progress is not None:
-                progress("predicting", done, len(examples))
+            self.context.progress(stage, done, len(examples))
         return list(map(self.join, parts))

@@ -42,7 +42,7 @@ def interrupt_at(step):
     calls = itertools.count(1)
 
     def progress(stage, done, total):
-        if next(calls) == step:
+        if stage == "training" and next(calls) == step:
             raise KeyboardInterrupt
 
     return progress
@@ -118,7 +118,7 @@ def test_remembered_layers_give_the_same_training(train, parser_class, overrides
     torch.testing.assert_close(weights(remembered), weights(plain), atol=2e-3, rtol=0)
 
 
-def test_the_pass_through_the_frozen_layers_shows_its_progress(train, monkeypatch):
+def test_the_frozen_layers_and_the_scoring_on_dev_show_their_progress(train, monkeypatch):
     monkeypatch.setattr(encoder, "CPU_BUCKETS", (0.06, 100))
     shares = {}
 
@@ -127,7 +127,8 @@ def test_the_pass_through_the_frozen_layers_shows_its_progress(train, monkeypatc
 
     train(Structured, {"progress": progress}, frozen_layers=1, encoder_dropout=0, epochs=1)
     passes = [f"running the frozen layers on {split}" for split in ("dev", "train")]
-    assert list(shares) == [*passes, "training"]
+    assert list(shares) == [*passes, "training", "scoring the epoch on dev"]
+    assert shares["scoring the epoch on dev"][-1] == 1
     for stage in passes:
         assert shares[stage] == sorted(set(shares[stage]))
         assert shares[stage][0] < 0.5
