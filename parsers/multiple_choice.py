@@ -29,7 +29,7 @@ class MultipleChoiceSettings(TrainingSettings):
     unit_tokens: int = Field(48, ge=1)
     dropout: float = Field(0.3, ge=0, lt=1)
     same_speaker: bool = Field(False, description="a pair feature that the paper does not have")
-    relation_weight: float = Field(5.0, ge=0, description="of the relation loss beside the link's")
+    relation_weight: float = Field(5.0, ge=0, description="weight of the relation loss")
     turn_neighbours: bool = Field(
         False, description="train on a backward link between neighbours as a forward one"
     )

@@ -4,6 +4,7 @@ import inspect
 import json
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import fields
 from functools import wraps
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
@@ -13,7 +14,7 @@ from pydantic_core import to_jsonable_python
 
 from benchmark.errors import BenchmarkError
 from benchmark.files import explain_os_error
-from benchmark.harness.config import ParserReference
+from benchmark.harness.config import ParserReference, RunConfig
 from benchmark.models.names import model_folder
 from benchmark.plugins.registry import find_parsers
 from benchmark.suggestions import unknown_name
@@ -96,3 +97,27 @@ def _as_json(value: Any) -> Any:
         return value.tolist() if hasattr(value, "tolist") else to_jsonable_python(value)
     except ValueError:
         raise BenchmarkError(f"A record cannot hold the setting {value!r}. Give JSON.") from None
+
+
+#: What turns a user's value into the one that a RunConfig holds. Other fields take it as it is.
+_CONVERSIONS: dict[str, Callable[[Any], Any]] = {
+    **dict.fromkeys(["parsers", "corpora", "train", "test", "seeds", "shots"], as_list),
+    "profile": as_name,
+    "encoder": lambda name: as_name(name) or None,
+    "out": as_path,
+    "init": as_model,
+}
+
+
+def run_config(arguments: Mapping[str, Any], **others: Any) -> RunConfig:
+    """Build a config from the arguments that are named like its fields. None keeps a default.
+
+    A command passes its `locals()`, and as `others` whatever it names or spells differently.
+    """
+    given = {**arguments, **others}
+    values = {
+        field.name: _CONVERSIONS.get(field.name, lambda value: value)(given[field.name])
+        for field in fields(RunConfig)
+        if given.get(field.name) is not None
+    }
+    return RunConfig(**values)

@@ -12,9 +12,9 @@ from benchmark.api.arguments import (
     as_list,
     as_settings,
     library_call,
+    run_config,
 )
 from benchmark.api.results import Results
-from benchmark.api.run_config import run_config
 from benchmark.harness.config import ParserReference, RunConfig
 from benchmark.harness.planning.plan import Plan, plan_run
 from benchmark.harness.runner import DeadlineReached, Failure, add_baselines, execute

@@ -12,10 +12,10 @@ from benchmark.api.arguments import (
     as_list,
     as_settings,
     library_call,
+    run_config,
 )
 from benchmark.api.results import Results
 from benchmark.api.run import check_device, run_plan
-from benchmark.api.run_config import run_config
 from benchmark.errors import BenchmarkError
 from benchmark.harness.config import ParserReference, RunConfig
 from benchmark.harness.job import Step

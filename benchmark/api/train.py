@@ -17,9 +17,9 @@ from benchmark.api.arguments import (
     as_list,
     as_settings,
     library_call,
+    run_config,
 )
 from benchmark.api.run import plan_for
-from benchmark.api.run_config import run_config
 from benchmark.errors import BenchmarkError
 from benchmark.harness.config import ParserReference, RunConfig
 from benchmark.harness.job import Job

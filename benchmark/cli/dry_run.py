@@ -3,7 +3,7 @@
 from tabulate import tabulate
 
 from benchmark.errors import without_controls
-from benchmark.harness.execution.estimates import estimate
+from benchmark.harness.execution.run_job import estimate
 from benchmark.harness.job import Step
 from benchmark.harness.planning.plan import Plan
 from benchmark.tasks import DEFAULT_TASK

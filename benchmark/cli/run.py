@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
+from benchmark.api.arguments import run_config
 from benchmark.api.results import Results
 from benchmark.api.run import plan_for, run_plan
-from benchmark.api.run_config import run_config
 from benchmark.cli import options
 from benchmark.cli.dry_run import describe_plan
 from benchmark.cli.options import FAILED, Many, flag, option, parse_settings

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
-from benchmark.api.run_config import run_config
+from benchmark.api.arguments import run_config
 from benchmark.api.sweep import Sweep, plan_sweep, run_sweep
 from benchmark.cli import options
 from benchmark.cli.dry_run import describe_plan

@@ -6,8 +6,7 @@ from typing import Annotated
 
 import typer
 
-from benchmark.api.arguments import as_list
-from benchmark.api.run_config import run_config
+from benchmark.api.arguments import as_list, run_config
 from benchmark.api.train import train_model
 from benchmark.cli import options
 from benchmark.cli.options import FAILED, Many, flag, option, parse_settings

@@ -4,10 +4,8 @@ Each family of tasks is a folder here, or a plugin. docs/tasks.md says how to ad
 """
 
 from benchmark.data.reading import read_text
-from benchmark.tasks.base import Task
+from benchmark.tasks.base import MaskedTextError, ParseOptions, Task
 from benchmark.tasks.catalogue import JOIN, Catalogue, is_in_domain, is_sample, registered_corpora
 from benchmark.tasks.checks import Check
-from benchmark.tasks.interface.examples import MaskedTextError
-from benchmark.tasks.interface.parsing import ParseOptions
 from benchmark.tasks.registry import DEFAULT_TASK, get_task, registered_tasks, task_names
 from benchmark.tasks.splits import Datasets

@@ -8,10 +8,9 @@ from pydantic import BaseModel, PositiveInt
 from benchmark.data.corpora.manifest import Corpus
 from benchmark.data.readers.tally import counted
 from benchmark.errors import BenchmarkError
-from benchmark.tasks.base import Task
+from benchmark.tasks.base import MaskedTextError, Task
 from benchmark.tasks.catalogue import JOIN, Catalogue
 from benchmark.tasks.folds import TooFewGroupsError, assign_folds, join_by_keys
-from benchmark.tasks.interface.examples import MaskedTextError
 from benchmark.tasks.registry import registered_tasks
 
 #: The largest number of examples that is taken from a corpus, by split.

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import torch
+from pydantic import Field
 from torch import Tensor, nn
 from torch.nn.functional import pad
 from torch.nn.utils.rnn import pad_sequence
@@ -12,12 +13,25 @@ from torch.nn.utils.rnn import pad_sequence
 from parsers.common.neural.arcs import arc_table
 from parsers.common.neural.layers import pad_squares
 from parsers.common.neural.window_parser import ROOT_LABEL, WindowExample
-from parsers.common.neural.word_parser import Vocabulary, WordGRU
+from parsers.common.neural.word_parser import Vocabulary, WordGRU, WordSettings
 from parsers.common.transfer import send
 from parsers.common.trees.matrix_tree import FORBIDDEN
-from parsers.deep_sequential.settings import DeepSequentialSettings
 
 _PAIR_FEATURES = 3
+
+
+class DeepSequentialSettings(WordSettings):
+    """The settings of `deep-sequential`."""
+
+    epochs: int = Field(20, ge=1)
+    batch_tokens: int = Field(400, ge=1, description="tokens per optimiser step")
+    max_gradient_norm: float = Field(5.0, ge=0, description="0 for no clipping")
+    reach: int = Field(20, ge=1, description="earlier units that can be a unit's parent")
+    chunk_units: int = Field(30, ge=1, description="dependents per chunk of a long dialogue")
+    size: int = Field(256, ge=2, multiple_of=2, description="size of unit vectors and states")
+    relation_size: int = Field(100, ge=1)
+    dropout: float = Field(0.5, ge=0, lt=1)
+    several_roots: bool = Field(False, description="any unit can choose to have no parent")
 
 
 @dataclass(frozen=True)

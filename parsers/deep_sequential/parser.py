@@ -14,8 +14,12 @@ from parsers.common.neural.word_parser import WordParser
 from parsers.common.transfer import indices
 from parsers.common.trees.targets import all_parents
 from parsers.common.windows import split_windows
-from parsers.deep_sequential.network import Parse, SequentialNetwork, UnitsExample
-from parsers.deep_sequential.settings import DeepSequentialSettings
+from parsers.deep_sequential.network import (
+    DeepSequentialSettings,
+    Parse,
+    SequentialNetwork,
+    UnitsExample,
+)
 
 
 class DeepSequential(WordParser[UnitsExample]):

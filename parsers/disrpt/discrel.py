@@ -1,5 +1,6 @@
 """DiscRel: two stacked random forests over sentence embeddings."""
 
+import re
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
@@ -18,16 +19,26 @@ from parsers.common.neural.encoder import Encoder
 from parsers.common.neural.encoder_files import ENCODER_FOLDER, store_encoder
 from parsers.common.neural.tokenization import Tokens
 from parsers.common.saving import WEIGHTS_FILE, SavedParser
-from parsers.disrpt.coarse_classes import coarse_class
 
 _PASS_TOKENS = 4096
+#: The PDTB's top level, and a class for relations that concern the speaker or the text itself.
+#: The first that matches is taken. The stems cover the corpora's misspellings too.
+_COARSE_CLASSES = {
+    "contingency": "contingency|caus|result|reason|consequence|expla|evidence|justif|moti[vb]ation"
+    "|purpose|goal|enablement|condition|unless|otherwise",
+    "comparison": "comparison|contrast|concession|thesis|anthitesis|correction",
+    "temporal": "temp|sequence|narration|flashback|circumstance|progression",
+    "presentation": "attribution|backgroun|preparation|organization|frame|topic|topid|comment"
+    "|evaluation|interpretation|question|query|q_elab|solution|acknowledge|hypophora",
+}
+_DEFAULT_CLASS = "expansion"
 
 
 class DiscRelSettings(Settings):
     trees: int = Field(300, ge=1)
     one_versus_rest: bool = Field(False, description="a forest for each class, at both stages")
     by_meaning: bool = Field(False, description="five coarse classes by the labels' meaning")
-    groups: int = Field(5, ge=1, description="clusters of labels that are the classes otherwise")
+    groups: int = Field(5, ge=1, description="clusters of labels, unless by_meaning is set")
     components: int = Field(16, ge=0, description="principal components kept of an embedding")
     leaf_size: int = Field(3, ge=1)
     feature_share: float = Field(0.25, gt=0, le=1, description="features that a split may try")
@@ -160,3 +171,11 @@ class DiscRel(SavedParser):
             oob_score=True,
             random_state=self.context.seed,
         )
+
+
+def coarse_class(label: str) -> str:
+    """The label's class. Elaboration, lists, restatement, manner and unknowns are "expansion"."""
+    found = (
+        name for name, stems in _COARSE_CLASSES.items() if re.search(stems, label, re.IGNORECASE)
+    )
+    return next(found, _DEFAULT_CLASS)

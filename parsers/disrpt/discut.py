@@ -22,7 +22,7 @@ class DisCutSettings(TaggerSettings):
     epochs: int = Field(10, ge=1)
     batch_tokens: int = Field(512, ge=1, description="tokens per optimiser step")
     dropout: float = Field(0.5, ge=0, lt=1)
-    filters: int = Field(128, ge=1, description="of the character CNN")
+    filters: int = Field(128, ge=1, description="filters of the character CNN")
     lstm_size: int = Field(100, ge=1)
     lstm_layers: int = Field(2, ge=1)
     public_settings = ("target",)

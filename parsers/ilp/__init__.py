@@ -32,7 +32,7 @@ class ILPSettings(LocalSettings):
     max_children: int = Field(7, ge=1)
     program_units: int = Field(30, ge=1, description="dependents per program in a long dialogue")
     node_limit: int = Field(200, ge=0, description="branch-and-bound nodes per program")
-    time_limit: float = Field(120.0, gt=0, description="seconds per program; only a guard")
+    time_limit: float = Field(120.0, gt=0, description="the most seconds for one program")
 
 
 class ILP(LocalParser):

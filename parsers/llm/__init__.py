@@ -21,8 +21,10 @@ _SHORTEST_EXAMPLE = 4
 
 
 class LLMSettings(ChatSettings):
-    mode: Literal["whole", "incremental"] = Field("whole", description="or incremental")
-    examples: int = Field(0, ge=0, description="solved ones from train, in each prompt")
+    mode: Literal["whole", "incremental"] = Field(
+        "whole", description="whole: one prompt per dialogue; incremental: one per unit"
+    )
+    examples: int = Field(0, ge=0, description="solved training dialogues in each prompt")
     window: int = Field(15, ge=2, description="units in an incremental prompt, or in an example")
     max_units: int = Field(200, ge=2, description="a longer whole dialogue is asked in parts")
     unit_characters: int = Field(500, ge=1)

@@ -1,16 +1,49 @@
 """The ensemble of `one-pass`: an encoder and a convolution over words, whose errors differ."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 
+from benchmark import Dialogue, Link
+from parsers.common.calibration import calibration_error, outcomes, platt_line
 from parsers.common.neural.arcs import SequenceBatch
-from parsers.common.neural.calibration import Calibration
 from parsers.common.neural.encoder import Encoder
 from parsers.common.neural.layers import segment_means
 from parsers.one_pass.pair_network import ArcScores, PairNetwork
 from parsers.one_pass.settings import OnePassSettings
 
 _FILTERS = 256
+#: Fitting needs this many right links and this many wrong ones, or it would fit noise.
+MIN_CALIBRATION_LINKS = 20
+_LOGIT_EPSILON = 1e-6
+
+
+class Calibration(nn.Module):
+    """Applies Platt scaling, a linear map of the log-odds. Until fitted, it is the identity."""
+
+    line: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("line", torch.tensor([1.0, 0.0]))
+
+    def forward(self, probabilities: Tensor) -> Tensor:
+        slope, intercept = self.line.tolist()
+        return torch.sigmoid(slope * probabilities.logit(_LOGIT_EPSILON) + intercept)
+
+    def fit(
+        self, gold: Sequence[Dialogue], predicted: Sequence[Sequence[Link]]
+    ) -> dict[str, float]:
+        """Fit to links with unscaled confidences. Return the calibration error before and after."""
+        confidences, right = outcomes(gold, predicted)
+        if not right:
+            return {}
+        raw = torch.tensor(confidences)
+        if min(right.count(True), right.count(False)) >= MIN_CALIBRATION_LINKS:
+            self.line.copy_(torch.tensor(platt_line(raw.logit(_LOGIT_EPSILON).numpy(), right)))
+        stages = {"unscaled": raw.numpy(), "scaled": self(raw).numpy()}
+        return {name: round(calibration_error(stages[name], right), 2) for name in stages}
 
 
 class WordNetwork(nn.Module):

@@ -26,6 +26,10 @@ class OnePassSettings(TrainingSettings):
     tree: bool = Field(False, description="matrix-tree loss, not an independent choice per unit")
     joint_labels: bool = Field(False, description="choose parent and relation in one softmax")
     second_parents: bool = True
-    second_threshold: float = Field(0.25, gt=0, lt=1, description="for a further labelled link")
-    word_pieces: int | None = Field(None, ge=1, description="keep only the encoder's commonest")
+    second_threshold: float = Field(
+        0.25, gt=0, lt=1, description="the probability that a further parent needs"
+    )
+    word_pieces: int | None = Field(
+        None, ge=1, description="keep only this many of the encoder's subwords"
+    )
     int8_weights: bool = Field(False, description="round the trained weights to a byte each")

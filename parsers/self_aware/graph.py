@@ -37,20 +37,12 @@ class EdgeGraph(nn.Module):
         gold: Tensor | None = None,
         is_real: Tensor | None = None,
     ) -> list[Tensor]:
-        """The edge states [node, node, size] after each round.
+        """The edge states [window, node, node, size] after each round.
 
         A teacher passes `gold` edge states. Each node then has its own view of the graph, in
         which only its edges to earlier nodes are unknown; each edge is returned from that view.
-        For several windows, all tensors have one more dimension, and `is_real` marks the nodes.
+        `is_real` marks the nodes that are not padding.
         """
-        if nodes.dim() == 2:
-            as_batch = (
-                nodes[None],
-                same_speaker[None],
-                same_turn[None],
-                gold if gold is None else gold[None],
-            )
-            return [edges[0] for edges in self(*as_batch)]
         numbers = torch.arange(nodes.shape[1], device=nodes.device)
         rows, columns = numbers[:, None], numbers[None, :]
         distance = (rows - columns).clamp(-_MAX_DISTANCE, _MAX_DISTANCE) + _MAX_DISTANCE

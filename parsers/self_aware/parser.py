@@ -35,8 +35,10 @@ class SelfAwareSettings(WordSettings):
     window_units: int = Field(28, ge=2, description="units per window of a long dialogue")
     overlap: int = Field(10, ge=1, description="units that a window shares with the one before")
     dropout: float = Field(0.5, ge=0, lt=1)
-    none_weight: float = Field(0.2, ge=0, description="of labelling unlinked pairs as none")
-    recognition_weight: float = Field(0.2, ge=0, description="of relations from early rounds")
+    none_weight: float = Field(0.2, ge=0, description="weight of the loss on unlinked pairs")
+    recognition_weight: float = Field(
+        0.2, ge=0, description="weight of the early rounds' relation loss"
+    )
     distillation_weight: float = Field(3.0, ge=0, description="0 trains no teacher")
     mean_pooling: bool = Field(False, description="a unit's mean token state, not its first")
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import csv
+import gc
 import gzip
 import io
 import json
@@ -12,6 +13,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from benchmark import BenchmarkError, Link
+from benchmark.data.json_text import MAX_JSON_DEPTH, json_values
 from benchmark.data.readers import Form, ReadOptions, read_dialogues
 from benchmark.data.reading import Source
 from tests.helpers import dialogues_in
@@ -305,3 +307,22 @@ def test_no_damage_ends_in_a_traceback(case, form):
     with contextlib.suppress(BenchmarkError):
         for found in dialogues_in(Source(*case), ReadOptions(form)):
             assert all(max(x.head, x.dependent) < len(found.units) for x in found.links)
+
+
+@pytest.mark.parametrize("innermost", ["[]", "{}", '{"a": "b"}'])
+def test_json_may_nest_exactly_as_deep_as_the_limit(innermost):
+    def nested(depth):
+        return Source("a.json", "[" * (depth - 1) + innermost + "]" * (depth - 1))
+
+    assert json_values(nested(MAX_JSON_DEPTH))
+    with pytest.raises(BenchmarkError, match="nests JSON deeper"):
+        json_values(nested(MAX_JSON_DEPTH + 1))
+
+
+@pytest.mark.parametrize("is_enabled", [True, False])
+def test_reading_leaves_garbage_collection_as_it_was(request, is_enabled):
+    request.addfinalizer(gc.enable)
+    (gc.enable if is_enabled else gc.disable)()
+    with pytest.raises(BenchmarkError):
+        read_dialogues(Path("missing.json"))
+    assert gc.isenabled() == is_enabled

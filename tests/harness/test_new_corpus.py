@@ -8,6 +8,7 @@ import pandas
 import pytest
 
 import benchmark
+from benchmark.data.corpora.split_files import only_file
 from benchmark.tasks.labels import model_labels
 from tests.helpers import own_records
 
@@ -61,6 +62,13 @@ def test_a_folder_takes_workbooks_and_parquet_unless_it_has_their_export():
     assert (len(corpus.train) + len(corpus.dev), len(corpus.test)) == (22, 8)
     shutil.copy(FIRST, "own/test.csv")
     assert len(benchmark.load_corpus("own").test) == 30
+
+
+@pytest.mark.parametrize("notes", ["README.txt", "README.txt.gz", "licence.txt"])
+def test_notes_beside_one_file_are_no_second_file(notes):
+    Path("own").mkdir()
+    Path("own", notes).touch()
+    assert only_file(shutil.copy(FIRST, Path("own/chats.csv")).parent) == Path("own/chats.csv")
 
 
 @pytest.mark.slow

@@ -121,6 +121,24 @@ def test_auto_gives_every_parser_the_gpu(cli, monkeypatch):
 
 
 @pytest.mark.slow
+def test_a_run_on_dev_predicts_it_once(cli):
+    plugin = write_plugin(predict="with open('calls.txt', 'a') as file: print(1, file=file)")
+    assert cli("run", "--parser", plugin, "--corpus", PLANS, "--dev-only").status == 0
+    assert Path("calls.txt").read_text().split() == ["1"]
+
+
+def test_submit_reads_each_split_once(cli, monkeypatch):
+    task, loaded = get_task("dialogue"), []
+    test = Datasets(task, {}).examples(PLANS, "test")
+    Path("answers.json").write_text(task.format_predictions(test, [d.links for d in test]))
+    load = type(task).load
+    monkeypatch.setattr(type(task), "load", lambda *call: loaded.append(call[2]) or load(*call))
+    monkeypatch.setattr("benchmark.api.submit.add_baselines", lambda jobs: None)
+    assert cli("submit", "answers.json", "--name=x", "--train", PLANS, "--test", PLANS).status == 0
+    assert sorted(loaded) == ["dev", "test", "train"]
+
+
+@pytest.mark.slow
 @pytest.mark.corpora
 def test_dev_only_never_fetches_test(cli, monkeypatch, tmp_path):
     monkeypatch.setenv("DISCOURSE_BENCH_CACHE", str(tmp_path / "fresh"))

@@ -21,6 +21,10 @@ def inputs():
     return EdgeGraph(dropout=0), torch.randn(NODES, NODE_SIZE), *tables
 
 
+def on_one_window(graph, *tensors):
+    return [edges[0] for edges in graph(*(tensor[None] for tensor in tensors))]
+
+
 def plain_rounds(graph, nodes, speakers, turns, known):
     """The paper's equations, edge by edge, with the library's GRU. `known` edges never change."""
     cell = nn.GRUCell(2 * NODE_SIZE, EDGE_SIZE)
@@ -50,7 +54,9 @@ def plain_rounds(graph, nodes, speakers, turns, known):
 
 def test_the_student_equals_the_papers_equations(inputs):
     graph, *tables = inputs
-    for found, expected in zip(graph(*tables), plain_rounds(*inputs, {}), strict=True):
+    for found, expected in zip(
+        on_one_window(graph, *tables), plain_rounds(*inputs, {}), strict=True
+    ):
         torch.testing.assert_close({pair: found[pair] for pair in PAIRS}, expected)
 
 
@@ -59,7 +65,9 @@ def test_the_teacher_equals_one_graph_per_target_without_its_answer(inputs, targ
     graph, *tables = inputs
     gold = torch.randn(NODES, NODES, EDGE_SIZE)
     known = {pair: gold[pair] for pair in PAIRS if max(pair) != target}
-    for found, expected in zip(graph(*tables, gold), plain_rounds(*inputs, known), strict=True):
+    for found, expected in zip(
+        on_one_window(graph, *tables, gold), plain_rounds(*inputs, known), strict=True
+    ):
         for pair in set(PAIRS) - set(known):
             torch.testing.assert_close(found[pair], expected[pair])
 

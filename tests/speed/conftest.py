@@ -23,6 +23,9 @@ RATIOS = [
     ("one-pass prediction against its encoder", "encoder", "predict one-pass", "0.7 or more"),
     ("one-pass prediction in int8 against fp32", "fp32 one-pass", "int8 one-pass", "over 1"),
     ("bundled model against one-pass, on a long chat", "chat one-pass", "chat bundled", "over 1"),
+    ("loading a training split against json.load", "load", "json.load", "3 or less"),
+    ("submit against score", "submit", "score", "3 or less"),
+    ("a run with nothing to do against importing torch", "rerun", "import torch", "3 or less"),
     *(
         (
             f"{name} {what}, {sizes}",

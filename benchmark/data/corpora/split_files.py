@@ -54,7 +54,8 @@ def only_file(place: Path) -> Path | None:
     files = [
         path for path in visible(place) if path.name.lower().removesuffix(".gz").endswith(suffixes)
     ]
-    files = [path for path in files if path.stem.lower() not in ("license", "licence", "readme")]
+    notes = ("license", "licence", "readme")
+    files = [path for path in files if path.name.lower().partition(".")[0] not in notes]
     return files[0] if len(files) == 1 and files[0].is_file() else None
 
 

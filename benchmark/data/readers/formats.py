@@ -16,7 +16,6 @@ from benchmark.data.readers import (
 )
 from benchmark.data.readers.exports import JSON_READERS, READERS, TEXT_READERS
 from benchmark.data.readers.exports.chat import as_dialogues
-from benchmark.data.readers.exports.unreadable import refuse_unreadable
 from benchmark.data.readers.file import File, NoChatError
 from benchmark.data.readers.options import Form, ReadOptions
 from benchmark.data.readers.tally import Tally
@@ -32,6 +31,26 @@ _BY_SUFFIX = {
 _JSON_START = re.compile(r'\s*(\{|\[\s*([\[\]{"]|$))')
 #: The colours of terminals and IRC clients, and the padding of fixed-width exports.
 _NOT_TEXT = re.compile(r"\x1b\[[\d;]*[mK]|\x03(\d\d?(,\d\d?)?)?|[\x00\x02\x0f\x16\x1d\x1f]")
+_PAGE = r"(?is:\s*<!doctype html)"
+_XML = "XML, which is not read. Convert it to JSON, or to a table with the columns speaker and text"
+#: Formats that would be misread as chat: how a file begins, what it is, and what to do.
+_UNREADABLE = (
+    (
+        r"\s*={20,}\s+Guild: .*\s+Channel: ",
+        "DiscordChatExporter's text export. Export the channel as JSON",
+    ),
+    (
+        rf'{_PAGE}(?s:.*)class="page_wrap"',
+        'Telegram\'s HTML export. Export the chat as "Machine-readable JSON", and name result.json',
+    ),
+    (_PAGE, "a web page. Export the chat as JSON, or else as text"),
+    (r"\s*<\?xml", _XML),
+    (
+        r"\s*(#.*\s+)*(# *(sent_id|newdoc)|1\t[^\t]+\t[^\t]+\t[A-Z]{1,5}(\t[^\t\n]+){6}\r?\n)",
+        "CoNLL-U, which only the models of the DISRPT tasks read. For dialogues, give a table "
+        "with the columns speaker and text",
+    ),
+)
 
 
 def detect_form(source: Source, options: ReadOptions | None = None) -> Form:
@@ -118,3 +137,14 @@ def _refuse_early(source: Source, named: Form | None, is_json: bool, options: Re
             if is_json:  # not JSON Lines, so no beginning of it can be read
                 return
         lines *= 3
+
+
+def refuse_unreadable(source: Source) -> None:
+    """Raise an error that names the format, if the text is in one that cannot be read."""
+    for start, advice in _UNREADABLE:
+        if re.match(start, source.text[:5000]):
+            raise NoChatError(f"{source.name} is {advice}.")
+    # An IRC log also begins with a name in angle brackets, but does not close it.
+    root = re.match(r"\s*<([\w:.-]+)[^<>]*>\s*<", source.text[:5000])
+    if root and source.text[-200:].rstrip().endswith(f"</{root[1]}>"):
+        raise NoChatError(f"{source.name} is {_XML}.")

@@ -1,12 +1,16 @@
-"""Runs one job inside its own process, making the predictions and scores that are missing."""
+"""Runs one job inside its own process, or estimates there what it would cost."""
 
 import gc
+import logging
+import tempfile
 from collections import Counter
+from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
 from benchmark.context import Progress
+from benchmark.files import as_json
 from benchmark.harness.execution.parser_calls import ParserCalls
 from benchmark.harness.execution.training import ModelTraining
 from benchmark.harness.execution.unchanged import (
@@ -19,6 +23,9 @@ from benchmark.results.record import Record, Training
 from benchmark.results.rescoring import score_record
 from benchmark.results.store import predictions_beside
 from benchmark.runtime.child import Channel, collect_garbage_seldom
+from benchmark.runtime.process import Supervision, call_in_process
+
+log = logging.getLogger(__name__)
 
 
 def run_job(job: Any, channel: Channel) -> None:
@@ -113,3 +120,21 @@ class JobRun:
         corpus, split = evaluation.corpus, evaluation.split
         subset = self.partition.scored(corpus, split)
         return unchanged_examples(subset, f"{corpus} {split}", evaluation.data, evaluation.details)
+
+
+def estimate(job: Job, timeout: float | None = None) -> dict[str, int]:
+    """Return a job's estimated cost: empty if its parser has no `estimate` or nothing to do."""
+    if not job.can_estimate or job.next_step() < Step.PREDICT:
+        return {}
+    with tempfile.TemporaryDirectory() as folder:
+        supervision = Supervision(timeout=timeout)
+        outcome = call_in_process(_estimate, as_json(job), Path(folder, "log"), supervision)
+    if outcome.error is not None:
+        log.warning("There is no estimate for %s. %s", job.title, outcome.error)
+    return dict(outcome.result or {})
+
+
+def _estimate(job: Any, channel: Channel) -> dict[str, int]:
+    run = JobRun(Job.model_validate(job), channel.progress)
+    channel.secrets = run.calls.secrets
+    return run.estimate()

@@ -2,8 +2,10 @@
 
 import logging
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from benchmark.data.corpora.download import CorpusUnavailableError
 from benchmark.errors import BenchmarkError
@@ -12,13 +14,14 @@ from benchmark.harness.job import Job
 from benchmark.harness.planning.adaptation import Start
 from benchmark.harness.planning.jobs import Planner
 from benchmark.harness.planning.parsers import ConfiguredParser, select_parsers
-from benchmark.harness.planning.task_groups import split_by_task
 from benchmark.profiles import DEFAULT_PROFILE, SAMPLE_PROFILE, Profile, load_profile
 from benchmark.runtime.devices import check_precision
-from benchmark.tasks import Datasets, MaskedTextError, registered_tasks, task_names
+from benchmark.tasks import JOIN, Catalogue, Datasets, MaskedTextError, registered_tasks, task_names
 from benchmark.tasks.partitions import check_folds
+from benchmark.tasks.splits import tasks_of
 
 log = logging.getLogger(__name__)
+_CORPUS_FIELDS = ("corpora", "train", "test")
 
 
 @dataclass(frozen=True)
@@ -147,3 +150,31 @@ def _sample_folder(out: Path | None) -> Path | None:
     if out is not None and any(path.name != SAMPLE_PROFILE for path in out.glob("records/*")):
         return out / SAMPLE_PROFILE
     return out
+
+
+def split_by_task(config: RunConfig, tasks: Iterable[str]) -> list[RunConfig]:
+    """Return a config for each task that has some of the named corpora. Refuse an unused one."""
+    parts = []
+    for task in tasks:
+        named = {key: names for key in _CORPUS_FIELDS if (names := getattr(config, key))}
+        kept: Any = {
+            key: [name for name in names if task in _tasks_of(name)] for key, names in named.items()
+        }
+        if all(kept.values()):
+            parts.append(replace(config, task=task, **kept))
+    used = {name for part in parts for key in _CORPUS_FIELDS for name in getattr(part, key)}
+    for reference in (*config.corpora, *config.train, *config.test):
+        if reference not in used:
+            raise BenchmarkError(
+                f"No task of {config.task} fits {reference} together with the run's parsers and "
+                f"other corpora. It has gold data for: {', '.join(_tasks_of(reference)) or 'none'}."
+            )
+    return parts
+
+
+def _tasks_of(reference: str) -> list[str]:
+    catalogue = Catalogue()
+    first, *others = (
+        tasks_of(catalogue.get(name)) for name in catalogue.name(reference).split(JOIN)
+    )
+    return [task for task in first if all(task in other for other in others)]

@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Sequence
+from itertools import combinations
 from typing import Any
 
 from markdown_it import MarkdownIt
@@ -12,7 +13,6 @@ from benchmark.output.viewer import Viewer, render_page
 from benchmark.report.front import front_of
 from benchmark.report.headlines import headlines
 from benchmark.report.html.addresses import Addresses
-from benchmark.report.html.pairs import Pairs
 from benchmark.report.html.parses import viewer_of
 from benchmark.report.html.systems import system_view
 from benchmark.report.markdown import tables
@@ -20,14 +20,36 @@ from benchmark.report.markdown.breakdowns import breakdown_tables, confusion_tab
 from benchmark.report.markdown.page import how_to_read, render_details
 from benchmark.report.overview import Overview, overviews
 from benchmark.report.plots import Plot, system_colour
-from benchmark.report.ranked_table import caveat, ranking_tables, sizes
+from benchmark.report.ranked_table import caveat, ranking_tables, row_names, sizes, system_name
 from benchmark.report.reproduction import findings, reductions
 from benchmark.report.table import Table
 from benchmark.results.ranking import ranked_groups
 from benchmark.results.record import Record
 from benchmark.results.rows import Row, group_title
+from benchmark.scoring.significance import LEVEL
 
 _TITLE = "discourse-bench leaderboard"
+
+
+class Pairs:
+    """Says for any two rows whether one is better. A summary shows its columns' sentences again."""
+
+    def __init__(self) -> None:
+        self._verdicts: dict[int, dict[str, Any]] = {}
+
+    def of_table(self, rows: list[Row]) -> dict[str, Any]:
+        """The names of the rows that can be tested, and under "i j" a sentence on rows i < j."""
+        if id(rows) not in self._verdicts:
+            named = zip(row_names(rows), rows, strict=True)
+            tested = [(name, row) for name, row in named if row.is_complete and row.systems]
+            self._verdicts[id(rows)] = {
+                "names": [system_name(row, name) for name, row in tested],
+                "sentences": {
+                    f"{i} {j}": _verdict(tested[i], tested[j])
+                    for i, j in combinations(range(len(tested)), 2)
+                },
+            }
+        return self._verdicts[id(rows)]
 
 
 def render_html(records: Sequence[Record], with_viewer: bool | None = None) -> str:
@@ -120,3 +142,16 @@ def _html(markdown: str) -> Markup:
 
 def _embedded(plot: Plot) -> str:
     return f"data:image/svg+xml;base64,{base64.b64encode(plot.svg().encode()).decode()}"
+
+
+def _verdict(*pair: tuple[str, Row]) -> str:
+    (ahead, a), (behind, b) = sorted(pair, key=lambda named: -named[1].main_score)
+    test = a.against(b, a.main_metric)
+    gap = f"{a.main_score - b.main_score:.1f} points of {a.metrics[a.main_metric]}"
+    if test.interval:
+        gap += " (95% interval {:+z.1f} to {:+z.1f})".format(*test.interval)
+    if test.p_value >= LEVEL:
+        return f"The gap is within noise: {ahead} is ahead of {behind} by {gap}."
+    if a.is_one_model or b.is_one_model:
+        return f"As trained here, with one seed, {ahead} is better than {behind}, by {gap}."
+    return f"{ahead} is better than {behind}, by {gap}."

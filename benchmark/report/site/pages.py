@@ -63,69 +63,93 @@ def run_page(records: Sequence[Record]) -> str:
 
 def published_site(records: Sequence[Record], folder: Path) -> Site:
     """The front page, the pages of details that it links to, and each table's breakdowns."""
-    site: Site = {}
+    builder = _SiteBuilder(records)
     intro = read_text(folder / INTRO).strip() if (folder / INTRO).is_file() else ""
+    builder.add_front_page(intro, builder.add_detail_pages(), builder.add_reproduction())
+    return {
+        name: sealed(content) if isinstance(content, str) else content
+        for name, content in builder.site.items()
+    }
 
-    def add_breakdowns(rows: list[Row]) -> str:
-        first = rows[0].first
-        parts = (first.task, first.profile.label, short_name(first.train), first.test)
-        address = f"{BREAKDOWNS}/{safe_name('--'.join(parts))}"
-        while f"{address}/{FRONT_PAGE}" in site:  # the profile or the data was edited in between
-            address += "_"
-        # A suite has too many tables for each to carry plots.
-        place = (lambda plot: None) if rows[0].task.suite else _placing(site, address, "")
-        content = render_breakdowns(rows, place, level=2)
-        if not content:
-            return ""
-        title = f"# Breakdowns: {escape(group_title(first))}"
-        introduction = _BREAKDOWNS_INTRODUCTION.format(page=_page_of(rows[0].task))
-        site[f"{address}/{FRONT_PAGE}"] = paragraphs(title, introduction, content, _MARK) + "\n"
-        return f"[Breakdowns of this table]({quote(address)}/{FRONT_PAGE})"
 
-    def add_page(name: str, title: str, *parts: str) -> None:
-        back = f"Back to the [front page]({FRONT_PAGE})."
-        site[name] = paragraphs(f"# {title}", back, *parts, LAYOUT_MARK, _MARK) + "\n"
+class _SiteBuilder:
+    """Collects the pages and plots of a published leaderboard."""
 
-    found, pages = overviews(ranked_groups(records)), {}
-    place = _placing(site, f"{BREAKDOWNS}/summary", f"{BREAKDOWNS}/summary/")
-    for name, task in _detail_pages().items():
-        if task_records := [
-            record for record in records if _page_of(get_task(record.task)) == name
-        ]:
-            pages[name] = task.suite.upper() or task.title
-            tables = [
-                overview for overview in found if _page_of(overview.groups[0][0].task) == name
+    def __init__(self, records: Sequence[Record]) -> None:
+        self.site: Site = {}
+        self._records, self._overviews = records, overviews(ranked_groups(records))
+        self._place = _placing(self.site, f"{BREAKDOWNS}/summary", f"{BREAKDOWNS}/summary/")
+        self._cross_validated = {record.task for record in records if record.profile.folds}
+
+    def add_detail_pages(self) -> dict[str, str]:
+        """Add a page for each task or suite that has records. Return each page's subject."""
+        subjects = {}
+        for name, task in _detail_pages().items():
+            records = [
+                record for record in self._records if _page_of(get_task(record.task)) == name
             ]
-            opening = render_overviews(tables, with_findings=False)
-            details = render_details(task_records, add_breakdowns, place)
-            add_page(name, f"{pages[name]} leaderboard", task.introduction, opening, details)
-    if reproduced := [
-        overview for overview in found if overview.summary and overview.summary.has_paper_figures
-    ]:
-        add_page(REPRODUCTION, "Our runs beside the published ones", render_overviews(reproduced))
-    front = front_of(found)
-    linked = (
-        {_page_of(overview.groups[0][0].task) for overview, _ in front.others} if front else set()
-    )
-    site[FRONT_PAGE] = (
-        render(
+            if records:
+                subjects[name] = task.suite.upper() or task.title
+                tables = [overview for overview in self._overviews if _page_with(overview) == name]
+                opening = render_overviews(tables, with_findings=False)
+                details = render_details(records, self._add_breakdowns, self._place)
+                title = f"{subjects[name]} leaderboard"
+                self._add_page(name, title, task.introduction, opening, details)
+        return subjects
+
+    def add_reproduction(self) -> str:
+        """Add the page that sets our runs beside a paper's. Return its name, or "" for none."""
+        tables = [
+            overview
+            for overview in self._overviews
+            if overview.summary and overview.summary.has_paper_figures
+        ]
+        if not tables:
+            return ""
+        self._add_page(REPRODUCTION, "Our runs beside the published ones", render_overviews(tables))
+        return REPRODUCTION
+
+    def add_front_page(self, intro: str, subjects: dict[str, str], reproduction: str) -> None:
+        """Add the front page, which links to the pages that were added before."""
+        front, linked = front_of(self._overviews), set()
+        if front:
+            linked = {_page_with(overview) for overview, _ in front.others}
+            linked.discard(_page_with(front.lead))
+        page = render(
             "front.md",
             intro="\n".join(intro.splitlines()),
             front=front,
-            plot=picture(front.plot, place) if front else "",
-            pages=pages,
-            linked=linked - {_page_of(front.lead.groups[0][0].task)} if front else linked,
-            reproduction=REPRODUCTION if reproduced else "",
+            plot=picture(front.plot, self._place) if front else "",
+            pages=subjects,
+            linked=linked,
+            reproduction=reproduction,
             address=_address,
             introduction=INTRODUCTION,
             layout=LAYOUT_MARK,
         )
-        + "\n"
-    )
-    return {
-        name: sealed(content) if isinstance(content, str) else content
-        for name, content in site.items()
-    }
+        self.site[FRONT_PAGE] = page + "\n"
+
+    def _add_page(self, name: str, title: str, *parts: str) -> None:
+        back = f"Back to the [front page]({FRONT_PAGE})."
+        self.site[name] = paragraphs(f"# {title}", back, *parts, LAYOUT_MARK, _MARK) + "\n"
+
+    def _add_breakdowns(self, rows: list[Row]) -> str:
+        """Add the page of a table's breakdowns, and return the link to it."""
+        first, task = rows[0].first, rows[0].task
+        parts = (first.task, first.profile.label, short_name(first.train), first.test)
+        address = f"{BREAKDOWNS}/{safe_name('--'.join(parts))}"
+        while f"{address}/{FRONT_PAGE}" in self.site:  # the profile or the data was edited since
+            address += "_"
+        # Plots are large. A suite has too many tables for them, and folds say more than a split.
+        is_minor = task.suite or (first.task in self._cross_validated and not first.profile.folds)
+        place = (lambda plot: None) if is_minor else _placing(self.site, address, "")
+        if not (content := render_breakdowns(rows, place, level=2)):
+            return ""
+        title = f"# Breakdowns: {escape(group_title(first))}"
+        introduction = _BREAKDOWNS_INTRODUCTION.format(page=_page_of(task))
+        page = f"{address}/{FRONT_PAGE}"
+        self.site[page] = paragraphs(title, introduction, content, _MARK) + "\n"
+        return f"[Breakdowns of this table]({quote(page)})"
 
 
 def foreign_pages(folder: Path) -> list[Path]:
@@ -212,10 +236,14 @@ def _page_of(task: Task[Any, Any]) -> str:
     return f"{safe_name(task.suite or task.name)}.md"
 
 
+def _page_with(overview: Overview) -> str:
+    return _page_of(overview.groups[0][0].task)
+
+
 def _address(overview: Overview) -> str:
     """The link to an overview's heading on its task's page, with GitHub's anchor."""
     anchor = re.sub(r"[^\w -]", "", overview.table.title.lower()).replace(" ", "-")
-    return f"{_page_of(overview.groups[0][0].task)}#{quote(anchor)}"
+    return f"{_page_with(overview)}#{quote(anchor)}"
 
 
 def _detail_pages() -> dict[str, Task[Any, Any]]:

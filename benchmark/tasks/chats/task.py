@@ -12,12 +12,11 @@ from benchmark.errors import BenchmarkError
 from benchmark.output.formats import RENDERERS, choose_format
 from benchmark.output.link_rows import link_rows
 from benchmark.output.parse import Parse, Parses
-from benchmark.tasks.base import Task
+from benchmark.tasks.base import ParseOptions, Task
 from benchmark.tasks.chats import extra_inputs, inputs
 from benchmark.tasks.chats.checks import CHECKS, first_difference
 from benchmark.tasks.chats.known_links import between_units, stated_replies, with_stated_replies
 from benchmark.tasks.chats.segmenting import SEGMENTER_TASK, split_messages
-from benchmark.tasks.interface.parsing import ParseOptions
 
 
 class ChatTask(Task[Dialogue, list[Link]]):

@@ -12,11 +12,11 @@ from typing import Any
 
 from benchmark.data import readers
 from benchmark.data.json_text import json_values, without_code_fence
+from benchmark.data.matching import in_gold_order
 from benchmark.data.readers import Form, ReadOptions, answer_fields, json_dialogues
 from benchmark.data.readers.fields import Named, has_field
 from benchmark.data.reading import Source, name_of
 from benchmark.data.types import Dialogue, Unit
-from benchmark.data.unit_order import in_gold_order
 from benchmark.errors import BenchmarkError
 from benchmark.tasks.dialogue import link_strings, llamipa, seq2seq
 

@@ -20,6 +20,7 @@ from benchmark.errors import BenchmarkError
 from benchmark.files import digest_json
 from benchmark.scoring.analysis import Analysis
 from benchmark.scoring.counts import Counts
+from benchmark.tasks.base import Scores
 from benchmark.tasks.chats.task import ChatTask
 from benchmark.tasks.dialogue import (
     attachment,
@@ -33,7 +34,6 @@ from benchmark.tasks.dialogue import (
 from benchmark.tasks.dialogue.importing import import_links
 from benchmark.tasks.dialogue.link_strings import full_names
 from benchmark.tasks.dialogue.splits import clean_gold, load_split
-from benchmark.tasks.interface.scoring import Scores
 from benchmark.tasks.predictions import Imported, ImportOptions, name_of
 
 log = logging.getLogger(__name__)

@@ -12,11 +12,9 @@ from benchmark.data.documents import Document
 from benchmark.errors import BenchmarkError
 from benchmark.files import digest_json
 from benchmark.scoring.counts import Counts
-from benchmark.tasks.base import Task
+from benchmark.tasks.base import ParseOptions, Scores, Task
 from benchmark.tasks.disrpt import checks, detection, masking
 from benchmark.tasks.disrpt.corpora import layer_of, read_corpora
-from benchmark.tasks.interface.parsing import ParseOptions
-from benchmark.tasks.interface.scoring import Scores
 
 SUITE = "disrpt"
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from benchmark.data.documents import Document
-from benchmark.tasks.interface.examples import MaskedTextError
+from benchmark.tasks.base import MaskedTextError
 
 # Not every word need be masked, because the parts of multiword tokens often stay readable.
 _MASKED_SHARE, _MASKED_WORDS = 0.3, 3

@@ -19,10 +19,10 @@ from benchmark.output.serialise import render_json
 from benchmark.scoring.analysis import Analysis
 from benchmark.scoring.metric import Array, Tallies
 from benchmark.tasks import predictions
+from benchmark.tasks.base import Scores
 from benchmark.tasks.chats.inputs import notice_mark
 from benchmark.tasks.chats.known_links import without_copied_links
 from benchmark.tasks.chats.task import ChatTask
-from benchmark.tasks.interface.scoring import Scores
 from benchmark.tasks.threads import breakdowns, corpora, logs, metrics, official
 from benchmark.tasks.threads.importing import import_links
 from benchmark.tasks.threads.labels import LABELLED_WITH, held_out_ends, labels_of

@@ -23,7 +23,7 @@ from parsers.common.transfer import indices
 
 class TaggerSettings(DocumentSettings):
     window: int = Field(192, ge=2 * MAX_SUBWORDS, description="subwords that the encoder reads")
-    margin: int = Field(16, ge=0, description="of those, context on each side; at most a quarter")
+    margin: int = Field(16, ge=0, description="context subwords per side, up to window / 4")
     dropout: float = Field(0.1, ge=0, lt=1)
 
 

@@ -12,8 +12,8 @@ from torch import Tensor, nn
 from benchmark import BenchmarkError, Context, Settings
 from parsers.common.neural.batching import E, by_tokens
 from parsers.common.neural.checkpoint import Checkpoints, TrainingState, trainable_weights
-from parsers.common.neural.dropout import quicken_dropout
 from parsers.common.neural.encoder import Encoder
+from parsers.common.neural.layers import quicken_dropout
 from parsers.common.neural.precision import computing_in
 
 #: On a GPU, divergence is checked once in this many steps, because a check makes the CPU wait.
@@ -24,13 +24,15 @@ class TrainingSettings(Settings):
     """The settings that all neural systems share."""
 
     epochs: int = Field(4, ge=1)
-    min_steps: int = Field(0, ge=0, description="a small corpus gets more epochs, to reach these")
-    max_epochs: int = Field(30, ge=1, description="the most that min_steps may lead to")
+    min_steps: int = Field(0, ge=0, description="add epochs until there are this many steps")
+    max_epochs: int = Field(30, ge=1, description="the most epochs that min_steps may lead to")
     encoder_rate: float = Field(2e-5, ge=0, description="learning rate of the encoder")
     head_rate: float = Field(1e-3, ge=0, description="learning rate of the new layers")
     weight_decay: float = Field(0.01, ge=0)
     decay_biases: bool = Field(True, description="false: no weight decay on biases and layer norms")
-    warmup: float = Field(0.1, ge=0, lt=1, description="share of training; the decay follows")
+    warmup: float = Field(
+        0.1, ge=0, lt=1, description="share of training with a rising learning rate"
+    )
     epoch_decay: float | None = Field(
         None, gt=0, le=1, description="multiplies the learning rates; null: linear decay"
     )
@@ -40,10 +42,10 @@ class TrainingSettings(Settings):
         None, ge=1, description="windows (short dialogues) per step, in place of batch_tokens"
     )
     pass_tokens: int = Field(4096, ge=1, description="tokens in memory; larger steps accumulate")
-    encoder_dropout: float | None = Field(None, ge=0, lt=1, description="null keeps its own")
+    encoder_dropout: float | None = Field(None, ge=0, lt=1, description="null: as pretrained")
     freeze_word_embeddings: bool = False
     frozen_layers: int = Field(0, ge=0, description="lowest encoder layers that are not trained")
-    encoder_layers: int | None = Field(None, ge=1, description="use only the lowest; null for all")
+    encoder_layers: int | None = Field(None, ge=1, description="lowest layers to use; null: all")
 
 
 S = TypeVar("S", bound=TrainingSettings)

@@ -33,7 +33,7 @@ class WordSettings(TrainingSettings):
     """The settings of systems that read words instead of subwords."""
 
     glove: Path | None = Field(None, description="a text file of word vectors; null: the encoder's")
-    word_size: int = Field(100, ge=1, description="of vectors that come from the encoder")
+    word_size: int = Field(100, ge=1, description="size of word vectors taken from the encoder")
     unit_tokens: int = Field(48, ge=1)
 
 

@@ -23,7 +23,9 @@ class ChatSettings(Settings):
     temperature: float = Field(0, ge=0)
     options: dict[str, Any] = Field({}, description="more fields of a request; null removes one")
     concurrency: int = Field(8, ge=1, exclude=True, description="the most calls at a time")
-    retries: int = Field(10, ge=0, exclude=True, description="for each call, with growing pauses")
+    retries: int = Field(
+        10, ge=0, exclude=True, description="retries of each call, with growing pauses"
+    )
     timeout: float = Field(600, gt=0, exclude=True, description="seconds to wait for an answer")
 
     @property

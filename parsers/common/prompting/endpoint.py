@@ -3,12 +3,12 @@
 import os
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from benchmark import BenchmarkError
 from parsers.common.prompting.cache import Reply
-from parsers.common.prompting.throttle import Throttle
 
 URL_VARIABLE, KEY_VARIABLE = "OPENAI_BASE_URL", "OPENAI_API_KEY"
 #: This ratio serves for estimates, and for servers that do not count tokens.
@@ -196,3 +196,30 @@ def _quoted(body: Any) -> str:
     if key := os.environ.get(KEY_VARIABLE, "").strip():
         text = text.replace(key, "(hidden)")
     return " ".join(text.split())[:300].rstrip(".") + "."
+
+
+class Throttle:
+    """Limits the number of concurrent calls. Its methods may be called from many threads."""
+
+    def __init__(self, limit: int) -> None:
+        self._limit, self._under_way = limit, 0
+        self._changed = threading.Condition()
+
+    @contextmanager
+    def slot(self) -> Iterator[int]:
+        """Wait until there is room for another call, and give the limit under which it begins."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._under_way < self._limit)
+            self._under_way += 1
+            limit = self._limit
+        try:
+            yield limit
+        finally:
+            with self._changed:
+                self._under_way -= 1
+                self._changed.notify_all()
+
+    def lower_to(self, limit: int) -> None:
+        """Lower the limit. It never rises again, as later prompts are likely to be as long."""
+        with self._changed:
+            self._limit = min(self._limit, limit)

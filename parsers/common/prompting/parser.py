@@ -76,7 +76,7 @@ class PromptedParser(SavedParser):
             try:
                 for done, future in enumerate(as_completed(futures), 1):
                     future.result()
-                    self.context.progress("asking about", done, len(futures))
+                    self.context.progress("predicting", done, len(futures))
             finally:  # the calls under way still reach the cache, and no other begins
                 model.stop("The run was stopped.")
                 pool.shutdown(cancel_futures=True)

@@ -11,8 +11,7 @@ import pytest
 from filelock import FileLock
 
 from benchmark.harness.config import RunConfig
-from benchmark.harness.execution.capacity import jobs_on_machine
-from benchmark.harness.execution.local import executors_for, takes
+from benchmark.harness.execution.local import executors_for, jobs_on_machine, takes
 from benchmark.harness.planning.plan import plan_run
 from benchmark.profiles import load_profile
 from benchmark.results.store import find_records
@@ -34,7 +33,7 @@ def machine(monkeypatch, cores, gigabytes=64, gpus=0):
     monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(total=gigabytes * 2**30))
     names = [f"cuda:{index}" for index in range(gpus)]
     monkeypatch.setattr("benchmark.runtime.devices._faults", lambda: dict.fromkeys(names, ""))
-    monkeypatch.setattr("benchmark.harness.execution.capacity.gpu_memory", lambda _: 4 * 2**30)
+    monkeypatch.setattr("benchmark.harness.execution.local.gpu_memory", lambda _: 4 * 2**30)
 
 
 def test_jobs_run_side_by_side_and_share_the_threads(cli, monkeypatch):
@@ -50,7 +49,7 @@ def test_jobs_of_sixteen_gigabytes_are_not_started_beyond_the_memory(
     monkeypatch, gigabytes, expected
 ):
     machine(monkeypatch, cores=8, gigabytes=gigabytes)
-    monkeypatch.setattr("benchmark.harness.execution.capacity.encoder_bytes", lambda *_: 499e6)
+    monkeypatch.setattr("benchmark.harness.execution.local.encoder_bytes", lambda *_: 499e6)
     job = SimpleNamespace(
         experiment=SimpleNamespace(encoder=SimpleNamespace(revision="")),
         encoder_source="roberta-base",

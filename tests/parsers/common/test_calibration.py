@@ -5,7 +5,7 @@ from sklearn.calibration import calibration_curve
 
 from benchmark import Link
 from parsers.common.calibration import calibration_error
-from parsers.common.neural.calibration import Calibration
+from parsers.one_pass.network import Calibration
 from tests.helpers import dialogue
 
 

@@ -16,7 +16,7 @@ from benchmark.tasks import get_task, task_names
 from benchmark.tasks.catalogue import get_corpus
 from parsers.common.neural import unpadded
 from parsers.common.neural.encoder_files import store_encoder
-from parsers.disrpt.coarse_classes import coarse_class
+from parsers.disrpt.discrel import coarse_class
 
 SYSTEMS = {source.name: source.load() for source in registered_parsers() if source.is_built_in}
 CASES = [

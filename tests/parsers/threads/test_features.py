@@ -10,10 +10,9 @@ from hypothesis import strategies as st
 from benchmark import Link, Unit
 from benchmark.data.threads import thread_numbers
 from parsers.threads.decoding import likeliest_links, likeliest_threads
-from parsers.threads.features import COLUMNS, Chat
+from parsers.threads.features import COLUMNS, Chat, Pace
 from parsers.threads.history import MEMORY, WINDOW, Events
 from parsers.threads.messages import NOBODY, MessageReader
-from parsers.threads.pace import Pace
 from parsers.threads.passes import Candidates
 from parsers.threads.second_pass import same_thread
 from parsers.threads.words import Vocabulary

@@ -8,10 +8,9 @@ from benchmark.data.documents import Document
 from benchmark.data.reading import Source
 from benchmark.errors import BenchmarkError
 from benchmark.tasks.disrpt.formats import relation_files, token_lines
-from benchmark.tasks.disrpt.formats.lines import EMPTY
 from benchmark.tasks.disrpt.formats.relation_files import LABEL
 from benchmark.tasks.disrpt.formats.token_files import as_document
-from benchmark.tasks.disrpt.formats.token_lines import Block, Label, Line
+from benchmark.tasks.disrpt.formats.token_lines import EMPTY, Block, Label, Line
 
 #: They would give the answer away.
 _REVEALING_COLUMNS = ("orig_label", "rel_type")

@@ -9,7 +9,7 @@ from unicodedata import normalize
 from benchmark.data.documents import Argument, Document, Pair
 from benchmark.data.reading import Source
 from benchmark.errors import BenchmarkError
-from benchmark.tasks.disrpt.formats.lines import EMPTY, numbered_lines
+from benchmark.tasks.disrpt.formats.token_lines import EMPTY, numbered_lines
 
 GAP = "<*>"
 LABEL = "label"

@@ -7,8 +7,7 @@ from collections.abc import Iterator, Sequence
 from benchmark.data.documents import Document, Sentence, Token
 from benchmark.data.reading import Source
 from benchmark.errors import BenchmarkError
-from benchmark.tasks.disrpt.formats.lines import EMPTY
-from benchmark.tasks.disrpt.formats.token_lines import Block, Label, Line, read_blocks
+from benchmark.tasks.disrpt.formats.token_lines import EMPTY, Block, Label, Line, read_blocks
 
 _SPEAKER = re.compile(r"#\s*speaker\s*=\s*(.*)")
 _MARKS = frozenset({Label.START, Label.CONNECTIVE, Label.INSIDE})

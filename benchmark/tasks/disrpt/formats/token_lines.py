@@ -2,18 +2,28 @@
 
 import re
 import reprlib
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum
 from unicodedata import normalize
 
+from benchmark.data.json_text import without_code_fence
 from benchmark.data.reading import Source
-from benchmark.tasks.disrpt.formats.lines import EMPTY, numbered_lines
 
 COLUMNS = 10
 _NEW_DOCUMENT = re.compile(r"#\s*newdoc(?:[\s_]+id)?\s*(?:=\s*(.*))?", re.IGNORECASE)
 _NON_TOKEN = re.compile(r"[0-9]+[-.][0-9]+")
 _ID = re.compile(r"([0-9]{1,9})(\D.*)?")
 _LABEL = re.compile(r"(beginseg|seg|conn)=", re.IGNORECASE)
+EMPTY = "_"
+
+
+def numbered_lines(source: Source) -> Iterator[tuple[int, str]]:
+    """Yield each line with its number. `splitlines` would also break inside some word forms."""
+    text = without_code_fence(source.text).replace("\r\n", "\n").replace("\r", "\n")
+    for number, line in enumerate(text.split("\n"), 1):
+        # Files that were joined have a byte order mark inside, and spreadsheets pad with tabs.
+        yield number, line.lstrip("\ufeff").strip("\t ")
 
 
 class Label(Enum):

@@ -9,7 +9,7 @@ import torch
 from benchmark import BenchmarkError
 from benchmark.tasks import get_task
 from parsers.common.neural import encoder, memory, precision, threads
-from parsers.common.neural.dropout import Dropout
+from parsers.common.neural.layers import Dropout
 from parsers.common.neural.training import TrainingSettings, rate_factor, training_batches
 from parsers.deep_sequential.parser import DeepSequential
 from parsers.multiple_choice import MultipleChoice

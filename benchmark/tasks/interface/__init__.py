@@ -1,1 +1,0 @@
-"""These modules hold the parts of `Task`. The class in `base.py` joins them."""
