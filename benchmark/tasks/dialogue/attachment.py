@@ -14,15 +14,15 @@ _ROOT = -1
 _Arc = tuple[int, int, str | None]
 
 
-def count_dialogue(gold: Dialogue, links: Iterable[Link]) -> dict[tuple[str, str], Counts]:
-    """Return one dialogue's counts, by (convention, measure)."""
-    strict = _arcs(gold.links), _arcs(links)
+def count_dialogue(example: Dialogue, answer: Iterable[Link]) -> dict[str, Counts]:
+    """Return one dialogue's counts by metric, such as rooted_uas."""
+    strict = _arcs(example.links), _arcs(answer)
     # Chi and Rudnicky leave out dialogues without a gold link, and `rooted` is their convention.
-    rooted = [_with_root(arcs, len(gold.units)) if gold.links else set() for arcs in strict]
+    rooted = [_with_root(arcs, len(example.units)) if example.links else set() for arcs in strict]
     counts = {}
     for convention, (expected, given) in (("rooted", rooted), ("strict", strict)):
-        counts[convention, "uas"] = Counts.compare(_unlabelled(expected), _unlabelled(given))
-        counts[convention, "las"] = Counts.compare(expected, given)
+        counts[f"{convention}_uas"] = Counts.compare(_unlabelled(expected), _unlabelled(given))
+        counts[f"{convention}_las"] = Counts.compare(expected, given)
     return counts
 
 

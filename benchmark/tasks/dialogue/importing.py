@@ -29,9 +29,12 @@ def import_links(
     given: Path | Sequence[Any],
     gold: Sequence[Dialogue],
     options: ImportOptions,
-    texts: tuple[Path, Sequence[Dialogue]] | None = None,
+    texts: Sequence[Dialogue] | None,
 ) -> Imported[list[Link]]:
-    """Return the checked links in gold order, with their labels unchanged."""
+    """Return the checked links in gold order, with their labels unchanged.
+
+    `texts` are the dialogues of the file that --texts-from names, if it names one.
+    """
     name, allow_missing = name_of(given), options.allow_missing
     if isinstance(given, Path):
         entries = entries_in(given, gold, options.reading)
@@ -39,8 +42,8 @@ def import_links(
         entries = as_entries(given, name)
     if all(entry.answer == () for entry in entries) and isinstance(given, Path):
         raise _no_links(name, [])
-    if texts:
-        entries = with_texts(entries, texts[1], name, str(texts[0]))
+    if texts is not None:
+        entries = with_texts(entries, texts, name, str(options.texts_from))
     if _DUMMY_ROOT not in task.labels(gold):
         entries = _without_dummy_root(entries)
     matched = align(entries, gold, name, options.allow_other_text)

@@ -21,20 +21,14 @@ _Parent = tuple[int, str | None]
 
 def count(gold: Dialogue, links: Sequence[Link]) -> dict[str, Counts]:
     """One dialogue's counts for each of the METRICS."""
-    scorers = {"first_root": _first_root(gold, links), "one_parent": _one_parent(gold, links)}
-    return {
-        f"{name}_{measure}": counts[measure]
-        for name, counts in scorers.items()
-        for measure in MEASURES
-    }
+    return _first_root(gold, links) | _one_parent(gold, links)
 
 
 def _first_root(gold: Dialogue, links: Sequence[Link]) -> dict[str, Counts]:
     """Li et al. (2024): the strict links, and one root link that is always right."""
-    strict, roots = count_dialogue(gold, links), int(len(gold.units) > 1)
-    return {
-        measure: strict["strict", measure] + Counts(roots, roots, roots) for measure in MEASURES
-    }
+    counts = count_dialogue(gold, links)
+    root = Counts(1, 1, 1) if len(gold.units) > 1 else Counts()
+    return {f"first_root_{measure}": counts[f"strict_{measure}"] + root for measure in MEASURES}
 
 
 def _one_parent(gold: Dialogue, links: Sequence[Link]) -> dict[str, Counts]:
@@ -43,11 +37,11 @@ def _one_parent(gold: Dialogue, links: Sequence[Link]) -> dict[str, Counts]:
     root = (-1, None)
     expected, given = _gold_parents(gold.links), _predicted_parents(links)
     pairs = [(expected.get(unit, root), given.get(unit, root)) for unit in range(size)]
+    right_heads = sum(gold_parent[0] == parent[0] for gold_parent, parent in pairs)
+    right_links = sum(gold_parent == parent for gold_parent, parent in pairs)
     return {
-        "uas": Counts(
-            sum(gold_parent[0] == parent[0] for gold_parent, parent in pairs), size, size
-        ),
-        "las": Counts(sum(gold_parent == parent for gold_parent, parent in pairs), size, size),
+        "one_parent_uas": Counts(right_heads, size, size),
+        "one_parent_las": Counts(right_links, size, size),
     }
 
 

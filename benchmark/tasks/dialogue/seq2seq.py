@@ -30,9 +30,8 @@ def is_data(source: Source) -> bool:
 def dialogues_in(source: Source) -> list[Dialogue]:
     """Return the dialogues of a data file, with their gold links."""
     dialogues = []
-    for position, record in enumerate(
-        by_dialogue(dialogue_records(json_values(source)), source.name)
-    ):
+    records = by_dialogue(dialogue_records(json_values(source)), source.name)
+    for position, record in enumerate(records):
         fields = record if isinstance(record, dict) else {}
         where = f"{source.name}, {name_dialogue(position, fields.get('id'))}"
         if not (texts := link_strings.numbered_units(str(fields.get(_TEXT)))):

@@ -81,6 +81,7 @@ class DialogueTask(ChatTask):
     format_predictions = staticmethod(predictions.format_predictions)
     format_examples = staticmethod(predictions.format_dialogues)
     check_answer = staticmethod(predictions.check_answer)
+    count = staticmethod(attachment.count_dialogue)
     count_others = staticmethod(other_scorers.count)
     overlap = staticmethod(audit.count_repeats)
     repeat_keys = staticmethod(audit.repeat_keys)
@@ -209,23 +210,14 @@ class DialogueTask(ChatTask):
     def import_with(
         self, given: Path | Sequence[Any], examples: Sequence[Dialogue], options: ImportOptions
     ) -> Imported[list[Link]]:
-        texts = (options.texts_from, _read(options.texts_from)) if options.texts_from else None
+        texts = _read(options.texts_from) if options.texts_from else None
         imported = import_links(self, given, examples, options, texts)
-        return self._relabelled(imported, examples, options.labels, name_of(given))
-
-    def _relabelled(
-        self,
-        imported: Imported[list[Link]],
-        examples: Sequence[Dialogue],
-        labels: Mapping[str, str],
-        name: str,
-    ) -> Imported[list[Link]]:
         # The user's map comes first, so that it can give an abbreviation another meaning.
-        answers = [self.relabel_answer(links, labels) for links in imported.answers]
+        answers = [self.relabel_answer(links, options.labels) for links in imported.answers]
         names = full_names(self.unmapped_labels(examples, answers), self.labels(examples))
-        names = {short: labels.get(full, full) for short, full in names.items()}
+        names = {short: options.labels.get(full, full) for short, full in names.items()}
         answers = self.validate(examples, [self.relabel_answer(links, names) for links in answers])
-        self._notice_strange_labels(examples, answers, name)
+        self._notice_strange_labels(examples, answers, name_of(given))
         return Imported(answers, imported.omissions)
 
     def _notice_strange_labels(
@@ -233,10 +225,6 @@ class DialogueTask(ChatTask):
     ) -> None:
         if strange := list(self.unmapped_labels(examples, answers)):
             log.warning("%s: the gold data never uses %s.", name, reprlib.repr(strange))
-
-    def count(self, example: Dialogue, answer: list[Link]) -> dict[str, Counts]:
-        counts = attachment.count_dialogue(example, answer)
-        return {"_".join(key): metric_counts for key, metric_counts in counts.items()}
 
     def report(self, totals: dict[str, dict[str, Any]]) -> dict[str, Any]:
         counts: dict[str, Any] = {}
