@@ -12,11 +12,12 @@ from benchmark.data.documents import Document
 from benchmark.errors import BenchmarkError
 from benchmark.files import digest_json
 from benchmark.scoring.counts import Counts
-from benchmark.tasks.base import ParseOptions, Scores, Task
-from benchmark.tasks.disrpt import checks, detection, masking
+from benchmark.tasks.base import MaskedTextError, ParseOptions, Scores, Task
+from benchmark.tasks.disrpt import checks, detection
 from benchmark.tasks.disrpt.corpora import layer_of, read_corpora
 
-SUITE = "disrpt"
+# Not every word need be masked, because the parts of multiword tokens often stay readable.
+_MASKED_SHARE, _MASKED_WORDS = 0.3, 3
 
 Item = TypeVar("Item")
 
@@ -24,12 +25,16 @@ Item = TypeVar("Item")
 class DocumentTask(Task[Document, list[Item]]):
     """An answer is a list, which a predictions file holds under `answer_key`."""
 
-    suite = SUITE
+    suite = "disrpt"
     examples = "documents"
     example_type = Document
     answer_place = "last column"
     checks = checks.CHECKS
-    unmasking_advice = masking.ADVICE
+    unmasking_advice = (
+        "The shared task's script, utils/process_underscores.py, restores the text from the "
+        "licensed source. Run it in your copy of the shared task's repository, then pass the "
+        "restored folder as the corpus, as in `run --corpus data/eng.rst.rstdt`."
+    )
     licence_advice = (
         "A README is in data/CORPUS of github.com/disrpt/sharedtask2021, or sharedtask2023."
     )
@@ -62,7 +67,12 @@ class DocumentTask(Task[Document, list[Item]]):
         return [replace(document, corpus=corpus.name) for document in documents]
 
     def refuse_masked(self, examples: Sequence[Document], source: str) -> None:
-        masking.refuse_masked(examples, source)
+        """Refuse even one masked document: without it, the corpus is not the one others scored."""
+        if masked := [document.id for document in examples if is_masked(document)]:
+            raise MaskedTextError(
+                f"The text of {source} is masked with underscores in {len(masked)} of "
+                f"{len(examples)} documents, first {masked[0]}. {self.unmasking_advice}"
+            )
 
     def digest(self, examples: Sequence[Document]) -> str:
         return digest_json(
@@ -72,7 +82,7 @@ class DocumentTask(Task[Document, list[Item]]):
     def statistics(self, examples: Sequence[Document]) -> dict[str, int]:
         return {
             "documents": len(examples),
-            "masked_documents": sum(map(masking.is_masked, examples)),
+            "masked_documents": sum(map(is_masked, examples)),
             "sentences": sum(len(document.sentences) for document in examples),
             "tokens": sum(len(document.tokens) for document in examples),
             self.counted: sum(len(self.gold_answer(document)) for document in examples),
@@ -143,6 +153,13 @@ class DocumentTask(Task[Document, list[Item]]):
 
     def score_rows(self, scores: Scores) -> list[dict[str, Any]]:
         return [{"score": self.name, **scores.counts}]
+
+
+def is_masked(document: Document) -> bool:
+    """Whether much of the text is masked. Licensed text comes as one underscore per character."""
+    words = document.words or _text(document).split()
+    masked = sum(not word.strip("_") for word in words)
+    return masked >= _MASKED_WORDS and masked > _MASKED_SHARE * len(words)
 
 
 def _check_suffix(out: Path | None, relabelled: Path) -> None:

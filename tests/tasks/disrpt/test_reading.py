@@ -13,9 +13,9 @@ from benchmark import Argument, BenchmarkError, Document, Sentence, Token
 from benchmark.data.reading import Source, read_source
 from benchmark.tasks import get_task
 from benchmark.tasks.catalogue import registered_corpora
+from benchmark.tasks.disrpt.base import is_masked
 from benchmark.tasks.disrpt.formats.relation_files import read_pairs
 from benchmark.tasks.disrpt.formats.token_files import read_documents
-from benchmark.tasks.disrpt.masking import is_masked
 from tests.tasks.disrpt.files import line, rels, row, tok, write
 
 

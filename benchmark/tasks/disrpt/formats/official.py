@@ -12,7 +12,7 @@ from benchmark.tasks.disrpt.formats.relation_files import LABEL
 from benchmark.tasks.disrpt.formats.token_files import as_document
 from benchmark.tasks.disrpt.formats.token_lines import EMPTY, Block, Label, Line
 
-#: They would give the answer away.
+#: These columns of a .rels file would give the answer away.
 _REVEALING_COLUMNS = ("orig_label", "rel_type")
 _OFFICIAL_WIDTHS = [12, 15]
 
