@@ -8,7 +8,8 @@ from typing import Any, Generic, TypeVar
 
 from benchmark.data.json_text import json_values, without_code_fence
 from benchmark.data.readers import ReadOptions, as_text
-from benchmark.data.reading import STANDARD_INPUT, Source
+from benchmark.data.reading import Source
+from benchmark.data.reading import name_of as name_of_file
 from benchmark.errors import BenchmarkError
 
 FORMAT_VERSION = 1
@@ -47,9 +48,7 @@ class ImportOptions:
 
 def name_of(given: Path | Sequence[Any]) -> str:
     """Return the name by which messages refer to a user's predictions."""
-    if isinstance(given, Path):
-        return "standard input" if given == STANDARD_INPUT else str(given)
-    return "The list of predictions"
+    return name_of_file(given) if isinstance(given, Path) else "The list of predictions"
 
 
 def format_entries(task: str, plural: str, entries: Sequence[Entry]) -> str:
@@ -104,9 +103,9 @@ def in_gold_order(source: Source, entries: list[Entry], gold: list[str]) -> list
     if found != gold and sorted(set(found)) == sorted(gold):
         by_fingerprint = dict(zip(found, entries, strict=True))
         return [by_fingerprint[mark] for mark in gold]
-    for position in (i for i, mark in enumerate(gold) if mark != found[i]):
+    if differing := [position for position, mark in enumerate(gold) if mark != found[position]]:
         raise BenchmarkError(
-            f"{source.name}, entry {position}: it was predicted for another text. "
+            f"{source.name}, entry {differing[0]}: it was predicted for another text. "
             "Check the corpus and the split."
         )
     return entries

@@ -1,6 +1,6 @@
 """The splits of corpora, as a profile caps them."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel, PositiveInt
@@ -129,7 +129,8 @@ class Datasets:
     def pool_summary(self, corpora: str) -> DataSummary:
         """Size and digest of these corpora's pools together."""
         examples = [example for name in corpora.split(JOIN) for example in self.pool(name).examples]
-        return self.remember(("pool summary", corpora), lambda: self._summarise(examples))
+        digest = self.remember(("pool digest", corpora), lambda: self.task.digest(examples))
+        return DataSummary(size=len(examples), digest=digest)
 
     def folds(self, name: str, count: int) -> list[int]:
         """The fold of each example of the pool, from 1 to `count`."""
@@ -155,9 +156,6 @@ class Datasets:
     def held_out(self, corpora: str) -> list[str]:
         """Return the corpora whose dev split is held out from their training file."""
         return [name for name in corpora.split(JOIN) if self.catalogue.get(name).holds_dev_out]
-
-    def _summarise(self, examples: Sequence[Any]) -> DataSummary:
-        return DataSummary(size=len(examples), digest=self.task.digest(examples))
 
     def _load(self, corpus: Corpus, split: str) -> list[Any]:
         if corpus.name not in self._checked:

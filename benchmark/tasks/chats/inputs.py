@@ -29,9 +29,9 @@ _FILE_NAME = re.compile(
 )
 
 
-def as_dialogues(given: Any, options: ReadOptions | None = None) -> list[Dialogue]:
+def as_dialogues(given: Any, options: ReadOptions) -> list[Dialogue]:
     """Return the dialogues in a path, a text, a table, or a list of messages or dialogues."""
-    options, given = options or ReadOptions(), _collected(given)
+    given = _collected(given)
     if isinstance(given, (str, os.PathLike)):
         return readers.read_chats(_as_input(given), options)
     if isinstance(given, (bytes, Set)) or (
@@ -68,7 +68,7 @@ def as_dialogues(given: Any, options: ReadOptions | None = None) -> list[Dialogu
     return [replace(dialogue, links=()) for dialogue in items] if options.ignore_replies else items
 
 
-def as_many_dialogues(given: Any, options: ReadOptions | None = None) -> list[Dialogue]:
+def as_many_dialogues(given: Any, options: ReadOptions) -> list[Dialogue]:
     """Like `as_dialogues`, but take a text in a list for a transcript or a path, not a message."""
     given = _collected(given)
     if (

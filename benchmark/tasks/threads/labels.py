@@ -7,7 +7,7 @@ from benchmark.data.readers.options import Labels
 from benchmark.data.threads import CONTEXT, thread_numbers
 from benchmark.data.types import Dialogue, Link
 
-#: In a log's `extra`, unless it has every link.
+#: The key in a log's `extra` for its kind of labels. A log without it has every link.
 LABELLED_WITH = "labelled_with"
 
 

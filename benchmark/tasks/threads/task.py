@@ -148,11 +148,8 @@ class ThreadsTask(ChatTask):
     def format_predictions(
         self, examples: Sequence[Dialogue], answers: Sequence[list[Link]]
     ) -> str:
-        entries = [
-            {"fingerprint": self.fingerprint(log), self.answer_key: list(map(_entry, links))}
-            for log, links in zip(examples, answers, strict=True)
-        ]
-        return predictions.format_entries(self.name, self.examples, entries)
+        as_numbers: list[Any] = [list(map(_entry, links)) for links in answers]
+        return super().format_predictions(examples, as_numbers)
 
     def import_predictions(
         self,
@@ -213,7 +210,7 @@ class ThreadsTask(ChatTask):
         return metrics.compute(metric, totals)
 
     def report(self, totals: dict[str, dict[str, Any]]) -> dict[str, Any]:
-        # Python versions add floats differently.
+        # The sums are rounded, because Python versions add floats differently.
         return {
             key: {name: round(total, 6) for name, total in sums.items()}
             for key, sums in totals.items()
