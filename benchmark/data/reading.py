@@ -48,6 +48,11 @@ def name_of(path: Path) -> str:
     return "standard input" if path == STANDARD_INPUT else str(path)
 
 
+def ends_in(name: str, *suffixes: str) -> bool:
+    """Whether a file's name ends in one of the suffixes, in any letter case, before any .gz."""
+    return name.lower().removesuffix(".gz").endswith(suffixes)
+
+
 def decoded(name: str, content: bytes, encoding: str | None = None) -> Source:
     """Decode bytes into a `Source`. The encoding is detected if not given."""
     if encoding is None:

@@ -30,7 +30,7 @@ _NO_EXTRAS = Extras({})
 
 
 def _read_only(fields: Mapping[str, Any]) -> Extras:
-    """Most units have no extra fields, and share one empty mapping."""
+    """The fields as `Extras`. Most units have no extra fields, and share one empty mapping."""
     if type(fields) is Extras:
         return fields
     return Extras(fields) if fields else _NO_EXTRAS

@@ -113,7 +113,7 @@ def _fetch_from_any_source(file: PinnedFile, corpus: Corpus, target: Path) -> No
 
 @cache
 def _announce(corpus: str, base: str, _cache: Path) -> None:
-    """A corpus may have a hundred files, and gets one line for all of them."""
+    """Log the source once for each corpus and cache, as a corpus may have a hundred files."""
     log.info("Fetching %s from %s.", corpus, base)
 
 

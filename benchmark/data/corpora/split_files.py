@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from benchmark.data.readers import ReadOptions, read_dialogues, rsd, without_notices
+from benchmark.data.reading import ends_in
 from benchmark.errors import BenchmarkError
 
 SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt")
@@ -50,10 +51,7 @@ def only_file(place: Path) -> Path | None:
     """The file that is a whole corpus: `place` itself, or the only one with dialogues in it."""
     if place.is_file():
         return place
-    suffixes = (*SUFFIXES, *BINARY_SUFFIXES)
-    files = [
-        path for path in visible(place) if path.name.lower().removesuffix(".gz").endswith(suffixes)
-    ]
+    files = [path for path in visible(place) if ends_in(path.name, *SUFFIXES, *BINARY_SUFFIXES)]
     notes = ("license", "licence", "readme")
     files = [path for path in files if path.name.lower().partition(".")[0] not in notes]
     return files[0] if len(files) == 1 and files[0].is_file() else None
@@ -75,10 +73,8 @@ def _candidates(folder: Path, words: set[str], suffixes: tuple[str, ...]) -> lis
     """
     entries = visible(folder)
     subfolders = [path for path in entries if path.name.lower() in words and path.is_dir()]
-    ranks = _named(entries, words, suffixes)
-    ranks += _named(
-        (path for subfolder in subfolders for path in visible(subfolder)), words, suffixes
-    )
+    inside = [path for subfolder in subfolders for path in visible(subfolder)]
+    ranks = _named(entries, words, suffixes) + _named(inside, words, suffixes)
     if suffixes == SUFFIXES:
         ranks += _named(entries, words, (rsd.SUFFIX,))
         ranks.append(list(filter(rsd.files_in, subfolders)))
@@ -87,7 +83,6 @@ def _candidates(folder: Path, words: set[str], suffixes: tuple[str, ...]) -> lis
         ranks.append(
             [subfolder for subfolder in subfolders if (subfolder / "users.json").is_file()]
         )
-        inside = [path for subfolder in subfolders for path in visible(subfolder)]
         ranks += _named(entries, words, BINARY_SUFFIXES) + _named(inside, words, BINARY_SUFFIXES)
     return list(filter(None, ranks))
 
@@ -116,7 +111,7 @@ def _is_exact(path: Path, words: set[str]) -> bool:
 
 
 def _is_txt(path: Path) -> bool:
-    return path.name.lower().removesuffix(".gz").endswith(".txt")
+    return ends_in(path.name, ".txt")
 
 
 def _has_links(path: Path, options: ReadOptions) -> bool:

@@ -37,7 +37,7 @@ log = logging.getLogger(__name__)
 
 @contextmanager
 def _without_garbage_collection() -> Iterator[None]:
-    """A reader makes many objects and no cycles. Looking for cycles would take half of its time."""
+    """Pause the garbage collector, which would take half of a reader's time to find no cycles."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

@@ -26,9 +26,8 @@ def holds_annotation(path: Path) -> bool:
             text = source.text if source else ""
             links = [link for dialogue in read_dialogues(path) for link in dialogue.links]
         except BenchmarkError:  # an annotation may have a fault, or need reading options
-            return bool(_LINKS.search(text) or _NO_HEADER.search(text)) and not _OUR_FIELD.search(
-                text
-            )
+            may_have_links = bool(_LINKS.search(text) or _NO_HEADER.search(text))
+            return may_have_links and not _OUR_FIELD.search(text)
     if not _OUR_FIELD.search(text):
         return bool(links)
     return len({link.confidence is None for link in links if not link.known}) > 1

@@ -39,16 +39,14 @@ def files_of(path: Path, tally: Tally) -> Iterator[tuple[str, bytes]]:
 
 def is_zip_file(path: Path) -> bool:
     """Whether the file is named as a zip, and is one."""
-    if path == reading.STANDARD_INPUT or path.suffix.lower() != ".zip":
-        return False
-    return path.is_file() and zipfile.is_zipfile(path)
+    return path.suffix.lower() == ".zip" and path.is_file() and zipfile.is_zipfile(path)
 
 
 def _is_wanted(name: str, suffixes: tuple[str, ...], tally: Tally) -> bool:
     if any(part.startswith((".", "~$", "__MACOSX")) for part in PurePosixPath(name).parts):
         return False
     # Telegram's page is opened so that its refusal can name the right export.
-    is_wanted = name.lower().removesuffix(".gz").endswith((*suffixes, "messages.html"))
+    is_wanted = reading.ends_in(name, *suffixes, "messages.html")
     tally.left_out["file"] += not is_wanted
     return is_wanted
 

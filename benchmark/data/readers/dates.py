@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from datetime import date
 from functools import lru_cache
-from itertools import pairwise
+from itertools import pairwise, permutations
 
 DAY = 86_400
 #: A date's three numbers, as they are written.
@@ -37,9 +37,7 @@ def find_order(
         return -len(days), any(gap < 0 for gap in gaps(order)), span
 
     best = min((*DATE_ORDERS.values(), _YEAR_FIRST), key=cost)
-    for (name, order), (other_name, other) in zip(
-        DATE_ORDERS.items(), reversed(DATE_ORDERS.items()), strict=True
-    ):
+    for (name, order), (other_name, other) in permutations(DATE_ORDERS.items(), 2):
         if order == best and cost(other)[:2] == cost(best)[:2] and gaps(other) != gaps(best):
             on_doubt(f"its dates are read {name}. If they are not, pass --date-order {other_name}")
     return best

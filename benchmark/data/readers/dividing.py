@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import groupby
+from itertools import accumulate, groupby
 from typing import Any
 
 from benchmark.data.readers import messages
@@ -32,7 +32,7 @@ def dividing_keys(records: Records, named: Named, where: str, tally: Tally) -> l
     """The keys whose values together name a message's dialogue; none if all belong to one."""
     columns = _candidates(records, named)
     wholes = sorted(filter(_is_whole, columns), key=_size)
-    names = _joined(columns, wholes, len(records))
+    names = [str([columns[key][row] for key in wholes]) for row in range(len(records))]
     is_plausible = _recur(names) and (all(map(_is_id, wholes)) or _is_in_runs(names))
     if len(set(names)) < 2 or not is_plausible or _links_cross(records, names, named):
         wholes, names = [], [""] * len(records)
@@ -54,9 +54,11 @@ def dividing_keys(records: Records, named: Named, where: str, tally: Tally) -> l
             f"into dialogues. Choose with --field dialogue=NAME, or pass --field "
             f"dialogue={UNDIVIDED} for one dialogue."
         )
-    for key in () if in_runs else ids:
+    if in_runs:
+        return list(in_runs.values())
+    for key in ids:
         tally.notice(where, f"read as one dialogue. To divide it, pass --field dialogue={key}")
-    return list(in_runs.values())
+    return []
 
 
 def key_of_restarts(records: Records, names: Sequence[Any], named: Named) -> str | None:
@@ -104,7 +106,10 @@ def _candidates(records: Records, named: Named) -> dict[str, _Column]:
 
 
 def _may_divide(records: Records, names: _Column, named: Named) -> bool:
-    """A value with only one speaker is an account or a microphone, and no dialogue."""
+    """Whether the names could be those of several dialogues.
+
+    Names that each have only one speaker are those of accounts or microphones.
+    """
     speaker_keys = messages.message_fields(records[0]).speaker
     voices = set(zip(names, _column(records, speaker_keys[0]), strict=True)) if speaker_keys else ()
     count = len(set(names))
@@ -135,16 +140,7 @@ def _column(records: Records, key: str) -> _Column:
 
 
 def _filled_down(column: _Column) -> _Column:
-    filled = column[:1]
-    for value in column[1:]:
-        filled.append(value or filled[-1])
-    return filled
-
-
-def _joined(columns: dict[str, _Column], keys: list[str], size: int) -> _Column:
-    return (
-        [str([columns[key][row] for key in keys]) for row in range(size)] if keys else [""] * size
-    )
+    return list(accumulate(column, lambda above, value: value or above))
 
 
 def _recur(column: _Column) -> bool:

@@ -81,19 +81,18 @@ def recognise(source: Source, options: ReadOptions) -> tuple[File, Form]:
     if not is_json:
         source = Source(source.name, _NOT_TEXT.sub("", without_code_fence(source.text)))
     _refuse_early(source, named, is_json, options)
-    return _recognise(File(source, is_json), named, layout, options)
+    file = File(source, is_json)
+    return file, _form_of(file, named, layout, options)
 
 
-def _recognise(
-    file: File, named: Form | None, layout: Form, options: ReadOptions
-) -> tuple[File, Form]:
+def _form_of(file: File, named: Form | None, layout: Form, options: ReadOptions) -> Form:
     if named or options.fields or options.columns:
-        return file, named or layout
+        return named or layout
     readers = {Form.JSON: JSON_READERS, Form.TRANSCRIPT: TEXT_READERS}.get(layout, {})
     if form := next((form for form, reader in readers.items() if reader.fits(file)), None):
-        return file, form
+        return form
     has_records = layout in (Form.JSON, Form.TABLE) or dialogue_strings.has_marked_turns(file)
-    return file, Form.DIALOGUE_STRINGS if has_records and dialogue_strings.fits(file) else layout
+    return Form.DIALOGUE_STRINGS if has_records and dialogue_strings.fits(file) else layout
 
 
 def read_file(
@@ -130,7 +129,7 @@ def _refuse_early(source: Source, named: Form | None, is_json: bool, options: Re
         try:
             part = File(Source(source.name, start[0]), is_json)
             layout = detect_form(part.source, options)
-            read_file(*_recognise(part, named, layout, options), options, Tally())
+            read_file(part, _form_of(part, named, layout, options), options, Tally())
         except messages.TooManyUnitsError as error:
             raise error.of_a_beginning() from None
         except BenchmarkError:

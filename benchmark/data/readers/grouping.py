@@ -8,6 +8,7 @@ from benchmark.data.readers.dividing import dividing_keys, key_of_restarts
 from benchmark.data.readers.fields import Named, look_up, parts_of, usual_key
 from benchmark.data.readers.replies import as_key
 from benchmark.data.readers.tally import Tally
+from benchmark.errors import BenchmarkError
 
 _Records = Sequence[Mapping[str, Any]]
 
@@ -32,7 +33,7 @@ def group(
         names = _names(records, dividing_keys(records, named, first, tally))
     if any(map(_is_name, names)) and not all(map(_is_name, names)):
         _follow_replies(names, records, fields, named)
-    return messages.by_dialogue(names, first)
+    return _by_dialogue(names, first)
 
 
 def channels(records: _Records, named: Named) -> list[Any] | None:
@@ -55,6 +56,18 @@ def channels(records: _Records, named: Named) -> list[Any] | None:
     needed = len(names) if "thread" in key.lower() else len(names) // 2 + 1
     is_given = sum(map(_is_name, names)) >= needed
     return names if len(voices) > 1 and is_given and not is_audio else None
+
+
+def _by_dialogue(names: Sequence[Any], first: str) -> dict[Any, list[int]]:
+    """The messages' positions for each dialogue. One without a name continues the one before."""
+    groups: dict[Any, list[int]] = {}
+    current = None
+    for position, name in enumerate(names):
+        current = name if _is_name(name) else current
+        groups.setdefault(current, []).append(position)
+    if None in groups and len(groups) > 1:
+        raise BenchmarkError(f"{first} names no dialogue, though others do. Give it one.")
+    return groups
 
 
 def _names(records: _Records, keys: Sequence[str]) -> list[Any]:

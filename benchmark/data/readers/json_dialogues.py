@@ -53,7 +53,7 @@ def dialogues_in(
     records = dialogue_records(values)
     if not records:
         raise NoChatError(f"{name} holds no dialogues. Name a file with at least one.")
-    is_dialogue = isinstance(records[0], dict) and _unit_list(records[0])
+    is_dialogue = bool(_unit_list(records[0]))
     id_key = None
     if not is_dialogue and (first := next(filter(_is_message, records[:10]), None)):
         id_key = next(iter(messages.message_fields(first).id), "")
@@ -117,8 +117,10 @@ def read_links(record: Any, unit_count: int, where: str) -> list[Link]:
     return links
 
 
-def _unit_list(record: dict[str, Any]) -> str | None:
+def _unit_list(record: Any) -> str | None:
     """The key of a dialogue's units: a usual one, or the only one with a list of messages."""
+    if not isinstance(record, dict):
+        return None
     if key := next((key for key in _UNIT_LISTS if isinstance(record.get(key), list)), None):
         return key
     if "edus" in record:
@@ -145,7 +147,7 @@ def _is_message(record: Any) -> bool:
 
 def _holds_units(record: Any) -> bool:
     """Whether a record is meant as a dialogue, so that a fault in it is reported, not skipped."""
-    key = _unit_list(record) if isinstance(record, dict) else None
+    key = _unit_list(record)
     entries = record[key] if key else record
     if key == "edus" or _has_links(record):
         return True
@@ -158,7 +160,7 @@ def _has_links(record: Any) -> bool:
 
 def _has_channels(record: Any, named: fields.Named) -> bool:
     """Whether what looks like one dialogue is a wrapper around the messages of several."""
-    key = _unit_list(record) if isinstance(record, dict) and not _has_links(record) else None
+    key = None if _has_links(record) else _unit_list(record)
     entries = record[key] if key else None
     if not (isinstance(entries, list) and all(isinstance(entry, dict) for entry in entries)):
         return False
@@ -171,9 +173,7 @@ def _has_channels(record: Any, named: fields.Named) -> bool:
 def _check_any_dialogue(records: list[Any], name: str) -> None:
     """Refuse JSON that is about something else, or whose keys have names that we do not know."""
     first = records[0]
-    if isinstance(first, list) or any(
-        isinstance(record, dict) and _unit_list(record) for record in records
-    ):
+    if isinstance(first, list) or any(map(_unit_list, records)):
         return
     try:
         list_field(first, "edus", f"{name}, {name_dialogue(0, dialogue_id(first, {}))}")
@@ -184,24 +184,21 @@ def _check_any_dialogue(records: list[Any], name: str) -> None:
 
 
 def _rename_fields(values: list[Any], reading: _Reading) -> None:
-    text, name = reading.named.get("text"), reading.file
-    objects = list(_objects(values, text))
-    fields.check_named(
-        [record for record, is_message in sorted(objects, key=lambda pair: not pair[1])],
-        reading.named,
-        name,
-    )
-    for message in (record for record, is_message in objects if is_message):
+    objects = list(_objects(values, reading.named.get("text")))
+    found_messages = [record for record, is_message in objects if is_message]
+    others = [record for record, is_message in objects if not is_message]
+    fields.check_named(found_messages + others, reading.named, reading.file)
+    for message in found_messages:
         fields.rename(message, reading.named)
     # With the text named, the list of messages may have any name.
-    for holder in (
-        record for record, is_message in objects if not is_message and not _unit_list(record)
-    ):
+    for holder in others:
+        if _unit_list(holder):
+            continue
         lists = [k for k, v in holder.items() if isinstance(v, list) and v and _is_message(v[0])]
         if len(lists) == 1:
             holder["edus"] = holder.pop(lists[0])
     # That list may also be wrapped in any other objects.
-    holders = [record for record, is_message in objects if not is_message and _unit_list(record)]
+    holders = [record for record in others if _unit_list(record)]
     if holders and len(values) == 1 and isinstance(values[0], dict):
         values[0] = holders
 
@@ -242,7 +239,7 @@ def dialogue_id(record: Any, named: fields.Named) -> Any:
 def _dialogue(record: Any, position: int, reading: _Reading) -> Dialogue:
     if isinstance(record, list) and record and _is_message(record[0]):
         record = {"messages": record}
-    key = (_unit_list(record) if isinstance(record, dict) else None) or "edus"
+    key = _unit_list(record) or "edus"
     name = dialogue_id(record, reading.named)
     where = f"{reading.file}, {name_dialogue(position, name)}"
     entries = list_field(record, key, where)

@@ -8,6 +8,8 @@ from enum import Enum, auto
 from benchmark.data.reading import Source
 from benchmark.errors import BenchmarkError
 
+#: The marks that a phone puts at the start of a line.
+LEADING_MARKS = "\u200e\u200f\ufeff"
 _DATE = r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|(?:[A-Z][a-z]{2} ){1,2} ?\d{1,2}(?:,? \d{4})?"
 _HALF_DAY = r"\s?(?:[AaPp]\.?\s?[Mm]\b\.?|UTC\b|GMT\b)"
 _CLOCK = rf"\d{{1,2}}:\d\d(?::\d\d)?(?:[.,]\d{{1,9}})?(?:{_HALF_DAY}|Z\b|\s?[+-]\d\d:?\d\d\b)?"
@@ -94,11 +96,16 @@ def read_lines(source: Source) -> list[Line]:
 
 def read_line(number: int, raw: str) -> Line:
     """Split a line into its indent, its time and the opening of a message."""
-    whole = raw.strip().lstrip("\u200e\u200f\ufeff")  # phones put direction marks there
+    whole = bare_line(raw)
     stamp = _LEADING_TIME.match(whole)
     time, rest = (stamp["time"] or stamp["bare"], whole[stamp.end() :]) if stamp else ("", whole)
     opening = _opening(time, rest, is_tabbed=bool(stamp and "\t" in stamp[0]))
     return Line(number, len(raw) - len(raw.lstrip()), whole, time, rest, opening)
+
+
+def bare_line(raw: str) -> str:
+    """The line without the spaces around it and the marks before it."""
+    return raw.strip().lstrip(LEADING_MARKS)
 
 
 def opens_message(raw: str) -> bool:

@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import groupby
 
 from benchmark.data.readers.dates import DAY
-from benchmark.data.readers.times import moment, read_times
+from benchmark.data.readers.times import FIRST_DATE, moment, read_times
 
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 #: Matches the date lines of irssi, WeeChat, HexChat and mIRC.
@@ -50,7 +50,7 @@ def _times(clocks: list[str], start: float, is_before: bool) -> Iterator[str | N
     # A first clock far behind the date line's own has passed midnight.
     is_next_day = known[0] < start % DAY - DAY / 2
     days = (start - known[-1]) // DAY if is_before else start // DAY + is_next_day
-    shift = 0 if known[0] > 1e8 else days * DAY  # large times include a date
+    shift = 0 if known[0] > FIRST_DATE else days * DAY  # large times include a date
     for time in times:
         yield None if time is None else moment(time + shift).isoformat()
 

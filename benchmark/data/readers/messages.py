@@ -1,8 +1,8 @@
-"""From messages with named fields to units and dialogues, for JSON and tables alike."""
+"""From messages with named fields to units, for JSON and tables alike."""
 
 import re
 import reprlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -172,18 +172,6 @@ def check_unit_count(count: int, where: str) -> None:
         raise TooManyUnitsError(where, f"{count:,}")
 
 
-def by_dialogue(names: Sequence[Any], first: str) -> dict[Any, list[int]]:
-    """The messages' positions for each dialogue. One without a name continues the one before."""
-    groups: dict[Any, list[int]] = {}
-    current = None
-    for position, name in enumerate(names):
-        current = name if is_scalar(name) and name != "" else current
-        groups.setdefault(current, []).append(position)
-    if None in groups and len(groups) > 1:
-        raise BenchmarkError(f"{first} names no dialogue, though others do. Give it one.")
-    return groups
-
-
 def is_scalar(value: Any) -> bool:
     """Whether the value is text or a number."""
     return isinstance(value, (str, int, float)) and not isinstance(value, bool)
@@ -194,7 +182,7 @@ def _is_structure(value: Any) -> bool:
 
 
 def _with_machine_role(fields: Fields, message: Mapping[Any, Any]) -> Fields:
-    """Beside a role, `user` or `user_id` is the account, also in what the assistant says."""
+    """Take the role as the speaker of a machine's message, whose `user` is only the account."""
     is_account = fields.speaker and plain_name(fields.speaker[0]).startswith("user")
     roles = [key for key in message if plain_name(str(key)) == "role"] if is_account else []
     if roles and str(message[roles[0]]).lower() in ("assistant", "system", "tool"):

@@ -87,12 +87,11 @@ def _answer_columns(
         if answer_fields.is_named_as_answer(column) and column not in chosen
     ]
     marked += filter(answer_fields.has_answer_word, chosen)
-    for unmarked in (
-        column for column in chosen if marked and not answer_fields.has_answer_word(column)
-    ):
+    unmarked = [column for column in chosen if not answer_fields.has_answer_word(column)]
+    if marked and unmarked:
         raise BenchmarkError(
-            f"{file} has the columns {marked[0]!r} and {unmarked!r}, so the latter may be a copy "
-            "of the gold answer. Name the predicted columns pred_head and pred_relation."
+            f"{file} has the columns {marked[0]!r} and {unmarked[0]!r}, so the latter may be a "
+            "copy of the gold answer. Name the predicted columns pred_head and pred_relation."
         )
     return head, relation
 

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from benchmark.data.readers import messages
-from benchmark.data.reading import Source
+from benchmark.data.reading import Source, ends_in
 from benchmark.data.relations import unify_relation
 from benchmark.data.types import Dialogue, Link
 from benchmark.errors import BenchmarkError
@@ -25,7 +25,7 @@ def fits(source: Source) -> bool:
 
 def has_suffix(name: str) -> bool:
     """Whether a file's name ends in .rsd or .rsd.gz."""
-    return name.lower().removesuffix(".gz").endswith(SUFFIX)
+    return ends_in(name, SUFFIX)
 
 
 def files_in(folder: Path) -> list[Path]:

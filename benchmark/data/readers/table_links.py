@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from benchmark.data.link_checks import checked_link
+from benchmark.data.link_checks import link_from
 from benchmark.data.readers import messages
 from benchmark.data.readers.fields import usual_key
 from benchmark.data.readers.messages import plain_name
@@ -116,12 +116,14 @@ class Table:
         The second number must be the row's own.
         """
         column, label, bare = self._columns.head, self._columns.label, []
-        for place, row in enumerate(rows if column else (), self._columns.heads_from):
-            pair = _PAIR.fullmatch(row.cells[column or ""])
+        if not column:
+            return rows
+        for place, row in enumerate(rows, self._columns.heads_from):
+            pair = _PAIR.fullmatch(row.cells[column])
             if pair and pair[2] == (as_key(row.cells[label]) if label else str(place)):
-                row = replace(row, cells=row.cells | {column or "": pair[1]})
+                row = replace(row, cells=row.cells | {column: pair[1]})
             bare.append(row)
-        return bare or rows
+        return bare
 
     def _heads_are_labels(self, groups: Iterable[list[Row]]) -> bool:
         """Whether heads that count from 1 refer to ids: no id is 0, and every head is an id."""
@@ -160,18 +162,15 @@ class Table:
     ) -> list[Link]:
         columns, links = self._columns, []
         for row, dependent in zip(rows, places, strict=True):
-            head, relation = (
-                as_key(self._cell(row, columns.head)),
-                self._cell(row, columns.relation),
-            )
+            head = as_key(self._cell(row, columns.head))
+            relation = self._cell(row, columns.relation)
             if label is None and by_name.get(head) == dependent and self._is_strict:
                 raise BenchmarkError(f"{self._where(row)}: {self._own_head()}.")
             if head and head in by_name:
-                confidence: Any = self._cell(row, columns.confidence).replace(",", ".") or None
-                link = Link(by_name[head], dependent, relation, confidence)
-                link = checked_link(link, places[-1] + 1, self._where(row))
+                confidence = self._cell(row, columns.confidence).replace(",", ".") or None
                 is_known = self._cell(row, columns.known).lower() in ("true", "1")
-                links.append(replace(link, known=True) if is_known else link)
+                parts = by_name[head], dependent, relation, confidence, is_known
+                links.append(link_from(*parts, places[-1] + 1, self._where(row)))
             elif (columns.heads_from and head == "0") or _has_no_parent(head, relation):
                 continue
             elif self._is_strict:

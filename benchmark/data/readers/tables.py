@@ -65,13 +65,9 @@ def has_header(source: Source) -> bool:
 
 
 def dialogues_in(
-    source: Source,
-    options: ReadOptions | None = None,
-    tally: Tally | None = None,
-    is_gold: bool = True,
+    source: Source, options: ReadOptions, tally: Tally, is_gold: bool
 ) -> list[Dialogue]:
     """Read a table as one dialogue, or as one for each value of a dialogue column."""
-    options, tally = options or ReadOptions(), tally or Tally()
     if options.is_prediction:
         options = _as_far_as_they_fit(options, _find_header(source))
     header, named = _header(source, options), options.fields
@@ -177,9 +173,8 @@ def _header(source: Source, options: ReadOptions) -> _Header:
     if options.columns:
         header: _Header | None = _given_header(source, options.columns)
     elif named:
-        found = list(_possible_headers(source))
         header = max(
-            found,
+            _possible_headers(source),
             key=lambda candidate: (
                 sum(key_for(name, candidate.columns) is not None for name in named.values()),
                 min(len(candidate.columns), 2),

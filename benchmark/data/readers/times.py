@@ -112,11 +112,8 @@ def _written(text: str, date_order: str | None) -> _Stamp | None:
         numbers = day[4], day[3], day[1]  # no locale writes the month first with full stops
     if clock is None:
         return _Stamp(0, date=numbers) if numbers else None
-    hour, minute, fraction = (
-        int(clock[1]),
-        int(clock[2]),
-        float((clock[4] or "0").replace(",", ".")),
-    )
+    hour, minute = int(clock[1]), int(clock[2])
+    fraction = float((clock[4] or "0").replace(",", "."))
     part = _day_part(words)
     elapsed = 60 * hour + minute + fraction if not (clock[3] or numbers) and part is None else None
     if part is not None and hour <= 12:

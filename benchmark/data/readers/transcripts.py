@@ -32,7 +32,7 @@ def lines_in(source: Source) -> Dialogue:
     return Dialogue(None, tuple(units))
 
 
-def dialogue_in(source: Source, tally: Tally | None = None) -> Dialogue:
+def dialogue_in(source: Source, tally: Tally) -> Dialogue:
     """The whole text as one dialogue. A line that begins no message continues the one before."""
     lines = _without_alignment(read_lines(source))
     layout = _Layout(source, lines)
@@ -54,13 +54,10 @@ def dialogue_in(source: Source, tally: Tally | None = None) -> Dialogue:
     if not drafts or (layout.style is Style.NAMED and title_lines > _MAX_TITLE_LINES):
         raise _no_speaker(source, lines[0])
     messages.check_unit_count(len(drafts), source.name)
-    notes = tally or Tally()
-    notes.left_out["line"] += len(skipped)
-    _notify(source, notes, skipped, "left out as a title, or as a notice such as a join")
+    tally.left_out["line"] += len(skipped)
+    _notify(source, tally, skipped, "left out as a title, or as a notice such as a join")
     advice = "If it is a message, write it as the others, with a capitalised name"
-    _notify(source, notes, doubtful, f"read as part of the message before. {advice}")
-    if tally is None:
-        notes.log_notices()
+    _notify(source, tally, doubtful, f"read as part of the message before. {advice}")
     dated = timestamps(
         {number: opening.time for number, opening, _ in drafts},
         {line.number: line.rest for line in skipped if DATE_LINE.match(line.rest)},
@@ -127,11 +124,8 @@ class _Layout:
             return Opening(self.style, action["name"], line.time, line.rest[action.end() :].strip())
         opening = line.opening
         if self._has_segments:  # each line is a segment, even without a known speaker
-            return (
-                opening
-                if DIARISED.match(line.rest)
-                else Opening(self.style, "", line.time, line.rest)
-            )
+            unnamed = Opening(self.style, "", line.time, line.rest)
+            return opening if DIARISED.match(line.rest) else unnamed
         # In an IRC log, "ana: try this" is addressed to Ana.
         if (
             opening is None
@@ -146,11 +140,9 @@ class _Layout:
         ):
             return None
         is_plain = opening.style is Style.NAMED and not opening.time
-        return (
-            None
-            if is_plain and self._turns[opening.speaker] < 2 and not is_name(opening.speaker)
-            else opening
-        )
+        if is_plain and self._turns[opening.speaker] < 2 and not is_name(opening.speaker):
+            return None
+        return opening
 
     def may_name_a_speaker(self, line: Line) -> bool:
         """Whether a line that was read as a continuation may begin a message after all."""

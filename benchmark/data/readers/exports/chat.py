@@ -125,9 +125,8 @@ def _without_repeats(found: list[_Timed], tally: Tally) -> list[_Timed]:
     """
     first: dict[Hashable, _Timed] = {}
     for place, (time, message, file) in enumerate(found):
-        first.setdefault(
-            place if message.id is None else (message.id, time, message.text), (time, message, file)
-        )
+        key = place if message.id is None else (message.id, time, message.text)
+        first.setdefault(key, (time, message, file))
     tally.left_out["repeated message"] += len(found) - len(first)
     return list(first.values())
 

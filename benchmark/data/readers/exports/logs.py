@@ -7,12 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from benchmark.data.readers.file import File
-from benchmark.data.readers.lines import opens_message
+from benchmark.data.readers.lines import LEADING_MARKS, bare_line, opens_message
 from benchmark.data.readers.tally import Tally
 from benchmark.errors import BenchmarkError
-
-#: The marks that a phone puts at the start of a line.
-_MARKS = "\u200e\u200f\ufeff"
 
 
 @dataclass(slots=True)
@@ -37,7 +34,7 @@ def first_matches(file: File, start: re.Pattern[str], count: int = 40) -> list[r
     The list is empty if more than a short title stands before them.
     """
     start_of_file = io.StringIO(file.text[: 500 * count], newline=None)
-    lines = list(itertools.islice(filter(None, map(_bare, start_of_file)), count))
+    lines = list(itertools.islice(filter(None, map(bare_line, start_of_file)), count))
     found = list(map(start.match, lines))
     titles = next((place for place, match in enumerate(found) if match), len(found))
     is_title = titles < 5 and not any(map(opens_message, lines[:titles]))
@@ -48,7 +45,7 @@ def entries(file: File, start: re.Pattern[str], example: str, tally: Tally) -> I
     """Yield the entries of a whole file. `example` shows in an error how a line should begin."""
     entry, indent = None, 0
     for number, raw in enumerate(io.StringIO(file.text, newline=None), 1):
-        if not (line := _bare(raw)):
+        if not (line := bare_line(raw)):
             if entry:
                 entry.below.append("")
             continue
@@ -56,9 +53,10 @@ def entries(file: File, start: re.Pattern[str], example: str, tally: Tally) -> I
         own_indent = len(raw) - len(raw.lstrip())
         is_quoted = entry is not None and (own_indent > indent + 1 or raw.startswith("\t"))
         if not is_quoted and (match := start.match(line)):
-            yield from filter(None, [entry])
+            if entry:
+                yield entry
             where, indent = f"{file.name}, line {number}", own_indent
-            entry = Entry(where, number, match, raw[0] in _MARKS, [])
+            entry = Entry(where, number, match, raw[0] in LEADING_MARKS, [])
         elif entry:
             entry.below.append(raw.strip())
         else:
@@ -67,7 +65,3 @@ def entries(file: File, start: re.Pattern[str], example: str, tally: Tally) -> I
     if entry is None:
         raise BenchmarkError(f"{file.name} has no line like {example!r}. Check --input-format.")
     yield entry
-
-
-def _bare(line: str) -> str:
-    return line.strip().lstrip(_MARKS)

@@ -91,11 +91,11 @@ class Subtitles:
                 )
                 below = below[count:]
             elif below and below[0][0] == place + 2:
+                mark = "," if self.format == "srt" else "."
                 raise file.source.error(
                     place + 1,
                     "this cue cannot be read. Write its number, then its times as "
-                    f"00:01:02{',' if self.format == 'srt' else '.'}000 --> 00:01:05"
-                    f"{',' if self.format == 'srt' else '.'}000, then its text.",
+                    f"00:01:02{mark}000 --> 00:01:05{mark}000, then its text.",
                 )
             if below and not below[0][1].startswith("NOTE"):
                 tally.left_out["line"] += len(below)
