@@ -3,7 +3,7 @@
 import json
 import shutil
 from pathlib import Path
-from typing import Any, ClassVar, Self, TypeVar
+from typing import ClassVar, Self
 
 from benchmark import BenchmarkError, Parser
 
@@ -11,46 +11,6 @@ FORMAT_VERSION = 1
 FILE_NAME = "parser.json"
 #: A model that has arrays keeps them in this file, beside FILE_NAME.
 WEIGHTS_FILE = "weights.safetensors"
-
-P = TypeVar("P", bound=Parser)
-
-
-def _class_name(parser_class: type[Parser]) -> str:
-    return f"{parser_class.__module__}:{parser_class.__qualname__}"
-
-
-def write_state(parser: Parser, folder: Path, state: dict[str, Any]) -> None:
-    """Store the parser's class, its settings and whatever else it learned that fits in JSON."""
-    content = {
-        "format_version": FORMAT_VERSION,
-        "class": _class_name(type(parser)),
-        "settings": parser.settings.without_secrets(),
-        "state": state,
-    }
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / FILE_NAME).write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8")
-
-
-def read_state(parser_class: type[P], folder: Path) -> tuple[P, dict[str, Any]]:
-    """An untrained parser with the stored settings, and the state to fill it with."""
-    path = folder / FILE_NAME
-    try:
-        content = json.loads(path.read_bytes())
-        version = content["format_version"]
-        if version > FORMAT_VERSION:
-            raise BenchmarkError(
-                f"{path} has model format {version}, newer than this release reads. "
-                "Upgrade discourse-bench."
-            )
-        # Ignore the module's name, which depends on whether a plugin is installed or a file.
-        if str(content["class"]).rpartition(":")[2] != parser_class.__qualname__:
-            raise BenchmarkError(f"{folder} holds a {content['class']}. Load it with that class.")
-        return parser_class(**content["settings"]), content["state"]
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise BenchmarkError(
-            f"{path} is missing or damaged ({error}). Name a folder that `save` wrote, "
-            "or train the model again."
-        ) from error
 
 
 class SavedParser(Parser):
@@ -60,16 +20,43 @@ class SavedParser(Parser):
     state_names: ClassVar[tuple[str, ...]] = ()
 
     def save(self, folder: Path) -> None:
-        write_state(self, Path(folder), {name: getattr(self, name) for name in self.state_names})
-        self.save_weights(Path(folder))
-        for weights in Path(folder).rglob("*.safetensors"):  # the library ignores the umask
-            shutil.copymode(Path(folder, FILE_NAME), weights)
+        folder = Path(folder)
+        content = {
+            "format_version": FORMAT_VERSION,
+            "class": f"{type(self).__module__}:{type(self).__qualname__}",
+            "settings": self.settings.without_secrets(),
+            "state": {name: getattr(self, name) for name in self.state_names},
+        }
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / FILE_NAME).write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8")
+        self.save_weights(folder)
+        for weights in folder.rglob("*.safetensors"):  # safetensors ignores the umask
+            shutil.copymode(folder / FILE_NAME, weights)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        parser, state = read_state(cls, Path(folder))
+        folder = Path(folder)
+        path = folder / FILE_NAME
+        try:
+            content = json.loads(path.read_bytes())
+            version = content["format_version"]
+            if version > FORMAT_VERSION:
+                raise BenchmarkError(
+                    f"{path} has model format {version}, newer than this release reads. "
+                    "Upgrade discourse-bench."
+                )
+            # Ignore the module's name, which depends on whether a plugin is installed or a file.
+            saved_class = str(content["class"])
+            if saved_class.rpartition(":")[2] != cls.__qualname__:
+                raise BenchmarkError(f"{folder} holds a {saved_class}. Load it with that class.")
+            parser, state = cls(**content["settings"]), content["state"]
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise BenchmarkError(
+                f"{path} is missing or damaged ({error}). Name a folder that `save` wrote, "
+                "or train the model again."
+            ) from error
         vars(parser).update(state)
-        parser.load_weights(Path(folder))
+        parser.load_weights(folder)
         return parser
 
     def save_weights(self, folder: Path) -> None:

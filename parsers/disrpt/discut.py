@@ -94,11 +94,13 @@ class DisCut(DocumentParser):
     def collect(self, train: Sequence[Document]) -> Inventory:
         return {"characters": frequent(word for document in train for word in document.words)}
 
-    def build_network(self, encoder: Encoder) -> FrozenTagger:
+    def build_network(self) -> FrozenTagger:
         characters = Vocabulary(self.inventory["characters"])
-        return FrozenTagger(encoder, self.task, self.settings, characters)
+        return FrozenTagger(self.encoder, self.task, self.settings, characters)
 
-    def train(self, train: Sequence[Document], dev: Sequence[Document], context: Context) -> None:
+    def run_training(
+        self, train: Sequence[Document], dev: Sequence[Document], context: Context
+    ) -> None:
         target, corpora = self.settings.target, sorted({document.corpus for document in train})
         if target and target not in corpora:
             raise BenchmarkError(f"discut.target must be one of --train's: {', '.join(corpora)}.")

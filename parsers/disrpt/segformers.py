@@ -36,5 +36,5 @@ class SegFormers(DocumentParser):
         epochs=5, encoder_rate=1e-5, head_rate=1e-5, batch_tokens=256
     )
 
-    def build_network(self, encoder: Encoder) -> LinearTagger:
-        return LinearTagger(encoder, self.task, self.settings)
+    def build_network(self) -> LinearTagger:
+        return LinearTagger(self.encoder, self.task, self.settings)

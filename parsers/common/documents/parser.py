@@ -11,7 +11,6 @@ from torch import Tensor, nn
 from benchmark import Context, Document
 from parsers.common.documents.tags import task_of
 from parsers.common.neural.batching import E
-from parsers.common.neural.encoder import Encoder
 from parsers.common.neural.parser import BaseNeuralParser
 from parsers.common.neural.training import TrainingSettings, with_enough_epochs
 
@@ -46,7 +45,7 @@ class Network(nn.Module, ABC, Generic[E]):
 
 
 class DocumentParser(BaseNeuralParser[Any]):
-    """Subclasses say what to collect from the training data, and which network to build."""
+    """Subclasses say what to collect from the training data, and which `Network` to build."""
 
     settings: DocumentSettings = DocumentSettings()
     # Most of a multilingual encoder is word embeddings, which are not trained.
@@ -61,16 +60,9 @@ class DocumentParser(BaseNeuralParser[Any]):
         """What `build_network` needs to know of the training data."""
         return {}
 
-    @abstractmethod
-    def build_network(self, encoder: Encoder) -> Network[Any]:
-        """A new network for `self.task`."""
-
     def start(self, train: Sequence[Document], context: Context) -> None:
         self.task = task_of(self, context)
         self.inventory = self.collect(train)
-
-    def new_network(self) -> nn.Module:
-        return self.build_network(self.encoder)
 
     def prepare(self, example: Document, rng: random.Random | None) -> list[Any]:
         return self.network.examples(example, rng)
@@ -87,9 +79,6 @@ class DocumentParser(BaseNeuralParser[Any]):
         return self.network.answer(torch.cat(parts)) if parts else []
 
     def run_training(self, train: Sequence[Any], dev: Sequence[Any], context: Context) -> None:
-        self.train(train, dev, context)
-
-    def train(self, train: Sequence[Document], dev: Sequence[Document], context: Context) -> None:
         """Train in one stage. Override this method to add another."""
         self.run_stage(train, dev, self.settings, context)
 

@@ -53,7 +53,7 @@ class BaseNeuralParser(SavedParser, Generic[E]):
         """Set the attributes of `state_names`, such as the labels."""
 
     @abstractmethod
-    def new_network(self) -> nn.Module:
+    def build_network(self) -> nn.Module:
         """Return an untrained network."""
 
     @abstractmethod
@@ -82,7 +82,7 @@ class BaseNeuralParser(SavedParser, Generic[E]):
         torch.manual_seed(context.seed)
         if self._start is None:
             self.start_reader(train, context)
-            self.network = self.new_network()
+            self.network = self.build_network()
         else:
             self._go_on_from(self._start, train)
         self.network.to(context.device)
@@ -108,7 +108,7 @@ class BaseNeuralParser(SavedParser, Generic[E]):
             return earlier
         count = len(names)
         names.append("")
-        grown = shapes(self.new_network().state_dict())
+        grown = shapes(self.build_network().state_dict())
         names[:] = [names[place] for place in kept]
         # If no label is shared, the first new one starts from the weights of an old one.
         return {name: narrowed(earlier[name], grown[name], count, kept or [0]) for name in earlier}
@@ -165,7 +165,7 @@ class BaseNeuralParser(SavedParser, Generic[E]):
         self.encoder = trainable_encoder(self.source, self.settings)
 
     def save_reader(self, folder: Path) -> None:
-        """Write what `new_network` and `prepare` need, apart from the trained weights."""
+        """Write what `build_network` and `prepare` need, apart from the trained weights."""
         if self.links_encoder:
             store_encoder(self.source, folder / ENCODER_FOLDER)
         else:
@@ -195,7 +195,7 @@ class BaseNeuralParser(SavedParser, Generic[E]):
 
     def load_weights(self, folder: Path) -> None:
         self.load_reader(folder)
-        self.network = self.new_network()
+        self.network = self.build_network()
         weights = unpacked(safetensors.torch.load_file(folder / WEIGHTS_FILE))
         if not self._weights().keys() <= weights.keys() <= self.network.state_dict().keys():
             raise BenchmarkError(f"{folder} lacks trained weights. Copy or train the model again.")
@@ -212,7 +212,7 @@ class BaseNeuralParser(SavedParser, Generic[E]):
         try:
             self.load_reader(folder)
             self.extend_reader([])
-            self.network = self.new_network()
+            self.network = self.build_network()
             # With `links_encoder`, a trained weight that is now frozen would not be saved.
             fits = shapes(self.network.state_dict()) == shapes(weights)
             fits = fits and earlier._weights().keys() <= self._weights().keys()
@@ -228,7 +228,7 @@ class BaseNeuralParser(SavedParser, Generic[E]):
         weights = self.without_foreign_labels(weights)
         vars(self).update(extended(state, fresh))
         self.extend_reader(train)
-        self.network = self.new_network()
+        self.network = self.build_network()
         self.inherit(weights)
 
     def _remember(self, inputs: Sequence[E], split: str) -> None:

@@ -100,7 +100,7 @@ def train_network(
         while state.step < len(batches):
             done = (state.epoch + (state.step + 0.5) / len(batches)) / settings.epochs
             for group, peak in zip(optimizer.param_groups, peak_rates, strict=True):
-                group["lr"] = peak * _scheduled(done, state.epoch, settings)
+                group["lr"] = peak * rate_factor(done, state.epoch, settings)
             _seed(step_seeds[state.step], context.device)
             for part in by_tokens(batches[state.step], settings.pass_tokens):
                 (summed_loss(part) / divisor).backward()
@@ -148,14 +148,12 @@ def training_batches(examples: Sequence[E], settings: TrainingSettings) -> list[
     return [list(examples[start : start + size]) for start in range(0, len(examples), size)]
 
 
-def rate_factor(done: float, warmup: float) -> float:
-    """Return the learning rate's factor: a linear warm-up, then a linear decay to 0."""
-    return done / warmup if done < warmup else (1 - done) / (1 - warmup)
-
-
-def _scheduled(done: float, epoch: int, settings: TrainingSettings) -> float:
-    if settings.epoch_decay is None or done < settings.warmup:
-        return rate_factor(done, settings.warmup)
+def rate_factor(done: float, epoch: int, settings: TrainingSettings) -> float:
+    """Return the learning rate's factor: a linear warm-up, then a linear or a per-epoch decay."""
+    if done < settings.warmup:
+        return done / settings.warmup
+    if settings.epoch_decay is None:
+        return (1 - done) / (1 - settings.warmup)
     return settings.epoch_decay**epoch
 
 

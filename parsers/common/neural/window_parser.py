@@ -75,9 +75,6 @@ class NeuralParser(BaseNeuralParser[W]):
     def label_names(self) -> list[str]:
         return self.relations
 
-    def new_network(self) -> nn.Module:
-        return self.build_network()
-
     def run_training(self, train: Sequence[Any], dev: Sequence[Any], context: Context) -> None:
         self.train(self.drawing(train), dev, context)
 

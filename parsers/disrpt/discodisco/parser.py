@@ -7,7 +7,6 @@ from benchmark import Card, Document
 from parsers.common.documents import tags
 from parsers.common.documents.parser import DocumentParser, Inventory, Network
 from parsers.common.documents.vocabulary import Vocabulary, frequent
-from parsers.common.neural.encoder import Encoder
 from parsers.disrpt.discodisco.pair_features import edge_words, pair_features
 from parsers.disrpt.discodisco.relations import PairClassifier
 from parsers.disrpt.discodisco.settings import DisCoDisCoSettings
@@ -45,8 +44,8 @@ class DisCoDisCo(DocumentParser):
     def label_names(self) -> list[str]:
         return self.inventory.get("labels", [])
 
-    def build_network(self, encoder: Encoder) -> Network[Any]:
-        known, settings = self.inventory, self.settings
+    def build_network(self) -> Network[Any]:
+        encoder, known, settings = self.encoder, self.inventory, self.settings
         features, labels = Vocabulary(known["features"]), Vocabulary(known["labels"])
         if self.task == tags.RELATIONS:
             return PairClassifier(encoder, settings, features, labels, known.get("edge_words", ()))

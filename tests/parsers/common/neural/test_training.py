@@ -274,9 +274,8 @@ def test_frozen_layers_stay_as_they_were(train, make_context):
 
 
 def test_the_rate_warms_up_then_decays():
-    assert [rate_factor(done, 0.1) for done in (0.05, 0.1, 0.55, 1)] == pytest.approx(
-        [0.5, 1, 0.5, 0]
-    )
+    factors = [rate_factor(done, 0, TrainingSettings(warmup=0.1)) for done in (0.05, 0.1, 0.55, 1)]
+    assert factors == pytest.approx([0.5, 1, 0.5, 0])
 
 
 def test_divergence_is_reported(train):
