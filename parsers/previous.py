@@ -2,10 +2,9 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
 
 from benchmark import Card, Context, Dialogue, Link
-from parsers.common.logs import context_lines, spoken
+from parsers.common.logs import chain
 from parsers.common.saving import SavedParser
 
 
@@ -29,19 +28,14 @@ class Previous(SavedParser):
         )
         self.relation = max(sorted(counts), key=counts.__getitem__, default=None)
         chains = [
-            (set(_chain(dialogue)), {(link.head, link.dependent) for link in dialogue.links})
+            (set(chain(dialogue)), {(link.head, link.dependent) for link in dialogue.links})
             for dialogue in train
         ]
-        hits = sum(len(chain & gold) for chain, gold in chains)
-        self.confidence = hits / max(sum(len(chain) for chain, _ in chains), 1)
+        hits = sum(len(pairs & gold) for pairs, gold in chains)
+        self.confidence = hits / max(sum(len(pairs) for pairs, _ in chains), 1)
 
     def predict(self, dialogues: Sequence[Dialogue]) -> list[list[Link]]:
         return [
-            [Link(*ends, self.relation, self.confidence) for ends in _chain(dialogue)]
+            [Link(*ends, self.relation, self.confidence) for ends in chain(dialogue)]
             for dialogue in dialogues
         ]
-
-
-def _chain(dialogue: Dialogue) -> list[tuple[int, int]]:
-    """Pair each unit with the one before it. In a log, the server's lines are skipped."""
-    return [ends for ends in pairwise(spoken(dialogue)) if ends[1] >= context_lines(dialogue)]

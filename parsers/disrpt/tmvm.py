@@ -1,6 +1,8 @@
 """TMVM: boundaries from clauses and their verb groups, without knowing any word."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +10,7 @@ import numpy as np
 import safetensors.numpy
 from pydantic import Field
 
-from benchmark import Card, Context, Document, Settings
-from parsers.common.documents import spacy_pipeline as syntax
+from benchmark import BenchmarkError, Card, Context, Document, Sentence, Settings, Token
 from parsers.common.documents import tags
 from parsers.common.documents.forest import Array, Forest
 from parsers.common.documents.syntax_features import SENTENCE_START, token_features
@@ -95,11 +96,11 @@ class TMVM(SavedParser):
         self.forest = Forest.from_arrays("tags", safetensors.numpy.load_file(folder / WEIGHTS_FILE))
 
     def parameter_count(self) -> int:
-        return len(self.forest.children)
+        return self.forest.node_count
 
     def _features(self, document: Document) -> Iterator[list[str]]:
         if tags.is_plain(self.task):
-            document = syntax.parsed(document, self.settings.spacy_pipeline)
+            document = _parsed(document, self.settings.spacy_pipeline)
         rows, reach = token_features(document), self.settings.context_tokens
         shown = [[name for name in row if name.startswith(_SEEN_IN_NEIGHBOURS)] for row in rows]
         for index, row in enumerate(rows):
@@ -122,3 +123,39 @@ class TMVM(SavedParser):
         is_marked = 1 - shares[:, tags.OUTSIDE] > threshold
         likeliest = tags.BEGIN + shares[:, tags.BEGIN :].argmax(axis=1)
         return tags.as_answer(self.task, np.where(is_marked, likeliest, tags.OUTSIDE).tolist())
+
+
+def _parsed(document: Document, pipeline: str) -> Document:
+    """The document with the same tokens, and with the spaCy pipeline's sentences and syntax."""
+    language = _load_pipeline(pipeline)
+    from spacy.tokens import Doc
+
+    analysis = language(Doc(language.vocab, words=document.words))
+    tokens = [
+        Token(
+            *(token.text, token.lemma_, token.pos_, token.tag_, str(token.morph)),
+            head=None if token.head.i == token.i else token.head.i,
+            deprel=token.dep_,
+        )
+        for token in analysis
+    ]
+    sentences = [Sentence(span.start, span.end) for span in analysis.sents]
+    return replace(document, tokens=tuple(tokens), sentences=tuple(sentences))
+
+
+@cache
+def _load_pipeline(pipeline: str) -> Any:
+    try:
+        import spacy
+
+        language = spacy.load(pipeline, exclude=["ner"])
+    except ImportError as error:
+        raise BenchmarkError("Parsing plain input needs spaCy: `pip install spacy`.") from error
+    except OSError as error:
+        raise BenchmarkError(
+            f"spaCy cannot load {pipeline}. Name a pipeline's folder, or install one, as with "
+            "`python -m spacy download de_core_news_sm`."
+        ) from error
+    if "parser" not in language.pipe_names:
+        raise BenchmarkError(f"The spaCy pipeline {pipeline} has no parser. Name one that has.")
+    return language

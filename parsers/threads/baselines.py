@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from benchmark import Card, Context, Dialogue, Link
-from parsers.common.logs import context_lines, spoken
+from parsers.common.logs import chain, context_lines, spoken
 from parsers.common.saving import SavedParser
 
 _MINUTES = (1, 2, 5, 10, 20, 30, 60, 120, 240, 480, 720, 1440, 2880, 10_080)
@@ -49,8 +49,7 @@ def _links(log: Dialogue, minutes: int) -> list[Link]:
         before, after = log.units[head].time, log.units[dependent].time
         return before is not None and after is not None and after - before > 60 * minutes
 
-    pairs = (ends for ends in pairwise(spoken(log)) if ends[1] >= context_lines(log))
-    return [Link(*ends, None) for ends in pairs if not is_pause(*ends)]
+    return [Link(*ends, None) for ends in chain(log) if not is_pause(*ends)]
 
 
 def _to_others(log: Dialogue) -> list[Link]:
