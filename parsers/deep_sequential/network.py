@@ -60,7 +60,7 @@ class Reading:
     #: `history` in one tensor, which carries gradients only once every node is linked.
     states: Tensor
     #: `history` in one tensor with gradients, which grows by one operation for each node.
-    linked: Tensor | None = None
+    linked: Tensor
 
 
 class Predictor(nn.Module):
@@ -94,7 +94,9 @@ class Predictor(nn.Module):
         speaker_count = 1 + max(int(example.speakers.max()) for example in batch)
         states = units.new_zeros(*speakers.shape, speaker_count, units.shape[2])
         root = states[:, 0].clone()
-        return Reading(dropped, self.head(so_far), as_dependent, speakers, features, [root], states)
+        return Reading(
+            dropped, self.head(so_far), as_dependent, speakers, features, [root], states, root[None]
+        )
 
     def score(self, reading: Reading, examples: Tensor, heads: Tensor, nodes: Tensor) -> Tensor:
         """The outputs for the arcs that three indices name. They may broadcast."""
@@ -104,19 +106,18 @@ class Predictor(nn.Module):
         scores: Tensor = self.output(hidden.tanh())
         return scores
 
-    def attach(self, reading: Reading, heads: Tensor | list[int], labels: Tensor) -> None:
+    def attach(self, reading: Reading, heads: Tensor, labels: Tensor) -> None:
         """Give the next node of each example its states, from its head's."""
         node = len(reading.history)
         examples = torch.arange(len(heads), device=labels.device)
-        linked = torch.stack(reading.history) if reading.linked is None else reading.linked
-        above = linked[heads, examples]
+        above = reading.linked[heads, examples]
         step = torch.cat([self.relations[labels], reading.units[:, node]], dim=1)
         steps = step.repeat_interleave(above.shape[1], dim=0)
         others = self.other_speaker(steps, above.flatten(0, 1)).view_as(above)
         speaker = (examples, reading.speakers[:, node])
         states = others.index_put(speaker, self.own_speaker(step, above[speaker]))
         reading.history.append(states)
-        reading.linked = torch.cat([linked, states[None]])
+        reading.linked = torch.cat([reading.linked, states[None]])
         reading.states[:, node] = states.detach()
 
 

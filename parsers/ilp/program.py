@@ -6,7 +6,7 @@ arcs have variables, and the paper's variables against cycles are not needed.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from parsers.common.features.classifiers import Pair
 
@@ -38,10 +38,10 @@ class Program:
     arcs: list[Arc]
     max_links: int
     max_children: int
-    forced: frozenset[Pair] = frozenset()
-    right_frontier: bool = False
+    forced: frozenset[Pair]
+    right_frontier: bool
     #: Links chosen for earlier stretches. They use up children and shape the frontier.
-    settled: list[Arc] = field(default_factory=list)
+    settled: list[Arc]
 
     def violation(self, chosen: list[Arc]) -> str | None:
         """The first constraint that `chosen` breaks. It trusts nothing that the solver said."""

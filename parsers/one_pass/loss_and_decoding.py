@@ -27,7 +27,7 @@ class Choice(NamedTuple):
 
 
 def parent_loss(
-    labelled: Tensor, gold: Tensor, batch: ArcBatch, tree: bool, backward: bool | None = None
+    labelled: Tensor, gold: Tensor, batch: ArcBatch, tree: bool, backward: bool
 ) -> Tensor:
     """Return minus the log-probability that every unit takes one of its gold links."""
 

@@ -34,8 +34,8 @@ class EdgeGraph(nn.Module):
         nodes: Tensor,
         same_speaker: Tensor,
         same_turn: Tensor,
+        is_real: Tensor,
         gold: Tensor | None = None,
-        is_real: Tensor | None = None,
     ) -> list[Tensor]:
         """The edge states [window, node, node, size] after each round.
 
@@ -70,7 +70,7 @@ class EdgeGraph(nn.Module):
         return rounds
 
     def _update_nodes(
-        self, views: Tensor, sources: list[tuple[Tensor, Tensor]], is_real: Tensor | None
+        self, views: Tensor, sources: list[tuple[Tensor, Tensor]], is_real: Tensor
     ) -> Tensor:
         """Each source is the edges' keys and values, and a mask of where it holds in each view."""
         projected = self.node_projection(views).unflatten(3, (3, _HEADS, _HEAD_SIZE))
@@ -79,8 +79,7 @@ class EdgeGraph(nn.Module):
         for edges, mask in sources:
             edge_keys = edges[..., :_HEAD_SIZE]
             scores = scores + mask * torch.einsum("wvhid,wijd->wvhij", queries, edge_keys)
-        if is_real is not None:
-            scores = scores.masked_fill(~is_real[:, None, None, None], -torch.inf)
+        scores = scores.masked_fill(~is_real[:, None, None, None], -torch.inf)
         weights = (scores / _HEAD_SIZE**0.5).softmax(dim=4)
         mixed = weights @ values
         for edges, mask in sources:

@@ -61,7 +61,7 @@ class Group(NamedTuple):
 class FirstToken(nn.Module):
     """A unit's vector is the encoder's first state, or the mean, for that unit alone."""
 
-    def __init__(self, encoder: Encoder, mean_pooling: bool = False) -> None:
+    def __init__(self, encoder: Encoder, mean_pooling: bool) -> None:
         super().__init__()
         self.encoder, self.mean_pooling = encoder, mean_pooling
         self.projection = nn.Linear(encoder.size, NODE_SIZE)
@@ -125,7 +125,7 @@ class GraphNetwork(nn.Module):
         )
         speakers, turns, labels = send(tables.clamp(min=0), device).unbind(3)
         gold = None if self.gold is None else self.gold(labels)
-        edges = self.graph(nodes, speakers, turns, gold, send(is_real, device))
+        edges = self.graph(nodes, speakers, turns, send(is_real, device), gold)
         last = self.dropout(edges[-1])
         pairs = torch.cat([last, last.transpose(1, 2)], dim=3)
         earlier = torch.ones(size, size, dtype=torch.bool, device=device).tril(-1)

@@ -26,7 +26,7 @@ class Labelled:
     parents: Array
     threads: Array
     #: False if only the threads are known, so that any earlier message of one is a right parent.
-    has_links: bool = True
+    has_links: bool
 
     @classmethod
     def of(cls, log: Dialogue, vocabulary: Vocabulary) -> Self:

@@ -37,7 +37,7 @@ class Messages:
     def __len__(self) -> int:
         return len(self.speaker)
 
-    def subset(self, rows: Array | slice) -> Self:
+    def subset(self, rows: Array) -> Self:
         return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
 
     def words(self, vocabulary_size: int) -> Array:

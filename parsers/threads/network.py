@@ -16,10 +16,10 @@ IMPOSSIBLE = -1e4
 
 @dataclass(frozen=True)
 class Shape:
-    """The sizes of a network. Without `width`, it is linear."""
+    """The sizes of a network. With a `width` of 0, it is linear."""
 
-    width: int = 0
-    word_size: int = 0
+    width: int
+    word_size: int
     #: Whether a third layer sees the best of all candidates, and the two messages interact.
     compares: bool = False
 

@@ -67,7 +67,7 @@ def train(
     settings: RankerSettings,
     seed: int,
     progress: Callable[[float], None],
-    earlier: Mapping[str, Array] | None = None,
+    earlier: Mapping[str, Array] | None,
 ) -> dict[str, Array]:
     """Train, and return the last weights. The learning rate falls to 0, so no epoch is chosen."""
     torch.manual_seed(seed)

@@ -95,7 +95,8 @@ def test_the_matrix_tree_loss_is_a_softmax_unless_links_go_backward(make_context
     parser, examples = build(make_context, backward=backward)
     batch = batched(examples)
     scores = parser.network(batch)[0][-1].labelled
-    losses = [parent_loss(scores, batch.gold_mask(scores), batch, tree) for tree in (False, True)]
+    gold = batch.gold_mask(scores)
+    losses = [parent_loss(scores, gold, batch, tree, backward > 0) for tree in (False, True)]
     softmax, tree = (torch.autograd.grad(loss, scores)[0] for loss in losses)
     assert (losses[0].item() == pytest.approx(losses[1].item(), abs=1e-4)) == (backward == 0)
     assert torch.allclose(softmax, tree, atol=1e-5) == (backward == 0)

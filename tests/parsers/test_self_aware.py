@@ -21,7 +21,8 @@ def inputs():
     return EdgeGraph(dropout=0), torch.randn(NODES, NODE_SIZE), *tables
 
 
-def on_one_window(graph, *tensors):
+def on_one_window(graph, nodes, speakers, turns, *gold):
+    tensors = nodes, speakers, turns, torch.ones(NODES, dtype=torch.bool), *gold
     return [edges[0] for edges in graph(*(tensor[None] for tensor in tensors))]
 
 

@@ -11,6 +11,7 @@ from parsers.common.transfer import indices, send
 
 #: A character CNN reads at most this many characters from the start of a word.
 WORD_CHARACTERS = 20
+_CHARACTER_SIZE = 16
 
 
 class BiLSTM(nn.Module):
@@ -63,10 +64,10 @@ class FeatureSum(nn.Module):
 class CharacterCNN(nn.Module):
     """A convolution over three characters, pooled over the word."""
 
-    def __init__(self, character_count: int, filters: int, embedding_size: int = 16) -> None:
+    def __init__(self, character_count: int, filters: int) -> None:
         super().__init__()
-        self.characters = nn.Embedding(character_count + 1, embedding_size, padding_idx=0)
-        self.convolution = nn.Conv1d(embedding_size, filters, 3, padding=1)
+        self.characters = nn.Embedding(character_count + 1, _CHARACTER_SIZE, padding_idx=0)
+        self.convolution = nn.Conv1d(_CHARACTER_SIZE, filters, 3, padding=1)
 
     def forward(self, words: Sequence[Sequence[int]]) -> Tensor:
         """The words' vectors, as [word, filters]. None depends on the other words' lengths."""

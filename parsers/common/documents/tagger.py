@@ -37,7 +37,7 @@ class WordSpan:
     descriptions: list[list[int]]
     core: slice
     tags: list[int]
-    words: Sequence[str] = ()
+    words: list[str]
 
     @property
     def sequences(self) -> list[Tokens]:

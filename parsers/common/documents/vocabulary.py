@@ -19,7 +19,7 @@ class Vocabulary:
         return [self._numbers[name] for name in names if name in self._numbers]
 
 
-def frequent(groups: Iterable[Iterable[str]], at_least: int = 2) -> list[str]:
-    """The names that occur at least `at_least` times, sorted."""
+def frequent(groups: Iterable[Iterable[str]]) -> list[str]:
+    """The names that occur at least twice, sorted."""
     counts = Counter(name for group in groups for name in group)
-    return sorted(name for name, count in counts.items() if count >= at_least)
+    return sorted(name for name, count in counts.items() if count >= 2)

@@ -96,10 +96,10 @@ def save_checkpoint(
     state: TrainingState,
     network: nn.Module,
     optimizer: torch.optim.Optimizer,
-    buffers: dict[str, Tensor] | None = None,
+    buffers: dict[str, Tensor],
 ) -> None:
     """Write a checkpoint. An interruption leaves either the earlier checkpoint or this one."""
-    weights = trainable_weights(network) | {name: b.cpu() for name, b in (buffers or {}).items()}
+    weights = trainable_weights(network) | {name: b.cpu() for name, b in buffers.items()}
     groups = {"weights": weights, "best": state.best_weights}
     for index, moments in optimizer.state_dict()["state"].items():
         groups[str(index)] = {name: moment.cpu() for name, moment in moments.items()}

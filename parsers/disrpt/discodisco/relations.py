@@ -32,8 +32,8 @@ class PairExample:
     middle: int
     features: list[int]
     label: int | None
+    edge_words: list[int]
     decisions: int = 1
-    edge_words: Sequence[int] = ()
 
     @property
     def sequences(self) -> list[Tokens]:
@@ -69,7 +69,7 @@ class PairClassifier(Network[PairExample]):
         settings: DisCoDisCoSettings,
         features: Vocabulary,
         labels: Vocabulary,
-        words: Sequence[str] = (),
+        words: Sequence[str],
     ) -> None:
         super().__init__()
         self.encoder, self.subwords = encoder, Subwords(encoder.tokenizer)
@@ -126,7 +126,7 @@ class PairClassifier(Network[PairExample]):
         middle = sequence.tokens - len(second) - len(self.encoder.tokenizer.closing)
         label = next(iter(self.labels.numbers([pair.label or ""])), None)
         known, words = self.features.numbers(features), self.words.numbers(edge_words(pair))
-        return PairExample(sequence, middle, known, label, edge_words=words)
+        return PairExample(sequence, middle, known, label, words)
 
     def _unit(self, unit: Argument, marks: str) -> list[int]:
         ids = [subword for word in self.subwords(unit.text.split()) for subword in word]

@@ -38,7 +38,7 @@ class FeatureTagger(Tagger):
         task: str,
         settings: DisCoDisCoSettings,
         features: Vocabulary,
-        characters: Sequence[str] = (),
+        characters: Sequence[str],
     ) -> None:
         super().__init__(encoder, task, settings)
         self.reads_by_sentence, self.shifts_windows = settings.by_sentence, settings.shift_windows
