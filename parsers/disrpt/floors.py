@@ -11,7 +11,7 @@ from parsers.common.saving import SavedParser
 
 # The marks that end a sentence in Latin, Arabic, Devanagari and full-width text.
 _FINAL_MARKS = frozenset(".!?\u2026\u061f\u06d4\u0964\u3002\uff01\uff1f")
-#: Stands for a direction that training never saw.
+#: This key holds the label for a direction that training never saw.
 _ANY = "any"
 
 

@@ -138,7 +138,7 @@ class OnePass(NeuralParser[SequenceExample]):
         return known[key]
 
     def _describe_arcs(self, units: Sequence[Unit]) -> Candidates:
-        """The overlap gets arcs too, so that the network sees a head's earlier dependents."""
+        """List the arcs and their features. Those in the overlap show a head's earlier children."""
         is_arc = np.tri(len(units) + 1, k=self.settings.backward, dtype=bool)
         is_arc[0] = False  # no link enters the root
         np.fill_diagonal(is_arc, False)
@@ -177,7 +177,7 @@ class OnePass(NeuralParser[SequenceExample]):
 
 
 def _line(letter: str, text: str) -> str:
-    """The leading space gives a letter the same RoBERTa token as a speaker and as a mention."""
+    """Write a unit. After a space, RoBERTa gives a speaker's letter the token of a mention."""
     return f" {letter}: {text}" if letter else f" {text}"
 
 

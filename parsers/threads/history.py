@@ -23,7 +23,7 @@ class Events:
         self._keys = np.concatenate([[-(2**62)], keys, [2**62]])
 
     def count(self, numbers: Array, rows: Array) -> Array:
-        """A counter that rises by one with each event of that number before the row."""
+        """Count that number's events before the row, plus an offset that cancels in differences."""
         return np.searchsorted(self._keys, numbers * self._step + rows)
 
     def since(self, numbers: Array, rows: Array) -> Array:

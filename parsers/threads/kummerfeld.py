@@ -30,7 +30,9 @@ class FeedForward(Ranker):
 
         settings = self.settings
         chats = ((log, Chat(log.messages, self.vocabulary)) for log in logs)
-        rows = gather((log, chat, all_candidates(chat, log.start, True)) for log, chat in chats)
+        rows = gather(
+            (log, chat, all_candidates(chat, log.start, basic=True)) for log, chat in chats
+        )
         self.networks["ranker"] = train(
             Shape(settings.width, settings.word_size),
             self.vocabulary.size,

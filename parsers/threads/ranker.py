@@ -22,7 +22,7 @@ from parsers.threads.messages import Array, MessageReader
 from parsers.threads.settings import RankerSettings
 from parsers.threads.words import Vocabulary, count_words
 
-#: The products are small, and beside a busy program NumPy's threads wait for each other.
+#: NumPy gets one thread: its matrices are small, and on a busy machine threads wait for each other.
 _on_one_thread = partial(ThreadpoolController().limit, limits=1, user_api="blas")
 _SHARES = (1, 0.75, 0.5, 0.25, 0)
 _Networks = dict[str, dict[str, Array]]

@@ -53,10 +53,10 @@ def _features(chat: Chat, links: Sequence[tuple[int, int]]) -> Array:
     messages, words, heads = chat.messages, chat.words[rows].astype(np.int64), chat.words[parents]
     asks = messages.form[:, _ASKS].astype(np.int64)
     is_same = messages.speaker[rows] == messages.speaker[parents]
-    # Who speaks and who asks change what any word means.
+    # A word's meaning depends on whether the speakers differ, and on which message is a question.
     kind = (1 + is_same + 2 * asks[rows] + 4 * asks[parents])[:, None]
     length = (messages.form[rows, _LENGTH] * 4).astype(np.int64)[:, None]
-    # So does the parent's own link: an answer often goes back to who was asked.
+    # It also depends on the parent's own link: an answer often goes back to who was asked.
     above = np.arange(len(chat))
     above[rows] = parents
     is_root = above[parents] == parents

@@ -25,7 +25,7 @@ _TORCH = Library(
     largest=lambda values: values.amax(dim=1),
     take=lambda table, rows: torch.nn.functional.embedding(rows, table),
 )
-#: Neighbours share their candidates, whose words are then read once.
+#: Batches are made of runs of this many neighbours, whose shared candidates are read only once.
 _RUN_ROWS = 8
 #: A small corpus gets smaller batches, so that an epoch has at least this many steps.
 _LEAST_STEPS = 20

@@ -46,7 +46,7 @@ def describe_units(units: Sequence[Unit]) -> list[UnitFacts]:
             "mentions_sound": any(soundex(w) in name_sounds for w in content if len(w) > 2),
             "opened_dialogue": unit.speaker == units[0].speaker,
             "spoke_earlier": unit.speaker in first_turns,
-            f"speaker={unit.speaker}": True,  # only a stored model may have weights for this
+            f"speaker={unit.speaker}": True,  # `fit` drops this, but stored models may use it
             f"place_in_turn={min(place_in_turn, 3)}": True,
             f"turn={min(turn, 4)}": True,
         }

@@ -20,7 +20,7 @@ def spare_bytes(device: torch.device) -> int:
 
 
 def _free_bytes(device: torch.device) -> int:
-    """Only CUDA has separate memory, because Apple's GPU shares the machine's."""
+    """Return the device's free memory. Apple's GPU shares the machine's memory."""
     if device.type == "cuda":
         return int(torch.cuda.mem_get_info(device)[0])
     return min([int(psutil.virtual_memory().available), *_left_in_groups()])

@@ -72,5 +72,5 @@ def computing_in(network: nn.Module, context: Context) -> Iterator[None]:
 
 
 def _current(device: torch.device) -> AbstractContextManager[object]:
-    """Autocast and pinned memory use CUDA's current device, which is 0 until it is set."""
+    """Make the device CUDA's current one, which autocast and pinned memory use."""
     return torch.cuda.device(device) if device.type == "cuda" else nullcontext()

@@ -83,14 +83,13 @@ class ChatModel:
         reply = self._cache.get(key)
         self.count(cached_calls=int(reply is not None))
         if self._estimates:
-            # An answer usually takes about half of the room that a prompt gives it.
-            self.count(
-                **{} if reply else {"calls": 1, "tokens": token_estimate(messages) + limit // 2}
-            )
+            if reply is None:
+                # An answer usually takes about half of the room that a prompt gives it.
+                self.count(calls=1, tokens=token_estimate(messages) + limit // 2)
             return reply.text if reply else ""
         if reply is None:
             reply = self._call(messages, options)
-            if not reply.is_prompt_cut:  # with more context, the same server answers otherwise
+            if not reply.is_prompt_cut:  # given more context, the server would answer differently
                 self._cache.put(key, reply)
         tokens = reply.prompt_tokens + reply.answer_tokens
         self.count(calls=1, tokens=tokens, answer_tokens=reply.answer_tokens)

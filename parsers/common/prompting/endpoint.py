@@ -61,8 +61,8 @@ class Endpoint:
                     return self._reply(messages, options, may_drop_limit)
                 except _NoAnswerError as error:
                     fault = f"The endpoint gave no answer in {attempt + 1} tries: {error}"
-                pause = min(_FIRST_PAUSE_SECONDS * 2**attempt, _LONGEST_PAUSE_SECONDS)
-                time.sleep(pause * (attempt < self._retries))
+                if attempt < self._retries:
+                    time.sleep(min(_FIRST_PAUSE_SECONDS * 2**attempt, _LONGEST_PAUSE_SECONDS))
         except openai.APIStatusError as error:
             advice = _ADVICE.get(error.status_code, "Try again later.")
             advice = _ADVICE[400] if _is_context_full(error.response) else advice
@@ -133,7 +133,8 @@ class Endpoint:
         with self._mutex:
             self._client = self._client or openai.OpenAI(
                 base_url=self._address,
-                api_key=os.environ.get(KEY_VARIABLE, "").strip() or "none",  # local servers
+                api_key=os.environ.get(KEY_VARIABLE, "").strip()
+                or "none",  # local servers need none
                 max_retries=self._retries,
                 timeout=self._timeout,
                 http_client=openai.DefaultHttpxClient(event_hooks={"response": [_stop_retries]}),
@@ -151,12 +152,12 @@ class Endpoint:
 
 
 def _is_context_full(response: Any) -> bool:
-    """The slots of llama.cpp's server share one context, so calls at once can overfill it."""
+    """Return whether concurrent calls overfilled the context that llama.cpp's slots share."""
     return response.status_code == 500 and b"Context size has been exceeded" in response.read()
 
 
 def _stop_retries(response: Any) -> None:
-    """The client's own retries would overfill the context again, as they are all sent at once."""
+    """Turn off the client's retries after a full context, which they would overfill again."""
     if _is_context_full(response):
         response.headers["x-should-retry"] = "false"
 

@@ -96,6 +96,6 @@ def _head_and_dependent(pair: Pair) -> tuple[int, int]:
 
 
 def _content_words(unit: Argument) -> set[str]:
-    """Short words stand in for a list of stop words, except in Chinese and Japanese."""
+    """The unit's words. Short ones count as stop words, except in Chinese and Japanese."""
     words = filter(str.isalpha, unit.text.lower().split())
     return {word for word in words if len(word) >= _CONTENT_LETTERS or word[1:] > "\u2e80"}
