@@ -177,7 +177,7 @@ class OnePass(NeuralParser[SequenceExample]):
 
 
 def _line(letter: str, text: str) -> str:
-    """Write a unit. After a space, RoBERTa gives a speaker's letter the token of a mention."""
+    """Write a unit. The leading space gives the letter the same RoBERTa token as in a mention."""
     return f" {letter}: {text}" if letter else f" {text}"
 
 

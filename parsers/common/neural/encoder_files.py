@@ -42,7 +42,8 @@ def store_encoder(source: str, folder: Path) -> None:
 
 def _is_never_rewritten(path: Path) -> bool:
     """Return whether this is a large file of Hugging Face's cache. People edit small ones."""
-    is_blob = "blobs" in path.resolve().parts[-3:-1]  # blobs/DIGEST, or blobs/XX/DIGEST
+    # The cache names its files by their content: blobs/DIGEST, or blobs/XX/DIGEST.
+    is_blob = "blobs" in path.resolve().parts[-3:-1]
     return is_blob and path.stat().st_size > 2**20
 
 

@@ -133,8 +133,8 @@ class Endpoint:
         with self._mutex:
             self._client = self._client or openai.OpenAI(
                 base_url=self._address,
-                api_key=os.environ.get(KEY_VARIABLE, "").strip()
-                or "none",  # local servers need none
+                # The client insists on a key, but local servers need none.
+                api_key=os.environ.get(KEY_VARIABLE, "").strip() or "none",
                 max_retries=self._retries,
                 timeout=self._timeout,
                 http_client=openai.DefaultHttpxClient(event_hooks={"response": [_stop_retries]}),
