@@ -12,17 +12,8 @@ from tabulate import tabulate
 
 from benchmark.api import agree as agreement
 from benchmark.api import data as api
-from benchmark.cli.options import (
-    AsJson,
-    Columns,
-    CorpusTask,
-    Fields,
-    HeadsFrom,
-    InputEncoding,
-    InputFormat,
-    option,
-    parse_fields,
-)
+from benchmark.cli import options
+from benchmark.cli.options import option, parse_fields
 from benchmark.cli.output import check_out, write_result
 from benchmark.data.corpora.download import cache_folder, fetch_corpus, is_cached
 from benchmark.data.corpora.manifest import Corpus
@@ -70,7 +61,7 @@ def fetch(
 @app.command()
 def stats(
     corpus: str,
-    as_json: AsJson = False,
+    as_json: options.AsJson = False,
     task: Annotated[str | None, option("T", "Count only this task's files.")] = None,
 ) -> None:
     """Count each split: dialogues, units and links, or documents, tokens and labels."""
@@ -90,7 +81,7 @@ def export(
     corpus: str,
     to: Annotated[Path, option("DIR", "Gets train, dev and test files.")],
     profile: Annotated[str | None, option("P", "Cap the splits as this profile does.")] = None,
-    task: CorpusTask = None,
+    task: options.CorpusTask = None,
     folds: Annotated[int | None, option("K", "Write K folds, each in a folder.")] = None,
 ) -> None:
     """Write our splits for a system that runs elsewhere, the test set without its answers."""
@@ -120,7 +111,7 @@ def export(
 
 
 @app.command()
-def audit(corpus: str, as_json: AsJson = False, task: CorpusTask = None) -> None:
+def audit(corpus: str, as_json: options.AsJson = False, task: options.CorpusTask = None) -> None:
     """Find repeats within and across splits, and flawed links, in the files as published."""
     findings = api.audit(corpus, task)
     if as_json:
@@ -144,15 +135,15 @@ def audit(corpus: str, as_json: AsJson = False, task: CorpusTask = None) -> None
 @app.command()
 def agree(
     files: Annotated[list[Path], typer.Argument(metavar="A B [C...]", help="One per annotator.")],
-    as_json: AsJson = False,
+    as_json: options.AsJson = False,
     disagreements: Annotated[
         Path | None, option("FILE", "Write each unit whose links differ, as CSV.")
     ] = None,
-    input_format: InputFormat = None,
-    input_encoding: InputEncoding = None,
-    columns: Columns = None,
-    heads_from: HeadsFrom = 0,
-    fields: Fields = None,
+    input_format: options.InputFormat = None,
+    input_encoding: options.InputEncoding = None,
+    columns: options.Columns = None,
+    heads_from: options.HeadsFrom = 0,
+    fields: options.Fields = None,
 ) -> None:
     """Measure how far annotations of the same dialogues agree."""
     check_out(disagreements, files)

@@ -38,6 +38,12 @@ OnlyTask = Annotated[str | None, option("T", "Only this task's tables.")]
 OnlyProfile = Annotated[str | None, option("P", "Only this profile's tables.")]
 OnlyTrain = Annotated[str | None, option("C", "Only tables trained on it.")]
 OnlyTest = Annotated[str | None, option("C", "Only tables tested on it.")]
+ParserArgument = Annotated[
+    str, typer.Argument(metavar="P", help="A name, or path/to/file.py:Class.")
+]
+Corpora = Annotated[Many, option("C", "A name or a folder. Repeatable.", "--corpus")]
+OutFolder = Annotated[Path | None, option("DIR", "Default: runs/PROFILE.")]
+Jobs = Annotated[int | None, option("N", "Jobs at a time. Default: what fits.", min=1)]
 Overrides = Annotated[Many, option("PARSER.KEY=VALUE", "Change a setting. Repeatable.", "--set")]
 Device = Annotated[str, option("D", "auto, cpu, mps, cuda[:N].")]
 Precision = Annotated[str, option("P", "fp32, bf16, or auto: bf16 where the hardware has it.")]
@@ -90,13 +96,17 @@ TrustCode = Annotated[
     bool, flag("--trust-code", "Run the plugin code inside someone else's model.")
 ]
 OutFile = Annotated[Path | None, option("FILE", "Write here. Its suffix chooses the format.")]
-GoldArgument = Annotated[str, typer.Argument(help="A corpus file, or CORPUS:SPLIT, as stac:test.")]
 TaskOption = Annotated[str | None, option("T", "What was predicted. Default: as the files show.")]
-CapsOption = Annotated[str | None, option("P", "Cap CORPUS:SPLIT as this profile does.")]
 AllConventions = Annotated[
     bool, flag("--all-conventions", "Also score as other papers do: first-root and one-parent.")
 ]
-AllowMasked = Annotated[bool, flag("--allow-masked", "Take gold data whose text is underscores.")]
+AllowMissing = Annotated[bool, flag("--allow-missing", "Score a missing dialogue as unanswered.")]
+AllowOtherText = Annotated[
+    bool, flag("--allow-other-text", "The predictions' text is not the gold's, as if translated.")
+]
+TextsFrom = Annotated[
+    Path | None, option("FILE", "The text for each id, if the predictions have their own.")
+]
 
 
 def parse_fields(assignments: Sequence[str] | None) -> dict[str, str]:

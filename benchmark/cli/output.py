@@ -17,13 +17,14 @@ log = logging.getLogger(__name__)
 
 def check_out(out: Path | None, inputs: Iterable[Path | None]) -> None:
     """Refuse an --out that is a folder, read-only, an input, or somebody's annotation."""
-    if out:
-        check_writable(out)
-    if out and out.is_dir():
+    if out is None:
+        return
+    check_writable(out)
+    if out.is_dir():
         raise BenchmarkError(f"{out} is a folder. Give --out a file's name.")
-    if out and any(source and _is_part_of(out, source.expanduser()) for source in inputs):
+    if any(source and _is_part_of(out, source.expanduser()) for source in inputs):
         raise BenchmarkError(f"{out} is an input, and would be overwritten. Choose another --out.")
-    if out and out.is_file() and holds_annotation(out):
+    if out.is_file() and holds_annotation(out):
         raise BenchmarkError(
             f"{out} holds annotated links, which no command wrote. Choose another --out, or "
             "delete that file first."
@@ -34,9 +35,8 @@ def _is_part_of(out: Path, source: Path) -> bool:
     """Whether `out` is the file `source` under any name, or is read from the folder `source`."""
     if not source.is_dir():
         return out.samefile(source) if out.exists() and source.exists() else False
-    is_read = out.name.lower().removesuffix(".gz").endswith((*SUFFIXES, ".zip"))
-    is_model = (source / DESCRIPTION_FILE).is_file()
-    if not is_model:
+    if not (source / DESCRIPTION_FILE).is_file():
+        is_read = out.name.lower().removesuffix(".gz").endswith((*SUFFIXES, ".zip"))
         return is_read and out.is_file() and out.resolve().is_relative_to(source.resolve())
     return any(out.resolve().is_relative_to((source / part).resolve()) for part in MODEL_PARTS)
 

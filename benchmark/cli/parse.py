@@ -7,21 +7,8 @@ from typing import Annotated
 import typer
 
 from benchmark.api.parse import SavedModel, model_and_inputs
-from benchmark.cli.options import (
-    Columns,
-    DateOrder,
-    Device,
-    Fields,
-    HeadsFrom,
-    InputEncoding,
-    InputFormat,
-    ModelOption,
-    OutFile,
-    TrustCode,
-    flag,
-    option,
-    parse_fields,
-)
+from benchmark.cli import options
+from benchmark.cli.options import flag, option, parse_fields
 from benchmark.cli.output import check_out, write_result
 from benchmark.data.readers import ReadOptions
 from benchmark.output.formats import RENDERERS
@@ -36,26 +23,26 @@ def parse(
             metavar="INPUT", help="Files, folders or zips; - for stdin. A model may come first."
         ),
     ],
-    model: ModelOption = None,
+    model: options.ModelOption = None,
     output_format: Annotated[
         str | None,
         option("|".join(RENDERERS), "Default: threads on a terminal, else json.", "--format"),
     ] = None,
-    out: OutFile = None,
-    input_format: InputFormat = None,
-    device: Device = AUTO,
-    trust_code: TrustCode = False,
+    out: options.OutFile = None,
+    input_format: options.InputFormat = None,
+    device: options.Device = AUTO,
+    trust_code: options.TrustCode = False,
     segmenter: Annotated[
         Path | None, option("MODEL", "First split the messages into units.")
     ] = None,
     precision: Annotated[
         str | None, option("P", "auto, fp32, bf16 or int8. Default: as it trained.")
     ] = None,
-    input_encoding: InputEncoding = None,
-    columns: Columns = None,
-    heads_from: HeadsFrom = 0,
-    fields: Fields = None,
-    date_order: DateOrder = None,
+    input_encoding: options.InputEncoding = None,
+    columns: options.Columns = None,
+    heads_from: options.HeadsFrom = 0,
+    fields: options.Fields = None,
+    date_order: options.DateOrder = None,
     ignore_replies: Annotated[
         bool,
         flag("--ignore-replies", "Let the model decide the replies that the input states too."),

@@ -12,7 +12,7 @@ import typer
 from tabulate import tabulate
 
 from benchmark.api.parsers import check_parser
-from benchmark.cli.options import FAILED, Overrides, flag, option, parse_settings
+from benchmark.cli.options import FAILED, Overrides, ParserArgument, flag, option, parse_settings
 from benchmark.errors import without_controls
 from benchmark.harness.config import RunConfig
 from benchmark.plugins.checks import child
@@ -76,7 +76,7 @@ def new(
 
 @app.command()
 def check(
-    parser: Annotated[str, typer.Argument(metavar="P", help="A name, or path/to/file.py:Class.")],
+    parser: ParserArgument,
     overrides: Overrides = None,
     timeout: Timeout = DEFAULT_TIMEOUT,
     task: Annotated[str | None, option("T", "Default: its first.")] = None,

@@ -1,6 +1,5 @@
 """`run`: train, test and write the tables."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -25,7 +24,7 @@ def run(
     parsers: Annotated[
         Many, option("P", "A name, or file.py:Class. Repeatable.", "--parser")
     ] = None,
-    corpora: Annotated[Many, option("C", "A name or a folder. Repeatable.", "--corpus")] = None,
+    corpora: options.Corpora = None,
     profile: Annotated[
         str | None, option("P", "quick (the default), cpu, folds, paper, sample, or a .toml file.")
     ] = None,
@@ -45,8 +44,8 @@ def run(
     encoder: options.Encoder = None,
     no_speakers: options.NoSpeakers = False,
     device: options.Device = AUTO,
-    out: Annotated[Path | None, option("DIR", "Default: runs/PROFILE.")] = None,
-    jobs: Annotated[int | None, option("N", "Jobs at a time. Default: what fits.", min=1)] = None,
+    out: options.OutFolder = None,
+    jobs: options.Jobs = None,
     scheduler: Annotated[
         str | None, option("ADDRESS", "Run the jobs on this Dask cluster.")
     ] = None,

@@ -8,40 +8,28 @@ import typer
 
 from benchmark.api import score as api
 from benchmark.cli import options
-from benchmark.cli.options import (
-    AllowMasked,
-    AsJson,
-    CapsOption,
-    GoldArgument,
-    LabelMap,
-    TaskOption,
-    flag,
-)
+from benchmark.cli.options import flag, option
 from benchmark.cli.output import check_out, write_result
 from benchmark.data.readers import ReadOptions
 from benchmark.errors import BenchmarkError
 from benchmark.tasks import get_task
 
-AllowMissing = Annotated[bool, flag("--allow-missing", "Score a missing dialogue as unanswered.")]
-AllowOtherText = Annotated[
-    bool, flag("--allow-other-text", "The predictions' text is not the gold's, as if translated.")
-]
-TextsFrom = Annotated[
-    Path | None, options.option("FILE", "The text for each id, if the predictions have their own.")
-]
+GoldArgument = Annotated[str, typer.Argument(help="A corpus file, or CORPUS:SPLIT, as stac:test.")]
+CapsOption = Annotated[str | None, option("P", "Cap CORPUS:SPLIT as this profile does.")]
+AllowMasked = Annotated[bool, flag("--allow-masked", "Take gold data whose text is underscores.")]
 
 
 def score(
     gold: GoldArgument,
     predictions: Annotated[Path, typer.Argument(help="Link strings, or any format of gold data.")],
-    task: TaskOption = None,
+    task: options.TaskOption = None,
     profile: CapsOption = None,
-    as_json: AsJson = False,
+    as_json: options.AsJson = False,
     allow_masked: AllowMasked = False,
-    label_map: LabelMap = None,
-    allow_missing: AllowMissing = False,
-    texts_from: TextsFrom = None,
-    allow_other_text: AllowOtherText = False,
+    label_map: options.LabelMap = None,
+    allow_missing: options.AllowMissing = False,
+    texts_from: options.TextsFrom = None,
+    allow_other_text: options.AllowOtherText = False,
     all_conventions: options.AllConventions = False,
     input_format: options.InputFormat = None,
     input_encoding: options.InputEncoding = None,
@@ -75,7 +63,7 @@ def convert(
     gold: GoldArgument,
     predictions: Annotated[Path, typer.Argument(help="As `run` wrote them.")],
     out: Annotated[Path | None, typer.Option(metavar="FILE")] = None,
-    task: TaskOption = None,
+    task: options.TaskOption = None,
     profile: CapsOption = None,
     allow_masked: AllowMasked = False,
 ) -> None:

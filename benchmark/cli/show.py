@@ -6,25 +6,14 @@ from typing import Annotated
 
 import typer
 
-from benchmark.api.arguments import as_model
 from benchmark.api.parse import SavedModel
 from benchmark.api.show import drawings, read_for_drawing, side_by_side
-from benchmark.cli.options import (
-    Columns,
-    DateOrder,
-    Fields,
-    HeadsFrom,
-    InputEncoding,
-    InputFormat,
-    OutFile,
-    TrustCode,
-    option,
-    parse_fields,
-)
+from benchmark.cli import options
+from benchmark.cli.options import option, parse_fields
 from benchmark.cli.output import check_out, write_result
-from benchmark.cli.score import AllowOtherText
 from benchmark.data.readers import ReadOptions
 from benchmark.errors import BenchmarkError
+from benchmark.models.names import model_folder
 from benchmark.output import drawing, viewer
 from benchmark.output.formats import choose_format
 from benchmark.output.text import printable
@@ -37,7 +26,7 @@ def show(
         str | None, typer.Argument(metavar="[OTHER]", help="Another annotation, to draw beside it.")
     ] = None,
     output_format: Annotated[str | None, typer.Option("--format", metavar="svg|png|html")] = None,
-    out: OutFile = None,
+    out: options.OutFile = None,
     dialogue: Annotated[
         str | None, option("N", "A position from 0, or an id. Default: first; HTML: all.")
     ] = None,
@@ -48,17 +37,17 @@ def show(
     model: Annotated[
         Path | None, option("NAME|FOLDER", "Draw this model's links beside FILE's own.", "--model")
     ] = None,
-    input_format: InputFormat = None,
-    trust_code: TrustCode = False,
-    input_encoding: InputEncoding = None,
-    columns: Columns = None,
-    heads_from: HeadsFrom = 0,
-    fields: Fields = None,
-    date_order: DateOrder = None,
-    allow_other_text: AllowOtherText = False,
+    input_format: options.InputFormat = None,
+    trust_code: options.TrustCode = False,
+    input_encoding: options.InputEncoding = None,
+    columns: options.Columns = None,
+    heads_from: options.HeadsFrom = 0,
+    fields: options.Fields = None,
+    date_order: options.DateOrder = None,
+    allow_other_text: options.AllowOtherText = False,
 ) -> None:
     """Draw gold or predicted arcs as SVG, PNG or HTML."""
-    model = as_model(model)
+    model = model_folder(model) if model else None
     named_files = [file, other or file]
     named_files += [name.rpartition(":")[0] or name for name in named_files]
     check_out(out, [*map(Path, named_files), predictions, model])

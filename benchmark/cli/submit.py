@@ -8,8 +8,7 @@ import typer
 
 from benchmark.api import submit as api
 from benchmark.cli import options
-from benchmark.cli.options import LabelMap, TaskOption, flag, option
-from benchmark.cli.score import AllowMissing, AllowOtherText, TextsFrom
+from benchmark.cli.options import flag, option
 from benchmark.data.readers import ReadOptions
 from benchmark.parser import Card
 from benchmark.report.markdown.page import render_rankings
@@ -31,15 +30,15 @@ def submit(
         int | None, option("N", "Seeds of one name share a row. With folds: the fold. Default: 1.")
     ] = None,
     folds: Annotated[int | None, option("K", "The number given to `data export`, if any.")] = None,
-    task: TaskOption = None,
+    task: options.TaskOption = None,
     paper: Annotated[str, typer.Option(help="For the table of methods.")] = "",
     encoding: Annotated[str, typer.Option(help="Likewise: the model that reads the text.")] = "",
-    out: Annotated[Path | None, option("DIR", "Default: runs/PROFILE.")] = None,
+    out: options.OutFolder = None,
     replace: Annotated[bool, flag("--replace", "Overwrite an earlier submission.")] = False,
-    label_map: LabelMap = None,
-    allow_missing: AllowMissing = False,
-    texts_from: TextsFrom = None,
-    allow_other_text: AllowOtherText = False,
+    label_map: options.LabelMap = None,
+    allow_missing: options.AllowMissing = False,
+    texts_from: options.TextsFrom = None,
+    allow_other_text: options.AllowOtherText = False,
     input_encoding: options.InputEncoding = None,
     columns: options.Columns = None,
     heads_from: options.HeadsFrom = 0,

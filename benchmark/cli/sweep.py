@@ -25,15 +25,15 @@ log = logging.getLogger(__name__)
 
 
 def sweep(
-    parser: Annotated[str, typer.Argument(metavar="P", help="A name, or path/to/file.py:Class.")],
+    parser: options.ParserArgument,
     grid: Annotated[list[str], option("KEY=V1,V2", "The values to try for a setting. Repeatable.")],
     more_grid: Annotated[Many, typer.Argument(hidden=True, metavar="[KEY=V1,V2]...")] = None,
-    corpora: Annotated[Many, option("C", "A name or a folder. Repeatable.", "--corpus")] = None,
+    corpora: options.Corpora = None,
     profile: Annotated[
         str, option("P", "quick, cpu, folds, paper, or a .toml file.")
     ] = DEFAULT_PROFILE,
     seeds: Annotated[list[int] | None, option("N", "Repeatable.", "--seed")] = None,
-    out: Annotated[Path | None, option("DIR", "Default: runs/PROFILE.")] = None,
+    out: options.OutFolder = None,
     then_test: Annotated[bool, flag("--then-test", "Score the best settings on test.")] = False,
     test: Annotated[Many, option("C", "With --then-test: on this corpus. Repeatable.")] = None,
     overrides: options.Overrides = None,
@@ -41,7 +41,7 @@ def sweep(
     encoder: options.Encoder = None,
     device: options.Device = AUTO,
     precision: options.Precision = AUTO,
-    jobs: Annotated[int | None, option("N", "Jobs at a time. Default: what fits.", min=1)] = None,
+    jobs: options.Jobs = None,
     scheduler: Annotated[str | None, option("ADDRESS", "A Dask cluster to run on.")] = None,
     timeout: Annotated[float | None, option("S", "Fail a job after this.", min=0.1)] = None,
     deadline: options.Deadline = None,

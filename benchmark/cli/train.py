@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 
 def train(
-    parser: Annotated[str, typer.Argument(metavar="P", help="A name, or path/to/file.py:Class.")],
+    parser: options.ParserArgument,
     corpus: Annotated[list[str], option("C", "A name or a folder. Repeatable.")],
     out: Annotated[Path, option("MODEL", "The folder to make.")],
     more_corpora: Annotated[Many, typer.Argument(hidden=True, metavar="[C]...")] = None,
