@@ -75,11 +75,6 @@ def name_of(parser: ParserReference) -> str:
     return parser if isinstance(parser, str) else find_parsers(parser)[0].name
 
 
-def as_model(given: Name | None) -> Path | None:
-    """The folder of a model that is given by its name or its path."""
-    return None if given is None else model_folder(given)
-
-
 def as_settings(
     settings: Mapping[Any, Mapping[str, Any] | None] | None,
 ) -> dict[str, dict[str, Any]]:
@@ -105,7 +100,7 @@ _CONVERSIONS: dict[str, Callable[[Any], Any]] = {
     "profile": as_name,
     "encoder": lambda name: as_name(name) or None,
     "out": as_path,
-    "init": as_model,
+    "init": model_folder,
 }
 
 

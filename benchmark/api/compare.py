@@ -92,10 +92,8 @@ def compare(
     if b is None:
         families = against_all(loaded.own, name_of(a), scope, seed)
     else:
-        families = [
-            [comparison]
-            for comparison in compare_rows(loaded.own, name_of(a), name_of(b), scope, seed)
-        ]
+        comparisons = compare_rows(loaded.own, name_of(a), name_of(b), scope, seed)
+        families = [[comparison] for comparison in comparisons]
     tables = set(map(group_key, loaded.records))
     families = [
         family
@@ -108,36 +106,26 @@ def compare(
     found = Comparisons()
     for family in families:
         names = row_names([comparison.b for comparison in family]) if b is None else [name_of(b)]
-        entries = [
-            {
-                **{
-                    key: getattr(comparison.a.first, key)
-                    for key in ("task", "train", "test", "split")
-                },
-                "profile": comparison.a.first.profile.name,
-                "table": group_title(comparison.a.first),
+        entries = []
+        for comparison, name in zip(family, names, strict=True):
+            record = comparison.a.first
+            entry: dict[str, Any] = {
+                **{key: getattr(record, key) for key in ("task", "train", "test", "split")},
+                "profile": record.profile.name,
+                "table": group_title(record),
                 "a": _side(name_of(a), comparison.a, comparison.are_published[0]),
                 "b": _side(name, comparison.b, comparison.are_published[1]),
                 "examples": comparison.a.results[0].data["scored"].size,
                 "folds": comparison.a.folds,
                 "seed": seed,
                 "metrics": comparison.metrics(gold, group_repeats),
-                "caveat": caveat(comparison.a.first, group_repeats),
+                "caveat": caveat(record, group_repeats),
                 "largest_gaps": comparison.largest_gaps(top, gold),
-                **(_buckets(comparison, by, gold) if by else {}),
             }
-            for comparison, name in zip(family, names, strict=True)
-        ]
-        for metric in family[0].a.metrics if b is None else ():
-            # Running a variant must not change a verdict on the ranked rivals.
-            for is_ranked in (True, False):
-                _correct(
-                    [
-                        entry["metrics"][metric]
-                        for entry in entries
-                        if entry["b"]["ranked"] == is_ranked
-                    ]
-                )
+            entries.append(entry | _buckets(comparison, by, gold) if by else entry)
+        if b is None:
+            for metric in family[0].a.metrics:
+                _add_holm(entries, metric)
         found += entries
     return found
 
@@ -148,9 +136,12 @@ def _buckets(comparison: Comparison, by: str, gold: GoldCache) -> dict[str, Any]
     return {"by": name, "buckets": buckets}
 
 
-def _correct(tests: list[dict[str, Any]]) -> None:
-    for test, p_value in zip(tests, holm([test["p_value"] for test in tests]), strict=True):
-        test["p_holm"] = p_value
+def _add_holm(entries: list[dict[str, Any]], metric: str) -> None:
+    """Add "p_holm". Variants are corrected apart, so that they change no ranked rival's verdict."""
+    for is_ranked in (True, False):
+        tests = [entry["metrics"][metric] for entry in entries if entry["b"]["ranked"] == is_ranked]
+        for test, p_value in zip(tests, holm([test["p_value"] for test in tests]), strict=True):
+            test["p_holm"] = p_value
 
 
 def _side(name: str, row: Row, is_published: bool) -> dict[str, Any]:

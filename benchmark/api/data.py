@@ -119,11 +119,8 @@ def count_splits(name: str, task: str | None) -> dict[str, dict[str, int]]:
     for counted_task in (first, *same_suite):
         loaded = load_corpus(name, counted_task.name, allow_masked=True)
         for split, sizes in counts.items():
-            sizes |= {
-                k: n
-                for k, n in counted_task.statistics(loaded.split(split)).items()
-                if k not in sizes
-            }
+            for counted, count in counted_task.statistics(loaded.split(split)).items():
+                sizes.setdefault(counted, count)
     return counts
 
 

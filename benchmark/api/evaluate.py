@@ -71,11 +71,7 @@ class Evaluation:
 
 
 def evaluate(
-    given: str,
-    model: SavedModel,
-    task_name: str | None,
-    reading: ReadOptions,
-    label_map: LabelMap = None,
+    given: str, model: SavedModel, task_name: str | None, reading: ReadOptions, label_map: LabelMap
 ) -> Evaluation:
     """Score a model and the baselines on `given`, which is a file, an export or CORPUS:SPLIT.
 

@@ -1,7 +1,7 @@
 """`submit`: predictions that were made elsewhere, as a record."""
 
 import shlex
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from filelock import FileLock
@@ -45,15 +45,15 @@ class Submission:
     name: str
     test: str
     train: str
-    task: str | None = None
-    profile: str | None = None
-    seed: int | None = None
-    card: Card = Card()  # noqa: RUF009
-    out: Path | None = None
-    replace: bool = False
-    label_map: Path | None = None
-    folds: int | None = None
-    importing: ImportOptions = field(default_factory=ImportOptions)
+    task: str | None
+    profile: str | None
+    seed: int | None
+    card: Card
+    out: Path | None
+    replace: bool
+    label_map: Path | None
+    folds: int | None
+    importing: ImportOptions
 
 
 def submit(submission: Submission) -> tuple[Path, list[Record]]:

@@ -6,14 +6,7 @@ from typing import Any
 
 from pydantic import PositiveInt
 
-from benchmark.api.arguments import (
-    Name,
-    Names,
-    as_list,
-    as_settings,
-    library_call,
-    run_config,
-)
+from benchmark.api.arguments import Name, Names, as_list, as_settings, library_call, run_config
 from benchmark.api.results import Results
 from benchmark.api.run import check_device, run_plan
 from benchmark.errors import BenchmarkError

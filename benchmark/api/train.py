@@ -11,14 +11,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from benchmark.api.arguments import (
-    Name,
-    Names,
-    as_list,
-    as_settings,
-    library_call,
-    run_config,
-)
+from benchmark.api.arguments import Name, Names, as_list, as_settings, library_call, run_config
 from benchmark.api.run import plan_for
 from benchmark.errors import BenchmarkError
 from benchmark.harness.config import ParserReference, RunConfig
@@ -33,15 +26,15 @@ from benchmark.runtime.devices import AUTO
 from benchmark.tasks import DEFAULT_TASK, JOIN, get_task
 
 _WORK_FILES = (
-    *(
-        "replaced",
-        "corpora.json",
-        "locks/*.lock",
-        "locks/*.claim",
-        "locks/*.corpus",
-        "logs/*--seed*.log",
-    ),
-    *("models/*--seed*--*", "checkpoints/*--seed*--*", "records/*/*/*/*--seed*.json"),
+    "replaced",
+    "corpora.json",
+    "locks/*.lock",
+    "locks/*.claim",
+    "locks/*.corpus",
+    "logs/*--seed*.log",
+    "models/*--seed*--*",
+    "checkpoints/*--seed*--*",
+    "records/*/*/*/*--seed*.json",
 )
 
 log = logging.getLogger(__name__)
@@ -91,9 +84,10 @@ def train(
         is_capped=not all_data,
         settings=as_settings({find_parsers(parser)[0].name: settings}),
     )
-    if failure := train_model(config, Path(out).expanduser(), device, replace):
+    target = Path(out).expanduser()
+    if failure := train_model(config, target, device, replace):
         raise BenchmarkError(f"Training failed. {failure.message} Log: {failure.job.log_file}")
-    return load_model(Path(out).expanduser().resolve(), device, trust_code=True)
+    return load_model(target.resolve(), device, trust_code=True)
 
 
 def train_model(config: RunConfig, target: Path, device: str, overwrite: bool) -> Failure | None:

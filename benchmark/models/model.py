@@ -100,7 +100,7 @@ class Model:
         Example:
             >>> model.parse_frame(pandas.DataFrame({"speaker": ["Ana"], "text": ["tea?"]}))
         """
-        self.task.check_examples([Dialogue(None, ())])
+        self.task.check_examples([Dialogue(None, ())])  # refuse a task that takes no dialogues
         frame = as_frame(frame)
         return with_parse_columns(frame, self.parse_all(frame, reading=reading))
 
@@ -121,7 +121,7 @@ class Model:
             >>> stream.add("Ana", "who has the key?")
             >>> stream.add("Bo", "I do", time=time.time()).thread
         """
-        self.task.check_examples([Dialogue(None, ())])
+        self.task.check_examples([Dialogue(None, ())])  # refuse a task that takes no dialogues
         return Stream(self.predict)
 
     def seed(self) -> None:
