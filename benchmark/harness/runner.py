@@ -39,13 +39,13 @@ class Failure:
 class DeadlineReached(BenchmarkError):
     """The run has saved its work and stopped."""
 
-    def __init__(self, unfinished: list[Job], failures: list[Failure]) -> None:
-        super().__init__(f"Stopped at the deadline. Jobs left: {len(unfinished)}. {RESUME}")
-        self.unfinished, self.failures = unfinished, failures
+    def __init__(self, jobs_left: int, failures: list[Failure]) -> None:
+        super().__init__(f"Stopped at the deadline. Jobs left: {jobs_left}. {RESUME}")
+        self.failures = failures
 
 
 def execute(
-    plan: Plan, device: str = AUTO, jobs: int | None = None, scheduler: str | None = None
+    plan: Plan, device: str, jobs: int | None = None, scheduler: str | None = None
 ) -> list[Failure]:
     """Run what cannot be reused. Every job is tried, whatever happened to the others."""
     pending = [job for job in plan.jobs if job.next_step() != Step.NOTHING]
@@ -72,7 +72,7 @@ def execute(
     failed = [failure.job for failure in failures]
     left = (job for job in pending if job not in failed and job.next_step() != Step.NOTHING)
     if is_past(plan.stop_at) and (unfinished := list(left)):
-        raise DeadlineReached(unfinished, failures)
+        raise DeadlineReached(len(unfinished), failures)
     return sorted(failures, key=lambda failure: pending.index(failure.job))
 
 

@@ -59,7 +59,7 @@ class _BundleFinder:
         return spec if spec and spec.origin else None
 
 
-def importable_copy(folder: Path, inner: Sequence[str] | None = None) -> Path:
+def importable_copy(folder: Path, inner: Sequence[str] | None) -> Path:
     """Copy the code to import from, as Python's cached bytecode would change the model's folder.
 
     `inner` names the subfolders that the plugin put on its search path. If it is given, the copy

@@ -86,5 +86,5 @@ def _digest(path: Path) -> str:
 
 @lru_cache(maxsize=256)
 def _digest_large(path: Path, *stamp: int) -> str:
-    """The digest is cached, because planning a run asks for each file many times."""
+    """Return a file's digest, cached until `stamp` changes. Planning asks for it many times."""
     return digest_file(path)

@@ -66,9 +66,7 @@ class ParserInfo(BaseModel):
     reuse_key: str = ""
 
 
-def inspect_parser(
-    request: InspectionRequest, timeout: float | None = None
-) -> ParserInfo | ImportFailure:
+def inspect_parser(request: InspectionRequest, timeout: float | None) -> ParserInfo | ImportFailure:
     """Describe a parser. A wrong class name or setting raises; a broken plugin is a result."""
     if request.source.is_trusted:
         try:
@@ -185,7 +183,7 @@ def _public_settings(settings: Settings, profile_values: Settings) -> list[str]:
 
 
 def _check_own_defaults(parser_class: type[Parser]) -> None:
-    """An invalid default is the plugin's fault, so it must not stop the run as a user's does."""
+    """Raise a ValueError for an invalid default, which fails only this plugin and not the run."""
     try:
         parser_class.resolve_settings({})
     except ValidationError as error:

@@ -8,14 +8,14 @@ from pathlib import Path
 from string import Template
 
 from benchmark.errors import BenchmarkError
-from benchmark.tasks import DEFAULT_TASK, get_task
+from benchmark.tasks import get_task
 
 #: The template for a task that has none of its own.
 _TEMPLATE = Path(__file__).with_name("parser.py.template")
 
 
-def write_plugin(name: str, task: str = DEFAULT_TASK) -> str:
-    """`my-parser` becomes my_parser.py with the class MyParser. Returns what `--parser` takes."""
+def write_plugin(name: str, task: str) -> str:
+    """Write my_parser.py with the class MyParser for `my-parser`. Return what `--parser` takes."""
     given = Path(name)
     stem = given.name.removesuffix(".py")
     words = re.findall(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+", stem)

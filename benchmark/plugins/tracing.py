@@ -32,9 +32,7 @@ _KEPT_BYTES = 2**23
 class Trace:
     """One job's inputs. `home` is the plugin's real folder, if the job runs on a copy."""
 
-    def __init__(
-        self, source: ParserSource, ignored: Iterable[Path], home: Path | None = None
-    ) -> None:
+    def __init__(self, source: ParserSource, ignored: Iterable[Path], home: Path | None) -> None:
         self.source, self.root = source, inputs.plugin_folder(source)
         self._home, self._start = home or self.root, Path.cwd()
         project = Path(__file__).resolve().parents[2]
@@ -90,9 +88,9 @@ class Trace:
     def check(self) -> None:
         """Raise if the parser read a file both before and after an edit."""
         for name in sorted(self._conflicts & self.inputs.keys()):
-            raise changed_during_run(name)
+            raise ChangedInputError(name)
 
-    def bundle(self, secrets: Sequence[str] = ()) -> tuple[dict[str, bytes], list[str]]:
+    def bundle(self, secrets: Sequence[str]) -> tuple[dict[str, bytes], list[str]]:
         """The user's files that a saved model needs, by relative path, as the job read them.
 
         The second result lists the folders that the plugin has put on the search path.
@@ -124,7 +122,7 @@ class Trace:
         return [folder for folder in dict.fromkeys(folders) if folder not in self.source.folders]
 
     def _is_needed(self, name: str, path: Path, inner: Path, secrets: Sequence[str]) -> bool:
-        """A model needs no file that is in the working folder, or looks secret or like data."""
+        """Whether a model bundles the file: not a secret, data, or a file of the working folder."""
         if name.startswith(inputs.IN_WORKING_FOLDER) or "/." in f"/{inner.as_posix()}":
             return False
         if name.startswith(inputs.IN_HOME) and path.is_relative_to(self.root):
@@ -153,7 +151,7 @@ class Trace:
         content = path.read_bytes()
         for name, (found, digest) in self._found.items():
             if found == path and inputs.digest_input(name, path) != digest:
-                raise changed_during_run(name)
+                raise ChangedInputError(name)
         return content
 
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
@@ -229,22 +227,20 @@ class Trace:
         return False
 
 
-def changed_during_run(what: str) -> "ChangedInputError":
-    """The error for an input that is no longer what the job's record would say."""
-    return ChangedInputError(f"{what} changed during the run. Repeat the command.")
-
-
 class ChangedInputError(BenchmarkError):
     """An input changed during the job, so what it has trained so far cannot be trusted."""
 
+    def __init__(self, what: str) -> None:
+        super().__init__(f"{what} changed during the run. Repeat the command.")
+
 
 def _absolute(path: str | Path) -> Path:
-    """Links are not resolved, because pointing a link elsewhere counts as an edit."""
+    """Return the absolute path with its links unresolved, as redirecting a link is an edit."""
     return Path(os.path.abspath(path))  # noqa: PTH100
 
 
 def _source_of(path: Path) -> Path:
-    """Python tries a module's cached bytecode first, and may never open the module itself."""
+    """Return the source file for cached bytecode, since Python may never open the source."""
     if path.suffix == ".pyc" and path.parent.name == "__pycache__":
         return Path(importlib.util.source_from_cache(str(path)))
     return path

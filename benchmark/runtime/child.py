@@ -78,7 +78,7 @@ def main() -> int:
 
 
 def collect_garbage_seldom() -> None:
-    """Full collections over the libraries' objects cost seconds, during imports and at exit."""
+    """Make full garbage collections rare, as they cost seconds during imports and at exit."""
     gc.set_threshold(*gc.get_threshold()[:2], _FULL_COLLECTION_INTERVAL)
 
 

@@ -65,9 +65,9 @@ def encoder_folder(name: str, revision: str) -> str:
 
 def encoder_bytes(name: str, revision: str) -> int:
     """Return the size of the encoder's weights on this machine. Nothing is downloaded."""
-    folder = (
-        None if name == TINY else Path(name) if Path(name).is_dir() else _cached(name, revision)
-    )
+    if name == TINY:
+        return 0
+    folder = Path(name) if Path(name).is_dir() else _cached(name, revision)
     if folder is None:
         return 0
     return max(sum(path.stat().st_size for path in folder.glob(kind)) for kind in _WEIGHTS)

@@ -256,9 +256,9 @@ def test_time_left_counts_from_where_a_resumed_stage_began(monkeypatch, capsys):
     monkeypatch.setattr("benchmark.harness.execution.progress.time.monotonic", lambda: now[0])
     with RunProgress(2) as progress:
         job = progress.follow("a job")
-        job.update("training", 50, 100)
+        job.report({"stage": "training", "done": 50, "total": 100})
         now[0] = 60.0
-        job.update("training", 60, 100)
+        job.report({"stage": "training", "done": 60, "total": 100})
     assert "[1/2] a job: training 60%, 0:04:00 left" in capsys.readouterr().err
 
 

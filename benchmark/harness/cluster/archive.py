@@ -42,10 +42,8 @@ def pack_job(job: Job) -> Archive:
     if job.experiment.encoder and job.encoder_source != TINY and encoder.is_dir():
         moved.encoder_source = f"encoder/{encoder.resolve().name}"
         files |= {f"{moved.encoder_source}/{p.name}": p for p in encoder.iterdir() if p.is_file()}
-    moved.out, moved.folders = (
-        Path(OUT),
-        {name: _place_of(name, path) for name, path in job.folders.items()},
-    )
+    moved.out = Path(OUT)
+    moved.folders = {name: _place_of(name, path) for name, path in job.folders.items()}
     return _zip(files, {_JOB: json.dumps(as_json(moved))})
 
 
@@ -119,7 +117,7 @@ def _corpus_files(job: Job) -> Iterator[tuple[str, Path]]:
 
 
 def _place_of(name: str, corpus: Path) -> Path:
-    """A corpus of one file keeps that file's name, which says how to read it."""
+    """Return a corpus's path in the archive. A file keeps its name, which says how to read it."""
     return Path(_CORPORA, name, corpus.name if corpus.is_file() else "")
 
 

@@ -30,7 +30,7 @@ def run_archive(
     harness: str,
     on_gpu: bool,
     timeout: float | None,
-    stop_at: float | None = None,
+    stop_at: float | None,
 ) -> tuple[str | None, archive.Archive | None]:
     """Run a packed job, and return its error or None, and its files.
 

@@ -6,9 +6,7 @@ from typing import Any
 
 from benchmark.context import Context, Progress
 from benchmark.data.corpora.download import cache_folder
-from benchmark.harness.execution.unchanged import (
-    check_files,
-)
+from benchmark.harness.execution.unchanged import check_files
 from benchmark.harness.job import Job
 from benchmark.parser import Parser
 from benchmark.plugins.tracing import Trace

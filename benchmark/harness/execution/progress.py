@@ -56,11 +56,8 @@ class JobProgress:
         self._is_over = False
 
     def report(self, event: dict[str, Any]) -> None:
-        """Show a progress event that the job's process sent."""
-        self.update(event["stage"], event["done"], event["total"])
-
-    def update(self, stage: str, done: float, total: float) -> None:
-        """Show a stage's progress. A total of 0 means that its length is unknown."""
+        """Show a progress event of the job. A total of 0 means an unknown length."""
+        stage, done, total = event["stage"], event["done"], event["total"]
         now, bars = time.monotonic(), self._run.bars
         if self._is_over:  # a cluster's last report may arrive after the result
             return

@@ -19,21 +19,18 @@ log = logging.getLogger(__name__)
 class JobQueue:
     """Hands out jobs in order. A job that another command holds waits until it is released."""
 
-    def __init__(self, jobs: Sequence[Job], stop_at: float | None = None) -> None:
+    def __init__(self, jobs: Sequence[Job], stop_at: float | None) -> None:
         self.stopped = threading.Event()
         self.since = time.time()
         self._waiting, self._stop_at = list(jobs), stop_at
         self._mutex = threading.Lock()
         self._has_waited = False
 
-    @property
-    def is_over(self) -> bool:
-        """Whether the run was stopped, or its deadline has come."""
-        return self.stopped.is_set() or is_past(self._stop_at)
-
-    def claims(self, wanted: Callable[[Job], bool] = bool) -> Generator[Job, None, None]:
+    def claims(self, wanted: Callable[[Job], bool]) -> Generator[Job, None, None]:
         """Yield jobs. Each stays claimed until the next is asked for or the iterator is closed."""
-        while any(map(wanted, list(self._waiting))) and not self.is_over:
+        while any(map(wanted, list(self._waiting))):
+            if self.stopped.is_set() or is_past(self._stop_at):
+                return
             if claim := self._take(wanted):
                 job, lock = claim
                 try:

@@ -13,9 +13,7 @@ from benchmark.context import Progress
 from benchmark.files import as_json
 from benchmark.harness.execution.parser_calls import ParserCalls
 from benchmark.harness.execution.training import ModelTraining
-from benchmark.harness.execution.unchanged import (
-    unchanged_examples,
-)
+from benchmark.harness.execution.unchanged import unchanged_examples
 from benchmark.harness.job import Job, Step
 from benchmark.parser import Parser
 from benchmark.results.evaluation import Evaluation, store_predictions

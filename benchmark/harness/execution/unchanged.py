@@ -8,7 +8,7 @@ from benchmark.harness.job import Job
 from benchmark.models.description import digest_parser_files
 from benchmark.plugins.code_digest import digest_parser_code
 from benchmark.plugins.inputs import name_with_digest
-from benchmark.plugins.tracing import changed_during_run
+from benchmark.plugins.tracing import ChangedInputError
 from benchmark.runtime.pretrained import TINY, encoder_version
 from benchmark.tasks.partitions import Subset
 from benchmark.tasks.splits import DataSummary
@@ -27,18 +27,18 @@ def check_files(job: Job) -> None:
     """Refuse a setting's file or a local encoder that has changed since planning."""
     for key, path in job.setting_files.items():
         if not path.is_file() or name_with_digest(path) != job.experiment.settings[key]:
-            raise changed_during_run(f"The file of {job.experiment.parser}.{key}")
+            raise ChangedInputError(f"The file of {job.experiment.parser}.{key}")
     encoder = job.experiment.encoder
     is_local = encoder and job.encoder_source != TINY and Path(job.encoder_source).is_dir()
     if is_local and encoder_version(job.encoder_source) != encoder:
-        raise changed_during_run("The encoder's folder")
+        raise ChangedInputError("The encoder's folder")
 
 
 def check_starting_model(job: Job) -> None:
     """Refuse a model of --init that has changed since planning. Call this before training."""
     init = job.experiment.init
     if init and job.init_folder and digest_parser_files(job.init_folder) != init.digest:
-        raise changed_during_run("The model of --init")
+        raise ChangedInputError("The model of --init")
 
 
 def unchanged_examples(
@@ -46,5 +46,5 @@ def unchanged_examples(
 ) -> list[Any]:
     """The subset's examples, if they are still those that `data` and `details` describe."""
     if subset.summary != data or (details and details != subset.details):
-        raise changed_during_run(name)
+        raise ChangedInputError(name)
     return list(subset.examples)

@@ -80,30 +80,14 @@ class Start:
                 f"{self.folder} has learned from {evaluation.corpus}, whose folds hold its "
                 "training split. Score other corpora with --test, or use the fixed splits."
             )
-        task, datasets = partition.task, partition.datasets
+        task = partition.task
         splits = [split for split in ("train", "dev") if split != evaluation.split]
         seen = [example for split in splits for example in partition.learned(train, split).examples]
         marks = {mark for split in splits for mark in self._seen.get(split, ())}
         # Fingerprints find exact repeats. Load a corpus only without them, or to find near repeats.
-        needs_text = not marks or type(task).overlap is not Task.overlap
-        at_hand = (name for name in earlier if needs_text and _is_at_hand(name, datasets.catalogue))
-        for name in (name for name in at_hand if task.covers(datasets.catalogue.get(name))):
-            corpus_splits = [
-                split for split in splits if split in datasets.catalogue.get(name).all_splits
-            ]
-            examples = (
-                example for split in corpus_splits for example in datasets.whole(name, split)
-            )
-            try:
-                seen += [
-                    example
-                    for example in examples
-                    if not marks or task.fingerprint(example) in marks
-                ]
-            except CorpusUnavailableError:
-                if not marks:
-                    raise
-                log.warning("%s is not at hand, so only exact repeats of it are found.", name)
+        if not marks or type(task).overlap is not Task.overlap:
+            for name in earlier:
+                seen += _seen_examples(name, partition, splits, marks)
         # For a user's corpus that is not in this run, only the fingerprints are known.
         scored = partition.scored(evaluation.corpus, evaluation.split).examples
         others = [example for example in scored if task.fingerprint(example) not in marks]
@@ -129,6 +113,27 @@ def check_shots(config: RunConfig, datasets: Datasets, trains: Sequence[str]) ->
             raise BenchmarkError(
                 f"{name} has only {size:,} {datasets.task.examples} to train on. Lower --shots."
             )
+
+
+def _seen_examples(
+    name: str, partition: Partition, splits: list[str], marks: set[str]
+) -> list[Any]:
+    """Return a corpus's examples whose fingerprints are in `marks`, or all if there are none."""
+    task, datasets = partition.task, partition.datasets
+    if not _is_at_hand(name, datasets.catalogue):
+        return []
+    corpus = datasets.catalogue.get(name)
+    if not task.covers(corpus):
+        return []
+    splits = [split for split in splits if split in corpus.all_splits]
+    try:
+        examples = [example for split in splits for example in datasets.whole(name, split)]
+    except CorpusUnavailableError:
+        if not marks:
+            raise
+        log.warning("%s is not at hand, so only exact repeats of it are found.", name)
+        return []
+    return [example for example in examples if not marks or task.fingerprint(example) in marks]
 
 
 def _is_at_hand(name: str, catalogue: Catalogue) -> bool:

@@ -3,7 +3,6 @@
 import copy
 import logging
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -213,7 +212,7 @@ class Planner:
         tests: list[str],
         seed: int,
         shots: int | None,
-        version: Any,
+        version: EncoderVersion | None,
     ) -> Job:
         folders = {name: path.resolve() for name, path in self.catalogue.folders.items()}
         experiment = self._experiment(parser, train, seed, shots, version)
@@ -221,13 +220,12 @@ class Planner:
         if self.resegment and _learns(parser):
             experiment.resegmented = partition.recut(train, seed).summary
         train_data, dev_data = (partition.learned(train, split) for split in ("train", "dev"))
-        commands = partial(repeat_command, self.config, parser, experiment)
-        evaluations = [
-            Evaluation.of(partition, train, test, self.split, commands(test, self.catalogue))
-            for test in tests
-        ]
-        for evaluation in evaluations:
-            if self.start:
+        evaluations = []
+        for test in tests:
+            command = repeat_command(self.config, parser, experiment, test, self.catalogue)
+            evaluations.append(Evaluation.of(partition, train, test, self.split, command))
+        if self.start:
+            for evaluation in evaluations:
                 self.start.qualify(evaluation, partition, train)
         return Job(
             experiment=experiment,
@@ -256,9 +254,9 @@ class Planner:
         return parser.trains and not self._is_deterministic(parser, shots)
 
     def _is_deterministic(self, parser: ConfiguredParser, shots: int | None) -> bool:
-        """The seed chooses the shots and the resegmented copies. Zero shots train nothing."""
+        """Whether all seeds give one result. A seed also picks the shots and resegmented copies."""
         if shots is not None:
-            return shots == 0
+            return shots == 0  # nothing is trained
         return parser.deterministic and not (self.resegment and _learns(parser))
 
 

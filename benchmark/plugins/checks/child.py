@@ -39,8 +39,6 @@ def _place(error: Exception, request: CheckRequest) -> str:
         for frame in traceback.extract_tb(error.__traceback__)
         if frame.filename == str(parser_file)
     ]
-    return (
-        f" ({Path(parser_file).name}, line {frames[-1].lineno}: {frames[-1].line})"
-        if frames
-        else ""
-    )
+    if not frames:
+        return ""
+    return f" ({Path(parser_file).name}, line {frames[-1].lineno}: {frames[-1].line})"
