@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from benchmark.report import plots
 from benchmark.report.plots import Plot
-from benchmark.report.ranked_table import row_names
+from benchmark.report.ranked_table import named_rows
 from benchmark.report.table import DASH, Cell, Table
 from benchmark.report.titles import corpus_title, seeds_remark, setting_title, table_label
 from benchmark.results.rows import Groups, Row, caveat_notes
@@ -117,7 +117,7 @@ def _series(rows: Sequence[Row]) -> dict[str, dict[_Size, Row]]:
         return f"{', '.join([row.first.parser, *others])} from {start or 'scratch'}"
 
     series: dict[str, dict[_Size, Row]] = {}
-    for shown, row in sorted(zip(row_names(rows), rows, strict=True), key=lambda named: named[0]):
+    for shown, row in sorted(named_rows(rows), key=lambda named: named[0]):
         size = (row.first.data["train"].size, row.first.data["dev"].size)
         # A second row with the same name and size has other code, so it gets its own curve.
         key = shown if size in series.get(name(row), {}) and row.first.shots else name(row)

@@ -14,7 +14,7 @@ def scores_plot(summary: Summary) -> Plot | None:
     """A plot with a panel for each setting. It omits baselines, which would squeeze the scale."""
     lines = {
         name: {place: row for place, row in line.items() if row.is_complete}
-        for name, line in (summary.systems | summary.resegmented).items()
+        for name, line in summary.shown.items()
         if not any(row.first.card.floor for row in line.values())
     }
     panels = {
@@ -45,10 +45,10 @@ def score_against_cost(groups: Groups) -> Plot | None:
     return cost_plot(title, zip(marked_names(rows), rows, strict=True))
 
 
-def cost_plot(title: str, named_rows: Iterable[tuple[str, Row]]) -> Plot:
+def cost_plot(title: str, named: Iterable[tuple[str, Row]]) -> Plot:
     """A plot of each row's main metric against its training time."""
     points = {}
-    for name, row in named_rows:
+    for name, row in named:
         label = f"{name} (GPU)" if row.is_trained_on_gpu else name
         points[label] = [max(row.training_seconds or 0, 0.1), *_with_interval(row)]
         y_label = f"{row.metrics[row.main_metric]}, with its 95% interval"

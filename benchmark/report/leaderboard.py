@@ -52,7 +52,7 @@ def render_leaderboard(
     return render_page(records, lambda rows: render_breakdowns(rows, lambda plot: None, 5))
 
 
-def render_summaries(records: Sequence[Record], kind: str, view: View = View()) -> str:  # noqa: B008
+def render_summaries(records: Sequence[Record], kind: str, view: View) -> str:
     """The summaries, in one of the FORMATS. LaTeX and CSV hold one table."""
     groups = ranked_groups(records)
     if not (found := overviews(groups, view)):
@@ -71,7 +71,7 @@ def render_summaries(records: Sequence[Record], kind: str, view: View = View()) 
             cells = [
                 row.as_json() | {"published": published_figures.as_json(summary, place)}
                 for summary in summaries(groups, view)
-                for line in (summary.systems | summary.resegmented).values()
+                for line in summary.shown.values()
                 for place, row in sorted(line.items())
             ]
             return _as_json(

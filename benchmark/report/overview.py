@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from benchmark.report.bibtex import sources
-from benchmark.report.ranked_table import row_names
+from benchmark.report.ranked_table import named_rows
 from benchmark.report.summary import Summary, View, sections, summaries
 from benchmark.report.summary_table import systems_table
 from benchmark.report.table import DASH, Cell, Table
@@ -27,11 +27,15 @@ class Overview(NamedTuple):
 
 
 def overviews(groups: Groups, view: View = View()) -> list[Overview]:  # noqa: B008
-    """Every summary that has a system in it, then one table for each suite, profile and split."""
+    """Every summary that has a system in it, then the tables of the suites."""
     shown = (summary for summary in summaries(groups, view) if summary.systems)
     found = [Overview(systems_table(summary), summary.groups, summary) for summary in shown]
-    suites = [] if view.columns and found else sections(suite_groups(groups))
-    return found + [Overview(_suite_table(section), section) for section in suites]
+    return found if view.columns and found else found + suite_overviews(groups)
+
+
+def suite_overviews(groups: Groups) -> list[Overview]:
+    """A table of means for each suite, profile and split."""
+    return [Overview(_suite_table(section), section) for section in sections(suite_groups(groups))]
 
 
 def leading(found: list[Overview]) -> Overview:
@@ -54,6 +58,7 @@ def _suite_table(groups: Groups) -> Table:
     first, suite = groups[0][0].first, groups[0][0].task.suite
     tasks = {task: [r for r in groups if r[0].task is task] for task in registered_tasks().values()}
     columns = {task: _means(task_groups) for task, task_groups in tasks.items() if task_groups}
+    all_rows = [row for rows in groups for row in rows]
     names = {name for _, means in columns.values() for name in means}
 
     def cell(means: dict[str, float | str], name: str) -> Cell:
@@ -70,13 +75,11 @@ def _suite_table(groups: Groups) -> Table:
             name,
         )
 
-    marks = {
-        n: r.mark for rows in groups for n, r in zip(row_names(rows), rows, strict=True) if r.mark
-    }
+    marks = {name: row.mark for rows in groups for name, row in named_rows(rows) if row.mark}
     metrics = dict.fromkeys(task.metrics[task.main_metric] for task in columns)
     caption = (
         f"Mean {' or '.join(metrics)} {scored_on(first)}, in domain, over the number of corpora in "
-        f"brackets{seeds_remark(row for rows in groups for row in rows)}. {first.profile.note}"
+        f"brackets{seeds_remark(all_rows)}. {first.profile.note}"
     )
     if any(_INCOMPLETE in means.values() for _, means in columns.values()):
         caption = f"{caption.strip()} An incomplete system has run on only some of them."
@@ -88,9 +91,9 @@ def _suite_table(groups: Groups) -> Table:
         ],
         title=profile_title(suite.upper(), first),
         caption=caption.strip(),
-        footnotes=caveat_notes((row for rows in groups for row in rows), with_setting=True),
+        footnotes=caveat_notes(all_rows, with_setting=True),
         label=table_label(suite, first),
-        sources=list(sources(row for rows in groups for row in rows)),
+        sources=list(sources(all_rows)),
     )
 
 
@@ -102,7 +105,7 @@ def _means(groups: Groups) -> tuple[int, dict[str, float | str]]:
     systems: dict[str, dict[int, float]] = {}
     begun = set[str]()
     for place, rows in enumerate(groups):
-        for name, row in zip(row_names(rows), rows, strict=True):
+        for name, row in named_rows(rows):
             scores = systems.setdefault(name, {})
             begun |= {name} if row.finished else set()
             scores |= {place: row.main_score} if row.is_complete else {}

@@ -10,7 +10,7 @@ from benchmark.results.loading import is_packaged
 from benchmark.results.record import Record
 from benchmark.results.rescoring import lacks_analysis
 from benchmark.results.rows import Row, caveat_notes, shown_metrics
-from benchmark.tasks import get_task, registered_corpora
+from benchmark.tasks import registered_corpora
 from benchmark.tasks.splits import describe_unseen
 
 BELOW_BASELINE, TIED = "†", "≈"
@@ -93,6 +93,11 @@ def row_names(rows: Sequence[Row]) -> list[str]:
     return names
 
 
+def named_rows(rows: Sequence[Row]) -> list[tuple[str, Row]]:
+    """Each row with its name from `row_names`."""
+    return list(zip(row_names(rows), rows, strict=True))
+
+
 def system_name(row: Row, name: str) -> str:
     """A row's `name` without a stand-in's mark, so that it holds in each of the system's tables."""
     return row.system if row.stands_in else name
@@ -100,7 +105,7 @@ def system_name(row: Row, name: str) -> str:
 
 def marked_names(rows: Sequence[Row]) -> list[str]:
     """`row_names`, each with the mark of its row's caveats."""
-    return [f"{name} {row.mark}".strip() for name, row in zip(row_names(rows), rows, strict=True)]
+    return [f"{name} {row.mark}".strip() for name, row in named_rows(rows)]
 
 
 def caveat(record: Record, is_grouped: bool | None = None) -> str:
@@ -122,7 +127,7 @@ def sizes(rows: Sequence[Row]) -> str:
     """A few sentences on the training data and the scored data, in plain text."""
     first = rows[0].first
     trained, scored = f"{first.table_data[0].size:,}", f"{first.data['scored'].size:,}"
-    examples, origins = get_task(first.task).examples, {row.first.origin for row in rows}
+    examples, origins = rows[0].task.examples, {row.first.origin for row in rows}
     sentences = [f"Trained on {trained} {examples}, scored on {scored}."]
     if first.profile.folds:
         sentences = [_fold_sizes(rows)]
@@ -157,7 +162,7 @@ def _unseen_labels(rows: Sequence[Row]) -> list[str]:
     A sentence names its rows, unless it holds for all of them.
     """
     names: dict[str, list[str]] = {}
-    for name, row in zip(row_names(rows), rows, strict=True):
+    for name, row in named_rows(rows):
         if unseen := (row.typical or row.first).unseen_labels:
             names.setdefault(describe_unseen(unseen), []).append(name)
     return [

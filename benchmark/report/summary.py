@@ -9,7 +9,7 @@ from typing import Any
 
 from benchmark.errors import BenchmarkError
 from benchmark.profiles import READY_PROFILE
-from benchmark.report.ranked_table import USAGE_HEADERS, row_names
+from benchmark.report.ranked_table import COST_HEADERS, USAGE_HEADERS, named_rows
 from benchmark.report.titles import corpus_title, setting_title
 from benchmark.results.record import Record
 from benchmark.results.rows import Groups, Row, profile_key
@@ -21,7 +21,7 @@ from benchmark.tasks.references import Figure
 Line = dict[int, Row]
 
 
-COST_COLUMNS = ("Parameters", "Training", *USAGE_HEADERS)
+COST_COLUMNS = (*COST_HEADERS, *USAGE_HEADERS)
 
 
 @dataclass(frozen=True)
@@ -126,6 +126,11 @@ class Summary:
         return {}
 
     @property
+    def shown(self) -> dict[str, Line]:
+        """The lines of our own runs that the table of systems shows."""
+        return self.systems | self.resegmented
+
+    @property
     def variants(self) -> dict[str, Line]:
         """The lines that neither the summary nor a learning curve shows."""
         lines = self._best_first(self._lines(variants=True))
@@ -137,7 +142,7 @@ class Summary:
 
     @property
     def has_gaps(self) -> bool:
-        """Whether a system has run in some of its settings only."""
+        """Whether a system has run in only some of the summary's settings."""
         return any(len(line) < len(self.columns) for line in self.systems.values())
 
     @property
@@ -186,7 +191,7 @@ class Summary:
         ]
         lines: dict[str, Line] = {}
         for place, rows in enumerate(columns):
-            for name, row in zip(row_names(rows), rows, strict=True):
+            for name, row in named_rows(rows):
                 lines.setdefault(name, {})[place] = row
         return lines
 

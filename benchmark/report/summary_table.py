@@ -6,7 +6,13 @@ from dataclasses import replace
 from benchmark.output.text import count
 from benchmark.report import published_figures as published
 from benchmark.report.bibtex import sources
-from benchmark.report.ranked_table import TIED, USAGE_HEADERS, training_time, usage_cells
+from benchmark.report.ranked_table import (
+    COST_HEADERS,
+    TIED,
+    USAGE_HEADERS,
+    training_time,
+    usage_cells,
+)
 from benchmark.report.summary import Line, Summary
 from benchmark.report.table import DASH, SLASH, Cell, Table
 from benchmark.report.titles import (
@@ -32,7 +38,7 @@ def systems_table(summary: Summary) -> Table:
     """The table of systems. With the paper's profile, published systems appear even if not run."""
     has_figures = summary.has_paper_figures
     parsers = summary.task.references.systems if has_figures else {}
-    shown, lines = summary.systems | summary.resegmented, []
+    shown, lines = summary.shown, []
     for name, line in shown.items():
         lines += [_cells(summary, name, line), *_other_scorers(summary, name, line)]
         lines += [published.paper_line(summary, name)] if name in parsers else []
@@ -173,7 +179,7 @@ def _table(
     summary: Summary, kind: str, rows: list[Row], lines: list[list[Cell]], notes: Iterable[str]
 ) -> Table:
     first, task = summary.first, summary.task
-    headers = [*summary.headers, "Parameters", "Training"]
+    headers = [*summary.headers, *COST_HEADERS]
     headers += USAGE_HEADERS if _has_usage(summary) else []
     places = {header: summary.view.place(header) for header in headers}
     chosen = sorted(
@@ -191,7 +197,7 @@ def _table(
             f"On {listed(sorted(lacking))}, which cannot give {task.metrics[task.main_metric]}, "
             f"{task.metrics[task.fallback_metric]} ranks."
         )
-    if {"Parameters", "Training"} & set(shown):
+    if set(COST_HEADERS) & set(shown):
         trained_on = corpus_title(summary.columns[0][0].first.train)
         model = f"one fold's model of {trained_on}" if first.profile.folds else trained_on
         sentences.append(f"Parameters and CPU time are for {model}.")

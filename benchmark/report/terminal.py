@@ -11,9 +11,9 @@ from benchmark.output.text import paragraphs
 from benchmark.profiles import DEFAULT_PROFILE, SAMPLE_PROFILE
 from benchmark.report.curves import learning_curves
 from benchmark.report.markdown.page import render_rankings
-from benchmark.report.overview import overviews
+from benchmark.report.overview import overviews, suite_overviews
 from benchmark.report.summary import summaries
-from benchmark.report.summary_table import variants_table
+from benchmark.report.summary_table import systems_table, variants_table
 from benchmark.report.table import Table
 from benchmark.results.loading import packaged_records
 from benchmark.results.output_folder import RUN_PAGE
@@ -29,8 +29,10 @@ _MAX_FOOTNOTES = 2
 def render_tables(records: Sequence[Record]) -> str:
     """The summaries and the learning curves, and before them whatever those leave out."""
     groups = ranked_groups(records)
-    tables = [overview.table for overview in overviews(groups)]
-    tables += [variants_table(summary) for summary in summaries(groups)]
+    found = summaries(groups)
+    tables = [systems_table(summary) for summary in found if summary.systems]
+    tables += [overview.table for overview in suite_overviews(groups)]
+    tables += [variants_table(summary) for summary in found]
     # An overview has no place for variants, or for scores across corpora.
     in_suites = (record for record in records if get_task(record.task).suite and not record.shots)
     others = [record for record in in_suites if record.is_variant or record.train != record.test]

@@ -270,8 +270,14 @@ class Row:
 
     def against(self, other: "Row", metric: str) -> significance.PairedTest:
         """The paired test of this row minus the other, over the groups that either has."""
+        # Ranking copies rows, so a row is recognised by its records.
+        for records, tested_metric, test in self._tests:
+            if records is other.records and tested_metric == metric:
+                return test
         groups = self.groups or other.groups
-        return self.against_by_groups(other, metric, groups, significance.DEFAULT_SEED)
+        test = self.against_by_groups(other, metric, groups, significance.DEFAULT_SEED)
+        self._tests.append((other.records, metric, test))
+        return test
 
     def against_by_groups(
         self, other: "Row", metric: str, groups: list[int] | None, seed: int
@@ -363,6 +369,11 @@ class Row:
             },
             "confusion": self.confusion,
         }
+
+    @cached_property
+    def _tests(self) -> list[tuple[list[Record], str, significance.PairedTest]]:
+        """The tests that `against` has run, each after the other row's records and the metric."""
+        return []
 
     @property
     def _first_pass(self) -> list[Record]:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from benchmark.report.ranked_table import row_names, system_name
+from benchmark.report.ranked_table import named_rows, system_name
 from benchmark.results.rows import Groups, Row, group_key
 
 
@@ -27,7 +27,7 @@ class Addresses:
             first = rows[0].first
             place = (first.task, first.profile.label, first.train, first.test, first.split)
             self._settings[group_key(first)] = self._new("setting", *place)
-            for name, row in zip(row_names(rows), rows, strict=True):
+            for name, row in named_rows(rows):
                 systems = self._systems.setdefault(_section(row), {})
                 shown = system_name(row, name)
                 if shown not in systems:

@@ -20,7 +20,7 @@ from benchmark.report.markdown.breakdowns import breakdown_tables, confusion_tab
 from benchmark.report.markdown.page import how_to_read, render_details
 from benchmark.report.overview import Overview, overviews
 from benchmark.report.plots import Plot, system_colour
-from benchmark.report.ranked_table import caveat, ranking_tables, row_names, sizes, system_name
+from benchmark.report.ranked_table import caveat, named_rows, ranking_tables, sizes, system_name
 from benchmark.report.reproduction import findings, reductions
 from benchmark.report.table import Table
 from benchmark.results.ranking import ranked_groups
@@ -31,49 +31,27 @@ from benchmark.scoring.significance import LEVEL
 _TITLE = "discourse-bench leaderboard"
 
 
-class Pairs:
-    """Says for any two rows whether one is better. A summary shows its columns' sentences again."""
-
-    def __init__(self) -> None:
-        self._verdicts: dict[int, dict[str, Any]] = {}
-
-    def of_table(self, rows: list[Row]) -> dict[str, Any]:
-        """The names of the rows that can be tested, and under "i j" a sentence on rows i < j."""
-        if id(rows) not in self._verdicts:
-            named = zip(row_names(rows), rows, strict=True)
-            tested = [(name, row) for name, row in named if row.is_complete and row.systems]
-            self._verdicts[id(rows)] = {
-                "names": [system_name(row, name) for name, row in tested],
-                "sentences": {
-                    f"{i} {j}": _verdict(tested[i], tested[j])
-                    for i, j in combinations(range(len(tested)), 2)
-                },
-            }
-        return self._verdicts[id(rows)]
-
-
-def render_html(records: Sequence[Record], with_viewer: bool | None = None) -> str:
+def render_html(records: Sequence[Record], with_viewer: bool | None) -> str:
     """The page with every view. By default, the viewer quotes only public corpora."""
     groups = ranked_groups(records)
-    addresses, pairs, found = Addresses(groups), Pairs(), overviews(groups)
+    addresses, found = Addresses(groups), overviews(groups)
     viewer = viewer_of(groups, addresses, with_viewer)
     shown = {table["key"] for table in viewer.tables}
     front = front_of(found)
     return _document(
         front=front,
         plot=_html(picture(front.plot, _embedded)) if front else "",
-        overviews={id(overview): _overview(overview, addresses, pairs) for overview in found},
+        overviews={id(overview): _overview(overview, addresses) for overview in found},
         viewer=viewer,
         systems=[system_view(system, addresses, shown) for system in addresses.systems],
-        settings=[_setting(rows, addresses, pairs, shown) for rows in groups],
-        details=_html(render_details(records, lambda rows: "", _embedded)),
+        settings=[_setting(rows, addresses, shown) for rows in groups],
+        details=_html(render_details(records, groups, lambda rows: "", _embedded)),
     )
 
 
 def render_summary_html(found: list[Overview]) -> str:
     """A page with only the summaries, in one view."""
-    addresses, pairs = Addresses([]), Pairs()
-    shown = {id(overview): _overview(overview, addresses, pairs) for overview in found}
+    shown = {id(overview): _overview(overview, Addresses([])) for overview in found}
     return _document(overviews=shown, viewer=Viewer(), systems=[], settings=[], details="")
 
 
@@ -82,7 +60,7 @@ def _document(**parts: Any) -> str:
     return render_page("page.html", __package__, title=_TITLE, **helpers, **parts)
 
 
-def _overview(overview: Overview, addresses: Addresses, pairs: Pairs) -> dict[str, Any]:
+def _overview(overview: Overview, addresses: Addresses) -> dict[str, Any]:
     table, summary = overview.table, overview.summary
     links = addresses.of_systems(overview.groups[0][0])
     view: dict[str, Any] = {"table": table, "address": table.label.replace("tab:", "summary/")}
@@ -98,14 +76,12 @@ def _overview(overview: Overview, addresses: Addresses, pairs: Pairs) -> dict[st
             summary.task.short_name(name): metric for metric, name in summary.metrics.items()
         },
         "main_metric": summary.task.main_metric,
-        "names": list(summary.systems | summary.resegmented),
-        "pairs": [pairs.of_table(rows) | {"title": header} for header, rows in columns.items()],
+        "names": list(summary.shown),
+        "pairs": [_pairs(rows) | {"title": header} for header, rows in columns.items()],
     }
 
 
-def _setting(
-    rows: list[Row], addresses: Addresses, pairs: Pairs, shown: set[str]
-) -> dict[str, Any]:
+def _setting(rows: list[Row], addresses: Addresses, shown: set[str]) -> dict[str, Any]:
     task, address = rows[0].task, addresses.of_setting(rows)
     legend = how_to_read(rows[0].first, metric=task.metrics[rows[0].main_metric])
     notes = paragraphs(caveat(rows[0].first), task.legend, legend, tables.commands(rows))
@@ -114,7 +90,7 @@ def _setting(
         "title": group_title(rows[0].first),
         "tables": ranking_tables(rows),
         "links": addresses.of_systems(rows[0]),
-        "pairs": pairs.of_table(rows),
+        "pairs": _pairs(rows),
         "sizes": f"{sizes(rows)} Signature: {rows[0].first.signature}",
         "has_parses": address in shown,
         "notes": _html(notes),
@@ -142,6 +118,18 @@ def _html(markdown: str) -> Markup:
 
 def _embedded(plot: Plot) -> str:
     return f"data:image/svg+xml;base64,{base64.b64encode(plot.svg().encode()).decode()}"
+
+
+def _pairs(rows: list[Row]) -> dict[str, Any]:
+    """The names of the rows that can be tested, and under "i j" a sentence on rows i < j."""
+    tested = [(name, row) for name, row in named_rows(rows) if row.is_complete and row.systems]
+    return {
+        "names": [system_name(row, name) for name, row in tested],
+        "sentences": {
+            f"{i} {j}": _verdict(tested[i], tested[j])
+            for i, j in combinations(range(len(tested)), 2)
+        },
+    }
 
 
 def _verdict(*pair: tuple[str, Row]) -> str:

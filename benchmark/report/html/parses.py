@@ -9,7 +9,7 @@ from benchmark.output.drawing import Drawing
 from benchmark.output.viewer import Viewer, dialogue
 from benchmark.report.html.addresses import Addresses
 from benchmark.report.plots import system_colour
-from benchmark.report.ranked_table import row_names, system_name
+from benchmark.report.ranked_table import named_rows, system_name
 from benchmark.report.summary import summaries
 from benchmark.results.rescoring import GoldCache
 from benchmark.results.rows import Groups, Row, group_title
@@ -29,7 +29,7 @@ def viewer_of(groups: Groups, addresses: Addresses, with_viewer: bool | None) ->
         if not (corpus and corpus.may_be_quoted if with_viewer is None else with_viewer):
             continue
         parsers = {}
-        for name, row in zip(row_names(rows), rows, strict=True):
+        for name, row in named_rows(rows):
             try:
                 if row.is_complete and row.finished[0].location:
                     answers = anonymous_answers(row.task, row.examples(gold), row.answers(gold))

@@ -23,17 +23,21 @@ from benchmark.tasks import get_task, registered_tasks
 
 def render_page(records: Sequence[Record], supplement: Supplement = lambda rows: "") -> str:
     """The summaries, every measured table, how the methods differ, and the published results."""
-    opening = render_overviews(overviews(ranked_groups(records)))
-    details = render_details(records, supplement, None)
+    groups = ranked_groups(records)
+    opening = render_overviews(overviews(groups))
+    details = render_details(records, groups, supplement, None)
     return paragraphs("# Leaderboard", opening, details, LAYOUT_MARK) + "\n"
 
 
-def render_details(records: Sequence[Record], supplement: Supplement, place: Place | None) -> str:
-    """The part of a page that follows its summaries."""
+def render_details(
+    records: Sequence[Record], groups: Groups, supplement: Supplement, place: Place | None
+) -> str:
+    """The part of a page that follows its summaries. `groups` are the records, ranked."""
     outside_suites, *suites = (
-        _details(records, suite, supplement, place) for suite in ("", *_suites(records))
+        _details(groups, suite, supplement, place) for suite in ("", *_suites(groups))
     )
-    references = (reference_section(t, records) for t in registered_tasks().values() if not t.suite)
+    tasks = (task for task in registered_tasks().values() if not task.suite)
+    references = (reference_section(task, records, groups) for task in tasks)
     return paragraphs(outside_suites, *references, *suites)
 
 
@@ -59,36 +63,36 @@ def render_curves(shown: Sequence[Curves], place: Place | None = None) -> str:
 
 def render_rankings(records: Sequence[Record]) -> str:
     """The measured tables alone, for the terminal."""
-    parts = [part for groups in _sections(records, "") for part in result_parts(groups, None)]
-    for groups in (section for suite in _suites(records) for section in _sections(records, suite)):
-        parts += [f"## {groups[0][0].task.title}", *result_parts(groups, None)]
+    groups = ranked_groups(records)
+    parts = [part for section in _sections(groups, "") for part in result_parts(section, None)]
+    for suite in _suites(groups):
+        for section in _sections(groups, suite):
+            parts += [f"## {section[0][0].task.title}", *result_parts(section, None)]
     notes = dict.fromkeys(escape(record.profile.note) for record in records if record.profile.note)
     legends = dict.fromkeys(how_to_read(record, with_costs=False) for record in records)
     return paragraphs(*parts, *legends, *notes) + "\n"
 
 
-def _suites(records: Sequence[Record]) -> list[str]:
-    return sorted({get_task(record.task).suite for record in records} - {""})
+def _suites(groups: Groups) -> list[str]:
+    return sorted({rows[0].task.suite for rows in groups} - {""})
 
 
-def _sections(records: Sequence[Record], suite: str) -> Sequence[Groups]:
+def _sections(groups: Groups, suite: str) -> Sequence[Groups]:
     """The groups of each task and profile, in the tasks' own order."""
-    groups = ranked_groups(record for record in records if get_task(record.task).suite == suite)
-    groups.sort(key=lambda rows: list(registered_tasks()).index(rows[0].first.task))
+    chosen = [rows for rows in groups if rows[0].task.suite == suite]
+    chosen.sort(key=lambda rows: list(registered_tasks()).index(rows[0].first.task))
     return [
-        list(section) for _, section in groupby(groups, key=lambda rows: profile_key(rows[0].first))
+        list(section) for _, section in groupby(chosen, key=lambda rows: profile_key(rows[0].first))
     ]
 
 
-def _details(
-    records: Sequence[Record], suite: str, supplement: Supplement, place: Place | None
-) -> str:
+def _details(groups: Groups, suite: str, supplement: Supplement, place: Place | None) -> str:
     sections = []
-    for groups in _sections(records, suite):
-        in_section = [record for rows in groups for row in rows for record in row.records]
-        curves = render_curves(curves_beside_tables(groups), place)
-        results = paragraphs(*result_parts(groups, supplement), curves)
-        sections.append((in_section, results, ablations(groups)))
+    for section in _sections(groups, suite):
+        records = [record for rows in section for row in rows for record in row.records]
+        curves = render_curves(curves_beside_tables(section), place)
+        results = paragraphs(*result_parts(section, supplement), curves)
+        sections.append((records, results, ablations(section)))
     helpers = {"how_to_read": how_to_read, "set_up": _set_up, "methods": tables.methods}
     return render("details.md", suite=suite, sections=sections, get_task=get_task, **helpers)
 

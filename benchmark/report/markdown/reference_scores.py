@@ -8,8 +8,8 @@ from benchmark.output.text import paragraphs
 from benchmark.report.published_figures import footnotes
 from benchmark.report.summary import summaries
 from benchmark.report.table import DASH, Cell, Table
-from benchmark.results.ranking import ranked_groups
 from benchmark.results.record import Record
+from benchmark.results.rows import Groups
 from benchmark.tasks import Task
 from benchmark.tasks.references import References
 
@@ -36,11 +36,16 @@ def reference_means(task: Task[Any, Any], corpora: Sequence[str] = ()) -> str:
     return f"*{references.title}, {scope}:*\n\n{table.markdown()}"
 
 
-def reference_section(task: Task[Any, Any], records: Sequence[Record]) -> str:
+def reference_section(task: Task[Any, Any], records: Sequence[Record], groups: Groups) -> str:
     """The published scores of a task outside a suite; empty if no record is on their corpora."""
     references = task.references
-    records = [record for record in records if record.task == task.name and record.is_on_test_split]
-    records = [record for record in records if record.test in references.corpora]
+
+    def is_comparable(record: Record) -> bool:
+        is_on_their_data = record.is_on_test_split and record.test in references.corpora
+        return record.task == task.name and is_on_their_data
+
+    records = list(filter(is_comparable, records))
+    groups = [rows for rows in groups if is_comparable(rows[0].first)]
     if not records:
         return ""
     settings = {(entry["train"], entry["test"]) for entry in references.scores}
@@ -63,11 +68,7 @@ def reference_section(task: Task[Any, Any], records: Sequence[Record]) -> str:
     ]
     about = ["System", "Source", "Scorer"] if has_scorers else ["System", "Source"]
     headers = [*about, *(f"{train} → {test}" for train, test in columns)]
-    ours = [
-        summary
-        for summary in summaries(ranked_groups(records))
-        if summary.systems and not summary.added
-    ]
+    ours = [summary for summary in summaries(groups) if summary.systems and not summary.added]
     ours.sort(key=lambda summary: not summary.has_paper_figures)
     notes = footnotes(references.footnotes, references, ours[0] if ours else None)
     metrics = " / ".join(map(task.short_name, names))

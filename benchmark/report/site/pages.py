@@ -77,7 +77,8 @@ class _SiteBuilder:
 
     def __init__(self, records: Sequence[Record]) -> None:
         self.site: Site = {}
-        self._records, self._overviews = records, overviews(ranked_groups(records))
+        self._records, self._groups = records, ranked_groups(records)
+        self._overviews = overviews(self._groups)
         self._place = _placing(self.site, f"{BREAKDOWNS}/summary", f"{BREAKDOWNS}/summary/")
         self._cross_validated = {record.task for record in records if record.profile.folds}
 
@@ -92,7 +93,8 @@ class _SiteBuilder:
                 subjects[name] = task.suite.upper() or task.title
                 tables = [overview for overview in self._overviews if _page_with(overview) == name]
                 opening = render_overviews(tables, with_findings=False)
-                details = render_details(records, self._add_breakdowns, self._place)
+                groups = [rows for rows in self._groups if _page_of(rows[0].task) == name]
+                details = render_details(records, groups, self._add_breakdowns, self._place)
                 title = f"{subjects[name]} leaderboard"
                 self._add_page(name, title, task.introduction, opening, details)
         return subjects
