@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 
 from benchmark.data.threads import thread_numbers
 from benchmark.data.types import Dialogue
-from benchmark.output import dot, graphs, threads
-from benchmark.output import serialise as records
+from benchmark.output import dot, graphs, serialise, threads
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +25,7 @@ class Parse(Dialogue):
 
     def to_dict(self) -> dict[str, Any]:
         """The parse as an entry of the corpus JSON."""
-        return records.as_record(self)
+        return serialise.as_record(self)
 
     def to_dot(self) -> str:
         """The parse as a Graphviz graph."""

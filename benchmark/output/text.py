@@ -22,10 +22,10 @@ def table(headers: Sequence[str], rows: Sequence[Sequence[str]], text_columns: i
     return str(tabulate(rows, headers, "pipe", disable_numparse=True, colalign=rows and sides))
 
 
-def code_block(text: str, language: str = "") -> str:
-    """A code block whose fence is longer than any run of backticks in the text."""
+def code_block(text: str) -> str:
+    """A block of shell commands whose fence is longer than any run of backticks in the text."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}{language}\n{text}\n{fence}"
+    return f"{fence}sh\n{text}\n{fence}"
 
 
 def folded(summary: str, content: str) -> str:

@@ -25,6 +25,13 @@ def render_csv(records: Sequence[Record]) -> str:
     return as_csv([list(lines[0]) if lines else [], *(line.values() for line in lines)])
 
 
+def rounded(line: dict[str, Any]) -> dict[str, Any]:
+    """The line with its floats rounded to four decimals."""
+    return {
+        key: round(value, 4) if isinstance(value, float) else value for key, value in line.items()
+    }
+
+
 def _line(row: Row, metrics: list[str]) -> dict[str, Any]:
     facts = row.as_json() | {"variant": ", ".join(row.differences)}
     line = {key: facts[key] for key in _LEADING} | {"seeds": " ".join(map(str, facts["seeds"]))}
@@ -37,6 +44,4 @@ def _line(row: Row, metrics: list[str]) -> dict[str, Any]:
     line |= {key: facts[key] for key in (*USAGE, "settings_tried")}
     line["caveats"] = "; ".join(row.caveats)
     line |= {key: facts[key] for key in ("folds", "ranked")}
-    return {
-        key: round(value, 4) if isinstance(value, float) else value for key, value in line.items()
-    }
+    return rounded(line)

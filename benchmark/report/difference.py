@@ -6,6 +6,7 @@ from tabulate import tabulate
 
 from benchmark.output.serialise import dicts_as_csv
 from benchmark.output.text import paragraphs, printable, probability, span
+from benchmark.report.csv import rounded
 from benchmark.report.table import Table
 from benchmark.results.caveats import MARK
 from benchmark.scoring.significance import LEVEL
@@ -37,10 +38,6 @@ def describe_comparison(result: dict[str, Any]) -> str:
         ]
         for gap in result["largest_gaps"]
     ]
-    listing = [
-        f"The {task.examples} where they differ most, with their counts for {metric}:",
-        _table(gaps, ["position", a, b, "gold", ""], "rrrrl") if gaps else "",
-    ]
     sides = [(a, result["a"]), (b, result["b"])]
     notes = [
         f"{name} is the published row, not one of yours."
@@ -50,9 +47,11 @@ def describe_comparison(result: dict[str, Any]) -> str:
     notes += [
         printable(f"{MARK} {name}: {text}.") for name, side in sides for text in side["caveats"]
     ]
-    return paragraphs(
-        title, scores, verdict, "\n".join(notes), result["caveat"], *(listing if gaps else [])
-    )
+    parts = [title, scores, verdict, "\n".join(notes), result["caveat"]]
+    if gaps:
+        parts.append(f"The {task.examples} where they differ most, with their counts for {metric}:")
+        parts.append(_table(gaps, ["position", a, b, "gold", ""], "rrrrl"))
+    return paragraphs(*parts)
 
 
 def difference_table(result: dict[str, Any]) -> Table:
@@ -84,12 +83,8 @@ def differences_as_csv(results: list[dict[str, Any]]) -> str:
         for test in result.get("buckets", metrics):
             row = {"table": result["table"], **test}
             row["low"], row["high"] = row.pop("interval") or (None, None)
-            rows.append({key: _rounded(value) for key, value in row.items()})
+            rows.append(rounded(row))
     return dicts_as_csv(rows)
-
-
-def _rounded(value: Any) -> Any:
-    return round(value, 4) if isinstance(value, float) else value
 
 
 def _figures(test: dict[str, Any]) -> list[str]:

@@ -13,7 +13,6 @@ from benchmark.report.table import Table
 from benchmark.results.ranking import ranked_groups
 from benchmark.results.record import Record
 from benchmark.results.rows import Row, group_title
-from benchmark.tasks import get_task
 
 _PREAMBLE = r"% Needs \usepackage{booktabs}. For names in other scripts, use xelatex or lualatex."
 #: LaTeX stops with an error when too many floats wait for a page.
@@ -51,7 +50,7 @@ def _tables(rows: list[Row]) -> list[Table]:
     first = rows[0].first
     about = [sizes(rows), first.profile.note, caveat(first).replace("`", "")]
     commands = [command for row in rows for command in row.command.splitlines()]
-    title = f"{get_task(first.task).title}, {group_title(first)}"
+    title = f"{rows[0].task.title}, {group_title(first)}"
     return [
         replace(
             table,

@@ -20,7 +20,7 @@ _WIDTHS = {**dict.fromkeys(" .,:;'!ijl", 0.31), **dict.fromkeys("()-ftr", 0.39)}
 _WIDTHS |= {**dict.fromkeys("mw±≈%+=", 0.8), "→": 1.0, "M": 0.92, "W": 1.03}
 
 
-def latex_float(table: Table, is_alone: bool = False) -> str:
+def latex_float(table: Table, is_alone: bool) -> str:
     """The table as a float. Columns that do not fit the page go into a second grid.
 
     A table that `is_alone` is sized for an ACL paper, and any other for a plain article.

@@ -88,7 +88,7 @@ def reductions(summary: Summary) -> Table:
         (row.system, corpus_title(row.first.train), ", ".join(row.differences)): None
         for row in rows
     }
-    return Table(["Parser", "Trained on", "With"], list(dict.fromkeys(lines)), text_columns=3)
+    return Table(["Parser", "Trained on", "With"], list(lines), text_columns=3)
 
 
 def _results(summary: Summary) -> Iterator[_Result]:

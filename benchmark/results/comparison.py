@@ -14,7 +14,6 @@ from benchmark.results.record import Record
 from benchmark.results.rescoring import GoldCache
 from benchmark.results.rows import Row, group_key, group_title
 from benchmark.results.selection import Scope, ambiguous_row, select, select_loosely, unknown_row
-from benchmark.tasks import get_task
 
 PUBLISHED = "published:"
 
@@ -27,19 +26,17 @@ class Comparison:
     b: Row
     seed: int
     #: Whether each of the two is a row of the package's leaderboard, not of the user's folder.
-    are_published: tuple[bool, bool] = (False, False)
+    are_published: tuple[bool, bool]
 
-    def metrics(
-        self, gold: GoldCache, group_repeats: bool | None = None
-    ) -> dict[str, dict[str, Any]]:
+    def metrics(self, gold: GoldCache, group_repeats: bool | None) -> dict[str, dict[str, Any]]:
         """Both scores, a minus b with its 95% interval, and the paired test's p.
 
-        By default, near repeats are resampled together in the corpora that are known for them.
+        If `group_repeats` is None, near repeats are resampled together in corpora known for them.
         """
-        task, results = get_task(self.a.first.task), {}
+        results = {}
         groups = None if group_repeats is False else self.a.groups or self.b.groups
         if group_repeats and not groups:
-            groups = task.repeat_groups(self.a.examples(gold))
+            groups = self.a.task.repeat_groups(self.a.examples(gold))
             analysis = self.a.results[0].analysis
             groups = analysis.for_each_part(groups) if analysis else groups
         for metric in self.a.metrics:
@@ -55,7 +52,6 @@ class Comparison:
     def largest_gaps(self, count: int, gold: GoldCache) -> list[dict[str, Any]]:
         """The examples that differ most in the first statistic, such as hits, over all seeds."""
         first = self.a.results[0]
-        task = get_task(first.task)
         assert first.analysis is not None
         starts = np.cumsum([0, *(first.analysis.parts or [1] * first.data["scored"].size)])[:-1]
         hits = (row.systems[row.main_metric][..., 0].mean(axis=0) for row in (self.a, self.b))
@@ -72,7 +68,7 @@ class Comparison:
                 "a_hits": float(a[index]),
                 "b_hits": float(b[index]),
                 "gold": sizes and sizes[index],
-                "description": task.describe(examples[index]) if examples else "",
+                "description": self.a.task.describe(examples[index]) if examples else "",
             }
             for index in order
             if not np.isclose(a[index], b[index])

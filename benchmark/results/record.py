@@ -209,12 +209,12 @@ class Experiment(BaseModel):
 
     @property
     def is_plugin(self) -> bool:
-        """Whether its parser's code is outside the commit that it names."""
+        """Whether the parser's code is outside the commit that the experiment names."""
         return self.origin == "run" and self.parser not in _built_in_names()
 
     @property
     def is_variant(self) -> bool:
-        """Whether it differs from the profile in more than the settings that name its system."""
+        """Whether a setting differs from the profile, other than those that name the system."""
         return bool(self.variant.keys() - set(self.card.named_by))
 
 
@@ -285,12 +285,12 @@ class Record(Experiment):
 
     @property
     def is_on_test_split(self) -> bool:
-        """Whether it is scored on the data that papers score on, and not on dev or on a fold."""
+        """Whether the record is scored on the data that papers use, and not on dev or a fold."""
         return self.split == "test" and not self.profile.folds
 
     @property
     def table_data(self) -> tuple[DataSummary, ...]:
-        """The training data that its table shares. A few shots or a fold get a part of it."""
+        """The training data of the record's table. A few shots or a fold get a part of it."""
         if self.shots:
             return self.shots.train, self.shots.dev
         if self.pool:

@@ -36,7 +36,7 @@ class Row:
     p_against_best: float | None = None
     #: A digest that tells this row from one whose seeds read other versions of the same files.
     edition: str = ""
-    #: Whether it is the variant that is ranked for a system without a usual run.
+    #: Whether the row is the variant that is ranked for a system without a usual run.
     stands_in: bool = False
 
     @property
@@ -50,7 +50,7 @@ class Row:
 
     @property
     def metrics(self) -> dict[str, str]:
-        """The headings of its task's metrics, less those that its test data has no labels for."""
+        """The headings of the task's metrics, except those that the test data has no labels for."""
         known = self.results[0].scores if self.results else self.task.metrics
         return {metric: title for metric, title in self.task.metrics.items() if metric in known}
 
@@ -73,7 +73,7 @@ class Row:
 
     @property
     def folds(self) -> int | None:
-        """How many folds it should have, if it is a cross-validation."""
+        """How many folds the row should have, if it is a cross-validation."""
         return self.first.profile.folds
 
     @property
@@ -83,7 +83,7 @@ class Row:
 
     @property
     def is_complete(self) -> bool:
-        """Whether it has a score on all of its table's data."""
+        """Whether the row has a score on all of its table's data."""
         return bool(self.finished) and not self.missing_folds
 
     @property
@@ -102,11 +102,11 @@ class Row:
         return averaged(self.results) if self.results else None
 
     def examples(self, gold: GoldCache) -> list[Any]:
-        """The gold examples that each of its `results` counts, in that order."""
+        """The gold examples that each of the row's `results` counts, in that order."""
         return [example for record in self._first_pass for example in gold.examples(record)]
 
     def answers(self, gold: GoldCache) -> list[Any]:
-        """Its first seed's answers for those examples, or each fold's answers for its own."""
+        """The answers for `examples`: those of the first seed, or those of all folds in turn."""
         return [answer for record in self._first_pass for answer in gold.answers(record)]
 
     @property
@@ -124,7 +124,7 @@ class Row:
 
     @property
     def is_deterministic(self) -> bool:
-        """Whether its parser says so, or several seeds gave the very same predictions."""
+        """Whether the parser declares itself deterministic, or several seeds predicted alike."""
         digests = [record.predictions.sha256 for record in self.finished if record.predictions]
         return self.first.deterministic or (len(digests) > 1 and len(set(digests)) == 1)
 
@@ -147,27 +147,23 @@ class Row:
         return MARK if self.caveats else ""
 
     @property
-    def is_plugin(self) -> bool:
-        return self.first.is_plugin
-
-    @property
     def is_variant(self) -> bool:
         return self.first.is_variant
 
     @property
     def is_swept(self) -> bool:
-        """Whether it is the test result of the settings that a sweep chose on dev."""
+        """Whether the row is the test result of the settings that a sweep chose on dev."""
         return self.first.split == "test" and bool(self.finished and self.settings_tried)
 
     @property
     def is_tuned(self) -> bool:
-        """Whether it is a variant only in settings that a sweep chose on dev."""
+        """Whether the row is a variant only in settings that a sweep chose on dev."""
         first = self.first
         return self.is_variant and self.is_swept and first.variant.keys() <= first.settings.keys()
 
     @property
     def is_reduced(self) -> bool:
-        """Whether it stands in with less data, or with settings that no sweep chose."""
+        """Whether the row stands in with less data, or with settings that no sweep chose."""
         return self.stands_in and not self.is_tuned
 
     @property
@@ -361,7 +357,7 @@ class Row:
             "command": self.command,
             "commands": [record.command for record in self.records],
             "commits": self.commits,
-            "plugin_code": first.code.digest if self.is_plugin else None,
+            "plugin_code": first.code.digest if first.is_plugin else None,
             "plugin_package": first.code.package,
             "breakdowns": {
                 name: {bucket: counts.as_json() for bucket, counts in buckets.items()}

@@ -54,16 +54,16 @@ def grouped(system: Array, groups: Sequence[int]) -> Array:
     return sums
 
 
-def interval(system: Array, seed: int = DEFAULT_SEED, formula: Formula = f1) -> Interval | None:
+def interval(system: Array, formula: Formula = f1) -> Interval | None:
     """The 95% percentile bootstrap interval of the score."""
-    return _middle(_resampled(system, seed, formula))
+    return _middle(_resampled(system, DEFAULT_SEED, formula))
 
 
-def mean_interval(
-    corpora: Sequence[Array], seed: int = DEFAULT_SEED, formula: Formula = f1
-) -> Interval | None:
+def mean_interval(corpora: Sequence[Array], formula: Formula = f1) -> Interval | None:
     """The 95% bootstrap interval of a system's mean over corpora, each resampled on its own."""
-    scores = [_resampled(system, seed + place, formula) for place, system in enumerate(corpora)]
+    scores = [
+        _resampled(system, seed, formula) for seed, system in enumerate(corpora, DEFAULT_SEED)
+    ]
     return _middle(np.mean(scores, axis=0))
 
 

@@ -21,7 +21,7 @@ def ranking(rows: Sequence[Row]) -> str:
 def commands(rows: Sequence[Row]) -> str:
     """A folded section with the command that repeats each row."""
     script = "\n".join(map(repeating, row_names(rows), rows))
-    return folded("The command that repeats each row", code_block(script, "sh"))
+    return folded("The command that repeats each row", code_block(script))
 
 
 def repeating(name: str, row: Row) -> str:
@@ -35,7 +35,7 @@ def cell_commands(rows: Sequence[Row]) -> str:
     lines = [f"# {printable(code)}"] if code else []
     lines += [row.command for row in rows]
     names = [f"{row.name}, {group_title(row.first)}" for row in rows]
-    block = folded("The command that repeats each cell", code_block("\n".join(lines), "sh"))
+    block = folded("The command that repeats each cell", code_block("\n".join(lines)))
     return paragraphs(_failures(names, rows), block)
 
 
@@ -62,7 +62,7 @@ def _failures(names: Sequence[str], rows: Sequence[Row]) -> str:
 def _provenance(rows: Sequence[Row]) -> str:
     """Name the code that made the rows. A commit holds the harness and our parsers, no plugin."""
     commits = " or ".join(sorted({commit[:10] for row in rows for commit in row.commits}))
-    plugins = ", ".join(sorted({row.first.code.digest[:12] for row in rows if row.is_plugin}))
+    plugins = ", ".join(sorted({row.first.code.digest[:12] for row in rows if row.first.is_plugin}))
     if not plugins:
         return f"at commit {commits}" if commits else ""
     harness = f"; the harness was {commits}" if commits else ""

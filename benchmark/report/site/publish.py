@@ -34,11 +34,7 @@ log = logging.getLogger(__name__)
 
 
 def publish(
-    source: Path | None,
-    target: Path,
-    replace: bool = False,
-    withdraw: Sequence[str] = (),
-    scope: Scope = Scope(),  # noqa: B008
+    source: Path | None, target: Path, replace: bool, withdraw: Sequence[str], scope: Scope
 ) -> Path:
     """Withdraw rows, add test results, and return the page. A refusal changes nothing."""
     _refuse_to_overwrite(site.foreign_pages(target))

@@ -27,7 +27,7 @@ class Verdict:
     remarks: list[str] = field(default_factory=list)
 
 
-def verify(folder: Path, catalogue: Catalogue | None = None) -> Verdict:
+def verify(folder: Path, catalogue: Catalogue | None) -> Verdict:
     """Check every published folder and output folder at or below `folder`."""
     if not folder.is_dir():
         raise BenchmarkError(f"{folder} is not a folder. Name one that `publish` or `run` wrote.")
