@@ -12,6 +12,7 @@ from typing import Any, ParamSpec, TypeVar
 from pydantic import ConfigDict, SecretStr, ValidationError, validate_call
 from pydantic_core import to_jsonable_python
 
+from benchmark.data.readers.tally import counted
 from benchmark.errors import BenchmarkError
 from benchmark.files import explain_os_error
 from benchmark.harness.config import ParserReference, RunConfig
@@ -31,7 +32,11 @@ Names = Name | Sequence[Name]
 def library_call(function: Callable[P, R]) -> Callable[P, R]:
     """Wrap a function so that a wrong argument or an unusable file raises a BenchmarkError."""
     checked = validate_call(config=ConfigDict(arbitrary_types_allowed=True))(function)
-    name, parameters = function.__name__, list(inspect.signature(function).parameters)
+    name, parameters = function.__name__, inspect.signature(function).parameters
+    positional = [
+        key for key in parameters if parameters[key].kind != inspect.Parameter.KEYWORD_ONLY
+    ]
+    takes_many = any(value.kind == value.VAR_POSITIONAL for value in parameters.values())
 
     @wraps(function)
     def call(*arguments: P.args, **options: P.kwargs) -> R:
@@ -41,7 +46,12 @@ def library_call(function: Callable[P, R]) -> Callable[P, R]:
             if error.title != function.__qualname__:
                 raise
             fault = error.errors()[0]
-            key = dict[Any, str](enumerate(parameters)).get(place := fault["loc"][0], str(place))
+            if isinstance(key := fault["loc"][0], int):
+                if key >= len(positional) and not takes_many:
+                    most = counted(len(positional), "argument")
+                    message = f"{name} takes at most {most} by position. Name the others."
+                    raise BenchmarkError(message) from None
+                key = positional[min(key, len(positional) - 1)]
             if key not in parameters:
                 raise unknown_name(f"argument of {name}", key, parameters) from None
             is_missing = "missing" in fault["type"]

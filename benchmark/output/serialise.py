@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from benchmark.data.readers.messages import find_fields, plain_name
-from benchmark.data.readers.tables import FORMULA
+from benchmark.data.readers.table_links import FORMULA
 from benchmark.data.threads import by_dependent, thread_numbers
 from benchmark.data.types import Dialogue, Link, Unit
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import nullcontext
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from parsers.common.documents.tags import RELATIONS
 from parsers.common.neural.batching import by_tokens
 from parsers.common.neural.encoder import Encoder
 from parsers.common.neural.encoder_files import ENCODER_FOLDER, store_encoder
+from parsers.common.neural.precision import computing_in
 from parsers.common.neural.tokenization import Tokens
 from parsers.common.saving import WEIGHTS_FILE, SavedParser
 
@@ -112,10 +114,14 @@ class DiscRel(SavedParser):
         subwords = tokenizer.split(texts, self.encoder.max_tokens - len(tokenizer.wrap([])))
         self.encoder.to(self.context.device).eval()
         means: list[Array] = []
-        for batch in by_tokens((Tokens(tokenizer.wrap(ids)) for ids in subwords), _PASS_TOKENS):
-            states = self.encoder.packed_states(batch).cpu().split([unit.tokens for unit in batch])
-            means += [unit_states.mean(dim=0).numpy() for unit_states in states]
-            self.context.progress("embedding", len(means), len(texts))
+        # With "auto", a CPU stays in fp32, in which stored models' forests were grown.
+        is_auto = self.context.precision == "auto"
+        with nullcontext() if is_auto else computing_in(self.encoder, self.context):
+            for batch in by_tokens((Tokens(tokenizer.wrap(ids)) for ids in subwords), _PASS_TOKENS):
+                states = self.encoder.packed_states(batch).cpu()
+                lengths = [unit.tokens for unit in batch]
+                means += [unit_states.mean(dim=0).numpy() for unit_states in states.split(lengths)]
+                self.context.progress("embedding", len(means), len(texts))
         by_text = dict(zip(texts, means, strict=True))
         return np.array([by_text[text] for text in sides]).reshape(-1, 2, self.encoder.size)
 

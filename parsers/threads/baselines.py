@@ -36,6 +36,7 @@ class OtherSpeaker(SavedParser):
     tasks = ("threads",)
     uses_encoder, deterministic, uses_gpu = False, True, False
     card = Card(encoding="none", decoding="latest message of another speaker", floor=True)
+    holds_words = False
 
     def fit(self, train: Sequence[Dialogue], dev: Sequence[Dialogue], context: Context) -> None:
         """There is nothing to learn."""

@@ -122,6 +122,8 @@ def test_compare_gives_what_the_command_prints(cli, three_rows):
         (lambda: benchmark.run("previus"), "Did you mean 'previous'"),
         (lambda: benchmark.run(Previous()), "argument parsers"),
         (lambda: benchmark.run(dict), "argument parsers"),
+        (lambda: benchmark.run("previous", "stac"), "at most 1 argument by position"),
+        (lambda: benchmark.agree("a.csv", "b.csv", 5), "argument files"),
         (lambda: benchmark.run("previous", seeds=["a"]), "argument seeds"),
         (lambda: benchmark.run("previous", seeds=-1, **SAMPLE), "A seed must lie"),
         (

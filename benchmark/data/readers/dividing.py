@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import accumulate, groupby
+from itertools import groupby
 from typing import Any
 
 from benchmark.data.readers import messages
@@ -140,7 +140,10 @@ def _column(records: Records, key: str) -> _Column:
 
 
 def _filled_down(column: _Column) -> _Column:
-    return list(accumulate(column, lambda above, value: value or above))
+    filled = column[:1]
+    for value in column[1:]:
+        filled.append(value or filled[-1])
+    return filled
 
 
 def _recur(column: _Column) -> bool:

@@ -16,14 +16,12 @@ from benchmark.data.readers.lines import opens_message, read_line
 from benchmark.data.readers.messages import Fields, plain_name
 from benchmark.data.readers.options import SKIP, ReadOptions
 from benchmark.data.readers.predicted_tables import answers_only
-from benchmark.data.readers.table_links import FORMULA, Columns, Row, Table
+from benchmark.data.readers.table_links import Columns, Row, Table
 from benchmark.data.readers.tally import Tally
 from benchmark.data.readers.totals import only_messages
 from benchmark.data.reading import MAX_FILE_BYTES, Source
 from benchmark.data.types import Dialogue, RowPlace
 from benchmark.errors import BenchmarkError
-
-__all__ = ["FORMULA", "dialogues_in", "dialogues_in_cells", "has_header", "rows_under"]
 
 _SEPARATORS = ("\t", ",", ";", "|")
 #: The separator for a table of one column, whose commas are text.

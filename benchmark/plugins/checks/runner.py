@@ -56,7 +56,8 @@ def try_parser(
             request.checks, request.folder = names, Path(folder)
             outcome = call_in_process(run_checks, as_json(request), log, supervision)
             if outcome.error is not None:
-                fatal = next(name for name in names if name not in results)
+                # A process may also die after its last check has reported.
+                fatal = next((name for name in names if name not in results), names[-1])
                 note({"check": fatal, "status": FAILED, "reason": outcome.error})
     return list(results.values())
 

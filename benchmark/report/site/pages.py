@@ -254,8 +254,12 @@ def _detail_pages() -> dict[str, Task[Any, Any]]:
 
 def _placing(site: Site, folder: str, prefix: str) -> Place:
     def place(plot: Plot) -> str:
-        site[f"{folder}/{plot.name}.svg"] = plot
-        return quote(f"{prefix}{plot.name}.svg")
+        name = plot.name
+        # Two learning curves share a name if the profile or the data was edited between them.
+        while site.setdefault(f"{folder}/{name}.svg", plot) != plot:
+            start, dashes, split = name.rpartition("--")
+            name = f"{start}_{dashes}{split}"
+        return quote(f"{prefix}{name}.svg")
 
     return place
 

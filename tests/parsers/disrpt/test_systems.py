@@ -57,6 +57,13 @@ def plain(text):
     return Document("d", list(map(Token, text.split())))
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+def test_discrel_computes_in_the_precision_that_is_asked_for(precision):
+    system = fit("discrel", "relations", context={"precision": precision})
+    assert system.context.precision_used == precision
+
+
 def test_each_task_has_its_systems():
     taggers = {"segformers", "discut", "discodisco"}
     assert {task: {name for name, own in CASES if own == task} for _, task in CASES} == {

@@ -309,3 +309,11 @@ def test_records_under_long_names_are_still_published_verified_and_withdrawn(cli
     assert len(list(RECORDS.rglob("*name-0+*"))) == 2
     assert cli("publish", "--withdraw", "previous").status == 0
     assert not RECORDS.exists()
+
+
+def test_two_plots_of_one_name_get_two_files():
+    files = {}
+    place = site._placing(files, "summary", "")
+    first, second = (Plot("curve--a--test", "Curve", print, {"shots": n}) for n in (1, 2))
+    assert place(first) == place(first) != place(second)
+    assert list(files.values()) == [first, second]
