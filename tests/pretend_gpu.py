@@ -57,9 +57,9 @@ class PretendGPU(TorchDispatchMode):
 
     def __torch_dispatch__(self, operator, types, args=(), kwargs=None):
         kwargs, name = dict(kwargs or {}), operator.overloadpacket.__name__
-        tensors = [one for one in tree_leaves((args, kwargs)) if isinstance(one, Tensor)]
-        there = {id(one.on_host): one for one in tensors if isinstance(one, OnDevice)}
-        here = [one for one in tensors if not isinstance(one, OnDevice) and one.dim()]
+        tensors = [tensor for tensor in tree_leaves((args, kwargs)) if isinstance(tensor, Tensor)]
+        there = {id(tensor.on_host): tensor for tensor in tensors if isinstance(tensor, OnDevice)}
+        here = [tensor for tensor in tensors if not isinstance(tensor, OnDevice) and tensor.dim()]
         target = kwargs.get("device") and kwargs["device"].type
         if not there and target != DEVICE:
             return operator(*args, **kwargs)
@@ -108,7 +108,7 @@ def pretend_gpu():
 
 
 def _attention_as_on_mps(attend, *tensors, dropout_p=0.0, **options):
-    learns = torch.is_grad_enabled() and any(one.requires_grad for one in tensors[:3])
+    learns = torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors[:3])
     assert learns or not dropout_p, "MPS has no attention dropout without gradients"
     return attend(*tensors, dropout_p=dropout_p, **options)
 
@@ -132,5 +132,5 @@ def _is(value):
 
 def _caller():
     frames = (frame for frame, _ in traceback.walk_stack(None))
-    own = (one for one in frames if Path(one.f_code.co_filename).is_relative_to(_SOURCE))
-    return next((one.f_code.co_qualname for one in own), "")
+    own = (frame for frame in frames if Path(frame.f_code.co_filename).is_relative_to(_SOURCE))
+    return next((frame.f_code.co_qualname for frame in own), "")

@@ -82,9 +82,9 @@ def test_no_marker_is_published(cli, monkeypatch, tmp_path):
     monkeypatch.setenv("MY_KEY", f"{MARKER}-from-the-environment")
     for split in ("train", "dev", "test"):
         dialogues = json.loads((sample_folder("sample-plans") / f"{split}.json").read_bytes())
-        for unit in (unit for one in dialogues for unit in one["edus"]):
+        for unit in (unit for dialogue in dialogues for unit in dialogue["edus"]):
             unit |= {"text": f"{MARKER} {unit['text']}", "speaker": MARKER + unit["speaker"]}
-        write_json(f"private/{split}.json", [one | {"id": MARKER} for one in dialogues])
+        write_json(f"private/{split}.json", [dialogue | {"id": MARKER} for dialogue in dialogues])
     Path("mine.py").write_text(PLUGINS)
     options = json.dumps({"headers": {"X-Api-Key": f"{MARKER}-nested"}, "top_p": 0.5})
     parsers = ["--parser=mine.py:Works", "--parser=mine.py:Fails", f"--set=Works.options={options}"]
@@ -100,7 +100,7 @@ def test_no_marker_is_published(cli, monkeypatch, tmp_path):
     assert "it raised KeyError" in Path("leaderboard/dialogue.md").read_text("utf-8")
     assert MARKER in cli("leaderboard", "runs", "--format=html", "--viewer").out
 
-    [record] = (one for one in own_records().values() if one.status == "ok")
+    [record] = (record for record in own_records().values() if record.status == "ok")
     assert record.settings == {
         "options": {"headers": {"X-Api-Key": HIDDEN}, "top_p": 0.5},
         "max_tokens": 5,

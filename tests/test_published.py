@@ -43,14 +43,18 @@ def test_every_record_names_a_commit_and_has_its_predictions():
 @pytest.mark.corpora
 def test_the_published_baselines_are_what_a_run_adds(cli):
     """Every run adds its task's baseline, and `publish` refuses one that differs."""
-    published = [one for one in RECORDS.values() if one.parser == get_task(one.task).baseline]
+    published = [
+        record for record in RECORDS.values() if record.parser == get_task(record.task).baseline
+    ]
     assert published
     # One command makes all the folds, and so divides each corpus only once.
     whole = "python -m benchmark run --parser previous --profile folds"
     for command in {whole if record.profile.folds else record.command for record in published}:
         assert cli(*shlex.split(command)[3:], "--jobs", "1").status == 0
-    fresh = {one.command: one.predictions for one in find_records(Path("runs")).values()}
-    assert [one.command for one in published if fresh[one.command] != one.predictions] == []
+    fresh = {record.command: record.predictions for record in find_records(Path("runs")).values()}
+    assert [
+        record.command for record in published if fresh[record.command] != record.predictions
+    ] == []
 
 
 @pytest.mark.slow
@@ -64,13 +68,15 @@ def test_the_readme_repeats_the_leaderboard():
     [paper] = summaries(ranked_groups(widened))
 
     def cell(row, convention="rooted"):
-        return " / ".join(f"{row.scores[f'{convention}_{one}']:.1f}" for one in ("uas", "las"))
+        return " / ".join(
+            f"{row.scores[f'{convention}_{metric}']:.1f}" for metric in ("uas", "las")
+        )
 
     assert leading.first.profile.name == "folds"
     front = table_rows(systems_table(leading).with_columns(leading.headers).markdown())
     assert table_rows(readme.partition("Papers [count")[0]) == front
     row, conventions = paper.systems["multiple-choice"][0], "strict rooted first_root one_parent"
-    assert " | ".join(cell(row, one) for one in conventions.split()) in readme
+    assert " | ".join(cell(row, convention) for convention in conventions.split()) in readme
     assert "{uas} / {las}".format(**paper.paper_figures("multiple-choice")[0].scores) in readme
 
 
@@ -148,7 +154,7 @@ def test_the_walk_through_works_word_for_word(cli, capsys):
     )
     assert "window=1 & -" in Path("ablations.tex").read_text()
     assert "@inproceedings{afantenos" in Path("references.bib").read_text()
-    assert sum(one.split == "test" for one in own_records().values()) == 1
+    assert sum(record.split == "test" for record in own_records().values()) == 1
     exec(re.search(r"```python\n(.*?)```", guide, re.DOTALL)[1], {})
     assert Path("results.tex").read_text() in capsys.readouterr().out
 

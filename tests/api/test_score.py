@@ -26,8 +26,10 @@ def test_a_corpus_has_its_splits_and_a_profile_caps_them(tmp_path):
 
 def test_links_score_as_their_file_does(cli):
     links = chains(PLANS.test)
-    entries = [[{"x": x.head, "y": x.dependent, "type": x.relation} for x in one] for one in links]
-    file = write_json("answers.json", [{"relations": one} for one in entries])
+    entries = [
+        [{"x": x.head, "y": x.dependent, "type": x.relation} for x in answer] for answer in links
+    ]
+    file = write_json("answers.json", [{"relations": entry} for entry in entries])
     printed = json.loads(cli("score", "sample-plans:test", file, "--json").out)
     scores = benchmark.score(PLANS.test, links)
     assert 0 < scores["rooted_las"] == printed["rooted"]["las"]["f1"]
@@ -46,7 +48,7 @@ def test_dialogues_with_links_are_answers_too():
 
 def test_a_split_knows_its_task():
     test = benchmark.load_corpus("sample-units", task="relations").test[:2]
-    assert benchmark.score(test, [[p.label for p in one.pairs] for one in test]) == {
+    assert benchmark.score(test, [[p.label for p in document.pairs] for document in test]) == {
         "accuracy": 100
     }
 

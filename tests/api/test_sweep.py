@@ -43,13 +43,13 @@ def test_the_ranking_is_that_of_the_dev_scores_and_no_test_file_is_read():
     assert [row["scores"]["rooted_las"] for row in found.rows] == expected
     assert expected == sorted(expected, reverse=True)
     assert (len(expected), found.best, found.test) == (4, {"back": 1, "relation": "QAP"}, None)
-    assert {one.settings_tried for one in own_records().values()} == {4}
+    assert {record.settings_tried for record in own_records().values()} == {4}
 
 
 @pytest.mark.slow
 def test_only_the_best_is_tested_and_it_stands_in_the_summary():
     found = benchmark.sweep(Back, {"back": [2, 1, 3, "1", 0]}, then_test=True, **SAMPLE)
-    [tested] = [one for one in own_records().values() if one.split == "test"]
+    [tested] = [record for record in own_records().values() if record.split == "test"]
     assert (tested.variant, tested.settings_tried) == ({"back": 1}, 4)
     assert found.rows[-1] == {"settings": {"back": 0}, "scores": {}}
     assert len(found.dev.failures) == 1

@@ -18,7 +18,7 @@ def write_lines(gold, rename=None, junk=""):
     def item(link):
         return f"{(rename or {}).get(link.relation, link.relation)}({link.head},{link.dependent})"
 
-    lines = (" ".join(map(item, one.links)) for one in gold)
+    lines = (" ".join(map(item, dialogue.links)) for dialogue in gold)
     Path("out.txt").write_text("".join(f"{line} {junk}\n" for line in lines))
     return "out.txt"
 
@@ -54,8 +54,8 @@ def test_the_map_renames_own_gold_data_but_no_registered_corpus(cli, sample):
 
 def test_the_map_works_for_disrpt_relations():
     test = benchmark.load_corpus("sample-units", task="relations").test
-    answers = [[f"my-{pair.label}" for pair in one.pairs] for one in test]
-    labels = {label: label.removeprefix("my-") for one in answers for label in one}
+    answers = [[f"my-{pair.label}" for pair in document.pairs] for document in test]
+    labels = {label: label.removeprefix("my-") for answer in answers for label in answer}
     file = write_json(
         "p.json", {"task": "relations", "documents": [{"labels": x} for x in answers]}
     )

@@ -19,9 +19,11 @@ def answer(cli, corpus, label="Comment"):
     """What another program would do with the exported test file."""
     cli("data", "export", corpus, "--to", corpus)
     dialogues = json.loads(Path(corpus, "test.json").read_bytes())
-    for one in dialogues:
-        assert one["relations"] == []
-        one["relations"] = [{"x": i - 1, "y": i, "type": label} for i in range(1, len(one["edus"]))]
+    for dialogue in dialogues:
+        assert dialogue["relations"] == []
+        dialogue["relations"] = [
+            {"x": i - 1, "y": i, "type": label} for i in range(1, len(dialogue["edus"]))
+        ]
     return write_json("answers.json", dialogues)
 
 

@@ -68,7 +68,7 @@ def test_messengers_parts_are_one_chat():
 
 
 def test_a_folder_of_all_kinds(caplog):
-    assert len(read_chats(CHATS)) == sum(one["dialogues"] for one in EXPECTED.values())
+    assert len(read_chats(CHATS)) == sum(expected["dialogues"] for expected in EXPECTED.values())
     assert "expected.json and 1 more: left out, as it holds no chat" in caplog.text
 
 
@@ -76,7 +76,7 @@ def test_each_file_is_named_in_its_dialogue():
     for name in ("b.txt", "a.txt"):
         Path(name).write_text("Ana: hi")
     found = read_chats(["b.txt", Path("a.txt"), "b.txt"])
-    assert [(one.id, one.extra["file"]) for one in found] == [
+    assert [(dialogue.id, dialogue.extra["file"]) for dialogue in found] == [
         ("b.txt", "b.txt"),
         ("a.txt", "a.txt"),
     ]

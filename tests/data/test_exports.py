@@ -63,13 +63,17 @@ def test_each_export_however_it_was_saved(name):
 @pytest.mark.parametrize("name", TEXTS)
 def test_times_survive_the_output(name):
     found = read(TEXTS[name], name)
-    times = [[unit.time for unit in one.units] for one in (*found, *read(render_json(found)))]
+    times = [
+        [unit.time for unit in dialogue.units] for dialogue in (*found, *read(render_json(found)))
+    ]
     assert times[: len(found)] == times[len(found) :]
 
 
 def test_times_survive_a_table_of_mixed_inputs():
-    found = [one for name, text in TEXTS.items() for one in read(text, name)]
-    times = [[unit.time for unit in one.units] for one in (*found, *read(render_csv(found)))]
+    found = [dialogue for name, text in TEXTS.items() for dialogue in read(text, name)]
+    times = [
+        [unit.time for unit in dialogue.units] for dialogue in (*found, *read(render_csv(found)))
+    ]
     assert times[: len(found)] == times[len(found) :]
 
 

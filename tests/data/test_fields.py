@@ -72,7 +72,9 @@ def test_a_corpus_keeps_its_order_its_channels_and_its_links():
 
 def test_times_that_fall_in_only_some_dialogues_change_no_order():
     text = "chat_id,time,text\nA,3,a\nA,2,b\nA,1,c\nB,1,d\nB,2,e\n"
-    assert [unit.text for one in read(text, "a.csv") for unit in one.units] == list("abcde")
+    assert [unit.text for dialogue in read(text, "a.csv") for unit in dialogue.units] == list(
+        "abcde"
+    )
 
 
 def test_a_reply_names_an_id_rather_than_an_index():

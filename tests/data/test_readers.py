@@ -200,7 +200,7 @@ def test_ids_extras_and_several_dialogues_in_a_table():
 def test_several_dialogues_in_a_list_of_messages():
     lines = [{"chat_id": chat, "text": text} for chat, text in [(1, "a"), (2, "b"), (1, "c")]]
     found = read("a.json", json.dumps(lines))
-    assert [(one.id, [unit.text for unit in one.units]) for one in found] == [
+    assert [(dialogue.id, [unit.text for unit in dialogue.units]) for dialogue in found] == [
         (1, ["a", "c"]),
         (2, ["b"]),
     ]

@@ -30,7 +30,7 @@ def model():
 
 def test_it_is_small_and_learned_only_from_corpora_that_allow_it(model):
     assert sum(path.stat().st_size for path in BUNDLED_MODEL.rglob("*")) < 8 * 10**6
-    licences = {one.name: one.licence for one in model.description.corpora}
+    licences = {corpus.name: corpus.licence for corpus in model.description.corpora}
     assert licences == {"irc": "CC BY 4.0", "molweni": "Apache-2.0"}
     assert not model.description.experiment.code.uncommitted_changes
 
@@ -118,7 +118,8 @@ def test_show_colours_the_threads_of_a_plain_chat(cli):
 def test_its_card_has_its_scores(model):
     def figures(text):
         return [
-            float(one) for one in re.findall(r"(?<=\s)\d+\.\d\b", text.partition("## Scores")[2])
+            float(figure)
+            for figure in re.findall(r"(?<=\s)\d+\.\d\b", text.partition("## Scores")[2])
         ]
 
     stated = figures((BUNDLED_MODEL / "README.md").read_text(encoding="utf-8"))
@@ -133,10 +134,12 @@ def test_it_can_be_fine_tuned_and_still_names_relations(model):
     shutil.copytree(sample_folder("sample-threads"), "chats")
     tuned = benchmark.train("untangle", "chats", "mine", task="threads", init="bundled")
     test = benchmark.load_corpus("sample-threads").test
-    before, after = (benchmark.score(test, one.predict(test))["link_f1"] for one in (model, tuned))
+    before, after = (
+        benchmark.score(test, version.predict(test))["link_f1"] for version in (model, tuned)
+    )
     assert after > before
     assert all(link.relation for link in tuned.parse(CHAT).links)
-    assert [one.name for one in tuned.description.all_corpora] == ["irc", "molweni", "chats"]
+    assert [corpus.name for corpus in tuned.description.all_corpora] == ["irc", "molweni", "chats"]
 
 
 def test_it_multiplies_on_one_thread_and_leaves_the_callers_setting(model, monkeypatch):

@@ -43,7 +43,7 @@ def test_a_frame_comes_back_in_its_own_order_with_its_own_ids(model):
     assert list(frame.dialogue_id) == list(MELD.Dialogue_ID)
     assert list(frame.message_id) == list(MELD.Utterance_ID)
     assert list(frame.text) == list(MELD.Utterance.fillna(""))
-    [link] = (one for one in parses[0].links if one.dependent == 1)
+    [link] = (link for link in parses[0].links if link.dependent == 1)
     assert MELD.join(frame).loc[6, ["parent", "relation"]].tolist() == [link.head, link.relation]
     assert frame.parent.isna()[10]
     assert parses[0].to_dataframe().equals(frame[frame.dialogue_id == 7])
@@ -59,7 +59,7 @@ def test_rows_read_as_the_same_table_in_a_file_does(model, cli):
     for given in (*forms, "meld.parquet", "meld.xlsx"):
         parses = model.parse_all(given)
         assert said(parses) == said(expected)
-        assert [one.links for one in parses] == [one.links for one in expected]
+        assert [parse.links for parse in parses] == [parse.links for parse in expected]
         assert list(parses.to_dataframe().speaker) == list(MELD.Speaker)
     assert len(json.loads(cli("parse", "meld.parquet").out)) == 2
 
@@ -69,7 +69,7 @@ def test_fields_name_a_frames_columns(model):
     with pytest.raises(BenchmarkError, match="no column for the text, only words, Speaker"):
         model.parse_all(frame)
     reading = ReadOptions(fields={"text": "words", "dialogue": "scene"})
-    assert [one.id for one in model.parse_all(frame, reading=reading)] == [7, 3]
+    assert [parse.id for parse in model.parse_all(frame, reading=reading)] == [7, 3]
     with pytest.raises(BenchmarkError, match="That is 2 logs"):
         model.parse(MELD)
 
@@ -103,7 +103,7 @@ def test_a_workbook_may_have_a_title_and_other_sheets(cli):
     book.create_sheet("Totals").append([1, 2])
     book.save("chat.xlsx")
     outcome = cli("parse", "chat.xlsx")
-    assert [one["text"] for one in json.loads(outcome.out)[0]["edus"]] == ["tea, or?", "5"]
+    assert [edu["text"] for edu in json.loads(outcome.out)[0]["edus"]] == ["tea, or?", "5"]
     assert "Totals" in outcome.err
 
 
@@ -118,8 +118,10 @@ def test_edge_index(model):
     parse = model.parse_all(MELD)[0]
     ends, relations = parse.edge_index()
     assert parse.links
-    assert parse.links == tuple(map(Link, *ends, [model.relations[one] for one in relations]))
-    assert [one.shape for one in model.parse(["hi"]).edge_index()] == [(2, 0), (0,)]
+    assert parse.links == tuple(
+        map(Link, *ends, [model.relations[relation] for relation in relations])
+    )
+    assert [tensor.shape for tensor in model.parse(["hi"]).edge_index()] == [(2, 0), (0,)]
 
 
 @pytest.mark.parametrize("kind", ["graphml", "gexf"])
@@ -130,5 +132,5 @@ def test_a_graph_can_be_written_and_read(kind, ids):
     graph = Parse(3, units, [Link(0, 1, None), Link(0, 1, "Comment", 0.5)], extra).to_networkx()
     getattr(nx, f"write_{kind}")(graph, "graph.xml")
     again = getattr(nx, f"read_{kind}")("graph.xml")
-    assert [one["text"] for one in again.nodes.values()] == ["tea? <b>\ufffd", "yes"]
-    assert [one.get("relation") for one in again.edges.values()] == [None, "Comment"]
+    assert [node["text"] for node in again.nodes.values()] == ["tea? <b>\ufffd", "yes"]
+    assert [edge.get("relation") for edge in again.edges.values()] == [None, "Comment"]

@@ -50,8 +50,8 @@ def test_every_form_gives_the_same_links(model):
     padded = [Unit(f" {text}\r\n", name) for name, text in CHAT]
     for given in (*FORMS, *FORMS.values(), padded, json.loads(FORMS["request.json"])):
         assert loaded.parse(given).to_dict()["relations"] == expected
-    assert [len(one.units) for one in loaded.parse_all([CHAT, ["just one"]])] == [5, 1]
-    assert [len(one.units) for one in loaded.parse_all(["plain.txt", "a: hi\nb: yo"])] == [5, 2]
+    assert [len(parse.units) for parse in loaded.parse_all([CHAT, ["just one"]])] == [5, 1]
+    assert [len(parse.units) for parse in loaded.parse_all(["plain.txt", "a: hi\nb: yo"])] == [5, 2]
 
 
 @pytest.mark.slow
@@ -162,4 +162,7 @@ def test_a_cap_is_announced_and_can_be_lifted(cli):
     ]
     assert "--all-data lifts that cap" in cli(*train, "--out", "few").err
     assert cli(*train, "--out", "all", "--all-data").status == 0
-    assert [one.train_size for one in benchmark.load_model("all").description.corpora] == [28, 28]
+    assert [corpus.train_size for corpus in benchmark.load_model("all").description.corpora] == [
+        28,
+        28,
+    ]

@@ -63,7 +63,9 @@ def dialogues(draw):
 )
 def test_what_is_written_reads_back(render, written):
     found = dialogues_in(Source("standard input", render(written)))
-    assert [(one.units, one.links) for one in found] == [(one.units, one.links) for one in written]
+    assert [(dialogue.units, dialogue.links) for dialogue in found] == [
+        (dialogue.units, dialogue.links) for dialogue in written
+    ]
 
 
 def test_json_keeps_ids_and_extras():

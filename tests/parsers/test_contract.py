@@ -40,7 +40,7 @@ def fit(name, train, dev, context, **settings):
 
 
 def answers(parser, dialogues):
-    hidden = [TASK.hide_gold(one) for one in dialogues]
+    hidden = [TASK.hide_gold(dialogue) for dialogue in dialogues]
     return TASK.format_predictions(hidden, TASK.validate(hidden, parser.predict(hidden)))
 
 
@@ -74,7 +74,7 @@ def test_odd_dialogues_get_valid_acyclic_answers(trained):
 
 @pytest.mark.slow
 def test_a_long_dialogue_is_parsed_to_its_end(trained, sample):
-    units = islice(cycle(unit for one in sample["train"] for unit in one.units), 1000)
+    units = islice(cycle(unit for dialogue in sample["train"] for unit in dialogue.units), 1000)
     [links] = trained[1].predict([Dialogue("long", units)])
     attached = {link.dependent for link in links}
     assert all(attached & set(range(start, start + 20)) for start in range(0, 1000, 20))
@@ -109,8 +109,8 @@ def test_the_same_seed_gives_the_same_answers(trained, sample, make_context):
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_unlabelled_links_are_learned_without_a_relation(name, sample, make_context):
     train = [
-        replace(one, links=[replace(link, relation=None) for link in one.links])
-        for one in sample["train"][:4]
+        replace(dialogue, links=[replace(link, relation=None) for link in dialogue.links])
+        for dialogue in sample["train"][:4]
     ]
     settings = {"epochs": 2, "batch_tokens": 1} if name in SETTINGS else {}
     found = fit(name, train, [], make_context(), **settings).predict(sample["test"][:3])
@@ -201,8 +201,8 @@ def test_fine_tuning_starts_from_the_saved_model_and_learns_new_labels(name, sam
 
     assert arcs(tuned(sample["train"][8:10], encoder_rate=0, head_rate=0)) == arcs(parser)
     renamed = [
-        replace(one, links=[replace(link, relation="Reply") for link in one.links])
-        for one in sample["train"][8:16]
+        replace(dialogue, links=[replace(link, relation="Reply") for link in dialogue.links])
+        for dialogue in sample["train"][8:16]
     ]
     new = tuned(renamed, epochs=4)
     new.save(Path("tuned"))

@@ -75,7 +75,7 @@ def test_a_batch_equals_the_papers_equations(make_context):
     assert found == expected
     own, weights = parser.summed_loss(batch), list(network.parameters())
     torch.testing.assert_close(own, loss)
-    gradients = [torch.autograd.grad(one, weights) for one in (own, loss)]
+    gradients = [torch.autograd.grad(value, weights) for value in (own, loss)]
     torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-3)
 
 

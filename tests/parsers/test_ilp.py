@@ -100,7 +100,7 @@ def test_equals_exhaustive_search(seed, rules):
     assert tally["infeasible"] == tally["fell_back_to_tree"] == (not feasible)
     if feasible:
         assert graph in feasible
-        assert objective(scores, graph) == max(objective(scores, one) for one in feasible)
+        assert objective(scores, graph) == max(objective(scores, solution) for solution in feasible)
 
 
 @pytest.mark.slow

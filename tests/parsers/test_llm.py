@@ -83,10 +83,12 @@ def test_no_text_gives_an_invalid_link(text):
 )
 def test_each_unit_is_asked_about_once_and_with_the_one_before(speakers, mode, window):
     parser = LLM(mode=mode, window=window, max_units=window)
-    questions = list(parser._questions(Dialogue(None, [Unit("x", one) for one in speakers])))
-    assert [i for one in questions for i in one.new if i] == list(range(1, len(speakers)))
-    assert all(len(one.shown) <= window for one in questions)
-    assert all(max(one.new.start - 1, 0) in one.shown for one in questions)
+    questions = list(
+        parser._questions(Dialogue(None, [Unit("x", speaker) for speaker in speakers]))
+    )
+    assert [i for question in questions for i in question.new if i] == list(range(1, len(speakers)))
+    assert all(len(question.shown) <= window for question in questions)
+    assert all(max(question.new.start - 1, 0) in question.shown for question in questions)
 
 
 def test_incremental_prompts_hold_the_models_own_links_and_a_call_is_a_turn(ask, server):
@@ -102,11 +104,11 @@ def test_incremental_prompts_hold_the_models_own_links_and_a_call_is_a_turn(ask,
 def test_examples_come_from_train_with_their_gold_links(ask, server, sample, mode):
     ask([dialogue(2)], examples=2, mode=mode)
     _, *solved, _ = server.requests[0]["messages"]
-    assert [one["role"] for one in solved] == ["user", "assistant"] * 2
+    assert [message["role"] for message in solved] == ["user", "assistant"] * 2
     for question, answer in zip(solved[::2], solved[1::2], strict=True):
         text = re.search(r"^0 <.*?> (.*)", question["content"], re.MULTILINE)[1]
-        [source] = [one for one in sample["train"] if one.units[0].text == text]
-        links = {Link(**one) for one in json.loads(answer["content"])["links"]}
+        [source] = [dialogue for dialogue in sample["train"] if dialogue.units[0].text == text]
+        links = {Link(**link) for link in json.loads(answer["content"])["links"]}
         assert links
         assert links <= set(source.links)
 
@@ -173,7 +175,7 @@ def test_a_prompt_that_fits_is_answered_though_the_limit_does_not(ask, server):
 @pytest.mark.parametrize(("context", "is_cut"), [(256, True), (1536, True), (8192, False)])
 def test_a_prompt_that_the_server_cut_is_counted_and_not_cached(ask, server, context, is_cut):
     def reply(request):
-        size = sum(len(one["content"]) for one in request["messages"]) * 2 // 7
+        size = sum(len(message["content"]) for message in request["messages"]) * 2 // 7
         body = completion(chain(request))[1] | {"system_fingerprint": "fp_ollama"}
         return 200, body | {"usage": {"prompt_tokens": min(size, context)}}
 
@@ -311,7 +313,7 @@ def test_a_run_asks_about_each_test_dialogue_once(cli, server, monkeypatch):
     first, second = own_records().values()
     assert (first.train, second.train) == (first.test, second.test)
     assert (first.variant, first.is_variant, first.dev_scores) == ({"model": "small"}, False, {})
-    row = next(one for one in benchmark.load_results("runs").rows if one["caveats"])
+    row = next(row for row in benchmark.load_results("runs").rows if row["caveats"])
     assert (row["calls"], row["tokens"], len(row["caveats"])) == (10, 1100, 3)
     stored = b"".join(path.read_bytes() for path in Path().rglob("*") if path.is_file())
     assert b"sk-123" not in stored

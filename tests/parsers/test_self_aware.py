@@ -89,7 +89,7 @@ def test_padded_windows_score_as_if_alone(make_context, monkeypatch, sees_gold):
     ]
     assert len(scorer.groups(batch)) == 1
     torch.testing.assert_close(
-        scorer(batch), [scorer([one])[0] for one in batch], atol=1e-4, rtol=0
+        scorer(batch), [scorer([example])[0] for example in batch], atol=1e-4, rtol=0
     )
 
 

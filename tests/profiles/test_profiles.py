@@ -31,14 +31,14 @@ def experiments(**options):
 def test_a_corpus_has_its_own_settings_and_they_make_no_variant():
     trains = ["sample-plans", "sample-repairs", "sample-plans+sample-repairs"]
     found = experiments(parsers=["structured"], train=trains)
-    assert [(one.settings["epochs"], one.settings["window"], one.variant) for one in found] == [
-        (epochs, 3, {}) for epochs in (4, 2, 2)
-    ]
+    assert [
+        (record.settings["epochs"], record.settings["window"], record.variant) for record in found
+    ] == [(epochs, 3, {}) for epochs in (4, 2, 2)]
 
 
 def test_a_variant_is_what_differs_for_that_corpus():
     found = experiments(parsers=["structured"], settings={"structured": {"epochs": 2}})
-    assert [(one.variant, one.baseline) for one in found] == [
+    assert [(record.variant, record.baseline) for record in found] == [
         ({"epochs": 2}, {"epochs": 4}),
         ({}, {}),
     ]
@@ -58,7 +58,11 @@ def test_a_deterministic_parser_runs_once_but_its_subclass_may_not_be():
     found = experiments(
         parsers=["previous", "heir.py:Heir"], corpora=["sample-plans"], seeds=[2, 3]
     )
-    assert [(one.parser, one.seed) for one in found] == [("previous", 2), ("Heir", 2), ("Heir", 3)]
+    assert [(record.parser, record.seed) for record in found] == [
+        ("previous", 2),
+        ("Heir", 2),
+        ("Heir", 3),
+    ]
 
 
 @pytest.mark.slow
@@ -66,7 +70,7 @@ def test_precision_is_recorded_and_stays_with_the_model_but_makes_no_variant(cli
     note = "self.context.precision_used = self.context.precision"
     arguments = ["run", "--parser", write_plugin(fit=note, predict=note), *CELL]
     assert cli(*arguments, "--precision", "bf16").status == 0
-    [record] = [one for one in find_records(Path("runs")).values() if one.parser == "Mine"]
+    [record] = [record for record in find_records(Path("runs")).values() if record.parser == "Mine"]
     assert (
         record.training.hardware["precision"] == record.prediction.hardware["precision"] == "bf16"
     )
@@ -91,6 +95,8 @@ def test_precision_is_recorded_and_stays_with_the_model_but_makes_no_variant(cli
 def test_the_floor_joins_a_table_that_lacks_it(cli, options):
     outcome = cli("run", "--parser", write_plugin(), *CELL, *options)
     assert "| previous (baseline) |" in outcome.out
-    [floor] = [one for one in find_records(Path("runs")).values() if one.parser == "previous"]
+    [floor] = [
+        record for record in find_records(Path("runs")).values() if record.parser == "previous"
+    ]
     assert (floor.variant, floor.seed) == ({}, 1)
     assert cli("verify", "runs").status == 0

@@ -25,9 +25,9 @@ def answers_in(folder):
     for path, record in find_records(folder).items():
         content = json.loads(path.with_name(record.predictions.file).read_bytes())
         found[f"{record.task} {record.parser} {record.test}"] = (
-            [[[x["x"], x["y"], x["type"]] for x in one["relations"]] for one in content]
+            [[[x["x"], x["y"], x["type"]] for x in entry["relations"]] for entry in content]
             if record.task == "dialogue"
-            else [list(one.values())[-1] for one in content["documents"]]
+            else [list(document.values())[-1] for document in content["documents"]]
         )
     return found
 

@@ -25,7 +25,7 @@ LINKS = st.lists(
 
 @given(LINKS, LINKS)
 def test_the_rows_of_links_add_up_to_the_strict_counts(gold, predicted):
-    chat, answer = dialogue(4, gold), [Link(*one) for one in predicted]
+    chat, answer = dialogue(4, gold), [Link(*answer) for answer in predicted]
     outcomes = Counter(row["outcome"] for row in TASK.answer_rows([chat], [answer]))
     counts = TASK.count(chat, answer)["strict_las"]
     assert outcomes["right"] == counts.hits
@@ -48,7 +48,7 @@ def test_a_row_has_both_relations_and_both_texts():
 def test_the_library_and_the_command_list_one_parsers_links(cli, three_rows, sample):
     rows = benchmark.load_results("runs").links("close")
     assert {row["parser"] for row in rows} == {"close (submitted)"}
-    assert len(rows) == sum(len(one.links) for one in sample["test"])
+    assert len(rows) == sum(len(dialogue.links) for dialogue in sample["test"])
     assert [row["dialogue"] for row in rows if row["outcome"] == "missed"] == [3, 3]
     printed = csv.DictReader(
         io.StringIO(cli("leaderboard", "runs", "--links", "--parser=close").out)
@@ -91,7 +91,11 @@ def test_bibtex_has_what_the_tables_used_and_nothing_else(cli, submit):
 def test_every_corpus_and_published_system_has_an_entry():
     known = {key for task in registered_tasks().values() for key in task.references.bibliography}
     cited = {one.citation for name, one in registered_corpora().items() if not is_sample(name)}
-    cited |= {one.card.paper for one in packaged_records() if not one.card.paper.startswith("ours")}
+    cited |= {
+        record.card.paper
+        for record in packaged_records()
+        if not record.card.paper.startswith("ours")
+    }
     assert cited - known == {""}
     for path in Path(benchmark.__file__).parent.rglob("references.bib"):
         assert path.read_text("utf-8").count("{") == path.read_text("utf-8").count("}")

@@ -34,14 +34,14 @@ def record(parser, score, **fields):
 
 
 def store(folder, *records):
-    for one in records:
-        slot = Store(Path(folder)).result_files(one, one.test, one.split)
-        write_atomically(slot.predictions, f"[]\n{one.scores}")
+    for record in records:
+        slot = Store(Path(folder)).result_files(record, record.test, record.split)
+        write_atomically(slot.predictions, f"[]\n{record.scores}")
         digest = digest_text_file(slot.predictions)
-        one.predictions = PredictionsFile(
+        record.predictions = PredictionsFile(
             file=slot.predictions.name, sha256=digest, format_version=1
         )
-        one.write(slot.record)
+        record.write(slot.record)
     return slot
 
 
@@ -196,8 +196,8 @@ def test_the_same_answers_from_other_code_are_no_conflict(cli, unscored, is_publ
     if is_published:
         assert cli("publish", "runs/first").status == 0
     assert cli("publish", "runs/second" if is_published else "runs").status == 0
-    kept = [json.loads(one.read_bytes()) for one in Path("leaderboard").rglob("*.record.json")]
-    codes = {one["parser"]: one["code"]["digest"] for one in kept}
+    kept = [json.loads(path.read_bytes()) for path in Path("leaderboard").rglob("*.record.json")]
+    codes = {record["parser"]: record["code"]["digest"] for record in kept}
     assert codes == {"previous": "code", "mine": "code"}
 
 

@@ -196,7 +196,7 @@ def test_rows_with_other_numbers_of_seeds_say_so():
 
 def test_seeds_that_change_nothing_show_no_deviation():
     def page(*digests):
-        files = [{"file": "f", "sha256": one, "format_version": 1} for one in digests]
+        files = [{"file": "f", "sha256": digest, "format_version": 1} for digest in digests]
         return render_page([cell("a", 50, seed=n, predictions=f) for n, f in enumerate(files)])
 
     assert "± 0.0" not in page("same", "same")

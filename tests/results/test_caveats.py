@@ -39,7 +39,9 @@ def test_every_format_marks_it(cli, fields, words):
 @pytest.mark.slow
 def test_a_parser_gains_nothing_from_test_dialogues_that_repeat_training_ones(cli):
     shutil.copytree(SAMPLE, "own")
-    train, test = (json.loads((SAMPLE / f"{one}.json").read_bytes()) for one in ("train", "test"))
+    train, test = (
+        json.loads((SAMPLE / f"{split}.json").read_bytes()) for split in ("train", "test")
+    )
     write_json("own/test.json", test[:2] + train[:8])
     results = benchmark.run(Memory, corpora="own", profile="sample")
     [own] = own_records().values()

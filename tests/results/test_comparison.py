@@ -100,8 +100,12 @@ def test_records_without_an_analysis_get_their_intervals(cli, three_rows):
 @pytest.mark.slow
 def test_one_row_against_all_others(cli, three_rows):
     found = json.loads(cli("compare", "runs", "perfect (submitted) ≈", "--json").out)
-    assert [one["b"]["name"].split()[0] for one in found] == ["close", "poor", "previous"]
-    tests = [one["metrics"]["rooted_las"] for one in found]
+    assert [comparison["b"]["name"].split()[0] for comparison in found] == [
+        "close",
+        "poor",
+        "previous",
+    ]
+    tests = [comparison["metrics"]["rooted_las"] for comparison in found]
     least = min(tests, key=lambda one: one["p_value"])
     assert least["p_holm"] == pytest.approx(3 * least["p_value"])
     text = cli("compare", "runs", "perfect").out

@@ -19,7 +19,12 @@ TURNS, WORDS = (4, 18), (2, 13)
 
 def chats(corpus, count):
     """Stretches of the corpus's words. No two are equal, so nothing gains from a cache."""
-    words = [word for one in training_file(corpus) for x in one.units for word in x.text.split()]
+    words = [
+        word
+        for dialogue in training_file(corpus)
+        for x in dialogue.units
+        for word in x.text.split()
+    ]
     rng = random.Random(0)
 
     def turn(number):

@@ -61,7 +61,9 @@ def test_prediction(setup, measure, note, name):
 def test_bare_encoder(setup, measure, note, batching):
     """One-pass's own tokens, tokenised beforehand. The faster way to batch them counts."""
     parser, states = setup.parser("one-pass"), []
-    examples = [example for one in setup.dialogues for example in parser.prepare(one, None)]
+    examples = [
+        example for dialogue in setup.dialogues for example in parser.prepare(dialogue, None)
+    ]
     sequences = [example.sequences[0] for example in examples]
 
     @torch.no_grad()

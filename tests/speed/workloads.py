@@ -16,7 +16,9 @@ from benchmark.tasks.dialogue.splits import load_split
 
 @cache
 def training_file(corpus):
-    return [one for split in ("train", "dev") for one in load_split(get_corpus(corpus), split)]
+    return [
+        dialogue for split in ("train", "dev") for dialogue in load_split(get_corpus(corpus), split)
+    ]
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ def test_the_audit_finds_a_test_file_that_repeats_train(cli, task):
     for path in Path("mine").glob("train.*"):
         shutil.copy(path, path.with_stem("test"))
     found = json.loads(cli("data", "audit", "mine", "--task", task, "--json").out)
-    counts = {(one["split"], one["kind"]): one["count"] for one in found}
+    counts = {(finding["split"], finding["kind"]): finding["count"] for finding in found}
     assert counts["test", "repeats of train"] == counts["train", get_task(task).examples] > 0
     assert counts["dev", "repeats of train"] == counts["train", "repeats within the split"] == 0
 
@@ -40,7 +40,7 @@ def test_the_audit_names_repeats_within_a_split_and_new_labels():
     first, second, *_ = benchmark.load_corpus("sample-units", "relations").train
     odd = replace(second, pairs=[replace(pair, label="odd") for pair in second.pairs])
     found = audit_splits(get_task("relations"), {"train": [first, first], "dev": [odd]})
-    assert [(one.split, one.cases) for one in found[2:] if one.cases] == [
+    assert [(finding.split, finding.cases) for finding in found[2:] if finding.cases] == [
         ("train", ["1 = train 0"]),
         ("dev", [f"odd ({len(odd.pairs)})"]),
     ]

@@ -92,7 +92,9 @@ def test_rsd():
     )
     assert (found.units[1].id, found.units[1].text) == (2, '" we stay in')
     assert found.units[2].extra == {"depth": "1", "secondary_edges": "1:result:0:0:_"}
-    assert [one.links for one in read(f"{RSD}\n{RSD}", "standard input")] == [found.links] * 2
+    assert [dialogue.links for dialogue in read(f"{RSD}\n{RSD}", "standard input")] == [
+        found.links
+    ] * 2
 
 
 @pytest.mark.parametrize(
@@ -115,7 +117,7 @@ def test_mistakes(text, options, message):
 
 def test_a_folder_of_rsd_files_is_a_split(cli):
     write({"test/b.rsd": RSD, "test/a.rsd": RSD, "test/README.txt": "Notes."})
-    assert [one.id for one in benchmark.load_corpus("c").test] == ["a", "b"]
+    assert [dialogue.id for dialogue in benchmark.load_corpus("c").test] == ["a", "b"]
     assert cli("data", "audit", "c").status == 0
     assert "and bake" in cli("show", "c/test").out
 

@@ -130,7 +130,7 @@ def test_gpu_jobs_go_to_the_worker_with_that_resource(cli, cluster):
         == 0
     )
     trainings = [record.training for record in own_records().values()]
-    assert {(one.hardware["device"], one.notes["worker"]) for one in trainings} == {
+    assert {(training.hardware["device"], training.notes["worker"]) for training in trainings} == {
         ("cuda:0", list(cluster.workers)[1])
     }
 

@@ -61,7 +61,7 @@ def test_jobs_of_sixteen_gigabytes_are_not_started_beyond_the_memory(
 def test_jobs_take_the_gpus_in_turn(cli, monkeypatch):
     machine(monkeypatch, cores=4, gpus=2)
     assert cli("run", "--parser", write_plugin(fit=MEET), *CELL, *TWO_SEEDS).status == 0
-    assert {one.hardware["device"] for one in trainings()} == {"cuda:0", "cuda:1"}
+    assert {training.hardware["device"] for training in trainings()} == {"cuda:0", "cuda:1"}
 
 
 @pytest.mark.parametrize(

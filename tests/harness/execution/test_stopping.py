@@ -53,7 +53,7 @@ def start(*arguments, **options):
 
 
 def record_of(parser, folder=OUT):
-    return next(one for one in find_records(Path(folder)).values() if one.parser == parser)
+    return next(record for record in find_records(Path(folder)).values() if record.parser == parser)
 
 
 @needs_signals

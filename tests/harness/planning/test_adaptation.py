@@ -52,7 +52,7 @@ class Reach(Parser):
         self.units = len(train) + context.seed
 
     def predict(self, dialogues):
-        sizes = [min(len(one.units), self.units) for one in dialogues]
+        sizes = [min(len(dialogue.units), self.units) for dialogue in dialogues]
         return [[Link(i - 1, i, "Question-answer_pair") for i in range(1, n)] for n in sizes]
 
 
@@ -134,10 +134,10 @@ def test_the_starting_model_is_in_the_key_the_record_and_the_card(cli, memory):
     options = ["--parser", memory, "--corpus", "sample-repairs", "--profile", "sample"]
     options += ["--init", "start", "--shots", "0", "--shots", "5"]
     assert cli("run", *options).status == 0
-    records = {one.shots.count: one for one in own_records().values()}
+    records = {record.shots.count: record for record in own_records().values()}
     assert records[0].prediction.notes["sizes"] == [[28, 6]]
     assert records[5].prediction.notes["sizes"] == [[28, 6], [5, 1]]
-    assert [one.name for one in records[5].init.corpora] == ["sample-plans"]
+    assert [corpus.name for corpus in records[5].init.corpora] == ["sample-plans"]
     assert records[5].command.endswith("--init start --shots 5")
     [card] = (
         path

@@ -67,7 +67,10 @@ def test_without_dev_a_fixed_part_of_train_is_held_out(cli, sample):
         datasets = Datasets(
             get_task("dialogue"), {}, Catalogue({"c": write_corpus("c", train=dialogues)})
         )
-        return [{one.id for one in datasets.examples("c", split)} for split in ("train", "dev")]
+        return [
+            {dialogue.id for dialogue in datasets.examples("c", split)}
+            for split in ("train", "dev")
+        ]
 
     train, dev = splits(sample["train"])
     assert (len(train), len(dev), train & dev) == (26, 2, set())
@@ -81,7 +84,7 @@ def test_a_test_file_alone_is_a_target_and_unseen_relations_are_errors(cli, samp
     write_corpus("target", test=relabelled(sample["test"], "<new>"))
     outcome = cli(*RUN, "--corpus", "own", "--corpus", "target")
     [(cell, record)] = records().items()
-    links = sum(len(one.links) for one in sample["test"])
+    links = sum(len(dialogue.links) for dialogue in sample["test"])
     assert (cell, record.unseen_labels) == (("own", "target"), {"<new>": links})
     assert record.dev_scores["strict_las"] == record.dev_scores["strict_uas"] > 0
     assert record.counts["strict"]["las"].items() >= {"hits": 0, "gold": links}.items()
@@ -125,7 +128,7 @@ def test_mistakes(cli, sample, options, hint):
     train, test = sample["train"], sample["test"]
     write_corpus("only-test", test=test), write_corpus("a/only-test", test=test)
     write_corpus("only-train", train=train), write_corpus("single", train=train[:1], test=test)
-    write_corpus("unlinked", train=[replace(one, links=()) for one in train], test=test)
+    write_corpus("unlinked", train=[replace(dialogue, links=()) for dialogue in train], test=test)
     (write_corpus("twice", train=train) / "train.csv").touch()
     outcome = cli(*RUN, *options.split())
     assert (outcome.status, outcome.out) == (2, "")

@@ -104,7 +104,7 @@ def test_odd_documents_get_valid_answers(name, task):
 @pytest.mark.parametrize("name", ["segformers", "discut", "discodisco"])
 def test_a_long_document_is_tagged_to_its_end(name):
     task = "segmentation-plain"
-    tokens = [token for one in split(task, "train") for token in one.tokens] * 15
+    tokens = [token for document in split(task, "train") for token in document.tokens] * 15
     [starts] = answers(trained(name, task), task, [Document("long", tokens)])
     thirds = [sum(start * 3 // len(tokens) == third for start in starts) for third in range(3)]
     assert min(thirds) > 0.8 * max(thirds) > 50
@@ -139,13 +139,13 @@ def test_tmvm_takes_plain_input_with_a_supplied_parser():
     language.add_pipe("parser", config={"min_action_freq": 1})
     examples = [
         Example.from_dict(
-            Doc(language.vocab, words=one.words),
+            Doc(language.vocab, words=document.words),
             {
-                "heads": [i if t.head is None else t.head for i, t in enumerate(one.tokens)],
-                "deps": [t.deprel for t in one.tokens],
+                "heads": [i if t.head is None else t.head for i, t in enumerate(document.tokens)],
+                "deps": [t.deprel for t in document.tokens],
             },
         )
-        for one in split("segmentation-treebanked", "train")
+        for document in split("segmentation-treebanked", "train")
     ]
     optimizer = language.initialize(lambda: examples)
     for _ in range(30):
@@ -229,7 +229,9 @@ def test_the_sentence_prior_raises_only_the_starts_of_sentences_and_changes_no_t
         assert len(inputs) == len(document.sentences) > 1
         scores.append(system.network.scores(inputs))
     expected = torch.zeros_like(scores[0])
-    expected[[one.start for one in document.sentences], 1] = 5.0 * task.startswith("segmentation")
+    expected[[sentence.start for sentence in document.sentences], 1] = 5.0 * task.startswith(
+        "segmentation"
+    )
     torch.testing.assert_close(scores[1] - scores[0], expected)
 
 
@@ -255,8 +257,8 @@ def test_a_frozen_encoder_reads_each_sentence_once_in_a_whole_training(monkeypat
     monkeypatch.setattr(unpadded, "run_layer", counted)
     frozen = {"encoder_layers": 1, "frozen_layers": 1, "encoder_dropout": 0}
     system = fit("discodisco", task, epochs=3, by_sentence=True, shift_windows=False, **frozen)
-    inputs = {one.sequence for d in split(task, "train") for one in system.prepare(d, None)}
-    assert sum(rows) == 2 * sum(one.tokens for one in inputs)  # as train, and as dev
+    inputs = {example.sequence for d in split(task, "train") for example in system.prepare(d, None)}
+    assert sum(rows) == 2 * sum(document.tokens for document in inputs)  # as train, and as dev
 
 
 def test_a_small_corpus_gets_more_epochs_up_to_a_limit():
@@ -296,7 +298,9 @@ def test_only_the_caches_own_large_files_are_linked_into_a_model():
 
 @pytest.mark.gpu
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-@pytest.mark.parametrize(("name", "task"), [one for one in CASES if SYSTEMS[one[0]].uses_encoder])
+@pytest.mark.parametrize(
+    ("name", "task"), [case for case in CASES if SYSTEMS[case[0]].uses_encoder]
+)
 def test_it_trains_on_a_gpu(name, task):
     system, train = fit(name, task, None, {"device": "cuda"}), split(task, "train")
     assert get_task(task).selection_score(train, answers(system, task, train)) > 70
@@ -324,7 +328,7 @@ def test_fine_tuning_starts_from_the_saved_model(name, task):
 
 def test_by_direction_looks_the_label_up():
     def document(*pairs):
-        return directed(*(("a", "b", *one) for one in pairs))
+        return directed(*(("a", "b", *document) for document in pairs))
 
     train = document(
         ("1>2", "cause"), ("1<2", "list"), ("1<2", "list"), ("1<2", "cause"), ("1<2", "list")

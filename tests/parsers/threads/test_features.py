@@ -50,7 +50,9 @@ def chat_of(units):
 )
 def test_names_are_found_as_people_write_them(text, addressee, mentioned):
     speakers = ["ana_", "Mary Ann Lee", "bartholomew", "help"]
-    found = chat_of([*(Unit("hi", one) for one in speakers), Unit(text, "me"), Unit("", "zed")])
+    found = chat_of(
+        [*(Unit("hi", speaker) for speaker in speakers), Unit(text, "me"), Unit("", "zed")]
+    )
     names = {NOBODY: None, **dict(enumerate(speakers))}
     assert names[found.messages.addressee[4]] == addressee
     assert names[found.messages.mentioned[4]] == mentioned
@@ -62,8 +64,8 @@ def test_events_are_found_as_by_a_search(numbers, wanted):
     events = Events(np.array(numbers), rows, len(numbers))
     own = [row for row in rows if numbers[row] == wanted >= 0]
     for find, sign in ((events.since, 1), (events.until, -1)):
-        gaps = [[sign * (row - one) for one in own] for row in rows]
-        nearest = [min((gap for gap in one if gap > 0), default=MEMORY) for one in gaps]
+        gaps = [[sign * (row - position) for position in own] for row in rows]
+        nearest = [min((gap for gap in row if gap > 0), default=MEMORY) for row in gaps]
         assert find(np.full(len(rows), wanted), rows).tolist() == nearest
 
 
@@ -81,11 +83,13 @@ def test_the_first_pass_never_sees_a_later_message_and_blocks_do_not_matter(unit
 @given(UNITS)
 def test_shared_words_are_those_of_both_messages(units):
     chat = chat_of(units)
-    words = [{one for one in row if one > 2} for row in chat.messages.tokens.tolist()]
+    words = [{value for value in row if value > 2} for row in chat.messages.tokens.tolist()]
     shared, _ = chat._shared_words(0, len(units))
     for row, distance in itertools.product(range(len(units)), range(1, WINDOW + 1)):
         both = words[row] & words[row - distance] if distance <= row else ()
-        assert shared[row, distance] * 8 == sum(2 if one < VOCABULARY.size else 3 for one in both)
+        assert shared[row, distance] * 8 == sum(
+            2 if value < VOCABULARY.size else 3 for value in both
+        )
 
 
 @given(st.integers(0, 99))

@@ -30,8 +30,8 @@ def trained(request):
 
 def test_it_beats_the_baseline(trained):
     ours, least = (
-        benchmark.score(CORPUS.test, one.predict(CORPUS.test))
-        for one in (trained[1], fit("previous"))
+        benchmark.score(CORPUS.test, parser.predict(CORPUS.test))
+        for parser in (trained[1], fit("previous"))
     )
     assert ours["link_f1"] > least["link_f1"] + 15
     assert ours["one_to_one"] > least["one_to_one"]
@@ -53,7 +53,7 @@ def test_odd_logs_get_valid_answers_and_the_servers_lines_stand_alone(trained):
         Dialogue("notices", [notice] * 3),
         Dialogue("one", [Unit("")]),
         Dialogue("texts", [Unit(text, "_", time=t) for t, text in enumerate(texts)]),
-        Dialogue("mixed", [one for unit in CORPUS.test[0].units for one in (unit, notice)]),
+        Dialogue("mixed", [line for unit in CORPUS.test[0].units for line in (unit, notice)]),
     ]
     found = TASK.validate(logs, trained[1].predict(logs))
     assert found[:3] == [[], [], []]

@@ -75,7 +75,7 @@ def answers(entries, gold, **options):
 
 
 def links(gold):
-    return TASK.validate(gold, [one.links for one in gold])
+    return TASK.validate(gold, [dialogue.links for dialogue in gold])
 
 
 TEA, KEY = chat("tea", "Tea?", "I don't mind."), chat("key", "key: lost", "no", label="Result")
@@ -96,15 +96,17 @@ CHANGES = st.sampled_from([str, tokenised, bare])
 def test_any_subset_in_any_order(gold, form, data):
     kept = data.draw(st.lists(st.sampled_from(gold), min_size=1, unique_by=id))
     change = data.draw(CHANGES)
-    found = TASK.import_predictions([form(one, change) for one in kept], gold, allow_missing=True)
-    assert found.answers == [list(one.links) * (one in kept) for one in gold]
+    found = TASK.import_predictions(
+        [form(dialogue, change) for dialogue in kept], gold, allow_missing=True
+    )
+    assert found.answers == [list(dialogue.links) * (dialogue in kept) for dialogue in gold]
     assert found.omissions.get("unanswered", 0) == len(gold) - len(kept)
 
 
 @pytest.mark.slow
 @given(CHATS, st.sampled_from([str, tokenised, bare, lambda text: "_", lambda text: text + " sí"]))
 def test_a_file_in_gold_order_is_read_as_by_position_whatever_its_text_and_ids(gold, change):
-    entries = [ours(one, change) | {"id": one.id + 1} for one in gold]
+    entries = [ours(dialogue, change) | {"id": dialogue.id + 1} for dialogue in gold]
     assert answers(entries, gold, allow_other_text=change("a") == "a sí") == links(gold)
 
 
@@ -138,7 +140,7 @@ def named(dialogue, name=None):
 
 def test_entries_without_text_go_by_their_ids():
     gold = [TEA, ALONE, KEY]
-    translated = [ours(one, lambda text: f"sí {len(text)}") for one in (KEY, ALONE, TEA)]
+    translated = [ours(dialogue, lambda text: f"sí {len(text)}") for dialogue in (KEY, ALONE, TEA)]
     for entries in ([named(KEY), named(TEA)], [named(KEY), named(ALONE), ours(TEA)]):
         assert answers(entries, gold) == links(gold)
     assert answers(translated, gold, allow_other_text=True) == links(gold)
@@ -174,12 +176,14 @@ def by_unit(record, scheme):
 @pytest.mark.parametrize("scheme", [None, "** [edu{}] {}", "[edu{}] [{}] is"])
 def test_the_files_of_seq2seq_ddp(cli, scheme):
     def write(name, records):
-        Path(name).write_text("".join(json.dumps(one) + "\n" for one in records))
+        Path(name).write_text("".join(json.dumps(entry) + "\n" for entry in records))
 
     data = [seq2seq(one) | {"id": f"game_{n}"} for n, one in enumerate([KEY, TEA])]
-    data = [line for one in data for line in by_unit(one, scheme)] if scheme else data
+    data = [line for entry in data for line in by_unit(entry, scheme)] if scheme else data
     write("data.json", data)
-    write("out.jsonl", [{"id": one["id"], "gen_output": one["structure"]} for one in data[::-1]])
+    write(
+        "out.jsonl", [{"id": entry["id"], "gen_output": entry["structure"]} for entry in data[::-1]]
+    )
     Path("gold.json").write_text(TASK.format_examples([TEA, ALONE, KEY]))
     refused = cli("score", "gold.json", "out.jsonl", "--allow-missing")
     assert (refused.status, "--texts-from" in refused.err) == (2, True)
@@ -224,12 +228,12 @@ def test_what_does_not_fit_is_named(entries, message):
 @pytest.mark.parametrize(("corpus", "missing"), [("stac", {"unanswered": 2}), ("molweni", {})])
 def test_real_test_sets(corpus, missing):
     gold = benchmark.load_corpus(corpus).test
-    shuffled = [one for one in gold if len(one.units) > 1]
+    shuffled = [dialogue for dialogue in gold if len(dialogue.units) > 1]
     random.Random(1).shuffle(shuffled)
     for form in FORMS:
-        lines = (json.dumps(form(one, tokenised)) for one in shuffled)
+        lines = (json.dumps(form(entry, tokenised)) for entry in shuffled)
         Path("out.jsonl").write_text("\n".join(lines))
         scores = benchmark.score(gold, "out.jsonl")
         assert (set(scores.values()), scores.omissions) == ({100}, missing)
-    Path("out.txt").write_text("".join(llamipa(one) + "\n" for one in gold))
+    Path("out.txt").write_text("".join(llamipa(dialogue) + "\n" for dialogue in gold))
     assert set(benchmark.score(gold, "out.txt").values()) == {100}

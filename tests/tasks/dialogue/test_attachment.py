@@ -94,4 +94,7 @@ def test_the_signature_changes_with_any_gold_link():
         for links in ([(0, 1, "A")], [(0, 1, "B")], [(0, 2, "A")], [(0, 1, "A"), (0, 2, "A")])
     }
     assert len(signatures) == 4
-    assert all(one.startswith("toy:test|data:") and "|scorer:1" in one for one in signatures)
+    assert all(
+        signature.startswith("toy:test|data:") and "|scorer:1" in signature
+        for signature in signatures
+    )

@@ -72,7 +72,7 @@ def test_a_chain_of_near_repeats_is_one_group():
 )
 def test_the_known_flaws_are_found(cli, corpus, expected):
     findings = json.loads(cli("data", "audit", corpus, "--json").out)
-    counts = {(one["kind"], one["split"]): one["count"] for one in findings}
+    counts = {(finding["kind"], finding["split"]): finding["count"] for finding in findings}
     assert {kind: {s: counts[kind, s] for s in want} for kind, want in expected.items()} == expected
 
 

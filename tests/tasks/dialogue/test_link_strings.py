@@ -101,12 +101,12 @@ def test_a_marker_within_a_message_is_text():
         "\n".join,
         lambda strings: "\ufeff" + "\r\n".join(strings) + "\r\n\r\n",
         lambda strings: "```\n" + "\n".join(strings) + "\n```\n",
-        lambda strings: "\n" + "\n\n".join(one or "none" for one in strings),
+        lambda strings: "\n" + "\n\n".join(string or "none" for string in strings),
         json.dumps,
         json_lines,
-        lambda strings: json_lines({"n": 1, "anything": one} for one in strings),
-        lambda strings: json_lines({"relations": one} for one in strings),
-        lambda strings: json_lines({"relations": [], "output": one} for one in strings),
+        lambda strings: json_lines({"n": 1, "anything": string} for string in strings),
+        lambda strings: json_lines({"relations": string} for string in strings),
+        lambda strings: json_lines({"relations": [], "output": string} for string in strings),
         lambda strings: json_lines({"structure": "X(0,1)", "gen_output": s} for s in strings),
     ],
 )
@@ -117,7 +117,7 @@ def test_each_kind_of_file(strings, write):
 
 def test_a_useless_output_is_not_replaced_by_the_gold_answer_beside_it():
     with pytest.raises(BenchmarkError, match="no links that can be read, only such as 'sorry'"):
-        imported(json_lines({"structure": one, "gen_output": "sorry"} for one in SEQ2SEQ))
+        imported(json_lines({"structure": string, "gen_output": "sorry"} for string in SEQ2SEQ))
 
 
 def test_null_is_no_answer():

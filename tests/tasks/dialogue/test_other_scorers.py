@@ -13,7 +13,7 @@ from benchmark.tasks.dialogue.other_scorers import count
 
 
 def dialogue(size, *links):
-    return Dialogue("d", [Unit(f"unit {n}") for n in range(size)], [Link(*one) for one in links])
+    return Dialogue("d", [Unit(f"unit {n}") for n in range(size)], [Link(*link) for link in links])
 
 
 def test_first_root_adds_one_right_link_unless_there_is_only_one_unit():
@@ -57,7 +57,7 @@ def test_the_published_predictions_for_stac(cli, parser, first_root, hits):
     Path("p.json").write_bytes(gzip.decompress((packaged_folder() / stored).read_bytes()))
     plain = json.loads(cli("score", "stac:test", "p.json", "--json").out)
     found = json.loads(cli("score", "stac:test", "p.json", "--json", "--all-conventions").out)
-    assert [round(one["f1"], 1) for one in found["first_root"].values()] == first_root
+    assert [round(score["f1"], 1) for score in found["first_root"].values()] == first_root
     assert [(x["hits"], x["gold"]) for x in found["one_parent"].values()] == [
         (n, 994) for n in hits
     ]

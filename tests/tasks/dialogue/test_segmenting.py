@@ -28,7 +28,9 @@ def test_tokens_are_those_of_the_training_corpus():
 @given(st.lists(st.text("ab n't.:)\n好🙂\u200d", max_size=20), max_size=4), st.randoms())
 def test_units_cover_each_message_whatever_the_segmenter_says(texts, rng):
     def segment(documents):
-        return [[i for i in range(len(one.tokens)) if rng.random() < 0.5] for one in documents]
+        return [
+            [i for i in range(len(document.tokens)) if rng.random() < 0.5] for document in documents
+        ]
 
     [split] = split_messages([Dialogue("d", [Unit(text, "ana") for text in texts])], segment)
     for index, text in enumerate(texts):

@@ -52,6 +52,6 @@ def own_corpus(name, source="sample-units", suffixes=("tok", "conllu", "rels"), 
 
 def mask(path):
     """Underscores for the forms of a token file."""
-    cells = [one.split("\t") for one in path.read_text().split("\n")]
+    cells = [line.split("\t") for line in path.read_text().split("\n")]
     lines = [[c[0], "_" * len(c[1]), *c[2:]] if len(c) > 1 else c for c in cells]
     path.write_text("\n".join(map("\t".join, lines)))

@@ -75,7 +75,7 @@ def test_odd_forms_stay_as_they_are():
 def test_without_markers_blank_lines_divide_documents_in_tok_and_sentences_in_conllu():
     lines = [line(1, "a"), "", line(1, "b")]
     assert len(documents(*lines, name="x.tok")) == 2
-    assert [len(one.sentences) for one in documents(*lines)] == [2]
+    assert [len(document.sentences) for document in documents(*lines)] == [2]
 
 
 def test_heads_count_through_the_document_and_are_unknown_if_one_points_outside():
@@ -137,7 +137,7 @@ def test_fifteen_columns_read_as_twelve():
 def test_a_quote_is_text_unless_the_whole_cell_is_escaped():
     text = rels(row(texts=('" rain', '" mud "')), row(texts=('"a "" b """', "c")))
     [document] = read_pairs(Source("x", text))
-    found = [one.text for pair in document.pairs for one in (pair.first, pair.second)]
+    found = [unit.text for pair in document.pairs for unit in (pair.first, pair.second)]
     assert found == ['" rain', '" mud "', 'a " b "', "c"]
 
 
@@ -195,11 +195,13 @@ def mirror():
 @pytest.mark.corpora
 def test_the_manifest_pins_the_files_that_the_mirror_lists():
     with (mirror() / "files.tsv").open(newline="") as file:
-        listed = {"/".join(one[:3]): one for one in csv.reader(file, delimiter="\t")}
+        listed = {"/".join(row[:3]): row for row in csv.reader(file, delimiter="\t")}
     corpora = [
-        one for one in registered_corpora().values() if "relations" in one.tasks and one.files
+        corpus
+        for corpus in registered_corpora().values()
+        if "relations" in corpus.tasks and corpus.files
     ]
-    assert (len(corpora), sum(one.is_masked for one in corpora)) == (18, 5)
+    assert (len(corpora), sum(corpus.is_masked for corpus in corpora)) == (18, 5)
     for file in (file for corpus in corpora for file in corpus.files):
         assert (file.sha256 or file.git_blob) in listed[file.location][4:6]
 
@@ -212,19 +214,23 @@ def test_every_file_in_the_mirror_reads_whole():
     for path in paths:
         text, plain = path.read_text("utf-8"), read_documents(read_source(path))
         read.add(path)
-        assert sum(len(one.tokens) for one in plain) == len(re.findall(r"(?m)^\d+\t", text))
+        assert sum(len(document.tokens) for document in plain) == len(
+            re.findall(r"(?m)^\d+\t", text)
+        )
         marks = len(re.findall(r"(?m)^\d+\t.*(BeginSeg=Yes|=B-)", text))
-        assert sum(len(one.starts) + len(one.connectives) for one in plain) == marks > 0
-        masked |= {path.parent.name for one in plain if is_masked(one)}
+        assert (
+            sum(len(document.starts) + len(document.connectives) for document in plain) == marks > 0
+        )
+        masked |= {path.parent.name for document in plain if is_masked(document)}
         if (treebank := path.with_suffix(".conllu")).exists():
             parsed = read_documents(read_source(treebank))
             assert {d.id: (len(d.tokens), d.starts, d.connectives) for d in parsed} == {
                 d.id: (len(d.tokens), d.starts, d.connectives) for d in plain
             }
             source = read_source(path.with_suffix(".rels"))
-            rows = len([one for one in source.text.split("\n") if one.strip()]) - 1
+            rows = len([line for line in source.text.split("\n") if line.strip()]) - 1
             for tokens in (parsed, None):
-                assert sum(len(one.pairs) for one in read_pairs(source, tokens)) == rows
+                assert sum(len(document.pairs) for document in read_pairs(source, tokens)) == rows
             read |= {treebank, path.with_suffix(".rels")}
     assert read == {path for path in (mirror() / "disrpt").rglob("*") if path.is_file()}
     assert masked == {"eng.rst.gum", "zho.pdtb.cdtb"}

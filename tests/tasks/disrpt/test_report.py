@@ -71,7 +71,7 @@ def test_a_mean_leaves_out_the_sample_and_edited_corpora_and_keeps_the_official_
 def test_a_model_of_several_corpora_has_a_mean_of_its_own_and_counts_its_time_once(result, split):
     joint = [result("x", "a", 70, "a+b"), result("x", "b", 90, "a+b")]
     records = [result("x", "a", 50), result("x", "b", 60), *joint]
-    page = render_page([one.model_copy(update={"split": split}) for one in records])
+    page = render_page([record.model_copy(update={"split": split}) for record in records])
     alone, together = page.split("Each row is one model, trained on a, b.")
     assert "| x (baseline) | **55.0** | **50.0** | **60.0** |" in alone
     assert "| x (baseline) | **80.0** | **70.0** | **90.0** |" in together
@@ -113,7 +113,7 @@ def test_the_interval_of_a_mean_agrees_with_scipy():
     def mean(*picks):
         return np.mean([f1(one[0, pick].sum(0)) for one, pick in zip(corpora, picks, strict=True)])
 
-    samples = [np.arange(one.shape[1]) for one in corpora]
+    samples = [np.arange(corpus.shape[1]) for corpus in corpora]
     expected = bootstrap(samples, mean, n_resamples=2000, method="percentile", random_state=0)
     assert mean_interval(corpora) == pytest.approx(tuple(expected.confidence_interval), abs=0.7)
 

@@ -44,7 +44,9 @@ def test_segmentation_agrees_with_scikit_learn(texts):
 @given(st.lists(st.tuples(st.sampled_from("abA"), st.sampled_from("abAc")), min_size=1))
 def test_accuracy_agrees_with_scikit_learn_and_its_breakdowns_add_up(labels):
     gold, given = zip(*labels, strict=True)
-    documents = [Document("d", pairs=[Pair(Argument("x"), Argument("y"), "", one) for one in gold])]
+    documents = [
+        Document("d", pairs=[Pair(Argument("x"), Argument("y"), "", answer) for answer in gold])
+    ]
     task = get_task("relations")
     scores, analysis = task.score(documents, [given]), task.analyse(documents, [given])
     assert scores.metrics["accuracy"] == pytest.approx(100 * accuracy_score(gold, given))
@@ -150,7 +152,8 @@ def test_our_predictions_hold_no_text_and_convert_to_the_official_format(cli, na
     task, corpus = get_task(name), "sample-connectives" if "conn" in name else "sample-units"
     examples = task.load(get_corpus(corpus), "test")
     answers = [
-        task.gold_answer(one)[::-1] if one.pairs else task.gold_answer(one)[1:] for one in examples
+        task.gold_answer(document)[::-1] if document.pairs else task.gold_answer(document)[1:]
+        for document in examples
     ]
     ours = write("ours.json", task.format_predictions(examples, answers))
     assert not re.search("museum|Runners", ours.read_text())
@@ -171,7 +174,7 @@ def test_our_predictions_hold_no_text_and_convert_to_the_official_format(cli, na
 def test_converted_files_keep_their_years_labels_and_other_lines(cli):
     lines = [line("1-2", "del"), line(1, "de", "Seg=B-seg|Gloss=of"), line(2, "el", "Seg=O")]
     outcome = cli("convert", write("g.tok", "\n".join(lines)), write("p.json", '[{"starts": [1]}]'))
-    assert [one.split("\t")[-1] for one in outcome.out.split("\n")[:3]] == [
+    assert [line.split("\t")[-1] for line in outcome.out.split("\n")[:3]] == [
         *("_", "Seg=O|Gloss=of", "Seg=B-seg")
     ]
 

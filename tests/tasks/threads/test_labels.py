@@ -143,8 +143,8 @@ def test_one_channel_fine_tunes_a_model_that_starts_as_many_threads(cli, export)
         archive.writestr("help/2026-03-01.json", json.dumps(export()))
     tuned = benchmark.train("untangle", "mine", "model", task="threads", init="bundled")
     test = SAMPLE.test
-    before, after = (one.predict(test) for one in (benchmark.load_model(), tuned))
-    scores = [benchmark.score(test, one) for one in (before, after)]
+    before, after = (model.predict(test) for model in (benchmark.load_model(), tuned))
+    scores = [benchmark.score(test, parse) for parse in (before, after)]
     assert scores[1]["one_to_one"] > scores[0]["one_to_one"] - 3
     assert sum(map(len, after)) == pytest.approx(sum(map(len, before)), rel=0.1)
     assert (
@@ -250,7 +250,9 @@ def test_threads_may_be_named_after_their_first_messages(cells, threads):
 
 
 def test_chats_without_the_inputs_kind_of_labels_are_left_out_and_counted(cli):
-    direct = [{key: one[key] for key in one if key != "thread_ts"} for one in slack()[:7]]
+    direct = [
+        {key: message[key] for key in message if key != "thread_ts"} for message in slack()[:7]
+    ]
     for channel, messages in (("help", slack()), ("direct", direct)):
         Path("export", channel).mkdir(parents=True)
         write_json(f"export/{channel}/2026-03-01.json", messages)

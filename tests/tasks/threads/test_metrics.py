@@ -24,7 +24,7 @@ def cases(draw):
     ends = st.tuples(st.integers(0, size - 1), st.integers(context, size - 1))
     bare = Dialogue("log", [Unit("x")] * size, extra={"context_lines": context})
     gold, given = (
-        TASK.check_answer(bare, [Link(*one, None) for one in draw(st.lists(ends, max_size=5))])
+        TASK.check_answer(bare, [Link(*end, None) for end in draw(st.lists(ends, max_size=5))])
         for _ in range(2)
     )
     return Dialogue("log", bare.units, gold, bare.extra), given
@@ -38,7 +38,7 @@ def threads(logs, answers):
         graph.add_nodes_from(range(len(log.units)))
         for part in nx.connected_components(graph):
             found.append({(number, line) for line in part if line >= log.extra["context_lines"]})
-    return [frozenset(one) for one in found if one]
+    return [frozenset(thread) for thread in found if thread]
 
 
 def best_matching(gold, given):
@@ -61,7 +61,7 @@ def test_the_metrics_of_threads_equal_independent_ones(pairs):
     )
     nats = mutual_info_score(a, a) + mutual_info_score(b, b) - 2 * mutual_info_score(a, b)
     matched = sum(best_matching(threads([x], [x.links]), threads([x], [y])) for x, y in pairs)
-    large = [{one for one in side if len(one) > 1} for side in (gold, given)]
+    large = [{thread for thread in side if len(thread) > 1} for side in (gold, given)]
     assert scores["vi"] == pytest.approx(100 * (1 - nats / math.log(max(len(a), 2))), abs=1e-5)
     assert scores["ari"] == pytest.approx(100 * adjusted_rand_score(a, b))
     assert scores["one_to_one"] == pytest.approx(100 * matched / len(lines))
@@ -75,7 +75,7 @@ def test_threads_are_numbered_by_their_first_messages(ends):
     graph.add_nodes_from(range(12))
     parts = sorted(nx.connected_components(graph), key=min)
     expected = [next(n for n, part in enumerate(parts) if unit in part) for unit in range(12)]
-    assert thread_numbers(12, [Link(*one, None) for one in ends]) == expected
+    assert thread_numbers(12, [Link(*end, None) for end in ends]) == expected
 
 
 def test_starts_and_all_parents_count_as_links_and_context_lines_do_not():
@@ -113,7 +113,7 @@ def test_the_baseline_gets_the_official_scripts_values(split, counts, values, si
     parser.fit(logs, [], None)
     scores = benchmark.score(logs, parser.predict(logs))
     assert list(scores.counts["link_f1"].values()) == counts
-    assert [round(one, 2) for one in scores.values()] == values
+    assert [round(value, 2) for value in scores.values()] == values
     assert list(TASK.statistics(logs).values()) == [10, *sizes]
 
 

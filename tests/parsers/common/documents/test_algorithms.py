@@ -60,7 +60,7 @@ def test_the_bilstm_equals_torchs_on_each_sequence_alone():
     )
     lengths = [3, 1, 7, 2]
     vectors = torch.randn(sum(lengths), 5)
-    expected = torch.cat([theirs(one)[0] for one in vectors.split(lengths)])
+    expected = torch.cat([theirs(part)[0] for part in vectors.split(lengths)])
     torch.testing.assert_close(ours(vectors, lengths), expected)
 
 
@@ -86,7 +86,7 @@ def test_stored_forests_of_one_versus_rest_predict_as_scikit_learn_does():
     rows, classes = rng.normal(size=(200, 3)), rng.integers(12, size=200)
     learner = RandomForestClassifier(5, min_samples_leaf=9, random_state=0)
     fitted = OneVsRestClassifier(learner).fit(rows, classes)
-    stage = OneVersusRest([Forest.of(one, 2) for one in fitted.estimators_])
+    stage = OneVersusRest([Forest.of(tree, 2) for tree in fitted.estimators_])
     arrays = stage.arrays("fine") | stage.forests[0].arrays("coarse")
     shares = OneVersusRest.from_arrays("fine", arrays).probabilities(rows)
     expected = fitted.predict_proba(rows)
