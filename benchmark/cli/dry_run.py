@@ -4,7 +4,7 @@ from tabulate import tabulate
 
 from benchmark.errors import without_controls
 from benchmark.harness.execution.run_job import estimate
-from benchmark.harness.job import Step
+from benchmark.harness.job import Job, Step
 from benchmark.harness.planning.plan import Plan
 from benchmark.tasks import DEFAULT_TASK
 
@@ -29,7 +29,7 @@ def describe_plan(plan: Plan) -> str:
                 evaluation.corpus if has_folds else f"{evaluation.corpus}:{evaluation.split}"
                 for evaluation in job.evaluations
             ),
-            "resume training" if job.is_half_trained() else _ACTIONS[job.next_step()],
+            _action(job),
         ]
         for job in plan.jobs
     ]
@@ -43,3 +43,10 @@ def describe_plan(plan: Plan) -> str:
     table = tabulate([row[first:] for row in rows], headers[first:], intfmt=",")
     note = "The costs are estimates. " if any(costs) else ""
     return without_controls(f"{table}\n\n{note}In {plan.out}")
+
+
+def _action(job: Job) -> str:
+    if job.is_half_trained():
+        return "resume training"
+    step = job.next_step()
+    return "predict" if step == Step.TRAIN and not job.experiment.trains else _ACTIONS[step]

@@ -68,8 +68,8 @@ def note_withheld(records: Iterable[Record], field: str = "settings") -> None:
     }
     if withheld:
         log.warning(
-            "Withheld, as a text may be private: %s. To show one, name it in its Settings class, "
-            'as in public_settings = ("%s",), and run the parser again.',
+            "These settings may be private, so pages show a digest in their place: %s. If the "
+            'parser is yours, public_settings = ("%s",) in its Settings shows one in later runs.',
             *(", ".join(sorted(withheld)), min(withheld).rpartition(".")[2]),
         )
 

@@ -58,6 +58,7 @@ class DiscRel(SavedParser):
         features="direction, distance of the embeddings",
     )
     uses_encoder = True
+    holds_words = False
     settings: DiscRelSettings = DiscRelSettings()
     state_names = ("labels",)
 

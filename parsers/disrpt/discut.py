@@ -88,6 +88,7 @@ class DisCut(DocumentParser):
         decoding="softmax per token",
         features="none",
     )
+    holds_words = False
     settings: DisCutSettings = DisCutSettings()
     network: FrozenTagger
 

@@ -32,6 +32,7 @@ class SegFormers(DocumentParser):
         decoding="softmax per token",
         features="none",
     )
+    holds_words = False
     settings: TaggerSettings = TaggerSettings(
         epochs=5, encoder_rate=1e-5, head_rate=1e-5, batch_tokens=256
     )

@@ -297,7 +297,7 @@ def test_a_run_asks_about_each_test_dialogue_once(cli, server, monkeypatch):
     options = ["--seed", "1", "--seed", "2", "--set", f"llm.base_url={server.url}"]
     options += ["--set", "llm.concurrency=1"]
     plan = cli(*RUN, *options, "--dry-run").out
-    assert re.findall(r"train +(\d+) +[\d,]+ +0", plan) == ["10", "10"]
+    assert re.findall(r"predict +(\d+) +[\d,]+ +0", plan) == ["10", "10"]
     assert (server.requests, Path("runs").exists()) == ([], False)
 
     replies = [
@@ -320,7 +320,7 @@ def test_a_run_asks_about_each_test_dialogue_once(cli, server, monkeypatch):
     assert server.url.encode() not in stored
 
     plan = cli(*RUN, *options, "--dry-run", "--out", "elsewhere").out
-    assert re.findall(r"train +(\d+) +[\d,]+ +(\d+)", plan) == [("0", "10"), ("0", "10")]
+    assert re.findall(r"predict +(\d+) +[\d,]+ +(\d+)", plan) == [("0", "10"), ("0", "10")]
 
 
 @pytest.mark.slow

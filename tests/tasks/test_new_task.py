@@ -168,6 +168,13 @@ def test_a_task_with_its_own_suffix_reads_its_corpora_and_users_folders(installe
     assert benchmark.score("mine/test.forum", [5])["rmse"] == -3
 
 
+def test_a_task_without_corpora_says_what_is_missing(cli, installed, monkeypatch):
+    monkeypatch.setattr(toy.ReplyCount, "corpora", lambda task: {})
+    outcome = cli("run", "--task", "reply-count", "--parser", "guess.py:Mean")
+    assert outcome.status == 2
+    assert "check that its corpora.toml was installed" in outcome.err
+
+
 def test_only_a_sample_counts_as_one(installed):
     assert [is_sample(name) for name in ("toy-forum", "sample-plans")] == [False, True]
 

@@ -65,7 +65,7 @@ def _uses_gpus(client: Any, device: str) -> bool:
     on_gpu = device == "cuda" or (device == AUTO and has_gpus)
     where = "GPUs" if on_gpu else "CPUs"
     waiting = "" if workers else " Jobs wait until one joins."
-    log.info("The cluster has %d workers; jobs run on their %s.%s", len(workers), where, waiting)
+    log.info("Workers in the cluster: %d. Jobs run on their %s.%s", len(workers), where, waiting)
     return on_gpu
 
 

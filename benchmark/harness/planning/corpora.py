@@ -26,10 +26,15 @@ def choose_corpora(
 
     corpora = list(map(catalogue.one_name, config.corpora or defaults))
     trains = list(map(catalogue.name, config.train)) or having("train", corpora)
+    if not (trains or corpora):
+        raise BenchmarkError(
+            "Neither the profile nor the task names a corpus. Pass --corpus NAME or FOLDER. If the "
+            "task is a plugin, check that its corpora.toml was installed with it."
+        )
     if not trains:
         raise BenchmarkError(
-            f"There is no train file in {' or '.join(corpora) or 'the profile'}. To test across "
-            "domains, say what to train on, with --train C."
+            f"There is no train file in {' or '.join(corpora)}. To test across domains, say what "
+            "to train on, with --train C."
         )
     in_training = [name for train in trains for name in train.split(JOIN)]
     named_tests = list(dict.fromkeys(map(catalogue.one_name, config.test)))

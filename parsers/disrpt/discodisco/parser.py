@@ -23,6 +23,7 @@ class DisCoDisCo(DocumentParser):
         decoding="softmax; a CRF for connectives",
         features="grammar, clauses, shape; for pairs distance, speaker, children",
     )
+    holds_words = True
     settings: DisCoDisCoSettings = DisCoDisCoSettings()
 
     def collect(self, train: Sequence[Document]) -> Inventory:

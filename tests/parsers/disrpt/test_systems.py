@@ -81,6 +81,7 @@ def test_it_learns_its_training_data_and_loads_as_it_was_saved(name, task):
     system, train = trained(name, task), split(task, "train")
     found = answers(system, task, train)
     assert get_task(task).selection_score(train, found) > (30 if system.card.floor else 75)
+    assert system.holds_words == (name in ("lexicon", "tmvm", "discodisco"))
     system.save(Path("model"))
     assert answers(SYSTEMS[name].load(Path("model")), task, train) == found
     assert {path.suffix for path in Path("model").rglob("*.*")} <= {".json", ".safetensors", ".txt"}
