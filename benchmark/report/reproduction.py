@@ -77,7 +77,7 @@ def main_result(summary: Summary) -> str:
         outcome += f", with {len(ran)} of their {len(references.systems)} systems run"
     return (
         f"The main result of {references.authors}, that {references.proposed} has the best "
-        f"{summary.metric_name}, {outcome}."
+        f"{summary.metric_name} of the parsers in their paper, {outcome}."
     )
 
 
