@@ -25,7 +25,7 @@ LINKS = st.lists(
 
 @given(LINKS, LINKS)
 def test_the_rows_of_links_add_up_to_the_strict_counts(gold, predicted):
-    chat, answer = dialogue(4, gold), [Link(*answer) for answer in predicted]
+    chat, answer = dialogue(4, gold), [Link(*link) for link in predicted]
     outcomes = Counter(row["outcome"] for row in TASK.answer_rows([chat], [answer]))
     counts = TASK.count(chat, answer)["strict_las"]
     assert outcomes["right"] == counts.hits

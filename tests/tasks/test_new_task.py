@@ -14,7 +14,7 @@ from tests.helpers import write_json
 from tests.tasks import toy
 
 TEST_FILE = Path(toy.__file__).with_name("test.csv")
-GOLD = np.array([dialogue.replies for dialogue in toy.ReplyCount().read_gold(TEST_FILE)])
+GOLD = np.array([message.replies for message in toy.ReplyCount().read_gold(TEST_FILE)])
 PARSERS = """
 from statistics import fmean
 from benchmark import Parser
@@ -136,7 +136,7 @@ def test_its_corpora_are_listed_counted_and_exported(cli, installed):
     assert "toy-forum" in call("data list")
     assert json.loads(call("data stats toy-forum --json"))["test"] == {"messages": len(GOLD)}
     call("data export toy-forum --to out")
-    assert {dialogue["replies"] for dialogue in json.loads(Path("out/test.json").read_bytes())} == {
+    assert {message["replies"] for message in json.loads(Path("out/test.json").read_bytes())} == {
         None
     }
 

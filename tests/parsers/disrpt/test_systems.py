@@ -259,7 +259,7 @@ def test_a_frozen_encoder_reads_each_sentence_once_in_a_whole_training(monkeypat
     frozen = {"encoder_layers": 1, "frozen_layers": 1, "encoder_dropout": 0}
     system = fit("discodisco", task, epochs=3, by_sentence=True, shift_windows=False, **frozen)
     inputs = {example.sequence for d in split(task, "train") for example in system.prepare(d, None)}
-    assert sum(rows) == 2 * sum(document.tokens for document in inputs)  # as train, and as dev
+    assert sum(rows) == 2 * sum(sequence.tokens for sequence in inputs)  # as train, and as dev
 
 
 def test_a_small_corpus_gets_more_epochs_up_to_a_limit():
@@ -329,7 +329,7 @@ def test_fine_tuning_starts_from_the_saved_model(name, task):
 
 def test_by_direction_looks_the_label_up():
     def document(*pairs):
-        return directed(*(("a", "b", *document) for document in pairs))
+        return directed(*(("a", "b", *pair) for pair in pairs))
 
     train = document(
         ("1>2", "cause"), ("1<2", "list"), ("1<2", "list"), ("1<2", "cause"), ("1<2", "list")

@@ -24,7 +24,7 @@ def cases(draw):
     ends = st.tuples(st.integers(0, size - 1), st.integers(context, size - 1))
     bare = Dialogue("log", [Unit("x")] * size, extra={"context_lines": context})
     gold, given = (
-        TASK.check_answer(bare, [Link(*end, None) for end in draw(st.lists(ends, max_size=5))])
+        TASK.check_answer(bare, [Link(*pair, None) for pair in draw(st.lists(ends, max_size=5))])
         for _ in range(2)
     )
     return Dialogue("log", bare.units, gold, bare.extra), given
@@ -75,7 +75,7 @@ def test_threads_are_numbered_by_their_first_messages(ends):
     graph.add_nodes_from(range(12))
     parts = sorted(nx.connected_components(graph), key=min)
     expected = [next(n for n, part in enumerate(parts) if unit in part) for unit in range(12)]
-    assert thread_numbers(12, [Link(*end, None) for end in ends]) == expected
+    assert thread_numbers(12, [Link(*pair, None) for pair in ends]) == expected
 
 
 def test_starts_and_all_parents_count_as_links_and_context_lines_do_not():
