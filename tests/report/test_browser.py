@@ -62,13 +62,14 @@ def test_a_reader_of_the_committed_board():
             link.scroll_into_view_if_needed()
             position = page.evaluate("scrollY")
             link.click()
-            expect(page.locator("h2:visible")).to_have_text(name)
+            # A list waits for the view to change. A single text fails while several are shown.
+            expect(page.locator("h2:visible")).to_have_text([name])
             page.go_back()
             expect(link).to_be_visible()
             assert page.evaluate("scrollY") == position > 0
 
         page.get_by_role("link", name="The reproduction").click()
-        expect(page.locator("h2:visible")).to_have_text("Dialogue parsing, paper profile")
+        expect(page.locator("h2:visible")).to_have_text(["Dialogue parsing, paper profile"])
         table = page.locator("table:visible").first
         table.get_by_role("button", name="Sort by STAC → Molweni").click()
         for part, metric in ((1, "LAS"), (0, "UAS")):
