@@ -9,10 +9,10 @@ function shape(tag, attributes) {
 function drawLanes(arcs, rows, side) {
   const taken = rows.map(() => 0);
   const heads = new Map();
-  for (const arc of arcs.filter((one) => rows[one.head])) heads.set(arc.head, [...heads.get(arc.head) ?? [], arc]);
-  const spans = [...heads].map(([head, own]) => {
-    const places = [head, ...own.map((arc) => arc.dependent)];
-    return { own, low: Math.min(...places), high: Math.max(...places) };
+  for (const arc of arcs.filter(({ head }) => rows[head])) heads.set(arc.head, [...heads.get(arc.head) ?? [], arc]);
+  const spans = [...heads].map(([head, outgoing]) => {
+    const places = [head, ...outgoing.map((arc) => arc.dependent)];
+    return { outgoing, low: Math.min(...places), high: Math.max(...places) };
   }).sort((a, b) => (a.high - a.low) - (b.high - b.low));
   for (const span of spans) {
     span.lane = 1 + Math.max(0, ...taken.slice(span.low, span.high));
@@ -22,7 +22,7 @@ function drawLanes(arcs, rows, side) {
   const style = getComputedStyle(rows[0]), gutter = parseFloat(style.getPropertyValue("--gutter"));
   const isNarrow = style.display === "block", step = Math.min(10, (gutter - 14) / Math.max(1, ...taken));
   const x = (isNarrow ? side * gutter : rows[0].children[side + 1].offsetLeft) + gutter - 4;
-  return spans.flatMap(({ own, lane }) => own.map((arc) => {
+  return spans.flatMap(({ outgoing, lane }) => outgoing.map((arc) => {
     const [head, dependent] = [rows[arc.head], rows[arc.dependent]];
     const from = head.offsetTop + 23, to = isNarrow ? dependent.offsetTop + 13 : arc.label.offsetTop + 9;
     const group = shape("g", { class: arc.verdict, "data-head": head.dataset.unit, "data-dependent": dependent.dataset.unit });

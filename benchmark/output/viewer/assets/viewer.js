@@ -58,14 +58,14 @@
 
   function chooseSides(query) {
     const { tables } = part("viewer-index");
-    const key = offer(query, "setting", tables.map((one) => [one.key, one.title]));
-    const table = tables.find((one) => one.key === key);
+    const key = offer(query, "setting", tables.map((setting) => [setting.key, setting.title]));
+    const table = tables.find((setting) => setting.key === key);
     // A parser is chosen by its system, whose name has no mark and so holds in every setting.
-    const names = table.parsers.map((one) => [one.system ?? one.name, one.name]);
+    const names = table.parsers.map((parser) => [parser.system ?? parser.name, parser.name]);
     const a = offer(query, "a", names);
     if (query.get("b") === a) query.delete("b");
     const b = offer(query, "b", [["", "no other parser"], ...names.filter(([name]) => name !== a)]);
-    const parsers = [a, b].flatMap((name) => table.parsers.filter((one) => (one.system ?? one.name) === name));
+    const parsers = [a, b].flatMap((name) => table.parsers.filter((parser) => (parser.system ?? parser.name) === name));
     const gold = table.gold ? [{ name: table.gold_name ?? "Gold", links: table.gold, isGold: true }] : [];
     return { dialogues: part(table.dialogues), sides: [...gold, ...parsers] };
   }
@@ -79,15 +79,15 @@
       const remarks = [word && counted(hits, "time"), apart && (showsErrors ? apart.text : counted(apart.total, "difference"))];
       const remark = remarks.filter(Boolean).join("; ");
       return { index, dialogue, links, hits, total: apart?.total ?? 0, label: dialogue.name + (remark && ` (${remark})`) };
-    }).filter((one) => (!relation || one.links.flat().length) && (!word || one.hits));
+    }).filter((entry) => (!relation || entry.links.flat().length) && (!word || entry.hits));
     return order === "corpus" ? listed : listed.sort((x, y) => y.total - x.total);
   }
 
   // The lines without annotation have pages of their own, unless a thread is followed.
   function choosePage(query, { first, context, units, threads }, isMatch) {
     const numbers = [...new Set(threads)].filter((thread) => thread !== null).sort((x, y) => x - y);
-    const sizeOf = (thread) => counted(threads.filter((one) => one === thread).length, "unit");
-    const thread = offer(query, "thread", [["", "all"], ...numbers.map((one) => [one, `${one} (${sizeOf(one)})`])]);
+    const sizeOf = (thread) => counted(threads.filter((number) => number === thread).length, "unit");
+    const thread = offer(query, "thread", [["", "all"], ...numbers.map((number) => [number, `${number} (${sizeOf(number)})`])]);
     const shown = units.map((_, place) => first + place).filter((unit) => !thread || String(threads[unit - first]) === thread);
     const runs = thread ? [shown] : [shown.filter((unit) => unit < context), shown.filter((unit) => unit >= context)];
     const pages = runs.flatMap((run) => run.flatMap((_, place) => place % PAGE ? [] : [run.slice(place, place + PAGE)]));
@@ -101,7 +101,7 @@
   function open(query) {
     const { dialogues, sides } = chooseSides(query);
     const used = [...new Set(sides.flatMap((side) => part(side.links).flat().map(relationName)))].sort();
-    const relation = offer(query, "relation", [["", "all"], ...used.map((one) => [one, one])]);
+    const relation = offer(query, "relation", [["", "all"], ...used.map((name) => [name, name])]);
     fields.relation.parentNode.hidden = used.length < 2;
     const order = offer(query, "order", sides.length > 1 ? ORDERS : ORDERS.slice(0, 1));
     const word = fields.find.value = (query.get("find") ?? "").trim();
@@ -109,13 +109,13 @@
     viewer.querySelector(".key").lastElementChild.hidden = sides.length < 3;
 
     const listed = listDialogues(dialogues, sides, relation, word, order);
-    const index = offer(query, "dialogue", listed.map((one) => [one.index, one.label]));
-    const hits = listed.reduce((sum, one) => sum + one.hits, 0);
+    const index = offer(query, "dialogue", listed.map((entry) => [entry.index, entry.label]));
+    const hits = listed.reduce((sum, entry) => sum + entry.hits, 0);
     const sought = [relation, word && `“${word}” (${counted(hits, "time")})`].filter(Boolean).join(" and ");
     const lines = sought ? [`${listed.length} of ${counted(dialogues.length, "dialogue")} with ${sought}.`] : [];
     board.replaceChildren();
     drawArcs = () => {};
-    const chosen = listed.find((one) => String(one.index) === index);
+    const chosen = listed.find((entry) => String(entry.index) === index);
     if (chosen) {
       const { dialogue, links } = chosen, related = new Set(relation ? links.flat().map((link) => link[1]) : []);
       const isMatch = (unit) => word ? split(dialogue.units[unit - dialogue.first][1], word).length > 1 : related.has(unit);
@@ -151,7 +151,7 @@
   function draw(dialogue, page, sides, links, word, isMatch) {
     const [gold, ...answers] = sides[0].isGold ? links : [null];
     const verdicts = sides.map((side) => !gold ? () => "" : side.isGold ? judge(answers.flat(), "missed") : judge(gold, "extra"));
-    const apart = (own, other) => own.filter((link) => !other.some((one) => whole(one) === whole(link)));
+    const apart = (first, second) => first.filter((link) => !second.some((rival) => whole(rival) === whole(link)));
     const differing = new Set(answers.length > 1 ? [...apart(...answers), ...apart(answers[1], answers[0])].map((link) => link[1]) : []);
     const rows = page.map((unit) => unitRow(dialogue, unit, word, differing.has(unit)));
     const places = new Map(page.map((unit, place) => [unit, place]));
@@ -177,7 +177,7 @@
     board.append(element("div", "unit heading", element("div", "text"), ...headings), ...rows, canvas);
     drawArcs = () => {
       board.style.setProperty("--heading", `${board.firstChild.offsetHeight}px`);
-      if (rows.length) canvas.replaceChildren(...arcs.flatMap((own, at) => drawLanes(own, rows, at)));
+      if (rows.length) canvas.replaceChildren(...arcs.flatMap((ofSide, at) => drawLanes(ofSide, rows, at)));
     };
     drawArcs();
   }
@@ -192,8 +192,8 @@
   // A choice of pages holds for one thread, a thread for one dialogue, and a dialogue for one list.
   function address(changed, values = {}) {
     const narrowing = ["dialogue", "thread", "from"], dropped = narrowing.slice(narrowing.indexOf(changed) + 1);
-    const chosen = [...fields].filter((one) => one.value && !dropped.includes(one.name));
-    return `#parses?${new URLSearchParams({ ...Object.fromEntries(chosen.map((one) => [one.name, one.value])), ...values })}`;
+    const chosen = [...fields].filter((field) => field.value && !dropped.includes(field.name));
+    return `#parses?${new URLSearchParams({ ...Object.fromEntries(chosen.map((field) => [field.name, field.value])), ...values })}`;
   }
 
   // Next turns the page, then goes on to the next thread if one is followed, and then to the next dialogue.

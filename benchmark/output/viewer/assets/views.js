@@ -5,14 +5,14 @@ let shownView = null, shownEntry = null;
 function showView() {
   const [name, query] = location.hash.slice(1).split("?");
   const views = [...document.querySelectorAll("[data-view]")];
-  const named = views.find((one) => one.dataset.view === name), view = named ?? views[0];
+  const named = views.find((candidate) => candidate.dataset.view === name), view = named ?? views[0];
   scrollPositions.set(shownEntry, scrollY);
   if (!history.state) history.replaceState(Math.random(), "");
   document.getElementById("notices").replaceChildren();
   if (name && !named) notice(`This page has no view named “${name}”.`);
   const waiting = view.querySelector(":scope > script");
   if (waiting) waiting.outerHTML = waiting.text;
-  for (const one of views) one.hidden = one !== view;
+  for (const other of views) other.hidden = other !== view;
   const heading = view.querySelector("h1");
   if (view !== shownView && shownView) {
     heading.focus({ preventScroll: true });

@@ -10,19 +10,19 @@
     const text = cell.textContent.trim();
     if (!isNumeric(cell)) return text || null;
     if (text.startsWith("under")) return 0;
-    const parts = text.split(" / "), own = parts[part] ?? parts.at(-1);
-    const match = own.replaceAll(",", "").match(/([-+]?\d+(?:\.\d+)?) ?(k|M|min|h)?/);
+    const parts = text.split(" / "), figure = parts[part] ?? parts.at(-1);
+    const match = figure.replaceAll(",", "").match(/([-+]?\d+(?:\.\d+)?) ?(k|M|min|h)?/);
     return match ? Number(match[1]) * (SCALES[match[2]] ?? 1) : null;
   }
 
   // An order is "COLUMN up" or "COLUMN down", and may end in the name of a metric.
   function sort(table, order) {
     const [, title, direction, metric] = order?.match(/^(.*) (up|down) ?(.*)$/) ?? [];
-    const headings = [...table.tHead.rows[0].cells], heading = headings.find((one) => one.textContent === title);
+    const headings = [...table.tHead.rows[0].cells], heading = headings.find((cell) => cell.textContent === title);
     const menu = metricOf(table), blocks = firstOrders.get(table);
     if (order && !heading) notice(`No column is named “${title ?? order}”.`);
     if (menu && metric) menu.value = metric;
-    for (const one of headings) one.removeAttribute("aria-sort");
+    for (const cell of headings) cell.removeAttribute("aria-sort");
     heading?.setAttribute("aria-sort", direction === "down" ? "descending" : "ascending");
     // Lines in italics are no system, and stay last.
     const keyed = blocks.map((block) => {
@@ -102,7 +102,7 @@
       const href = `#${view.dataset.view}?${new URLSearchParams({ at: textContent })}`;
       return element("li", "", Object.assign(element("a", "", textContent), { href }));
     }));
-    const heading = headings.find((one) => one.textContent === wanted);
+    const heading = headings.find((section) => section.textContent === wanted);
     if (wanted && !heading) notice(`This page has no section “${wanted}”.`);
     heading?.scrollIntoView();
   }
