@@ -14,7 +14,14 @@ from benchmark.errors import BenchmarkError
 from benchmark.output.serialise import unit_record
 
 _COLUMNS = "dialogue_id unit message_id speaker text parent relation confidence known thread"
-_ADDED_COLUMNS = ("unit", "parent", "relation", "confidence", "thread")
+#: The columns that a parsed frame gains, with their types in pandas. A row may have no unit.
+_ADDED_COLUMNS = {
+    "unit": "Int64",
+    "parent": "Int64",
+    "relation": object,
+    "confidence": float,
+    "thread": "Int64",
+}
 #: GraphML or GEXF gives an attribute of one of these names a meaning of its own.
 _RESERVED = {"start", "end", "pid", "parents", "spells", "slices", "viz", "mode", "node_default"}
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -68,7 +75,8 @@ def _with_columns(frame: Any, columns: dict[str, list[Any]], has_lists: bool) ->
     if not hasattr(frame, "assign"):
         return frame.hstack(type(frame)(columns))
     added = type(frame)(columns)
-    added = added if has_lists else added.convert_dtypes(convert_string=False)
+    if not has_lists:
+        added = added.astype(dict(zip(columns, _ADDED_COLUMNS.values(), strict=True)))
     return frame.assign(**{name: added[name].array for name in columns})
 
 

@@ -187,6 +187,13 @@ def test_a_frame_gets_its_parse_row_by_row(model):
     assert (set(again.confidence), list(again.predicted_unit)) == ({"mine"}, list(parsed.unit))
 
 
+def test_the_added_columns_have_the_same_types_whatever_the_parse(model):
+    for texts_of_rows in (["tea?"], ["tea?", "yes, please", "me too"]):
+        parsed = model.parse_frame(pandas.DataFrame({"speaker": "Ana", "text": texts_of_rows}))
+        types = parsed.dtypes[["unit", "parent", "confidence", "thread"]]
+        assert list(map(str, types)) == ["Int64", "Int64", "float64", "Int64"]
+
+
 def test_a_frame_of_lists_keeps_its_speakers(model, caplog):
     frame = pandas.DataFrame({"utterances": [["tea?", "yes", "me too"]], "speakers": [list("XYZ")]})
     assert speakers(model.parse_all(frame)) == [list("XYZ")]
