@@ -62,11 +62,10 @@ def render_screen(records: Sequence[Record], out: Path) -> str:
 def _published(subject: str) -> list[Table]:
     """The table that this release's leaderboard leads with."""
     with suppress(BenchmarkError):  # a run must not fail if the published records are missing
-        records = [record for record in packaged_records() if record.task in task_names(subject)]
-        folds = [record for record in records if record.profile.folds]
+        tasks = task_names(subject)
+        records = packaged_records("folds", tasks) or packaged_records(tasks=tasks)
         return [
-            _brief(overview.table, subject)
-            for overview in overviews(ranked_groups(folds or records))[:1]
+            _brief(overview.table, subject) for overview in overviews(ranked_groups(records))[:1]
         ]
     return []
 

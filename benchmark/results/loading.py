@@ -29,11 +29,12 @@ def is_packaged(record: Record) -> bool:
     return record.location is not None and record.location.is_relative_to(packaged_folder())
 
 
-def packaged_records() -> list[Record]:
-    """The published results of this release."""
+def packaged_records(profile: str = "*", tasks: Sequence[str] = ("*",)) -> list[Record]:
+    """The published results of this release, or only those of a profile and of some tasks."""
     if not (packaged_folder() / "records").is_dir():
         raise BenchmarkError("This copy lacks the published records. Install it again.")
-    return list(find_records(packaged_folder()).values())
+    folders = chain(*(packaged_folder().glob(f"records/{profile}/{task}/") for task in tasks))
+    return [record for folder in sorted(folders) for record in find_records(folder).values()]
 
 
 def with_baselines(own: list[Record], published: list[Record]) -> list[Record]:

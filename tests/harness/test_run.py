@@ -44,8 +44,8 @@ def test_without_corpora_a_run_falls_back_to_the_sample(cli):
 
 @pytest.mark.slow
 def test_a_trial_ends_with_a_command_in_place_of_many_footnotes(cli, monkeypatch):
-    paper = [record for record in terminal.packaged_records() if record.profile.name == "paper"]
-    monkeypatch.setattr(terminal, "packaged_records", lambda: paper)
+    paper = terminal.packaged_records("paper")
+    monkeypatch.setattr(terminal, "packaged_records", lambda *chosen: paper)
     screen = cli("run", "--parser", "previous", "--profile", "sample").out
     assert "scorer is not known" not in screen
     command = screen.partition("All footnotes: python -m benchmark ")[2].splitlines()[0]
