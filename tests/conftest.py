@@ -105,8 +105,8 @@ def submit(cli):
     def enter(name, drop=lambda dialogue, link: False, *options):
         gold = json.loads((sample_folder("sample-plans") / "test.json").read_bytes())
         answers = [
-            {"relations": [x for j, x in enumerate(one["relations"]) if not drop(i, j)]}
-            for i, one in enumerate(gold)
+            {"relations": [x for j, x in enumerate(example["relations"]) if not drop(i, j)]}
+            for i, example in enumerate(gold)
         ]
         file = write_json("answers.json", answers)
         arguments = ["--name", name, "--test", "sample-plans", "--profile", "sample", *options]

@@ -51,7 +51,9 @@ def write_plugin(name="Mine", fit="", predict=""):
 def own_records(folder="runs"):
     """By path, without the floor that every run adds."""
     return {
-        path: one for path, one in find_records(Path(folder)).items() if one.parser != "previous"
+        path: record
+        for path, record in find_records(Path(folder)).items()
+        if record.parser != "previous"
     }
 
 

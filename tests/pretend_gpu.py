@@ -80,7 +80,7 @@ class PretendGPU(TorchDispatchMode):
 
         if target:
             kwargs["device"] = torch.device("cpu")
-        args, kwargs = tree_map_only(OnDevice, lambda one: one.on_host, (args, kwargs))
+        args, kwargs = tree_map_only(OnDevice, lambda tensor: tensor.on_host, (args, kwargs))
         result = operator(*args, **kwargs)
         if target == "cpu" or (name == "copy_" and id(result) not in there):
             return result
@@ -88,7 +88,9 @@ class PretendGPU(TorchDispatchMode):
             return OnDevice(result[0]), result[1]
         changed = there if operator._schema.is_mutable else {}
         return tree_map_only(
-            Tensor, lambda one: changed[id(one)] if id(one) in changed else OnDevice(one), result
+            Tensor,
+            lambda tensor: changed[id(tensor)] if id(tensor) in changed else OnDevice(tensor),
+            result,
         )
 
 
@@ -132,5 +134,7 @@ def _is(value):
 
 def _caller():
     frames = (frame for frame, _ in traceback.walk_stack(None))
-    own = (frame for frame in frames if Path(frame.f_code.co_filename).is_relative_to(_SOURCE))
-    return next((frame.f_code.co_qualname for frame in own), "")
+    source_frames = (
+        frame for frame in frames if Path(frame.f_code.co_filename).is_relative_to(_SOURCE)
+    )
+    return next((frame.f_code.co_qualname for frame in source_frames), "")

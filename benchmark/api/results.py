@@ -86,8 +86,10 @@ class Results:
         """
         names = [task, profile, train, test, list(map(name_of, as_list(parser)))]
         kept = set(map(id, Scope(*map(as_list, names)).filter(self.records)))
-        own, published = ([r for r in part if id(r) in kept] for part in (self.own, self.published))
-        return Results(own, published, self.failures, is_filtered=True)
+        own_records, published = (
+            [r for r in part if id(r) in kept] for part in (self.own, self.published)
+        )
+        return Results(own_records, published, self.failures, is_filtered=True)
 
     def summary(
         self,
@@ -228,11 +230,11 @@ def load_results(folders: Names = (), with_published: bool = False) -> Results:
     """
     if not folders and not with_published:
         raise BenchmarkError("Name a folder that `run` wrote, or pass --with-published.")
-    own = require_records(list(map(Path, as_list(folders)))) if folders else []
+    records = require_records(list(map(Path, as_list(folders)))) if folders else []
     published = packaged_records() if with_published else []
-    if own and published and not set(map(group_key, own)) & set(map(group_key, published)):
+    if records and published and not set(map(group_key, records)) & set(map(group_key, published)):
         log.warning(
             "No published table has the profile and data of these results, so they are ranked "
             "apart. To join one, run with --profile folds or cpu on a published corpus."
         )
-    return Results(own, with_baselines(own, published))
+    return Results(records, with_baselines(records, published))

@@ -37,16 +37,16 @@ def packaged_records(profile: str = "*", tasks: Sequence[str] = ("*",)) -> list[
     return [record for folder in sorted(folders) for record in find_records(folder).values()]
 
 
-def with_baselines(own: list[Record], published: list[Record]) -> list[Record]:
-    """The published records to show beside `own`, so that each table has its baseline once."""
-    covered = {group_key(record) for record in own if record.is_baseline}
+def with_baselines(records: list[Record], published: list[Record]) -> list[Record]:
+    """The published records to show beside `records`, so that each table has its baseline once."""
+    covered = {group_key(record) for record in records if record.is_baseline}
     if published:
         return [
             record
             for record in published
             if not (record.is_baseline and group_key(record) in covered)
         ]
-    lacking = set(map(group_key, own)) - covered
+    lacking = set(map(group_key, records)) - covered
     tasks = [task for task in registered_tasks().values() if task.baseline and lacking]
     found = (packaged_folder().glob(f"records/*/{task.name}/{task.baseline}") for task in tasks)
     baselines = (record for path in sorted(chain(*found)) for record in find_records(path).values())

@@ -18,8 +18,11 @@ def test_no_las_without_a_label_in_common_until_they_are_mapped(cli):
     printed = cli(*command).out
     assert ("LAS" in printed, "Rooted UAS" in printed) == (False, True)
     assert "none of those in mine.csv (answer)" in printed
-    own = json.loads(cli(*command, "--json").out)["systems"]["model"]
-    assert (own["scores"], list(own["strict"])) == ({"rooted_uas": 100, "strict_uas": 100}, ["uas"])
+    model_scores = json.loads(cli(*command, "--json").out)["systems"]["model"]
+    assert (model_scores["scores"], list(model_scores["strict"])) == (
+        {"rooted_uas": 100, "strict_uas": 100},
+        ["uas"],
+    )
     labels = write_json("labels.json", {"answer": link.relation})
     mapped = json.loads(cli(*command, "--json", "--label-map", labels).out)
     assert mapped["systems"]["model"]["scores"]["strict_las"] == 100

@@ -48,8 +48,12 @@ def test_the_map_renames_own_gold_data_but_no_registered_corpus(cli, sample):
     assert printed["scores"]["strict_las"] == 100
     folder, merge = sample_folder("sample-plans"), {"QAP": "reply"}
     assert benchmark.score("sample-plans:test", file, label_map=merge)["strict_las"] < 100
-    for own in (folder / "test.json", f"{shutil.copytree(folder, 'own')}:test", sample["test"]):
-        assert benchmark.score(own, file, label_map=merge)["strict_las"] == 100
+    for gold_source in (
+        folder / "test.json",
+        f"{shutil.copytree(folder, 'own')}:test",
+        sample["test"],
+    ):
+        assert benchmark.score(gold_source, file, label_map=merge)["strict_las"] == 100
 
 
 def test_the_map_works_for_disrpt_relations():

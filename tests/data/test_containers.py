@@ -36,7 +36,10 @@ def pack(files, name="a.zip"):
 @pytest.mark.parametrize("form", [None, "slack"])
 def test_a_slack_export_as_a_zip_a_folder_or_standard_input(monkeypatch, form):
     shutil.unpack_archive(pack(SLACK), "folder")
-    pack({f"Crew\\{name.replace('/', chr(92))}": one for name, one in SLACK.items()}, "windows.zip")
+    pack(
+        {f"Crew\\{name.replace('/', chr(92))}": content for name, content in SLACK.items()},
+        "windows.zip",
+    )
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(Path("a.zip").read_bytes())))
     before = set(Path().rglob("*"))
     for given in ("a.zip", "folder", "windows.zip", "-"):

@@ -64,9 +64,13 @@ def test_zooms_reactions_and_replies_by_their_shape(text, texts, links):
 
 def test_teams(caplog):
     def message(number, html, **more):
-        own = {"id": str(number), "messageType": "message", "from": {"user": {"displayName": "Al"}}}
-        own["createdDateTime"] = f"2026-03-04T09:0{number}:00.5Z"
-        return {**own, "body": {"contentType": "html", "content": html}, **more}
+        defaults = {
+            "id": str(number),
+            "messageType": "message",
+            "from": {"user": {"displayName": "Al"}},
+        }
+        defaults["createdDateTime"] = f"2026-03-04T09:0{number}:00.5Z"
+        return {**defaults, "body": {"contentType": "html", "content": html}, **more}
 
     def attached(**content):
         return {"attachments": [{"content": json.dumps(content)}, {"content": None}]}
@@ -144,8 +148,14 @@ def test_imessage():
 
 def test_discords_forwards_and_polls_from_the_api():
     def message(number, **more):
-        own = {"id": number, "channel_id": "7", "mentions": [], "timestamp": number, "content": ""}
-        return {**own, "author": {"username": "al"}, **more}
+        defaults = {
+            "id": number,
+            "channel_id": "7",
+            "mentions": [],
+            "timestamp": number,
+            "content": "",
+        }
+        return {**defaults, "author": {"username": "al"}, **more}
 
     poll = {"question": {"text": "When?"}, "answers": [{"poll_media": {"text": "now"}}]}
     embed = {"title": "CI", "url": "a.example", "fields": [{"name": "main", "value": "red"}]}

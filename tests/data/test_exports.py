@@ -99,8 +99,8 @@ def test_a_logs_date_lines(first, second, start):
     found = read(f"{first}\n{start}23:58 <al> a\n{start}00:01 <bo> b\n{second}\n{start}0:03 <al> c")
     assert said(found[0]) == [("al", "a"), ("bo", "b"), ("al", "c")]
     assert [unit.extra["time"] for unit in found[0].units] == ["23:58", "00:01", "0:03"]
-    for [one] in (found, read(render_json(found)), read(render_csv(found))):
-        assert gaps(one) == [0, 180, 3 * 86_400 + 300]
+    for [reading] in (found, read(render_json(found)), read(render_csv(found))):
+        assert gaps(reading) == [0, 180, 3 * 86_400 + 300]
 
 
 @pytest.mark.parametrize(
@@ -183,8 +183,14 @@ def test_a_thread_without_its_first_message(start):
 def test_discords_api():
     def message(number, user, name, text, **more):
         author, time = {"id": user, "username": name}, f"2026-03-02T10:0{number}:00+01:00"
-        own = {"id": str(number), "channel_id": "7", "type": 0, "mentions": [], "timestamp": time}
-        return {**own, "author": author, "content": text, **more}
+        defaults = {
+            "id": str(number),
+            "channel_id": "7",
+            "type": 0,
+            "mentions": [],
+            "timestamp": time,
+        }
+        return {**defaults, "author": author, "content": text, **more}
 
     [found] = read(
         [
@@ -207,8 +213,13 @@ def test_discords_api():
 
 def test_telegrams_topics_stay_apart():
     def message(number, target=None, **more):
-        own = {"id": number, "type": "message", "date": "2026-03-02T10:00:00", "text": f"m{number}"}
-        return {**own, "from": None, "from_id": "user1", "reply_to_message_id": target, **more}
+        defaults = {
+            "id": number,
+            "type": "message",
+            "date": "2026-03-02T10:00:00",
+            "text": f"m{number}",
+        }
+        return {**defaults, "from": None, "from_id": "user1", "reply_to_message_id": target, **more}
 
     topic = message(2, type="service", action="topic_created", title="tea")
     found = [message(1), topic, message(3, 2), message(4, 3), message(5, 1, reply_to_peer_id="c9")]
@@ -236,8 +247,8 @@ def test_messenger():
 def test_matrix():
     def event(number, body, relation=None, sender="@a:x", **more):
         content = {"msgtype": "m.text", "body": body, "m.relates_to": relation, **more}
-        own = {"type": "m.room.message", "sender": sender, "event_id": f"${number}"}
-        return {**own, "content": content, "origin_server_ts": 1767000000000 + number}
+        defaults = {"type": "m.room.message", "sender": sender, "event_id": f"${number}"}
+        return {**defaults, "content": content, "origin_server_ts": 1767000000000 + number}
 
     edit = {"rel_type": "m.replace", "event_id": "$0"}
     thread = {"rel_type": "m.thread", "event_id": "$0", "m.in_reply_to": {"event_id": "$1"}}
@@ -273,9 +284,9 @@ def test_matrix():
 )
 def test_zulip(kind, content):
     def message(number, text, channel):
-        own = {"id": number, "sender_full_name": "Al", "timestamp": number, "subject": "t"}
+        defaults = {"id": number, "sender_full_name": "Al", "timestamp": number, "subject": "t"}
         return {
-            **own,
+            **defaults,
             "content": text,
             "content_type": f"text/{kind}",
             "display_recipient": channel,
@@ -451,7 +462,7 @@ def damaged(draw):
         new = draw(st.text("09:.,-<>[] \n\t", max_size=4))
         return text[:start] + new + text[start + draw(st.integers(0, 20)) :]
     objects = []
-    content = json.loads(text, object_hook=lambda one: objects.append(one) or one)
+    content = json.loads(text, object_hook=lambda mapping: objects.append(mapping) or mapping)
     for target in draw(st.lists(st.sampled_from(objects), min_size=1, max_size=3)):
         target[draw(st.sampled_from(sorted(target)))] = draw(VALUES)
     return json.dumps(content)

@@ -123,8 +123,8 @@ FIELDS = {"speaker": "by.nick", "text": "parts.0.m.body", "id": "n", "time": "n"
 )
 def test_fields_of_json(wrap):
     def message(number, room, target):
-        own = {"n": number, "by": {"nick": f"p{number}"}, "text": "no", "in": {"room": room}}
-        return {**own, "parts": [{"m.body": f"m{number}"}], "re": {"to": target}}
+        defaults = {"n": number, "by": {"nick": f"p{number}"}, "text": "no", "in": {"room": room}}
+        return {**defaults, "parts": [{"m.body": f"m{number}"}], "re": {"to": target}}
 
     content = wrap([message(1, "a", None), message(2, "b", None), message(5, "a", 1)])
     first, second = read(content, fields=FIELDS | {"dialogue": "in.room", "reply_to": "re.to"})

@@ -147,7 +147,10 @@ def test_a_parsed_frame_scores_as_its_parses_do(model):
 def test_an_answer_is_found_by_its_id_and_is_never_passed_over(cli):
     units = [{"speaker": "A", "text": text} for text in "abc"]
     links = [[{"x": head, "y": 2, "type": "Comment"}] for head in (0, 1)]
-    answers = [{"doc_id": name, "relations": own} for name, own in zip("xy", links, strict=True)]
+    answers = [
+        {"doc_id": name, "relations": relations}
+        for name, relations in zip("xy", links, strict=True)
+    ]
     gold = write_json("gold.json", [answer | {"edus": units} for answer in answers])
     assert benchmark.score(gold, write_json("p.json", answers[::-1]))["strict_las"] == 100
     copied = [answer | {"answer": "0 -> 1: Comment"} for answer in answers]

@@ -119,9 +119,9 @@ def test_a_winner_that_becomes_the_default_keeps_its_count_and_has_one_row(cli, 
         Path("mine.py").write_text(PLUGIN.replace("int = 3", f"int = {default}"), "utf-8")
         assert cli("run", "--parser=mine.py:Mine", *where).status == 0
         rows = json.loads(cli("leaderboard", "runs", "--format=json").out)
-        own = [row for row in rows if (row["parser"], row["split"]) == ("Mine", "test")]
-        assert [row["settings_tried"] for row in own if not row["variant"]] == [tried]
-    assert len(own) == 1
+        plugin_rows = [row for row in rows if (row["parser"], row["split"]) == ("Mine", "test")]
+        assert [row["settings_tried"] for row in plugin_rows if not row["variant"]] == [tried]
+    assert len(plugin_rows) == 1
     assert cli("publish", "runs").status == 0
     assert [path.name for path in Path("leaderboard/records").rglob("Mine*")] == ["Mine"]
 

@@ -36,8 +36,8 @@ def test_without_corpora_a_run_falls_back_to_the_sample(cli):
     assert len(titles) == 4
     assert all("sample" in title for title in titles)
     assert "Published" not in page
-    own, published = outcome.out.split("From our leaderboard")
-    assert all("sample profile" in text and "model-labelled" in text for text in (page, own))
+    trial, published = outcome.out.split("From our leaderboard")
+    assert all("sample profile" in text and "model-labelled" in text for text in (page, trial))
     assert "STAC → Molweni" in published
     assert published.endswith("Next: python -m benchmark run --all --profile cpu\n")
 
@@ -280,7 +280,7 @@ def test_no_speakers_hides_them_from_fit_and_predict_and_gets_its_own_row(cli):
     spy = write_plugin(fit=fit, predict=note.format("dialogues"))
     command = ["run", "--parser", spy, "--profile", "sample", "--corpus", PLANS]
     assert cli(*command).status == cli(*command, "--no-speakers").status == 0
-    plain, hidden = sorted(own_records().values(), key=lambda one: len(one.variant))
+    plain, hidden = sorted(own_records().values(), key=lambda record: len(record.variant))
     assert (plain.variant, hidden.variant) == ({}, {"no_speakers": True})
     assert plain.training.notes == plain.prediction.notes == {"speakers": True}
     assert hidden.training.notes == hidden.prediction.notes == {"speakers": False}

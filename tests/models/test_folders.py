@@ -41,10 +41,10 @@ def model(cli):
 
 
 def test_a_folder_with_a_users_training_json_is_no_model(cli):
-    own = {"training.json": b'{"epochs": 3}', "annotations.csv": b"a,b"}
-    write("mine", own)
+    users_files = {"training.json": b'{"epochs": 3}', "annotations.csv": b"a,b"}
+    write("mine", users_files)
     assert cli("train", "previous", *S, "--out", "mine", "--replace").status == 2
-    assert contents("mine") == own
+    assert contents("mine") == users_files
 
 
 @pytest.mark.slow
@@ -74,10 +74,10 @@ def test_a_replaced_model_without_notes_leaves_nothing(cli, model):
 
 @pytest.mark.parametrize("name", ["LEADERBOARD.md", "corpora.json"])
 def test_a_run_overwrites_no_file_of_the_users(cli, name):
-    own = {name: b'{"stac": "my favourite"}'}
-    write("out", own)
+    users_files = {name: b'{"stac": "my favourite"}'}
+    write("out", users_files)
     outcome = cli("run", "--parser", "previous", *S, "--out", "out")
-    assert (outcome.status, name in outcome.err, contents("out")) == (2, True, own)
+    assert (outcome.status, name in outcome.err, contents("out")) == (2, True, users_files)
 
 
 @pytest.mark.slow

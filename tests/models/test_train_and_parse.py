@@ -129,7 +129,7 @@ def test_plugins_in_packages_with_workers_keep_their_own_helpers(cli):
         Path("lab/names.py").write_text(f"NAME = {name!r}")
         assert cli("train", "lab/mine.py:Mine", *SAMPLE, "--out", name).status == 0
     models = {name: benchmark.load_model(name) for name in ("first", "second one")}
-    assert all(one.parse(CHAT).links[0].relation == name for name, one in models.items())
+    assert all(loaded.parse(CHAT).links[0].relation == name for name, loaded in models.items())
 
 
 @pytest.mark.slow

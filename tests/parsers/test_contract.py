@@ -196,8 +196,10 @@ def test_fine_tuning_starts_from_the_saved_model_and_learns_new_labels(name, sam
         new.fit(train, [], make_context(labels=labels))
         return new
 
-    def arcs(one):
-        return [{(x.head, x.dependent) for x in links} for links in one.predict(sample["test"])]
+    def arcs(predictor):
+        return [
+            {(x.head, x.dependent) for x in links} for links in predictor.predict(sample["test"])
+        ]
 
     assert arcs(tuned(sample["train"][8:10], encoder_rate=0, head_rate=0)) == arcs(parser)
     renamed = [
@@ -208,14 +210,16 @@ def test_fine_tuning_starts_from_the_saved_model_and_learns_new_labels(name, sam
     new.save(Path("tuned"))
     found = type(parser).load(Path("tuned")).predict(sample["test"])
     assert Counter(x.relation for links in found for x in links).most_common(1)[0][0] == "Reply"
-    commonest = Counter(x.relation for own in parser.predict(sample["test"]) for x in own)
+    commonest = Counter(x.relation for links in parser.predict(sample["test"]) for x in links)
     kept = sorted({commonest.most_common(1)[0][0], *parser.relations[1::2]})
     few = [replace(x, links=[replace(x.links[0], relation=kept[0])]) for x in sample["train"][8:10]]
     narrow = tuned(few, tuple(kept), encoder_rate=0, head_rate=0)
     assert narrow.relations == kept
     before, after = (model.predict(sample["test"]) for model in (parser, narrow))
-    labels = {(n, x.head, x.dependent): x.relation for n, own in enumerate(before) for x in own}
-    pairs = [(labels.get((n, x.head, x.dependent)), x) for n, own in enumerate(after) for x in own]
+    labels = {(n, x.head, x.dependent): x.relation for n, links in enumerate(before) for x in links}
+    pairs = [
+        (labels.get((n, x.head, x.dependent)), x) for n, links in enumerate(after) for x in links
+    ]
     # With feedback, a label also depends on the dropped ones around it.
     unchanged = [link.relation == old for old, link in pairs if old in kept]
     assert sum(unchanged) >= 0.9 * len(unchanged) > 0

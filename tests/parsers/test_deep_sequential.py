@@ -73,9 +73,9 @@ def test_a_batch_equals_the_papers_equations(make_context):
 
     found = [[(x.head, x.dependent, x.relation) for x in links] for links in parser.predict(CHATS)]
     assert found == expected
-    own, weights = parser.summed_loss(batch), list(network.parameters())
-    torch.testing.assert_close(own, loss)
-    gradients = [torch.autograd.grad(value, weights) for value in (own, loss)]
+    batched, weights = parser.summed_loss(batch), list(network.parameters())
+    torch.testing.assert_close(batched, loss)
+    gradients = [torch.autograd.grad(value, weights) for value in (batched, loss)]
     torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-3)
 
 

@@ -43,7 +43,7 @@ def test_it_trains_without_waiting_and_predicts_as_on_the_cpu(
 ):
     task = get_task(task_name)
     corpus = get_corpus(load_profile("sample").for_task(task_name).corpora[0])
-    train = sorted(task.load(corpus, "train"), key=lambda one: len(repr(one)))[:2]
+    train = sorted(task.load(corpus, "train"), key=lambda example: len(repr(example)))[:2]
     shown, by_step = list(map(task.hide_gold, train)), []
     parser = find_parsers(name)[0].load()(epochs=1, min_steps=0, batch_tokens=20, **settings)
 

@@ -48,8 +48,8 @@ def test_a_variant_is_what_differs_for_that_corpus():
 def test_the_built_in_profiles_settings_are_valid(name):
     section = load_profile(name).for_task("dialogue")
     for changes in ({}, *section.per_corpus.values()):
-        for parser, own in section.parsers.items():
-            wanted = own | changes.get(parser, {})
+        for parser, settings in section.parsers.items():
+            wanted = settings | changes.get(parser, {})
             assert wanted.items() <= dict(find_parsers(parser)[0].load()(**wanted).settings).items()
 
 

@@ -56,8 +56,8 @@ def test_a_run_folder_verifies_ranks_and_publishes(cli):
 def test_a_profile_gives_the_settings_that_it_gave():
     profile = load_profile(str(STORED / "small.toml"))
     for record in RECORDS.values():
-        own = profile.for_task(record.task).parsers.get(record.parser, {})
-        assert own.items() <= record.settings.items()
+        profile_settings = profile.for_task(record.task).parsers.get(record.parser, {})
+        assert profile_settings.items() <= record.settings.items()
     assert profile.for_task("relations").parsers["discrel"] == {"trees": 10, "leaf_size": 1}
 
 

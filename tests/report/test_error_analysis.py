@@ -90,7 +90,9 @@ def test_bibtex_has_what_the_tables_used_and_nothing_else(cli, submit):
 @pytest.mark.slow
 def test_every_corpus_and_published_system_has_an_entry():
     known = {key for task in registered_tasks().values() for key in task.references.bibliography}
-    cited = {one.citation for name, one in registered_corpora().items() if not is_sample(name)}
+    cited = {
+        corpus.citation for name, corpus in registered_corpora().items() if not is_sample(name)
+    }
     cited |= {
         record.card.paper
         for record in packaged_records()

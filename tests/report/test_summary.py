@@ -216,7 +216,9 @@ def test_near_repeats_are_resampled_together():
 def test_the_findings_follow_from_the_scores():
     def said(**scores):
         fields = {"profile": PAPER, "deterministic": True}
-        records = [cell(name.replace("_", "-"), one, **fields) for name, one in scores.items()]
+        records = [
+            cell(name.replace("_", "-"), figures, **fields) for name, figures in scores.items()
+        ]
         return " ".join(findings(*summaries(ranked_groups(records))))
 
     agreeing = said(structured=60, ilp=20)

@@ -44,8 +44,8 @@ def test_a_parser_gains_nothing_from_test_dialogues_that_repeat_training_ones(cl
     )
     write_json("own/test.json", test[:2] + train[:8])
     results = benchmark.run(Memory, corpora="own", profile="sample")
-    [own] = own_records().values()
-    assert (own.scores["strict_uas"], own.leakage, own.repeats_left_out) == (0, None, 8)
+    [record] = own_records().values()
+    assert (record.scores["strict_uas"], record.leakage, record.repeats_left_out) == (0, None, 8)
     assert "Trained on 20 dialogues, scored on 10. Left out of training" in results.leaderboard()
     # A system that ran elsewhere joins that table, but may have learned from the repeats.
     assert cli("submit", "own/test.json", "--name=x", "--test=own", "--profile=sample").status == 0

@@ -106,7 +106,7 @@ def test_one_row_against_all_others(cli, three_rows):
         "previous",
     ]
     tests = [comparison["metrics"]["rooted_las"] for comparison in found]
-    least = min(tests, key=lambda one: one["p_value"])
+    least = min(tests, key=lambda test: test["p_value"])
     assert least["p_holm"] == pytest.approx(3 * least["p_value"])
     text = cli("compare", "runs", "perfect").out
     assert (text.count("p (Holm)"), text.count("better"), text.count("not told apart")) == (1, 2, 1)

@@ -134,4 +134,4 @@ def test_holm_rejects_what_the_step_down_procedure_rejects(p_values, level):
             break
         rejected.append(value)
     adjusted = zip(p_values, significance.holm(p_values), strict=True)
-    assert sorted(value for value, own in adjusted if own <= level) == rejected
+    assert sorted(value for value, corrected in adjusted if corrected <= level) == rejected

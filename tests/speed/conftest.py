@@ -61,7 +61,9 @@ def pytest_generate_tests(metafunc):
         else:
             sizes = {device: 16 if device == "cpu" else 256 for device in DEVICES}
             setups = [Setup(p, d, "stac", size) for d, size in sizes.items() for p in profiles]
-        metafunc.parametrize(name, setups, ids=lambda one: f"{one.profile}_profile-on_{one.device}")
+        metafunc.parametrize(
+            name, setups, ids=lambda setup: f"{setup.profile}_profile-on_{setup.device}"
+        )
 
 
 @pytest.fixture(autouse=True)

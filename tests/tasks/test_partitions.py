@@ -21,7 +21,9 @@ TASK = get_task("dialogue")
 
 @given(st.lists(st.lists(st.integers(0, 12), max_size=3), max_size=15))
 def test_groups_are_the_components_of_shared_keys(keys):
-    graph = nx.Graph((place, f"key {key}") for place, own in enumerate(keys) for key in own)
+    graph = nx.Graph(
+        (place, f"key {key}") for place, example_keys in enumerate(keys) for key in example_keys
+    )
     graph.add_nodes_from(range(len(keys)))
     groups = join_by_keys(keys)
     for a in range(len(keys)):

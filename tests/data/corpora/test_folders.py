@@ -56,7 +56,7 @@ def test_which_file_is_which_split(files, train, dev):
     texts = {".json": JSON, ".txt": "Some notes.\n", ".rsd": RSD}
     special = {"TRAIN.txt": LINKED, "eval_SCORES.json": '{"f1": 1}'}
     write({name: special.get(name, texts[Path(name).suffix]) for name in files.split()})
-    found = {split: one.path for split, one in Catalogue().find("c").splits.items()}
+    found = {split: source.path for split, source in Catalogue().find("c").splits.items()}
     assert (found["train"], found.get("dev")) == (Path("c", train), dev and Path("c", dev))
 
 

@@ -92,12 +92,12 @@ def test_a_learning_curve_says_how_much_was_labelled_and_ends_with_all_the_data(
     options = {"corpora": "sample-plans", "profile": "sample", "seeds": [1, 2]}
     benchmark.run(Reach, **options)
     results = benchmark.run(Reach, shots=[2, 6], **options)
-    own = [row for row in results.rows if row["parser"] == "Reach"]
+    plugin_rows = [row for row in results.rows if row["parser"] == "Reach"]
     cells = {
         row["variant"].get("shots", 28): "{rooted_uas:.1f} / {rooted_las:.1f}".format(
             **row["scores"]
         )
-        for row in own
+        for row in plugin_rows
     }
     header, *lines = [line.split(",") for line in results.curves("csv").splitlines()[:4]]
     assert header == ["Train", "Dev", "Reach from scratch"]

@@ -43,14 +43,18 @@ def test_a_folder_in_mixed_formats_scores_as_the_corpus_that_it_copies(cli, samp
     )
     outcome = cli(*RUN, "--corpus", folder, "--corpus", "sample-plans")
     assert outcome.status == 0, outcome.err
-    own, registered = records()["c__", "c__"], records()["sample-plans", "sample-plans"]
-    assert (own.data, own.scores, own.in_domain) == (registered.data, registered.scores, True)
+    from_folder, registered = records()["c__", "c__"], records()["sample-plans", "sample-plans"]
+    assert (from_folder.data, from_folder.scores, from_folder.in_domain) == (
+        registered.data,
+        registered.scores,
+        True,
+    )
     assert not records()["sample-plans", "c__"].in_domain
-    assert str(Path.cwd()) not in own.model_dump_json()
-    assert "0 to run" in cli(*shlex.split(own.command)[3:]).err
+    assert str(Path.cwd()) not in from_folder.model_dump_json()
+    assert "0 to run" in cli(*shlex.split(from_folder.command)[3:]).err
     assert json.loads(cli("data", "stats", folder, "--json").out)["dev"]["dialogues"] == 6
-    predictions = own.location.with_name(own.predictions.file)
-    assert own.signature in cli("score", f"{folder}:test", predictions).out
+    predictions = from_folder.location.with_name(from_folder.predictions.file)
+    assert from_folder.signature in cli("score", f"{folder}:test", predictions).out
 
     assert cli("verify", "runs").status == 0
     moved = shutil.move(folder, "c++")

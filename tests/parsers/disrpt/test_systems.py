@@ -66,7 +66,9 @@ def test_discrel_computes_in_the_precision_that_is_asked_for(precision):
 
 def test_each_task_has_its_systems():
     taggers = {"segformers", "discut", "discodisco"}
-    assert {task: {name for name, own in CASES if own == task} for _, task in CASES} == {
+    assert {
+        task: {name for name, case_task in CASES if case_task == task} for _, task in CASES
+    } == {
         "segmentation-treebanked": {"sentence-starts", "tmvm", *taggers},
         "segmentation-plain": {"punctuation", *taggers},
         "connectives-treebanked": {"lexicon", "tmvm", *taggers},
@@ -161,7 +163,9 @@ def test_tmvm_takes_plain_input_with_a_supplied_parser():
 
 def test_discut_leaves_the_encoder_alone_and_can_specialise_after_pooling():
     task = "segmentation-plain"
-    pooled = [replace(one, corpus="ab"[i % 2]) for i, one in enumerate(split(task, "train"))]
+    pooled = [
+        replace(example, corpus="ab"[i % 2]) for i, example in enumerate(split(task, "train"))
+    ]
     system = fit("discut", task, pooled, {"checkpoints": Path("work")}, epochs=1, target="b")
     notes = system.context.notes
     assert (len(notes["pooled"]["dev_score_by_epoch"]), len(notes["dev_score_by_epoch"])) == (1, 3)
@@ -239,9 +243,11 @@ def test_the_sentence_prior_raises_only_the_starts_of_sentences_and_changes_no_t
 @pytest.mark.slow
 @pytest.mark.parametrize("task", ["segmentation-treebanked", "segmentation-plain", "relations"])
 def test_discodisco_with_the_cpu_profiles_design_learns_and_loads(task):
-    own = load_profile("cpu").for_task(task).parsers["discodisco"]
+    cpu_settings = load_profile("cpu").for_task(task).parsers["discodisco"]
     schedule = {"epochs", "min_steps", "encoder_rate", "head_rate", "batch_tokens"}
-    system = fit("discodisco", task, **{key: own[key] for key in own.keys() - schedule})
+    system = fit(
+        "discodisco", task, **{key: cpu_settings[key] for key in cpu_settings.keys() - schedule}
+    )
     found = answers(system, task, train := split(task, "train"))
     assert get_task(task).selection_score(train, found) > 75
     system.save(Path("model"))

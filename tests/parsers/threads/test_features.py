@@ -62,9 +62,9 @@ def test_names_are_found_as_people_write_them(text, addressee, mentioned):
 def test_events_are_found_as_by_a_search(numbers, wanted):
     rows = np.arange(len(numbers))
     events = Events(np.array(numbers), rows, len(numbers))
-    own = [row for row in rows if numbers[row] == wanted >= 0]
+    same_number = [row for row in rows if numbers[row] == wanted >= 0]
     for find, sign in ((events.since, 1), (events.until, -1)):
-        gaps = [[sign * (row - position) for position in own] for row in rows]
+        gaps = [[sign * (row - position) for position in same_number] for row in rows]
         nearest = [min((gap for gap in row if gap > 0), default=MEMORY) for row in gaps]
         assert find(np.full(len(rows), wanted), rows).tolist() == nearest
 

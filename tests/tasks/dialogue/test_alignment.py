@@ -145,7 +145,7 @@ def test_entries_without_text_go_by_their_ids():
         assert answers(entries, gold) == links(gold)
     assert answers(translated, gold, allow_other_text=True) == links(gold)
     assert answers([named(KEY)], gold, allow_missing=True) == [[], [], *links([KEY])]
-    assert answers([named(one, n) for n, one in enumerate(gold, 1)], gold) == links(gold)
+    assert answers([named(chat, n) for n, chat in enumerate(gold, 1)], gold) == links(gold)
     twins = [TEA, replace(KEY, id="tea")]
     assert answers(list(map(named, twins)), twins) == links(twins)
 
@@ -178,7 +178,7 @@ def test_the_files_of_seq2seq_ddp(cli, scheme):
     def write(name, records):
         Path(name).write_text("".join(json.dumps(entry) + "\n" for entry in records))
 
-    data = [seq2seq(one) | {"id": f"game_{n}"} for n, one in enumerate([KEY, TEA])]
+    data = [seq2seq(chat) | {"id": f"game_{n}"} for n, chat in enumerate([KEY, TEA])]
     data = [line for entry in data for line in by_unit(entry, scheme)] if scheme else data
     write("data.json", data)
     write(

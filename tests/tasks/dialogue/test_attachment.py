@@ -39,7 +39,7 @@ def test_reference_counts(corpus, expected):
 
 def count_corpus(gold, answers):
     tallies = get_task("dialogue").tally(gold, answers)
-    return {tuple(metric.split("_")): Counts(**one.totals) for metric, one in tallies.items()}
+    return {tuple(metric.split("_")): Counts(**tally.totals) for metric, tally in tallies.items()}
 
 
 def test_a_worked_example():

@@ -111,7 +111,9 @@ def test_the_interval_of_a_mean_agrees_with_scipy():
     corpora = [np.stack([rng.integers(5, 20, n), np.full(n, 40)], 1)[None] * 1.0 for n in (12, 40)]
 
     def mean(*picks):
-        return np.mean([f1(one[0, pick].sum(0)) for one, pick in zip(corpora, picks, strict=True)])
+        return np.mean(
+            [f1(counts[0, pick].sum(0)) for counts, pick in zip(corpora, picks, strict=True)]
+        )
 
     samples = [np.arange(corpus.shape[1]) for corpus in corpora]
     expected = bootstrap(samples, mean, n_resamples=2000, method="percentile", random_state=0)

@@ -124,5 +124,5 @@ def test_the_other_splits_have_their_sizes_and_times():
     assert list(TASK.statistics(train).values())[:5] == [153, 220_463, 67_463, 69_395, 16_754]
     assert list(TASK.statistics([linux]).values())[:4] == [1, 1000, 1000, 1001]
     times = ([unit.time for unit in log.units if unit.speaker] for log in train)
-    pauses = Counter(b - a for own in times for a, b in itertools.pairwise(own))
+    pauses = Counter(b - a for log_times in times for a, b in itertools.pairwise(log_times))
     assert 0 == min(pauses) < max(pauses) < 3 * 3600  # the clocks wrap around

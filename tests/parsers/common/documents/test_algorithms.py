@@ -32,18 +32,21 @@ def test_the_crf_agrees_with_enumeration(seed):
     crf, lengths = CRF(), [4, 1, 5]
     torch.nn.init.normal_(crf.weights)
     scores, gold, expected = 2 * torch.randn(sum(lengths), 3), [], 0
-    for own in scores.split(lengths):
-        paths = list(filter(is_well_formed, itertools.product(range(3), repeat=len(own))))
+    for sequence_scores in scores.split(lengths):
+        paths = list(
+            filter(is_well_formed, itertools.product(range(3), repeat=len(sequence_scores)))
+        )
         totals = torch.stack(
             [
-                own[range(len(own)), path].sum() + crf.weights[path[:-1], path[1:]].sum()
+                sequence_scores[range(len(sequence_scores)), path].sum()
+                + crf.weights[path[:-1], path[1:]].sum()
                 for path in map(list, paths)
             ]
         )
         chosen = int(torch.randint(len(paths), ()))
         gold.append(paths[chosen])
         expected -= totals.log_softmax(0)[chosen].item()
-        assert tuple(crf.best_tags(own)) == paths[totals.argmax()]
+        assert tuple(crf.best_tags(sequence_scores)) == paths[totals.argmax()]
     assert crf.summed_loss(scores, gold).item() == pytest.approx(expected, rel=1e-4)
 
 

@@ -49,8 +49,15 @@ def test_stored_weights_give_scikit_learns_probabilities(sample):
         facts = describe_units(dialogue.units)
         gold = {(link.head, link.dependent): link.relation for link in dialogue.links}
         for head, unit in candidate_pairs(facts, 20):
-            own = {"p": {} if head == ROOT else facts[head].features, "c": facts[unit].features}
-            named = {side + name: x for side, values in own.items() for name, x in values.items()}
+            unit_features = {
+                "p": {} if head == ROOT else facts[head].features,
+                "c": facts[unit].features,
+            }
+            named = {
+                side + name: x
+                for side, values in unit_features.items()
+                for name, x in values.items()
+            }
             named = {key: value for key, value in named.items() if key[1:] not in names}
             if (head, unit) in gold:
                 labelled.append((len(rows), gold[head, unit]))
