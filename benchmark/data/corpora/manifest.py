@@ -144,6 +144,7 @@ def read_manifest(path: Path, task: str) -> list[Corpus]:
     """The corpora of a `corpora.toml`. They are labelled for `task`, unless they name others."""
     manifest = tomllib.loads(path.read_text(encoding="utf-8"))
     for entry in manifest["corpora"].values():
+        entry["reading"] = ReadOptions(**entry.get("reading", {}))
         for split in entry["splits"].values():
             if "file" in split:
                 split["file"] = manifest["files"][split["file"]]
