@@ -1,6 +1,7 @@
 """What the commands spend around a parser: reading corpora, planning, and writing pages."""
 
 import json
+import shutil
 import subprocess
 import sys
 
@@ -48,6 +49,8 @@ def test_submitting(small_setup, corpus, measure, note, python, tmp_path, comman
     }
 
     def work():
+        # A first submission also runs the baseline, which a later round would reuse.
+        shutil.rmtree(tmp_path / "runs", ignore_errors=True)
         python("-m", "benchmark", command, *words[command])
 
     note(small_setup, command, measure(small_setup, "submitting", work, 3))
