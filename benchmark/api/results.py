@@ -86,9 +86,8 @@ class Results:
         """
         names = [task, profile, train, test, list(map(name_of, as_list(parser)))]
         kept = set(map(id, Scope(*map(as_list, names)).filter(self.records)))
-        own_records, published = (
-            [r for r in part if id(r) in kept] for part in (self.own, self.published)
-        )
+        own_records = [record for record in self.own if id(record) in kept]
+        published = [record for record in self.published if id(record) in kept]
         return Results(own_records, published, self.failures, is_filtered=True)
 
     def summary(

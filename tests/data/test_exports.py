@@ -99,8 +99,8 @@ def test_a_logs_date_lines(first, second, start):
     found = read(f"{first}\n{start}23:58 <al> a\n{start}00:01 <bo> b\n{second}\n{start}0:03 <al> c")
     assert said(found[0]) == [("al", "a"), ("bo", "b"), ("al", "c")]
     assert [unit.extra["time"] for unit in found[0].units] == ["23:58", "00:01", "0:03"]
-    for [reading] in (found, read(render_json(found)), read(render_csv(found))):
-        assert gaps(reading) == [0, 180, 3 * 86_400 + 300]
+    for [chat] in (found, read(render_json(found)), read(render_csv(found))):
+        assert gaps(chat) == [0, 180, 3 * 86_400 + 300]
 
 
 @pytest.mark.parametrize(
